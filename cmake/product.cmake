@@ -68,6 +68,16 @@ foreach(alias aoc aocl)
 endforeach()
 install(DIRECTORY ${sdk} DESTINATION lib/troika)
 
+# So has the stand-in for NVIDIA's toolkit. Its runtime is a linker script that names libtroika.
+set(toolkit ${CMAKE_BINARY_DIR}/lib/troika/cuda)
+file(MAKE_DIRECTORY ${toolkit}/bin)
+file(CREATE_LINK ../../../../bin/troika ${toolkit}/bin/nvcc SYMBOLIC)
+file(CREATE_LINK ../../../include/troika/cuda ${toolkit}/include SYMBOLIC)
+foreach(library cudart cuda)
+  file(CONFIGURE OUTPUT ${toolkit}/lib64/lib${library}.so CONTENT "INPUT(../../../libtroika.so)\n")
+endforeach()
+install(DIRECTORY ${toolkit} DESTINATION lib/troika)
+
 install(TARGETS troika DESTINATION bin)
 install(TARGETS troika_library troika_opencl DESTINATION lib)
 install(CODE [[file(WRITE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/etc/OpenCL/vendors/troika.icd"

@@ -50,6 +50,7 @@ static const struct {
 } inputs[] = {
     {ARG_C, ".c .i ", "c cpp-output "},
     {ARG_CXX, ".cpp .cc .cxx .c++ .cp .C .CPP .ii ", "c++ c++-cpp-output "},
+    {ARG_CUDA, ".cu ", "cu cuda "},
     {ARG_HARDWARE, ".v .sv .vh .svh .vhd .vhdl .core .xml .hex .mem ", ""},
 };
 
@@ -76,6 +77,11 @@ static bool expand(Arena *arena, Strings words, int depth, Strings *out, Error *
             return false;
     }
     return true;
+}
+
+bool arguments_expand(Arena *arena, Strings words, Strings *out, Error *err)
+{
+    return expand(arena, words, 0, out, err);
 }
 
 static ArgumentKind input_kind(const char *path, const char *language, bool as_cxx)
@@ -107,7 +113,7 @@ static ArgumentKind option_kind(const char *word, bool *takes_next)
 bool arguments_parse(Arena *arena, Strings words, bool as_cxx, Arguments *out, Error *err)
 {
     Strings all = {0};
-    if (!expand(arena, words, 0, &all, err)) return false;
+    if (!arguments_expand(arena, words, &all, err)) return false;
     const char *language = NULL;
     for (int i = 0; i < all.count; i++) {
         Argument arg = {.word = all.at[i], .language = language};

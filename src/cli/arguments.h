@@ -13,6 +13,7 @@ typedef enum ArgumentKind {
     ARG_LANGUAGE,   /* -x */
     ARG_C,
     ARG_CXX,
+    ARG_CUDA,
     ARG_HARDWARE, /* Verilog, VHDL, and their descriptions and data */
     ARG_OTHER_INPUT
 } ArgumentKind;
@@ -25,6 +26,9 @@ typedef struct Argument {
 } Argument;
 
 typedef LIST(Argument) Arguments;
+
+/* Puts the words of each @FILE in its place. */
+bool arguments_expand(Arena *arena, Strings words, Strings *out, Error *err);
 
 /* Expands response files. `as_cxx` makes .c files C++, as c++ does. */
 bool arguments_parse(Arena *arena, Strings words, bool as_cxx, Arguments *out, Error *err);

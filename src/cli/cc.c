@@ -13,6 +13,8 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/embed.h"
+#include "cli/nvcc.h"
+#include "front/cuda/cuda.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -23,7 +25,8 @@
 
 typedef struct Driver {
     Arena *arena;
-    bool is_cxx;
+    bool is_cxx, is_nvcc;
+    NvccCommand nvcc;
     Arguments args;
     const char *root;    /* holds bin, include and lib */
     const char *scratch; /* made when it is first needed */
@@ -36,7 +39,8 @@ static const char help[] =
     "usage: troika %s [OPTION | FILE]...\n\n"
     "Compiles and links as the host compiler does, and takes the same options. OpenMP is always\n"
     "on, and the device for target regions is chosen when the program runs. Verilog and VHDL\n"
-    "files (.v, .sv, .vhd) are embedded, for regions that name them.\n\n"
+    "files (.v, .sv, .vhd) are embedded, for regions that name them. With a CUDA file (.cu), it\n"
+    "takes nvcc's options too.\n\n"
     "TROIKA_CC and TROIKA_CXX name the host compilers; the defaults are cc and c++.\n";
 
 /* Set for the host compiler, to notice one that leads back here. */
@@ -70,10 +74,20 @@ static Process host_command(const Driver *d)
     return host;
 }
 
-static void add_openmp(const Driver *d, Process *host)
+/* Beside OpenMP a program may use NVIDIA's own runtime, so its headers are preferred. */
+static void add_own_headers(const Driver *d, Process *host)
 {
     PROCESS_ADD(d->arena, host, "-fopenmp", "-isystem",
-                arena_printf(d->arena, "%s/include/troika", d->root));
+                arena_printf(d->arena, "%s/include/troika", d->root),
+                d->is_nvcc ? "-isystem" : "-idirafter",
+                arena_printf(d->arena, "%s/include/troika/cuda", d->root));
+}
+
+static void add_cuda_names(const Driver *d, Process *host)
+{
+    PROCESS_ADD(d->arena, host, "-D__CUDACC__", "-D__NVCC__", "-D__CUDACC_VER_MAJOR__=11",
+                "-D__CUDACC_VER_MINOR__=8", "-include",
+                arena_printf(d->arena, "%s/include/troika/cuda/cuda_runtime.h", d->root));
 }
 
 static bool run_host(const Driver *d, Process *host, Error *err)
@@ -104,7 +118,7 @@ static bool replace_input(Driver *d, Argument *input, const char *text, bool is_
 {
     const char *path = stand_in_path(d, input, is_cxx ? ".ii" : ".i", err);
     input->word = path;
-    input->language = NULL;
+    input->language = d->is_cxx && !is_cxx ? "cpp-output" : NULL;
     return path && file_write(path, text, strlen(text), err);
 }
 
@@ -123,25 +137,31 @@ static void add_dependency_names(const Driver *d, const Argument *source, Proces
 }
 
 /* Returns the text, or NULL. What the preprocessor said is held back in *messages, since it says
- * it again for a file that is passed through. */
-static const char *preprocess(Driver *d, const Argument *source, const char **messages, Error *err)
+ * it again for a file that is passed through. `own_flag` may be NULL. */
+static const char *preprocess(Driver *d, const Argument *source, const char *own_flag,
+                              const char **messages, Error *err)
 {
     const char *path = stand_in_path(d, source, ".i", err);
     if (!path) return NULL;
     Process host = host_command(d);
-    add_openmp(d, &host);
+    add_own_headers(d, &host);
     PROCESS_ADD(d->arena, &host, "-include",
-                arena_printf(d->arena, "%s/include/troika/prelude.h", d->root));
+                arena_printf(d->arena, "%s/include/troika/prelude.h", d->root), own_flag);
+    if (source->kind == ARG_CUDA) add_cuda_names(d, &host);
     LIST_FOR (arg, d->args)
         if (arg->kind == ARG_FLAG || arg->kind == ARG_DEPENDENCY)
             PROCESS_ADD(d->arena, &host, arg->word, arg->next);
     add_dependency_names(d, source, &host);
-    PROCESS_ADD(d->arena, &host, "-E", "-o", path, "-x", source->kind == ARG_CXX ? "c++" : "c",
+    PROCESS_ADD(d->arena, &host, "-E", "-o", path, "-x", source->kind == ARG_C ? "c" : "c++",
                 source->word);
     host.capture = true;
     if (!run_host(d, &host, err)) return NULL;
     *messages = host.output;
     d->status = host.status;
+    if (d->status && d->is_nvcc && !cuda_accepts_missing_header(d->arena, host.output, err)) {
+        d->status = 0;
+        return NULL;
+    }
     if (d->status) fputs(host.output, stderr);
     return d->status ? NULL : file_read(d->arena, path, NULL, err);
 }
@@ -158,27 +178,40 @@ static bool save_standard_input(Driver *d, Argument *source, Error *err)
     return source->word && file_write(source->word, text.bytes, text.length, err);
 }
 
+/* Leaves C++ in the input's place, which may have target regions too. */
+static bool compile_kernels(Driver *d, const Argument *source, FrontInput *in, Error *err)
+{
+    const char *repeated,
+        *architecture = arena_printf(d->arena, "-D__CUDA_ARCH__=%d", d->nvcc.architecture);
+    FrontInput device = *in;
+    device.language = FRONT_CUDA;
+    device.text = preprocess(d, source, architecture, &repeated, err);
+    return device.text && (in->text = cuda_compile(d->arena, &device, in->text, err));
+}
+
 static bool rewrite_source(Driver *d, Argument *source, Error *err)
 {
     if (strcmp(source->word, "-") == 0 && !save_standard_input(d, source, err)) return false;
     const char *messages = "";
-    FrontInput in = {.text = preprocess(d, source, &messages, err),
+    FrontInput in = {.text = preprocess(d, source, NULL, &messages, err),
                      .path = source->word,
-                     .language = source->kind == ARG_CXX ? FRONT_CXX : FRONT_C};
+                     .language = source->kind == ARG_C ? FRONT_C : FRONT_CXX};
     if (!in.text) return false;
     in.host_is_clang = strstr(in.text, "\n# 1 \"<command line>\""); /* gcc writes a hyphen */
     LIST_FOR (arg, d->args)
         if (arg->kind == ARG_FLAG && !arg->next) LIST_PUSH(d->arena, in.flags, arg->word);
 
     FrontOutput out = {0};
-    bool ok = front_compile(d->arena, &in, &out, err);
+    const char *original = in.text;
+    bool ok = (source->kind != ARG_CUDA || compile_kernels(d, source, &in, err)) &&
+              front_compile(d->arena, &in, &out, err);
     LIST_PUSH(d->arena, d->sources, out);
-    if (ok && out.host_text == in.text) return true;
+    if (ok && out.host_text == original) return true;
     fputs(messages, stderr);
     LIST_FOR (warning, out.warnings) fprintf(stderr, "%s\n", *warning);
     d->rewrote = true;
     d->host_is_clang = in.host_is_clang;
-    return ok && replace_input(d, source, out.host_text, source->kind == ARG_CXX, err);
+    return ok && replace_input(d, source, out.host_text, source->kind != ARG_C, err);
 }
 
 static bool embed_input(Driver *d, Argument *input, Error *err)
@@ -199,14 +232,8 @@ static bool embed_input(Driver *d, Argument *input, Error *err)
 static bool prepare_inputs(Driver *d, Error *err)
 {
     LIST_FOR (arg, d->args) {
-        const char *suffix = strrchr(arg->word, '.');
-        if (arg->kind == ARG_OTHER_INPUT && !arg->language && suffix && strcmp(suffix, ".cu") == 0)
-            return error_set(err,
-                             "'%s' is CUDA, which this version does not compile; it takes C "
-                             "and C++ with OpenMP",
-                             arg->word);
         if (arg->kind == ARG_HARDWARE && !embed_input(d, arg, err)) return false;
-        if ((arg->kind == ARG_C || arg->kind == ARG_CXX) && !rewrite_source(d, arg, err))
+        if (arg->kind >= ARG_C && arg->kind <= ARG_CUDA && !rewrite_source(d, arg, err))
             return false;
     }
     return true;
@@ -269,6 +296,16 @@ static void add_libraries(const Driver *d, Process *host)
     PROCESS_ADD(d->arena, host, "-lm");
 }
 
+static void add_flags_for_cuda(const Driver *d, Process *host)
+{
+    bool has_source = false;
+    LIST_FOR (arg, d->args) has_source |= arg->kind == ARG_CUDA;
+    if (has_source && only_preprocesses(d)) add_cuda_names(d, host);
+
+    /* The tables of kernels name them in assembly, which link-time optimisation does not read. */
+    if (has_source) PROCESS_ADD(d->arena, host, "-fno-lto");
+}
+
 static Process final_command(const Driver *d)
 {
     Process host = host_command(d);
@@ -277,7 +314,7 @@ static Process final_command(const Driver *d)
         PROCESS_ADD(d->arena, &host, "-Wl,--push-state,--no-as-needed", TROIKA_SANITIZER,
                     "-Wl,--pop-state");
 #endif
-    if (has_input(d)) add_openmp(d, &host);
+    if (has_input(d)) add_own_headers(d, &host);
     const char *language = NULL;
     LIST_FOR (arg, d->args) {
         if (arg->kind == ARG_DROPPED || arg->kind == ARG_LANGUAGE) continue;
@@ -288,6 +325,7 @@ static Process final_command(const Driver *d)
         PROCESS_ADD(d->arena, &host, arg->word, arg->next);
     }
     if (d->rewrote) add_flags_for_rewritten_text(d, &host);
+    add_flags_for_cuda(d, &host);
     if (links(d)) add_libraries(d, &host);
     return host;
 }
@@ -296,7 +334,7 @@ static bool compile(Driver *d, Error *err)
 {
     if (!only_preprocesses(d) && !prepare_inputs(d, err)) return false;
     if (d->rewrote && links(d) && HAS_ANY(d, "-static", "-static-pie"))
-        return error_set(err, "a program with target regions loads its kernels when it runs, so it "
+        return error_set(err, "a program with device code loads its kernels when it runs, so it "
                               "cannot be static; leave out -static");
     Process host = final_command(d);
     if (!run_host(d, &host, err)) return false;
@@ -307,19 +345,50 @@ static bool compile(Driver *d, Error *err)
     return true;
 }
 
-static int drive(Arena *arena, Strings words, bool is_cxx, Error *err)
+/* nvcc links as C++ does, but takes .c files for C. */
+static bool read_as_nvcc(Driver *d, Strings words, Error *err)
 {
-    Driver d = {.arena = arena, .is_cxx = is_cxx};
+    d->is_nvcc = d->is_cxx = true;
+    if (!nvcc_translate(d->arena, words, &d->nvcc, err) ||
+        !arguments_parse(d->arena, d->nvcc.words, false, &d->args, err))
+        return false;
+    bool has_cxx = false;
+    LIST_FOR (arg, d->args) {
+        has_cxx |= arg->kind == ARG_CXX || arg->kind == ARG_CUDA;
+        if (arg->kind == ARG_C && !arg->language) arg->language = "c";
+        if (arg->kind == ARG_CUDA) arg->language = "c++";
+    }
+    LIST_FOR (arg, d->args)
+        if (!has_cxx && !strncmp(arg->word, "-std=c++", strlen("-std=c++")))
+            arg->kind = ARG_DROPPED;
+    if (!d->nvcc.links_device_code) return true;
+    const char *output = last_value(d, "-o");
+    const char *empty[] = {"-c", "-xc", "/dev/null", "-o", output ? output : "a_dlink.o"};
+    d->args.count = 0;
+    return arguments_parse(d->arena, (Strings){empty, COUNT_OF(empty)}, false, &d->args, err);
+}
+
+static bool read_command(Driver *d, Strings given, Error *err)
+{
+    Strings words = {0};
+    if (!arguments_expand(d->arena, given, &words, err)) return false;
+    LIST_FOR (word, words) d->is_nvcc = d->is_nvcc || nvcc_made(*word);
+    return d->is_nvcc || nvcc_is_meant(words)
+               ? read_as_nvcc(d, words, err)
+               : arguments_parse(d->arena, words, d->is_cxx, &d->args, err);
+}
+
+static int drive(Driver d, Strings words, Error *err)
+{
     if (getenv(inside_variable)) {
         error_set(err, "the host compiler is troika itself; set TROIKA_CC and TROIKA_CXX to gcc "
                        "and g++, or to clang and clang++");
         return COMMAND_FAILED;
     }
     setenv(inside_variable, "1", true);
-    if (!arguments_parse(arena, words, is_cxx, &d.args, err) || !find_root(&d, err))
-        return COMMAND_FAILED;
+    if (!read_command(&d, words, err) || !find_root(&d, err)) return COMMAND_FAILED;
     if (arguments_have(d.args, "--help")) {
-        printf(help, is_cxx ? "c++" : "cc");
+        printf(help, d.is_cxx ? "c++" : "cc");
         return 0;
     }
     if (signal(SIGINT, note_interruption) == SIG_IGN) signal(SIGINT, SIG_IGN);
@@ -342,10 +411,15 @@ bool cc_read_sources(Arena *arena, Strings words, FrontOutputs *out, Error *err)
 
 int command_cc(Arena *arena, Strings args, Error *err)
 {
-    return drive(arena, args, false, err);
+    return drive((Driver){arena}, args, err);
 }
 
 int command_cxx(Arena *arena, Strings args, Error *err)
 {
-    return drive(arena, args, true, err);
+    return drive((Driver){arena, .is_cxx = true}, args, err);
+}
+
+int command_nvcc(Arena *arena, Strings args, Error *err)
+{
+    return drive((Driver){arena, .is_nvcc = true}, args, err);
 }

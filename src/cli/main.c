@@ -36,11 +36,12 @@ static const char variables[] =
     "  TROIKA_TRACE=FILE     write a timeline that Perfetto opens\n"
     "  TROIKA_CACHE_DIR=DIR  keep compiled kernels there\n";
 
-/* For libtroika, and for links under the FPGA SDK's names. */
+/* For libtroika, and for links under the names of vendors' commands. */
 static const Subcommand hidden[] = {
     {"opencl-c", command_opencl_c, .has_own_help = true},
     {"aoc", command_aoc, .has_own_help = true},
     {"aocl", command_aocl, .has_own_help = true},
+    {"nvcc", command_nvcc, .has_own_help = true},
 };
 
 static void print_help(FILE *out)

@@ -13,13 +13,13 @@ typedef struct Program Program; /* each device defines its own */
 
 enum { DEV_ALIGN_BYTES = 256 }; /* of every allocation */
 
-typedef enum CopyKind { COPY_IN, COPY_OUT, COPY_WITHIN } CopyKind;
+typedef enum CopyKind { COPY_IN, COPY_OUT, COPY_WITHIN, COPY_FILL } CopyKind;
 
 /* The host's memory has been read, or written, by the time that `copy` returns. */
 typedef struct Copy {
     CopyKind kind;
     DevPtr dev;    /* the destination, except for COPY_OUT */
-    DevPtr source; /* COPY_WITHIN */
+    DevPtr source; /* COPY_WITHIN; for COPY_FILL, the byte */
     void *host;
     size_t size_bytes;
 
@@ -52,6 +52,7 @@ typedef struct DeviceOps {
     const char *name;
     bool counts_cycles;
     bool host_addressable; /* a DevPtr is an address in this process */
+    bool fills;            /* `copy` takes COPY_FILL */
 
     /* Whether such hardware seems to be there, usable or not; NULL for devices that are never the
      * default. It must be quick. */
@@ -62,6 +63,11 @@ typedef struct DeviceOps {
     bool (*alloc)(Device *d, size_t size_bytes, DevPtr *out, Error *err);
     void (*release)(Device *d, DevPtr p); /* accepts 0 */
     bool (*copy)(Device *d, const Copy *c, Error *err);
+
+    /* Memory that host and kernels reach at one address; both NULL where there is none. If it
+     * `migrates`, its pages move to whoever uses them, and otherwise they stay with the host. */
+    bool (*alloc_shared)(Device *d, size_t size_bytes, bool migrates, void **out, Error *err);
+    void (*release_shared)(Device *d, void *p, bool migrates);
 
     /* Borrows the module until `unload`. Counts in d->compiles unless the cache had the code.
      * After the first time, a device of threads or lockstep items takes several calls at once. */

@@ -76,6 +76,16 @@ static const char prelude[] =
     "MATH(int, popcount, T x) { return sizeof x == 8 ? __popcll(x) : __popc(x); }\n"
     "MATH(int, clz, T x) { return sizeof x == 8 ? __clzll(x) : __clz(x); }\n"
     "MATH(int, ctz, T x) { return sizeof x == 8 ? __clzll(__brevll(x)) : __clz(__brev(x)); }\n"
+    "#define QUICK(name) MATH(T, quick_##name, T x) { return sizeof x == 4 ? __##name##f(x) : "
+    "name(x); }\n"
+    "QUICK(exp) QUICK(exp10) QUICK(log) QUICK(log2) QUICK(log10) QUICK(sin) QUICK(cos) QUICK(tan)\n"
+    "MATH(T, quick_pow, T x, T y) { return sizeof x == 4 ? __powf(x, y) : pow(x, y); }\n"
+    "MATH(T, quick_divide, T x, T y) { return sizeof x == 4 ? __fdividef(x, y) : x / y; }\n"
+    "MATH(T, quick_rsqrt, T x) { return sizeof x == 4 ? rsqrtf(x) : rsqrt(x); }\n"
+    "#define LANES(among) ((among) ? (u32)(among) : __activemask())\n"
+    "#define SUBGROUP_BARRIER(among) __syncwarp(LANES(among))\n"
+    "#define SUBGROUP_VOTE(among, truth) __ballot_sync(LANES(among), truth)\n"
+    "#define SUBGROUP_SHUFFLE(among, x, lane) __shfl_sync(LANES(among), (u32)(x), lane)\n"
     "#define troika_isnan isnan\n"
     "#define troika_isinf isinf\n"
     "#define troika_isfinite isfinite\n"
@@ -136,6 +146,7 @@ const Dialect emit_cuda = {
     .table_prefix = "static __device__ const ",
     .math_suffixes = {"f", "", "l"},
     .hidden_zero = "troika_zero",
+    .takes_unroll_hints = true,
     .kernel = print_kernel,
     .instruction_for = print_cuda_matrix_loop,
     .array_prefix = array_prefix,

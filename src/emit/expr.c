@@ -140,6 +140,8 @@ void print_element(Printer *p, IrType type, const IrNode *pointer)
 const char *print_math_name(Printer *p, const IrNode *call)
 {
     const Dialect *d = p->dialect;
+    const char *quick = ir_math_quick_form_of(call->math);
+    if (quick) return arena_printf(p->arena, "troika_quick_%s", quick);
     if (!call->math->in_libm[0]) return arena_printf(p->arena, "troika_%s", call->math->name);
     const char *suffix = d->math_suffixes[ir_kid(call, 0)->type.scalar - IR_F32];
     const char *name = arena_printf(p->arena, "%s%s", call->math->name, suffix);

@@ -3,7 +3,8 @@
  * Generated code uses the IR's own names for types, and all pointers are `char *`. A dialect's
  * prelude defines those names; BITCAST(To, From, x), BARRIER(), FENCE() and TRAP(message);
  * ATOMIC_READ(T, p) and ATOMIC_SWAP_IF(T, p, old, new), which updates `old` when it fails; and
- * troika_NAME for the math functions that libm lacks. */
+ * troika_NAME for the math functions that libm lacks. Where the device has exchanges, it also
+ * defines SUBGROUP_BARRIER, SUBGROUP_VOTE and SUBGROUP_SHUFFLE, which take the IR's operands. */
 #ifndef TROIKA_EMIT_PRINTER_H
 #define TROIKA_EMIT_PRINTER_H
 
@@ -35,6 +36,7 @@ struct Dialect {
     const char *math_suffixes[3]; /* after libm's name, for f32, f64, long double */
     bool declares_math;           /* libm's functions need prototypes */
     bool has_long_double, has_variable_arrays;
+    bool takes_unroll_hints; /* a private array stays in registers only if its loops are unrolled */
     const char *hidden_zero; /* for max(x, 0), where the compiler must not see the constant */
 
     /* Prints a kernel, with print_parameters and print_statements. */

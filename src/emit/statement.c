@@ -10,6 +10,8 @@
 /* An array whose size varies but stays below this gets the most that it may need. */
 enum { SMALL_ARRAY_BYTES = 1 << 16 };
 
+enum { MOST_HINTED_COPIES = 256 };
+
 static void print_block(Printer *p, const IrNode *block)
 {
     print(p, "{\n");
@@ -92,6 +94,22 @@ static void print_atomic(Printer *p, const IrNode *s)
     if (s->ordered) print(p, " FENCE();");
 }
 
+/* A bound that was a variable to the hint's author may have become a large constant. */
+static void print_unroll_hint(Printer *p, const IrNode *loop)
+{
+    int64_t copies = loop->hints.unroll;
+    if (!p->dialect->takes_unroll_hints || !copies || copies == IR_UNROLL_UNKNOWN) return;
+    if (copies == IR_UNROLL_FULLY && loop->op == IR_FOR &&
+        (ir_kid(loop, 0)->op != IR_CONST ||
+         range_of(ir_kid(loop, 1)).most > ir_kid(loop, 0)->value.i + MOST_HINTED_COPIES))
+        return;
+    if (copies == IR_UNROLL_FULLY)
+        print(p, "#pragma unroll\n");
+    else
+        print(p, "#pragma unroll %d\n", (int)copies);
+    text_indent(&p->out);
+}
+
 static void print_for(Printer *p, const IrNode *s)
 {
     if (p->dialect->instruction_for && p->dialect->instruction_for(p, s)) return;
@@ -100,6 +118,8 @@ static void print_for(Printer *p, const IrNode *s)
     if (s->role == IR_UNROLLED || s->role == IR_VECTORISED) {
         print(p, "#pragma unroll\n");
         text_indent(&p->out);
+    } else {
+        print_unroll_hint(p, s);
     }
     print(p, "for (%s %s = ", print_type(p, s->var->type), counter);
     print_expr(p, ir_kid(s, 0));
@@ -175,6 +195,19 @@ static void print_text_call(Printer *p, const char *function, const char *text, 
     print(p, ");");
 }
 
+static void print_barrier(Printer *p, const IrNode *s)
+{
+    static const char *const by_operands[] = {NULL, "BARRIER", "VOTE", "SHUFFLE"};
+    if (!p->limits->has_exchanges || !ir_is_subgroup_barrier(s)) {
+        print(p, "BARRIER();");
+        return;
+    }
+    if (s->var) print_declaration(p, s->var, true);
+    print(p, "%sSUBGROUP_%s(", s->var ? " = " : "", by_operands[s->kids.count]);
+    print_arguments(p, s, 0);
+    print(p, ");");
+}
+
 static void print_statement(Printer *p, const IrNode *s)
 {
     Error trap;
@@ -200,6 +233,7 @@ static void print_statement(Printer *p, const IrNode *s)
         print(p, ";");
         break;
     case IR_LOOP:
+        print_unroll_hint(p, s);
         print(p, "for (;;) ");
         print_block(p, ir_body(s));
         break;
@@ -215,7 +249,7 @@ static void print_statement(Printer *p, const IrNode *s)
     case IR_FOR: print_for(p, s); break;
     case IR_CALL: print_call(p, s); break;
     case IR_EXIT: print(p, "goto %s;", print_name(p, s->var)); break;
-    default: print(p, "BARRIER();");
+    default: print_barrier(p, s);
     }
 }
 

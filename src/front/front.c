@@ -2,7 +2,6 @@
  * files may call, and rewrite. */
 #include "front/front.h"
 
-#include "base/cache.h"
 #include "front/openmp/host.h"
 #include "ir/verify.h"
 
@@ -18,45 +17,23 @@ typedef struct Front {
     Strings errors;
 } Front;
 
-/* The last flag that speaks of a rule decides it. */
-static void read_flags(Front *f, Strings flags)
+bool front_has_flag(const FrontInput *in, const char *flag)
 {
-    IrFloatRules *rules = &f->builder.module->float_rules;
-    const struct {
-        const char *flag;
-        bool *rule, value;
-    } rows[] = {
-        {"-ffp-contract=off", &rules->contract, false},
-        {"-ffp-contract=on", &rules->contract, true},
-        {"-ffp-contract=fast", &rules->contract, true},
-        {"-Ofast", &rules->reassociate, true},
-        {"-ffast-math", &rules->reassociate, true},
-        {"-funsafe-math-optimizations", &rules->reassociate, true},
-        {"-fassociative-math", &rules->reassociate, true},
-        {"-fno-fast-math", &rules->reassociate, false},
-        {"-fno-associative-math", &rules->reassociate, false},
-        {"-fwrapv", &f->lower.wraps, true},
-        {"-fno-strict-overflow", &f->lower.wraps, true},
-        {"-fno-wrapv", &f->lower.wraps, false},
-    };
-    rules->contract = true;
-    LIST_FOR (flag, flags)
-        for (int i = 0; i < COUNT_OF(rows); i++)
-            if (!strcmp(*flag, rows[i].flag)) *rows[i].rule = rows[i].value;
+    LIST_FOR (given, in->flags)
+        if (!strcmp(*given, flag)) return true;
+    return false;
 }
 
 static void start_lowering(Front *f, Arena *arena, const FrontInput *in)
 {
     f->builder.module = ir_module_new(arena);
     f->openmp.source = &f->source;
-    const char *text = in->text, *digest = cache_digest(arena, (Strings){&text, 1, 1});
     f->lower = (Lower){.arena = arena,
                        .unit = &f->source.unit,
                        .b = &f->builder,
                        .dialect = &openmp_dialect,
-                       .dialect_state = &f->openmp,
-                       .file_tag = arena_strndup(arena, digest, 12)};
-    read_flags(f, in->flags);
+                       .dialect_state = &f->openmp};
+    lower_start_file(&f->lower, in);
     LIST_FOR (cursor, f->source.library) library_add(&f->lower, *cursor);
 }
 

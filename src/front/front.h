@@ -28,6 +28,8 @@ typedef struct FrontOutput {
     Strings warnings;           /* whole lines, for stderr */
 } FrontOutput;
 
+bool front_has_flag(const FrontInput *in, const char *flag);
+
 /* Everything lives in the arena. A failure lists one error for each faulty construct. */
 bool front_compile(Arena *arena, const FrontInput *in, FrontOutput *out, Error *err);
 

@@ -91,7 +91,9 @@ typedef enum IrOp {
     IR_RETURN, /* the value, or no kid */
 
     /* Waits for all items of the group, and orders their accesses. A loose one has an i64 kid that
-     * says for which items it waits: an IrAmong, or a mask of those in the item's sub-group. */
+     * says for which items it waits: an IrAmong, or a mask of those in the item's sub-group. With
+     * a u32 var it is an exchange within the sub-group: given a u32 and an i32 lane, var is the u32
+     * that that lane gave; given a bool, it has a bit for each lane that gave true. */
     IR_BARRIER,
     IR_PRINT, /* the arguments, promoted as for printf; text is the format */
     IR_TRAP,  /* fails the launch with the message `text` */
@@ -223,6 +225,7 @@ struct IrNode {
 typedef struct IrFloatRules {
     bool contract;    /* a * b + c may round once */
     bool reassociate; /* sums and products may be reordered without a reduction clause */
+    bool approximate; /* a device may take its quick forms of f32 division and math functions */
 } IrFloatRules;
 
 struct IrFunc {
@@ -277,6 +280,13 @@ static inline bool ir_is_comparison(IrOp op)
 static inline IrNode *ir_kid(const IrNode *node, int index)
 {
     return node->kids.at[index];
+}
+
+/* Whether the node is a barrier, or an exchange, of a sub-group. */
+static inline bool ir_is_subgroup_barrier(const IrNode *node)
+{
+    return node->op == IR_BARRIER && node->kids.count &&
+           (ir_kid(node, 0)->op != IR_CONST || ir_kid(node, 0)->value.i != IR_AMONG_UNFINISHED);
 }
 
 /* The body of a for or a loop. */

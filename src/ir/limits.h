@@ -15,17 +15,18 @@ typedef enum IrExecution {
 
 typedef struct IrLimits {
     IrExecution execution;
-    int units;            /* threads, or multiprocessors */
-    int max_items;        /* in one group */
-    int lockstep_items;   /* items whose accesses go to memory together: a warp */
-    int vector_bytes;     /* the widest register, or the widest access of one item */
-    int vector_registers; /* how many of those one thread or item can keep */
-    int64_t local_bytes;  /* fast memory for one group: shared memory, a core's cache, block RAM */
-    int64_t cache_bytes;  /* the last cache before memory; 0 if stores cannot go past it */
-    bool has_masks;       /* loads and stores of some lanes cost no more than those of all */
-    bool has_vector_math; /* a library of sines and the like for whole vectors */
-    bool
-        has_double_tiles; /* one instruction by which lockstep items multiply 16x4 by 4x8 doubles */
+    int units;             /* threads, or multiprocessors */
+    int max_items;         /* in one group */
+    int lockstep_items;    /* items whose accesses go to memory together: a warp */
+    int vector_bytes;      /* the widest register, or the widest access of one item */
+    int vector_registers;  /* how many of those one thread or item can keep */
+    int64_t local_bytes;   /* fast memory for one group: shared memory, a core's cache, block RAM */
+    int64_t cache_bytes;   /* the last cache before memory; 0 if stores cannot go past it */
+    bool has_masks;        /* loads and stores of some lanes cost no more than those of all */
+    bool has_vector_math;  /* a library of sines and the like for whole vectors */
+    bool has_double_tiles; /* an instruction by which lockstep items multiply 16x4 by 4x8 doubles */
+    bool has_exchanges;    /* instructions for the barriers and exchanges of sub-groups */
+    bool has_quick_math;   /* the functions of IR_QUICK */
 
     /* For pipelines, whose memory port is vector_bytes wide. */
     int multipliers, max_lanes;

@@ -73,6 +73,7 @@ static Linked *reach(Linker *l, const IrFunc *original, int module)
         l->twins[module] = NEW_ARRAY(l->scratch, IrVar *, l->modules[module]->var_count);
     l->b.module->float_rules.contract &= l->modules[module]->float_rules.contract;
     l->b.module->float_rules.reassociate &= l->modules[module]->float_rules.reassociate;
+    l->b.module->float_rules.approximate &= l->modules[module]->float_rules.approximate;
 
     Linked *func = NEW(l->scratch, Linked);
     l->b.place = original->place;

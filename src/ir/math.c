@@ -86,6 +86,17 @@ static IrValue bessel_y(IrScalar working, const IrValue *args)
     return ir_float_value(working, ynl(order, args[0].long_double));
 }
 
+static IrValue reciprocal_root(IrScalar working, const IrValue *args)
+{
+    IrValue root = ir_float_value(working, sqrtl(ir_float_of(working, args[0])));
+    return ir_float_value(working, 1 / ir_float_of(working, root));
+}
+
+static IrValue quotient(IrScalar working, const IrValue *args)
+{
+    return ir_float_value(working, ir_float_of(working, args[0]) / ir_float_of(working, args[1]));
+}
+
 static IrValue count_ones(IrScalar working, const IrValue *args)
 {
     return as_i32(__builtin_popcountll(args[0].u));
@@ -106,6 +117,7 @@ typedef void (*Function)(void);
 
 // clang-format off
 #define LIBM(name, signature) {#name, signature, {(Function)name##f, (Function)(name), (Function)name##l}}
+#define QUICK(name, signature) {IR_QUICK #name, signature, {(Function)name##f, (Function)(name), (Function)name##l}}
 
 const IrMath ir_maths[] = {
     LIBM(fabs, "ff"),      LIBM(sqrt, "ff"),       LIBM(cbrt, "ff"),       LIBM(hypot, "fff"),
@@ -137,6 +149,11 @@ const IrMath ir_maths[] = {
     {"popcount",        "iu",  .otherwise = count_ones},
     {"clz",             "iu",  .otherwise = count_leading_zeroes},
     {"ctz",             "iu",  .otherwise = count_trailing_zeroes},
+
+    QUICK(exp, "ff"), QUICK(exp10, "ff"), QUICK(log, "ff"), QUICK(log2, "ff"), QUICK(log10, "ff"),
+    QUICK(sin, "ff"), QUICK(cos, "ff"),   QUICK(tan, "ff"), QUICK(pow, "fff"),
+    {IR_QUICK "rsqrt",  "ff",  .otherwise = reciprocal_root},
+    {IR_QUICK "divide", "fff", .otherwise = quotient},
     {NULL},
 };
 // clang-format on
@@ -146,6 +163,11 @@ const IrMath *ir_math_named(const char *name)
     for (const IrMath *math = ir_maths; math->name; math++)
         if (strcmp(math->name, name) == 0) return math;
     return NULL;
+}
+
+const char *ir_math_quick_form_of(const IrMath *math)
+{
+    return strncmp(math->name, IR_QUICK, strlen(IR_QUICK)) ? NULL : math->name + strlen(IR_QUICK);
 }
 
 int ir_math_arg_count(const IrMath *math)

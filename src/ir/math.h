@@ -14,6 +14,9 @@
 
 enum { IR_MATH_MAX_ARGS = 3 };
 
+/* Before a name, it lets a device that has a less accurate instruction take that. */
+#define IR_QUICK "quick."
+
 struct IrMath {
     const char *name; /* libm's name for the double version, where there is one */
 
@@ -34,6 +37,7 @@ extern const IrMath ir_maths[];
 /* By the name in the table: "sqrt", not "sqrtf". NULL if there is none. */
 const IrMath *ir_math_named(const char *name);
 int ir_math_arg_count(const IrMath *math);
+const char *ir_math_quick_form_of(const IrMath *math); /* "exp" for quick.exp; otherwise NULL */
 
 /* The type that a letter of a signature stands for, when the first argument is of `working`. */
 IrType ir_math_type(char letter, IrType working);

@@ -178,6 +178,17 @@ static const char *for_fault(const IrNode *loop)
                   "an unrolled loop has constant bounds");
 }
 
+static const char *barrier_fault(const IrNode *s)
+{
+    int count = s->kids.count;
+    if (count && !kid_is(s, 0, ir_type(IR_I64))) return "an i64 says whom a barrier waits for";
+    if (!s->var) return unless(count <= 1, "a barrier has one operand at most");
+    bool votes = count == 2 && kid_is(s, 1, ir_type(IR_BOOL));
+    bool shuffles = count == 3 && kid_is(s, 1, ir_type(IR_U32)) && kid_is(s, 2, ir_type(IR_I32));
+    return unless((votes || shuffles) && ir_same_type(s->var->type, ir_type(IR_U32)),
+                  "an exchange gives a u32 for a bool, or for a u32 and an i32 lane");
+}
+
 static const char *statement_fault(const IrNode *s, const IrFunc *within)
 {
     switch (s->op) {
@@ -193,6 +204,7 @@ static const char *statement_fault(const IrNode *s, const IrFunc *within)
                       "an atomic takes a pointer, and its old and new values are like scalars");
     case IR_IF: return unless(kid_is(s, 0, ir_type(IR_BOOL)), "the condition is a bool");
     case IR_FOR: return for_fault(s);
+    case IR_BARRIER: return barrier_fault(s);
     case IR_CALL:
     case IR_LAUNCH: return call_fault(s);
     case IR_RETURN:

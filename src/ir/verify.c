@@ -42,6 +42,7 @@ static const struct {
     [IR_FOR] = {true, true, IR_VAR_FIXED},
     [IR_EXIT] = {true, true, IR_VAR_LABEL},
     [IR_CALL] = {true, false, IR_VAR_FIXED},
+    [IR_BARRIER] = {true, false, IR_VAR_FIXED},
 };
 
 __attribute__((format(printf, 3, 4))) static bool invalid(Verifier *v, Place place,

@@ -17,6 +17,10 @@ bool lower_partition(Opt *o);
 /* Makes each box of groups, and of items, one loop that counts from 0. */
 bool lower_boxes(Opt *o);
 
+/* These two spell out what the device has no instructions for. */
+bool lower_exchanges(Opt *o);
+bool lower_quick_math(Opt *o);
+
 /* Gives groups, and items that run at once, private accumulators. */
 bool lower_reductions(Opt *o);
 

@@ -54,7 +54,7 @@ static bool isolate_groups(Opt *o)
 }
 
 enum {
-    CUT = 1 << IR_AS_WRITTEN, /* for the interpreter, which has no loose barriers */
+    CUT = 1 << IR_AS_WRITTEN, /* for the interpreter, which has no sub-groups */
     PIPELINES = 1 << IR_PIPELINES,
     THREADS = 1 << IR_THREADS,
     LOCKSTEP = 1 << IR_LOCKSTEP,
@@ -71,10 +71,12 @@ static const struct {
     int when;
 } passes[] = {
     {"inline",       inline_calls,           ALL | CUT | OUTLINE},
+    {"quick",        lower_quick_math,       ALL},
     {"canonical",    canonicalise,           ALL | OUTLINE},
     {"promises",     take_promises,          ALL | OUTLINE},
     {"grids",        prepare_grids,          ALL | OPTIONAL | OUTLINE},
     {"boxes",        lower_boxes,            ALL | CUT},
+    {"exchanges",    lower_exchanges,        ALL | CUT},
     {"tidy",         tidy,                   ALL | OUTLINE},
     {"items",        lower_items_to_loops,   PIPELINES | THREADS | CUT},
     {"bounded",      pipelines_unroll_bounded, PIPELINES | OPTIONAL},

@@ -4,12 +4,12 @@
 #include "ir/text.h"
 #include "ir/tree.h"
 
-static bool has_loose_barrier(Arena *arena, const IrModule *module)
+static bool has_subgroups(Arena *arena, const IrModule *module)
 {
     IrNodes barriers = {0};
     LIST_FOR (func, module->funcs) ir_collect(arena, (*func)->body, IR_BARRIER, &barriers);
     LIST_FOR (barrier, barriers)
-        if ((*barrier)->kids.count) return true;
+        if (ir_is_subgroup_barrier(*barrier)) return true;
     return false;
 }
 
@@ -19,7 +19,7 @@ Code *code_optimise(const OptRequest *request, Error *err)
     Code *code = NEW(arena, Code);
     *code = (Code){arena, {(IrModule *)request->linked}};
     bool is_ready =
-        request->limits->execution == IR_AS_WRITTEN && !has_loose_barrier(arena, request->linked);
+        request->limits->execution == IR_AS_WRITTEN && !has_subgroups(arena, request->linked);
     if (is_ready || opt_run(arena, request, &code->made, err)) return code;
     arena_free(arena);
     return NULL;

@@ -128,6 +128,11 @@ bool queue_read(Queue *q, void *host, DevPtr from, size_t size_bytes, Site *site
     return transfer(q, &(Copy){COPY_OUT, from, 0, host, size_bytes}, site, err);
 }
 
+bool queue_fill(Queue *q, DevPtr to, uint8_t byte, size_t size_bytes, Error *err)
+{
+    return transfer(q, &(Copy){COPY_FILL, to, byte, NULL, size_bytes}, NULL, err);
+}
+
 bool queue_copy(Queue *q, DevPtr to, DevPtr from, size_t size_bytes, Error *err)
 {
     return transfer(q, &(Copy){COPY_WITHIN, to, from, NULL, size_bytes}, NULL, err);

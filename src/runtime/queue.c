@@ -178,6 +178,15 @@ Buffer *buffer_new(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err)
     return buffer ? enlist(q, buffer, size_bytes, skew_bytes) : NULL;
 }
 
+Buffer *buffer_new_padded(Queue *q, size_t size_bytes, size_t spare_bytes, Error *err)
+{
+    if (q->device->limits.execution == IR_AS_WRITTEN || size_bytes > PTRDIFF_MAX) spare_bytes = 0;
+    Buffer *buffer = buffer_new(q, size_bytes + spare_bytes, 0, err);
+    if (!buffer) return NULL;
+    spans_remove(&q->buffers, &buffer->span);
+    return enlist(q, buffer, size_bytes, 0);
+}
+
 /* The check and the tuner work on whole copies, and a CPU has only the host's memory anyway. */
 Buffer *buffer_new_anywhere(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err)
 {

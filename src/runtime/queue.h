@@ -73,6 +73,9 @@ Queue *queue_of(const char *kind, Error *err);
 Buffer *buffer_new(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err);
 void buffer_free(Queue *q, Buffer *buffer); /* accepts NULL */
 
+/* With room after it that no other buffer gets, for programs whose last items overrun. */
+Buffer *buffer_new_padded(Queue *q, size_t size_bytes, size_t spare_bytes, Error *err);
+
 /* Like buffer_new, but in the host's memory if the device has no room. */
 Buffer *buffer_new_anywhere(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err);
 
@@ -117,6 +120,9 @@ static inline Buffer *buffer_of(const Queue *q, const IrArg *arg)
 bool queue_write(Queue *q, DevPtr to, const void *host, size_t size_bytes, Site *site, Error *err);
 bool queue_read(Queue *q, void *host, DevPtr from, size_t size_bytes, Site *site, Error *err);
 bool queue_copy(Queue *q, DevPtr to, DevPtr from, size_t size_bytes, Error *err);
+
+/* Only for a device that fills, and a buffer that is not spilled; rows_fill takes any. */
+bool queue_fill(Queue *q, DevPtr to, uint8_t byte, size_t size_bytes, Error *err);
 
 /* The first hands all delayed work to the device, and the second also waits for it. */
 bool queue_flush(Queue *q, Error *err);

@@ -49,6 +49,8 @@ bool rows_fill(Queue *q, Rows to, const size_t *region, const void *pattern, siz
 {
     size_t size[] = {region[0], region[1], region[2]}, done = 0;
     join_rows(to, to, size);
+    if (pattern_bytes == 1 && size[1] * size[2] == 1 && q->device->ops->fills && !q->spilled_count)
+        return queue_fill(q, to.start, *(const uint8_t *)pattern, size[0], err);
     char seed[SEED_BYTES] = {0};
     for (; done < size[0] && done + pattern_bytes <= sizeof seed; done += pattern_bytes)
         memcpy(seed + done, pattern, pattern_bytes);

@@ -34,7 +34,8 @@ Variants *variants_new(const IrModule *linked, Device *device, VariantOptions op
     Variants *variants = NEW(arena, Variants);
     *variants = (Variants){arena, ir_module_clone(arena, linked), device, options};
     variants->linked->as_written = !options.rewrite;
-    if (options.no_contraction) variants->linked->float_rules.contract = false;
+    if (options.no_contraction)
+        variants->linked->float_rules.contract = variants->linked->float_rules.approximate = false;
     return variants;
 }
 

@@ -98,6 +98,8 @@ int cuMemAlloc_v2(void **out, size_t size_bytes) { printf("[alloc]\n"); return p
 int cuMemHostAlloc(void **out, size_t size_bytes) { return posix_memalign(out, 256, size_bytes); }
 int cuMemFree_v2(void *p) { reach(end_of(NULL)); reach(end_of(&other_stream)); free(p); return status; }
 int cuMemFreeHost(void *p) { return cuMemFree_v2(p); }
+int cuMemAllocManaged(void **out, size_t size_bytes) { return cuMemHostAlloc(out, size_bytes); }
+int cuMemsetD8_v2(void *to, unsigned char byte, size_t n) { reach(end_of(NULL)); memset(to, byte, n); return status; }
 
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t n) { return copy_now(to, from, n); }
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t n) { return copy_now(to, from, n); }

@@ -111,7 +111,9 @@ static void cpu_release(Device *d, DevPtr p)
 static bool cpu_copy(Device *d, const Copy *c, Error *err)
 {
     Pool *pool = ((Cpu *)d->state)->pool;
-    if (c->kind == COPY_OUT)
+    if (c->kind == COPY_FILL)
+        memset(host_address(c->dev), (int)c->source, c->size_bytes);
+    else if (c->kind == COPY_OUT)
         pool_copy(pool, c->host, host_address(c->dev), c->size_bytes);
     else
         pool_copy(pool, host_address(c->dev),
@@ -269,6 +271,7 @@ static const char *cpu_source(Arena *arena, const IrModule *module, const IrLimi
 const DeviceOps dev_cpu = {
     .name = "cpu",
     .host_addressable = true,
+    .fills = true,
     .open = cpu_open,
     .alloc = cpu_alloc,
     .release = cpu_release,

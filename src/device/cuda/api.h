@@ -27,6 +27,7 @@ enum {
     CU_CAPABILITY_MAJOR = 75,
     CU_CAPABILITY_MINOR = 76,
     CU_HOST_ALLOC_DEVICE_MAP = 2,
+    CU_ATTACH_GLOBAL = 1,
     CU_LIMIT_STACK_SIZE = 0,
     CU_STREAM_NON_BLOCKING = 1,
     CU_EVENT_DISABLE_TIMING = 2,
@@ -52,6 +53,8 @@ enum {
     X(free,            cuMemFree_v2,                 DevPtr) \
     X(alloc_host,      cuMemHostAlloc,               void **, size_t, unsigned) \
     X(free_host,       cuMemFreeHost,                void *) \
+    X(alloc_managed,   cuMemAllocManaged,            void **, size_t, unsigned) \
+    X(fill,            cuMemsetD8_v2,                DevPtr, unsigned char, size_t) \
     X(copy_in,         cuMemcpyHtoD_v2,              DevPtr, const void *, size_t) \
     X(copy_out,        cuMemcpyDtoH_v2,              void *, DevPtr, size_t) \
     X(copy_within,     cuMemcpyDtoD_v2,              DevPtr, DevPtr, size_t) \

@@ -30,6 +30,8 @@ IrLimits cuda_limits(int capability)
         .vector_registers = 64,
         .local_bytes = INT64_C(48) * 1024,
         .has_double_tiles = capability >= 80,
+        .has_exchanges = true,
+        .has_quick_math = true,
     };
 }
 
@@ -175,13 +177,29 @@ static void cuda_release(Device *d, DevPtr p)
     if (p) enter(d)->cu.free(p);
 }
 
+static bool cuda_alloc_shared(Device *d, size_t size_bytes, bool migrates, void **out, Error *err)
+{
+    Cuda *c = enter(d);
+    CuResult result = migrates ? c->cu.alloc_managed(out, size_bytes, CU_ATTACH_GLOBAL)
+                               : c->cu.alloc_host(out, size_bytes, CU_HOST_ALLOC_DEVICE_MAP);
+    return succeeded(c, result, "allocating memory that the host shares", err);
+}
+
+static void cuda_release_shared(Device *d, void *p, bool migrates)
+{
+    if (migrates)
+        cuda_release(d, (uintptr_t)p);
+    else
+        enter(d)->cu.free_host(p);
+}
+
 static bool cuda_wait(Device *d, Error *err);
 
 /* Memory that the driver knows is pinned already, and goes at full speed as it is. */
 static bool is_worth_staging(Cuda *c, const Copy *copy)
 {
     unsigned memory_type;
-    if (copy->kind == COPY_WITHIN || copy->size_bytes < STAGING_LEAST_BYTES || c->cannot_stage ||
+    if (!copy->host || copy->size_bytes < STAGING_LEAST_BYTES || c->cannot_stage ||
         c->cu.pointer_fact(&memory_type, CU_POINTER_MEMORY_TYPE, (uintptr_t)copy->host) == 0)
         return false;
     if (!c->staging) c->staging = staging_open(&c->cu);
@@ -193,6 +211,8 @@ static CuResult copy_by_driver(const CuApi *cu, const Copy *copy)
 {
     if (copy->kind == COPY_IN) return cu->copy_in(copy->dev, copy->host, copy->size_bytes);
     if (copy->kind == COPY_OUT) return cu->copy_out(copy->host, copy->dev, copy->size_bytes);
+    if (copy->kind == COPY_FILL)
+        return cu->fill(copy->dev, (uint8_t)copy->source, copy->size_bytes);
     return cu->copy_within(copy->dev, copy->source, copy->size_bytes);
 }
 
@@ -432,11 +452,14 @@ static void cuda_imagine(Device *d)
 
 const DeviceOps dev_cuda = {
     .name = "cuda",
+    .fills = true,
     .is_present = cuda_is_present,
     .open = cuda_open,
     .alloc = cuda_alloc,
     .release = cuda_release,
     .copy = cuda_copy,
+    .alloc_shared = cuda_alloc_shared,
+    .release_shared = cuda_release_shared,
     .compile = cuda_compile,
     .unload = cuda_unload,
     .launch = cuda_launch,

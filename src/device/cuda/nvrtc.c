@@ -118,6 +118,7 @@ const char *nvrtc_compile(Arena *arena, const Nvrtc *nvrtc, const IrModule *modu
     if (!b.source) return NULL;
     LIST_PUSH(arena, b.options,
               arena_printf(arena, "-arch=%s_%d", b.is_portable ? "compute" : "sm", target));
+    if (module->float_rules.approximate) LIST_PUSH(arena, b.options, "-use_fast_math");
     LIST_PUSH(arena, b.options, module->float_rules.contract ? "-fmad=true" : "-fmad=false");
     LIST_PUSH(arena, b.options, "-std=c++17");
     LIST_PUSH(arena, b.options, "-w");

@@ -38,6 +38,9 @@ static inline Grid *grid_of(Lower *l)
 /* Adds a kernel of this name to the module, and returns its description; see ir/grid.h. */
 json_t *grid_kernel(Lower *l, Decl *function, const char *name, GridShape shape);
 
+/* The module as a program with these kernels, which it takes; NULL if the IR is faulty. */
+json_t *grid_program(Lower *l, json_t *kernels, Error *err);
+
 /* IR_GROUP_ID or one of its kin, along one dimension. */
 IrNode *grid_position(Lower *l, IrOp op, int dimension);
 

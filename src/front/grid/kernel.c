@@ -1,6 +1,8 @@
 /* The loops around a kernel's body, its parameters, and the arrays that a group shares. */
 #include "front/grid/grid.h"
 #include "front/syntax/layout.h"
+#include "ir/text.h"
+#include "ir/verify.h"
 
 enum { MOST_PARTS = 1100 }; /* 4 KiB of arguments, as words */
 
@@ -109,7 +111,7 @@ static bool points_to_shared(const Decl *param)
 static Value add_argument(Lower *l, json_t *arguments, Decl *param)
 {
     const char *name = *param->name ? param->name : "unnamed";
-    CType *type = param->type;
+    CType *type = param->is_reference ? ctype_pointer(l->unit, param->type) : param->type;
     bool is_shared = l->unit->is_opencl && points_to_shared(param);
     json_t *parts = json_array();
     json_array_append_new(arguments,
@@ -122,6 +124,7 @@ static Value add_argument(Lower *l, json_t *arguments, Decl *param)
         IrNode *size_bytes = add_part(l, parts, name, ctype_scalar(l->unit, IR_I64), 0);
         return value_scalar(type, grid_array(l, param, name, type->element, size_bytes));
     }
+    if (param->is_reference) return value_memory(param->type, add_part(l, parts, name, type, 0));
     if (ctype_is_scalar(type)) return value_scalar(type, add_part(l, parts, name, type, 0));
     Value copy = lower_local(l, name, type);
     add_parts(l, parts, name, copy, 0);
@@ -172,7 +175,8 @@ json_t *grid_kernel(Lower *l, Decl *function, const char *name, GridShape shape)
     Grid *grid = grid_of(l);
     *grid = (Grid){grid->hints, grid->language};
     l->b->place = function->place;
-    IrFunc *kernel = ir_func_new(l->b, name, ir_type(IR_VOID));
+    IrFunc *kernel =
+        ir_func_new(l->b, arena_printf(l->arena, "%s" GRID_KERNEL, name), ir_type(IR_VOID));
     kernel->is_kernel = true;
     lower_begin_function(l, kernel, NEW(l->arena, Frame));
     add_geometry(l);
@@ -190,4 +194,14 @@ json_t *grid_kernel(Lower *l, Decl *function, const char *name, GridShape shape)
     const int *items = shape.is_single ? ones : shape.items;
     return json_pack("{sssos[iii]sI}", "name", name, "arguments", arguments, "items", items[0],
                      items[1], items[2], "shared_bytes", (json_int_t)grid->shared_bytes);
+}
+
+json_t *grid_program(Lower *l, json_t *kernels, Error *err)
+{
+    if (ir_verify(l->b->module, err))
+        return json_pack("{sis[s]so}", GRID_FORMAT, GRID_FORMAT_VERSION, "ir",
+                         ir_print(l->arena, l->b->module, true), "kernels", kernels);
+    json_decref(kernels);
+    error_note(err, "this is a fault in troika, not in your program; please report it");
+    return NULL;
 }

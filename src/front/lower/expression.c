@@ -320,7 +320,8 @@ Value lower_expression(Lower *l, Node *node)
     if (lower_lookup(l, node, &value)) return value;
     Place outer = l->b->place;
     if (node->place.file) l->b->place = node->place;
-    value = dispatch(l, node);
+    if (!l->dialect->expression || !l->dialect->expression(l, node, &value))
+        value = dispatch(l, node);
     l->b->place = outer;
     return value;
 }

@@ -5,6 +5,7 @@
 #include "front/lower/lower.h"
 
 #include <ctype.h>
+#include <string.h>
 
 static bool returns_in_memory(const Decl *function)
 {
@@ -222,6 +223,13 @@ static bool is_being_lowered(const Lower *l, const Decl *function)
     return false;
 }
 
+/* What a library's function does is reported where it is called. */
+static void move_places(IrNode *tree, const char *from_file, Place to)
+{
+    if (tree->place.file && !strcmp(tree->place.file, from_file)) tree->place = to;
+    LIST_FOR (kid, tree->kids) move_places(*kid, from_file, to);
+}
+
 /* Both of these return the scalar result, if there is one. */
 static IrNode *inline_call(Lower *l, Decl *callee, IrNodes args)
 {
@@ -239,6 +247,7 @@ static IrNode *inline_call(Lower *l, Decl *callee, IrNodes args)
     IrNode *outer = lower_enter(l, block);
     l->frame = &frame;
     lower_definition(l, callee, args.at);
+    if (callee->is_in_system_header) move_places(block, callee->place.file, place);
     l->frame = frame.caller;
     l->b->place = place;
     lower_enter(l, outer);

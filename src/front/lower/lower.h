@@ -5,6 +5,7 @@
 #ifndef TROIKA_FRONT_LOWER_LOWER_H
 #define TROIKA_FRONT_LOWER_LOWER_H
 
+#include "base/text.h"
 #include "front/syntax/query.h"
 #include "ir/tree.h"
 
@@ -44,9 +45,11 @@ typedef struct Dialect {
     void (*enter_function)(Lower *l);
     IrLoopHints (*hints_for)(Lower *l, const Node *loop);
 
-    /* These two may be NULL. The first gives the variables that the language keeps in places of its
-     * own. The second is called before and after a store through a volatile lvalue. */
+    /* These may be NULL. The first gives the variables that the language keeps in places of its
+     * own, and the second any expression to which it gives a meaning of its own. The third is
+     * called before and after a store through a volatile lvalue. */
     bool (*variable)(Lower *l, Decl *variable, Value *value);
+    bool (*expression)(Lower *l, Node *node, Value *value);
     void (*synchronise)(Lower *l);
 } Dialect;
 
@@ -115,6 +118,9 @@ struct Lower {
 };
 
 /* ---- value.c ---- */
+
+/* Sets the file's tag, and the rules that the user's flags give. */
+void lower_start_file(Lower *l, const FrontInput *in);
 
 _Noreturn void lower_fail(Lower *l, Place place, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -241,6 +247,9 @@ unsigned char *lower_image(Lower *l, CType *type, Node *plain_data);
 Value lower_name(Lower *l, Node *name);
 Value lower_string(Lower *l, const Node *string);
 const char *lower_symbol_name(Lower *l, const Decl *variable);
+
+/* Defines an array that holds its first value, and returns the name of that. */
+const char *lower_define_static(Lower *l, const DeviceStatic *variable, Text *host_code);
 
 /* ---- function.c, builtin.c, library.c, class.c, lambda.c ---- */
 

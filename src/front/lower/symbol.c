@@ -1,6 +1,7 @@
 /* Names of variables, and the data that outlives a launch: tables, strings and globals. */
 #include "front/lower/lower.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static Value symbol_value(Lower *l, const void *key, CType *type, IrVar *symbol)
@@ -55,6 +56,18 @@ static IrVar *device_static(Lower *l, Decl *variable)
                           initialiser ? lower_image(l, variable->type, initialiser) : NULL};
     LIST_PUSH(l->arena, l->statics, added);
     return ir_global_new(l->b, added.symbol);
+}
+
+const char *lower_define_static(Lower *l, const DeviceStatic *variable, Text *host_code)
+{
+    const char *name = arena_printf(l->arena, "__troika_static%d", (int)(variable - l->statics.at));
+    int64_t size_bytes = variable->decl->type->size_bytes;
+    text_printf(host_code, "static unsigned char %s[%" PRId64 "]__attribute__((aligned(16)))={",
+                name, size_bytes);
+    for (int64_t i = 0; variable->image && i < size_bytes; i++)
+        text_printf(host_code, "%d,", variable->image[i]);
+    text_printf(host_code, "%s};\n", variable->image ? "" : "0");
+    return name;
 }
 
 /* A const object that is not plain numbers, such as a table of strings, is built where it is used.

@@ -1,9 +1,39 @@
 /* Values: reading, writing, converting and naming them. */
 #include "front/lower/lower.h"
 
+#include "base/cache.h"
 #include "ir/eval.h"
 
 #include <string.h>
+
+/* The last flag that speaks of a rule decides it. */
+void lower_start_file(Lower *l, const FrontInput *in)
+{
+    const char *text = in->text;
+    l->file_tag = arena_strndup(l->arena, cache_digest(l->arena, (Strings){&text, 1, 1}), 12);
+    IrFloatRules *rules = &l->b->module->float_rules;
+    const struct {
+        const char *flag;
+        bool *rule, value;
+    } rows[] = {
+        {"-ffp-contract=off", &rules->contract, false},
+        {"-ffp-contract=on", &rules->contract, true},
+        {"-ffp-contract=fast", &rules->contract, true},
+        {"-Ofast", &rules->reassociate, true},
+        {"-ffast-math", &rules->reassociate, true},
+        {"-funsafe-math-optimizations", &rules->reassociate, true},
+        {"-fassociative-math", &rules->reassociate, true},
+        {"-fno-fast-math", &rules->reassociate, false},
+        {"-fno-associative-math", &rules->reassociate, false},
+        {"-fwrapv", &l->wraps, true},
+        {"-fno-strict-overflow", &l->wraps, true},
+        {"-fno-wrapv", &l->wraps, false},
+    };
+    rules->contract = true;
+    LIST_FOR (flag, in->flags)
+        for (int i = 0; i < COUNT_OF(rows); i++)
+            if (!strcmp(*flag, rows[i].flag)) *rows[i].rule = rows[i].value;
+}
 
 void lower_fail(Lower *l, Place place, const char *format, ...)
 {

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "front/opencl/dialect.h"
 #include "front/opencl/source.h"
-#include "ir/text.h"
-#include "ir/verify.h"
 
 #include <string.h>
 
@@ -153,13 +151,6 @@ static void lower_kernel(Lower *l, void *context)
                           function->params.at[i]);
 }
 
-static bool has_flag(const FrontInput *in, const char *wanted)
-{
-    LIST_FOR (flag, in->flags)
-        if (!strcmp(*flag, wanted)) return true;
-    return false;
-}
-
 static bool report_errors(const Unit *unit, Error *err)
 {
     LIST_FOR (error, unit->errors) {
@@ -188,23 +179,15 @@ static bool lower_file(Lower *l, const FrontInput *in, json_t *kernels, Error *e
         }
     }
     LIST_FOR (cursor, all)
-        if (has_flag(in, "-c") && cursor->kind == CXCursor_FunctionDecl &&
+        if (front_has_flag(in, "-c") && cursor->kind == CXCursor_FunctionDecl &&
             clang_isCursorDefinition(*cursor) && ast_decl(l->unit, *cursor)->is_external)
             lower_function(l, ast_decl(l->unit, *cursor));
     lower_pending_functions(l);
     LIST_FOR (function, l->functions)
-        if (!(*function)->decl->is_defined && !has_flag(in, "-c"))
+        if (!(*function)->decl->is_defined && !front_has_flag(in, "-c"))
             return error_at(err, (*function)->decl->place, "'%s' is called, but never defined",
                             (*function)->decl->name);
     return true;
-}
-
-/* A kernel may also be called, and the function for that has its name. */
-static void rename_kernels(IrModule *module)
-{
-    LIST_FOR (func, module->funcs)
-        if ((*func)->is_kernel)
-            (*func)->name = arena_printf(module->arena, "%s" GRID_KERNEL, (*func)->name);
 }
 
 json_t *opencl_program(Arena *arena, const FrontInput *in, Error *err)
@@ -215,18 +198,15 @@ json_t *opencl_program(Arena *arena, const FrontInput *in, Error *err)
     json_t *kernels = json_array(), *channels = json_array();
     Lower l = {arena,           &unit, &b, &opencl_dialect, &(Grid){source.hints, channels},
                .file_tag = "cl"};
-    b.module->float_rules = (IrFloatRules){
-        !source.forbids_contraction && !has_flag(in, "-ffp-contract=off"),
-        has_flag(in, "-cl-fast-relaxed-math") || has_flag(in, "-cl-unsafe-math-optimizations")};
+    b.module->float_rules =
+        (IrFloatRules){!source.forbids_contraction && !front_has_flag(in, "-ffp-contract=off"),
+                       front_has_flag(in, "-cl-fast-relaxed-math") ||
+                           front_has_flag(in, "-cl-unsafe-math-optimizations")};
     bool ok = unit_open(&unit, arena, in, source.text, err) && report_errors(&unit, err) &&
               lower_file(&l, in, kernels, err);
-    rename_kernels(b.module);
-    if (ok && !ir_verify(b.module, err))
-        ok = error_note(err, "this is a fault in troika, not in your program; please report it");
-    json_t *program = json_pack("{sis[s]soso}", GRID_FORMAT, GRID_FORMAT_VERSION, "ir",
-                                ok ? ir_print(arena, b.module, true) : "", "kernels", kernels,
-                                "channels", channels);
+    json_t *program = ok ? grid_program(&l, json_incref(kernels), err) : NULL;
+    json_object_set_new(program, "channels", channels);
+    json_decref(kernels);
     unit_close(&unit);
-    if (!ok) json_decref(program);
-    return ok ? program : NULL;
+    return program;
 }

@@ -16,7 +16,7 @@ typedef struct Macro {
 typedef struct Reader {
     Edits edits;
     LIST(Macro) macros;
-    bool has_channels;
+    bool has_channels, forbids_contraction;
 } Reader;
 
 static void replace(Reader *r, Span span, const char *text)
@@ -44,7 +44,9 @@ static void read_directive(Reader *r, Span line)
                   {span_string(arena, name), span_string(arena, (Span){name.end, line.end})});
     if (span_is(word, "define") || span_is(word, "undef")) replace(r, line, "");
     if (!span_is(word, "pragma")) return;
-    r->has_channels |= strstr(span_string(arena, line), "_channels") != NULL;
+    const char *text = span_string(arena, line);
+    r->has_channels |= strstr(text, "_channels") != NULL;
+    r->forbids_contraction |= strstr(text, "FP_CONTRACT") && strstr(text, "OFF");
     if (span_is(name, "unroll") || span_is(name, "ii")) {
         Span count = {name.end, line.end};
         replace(r, count, arena_printf(arena, " %s", expanded(r, span_string(arena, count))));
@@ -75,7 +77,7 @@ static void keep_attributes(Reader *r, Span attributes)
     }
 }
 
-static const char *spell_out(Arena *arena, const char *text)
+static const char *spell_out(Arena *arena, const char *text, bool *forbids_contraction)
 {
     Reader r = {{arena, text}};
     int depth = 0;
@@ -87,20 +89,15 @@ static const char *spell_out(Arena *arena, const char *text)
         if (r.has_channels && !depth && span_is(t, "channel"))
             replace(&r, t, "extern __constant __attribute__((annotate(\"channel\")))");
     }
+    *forbids_contraction = r.forbids_contraction;
     return edits_apply(&r.edits);
 }
 
 OpenclSource opencl_read_source(Arena *arena, const char *preprocessed)
 {
-    char *text = arena_strdup(arena, spell_out(arena, preprocessed));
-    OpenclSource source = {text};
-    for (Span t = token_or_directive(text); *t.begin; t = token_or_directive(t.end)) {
-        Span word = *t.begin == '#' ? token_or_directive(t.begin + 1) : t;
-        if (*t.begin != '#' || !span_is(word, "pragma")) continue;
-        const char *line = span_string(arena, t);
-        source.forbids_contraction |= strstr(line, "FP_CONTRACT") && strstr(line, "OFF");
-        if (hints_read(arena, text, (Span){word.end, t.end}, &source.hints))
-            memset(text + (t.begin - text), ' ', (size_t)(t.end - t.begin));
-    }
+    OpenclSource source = {0};
+    char *text = arena_strdup(arena, spell_out(arena, preprocessed, &source.forbids_contraction));
+    source.text = text;
+    source.hints = hints_take(arena, text);
     return source;
 }

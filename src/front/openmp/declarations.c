@@ -173,6 +173,6 @@ void source_find_declarations(Source *source, int library_begin)
     LIST_FOR (d, source->directives)
         lacks_some |= (*d)->leaves & LEAVES_DEVICE && ((*d)->keys.count || !(*d)->instances.count);
     if (!lacks_some || !source->unit.is_cxx) return;
-    Cursors holders = templates_find_holders(&source->unit);
+    Cursors holders = unit_functions_naming(&source->unit, "__troika_key");
     LIST_FOR (holder, holders) collect_probes(&w, *holder);
 }

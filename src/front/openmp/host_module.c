@@ -6,7 +6,6 @@
 
 #include "ir/text.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static void describe_items(Host *h, Items items)
@@ -47,17 +46,6 @@ const char *host_describe(Host *h, Offloads instances)
 
 /* ---- Globals ---- */
 
-static const char *qualified_name(Host *h, const Decl *decl)
-{
-    const char *name = decl->name;
-    CXCursor scope = clang_getCursorSemanticParent(decl->cursor);
-    for (; clang_isDeclaration(scope.kind); scope = clang_getCursorSemanticParent(scope)) {
-        const char *outer = unit_string(&h->source->unit, clang_getCursorSpelling(scope));
-        if (*outer) name = arena_printf(h->arena, "%s::%s", outer, name);
-    }
-    return name;
-}
-
 static void describe_global(Host *h, Text *table, const char *symbol, const Decl *decl,
                             const char *storage, unsigned flags)
 {
@@ -77,8 +65,8 @@ static int describe_declared(Host *h, Text *table)
                              ? TROIKA_GLOBAL_LINK
                          : decl->is_const ? TROIKA_GLOBAL_CONSTANT
                                           : 0;
-        describe_global(h, table, lower_symbol_name(h->lower, decl), decl, qualified_name(h, decl),
-                        flags);
+        describe_global(h, table, lower_symbol_name(h->lower, decl), decl,
+                        ast_qualified_name(&h->source->unit, decl), flags);
         count++;
     }
     return count;
@@ -88,15 +76,8 @@ static int describe_declared(Host *h, Text *table)
 static int describe_statics(Host *h, Text *table, Text *code)
 {
     LIST_FOR (each, h->lower->statics) {
-        const char *storage =
-            arena_printf(h->arena, "__troika_static%d", (int)(each - h->lower->statics.at));
-        int64_t size_bytes = each->decl->type->size_bytes;
-        text_printf(code, "static unsigned char %s[%" PRId64 "]__attribute__((aligned(16)))={",
-                    storage, size_bytes);
-        for (int64_t i = 0; each->image && i < size_bytes; i++)
-            text_printf(code, "%d,", each->image[i]);
-        text_printf(code, "%s};\n", each->image ? "" : "0");
-        describe_global(h, table, each->symbol, each->decl, storage, 0);
+        describe_global(h, table, each->symbol, each->decl,
+                        lower_define_static(h->lower, each, code), 0);
     }
     return h->lower->statics.count;
 }

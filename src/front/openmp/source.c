@@ -3,51 +3,19 @@
 
 #include "base/text.h"
 #include "front/lower/lower.h"
+#include "front/syntax/lines.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct Scanner {
     Source *source;
     const char *text;
-    const char *file, *line_start; /* of the last line marker, or of the last directive since */
-    int line;
+    Lines lines;
     int depth, function_depth; /* of braces; the second is 0 outside functions */
     Directive *variant;        /* the `begin declare variant` that is open */
     int variant_depth;
     Templates templates;
 } Scanner;
-
-/* A line marker spells a file's name as a string literal. */
-static const char *unquoted(Arena *arena, Span literal)
-{
-    Text name = {.arena = arena};
-    for (const char *at = literal.begin + 1; at < literal.end - 1; at++) {
-        char c = *at;
-        if (c == '\\' && at[1] >= '0' && at[1] <= '3') {
-            c = (char)((at[1] - '0') * 64 + (at[2] - '0') * 8 + (at[3] - '0'));
-            at += 3;
-        } else if (c == '\\') {
-            c = *++at == 'n' ? '\n' : *at;
-        }
-        text_append(&name, &c, 1);
-    }
-    return text_string(&name);
-}
-
-static void read_line_marker(Scanner *s, Span line, Span number)
-{
-    Span name = token_or_directive(number.end);
-    s->line = (int)strtol(number.begin, NULL, 10) - 1;
-    s->line_start = line.end;
-    if (*name.begin == '"' && name.begin < line.end) s->file = unquoted(s->source->arena, name);
-}
-
-static Place place_of(Scanner *s, const char *at)
-{
-    for (; s->line_start < at; s->line_start++) s->line += *s->line_start == '\n';
-    return (Place){s->file, s->line, 1};
-}
 
 /* The combiner and the initialiser are typed once for each type, among variables of their own. */
 static const char *reduction_probes(Arena *arena, const Directive *d, bool is_in_function)
@@ -104,14 +72,9 @@ static void blank_variant(Scanner *s, Directive *d)
 {
     if (!strcmp(d->name, "begin declare variant") && !s->variant_depth++) s->variant = d;
     if (strcmp(d->name, "end declare variant") != 0 || !s->variant || --s->variant_depth) return;
-    Text kept = {.arena = s->source->arena};
-    for (const char *at = s->text + s->variant->end; at < s->text + d->begin;) {
-        const char *end = strchrnul(at, '\n');
-        if (starts_with(at, "# ")) text_append(&kept, at, (size_t)(end - at));
-        text_append(&kept, "\n", *end && end < s->text + d->begin ? 1 : 0);
-        at = end + 1;
-    }
-    edits_replace(&s->source->shadow, s->variant->end, d->begin, text_string(&kept));
+    Span lines = {s->text + s->variant->end, s->text + d->begin};
+    edits_replace(&s->source->shadow, s->variant->end, d->begin,
+                  lines_only(s->source->arena, lines));
     s->variant = NULL;
 }
 
@@ -130,7 +93,7 @@ static void read_directive(Scanner *s, Span line, const char *rest)
     Source *source = s->source;
     Directive *d = NEW(source->arena, Directive);
     *d = (Directive){.number = source->directives.count,
-                     .place = place_of(s, line.begin),
+                     .place = lines_place(&s->lines, line.begin),
                      .begin = (int)(line.begin - s->text),
                      .end = (int)(line.end - s->text)};
     const char *text = span_string(source->arena, (Span){rest, line.end});
@@ -155,10 +118,8 @@ static void read_directive(Scanner *s, Span line, const char *rest)
 static void read_hash_line(Scanner *s, Span line)
 {
     Span first = token_or_directive(line.begin + 1), second = token_or_directive(first.end);
-    if (first.begin >= line.end) return;
-    if (*first.begin >= '0' && *first.begin <= '9')
-        read_line_marker(s, line, first);
-    else if (span_is(first, "pragma") && span_is(second, "omp") && second.begin < line.end)
+    if (first.begin >= line.end || lines_read_marker(&s->lines, line)) return;
+    if (span_is(first, "pragma") && span_is(second, "omp") && second.begin < line.end)
         read_directive(s, line, second.end);
     else if (span_is(first, "pragma") && !s->variant &&
              hints_read(s->source->arena, s->text, (Span){first.end, line.end}, &s->source->hints))
@@ -197,7 +158,7 @@ void source_scan(Source *source, Arena *arena, const FrontInput *input)
     const char *abi = strstr(input->text, last_of_abi);
     if (!abi || !strstr(abi, "omp ")) return;
     source->abi_end = (int)(abi + strlen(last_of_abi) - input->text);
-    Scanner s = {source, input->text, input->path, input->text, .line = 1};
+    Scanner s = {source, input->text, {arena, {input->path, 1, 1}, input->text}};
     LIST_FOR (flag, input->flags)
         s.templates.has_concepts |= starts_with(*flag, "-std=") && strstr(*flag, "++2");
     const char *head = input->text;
@@ -217,33 +178,10 @@ void source_scan(Source *source, Arena *arena, const FrontInput *input)
     }
 }
 
-/* Without this libstdc++'s tuples would silently lose their instances. */
-static void replace_integer_pack(Source *source)
-{
-    static const struct {
-        const char *gcc, *clang;
-    } uses[] = {
-        {"using __type = _Index_tuple<__integer_pack(_Num)...>;",
-         "template<class, size_t... _Is> using _IdxTuple = _Index_tuple<_Is...>; "
-         "using __type = __make_integer_seq<_IdxTuple, size_t, _Num>;"},
-        {"integer_sequence<_Tp, __integer_pack(_Num)...>",
-         "__make_integer_seq<integer_sequence, _Tp, _Num>"},
-        {"integer_sequence<_Tp, __integer_pack(_Tp(_Num))...>",
-         "__make_integer_seq<integer_sequence, _Tp, _Num>"},
-    };
-    const char *text = source->input->text;
-    for (int i = 0; i < COUNT_OF(uses); i++) {
-        const char *found = strstr(text, uses[i].gcc);
-        if (!found) continue;
-        int begin = (int)(found - text);
-        edits_replace(&source->shadow, begin, begin + (int)strlen(uses[i].gcc), uses[i].clang);
-    }
-}
-
 bool source_parse(Source *source, Error *err)
 {
     bool is_cxx = source->input->language == FRONT_CXX;
-    if (is_cxx) replace_integer_pack(source);
+    if (is_cxx) unit_mend_library(&source->shadow);
     const char *shadow = edits_apply(&source->shadow);
     const Edit *edit = source->shadow.list.at;
     LIST_FOR (directive, source->directives) {

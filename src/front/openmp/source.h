@@ -79,9 +79,6 @@ const char *templates_read_header(Arena *arena, Templates *t, const char *openin
 void templates_end_declaration(Templates *t, Span last, int depth);
 void templates_add_keys(Arena *arena, const Templates *t, Directive *d);
 
-/* The functions that hold device directives, instances of templates included. */
-Cursors templates_find_holders(Unit *unit);
-
 /* Whether the probe is in the template itself, where its types are not yet known. */
 bool templates_is_pattern(const Directive *d, const Node *probe);
 

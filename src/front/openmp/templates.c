@@ -84,33 +84,6 @@ void templates_add_keys(Arena *arena, const Templates *t, Directive *d)
     }
 }
 
-/* ---- Instances. No cursor leads to them, but the indexer reports the names that they use. ---- */
-
-typedef struct Search {
-    Arena *arena;
-    Cursors found;
-} Search;
-
-static void note_reference(CXClientData data, const CXIdxEntityRefInfo *reference)
-{
-    Search *search = data;
-    const char *name = reference->referencedEntity->name;
-    if (!name || strcmp(name, "__troika_key") != 0 || !reference->container) return;
-    CXCursor holder = reference->container->cursor;
-    if (cursor_is_function(holder)) LIST_PUSH(search->arena, search->found, holder);
-}
-
-Cursors templates_find_holders(Unit *unit)
-{
-    Search search = {unit->arena};
-    IndexerCallbacks callbacks = {.indexEntityReference = note_reference};
-    CXIndexAction action = clang_IndexAction_create(unit->index);
-    clang_indexTranslationUnit(action, &search, &callbacks, sizeof callbacks,
-                               CXIndexOpt_IndexImplicitTemplateInstantiations, unit->parsed);
-    clang_IndexAction_dispose(action);
-    return search.found;
-}
-
 bool templates_is_pattern(const Directive *d, const Node *probe)
 {
     LIST_FOR (key, d->keys)

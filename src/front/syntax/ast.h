@@ -119,6 +119,9 @@ Node *ast_field_default(Unit *unit, const Field *field);
 /* The name that the linker knows. */
 const char *ast_link_name(Unit *unit, const Decl *decl);
 
+/* The name by which the end of the file knows it. */
+const char *ast_qualified_name(Unit *unit, const Decl *decl);
+
 /* The value of a constant expression or variable, as a `type`. Ignores side effects. */
 bool ast_evaluate(CXCursor cursor, const CType *type, IrValue *value);
 

@@ -154,3 +154,14 @@ const char *ast_link_name(Unit *unit, const Decl *decl)
     const char *mangled = unit_string(unit, clang_Cursor_getMangling(decl->cursor));
     return starts_with(mangled, "_Z") ? mangled : decl->name;
 }
+
+const char *ast_qualified_name(Unit *unit, const Decl *decl)
+{
+    const char *name = decl->name;
+    CXCursor scope = clang_getCursorSemanticParent(decl->cursor);
+    for (; clang_isDeclaration(scope.kind); scope = clang_getCursorSemanticParent(scope)) {
+        const char *outer = unit_string(unit, clang_getCursorSpelling(scope));
+        if (*outer) name = arena_printf(unit->arena, "%s::%s", outer, name);
+    }
+    return name;
+}

@@ -3,6 +3,7 @@
 #include "front/syntax/hints.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* What follows the word for unrolling: nothing, `4`, `(4)` or `(full)`. */
 static int count_after(Span word, Span words)
@@ -41,6 +42,18 @@ bool hints_read(Arena *arena, const char *text, Span words, LoopHints *hints)
     }
     LIST_PUSH(arena, *hints, hint);
     return true;
+}
+
+LoopHints hints_take(Arena *arena, char *text)
+{
+    LoopHints hints = {0};
+    for (Span t = token_or_directive(text); *t.begin; t = token_or_directive(t.end)) {
+        Span word = *t.begin == '#' ? token_or_directive(t.begin + 1) : t;
+        if (*t.begin == '#' && span_is(word, "pragma") &&
+            hints_read(arena, text, (Span){word.end, t.end}, &hints))
+            memset(text + (t.begin - text), ' ', (size_t)(t.end - t.begin));
+    }
+    return hints;
 }
 
 IrLoopHints hints_at(LoopHints hints, int offset)

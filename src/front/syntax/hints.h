@@ -16,6 +16,9 @@ typedef LIST(LoopHint) LoopHints;
 /* `words` follow "#pragma" in `text`, to the end of the line. False if they are no loop hint. */
 bool hints_read(Arena *arena, const char *text, Span words, LoopHints *hints);
 
+/* Reads all of a text's, and blanks them there. */
+LoopHints hints_take(Arena *arena, char *text);
+
 /* All that is said about the loop whose keyword is at that offset. */
 IrLoopHints hints_at(LoopHints hints, int offset);
 

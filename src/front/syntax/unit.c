@@ -83,12 +83,38 @@ static Strings parser_flags(Arena *arena, const FrontInput *in)
     add_flags(arena, &flags, is_cxx ? cxx_flags : c_flags);
     if (!in->host_is_clang) add_flags(arena, &flags, gcc_flags);
 
+    /* The linker's names of kernels must be the host's, and gcc has those that clang had. */
+    if (!in->host_is_clang && in->language == FRONT_CUDA)
+        LIST_PUSH(arena, flags, "-fclang-abi-compat=17");
+
     /* Where the compiler lacks these types, the C library declares them itself. */
     if (!in->host_is_clang && !strstr(in->text, "typedef float _Float32;"))
         add_flags(arena, &flags, gcc_float_flags);
     LIST_FOR (flag, in->flags)
         if (is_forwarded(*flag, is_cxx)) LIST_PUSH(arena, flags, *flag);
     return flags;
+}
+
+void unit_mend_library(Edits *shadow)
+{
+    static const struct {
+        const char *gcc, *clang;
+    } uses[] = {
+        {"using __type = _Index_tuple<__integer_pack(_Num)...>;",
+         "template<class, size_t... _Is> using _IdxTuple = _Index_tuple<_Is...>; "
+         "using __type = __make_integer_seq<_IdxTuple, size_t, _Num>;"},
+        {"integer_sequence<_Tp, __integer_pack(_Num)...>",
+         "__make_integer_seq<integer_sequence, _Tp, _Num>"},
+        {"integer_sequence<_Tp, __integer_pack(_Tp(_Num))...>",
+         "__make_integer_seq<integer_sequence, _Tp, _Num>"},
+    };
+    const char *text = shadow->source;
+    for (int i = 0; i < COUNT_OF(uses); i++) {
+        const char *found = strstr(text, uses[i].gcc);
+        if (!found) continue;
+        int begin = (int)(found - text);
+        edits_replace(shadow, begin, begin + (int)strlen(uses[i].gcc), uses[i].clang);
+    }
 }
 
 static int offset_of(CXSourceLocation location)
@@ -222,4 +248,32 @@ bool cursor_is_function(CXCursor cursor)
     return cursor.kind == CXCursor_FunctionDecl || cursor.kind == CXCursor_CXXMethod ||
            cursor.kind == CXCursor_Constructor || cursor.kind == CXCursor_Destructor ||
            cursor.kind == CXCursor_ConversionFunction;
+}
+
+/* ---- Instances. No cursor leads to them, but the indexer reports the names that they use. ---- */
+
+typedef struct Search {
+    Arena *arena;
+    const char *name;
+    Cursors found;
+} Search;
+
+static void note_reference(CXClientData data, const CXIdxEntityRefInfo *reference)
+{
+    Search *search = data;
+    const char *name = reference->referencedEntity->name;
+    if (!name || strcmp(name, search->name) != 0 || !reference->container) return;
+    CXCursor holder = reference->container->cursor;
+    if (cursor_is_function(holder)) LIST_PUSH(search->arena, search->found, holder);
+}
+
+Cursors unit_functions_naming(Unit *unit, const char *name)
+{
+    Search search = {unit->arena, name};
+    IndexerCallbacks callbacks = {.indexEntityReference = note_reference};
+    CXIndexAction action = clang_IndexAction_create(unit->index);
+    clang_indexTranslationUnit(action, &search, &callbacks, sizeof callbacks,
+                               CXIndexOpt_IndexImplicitTemplateInstantiations, unit->parsed);
+    clang_IndexAction_dispose(action);
+    return search.found;
 }

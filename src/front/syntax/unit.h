@@ -3,6 +3,7 @@
 #define TROIKA_FRONT_SYNTAX_UNIT_H
 
 #include "front/front.h"
+#include "front/syntax/edits.h"
 #include "front/syntax/map.h"
 #include "front/syntax/token.h"
 
@@ -37,6 +38,9 @@ typedef LIST(CXCursor) Cursors;
 bool unit_open(Unit *unit, Arena *arena, const FrontInput *in, const char *text, Error *err);
 void unit_close(Unit *unit);
 
+/* Without these edits libstdc++'s tuples would silently lose their instances. */
+void unit_mend_library(Edits *shadow);
+
 /* The first error between two offsets, or NULL. */
 const UnitError *unit_error_within(const Unit *unit, int begin, int end);
 
@@ -47,6 +51,9 @@ Cursors unit_children(Unit *unit, CXCursor parent);
 
 /* What follows the prefix in the declaration's `annotate` attribute that has it, or NULL. */
 const char *unit_annotation(Unit *unit, CXCursor declaration, const char *prefix);
+
+/* The functions, and the instances of templates, that refer to something of this name. */
+Cursors unit_functions_naming(Unit *unit, const char *name);
 
 int cursor_begin(CXCursor cursor);
 int cursor_end(CXCursor cursor);

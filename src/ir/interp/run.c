@@ -31,6 +31,7 @@ typedef struct Task {
     LIST(Level) paused_levels;  /* the loops of its own that it waits within */
     struct Task *items;         /* while it is at a DO_FORK; they share an arena */
     int item_count;
+    bool has_finished;
 } Task;
 
 static const Instruction *instruction_at(const Machine *m, int index)
@@ -221,7 +222,6 @@ static void hand_over_reductions(Machine *m, const IrNode *loop, Frame *to, cons
 
 static Outcome report_divergence(Machine *m, const Instruction *barrier, const Instruction *other)
 {
-    if (!barrier) return report_divergence(m, other, NULL);
     error_at(m->err, barrier->node->place, "only some items of the group reach this barrier");
     if (other)
         error_note(m->err, "others wait at line %d", other->node->place.line);
@@ -237,14 +237,20 @@ static Outcome resume(Machine *m, Task *t);
 static Outcome run_phase(Machine *m, Task *t, const Instruction *fork)
 {
     push_level(m, fork->node, 0, t->item_count);
-    for (int i = 0; i < t->item_count; i++) {
+    t->barrier = NULL;
+    bool some_have_finished = false;
+    for (int i = 0; i < t->item_count; i++, next_iteration(m)) {
         Task *item = &t->items[i];
+        if (item->has_finished) continue;
         hand_over_reductions(m, fork->node, item->first_frame, t->frame);
         if (resume(m, item) == FAILED) return FAILED;
         hand_over_reductions(m, fork->node, t->frame, item->first_frame);
-        if (i == 0) t->barrier = item->barrier;
-        if (item->barrier != t->barrier) return report_divergence(m, t->barrier, item->barrier);
-        next_iteration(m);
+        some_have_finished |= item->has_finished = !item->barrier;
+        if (!t->barrier) t->barrier = item->barrier;
+        if (item->barrier && item->barrier != t->barrier)
+            return report_divergence(m, t->barrier, item->barrier);
+        if (some_have_finished && t->barrier && !t->barrier->node->kids.count)
+            return report_divergence(m, t->barrier, NULL);
     }
     m->levels.count--;
     return t->barrier ? WAITING : FINISHED;

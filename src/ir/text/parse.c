@@ -34,8 +34,10 @@ static void float_rule(Parser *p)
         p->b.module->float_rules.contract = true;
     else if (parser_accept(p, "reassociate"))
         p->b.module->float_rules.reassociate = true;
+    else if (parser_accept(p, "approximate"))
+        p->b.module->float_rules.approximate = true;
     else
-        parser_expected(p, "contract or reassociate");
+        parser_expected(p, "contract, reassociate or approximate");
 }
 
 static void table_contents(Parser *p, IrVar *table)

@@ -300,6 +300,18 @@ static void barrier_statement(Parser *p, IrNode *s)
     if (!sees_end_of_statement(p) && !parser_sees(p, "at")) add_expression(p, s, ir_type(IR_I64));
 }
 
+static void exchange_statement(Parser *p, IrNode *s)
+{
+    s->op = IR_BARRIER;
+    Binding *binding = parser_declaration(p, IR_VAR_FIXED);
+    parser_expect(p, "=");
+    add_expression(p, s, ir_type(IR_I64));
+    parser_expect(p, ",");
+    add_expression(p, s, no_type);
+    if (parser_accept(p, ",")) add_expression(p, s, ir_type(IR_I32));
+    declare(p, s, binding, ir_type(IR_U32));
+}
+
 static void message_statement(Parser *p, IrNode *s)
 {
     s->text = arena_strdup(p->b.module->arena, parser_take(p, TOKEN_STRING, "a string")->meaning);
@@ -366,7 +378,9 @@ static IrNode *statement(Parser *p)
     int row = 0;
     while (row < COUNT_OF(statements) && !parser_accept(p, statements[row].word)) row++;
     if (row == COUNT_OF(statements)) {
-        assignment(p, s);
+        bool exchanges = parser_sees(p, "exchange") && p->token[1].kind == TOKEN_NAME;
+        p->token += exchanges; /* which is not reserved either */
+        (exchanges ? exchange_statement : assignment)(p, s);
     } else {
         s->op = statements[row].op;
         if (statements[row].read_rest) statements[row].read_rest(p, s);

@@ -149,6 +149,13 @@ static void put_declaration(Printer *p, const IrNode *s)
     }
 }
 
+static void put_exchange(Printer *p, const IrNode *s)
+{
+    printer_put(p, "exchange ");
+    put_bound_name(p, s->var);
+    for (int i = 0; i < s->kids.count; i++) put_kid(p, i ? ", " : " = ", s, i, i != 1);
+}
+
 /* A statement up to its place and its first brace. */
 static void put_header(ModulePrinter *m, const IrNode *s)
 {
@@ -157,6 +164,10 @@ static void put_header(ModulePrinter *m, const IrNode *s)
     if (is_loop && s->hints.unroll) text_printf(&p->text, "hint unroll %d ", s->hints.unroll);
     if (is_loop && s->hints.ivdep) printer_put(p, "hint ivdep ");
     if (is_loop && s->hints.interval) text_printf(&p->text, "hint interval %d ", s->hints.interval);
+    if (s->op == IR_BARRIER && s->var) {
+        put_exchange(p, s);
+        return;
+    }
     switch (s->op) {
     case IR_LET:
     case IR_DECLARE:
@@ -313,6 +324,7 @@ static const char *print_module(Arena *arena, const IrModule *module, bool with_
     printer_put(p, IR_TEXT_HEADER);
     if (module->float_rules.contract) printer_put(p, "allow contract\n");
     if (module->float_rules.reassociate) printer_put(p, "allow reassociate\n");
+    if (module->float_rules.approximate) printer_put(p, "allow approximate\n");
     restart_names(&m);
     LIST_FOR (symbol, module->symbols) {
         printer_put(p, (*symbol)->kind == IR_VAR_TABLE ? "" : "global ");

@@ -7,6 +7,8 @@
 
 #include "ir/tree.h"
 
+#include <string.h>
+
 enum { MOST_PARAMS = 100 };
 
 static const Use *use_of(const Fusion *f, int member, Field field)
@@ -50,8 +52,7 @@ static const char *find_space(Fusion *f)
     for (int m = 0; m < f->count; m++) {
         const Sweep *s = f->members[m]->sweep;
         if (s->space.rank > f->space.rank) f->space = s->space;
-        if (s->module->float_rules.contract != rules.contract ||
-            s->module->float_rules.reassociate != rules.reassociate)
+        if (memcmp(&s->module->float_rules, &rules, sizeof rules) != 0)
             return "they were built with different flags for floating point";
         LIST_FOR (param, s->module->funcs.at[0]->params) params += ir_mentions(s->body, *param);
     }

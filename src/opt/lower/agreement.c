@@ -26,7 +26,8 @@ static bool demand_value(Opt *o, const IrNode *items, const IrNode *expr, IrVars
 
 static bool demand_way(Opt *o, const IrNode *items, IrNode *s, IrVars *agreed)
 {
-    if (s->op == IR_BARRIER || !lower_concerns_group(s, *agreed)) return true;
+    if (s->op == IR_BARRIER) return !s->var || !effect_lists(*agreed, s->var);
+    if (!lower_concerns_group(s, *agreed)) return true;
     if (s->op == IR_ARRAY || s->op == IR_ATOMIC || s->op == IR_CALL || s->op == IR_RETURN)
         return false;
     LIST_FOR (kid, s->kids) {

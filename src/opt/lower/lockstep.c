@@ -118,12 +118,25 @@ static bool place_arrays(Opt *o, IrNode *group, const IrNode *arrays, IrNode *be
     return true;
 }
 
+/* Where all barriers are the whole group's, the items that a loose one leaves out must still come.
+ */
+static bool leaves_items_out(Opt *o, IrNode *items)
+{
+    IrNodes barriers = {0};
+    if (!o->limits->has_exchanges) ir_collect(o->arena, items, IR_BARRIER, &barriers);
+    LIST_FOR (each, barriers)
+        if ((*each)->kids.count) return !lower_items_agree(o, items, &(IrVars){0});
+    return false;
+}
+
 static bool cut_misfits(Opt *o, IrNode *group, const IrNode *size)
 {
     IrNodes loops = {0};
     edit_loops_with_role(o->arena, group, IR_ITEM, &loops);
     LIST_FOR (loop, loops)
-        if (!ir_equal(ir_kid(*loop, 1), size) && !lower_barriers(o, *loop)) return false;
+        if ((!ir_equal(ir_kid(*loop, 1), size) || leaves_items_out(o, *loop)) &&
+            !lower_barriers(o, *loop))
+            return false;
     return true;
 }
 

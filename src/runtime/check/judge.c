@@ -172,7 +172,7 @@ static void excuse_rounding(Judge *j)
     const Kernel *k = j->s->call.kernel;
     const Survey *survey = &k->survey;
     IrFloatRules rules = k->module->float_rules;
-    if (rules.contract || survey->reduces_floats) try_again_strictly(j);
+    if (rules.contract || rules.approximate || survey->reduces_floats) try_again_strictly(j);
 
     /* Otherwise both sides have now done the same operations, and must be equal. The host may
      * still contract in the functions that a region calls. */

@@ -1,0 +1,181 @@
+/* The one device that a program sees. Whichever it is, it has the limits of a GPU of NVIDIA's. */
+#include "api/cuda/calls.h"
+
+#include "runtime/options.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+/* What a device that cannot tell is said to have. */
+#define USUAL_MEMORY_BYTES ((size_t)1 << 30)
+
+const int cuda_most_threads[GRID_DIMENSIONS] = {MOST_THREADS, MOST_THREADS, 64};
+const int cuda_most_blocks[GRID_DIMENSIONS] = {INT_MAX, UINT16_MAX, UINT16_MAX};
+
+static unsigned device_flags;
+static size_t limits[] = {[cudaLimitStackSize] = 1 << 10,
+                          [cudaLimitPrintfFifoSize] = 1 << 20,
+                          [cudaLimitMallocHeapSize] = 8 << 20};
+
+static size_t memory_bytes(const Queue *q)
+{
+    if (run_options.memory_limit) return (size_t)run_options.memory_limit;
+    return q->device->memory_bytes ? q->device->memory_bytes : USUAL_MEMORY_BYTES;
+}
+
+static cudaError_t answer(int *out, int value)
+{
+    if (!out) return cuda_refuse(cudaErrorInvalidValue);
+    *out = value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    return answer(count, 1);
+}
+
+cudaError_t cudaGetDevice(int *device)
+{
+    return answer(device, 0);
+}
+
+cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *wanted)
+{
+    return answer(device, 0);
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer)
+{
+    return device || peer ? cuda_refuse(cudaErrorInvalidDevice) : answer(can, false);
+}
+
+cudaError_t cudaDriverGetVersion(int *version)
+{
+    return answer(version, CUDART_VERSION);
+}
+
+cudaError_t cudaRuntimeGetVersion(int *version)
+{
+    return answer(version, CUDART_VERSION);
+}
+
+cudaError_t cudaSetDevice(int device)
+{
+    ENTERED;
+    return device ? cuda_refuse(cudaErrorInvalidDevice) : cudaSuccess;
+}
+
+/* The clocks and the bus are nominal: programs divide by them. */
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device)
+{
+    ENTERED;
+    if (device || !properties)
+        return cuda_refuse(device ? cudaErrorInvalidDevice : cudaErrorInvalidValue);
+    *properties = (struct cudaDeviceProp){
+        .totalGlobalMem = memory_bytes(q),
+        .totalConstMem = 64 << 10,
+        .memPitch = INT_MAX,
+        .textureAlignment = DEV_ALIGN_BYTES,
+        .texturePitchAlignment = ROW_ALIGN_BYTES,
+        .sharedMemPerBlock = USUAL_SHARED_BYTES,
+        .sharedMemPerBlockOptin = MOST_SHARED_BYTES,
+        .sharedMemPerMultiprocessor = MOST_SHARED_BYTES,
+        .major = 7,
+        .minor = 5,
+        .warpSize = IR_SUBGROUP_ITEMS,
+        .multiProcessorCount = q->device->limits.units > 1 ? q->device->limits.units : 1,
+        .regsPerBlock = 64 << 10,
+        .regsPerMultiprocessor = 64 << 10,
+        .maxThreadsPerBlock = MOST_THREADS,
+        .maxThreadsPerMultiProcessor = THREADS_OF_A_UNIT,
+        .maxBlocksPerMultiProcessor = BLOCKS_OF_A_UNIT,
+        .maxTexture1D = 1 << 17,
+        .maxTexture1DLinear = 1 << 28,
+        .maxTexture2D = {1 << 17, 1 << 16},
+        .clockRate = 1000000,
+        .memoryClockRate = 1000000,
+        .memoryBusWidth = 256,
+        .l2CacheSize = 4 << 20,
+        .deviceOverlap = true,
+        .asyncEngineCount = 1,
+        .canMapHostMemory = true,
+        .unifiedAddressing = true,
+        .managedMemory = true,
+    };
+    for (int d = 0; d < GRID_DIMENSIONS; d++) {
+        properties->maxThreadsDim[d] = cuda_most_threads[d];
+        properties->maxGridSize[d] = cuda_most_blocks[d];
+    }
+    snprintf(properties->name, sizeof properties->name, "troika %s: %s", q->device->ops->name,
+             q->device->description);
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device)
+{
+    struct cudaDeviceProp properties = {0};
+    cudaError_t error = cudaGetDeviceProperties(&properties, device);
+    if (error) return error;
+#define X(name, number, property) \
+    case name: return answer(value, (int)properties.property);
+    switch (attribute) {
+        TROIKA_CUDA_ATTRIBUTES(X)
+    default: return cuda_refuse(cudaErrorInvalidValue);
+    }
+#undef X
+}
+
+cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
+{
+    ENTERED;
+    size_t all = memory_bytes(q), used = q->allocated_bytes - q->spare_bytes - q->held_bytes;
+    if (free) *free = used < all ? all - used : 0;
+    if (total) *total = all;
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned flags)
+{
+    ENTERED;
+    device_flags = flags;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned *flags)
+{
+    ENTERED;
+    return answer((int *)flags, (int)device_flags);
+}
+
+cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
+{
+    ENTERED;
+    if (limit >= COUNT_OF(limits)) return cuda_refuse(cudaErrorUnsupportedLimit);
+    limits[limit] = value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit)
+{
+    ENTERED;
+    if (limit >= COUNT_OF(limits)) return cuda_refuse(cudaErrorUnsupportedLimit);
+    *value = limits[limit];
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSynchronize(void)
+{
+    ENTERED;
+    return cuda_finish(q);
+}
+
+cudaError_t cudaDeviceReset(void)
+{
+    __attribute__((cleanup(cuda_leave))) Queue *const q = cuda_enter();
+    cuda_finish(q);
+    files_forget_symbols();
+    blocks_free_all(q);
+    cuda_fault = cudaSuccess;
+    return cuda_refuse(cudaSuccess);
+}

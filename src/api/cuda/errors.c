@@ -1,0 +1,112 @@
+/* The way into each call, and the errors that come out. */
+#include "api/cuda/calls.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_WARNINGS = 10 };
+
+cudaError_t cuda_fault;
+static _Thread_local cudaError_t last_error;
+static pid_t owner;
+
+/* So that kernels print, and show in the reports, though nothing waited for them. */
+static void finish_at_exit(void)
+{
+    if (getpid() == owner && !session_is_held()) cudaDeviceSynchronize();
+}
+
+Queue *cuda_enter(void)
+{
+    session_start();
+    session_lock();
+    Error err;
+    Queue *q = queue_default(&err);
+    if (!q) session_fail(&err);
+    if (!owner) {
+        owner = getpid();
+        atexit(finish_at_exit); /* after the driver's own handlers, so it runs before them */
+    }
+    return q;
+}
+
+void cuda_leave(Queue *const *unused)
+{
+    session_unlock();
+}
+
+cudaError_t cuda_refuse(cudaError_t error)
+{
+    return last_error = error;
+}
+
+cudaError_t cuda_drop(cudaError_t error, const char *format, ...)
+{
+    static int warnings;
+    if (warnings++ < MOST_WARNINGS) {
+        va_list args;
+        va_start(args, format);
+        fputs("troika: warning: ", stderr);
+        vfprintf(stderr, format, args);
+        fprintf(stderr, " (%s)\n", cudaGetErrorName(error));
+        va_end(args);
+    }
+    return cuda_refuse(error);
+}
+
+cudaError_t cuda_outcome(bool ok, const Error *err)
+{
+    if (ok) return cudaSuccess;
+    if (strstr(err->message, "assertion failed"))
+        cuda_fault = cudaErrorAssert;
+    else if (strstr(err->message, "__builtin_trap was called"))
+        cuda_fault = cudaErrorLaunchFailure;
+    else
+        session_fail(err);
+    error_print(err);
+    return cuda_refuse(cuda_fault);
+}
+
+cudaError_t cuda_finish(Queue *q)
+{
+    Error err;
+    return cuda_outcome(queue_finish(q, &err), &err);
+}
+
+cudaError_t cudaPeekAtLastError(void)
+{
+    session_lock();
+    cudaError_t error = cuda_fault ? cuda_fault : last_error;
+    session_unlock();
+    return error;
+}
+
+cudaError_t cudaGetLastError(void)
+{
+    cudaError_t error = cudaPeekAtLastError();
+    last_error = cudaSuccess;
+    return error;
+}
+
+static const char *describe(cudaError_t error, bool wants_name)
+{
+#define X(name, number, text) \
+    case name: return wants_name ? #name : (text);
+    switch (error) {
+        TROIKA_CUDA_ERRORS(X)
+    default: return "unrecognized error code";
+    }
+#undef X
+}
+
+const char *cudaGetErrorName(cudaError_t error)
+{
+    return describe(error, true);
+}
+
+const char *cudaGetErrorString(cudaError_t error)
+{
+    return describe(error, false);
+}

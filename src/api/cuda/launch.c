@@ -1,0 +1,200 @@
+/* Launches, and what can be asked about a kernel. */
+#include "api/cuda/calls.h"
+
+#include <string.h>
+
+enum { MOST_NESTED_LAUNCHES = 16, MOST_ARGUMENT_BYTES = 1 << 16 };
+
+typedef struct Configuration {
+    dim3 grid, block;
+    size_t shared_bytes;
+    cudaStream_t stream;
+} Configuration;
+
+/* A launch's arguments may launch too. */
+static _Thread_local Configuration configurations[MOST_NESTED_LAUNCHES];
+static _Thread_local unsigned configured;
+
+static int64_t most_added_bytes(const CudaKernel *kernel, const GridKernel *grid)
+{
+    return kernel->most_shared_bytes ? kernel->most_shared_bytes
+                                     : USUAL_SHARED_BYTES - grid->shared_bytes;
+}
+
+static cudaError_t lay_out(GridCall *call, const CudaKernel *kernel, Configuration c)
+{
+    const unsigned blocks[] = {c.grid.x, c.grid.y, c.grid.z},
+                   threads[] = {c.block.x, c.block.y, c.block.z};
+    const char *name = call->kernel->name;
+    bool fits = (uint64_t)c.block.x * c.block.y * c.block.z <= MOST_THREADS;
+    for (int d = 0; d < GRID_DIMENSIONS; d++) {
+        if (!blocks[d] || !threads[d]) return cuda_refuse(cudaErrorInvalidConfiguration);
+        fits &= blocks[d] <= (unsigned)cuda_most_blocks[d] &&
+                threads[d] <= (unsigned)cuda_most_threads[d];
+        call->geometry[GRID_GROUPS + d] = blocks[d];
+        call->geometry[GRID_ITEMS + d] = threads[d];
+    }
+    call->geometry[GRID_RANK] = GRID_DIMENSIONS;
+    call->geometry[GRID_SHARED_BYTES] = (int64_t)c.shared_bytes;
+    if (!fits)
+        return cuda_drop(
+            cudaErrorInvalidConfiguration,
+            "%s was not launched: %ux%ux%u blocks of %ux%ux%u threads are more than CUDA allows",
+            name, c.grid.x, c.grid.y, c.grid.z, c.block.x, c.block.y, c.block.z);
+    if (c.shared_bytes > MOST_SHARED_BYTES ||
+        (c.shared_bytes && (int64_t)c.shared_bytes > most_added_bytes(kernel, call->kernel)))
+        return cuda_drop(cudaErrorInvalidValue,
+                         "%s was not launched: %zu bytes of shared memory need "
+                         "cudaFuncSetAttribute, or are too many",
+                         name, c.shared_bytes);
+    if (!stream_is_valid(c.stream))
+        return cuda_drop(cudaErrorInvalidResourceHandle, "%s was not launched: no such stream",
+                         name);
+    return cudaSuccess;
+}
+
+static DevPtr global_address(void *mirrors, Queue *q, const char *name, Error *err)
+{
+    const Block *block = files_symbol_named(q, name);
+    if (!block)
+        return error_set(
+            err, "a kernel uses the variable '%s', which no file defines; link the one that does",
+            name);
+    uint64_t address = block->span.start;
+    return mirrors_fill(mirrors, &address, err) ? address : 0;
+}
+
+/* Gives the call copies of the arguments, whose pointers lead to the mirrors. */
+static bool redirect(GridCall *call, Mirrors *m, const void **arguments, Error *err)
+{
+    const GridKernel *k = call->kernel;
+    for (size_t i = 0; i < json_array_size(k->arguments); i++) {
+        json_t *size_bytes = json_object_get(json_array_get(k->arguments, i), "size_bytes");
+        arguments[i] = arena_copy(m->arena, arguments[i], (size_t)json_integer_value(size_bytes));
+    }
+    for (int p = 0; p < k->parts.count; p++) {
+        IrScalar scalar = k->params[GRID_PARAMS + p].scalar;
+        char *at = (char *)arguments[k->parts.at[p].argument] + k->parts.at[p].offset;
+        if (scalar != IR_PTR && scalar != IR_U64) continue; /* a union or a base class is words */
+        uint64_t address = ir_value_from_bytes(IR_PTR, at).u;
+        if (!mirrors_fill(m, &address, err)) return false;
+        memcpy(at, &address, sizeof address);
+    }
+    return true;
+}
+
+/* A __managed__ variable has a block only from its first use. */
+static bool needs_mirrors(Queue *q, const GridKernel *k)
+{
+    LIST_FOR (name, k->globals) files_symbol_named(q, *name);
+    return blocks_have_mirrors();
+}
+
+static cudaError_t launch(CudaKernel *kernel, Configuration c, const void *const *given)
+{
+    static const char unnamed[MOST_ARGUMENT_BYTES];
+    ENTERED;
+    Mirrors mirrors = {.queue = q};
+    GridCall call = {files_link(kernel), q, .global = global_address, .context = &mirrors};
+    cudaError_t error = lay_out(&call, kernel, c);
+    if (error) return error;
+    size_t count = json_array_size(call.kernel->arguments);
+    const void *arguments[count + 1];
+    for (size_t i = 0; i < count; i++) arguments[i] = given[i] ? given[i] : unnamed;
+    call.arguments = arguments;
+
+    Error err;
+    if (!needs_mirrors(q, call.kernel)) return cuda_outcome(grid_launch(&call, &err), &err);
+    mirrors.arena = arena_new();
+    bool ok = redirect(&call, &mirrors, arguments, &err) && grid_launch(&call, &err) &&
+              mirrors_bring_back(&mirrors, &err);
+    arena_free(mirrors.arena);
+    return cuda_outcome(ok, &err);
+}
+
+int troika_cuda_configure(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream)
+{
+    configurations[configured++ % MOST_NESTED_LAUNCHES] =
+        (Configuration){grid, block, shared_bytes, stream};
+    return 0;
+}
+
+void troika_cuda_launch(void **tag, const char *name, const void *const *arguments, int count)
+{
+    Error err;
+    session_lock();
+    CudaKernel *kernel = *tag;
+    if (!configured) {
+        error_set(
+            &err,
+            "'%s' is a kernel, and was called like a function; write %s<<<blocks, threads>>>(...)",
+            name, name);
+        session_fail(&err);
+    }
+    if (!kernel || json_array_size(files_link(kernel)->arguments) != (size_t)count) {
+        error_set(
+            &err,
+            "this instance of the kernel '%s' has no device code; see that __CUDA_ARCH__ hides "
+            "neither it nor its launch, or instantiate it explicitly",
+            name);
+        session_fail(&err);
+    }
+    launch(kernel, configurations[--configured % MOST_NESTED_LAUNCHES], arguments);
+    session_unlock();
+}
+
+cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
+                             size_t shared_bytes, cudaStream_t stream)
+{
+    ENTERED;
+    CudaKernel *kernel = files_kernel_at(function);
+    if (!kernel)
+        return cuda_drop(cudaErrorInvalidDeviceFunction, "cudaLaunchKernel was given no kernel");
+    return launch(kernel, (Configuration){grid, block, shared_bytes, stream},
+                  (const void *const *)arguments);
+}
+
+/* ---- Questions ---- */
+
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *function)
+{
+    ENTERED;
+    CudaKernel *kernel = files_kernel_at(function);
+    if (!kernel) return cuda_refuse(cudaErrorInvalidDeviceFunction);
+    const GridKernel *grid = files_link(kernel);
+    *attributes = (struct cudaFuncAttributes){.sharedSizeBytes = (size_t)grid->shared_bytes,
+                                              .maxThreadsPerBlock = MOST_THREADS,
+                                              .numRegs = 32,
+                                              .ptxVersion = 75,
+                                              .binaryVersion = 75,
+                                              .maxDynamicSharedSizeBytes =
+                                                  (int)most_added_bytes(kernel, grid)};
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute attribute, int value)
+{
+    ENTERED;
+    CudaKernel *kernel = files_kernel_at(function);
+    if (!kernel) return cuda_refuse(cudaErrorInvalidDeviceFunction);
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;
+    if (value < 0 || value + files_link(kernel)->shared_bytes > MOST_SHARED_BYTES)
+        return cuda_refuse(cudaErrorInvalidValue);
+    kernel->most_shared_bytes = value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function,
+                                                          int threads, size_t shared_bytes)
+{
+    struct cudaFuncAttributes attributes = {0};
+    cudaError_t error = cudaFuncGetAttributes(&attributes, function);
+    if (error) return error;
+    if (!blocks || threads < 1) return cuda_refuse(cudaErrorInvalidValue);
+    *blocks = threads > MOST_THREADS ? 0 : THREADS_OF_A_UNIT / threads;
+    if (*blocks > BLOCKS_OF_A_UNIT) *blocks = BLOCKS_OF_A_UNIT;
+    while (*blocks &&
+           (size_t)*blocks * (shared_bytes + attributes.sharedSizeBytes) > MOST_SHARED_BYTES)
+        --*blocks;
+    return cudaSuccess;
+}

@@ -1,0 +1,22 @@
+/* nvcc's command line as the host compiler's. */
+#ifndef TROIKA_CLI_NVCC_H
+#define TROIKA_CLI_NVCC_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+typedef struct NvccCommand {
+    Strings words;
+    int architecture;       /* the value of __CUDA_ARCH__ */
+    bool links_device_code; /* -dlink, whose work is done when the program runs */
+} NvccCommand;
+
+/* Whether the words have a CUDA source, or an option that only nvcc knows. */
+bool nvcc_is_meant(Strings words);
+
+bool nvcc_translate(Arena *arena, Strings words, NvccCommand *out, Error *err);
+
+/* Whether the object or archive has kernels that `troika cc` compiled. */
+bool nvcc_made(const char *path);
+
+#endif

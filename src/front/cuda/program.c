@@ -1,0 +1,168 @@
+/* One file's device code: each kernel, each instance of a template of one, and the variables. */
+#include "front/cuda/cuda.h"
+
+#include "front/cuda/dialect.h"
+#include "front/syntax/layout.h"
+
+#include <string.h>
+
+typedef struct Program {
+    CudaFile file;
+    Unit unit;
+    int library_begin;
+    Decls exported;
+    json_t *descriptions;
+    Text errors;
+} Program;
+
+static void keep_error(Program *p, const Error *error)
+{
+    if (!strstr(text_string(&p->errors), error->message) &&
+        p->errors.length + strlen(error->message) + 1 < sizeof error->message)
+        text_printf(&p->errors, "%s%s", p->errors.length ? "\n" : "", error->message);
+}
+
+/* ---- Declarations ---- */
+
+/* The device's copy starts as the bytes of the host's, whose addresses mean nothing there. */
+static void add_variable(Program *p, Decl *decl)
+{
+    Unit *unit = &p->unit;
+    Node *definition =
+        strstr(layout_of(unit, decl->type), "ptr") ? ast_definition(unit, decl) : NULL;
+    Node *first = definition ? ast_kid(definition, 0) : NULL;
+    if (!decl->is_const && (ast_contains(first, NODE_NAME) || ast_contains(first, NODE_STRING))) {
+        Error error;
+        error_at(&error, decl->place,
+                 "'%s' cannot start with an address in it; set that with cudaMemcpyToSymbol",
+                 decl->name);
+        keep_error(p, &error);
+    }
+    LIST_PUSH(unit->arena, p->file.variables, decl);
+}
+
+static void find_declarations(Program *p, CXCursor scope)
+{
+    Lower *l = p->file.lower;
+    Cursors children = unit_children(l->unit, scope);
+    LIST_FOR (child, children) {
+        enum CXCursorKind kind = child->kind;
+        if (cursor_begin(*child) >= p->library_begin) library_add(l, *child);
+        if (kind == CXCursor_Namespace || kind == CXCursor_LinkageSpec ||
+            kind == CXCursor_UnexposedDecl)
+            find_declarations(p, *child);
+        if (!clang_isCursorDefinition(*child) ||
+            clang_Location_isInSystemHeader(clang_getCursorLocation(*child)))
+            continue;
+        if (kind == CXCursor_VarDecl && !cuda_is(l->unit, *child, "shared") &&
+            cuda_dialect.is_on_device(l, ast_decl(l->unit, *child)))
+            add_variable(p, ast_decl(l->unit, *child));
+        if (kind != CXCursor_FunctionDecl && kind != CXCursor_FunctionTemplate &&
+            !cursor_is_function(*child))
+            continue;
+        if (!cuda_is(l->unit, *child, "global")) {
+            if (kind != CXCursor_FunctionTemplate && cuda_is(l->unit, *child, "device") &&
+                !clang_Cursor_isFunctionInlined(*child))
+                LIST_PUSH(l->arena, p->exported, ast_decl(l->unit, *child));
+            continue;
+        }
+        LIST_PUSH(l->arena, p->file.definitions, *child);
+        if (kind == CXCursor_FunctionDecl)
+            LIST_PUSH(l->arena, p->file.kernels, ast_decl(l->unit, *child));
+    }
+}
+
+static void find_instances(Program *p)
+{
+    Cursors holders = unit_functions_naming(&p->unit, "__troika_cuda_kernel");
+    LIST_FOR (holder, holders) {
+        if (clang_Cursor_isNull(clang_getSpecializedCursorTemplate(*holder))) continue;
+        Decl *instance = ast_decl(&p->unit, *holder);
+        bool is_known = false;
+        LIST_FOR (kernel, p->file.kernels) is_known |= *kernel == instance;
+        if (!is_known) LIST_PUSH(p->unit.arena, p->file.kernels, instance);
+    }
+}
+
+/* ---- Lowering ---- */
+
+typedef struct Work {
+    Program *program;
+    Decl **kernel;
+} Work;
+
+/* Overloads and instances are numbered from the second on. */
+static const char *unique_name(const Program *p, Decl *const *kernel)
+{
+    int namesakes = 0;
+    for (Decl *const *earlier = p->file.kernels.at; earlier < kernel; earlier++)
+        namesakes += !strcmp((*earlier)->name, (*kernel)->name);
+    return namesakes ? arena_printf(p->unit.arena, "%s.%d", (*kernel)->name, namesakes + 1)
+                     : (*kernel)->name;
+}
+
+static void lower_kernel(Lower *l, void *context)
+{
+    const Work *work = context;
+    Decl *kernel = *work->kernel;
+    LIST_FOR (param, kernel->params)
+        if (ctype_is_closure(l->unit, (*param)->type))
+            lower_fail(
+                l, (*param)->place,
+                "the host cannot pass a lambda to a kernel; pass a struct with an operator()");
+    json_array_append_new(
+        work->program->descriptions,
+        grid_kernel(l, kernel, unique_name(work->program, work->kernel), (GridShape){0}));
+}
+
+static bool lower_file(Program *p, const FrontInput *in, Error *err)
+{
+    Lower *l = p->file.lower;
+    find_declarations(p, clang_getTranslationUnitCursor(p->unit.parsed));
+    if (p->file.kernels.count < p->file.definitions.count) find_instances(p);
+    LIST_FOR (kernel, p->file.kernels)
+        if (!lower_attempt(l, lower_kernel, &(Work){p, kernel})) keep_error(p, &l->error);
+    LIST_FOR (function, p->exported)
+        if (front_has_flag(in, CUDA_RELOCATABLE) && (*function)->is_external)
+            lower_function(l, *function);
+    lower_pending_functions(l);
+    if (p->errors.length) {
+        memcpy(err->message, text_string(&p->errors), p->errors.length + 1);
+        return false;
+    }
+    return (p->file.program = grid_program(l, json_incref(p->descriptions), err));
+}
+
+/* The pragmas about loops are kept from clang, which may not understand their arguments. */
+static const char *device_text(Arena *arena, CudaSource *source, LoopHints *hints,
+                               int *library_begin)
+{
+    unit_mend_library(&source->edits);
+    const char *own = edits_apply(&source->edits);
+    *library_begin = (int)strlen(own);
+    char *text = arena_printf(arena, "%s%s", own, library_source(arena, true));
+    *hints = hints_take(arena, text);
+    return text;
+}
+
+const char *cuda_compile(Arena *arena, const FrontInput *in, const char *host_text, Error *err)
+{
+    CudaSource host, device;
+    if (!cuda_read_source(arena, in->path, host_text, CUDA_HOST, &host, err) ||
+        !cuda_read_source(arena, in->path, in->text, CUDA_DEVICE, &device, err))
+        return NULL;
+    Program p = {.descriptions = json_array(), .errors.arena = arena};
+    IrBuilder b = {ir_module_new(arena)};
+    Grid grid = {0};
+    Lower l = {arena, &p.unit, &b, &cuda_dialect, &grid};
+    lower_start_file(&l, in);
+    b.module->float_rules.approximate = front_has_flag(in, CUDA_FAST_MATH);
+    p.file.lower = &l;
+    const char *text = device_text(arena, &device, &grid.hints, &p.library_begin);
+    bool ok = unit_open(&p.unit, arena, in, text, err) && lower_file(&p, in, err);
+    const char *result = ok ? cuda_host_text(&p.file, &host) : NULL;
+    unit_close(&p.unit);
+    json_decref(p.descriptions);
+    json_decref(p.file.program);
+    return result;
+}

@@ -1,0 +1,31 @@
+/* Makes plain C++ of preprocessed CUDA, for one side or the other, and keeps each line in place.
+ *
+ * For the device the keywords become annotations, which are their names without the underscores.
+ * For the host they go, and so do the bodies of device functions. Launches become calls. */
+#ifndef TROIKA_FRONT_CUDA_SOURCE_H
+#define TROIKA_FRONT_CUDA_SOURCE_H
+
+#include "base/error.h"
+#include "front/syntax/edits.h"
+#include "front/syntax/hints.h"
+
+typedef struct KernelBody {
+    Place place; /* of its opening brace */
+    Span text;
+} KernelBody;
+
+typedef struct CudaSource {
+    Edits edits;
+    LIST(KernelBody) kernels; /* on the host's side, their bodies are left to the caller */
+} CudaSource;
+
+typedef enum CudaSide { CUDA_HOST, CUDA_DEVICE } CudaSide;
+
+bool cuda_read_source(Arena *arena, const char *path, const char *text, CudaSide side,
+                      CudaSource *source, Error *err);
+
+/* Where the >>> starts that closes the launch whose <<< starts at `open`, and in *after where it
+ * ends; NULL if there is no launch. `before` is the token before. */
+const char *cuda_launch_end(Span before, const char *open, const char **inside, const char **after);
+
+#endif

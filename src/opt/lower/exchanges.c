@@ -1,0 +1,113 @@
+/* before: exchange r = among, x, lane
+ * after:  given[me] = x; barrier among; let r = given[first of my sub-group + lane]; barrier among
+ *
+ * before: exchange r = among, truth
+ * after:  votes[s] = 0; barrier among; atomic votes[s] |= truth << my lane; barrier among;
+ *         let r = votes[s]; barrier among
+ *
+ * The arrays are the group's. The last barrier keeps the next exchange from overwriting what a
+ * slower item has still to read. Items are numbered as lower_boxes leaves them. */
+#include "opt/lower.h"
+
+enum { LANE_MASK = IR_SUBGROUP_ITEMS - 1 };
+
+typedef struct Board {
+    IrBuilder *b;
+    IrNode *items;
+    IrVar *given, *votes;
+} Board;
+
+static IrNode *me(const Board *board)
+{
+    return ir_use(board->b, board->items->var);
+}
+
+static IrNode *word_at(const Board *board, IrVar *array, IrNode *index)
+{
+    return ir_index(board->b, ir_use(board->b, array), index, sizeof(uint32_t));
+}
+
+static IrNode *meeting(IrBuilder *b)
+{
+    return ir_statement(b, IR_BARRIER, NULL, ir_i64(b, IR_AMONG_ARRIVED));
+}
+
+static IrNode *shuffle(const Board *board, const IrNode *exchange)
+{
+    IrBuilder *b = board->b;
+    IrNode *block = ir_block(b, NULL);
+    IrNode *lane = edit_bind(b, block, "lane", ir_cast(b, ir_type(IR_I64), ir_kid(exchange, 2)));
+    IrNode *source = ir_binary(b, IR_ADD, edit_with(b, IR_AND, me(board), ~LANE_MASK),
+                               edit_with(b, IR_AND, lane, LANE_MASK));
+    IrNode *taken = ir_load(b, exchange->var->type, word_at(board, board->given, source));
+    return EDIT_BLOCK(b, block,
+                      ir_store(b, word_at(board, board->given, me(board)), ir_kid(exchange, 1)),
+                      meeting(b), ir_statement(b, IR_LET, exchange->var, taken), meeting(b));
+}
+
+static IrNode *ballot_of(const Board *board)
+{
+    return word_at(board, board->votes, edit_with(board->b, IR_DIV, me(board), IR_SUBGROUP_ITEMS));
+}
+
+static IrNode *vote(const Board *board, const IrNode *exchange)
+{
+    IrBuilder *b = board->b;
+    IrType word = exchange->var->type;
+    IrNode *block = ir_block(b, NULL);
+    IrNode *mask = edit_bind(b, block, "mask", ir_cast(b, word, ir_kid(exchange, 0)));
+    IrNode *bit =
+        edit_bind(b, block, "vote",
+                  ir_binary(b, IR_SHL, ir_cast(b, word, ir_kid(exchange, 1)),
+                            ir_cast(b, word, edit_with(b, IR_AND, me(board), LANE_MASK))));
+    IrVar *old = ir_var_new(b, "old", IR_VAR_FIXED, word);
+    IrNode *cast = IR_NODE(b, IR_ATOMIC, ir_type(IR_VOID), ballot_of(board),
+                           ir_binary(b, IR_OR, ir_use(b, old), bit));
+    cast->var = old;
+    IrNode *counted =
+        ir_select(b, ir_cast(b, ir_type(IR_BOOL), ir_clone(b, mask)), mask, ir_number(b, word, -1));
+    IrNode *result = ir_binary(b, IR_AND, ir_load(b, word, ballot_of(board)), counted);
+    return EDIT_BLOCK(b, block, ir_store(b, ballot_of(board), ir_number(b, word, 0)), meeting(b),
+                      cast, meeting(b), ir_statement(b, IR_LET, exchange->var, result), meeting(b));
+}
+
+/* A lane that takes no part gives what it gave last, or 0. */
+static void put_up(Opt *o, Board *board, IrNode *loop)
+{
+    IrBuilder *b = o->b;
+    IrType word = ir_type(IR_U32);
+    int64_t subgroups =
+        ceil_div(min64(range_of(ir_kid(loop, 1)).most, o->limits->max_items), IR_SUBGROUP_ITEMS);
+    IrNode *count = edit_with(b, IR_ADD, ir_clone(b, ir_kid(loop, 1)), LANE_MASK);
+    IrNode *clear = edit_counted(b, IR_ITEM, "slot", edit_with(b, IR_AND, count, ~LANE_MASK));
+    ir_append(
+        b, ir_body(clear),
+        ir_store(b, word_at(board, board->given, ir_use(b, clear->var)), ir_number(b, word, 0)));
+    IrNode *items = edit_take(b, loop);
+    *loop = *EDIT_BLOCK(
+        b, ir_statement(b, IR_ARRAY, board->given, ir_i64(b, subgroups * IR_SUBGROUP_ITEMS)),
+        ir_statement(b, IR_ARRAY, board->votes, ir_i64(b, subgroups)), clear, items);
+}
+
+bool lower_exchanges(Opt *o)
+{
+    IrBuilder *b = o->b;
+    IrNodes loops = {0};
+    if (!o->limits->has_exchanges) edit_loops_with_role(o->arena, o->kernel->body, IR_ITEM, &loops);
+    LIST_FOR (loop, loops) {
+        Board board = {b, *loop};
+        IrNodes barriers = {0};
+        ir_collect(o->arena, *loop, IR_BARRIER, &barriers);
+        LIST_FOR (each, barriers) {
+            if (!(*each)->var) continue;
+            if (!board.given) {
+                board.given = ir_array_var_new(b, "shuffled", ir_type(IR_U32), 64);
+                board.votes = ir_array_var_new(b, "votes", ir_type(IR_U32), 64);
+            }
+            b->place = (*each)->place;
+            **each = *((*each)->kids.count == 3 ? shuffle : vote)(&board, *each);
+        }
+        if (board.given) put_up(o, &board, *loop);
+    }
+    return true;
+}
