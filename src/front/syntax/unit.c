@@ -223,7 +223,8 @@ Cursors unit_children(Unit *unit, CXCursor parent)
 
 const char *unit_annotation(Unit *unit, CXCursor declaration, const char *prefix)
 {
-    if (!clang_Cursor_hasAttrs(declaration)) return NULL;
+    bool is_template = declaration.kind == CXCursor_FunctionTemplate; /* its pattern has them */
+    if (!is_template && !clang_Cursor_hasAttrs(declaration)) return NULL;
     Cursors children = unit_children(unit, declaration);
     LIST_FOR (child, children) {
         if (child->kind != CXCursor_AnnotateAttr) continue;

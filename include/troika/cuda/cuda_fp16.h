@@ -1,0 +1,9 @@
+/* IEEE's binary16. */
+#pragma once
+#pragma GCC system_header
+
+#include "narrow_floats.h"
+
+TROIKA_NARROW(__half, __half2, half)
+typedef __half half;
+typedef __half2 half2;

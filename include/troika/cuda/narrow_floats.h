@@ -1,0 +1,159 @@
+/* What cuda_fp16.h and cuda_bf16.h share. A number of 16 bits is held as its bits and worked on as a
+ * float, which has enough digits for the second rounding to do no harm. */
+#ifndef TROIKA_CUDA_NARROW_FLOATS_H
+#define TROIKA_CUDA_NARROW_FLOATS_H
+#pragma GCC system_header
+
+#include "cuda_runtime.h"
+
+#include <math.h>
+
+#define TROIKA_BOTH __host__ __device__ inline
+
+TROIKA_BOTH unsigned __troika_word(float x) { unsigned word; __builtin_memcpy(&word, &x, 4); return word; }
+TROIKA_BOTH float __troika_float(unsigned word) { float x; __builtin_memcpy(&x, &word, 4); return x; }
+
+/* Rounded to odd, after which rounding further gives what one rounding would. */
+TROIKA_BOTH float __troika_to_odd(double x)
+{
+    float near = x;
+    if (near == x || x != x) return near;
+    return __troika_float((__troika_word(near) - (fabs(near) > fabs(x))) | 1);
+}
+
+TROIKA_BOTH unsigned __troika_round_off(unsigned word, int bits) { return (word + (1u << (bits - 1)) - 1 + (word >> bits & 1)) >> bits; }
+
+TROIKA_BOTH unsigned short __troika_to_bfloat16(float x) { return x != x ? 0x7fff : __troika_round_off(__troika_word(x), 16); }
+TROIKA_BOTH float __troika_from_bfloat16(unsigned short bits) { return __troika_float((unsigned)bits << 16); }
+
+TROIKA_BOTH unsigned short __troika_to_half(float x)
+{
+    float size = fabsf(x);
+    unsigned subnormal = __troika_word(size + 0.5f) - __troika_word(0.5f);
+    unsigned normal = __troika_round_off(__troika_word(size) - (112u << 23), 13);
+    unsigned bits = size < 6.103515625e-5f ? subnormal : size < 65520 ? normal : 0x7c00;
+    return x != x ? 0x7fff : bits | (__troika_word(x) >> 16 & 0x8000);
+}
+TROIKA_BOTH float __troika_from_half(unsigned short bits)
+{
+    unsigned size = bits & 0x7fff;
+    unsigned word = size < 0x400 ? __troika_word((int)size * 5.9604644775390625e-8f)
+                                 : (size << 13) + (size < 0x7c00 ? 112u << 23 : 224u << 23);
+    return __troika_float(word | (unsigned)(bits & 0x8000) << 16);
+}
+
+/* T is the type, T2 a pair of them, and `name` what functions call it. */
+#define TROIKA_NARROW_TYPES(T, T2, name) \
+    struct __align__(2) T##_raw { unsigned short x; }; \
+    struct __align__(4) T2##_raw { unsigned short x, y; }; \
+    struct __align__(2) T { \
+        unsigned short __x; \
+        T() = default; \
+        __host__ __device__ T(T##_raw raw) : __x(raw.x) {} \
+        __host__ __device__ T(float x) : __x(__troika_to_##name(x)) {} \
+        template <class N, class = typename std::enable_if<std::is_arithmetic<N>::value>::type> \
+        __host__ __device__ T(N x) : __x(__troika_to_##name(__troika_to_odd(x))) {} \
+        __host__ __device__ operator float() const { return __troika_from_##name(__x); } \
+        __host__ __device__ operator T##_raw() const { return T##_raw{__x}; } \
+    }; \
+    struct __align__(4) T2 { \
+        T x, y; \
+        T2() = default; \
+        __host__ __device__ T2(const T &x, const T &y) : x(x), y(y) {} \
+    };
+
+#define TROIKA_NARROW_OPERATION(T, T2, name, op) \
+    TROIKA_BOTH T operator op(const T &a, const T &b) { return (float)a op (float)b; } \
+    TROIKA_BOTH T2 operator op(const T2 &a, const T2 &b) { return T2(a.x op b.x, a.y op b.y); } \
+    TROIKA_BOTH T &operator op##=(T &a, const T &b) { return a = a op b; } \
+    TROIKA_BOTH T2 &operator op##=(T2 &a, const T2 &b) { return a = a op b; } \
+    TROIKA_BOTH T __h##name(T a, T b) { return a op b; } \
+    TROIKA_BOTH T2 __h##name##2(T2 a, T2 b) { return a op b; }
+
+#define TROIKA_NARROW_COMPARISON(T, T2, name, op) \
+    TROIKA_BOTH bool __h##name(T a, T b) { return a op b && a == a && b == b; } \
+    TROIKA_BOTH T2 __h##name##2(T2 a, T2 b) { return T2((float)__h##name(a.x, b.x), (float)__h##name(a.y, b.y)); } \
+    TROIKA_BOTH bool __hb##name##2(T2 a, T2 b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); }
+
+#define TROIKA_NARROW_FUNCTION(T, T2, one, two, value) \
+    TROIKA_BOTH T one(T given) { float x = given; return value; } \
+    TROIKA_BOTH T2 two(T2 a) { return T2(one(a.x), one(a.y)); }
+#define TROIKA_NARROW_MATH(T, T2, name) TROIKA_NARROW_FUNCTION(T, T2, h##name, h2##name, name##f(x))
+
+#define TROIKA_NARROW_ARITHMETIC(T, T2) \
+    TROIKA_NARROW_OPERATION(T, T2, add, +) TROIKA_NARROW_OPERATION(T, T2, sub, -) \
+    TROIKA_NARROW_OPERATION(T, T2, mul, *) TROIKA_NARROW_OPERATION(T, T2, div, /) \
+    TROIKA_NARROW_COMPARISON(T, T2, eq, ==) TROIKA_NARROW_COMPARISON(T, T2, ne, !=) \
+    TROIKA_NARROW_COMPARISON(T, T2, lt, <)  TROIKA_NARROW_COMPARISON(T, T2, le, <=) \
+    TROIKA_NARROW_COMPARISON(T, T2, gt, >)  TROIKA_NARROW_COMPARISON(T, T2, ge, >=) \
+    TROIKA_NARROW_MATH(T, T2, sqrt) TROIKA_NARROW_MATH(T, T2, exp)   TROIKA_NARROW_MATH(T, T2, exp2) \
+    TROIKA_NARROW_MATH(T, T2, log)  TROIKA_NARROW_MATH(T, T2, log2)  TROIKA_NARROW_MATH(T, T2, log10) \
+    TROIKA_NARROW_MATH(T, T2, sin)  TROIKA_NARROW_MATH(T, T2, cos)   TROIKA_NARROW_MATH(T, T2, tanh) \
+    TROIKA_NARROW_MATH(T, T2, ceil) TROIKA_NARROW_MATH(T, T2, floor) TROIKA_NARROW_MATH(T, T2, rint) \
+    TROIKA_NARROW_MATH(T, T2, trunc) \
+    TROIKA_NARROW_FUNCTION(T, T2, hrcp, h2rcp, 1 / x) \
+    TROIKA_NARROW_FUNCTION(T, T2, hrsqrt, h2rsqrt, 1 / sqrtf(x)) \
+    TROIKA_NARROW_FUNCTION(T, T2, __habs, __habs2, fabsf(x)) \
+    TROIKA_NARROW_FUNCTION(T, T2, __hneg, __hneg2, -x) \
+    TROIKA_BOTH T operator-(const T &a) { return __hneg(a); } \
+    TROIKA_BOTH T2 operator-(const T2 &a) { return __hneg2(a); } \
+    TROIKA_BOTH T2 __h2div(T2 a, T2 b) { return a / b; } \
+    TROIKA_BOTH T __hfma(T a, T b, T c) { return (double)a * (double)b + (double)c; } \
+    TROIKA_BOTH T2 __hfma2(T2 a, T2 b, T2 c) { return T2(__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)); } \
+    TROIKA_BOTH T __hmax(T a, T b) { return fmaxf(a, b); } \
+    TROIKA_BOTH T __hmin(T a, T b) { return fminf(a, b); } \
+    TROIKA_BOTH T2 __hmax2(T2 a, T2 b) { return T2(__hmax(a.x, b.x), __hmax(a.y, b.y)); } \
+    TROIKA_BOTH T2 __hmin2(T2 a, T2 b) { return T2(__hmin(a.x, b.x), __hmin(a.y, b.y)); } \
+    TROIKA_BOTH bool __hisnan(T a) { return a != a; } \
+    TROIKA_BOTH int __hisinf(T a) { return ((float)a == INFINITY) - ((float)a == -INFINITY); }
+
+#define TROIKA_NARROW_CONVERSIONS(T, T2, name) \
+    TROIKA_BOTH T __float2##name(float x) { return x; } \
+    TROIKA_BOTH T __float2##name##_rn(float x) { return x; } \
+    TROIKA_BOTH T __double2##name(double x) { return x; } \
+    TROIKA_BOTH T __int2##name##_rn(int x) { return x; } \
+    TROIKA_BOTH T __uint2##name##_rn(unsigned x) { return x; } \
+    TROIKA_BOTH float __##name##2float(T x) { return x; } \
+    TROIKA_BOTH T __ushort_as_##name(unsigned short bits) { return T##_raw{bits}; } \
+    TROIKA_BOTH T __short_as_##name(short bits) { return __ushort_as_##name(bits); } \
+    TROIKA_BOTH unsigned short __##name##_as_ushort(T x) { return x.__x; } \
+    TROIKA_BOTH short __##name##_as_short(T x) { return x.__x; } \
+    TROIKA_BOTH T2 make_##name##2(T x, T y) { return T2(x, y); } \
+    TROIKA_BOTH T2 __halves2##name##2(T x, T y) { return T2(x, y); } \
+    TROIKA_BOTH T2 __##name##2##name##2(T x) { return T2(x, x); } \
+    TROIKA_BOTH T2 __float2##name##2_rn(float x) { return T2(x, x); } \
+    TROIKA_BOTH T2 __floats2##name##2_rn(float x, float y) { return T2(x, y); } \
+    TROIKA_BOTH T2 __float22##name##2_rn(float2 a) { return T2(a.x, a.y); } \
+    TROIKA_BOTH float2 __##name##22float2(T2 a) { return make_float2(a.x, a.y); } \
+    TROIKA_BOTH T __low2##name(T2 a) { return a.x; } \
+    TROIKA_BOTH T __high2##name(T2 a) { return a.y; } \
+    TROIKA_BOTH float __low2float(T2 a) { return a.x; } \
+    TROIKA_BOTH float __high2float(T2 a) { return a.y; } \
+    TROIKA_BOTH T2 __lowhigh2highlow(T2 a) { return T2(a.y, a.x); }
+
+#ifdef __CUDACC__
+/* Swaps the word that holds the number until nothing has come between. */
+template <class T> __device__ inline T __troika_narrow_add(T *address, T x)
+{
+    int skipped = (unsigned long)address / 2 % 2;
+    unsigned *word = (unsigned *)(address - skipped), shift = 16 * skipped, seen = 0;
+    for (;;) {
+        T old;
+        old.__x = seen >> shift;
+        unsigned found = atomicCAS(word, seen, (seen & ~(0xffffu << shift)) | (unsigned)(old + x).__x << shift);
+        if (found == seen) return old;
+        seen = found;
+    }
+}
+#define TROIKA_NARROW_ATOMICS(T, T2) \
+    __device__ inline T atomicAdd(T *address, T x) { return __troika_narrow_add(address, x); } \
+    __device__ inline T2 atomicAdd(T2 *address, T2 a) { return T2(atomicAdd(&address->x, a.x), atomicAdd(&address->y, a.y)); }
+#else
+#define TROIKA_NARROW_ATOMICS(T, T2)
+#endif
+
+#define TROIKA_NARROW(T, T2, name) \
+    TROIKA_NARROW_TYPES(T, T2, name) TROIKA_NARROW_ARITHMETIC(T, T2) \
+    TROIKA_NARROW_CONVERSIONS(T, T2, name) TROIKA_NARROW_ATOMICS(T, T2)
+
+#endif

@@ -1,0 +1,21 @@
+# CUDA programs, built with no toolkit.
+set(strict FLAGS -arch=sm_70 -Xcompiler -Wall,-Werror)
+
+add_program_test(cuda/language SOURCES language.cu ${strict} DEVICES interp cpu cuda opencl)
+add_program_test(cuda/warps SOURCES warps.cu ${strict})
+add_program_test(cuda/textures SOURCES textures.cu ${strict})
+add_program_test(cuda/calls SOURCES calls.cu ${strict}
+                 SAYS "add was not launched" "cudaMemcpy did nothing: it reaches 32 bytes, and its source has 16")
+
+add_program_test(cuda/printf SOURCES faults.cu -w ARGS printf SAYS "thread 0 has 2.5")
+add_program_test(cuda/assert BUILT_BY cuda/printf ARGS assert ENVIRONMENT TROIKA_CHECK=0
+                 SAYS "faults.cu:8:...assertion failed")
+add_program_test(cuda/stray BUILT_BY cuda/printf DEVICES cpu cuda ARGS stray ENVIRONMENT TROIKA_CHECK=0
+                 SAYS "the program went on")
+add_program_test(cuda/stray-checked BUILT_BY cuda/printf DEVICES cpu cuda ARGS stray STATUS 1
+                 SAYS "faults.cu:7:...out of bounds" "the program went on")
+
+add_refusal_test(cuda/refused SOURCES refused.cu
+                 SAYS "refused.cu:9:...inline PTX" "refused.cu:10:...'on_host' exists only on the host"
+                      "refused.cu:11:...'host_function' is the host's" "refused.cu:12:...dynamic parallelism")
+add_refusal_test(cuda/refused-library SOURCES refused.cu FLAGS -DLIBRARY SAYS "refused.cu:3:...Thrust")

@@ -1,0 +1,77 @@
+// Shuffles and votes, and code that counts on a warp's keeping in step.
+#include "expect.h"
+
+const unsigned ALL = ~0u;
+
+template <class T> __device__ T warp_sum(T x)
+{
+    for (int distance = 16; distance; distance /= 2) x += __shfl_down_sync(ALL, x, distance);
+    return x;
+}
+
+__global__ void sums(const double *in, double *out)
+{
+    __shared__ double parts[32];
+    double sum = warp_sum(in[blockIdx.x * blockDim.x + threadIdx.x]);
+    if (threadIdx.x % 32 == 0) parts[threadIdx.x / 32] = sum;
+    __syncthreads();
+    if (threadIdx.x >= 32) return;
+    sum = warp_sum(threadIdx.x < blockDim.x / 32 ? parts[threadIdx.x] : 0);
+    if (threadIdx.x == 0) out[blockIdx.x] = sum;
+}
+
+enum { ANSWERS = 8 };
+
+__global__ void lanes(unsigned *all)
+{
+    int t = threadIdx.x + 16 * threadIdx.y;
+    unsigned *out = all + t * ANSWERS, odd = __ballot_sync(ALL, t % 2);
+    out[0] = __shfl_sync(ALL, t, 3, 8);
+    out[1] = __shfl_up_sync(ALL, t, 2);
+    out[2] = __shfl_xor_sync(ALL, t * 0.5f, 5) * 2;
+    out[3] = odd;
+    out[4] = __any_sync(ALL, t == 40) + 2 * __all_sync(ALL, t < 40);
+    out[5] = t % 2 ? __shfl_xor_sync(odd, t, 2) : 0;
+    out[6] = __syncthreads_count(t % 3 == 0);
+    out[7] = __match_any_sync(ALL, t / 4);
+}
+
+__global__ void in_step(int *out)
+{
+    __shared__ int room[64];
+    volatile int *s = room;
+    int t = threadIdx.x;
+    s[t] = t;
+    __syncthreads();
+    if (t < 32) {
+        s[t] += s[t + 32], s[t] += s[t + 16], s[t] += s[t + 8];
+        s[t] += s[t + 4], s[t] += s[t + 2], s[t] += s[t + 1];
+    }
+    if (t == 0) *out = s[0];
+}
+
+int main()
+{
+    Array<double> in(counting<double>(192)), out(2);
+    sums<<<2, 96>>>(in.data, out.data);
+    EXPECT(out.read() == std::vector<double>({95 * 48, 191 * 96 - 95 * 48}));
+
+    Array<unsigned> answers(64 * ANSWERS);
+    lanes<<<1, dim3(16, 4)>>>(answers.data);
+    std::vector<unsigned> all = answers.read();
+    for (unsigned t = 0; t < 64; t++) {
+        const unsigned *got = &all[t * ANSWERS];
+        EXPECT(got[0] == t / 8 * 8 + 3);
+        EXPECT(got[1] == (t % 32 < 2 ? t : t - 2));
+        EXPECT(got[2] == (t ^ 5));
+        EXPECT(got[3] == 0xaaaaaaaa);
+        EXPECT(got[4] == (t < 32 ? 2 : 1));
+        EXPECT(got[5] == (t % 2 ? t ^ 2 : 0));
+        EXPECT(got[6] == 22);
+        EXPECT(got[7] == 15u << t % 32 / 4 * 4);
+    }
+
+    Array<int> total(1);
+    in_step<<<1, 64>>>(total.data);
+    EXPECT(total.read()[0] == 63 * 32);
+}
