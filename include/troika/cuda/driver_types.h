@@ -12,37 +12,67 @@
     X(cudaErrorMemoryAllocation, 2, "out of memory") \
     X(cudaErrorInitializationError, 3, "initialization error") \
     X(cudaErrorCudartUnloading, 4, "driver shutting down") \
+    X(cudaErrorProfilerDisabled, 5, "the profiler is disabled") \
+    X(cudaErrorProfilerNotInitialized, 6, "the profiler is not initialized") \
+    X(cudaErrorProfilerAlreadyStarted, 7, "the profiler has started already") \
+    X(cudaErrorProfilerAlreadyStopped, 8, "the profiler has stopped already") \
     X(cudaErrorInvalidConfiguration, 9, "invalid configuration argument") \
     X(cudaErrorInvalidPitchValue, 12, "invalid pitch argument") \
     X(cudaErrorInvalidSymbol, 13, "invalid device symbol") \
     X(cudaErrorInvalidHostPointer, 16, "invalid host pointer") \
     X(cudaErrorInvalidDevicePointer, 17, "invalid device pointer") \
     X(cudaErrorInvalidTexture, 18, "invalid texture reference") \
+    X(cudaErrorInvalidTextureBinding, 19, "the texture is not bound to a pointer") \
     X(cudaErrorInvalidChannelDescriptor, 20, "invalid channel descriptor") \
     X(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy") \
+    X(cudaErrorAddressOfConstant, 22, "invalid address of a constant") \
+    X(cudaErrorTextureFetchFailed, 23, "a texture could not be read") \
+    X(cudaErrorTextureNotBound, 24, "the texture is not bound") \
+    X(cudaErrorSynchronizationError, 25, "incorrect use of __syncthreads") \
     X(cudaErrorInvalidFilterSetting, 26, "linear filtering not supported for non-float type") \
     X(cudaErrorInvalidNormSetting, 27, "read as normalized float not supported for this type") \
+    X(cudaErrorMixedDeviceExecution, 28, "device and emulation are mixed") \
+    X(cudaErrorNotYetImplemented, 31, "not yet implemented") \
+    X(cudaErrorMemoryValueTooLarge, 32, "the value is too large for a 32-bit device") \
     X(cudaErrorInsufficientDriver, 35, "the driver is older than the runtime") \
+    X(cudaErrorInvalidSurface, 37, "invalid surface reference") \
+    X(cudaErrorDuplicateVariableName, 43, "two variables have one name") \
+    X(cudaErrorDuplicateTextureName, 44, "two textures have one name") \
+    X(cudaErrorDuplicateSurfaceName, 45, "two surfaces have one name") \
     X(cudaErrorDevicesUnavailable, 46, "the device is busy or unavailable") \
+    X(cudaErrorIncompatibleDriverContext, 49, "incompatible driver context") \
     X(cudaErrorMissingConfiguration, 52, "__global__ function call is not configured") \
+    X(cudaErrorPriorLaunchFailure, 53, "an earlier launch failed") \
     X(cudaErrorInvalidDeviceFunction, 98, "invalid device function") \
     X(cudaErrorNoDevice, 100, "no CUDA-capable device is detected") \
     X(cudaErrorInvalidDevice, 101, "invalid device ordinal") \
+    X(cudaErrorStartupFailure, 127, "the runtime could not start") \
+    X(cudaErrorInvalidKernelImage, 200, "invalid kernel image") \
+    X(cudaErrorMapBufferObjectFailed, 205, "a buffer object could not be mapped") \
+    X(cudaErrorUnmapBufferObjectFailed, 206, "a buffer object could not be unmapped") \
     X(cudaErrorNoKernelImageForDevice, 209, "no kernel image is available for this device") \
+    X(cudaErrorECCUncorrectable, 214, "uncorrectable ECC error") \
     X(cudaErrorUnsupportedLimit, 215, "limit is not supported on this architecture") \
+    X(cudaErrorDeviceAlreadyInUse, 216, "the device is in use by another thread") \
+    X(cudaErrorSharedObjectSymbolNotFound, 302, "a shared object lacks a symbol") \
+    X(cudaErrorSharedObjectInitFailed, 303, "a shared object could not be initialized") \
     X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle") \
     X(cudaErrorNotReady, 600, "device not ready") \
     X(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered") \
     X(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch") \
     X(cudaErrorLaunchTimeout, 702, "the launch timed out and was terminated") \
     X(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled") \
+    X(cudaErrorPeerAccessNotEnabled, 705, "peer access is not enabled") \
+    X(cudaErrorSetOnActiveProcess, 708, "cannot be set while the device is active") \
     X(cudaErrorAssert, 710, "device-side assert triggered") \
+    X(cudaErrorTooManyPeers, 711, "too many peers") \
     X(cudaErrorHostMemoryAlreadyRegistered, 712, "this memory range is already mapped") \
     X(cudaErrorHostMemoryNotRegistered, 713, "this pointer is to no registered memory") \
     X(cudaErrorMisalignedAddress, 716, "misaligned address") \
     X(cudaErrorLaunchFailure, 719, "unspecified launch failure") \
     X(cudaErrorNotSupported, 801, "operation not supported") \
-    X(cudaErrorUnknown, 999, "unknown error")
+    X(cudaErrorUnknown, 999, "unknown error") \
+    X(cudaErrorApiFailureBase, 10000, "unknown error of the driver")
 
 #define TROIKA_ENUMERATOR(name, number, text) name = number,
 typedef enum cudaError { TROIKA_CUDA_ERRORS(TROIKA_ENUMERATOR) } cudaError_t;
