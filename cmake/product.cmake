@@ -33,7 +33,7 @@ add_library(libclang INTERFACE)
 target_include_directories(libclang SYSTEM INTERFACE ${LIBCLANG_INCLUDE_DIR})
 target_link_libraries(libclang INTERFACE ${LIBCLANG_LIBRARY})
 
-sources_in(command_sources front cli)
+sources_in(command_sources front translate cli)
 list(REMOVE_ITEM command_sources ${PROJECT_SOURCE_DIR}/src/cli/main.c)
 add_library(troika_command STATIC ${command_sources})
 target_link_libraries(troika_command PUBLIC troika_core libclang)

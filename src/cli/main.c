@@ -14,6 +14,7 @@ typedef struct Subcommand {
 static const Subcommand commands[] = {
     {"cc", command_cc, "[OPTION | FILE]...", "compile and link C, in place of cc", true},
     {"c++", command_cxx, "[OPTION | FILE]...", "compile and link C++, in place of c++", true},
+    {"translate", command_translate, "FILE.cu... -o DIR", "write a CUDA program as OpenCL", true},
     {"core", command_core, "new [NAME] SOURCE...", "write the skeleton of a Verilog core", true},
     {"devices", command_devices, "[NAME]...", "list the devices, and how to get the missing ones"},
     {"explain", command_explain, "[OPTION]... -- PROGRAM",
@@ -49,7 +50,7 @@ static void print_help(FILE *out)
     fprintf(out, "usage: troika COMMAND [ARGUMENT]...\n\n"
                  "Runs the OpenMP target regions of one program on a CPU, a GPU or an FPGA.\n\n");
     for (int i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-8s %-24s %s\n", commands[i].name, commands[i].operands,
+        fprintf(out, "  %-9s %-24s %s\n", commands[i].name, commands[i].operands,
                 commands[i].summary);
     fprintf(out, "\n%s", variables);
 }

@@ -2,7 +2,15 @@
 #ifndef TROIKA_CUDA_HOST_DEFINES_H
 #define TROIKA_CUDA_HOST_DEFINES_H
 
-#ifdef __CUDACC__
+#if defined __CUDACC__ && defined TROIKA_TRANSLATING
+#define __global__ __attribute__((annotate("global")))
+#define __device__ __attribute__((annotate("device")))
+#define __host__ __attribute__((annotate("host")))
+#define __shared__ __attribute__((annotate("shared")))
+#define __constant__ __attribute__((annotate("constant")))
+#define __managed__ __attribute__((annotate("managed")))
+#define __noinline__
+#elif defined __CUDACC__
 #define __global__ __global__
 #define __device__ __device__
 #define __host__ __host__
