@@ -81,6 +81,10 @@ static void add_own_headers(const Driver *d, Process *host)
                 arena_printf(d->arena, "%s/include/troika", d->root),
                 d->is_nvcc ? "-isystem" : "-idirafter",
                 arena_printf(d->arena, "%s/include/troika/cuda", d->root));
+
+    /* Code that serves several models takes this macro to mean that it is not CUDA. */
+    if (d->is_nvcc && !arguments_have(d->args, "-fopenmp"))
+        PROCESS_ADD(d->arena, host, "-U_OPENMP");
 }
 
 static void add_cuda_names(const Driver *d, Process *host)

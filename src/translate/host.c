@@ -156,10 +156,11 @@ static bool is_skipped(const Host *h, const char *at)
 static const char *renamed(Host *h, Span token, const char *word)
 {
     static const char *const names[][2] = {
-        {"__forceinline__", "inline"},           {"__align__", "OCL_ALIGN"},
-        {"__builtin_align__", "OCL_ALIGN"},      {"__CUDACC__", "OCL_KERNELS"},
-        {"__CUDA_RUNTIME_H__", "OCL_H"},         {"__DRIVER_TYPES_H__", "OCL_H"},
-        {"CUDART_VERSION", "OCL_CALLS_VERSION"}, {"CUDA_VERSION", "OCL_CALLS_VERSION"}};
+        {"__forceinline__", "inline"},        {"__align__", "OCL_ALIGN"},
+        {"__builtin_align__", "OCL_ALIGN"},   {"__CUDACC__", "OCL_KERNELS"},
+        {"__CUDA_RUNTIME_H__", "OCL_H"},      {"__DRIVER_TYPES_H__", "OCL_H"},
+        {"CUDA_SUCCESS", "oclSuccess"},       {"CUDART_VERSION", "OCL_CALLS_VERSION"},
+        {"CUDA_VERSION", "OCL_CALLS_VERSION"}};
     Arena *arena = h->project->arena;
     for (int i = 0; i < COUNT_OF(names); i++)
         if (!strcmp(word, names[i][0])) return names[i][1];

@@ -83,7 +83,7 @@ typedef struct Project {
     LIST(Source *) sources, compiled;
     Source *definitions; /* the command line's, as a header */
     LIST(FieldMemory)
-        fields;          /* the pointers among them that lead elsewhere than to global memory */
+    fields;              /* the pointers among them that lead elsewhere than to global memory */
     const char *helpers; /* the text of helpers.cl */
     Strings cuda_names;  /* the runtime's, that the support files have too */
     LIST(Output) outputs;

@@ -50,8 +50,33 @@ __global__ void in_step(int *out)
     if (t == 0) *out = s[0];
 }
 
+// No barrier is written in these, as in much code that was only ever run on GPUs.
+__global__ void unsaid_steps(int *out)
+{
+    __shared__ int tile[4][8], order[32];
+    int t = threadIdx.x;
+    tile[t / 8][t % 8] = t;
+    order[t] = tile[t % 4][t / 4];
+    __syncthreads();
+    int *all = &tile[0][0];
+    all[order[t]] = all[t];
+    __syncthreads();
+    out[t] = all[t];
+    if (t == 0) out[32] = out[1] + out[31];
+}
+
+__global__ void lanes_below(unsigned *out) { out[threadIdx.x] = __ballot_sync((1u << threadIdx.x) - 1, 1); }
+
 int main()
 {
+    Array<int> moved(33);
+    unsaid_steps<<<1, 32>>>(moved.data);
+    for (int t = 0; t < 32; t++) EXPECT(moved.read()[t % 4 * 8 + t / 4] == t);
+    EXPECT(moved.read()[32] == 4 + 31);
+
+    Array<unsigned> below(32);
+    lanes_below<<<1, 32>>>(below.data);
+    for (int t = 0; t < 32; t++) EXPECT(below.read()[t] == (1u << t) - 1);
     Array<double> in(counting<double>(192)), out(2);
     sums<<<2, 96>>>(in.data, out.data);
     EXPECT(out.read() == std::vector<double>({95 * 48, 191 * 96 - 95 * 48}));

@@ -126,6 +126,8 @@ static bool lower_file(Program *p, const FrontInput *in, Error *err)
         if (front_has_flag(in, CUDA_RELOCATABLE) && (*function)->is_external)
             lower_function(l, *function);
     lower_pending_functions(l);
+    LIST_FOR (func, l->b->module->funcs)
+        if ((*func)->is_kernel && !p->errors.length) cuda_keep_in_step(l->b, *func);
     if (p->errors.length) {
         memcpy(err->message, text_string(&p->errors), p->errors.length + 1);
         return false;

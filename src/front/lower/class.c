@@ -65,6 +65,38 @@ void class_initialise_field(Lower *l, Value object, const Field *field, Node *va
                  value_scalar(pointer, lower_reference(l, value)));
 }
 
+static bool has_plain_members(Lower *l, CXCursor pattern)
+{
+    Cursors members = unit_children(l->unit, pattern);
+    LIST_FOR (member, members) {
+        CXType type = clang_getCanonicalType(clang_getCursorType(*member));
+        Span text = {l->unit->text + cursor_begin(*member), l->unit->text + cursor_end(*member)};
+        if (member->kind == CXCursor_Constructor || member->kind == CXCursor_CXXBaseSpecifier)
+            return false;
+        if (member->kind == CXCursor_FieldDecl &&
+            (!(type.kind == CXType_Pointer || clang_isPODType(type)) || token_find(text, '=') ||
+             token_find(text, '{')))
+            return false;
+    }
+    return true;
+}
+
+/* Of a base that depends on a template's arguments only its template can be seen. That is enough if
+ * no form of it has anything to construct. */
+static bool is_inert_base(Lower *l, CXCursor base)
+{
+    Cursors parts = unit_children(l->unit, base);
+    if (!parts.count || parts.at[0].kind != CXCursor_TemplateRef) return false;
+    CXCursor pattern = clang_getCursorReferenced(parts.at[0]);
+    const char *name = unit_string(l->unit, clang_getCursorSpelling(pattern));
+    Cursors forms = unit_children(l->unit, clang_getCursorLexicalParent(pattern));
+    LIST_FOR (form, forms)
+        if (!strcmp(unit_string(l->unit, clang_getCursorSpelling(*form)), name) &&
+            !has_plain_members(l, *form))
+            return false;
+    return pattern.kind == CXCursor_ClassTemplate;
+}
+
 static void construct_bases(Lower *l, Value object)
 {
     if (!object.type->is_opaque) return; /* then they are empty */
@@ -73,6 +105,7 @@ static void construct_bases(Lower *l, Value object)
         if (member->kind != CXCursor_CXXBaseSpecifier) continue;
         Value base = object;
         base.type = ctype_of(l->unit, clang_getCursorType(*member));
+        if (base.type->kind != CTYPE_RECORD && is_inert_base(l, *member)) continue;
         if (base.type->kind != CTYPE_RECORD || object.type->has_shifted_base)
             lower_fail(l, l->b->place,
                        "device code cannot construct the base classes of '%s'; "

@@ -73,7 +73,8 @@ static Node *name(Unit *unit, CXCursor cursor, CXCursor target)
     }
     Cursors argument = convert_operands(unit, cursor); /* that replaced a template's parameter */
     if (argument.count == 1) return ast_node(unit, argument.at[0]);
-    return constant(unit, cursor, "this name");
+    return constant(unit, cursor,
+                    target.kind == CXCursor_UnexposedDecl ? "a variable template" : "this name");
 }
 
 /* The object of a member. libclang has no cursor for an implicit `this`. */

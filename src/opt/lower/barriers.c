@@ -117,8 +117,9 @@ static IrNode *cut_statement(Cutter *c, IrNode *s)
     for (int i = 0; agreed && !ir_is_statement(ir_kid(s, i)); i++)
         agreed = is_uniform(c, ir_kid(s, i));
     if (!c->leaving && s->op == IR_BLOCK) {
-        s->kids = cut_block(c, s)->kids;
-        return s;
+        IrNode *cut = cut_block(c, s); /* which `shared` refers to, so it must stay in the tree */
+        cut->var = s->var;
+        return cut;
     }
     if (agreed || !c->leaving) {
         if (s->op == IR_FOR) s->reductions.count = 0;

@@ -67,12 +67,13 @@ TROIKA_DEVICE int __syncthreads_and(int truth) { return __syncthreads_count(!tru
 
 /* ---- Votes. A mask of 0 stands for the lanes that have come the same way. ---- */
 
-TROIKA_DEVICE unsigned __ballot_sync(unsigned mask, int truth) { return __troika_cuda_exchange(mask, truth != 0); }
-TROIKA_DEVICE int __any_sync(unsigned mask, int truth) { return __ballot_sync(mask, truth) != 0; }
-TROIKA_DEVICE int __all_sync(unsigned mask, int truth) { return __ballot_sync(mask, !truth) == 0; }
+TROIKA_DEVICE unsigned __troika_ballot(unsigned mask, int truth) { return __troika_cuda_exchange(mask, truth != 0); }
+TROIKA_DEVICE unsigned __ballot_sync(unsigned mask, int truth) { return __troika_ballot(mask, truth) & mask; }
+TROIKA_DEVICE int __any_sync(unsigned mask, int truth) { return __troika_ballot(mask, truth) != 0; }
+TROIKA_DEVICE int __all_sync(unsigned mask, int truth) { return __troika_ballot(mask, !truth) == 0; }
 TROIKA_DEVICE int __uni_sync(unsigned mask, int truth) { return __all_sync(mask, truth) | __all_sync(mask, !truth); }
-TROIKA_DEVICE unsigned __activemask() { return __ballot_sync(0, 1); }
-TROIKA_DEVICE unsigned __ballot(int truth) { return __ballot_sync(0, truth); }
+TROIKA_DEVICE unsigned __activemask() { return __troika_ballot(0, 1); }
+TROIKA_DEVICE unsigned __ballot(int truth) { return __troika_ballot(0, truth); }
 TROIKA_DEVICE int __any(int truth) { return __any_sync(0, truth); }
 TROIKA_DEVICE int __all(int truth) { return __all_sync(0, truth); }
 
@@ -137,7 +138,7 @@ TROIKA_SHUFFLED __shfl_xor(T x, int flipped, int width = 32) { return __shfl_xor
 /* ---- Functions of all lanes, which hear from each in turn ---- */
 
 #define TROIKA_EACH_LANE(step) \
-    unsigned present = __ballot_sync(mask, 1); \
+    unsigned present = __troika_ballot(mask, 1); \
     for (int lane = 0; lane < 32; lane++) { \
         auto other = __troika_shuffle(mask, x, lane); \
         if (present >> lane & 1) step; \
@@ -152,7 +153,7 @@ TROIKA_GENERIC unsigned __match_any_sync(unsigned mask, T x)
 }
 TROIKA_GENERIC unsigned __match_all_sync(unsigned mask, T x, int *agree)
 {
-    *agree = __match_any_sync(mask, x) == __ballot_sync(mask, 1);
+    *agree = __match_any_sync(mask, x) == __troika_ballot(mask, 1);
     return *agree ? mask : 0;
 }
 
