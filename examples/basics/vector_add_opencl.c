@@ -1,5 +1,6 @@
 /* c = a + b, in OpenCL. */
 #include "opencl_host.h"
+#include "picture.h"
 
 enum { N = 1024 };
 
@@ -10,10 +11,10 @@ static const char *source =
     "    c[i] = a[i] + b[i];\n"
     "}\n";
 
-int main(void)
+int main(int argc, char **argv)
 {
     float a[N], b[N], c[N];
-    for (int i = 0; i < N; i++) a[i] = i, b[i] = 2 * i;
+    for (int i = 0; i < N; i++) a[i] = sinf((float)i / 160), b[i] = sinf((float)i / 20) / 2;
 
     start_opencl();
     cl_kernel add = kernel_of(build(source, ""), "add");
@@ -23,7 +24,8 @@ int main(void)
     read_back(c, on_device[2], sizeof c);
 
     int wrong = 0;
-    for (int i = 0; i < N; i++) wrong += c[i] != 3 * i;
+    for (int i = 0; i < N; i++) wrong += c[i] != a[i] + b[i];
     printf("%d of %d sums are wrong\n", wrong, N);
+    plot(argv[1], N, a, b, c);
     return wrong != 0;
 }

@@ -322,7 +322,8 @@ static Process final_command(const Driver *d)
     const char *language = NULL;
     LIST_FOR (arg, d->args) {
         if (arg->kind == ARG_DROPPED || arg->kind == ARG_LANGUAGE) continue;
-        if (argument_is_input(arg) && arg->language != language) {
+        /* g++ heeds -x for one .c file only. */
+        if (argument_is_input(arg) && (arg->language || language)) {
             language = arg->language;
             PROCESS_ADD(d->arena, &host, "-x", language ? language : "none");
         }

@@ -81,8 +81,8 @@ static bool cut_declarators(Function *f, Cursors group, Span span, Cuts *cuts)
 const char *declarators_kept(Function *f, Cursors group, Span span)
 {
     const char *name = location_of(f->t, group.at[0]);
-    if (!span.begin || !*name_of(f->t, group.at[0]) || macro_use_at(f->t, name) ||
-        macro_use_around(f->t, name))
+    if (!span.begin || !span_is_identifier(span_of(name_of(f->t, group.at[0]))) ||
+        macro_use_at(f->t, name) || macro_use_around(f->t, name))
         return NULL;
     Cuts cuts = {0};
     return cut_declarators(f, group, span, &cuts) ? render_splice(f, span, cuts) : NULL;

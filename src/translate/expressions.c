@@ -52,8 +52,12 @@ const char *address_of(Function *f, CXCursor object)
 
 const char *temporary(Function *f, CXType type, CXCursor value)
 {
-    return arena_printf(f->arena, "(%s){%s}", type_declare(f, type, "[]", IN_PRIVATE, IN_GLOBAL),
-                        render(f, value));
+    const char *name = arena_printf(f->arena, "temporary_%d", f->temporaries.count + 1);
+    LIST_PUSH(f->arena, f->temporaries,
+              arena_printf(f->arena, ADDED_LINE "    %s;",
+                           type_declare(f, clang_getUnqualifiedType(canonical(type)), name,
+                                        IN_PRIVATE, points_to(f, value))));
+    return arena_printf(f->arena, "(%s = %s, &%s)", name, render(f, value), name);
 }
 
 const char *bound_to(Function *f, CXType reference, CXCursor value)
@@ -233,6 +237,29 @@ static const char *size_rewritten(Function *f, CXCursor node)
     return is_plain ? NULL : constant_of(f->t, node);
 }
 
+/* In x << (32 - n) a GPU moves all bits out if n is 0, and OpenCL none. 64 bits do as the GPU does.
+ */
+static const char *shift_rewritten(Function *f, CXCursor node)
+{
+    enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(node);
+    if ((kind != CXBinaryOperator_Shl && kind != CXBinaryOperator_Shr) ||
+        clang_Type_getSizeOf(type_of(node)) != 4)
+        return NULL;
+    Cursors operands = operands_of(f->t, node);
+    CXCursor count = bare(f->t, operands.at[1]);
+    if (count.kind != CXCursor_BinaryOperator ||
+        clang_getCursorBinaryOperatorKind(count) != CXBinaryOperator_Sub ||
+        constant_of(f->t, count))
+        return NULL;
+    const char *width = constant_of(f->t, operands_of(f->t, count).at[0]);
+    if (!width || !word_is_among(width, "32 32U 32L 32UL")) return NULL;
+    bool is_signed = type_of(node).kind == CXType_Int;
+    return arena_printf(f->arena, "(%s)((%s)%s %s %s)", is_signed ? "int" : "uint",
+                        is_signed ? "long" : "ulong", tight(f, render(f, operands.at[0])),
+                        kind == CXBinaryOperator_Shl ? "<<" : ">>",
+                        tight(f, render(f, operands.at[1])));
+}
+
 /* ---- Statements ---- */
 
 static const char *return_rewritten(Function *f, CXCursor node)
@@ -276,6 +303,7 @@ const char *expression_rewritten(Function *f, CXCursor node)
     case CXCursor_CXXThisExpr: return "self";
     case CXCursor_InitListExpr: return list_rewritten(f, node);
     case CXCursor_CompoundLiteralExpr: return render(f, last_operand(f->t, node));
+    case CXCursor_BinaryOperator: return shift_rewritten(f, node);
     case CXCursor_UnaryExpr: return size_rewritten(f, node);
     case CXCursor_UnaryOperator: {
         CXCursor operand = last_operand(f->t, node);

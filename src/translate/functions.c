@@ -192,7 +192,8 @@ void function_render(Function *f)
         start = member_initializers(f);
         end = "    return made;" ADDED_LINE;
     }
-    f->body = arena_printf(f->arena, "%s%s%s}", start, lines_inside(f, text), end);
+    f->body = arena_printf(f->arena, "%s%s%s%s}", joined(f->arena, f->temporaries, ""), start,
+                           lines_inside(f, text), end);
     t->anchor = outer;
 }
 
@@ -244,6 +245,7 @@ Function *function_called(Function *caller, CXCursor where, CXCursor callee, Mem
     }
     if (!f->name) translate_function(f);
     LIST_FOR (carried, f->carried) carry(caller, *carried);
+    caller->uses_shared |= f->uses_shared;
     if (f->last_barrier) caller->last_barrier = location_of(t, where);
     return f;
 }

@@ -138,6 +138,7 @@ static void edit_includes(Host *h)
             finding_add(h->t, SEVERITY_ERROR, include->span.begin,
                         "%s is not translated; use float, and __syncthreads with threadIdx",
                         include->path);
+        if (include->source) include->source->is_included = true;
         replace(h, include->span,
                 arena_printf(arena, "#include \"%s\"",
                              include->source ? include->source->name : "ocl.h"));
@@ -159,7 +160,8 @@ static const char *renamed(Host *h, Span token, const char *word)
         {"__forceinline__", "inline"},        {"__align__", "OCL_ALIGN"},
         {"__builtin_align__", "OCL_ALIGN"},   {"__CUDACC__", "OCL_KERNELS"},
         {"__CUDA_RUNTIME_H__", "OCL_H"},      {"__DRIVER_TYPES_H__", "OCL_H"},
-        {"CUDA_SUCCESS", "oclSuccess"},       {"CUDART_VERSION", "OCL_CALLS_VERSION"},
+        {"CUDA_SUCCESS", "oclSuccess"},       {"CUresult", "oclError_t"},
+        {"cuMemGetInfo", "oclMemGetInfo"},    {"CUDART_VERSION", "OCL_CALLS_VERSION"},
         {"CUDA_VERSION", "OCL_CALLS_VERSION"}};
     Arena *arena = h->project->arena;
     for (int i = 0; i < COUNT_OF(names); i++)
@@ -273,7 +275,7 @@ void host_translate(Translation *t, const char *program_name)
         Host h = host_for(t->project, t, source);
         edit_declarations(&h);
         edit_includes(&h);
-        if (source == t->main && program_name) {
+        if (source->is_compiled && is_cuda_path(source->path)) {
             Span title = source_comment_before(t->project, token_next(source->code.begin).begin);
             const char *line = memrchr(title.begin, '\n', (size_t)(title.end - title.begin));
             edits_insert(&h.edits, line ? (int)(line + 1 - source->code.begin) : 0,
@@ -286,9 +288,7 @@ void host_translate(Translation *t, const char *program_name)
         source->host_rank = h.rank;
         source->host_owner = t->main;
     }
-    if (program_name)
-        t->main->host_text =
-            arena_printf(t->arena, "%s%s", t->main->host_text, program_definition(t, program_name));
+    if (program_name) t->main->host_end = program_definition(t, program_name);
 }
 
 const char *host_support_text(Project *project, const char *text)

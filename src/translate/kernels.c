@@ -14,6 +14,12 @@ static Function *kernel_for(Translation *t, CXCursor definition)
     }
     Function *f = function_for(t, definition, given);
     function_render(f);
+    if (f->uses_shared && !f->last_barrier)
+        finding_add(
+            t, SEVERITY_WARNING, location_of(t, definition),
+            "'%s' uses shared memory and has no barrier; if it counts on a warp running in step, "
+            "which OpenCL's work-items need not, add barriers",
+            name_of(t, definition));
     if (f->first_return && f->last_barrier && f->first_return < f->last_barrier)
         finding_add(
             t, SEVERITY_WARNING, f->first_return,

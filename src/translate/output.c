@@ -100,7 +100,8 @@ const char *output_makefile(Project *project, const char *program)
     Arena *arena = project->arena;
     Text text = {.arena = arena};
     bool uses_openmp = false;
-    LIST_FOR (source, project->sources) uses_openmp |= strstr((*source)->text, "<omp.h>") != NULL;
+    LIST_FOR (source, project->sources)
+        uses_openmp |= strstr((*source)->text, "<omp.h>") || strstr((*source)->text, "\"omp.h\"");
     text_printf(&text, "# Needs a C++ compiler, and OpenCL's headers and loader.\n");
     write_flags(project, &text, "CPPFLAGS =", "-D -U");
     write_flags(project, &text, uses_openmp ? "CFLAGS = -O2 -fopenmp" : "CFLAGS = -O2",

@@ -60,8 +60,13 @@ static void find_macros(Translation *t, const char *text, int clock, Macros *fou
     }
 }
 
-static bool is_defined_once(Translation *t, const Macro *macro)
+/* It has one definition, and no code before that has its name for something else. */
+static bool holds_throughout(Translation *t, const Macro *macro)
 {
+    LIST_FOR (piece, t->pieces)
+        if (mentions(span_of(piece->text), macro->translated) &&
+            clock_at(t, piece->origin) <= macro->clock)
+            return false;
     LIST_FOR (other, t->macros)
         if (!strcmp((*other)->name, macro->name) && (*other)->whole.begin != macro->whole.begin)
             return false;
@@ -120,8 +125,15 @@ static void write_piece(Translation *t, const Piece *piece, Assembly *a)
     Macros needed = {0};
     Text macros = {.arena = t->arena};
     find_macros(t, piece->text, clock_at(t, piece->origin), &needed);
+    LIST_FOR (old, a->in_force) {
+        if (!*old || has_macro(needed, *old) || !mentions(span_of(piece->text), (*old)->translated))
+            continue;
+        text_printf(&macros, "#undef %s\n", (*old)->translated);
+        *old = NULL;
+    }
     LIST_FOR (macro, needed) {
-        if (is_defined_once(t, *macro)) {
+        if (has_macro(a->at_top, *macro)) continue;
+        if (holds_throughout(t, *macro)) {
             LIST_PUSH(t->arena, a->at_top, *macro);
         } else if (!has_macro(a->in_force, *macro)) {
             LIST_FOR (old, a->in_force)
@@ -185,11 +197,11 @@ const char *program_text(Translation *t)
     Assembly a = {.shown = {.arena = arena}, .checked = {.arena = arena}};
     LIST_FOR (piece, t->pieces) write_piece(t, piece, &a);
     Text macros = {.arena = arena};
-    const char *last = NULL;
+    Strings done = {0}; /* a header may have been included twice */
     LIST_FOR (macro, t->macros) {
-        if (has_macro(a.at_top, *macro) && (*macro)->whole.begin != last)
-            write_macro(t, *macro, true, &macros);
-        last = (*macro)->whole.begin;
+        if (!has_macro(a.at_top, *macro) || strings_have(done, (*macro)->name)) continue;
+        LIST_PUSH(arena, done, (*macro)->name);
+        write_macro(t, *macro, true, &macros);
     }
     const char *helpers = helpers_for(
         t->project, arena_printf(arena, "%s%s", text_string(&macros), text_string(&a.shown)));

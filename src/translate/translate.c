@@ -90,10 +90,7 @@ static void finish(Translation *t, const char *program_name)
     const char *program = program_text(t);
     if (program_name) output_add(t->project, program_name, program ? program : "");
     host_translate(t, program_name);
-    if (findings_have_errors(t->findings))
-        t->main->host_text = arena_printf(
-            t->arena, "%s%s", findings_report(t->arena, t->findings, SEVERITY_ERROR, "#error "),
-            t->main->host_text);
+    t->main->host_errors = findings_report(t->arena, t->findings, SEVERITY_ERROR, "#error ");
     LIST_FOR (finding, t->findings) LIST_PUSH(t->arena, t->project->findings, *finding);
 }
 
@@ -119,6 +116,17 @@ static bool translate_file(Project *project, Source *main, Error *err)
     }
 }
 
+static void add_host_file(Project *project, const Source *source)
+{
+    const char *end = source->host_end ? source->host_end : "";
+    if (*end && source->is_included)
+        end = arena_printf(project->arena, "\n#if __INCLUDE_LEVEL__ == 0%s#endif\n", end);
+    output_add(project, source->name,
+               arena_printf(project->arena, "%s%s%s",
+                            source->is_compiled ? source->host_errors : "", source->host_text,
+                            end));
+}
+
 bool translate(Arena *arena, const TranslateRequest *request, TranslateResult *result, Error *err)
 {
     Project project = {arena, request};
@@ -126,12 +134,13 @@ bool translate(Arena *arena, const TranslateRequest *request, TranslateResult *r
     LIST_FOR (path, request->paths) {
         Source *source = source_load(&project, *path, err);
         if (!source) return false;
-        LIST_PUSH(arena, project.compiled, source);
+        if (!source->is_compiled) LIST_PUSH(arena, project.compiled, source);
+        source->is_compiled = true;
     }
     LIST_FOR (source, project.compiled)
         if (!translate_file(&project, *source, err)) return false;
     LIST_FOR (source, project.sources)
-        if ((*source)->host_text) output_add(&project, (*source)->name, (*source)->host_text);
+        if ((*source)->host_text) add_host_file(&project, *source);
 
     result->program = output_stem(arena, project.compiled.at[0]->name);
     result->report = findings_report(arena, project.findings, SEVERITY_NOTE, "");

@@ -49,7 +49,9 @@ typedef struct Source {
     LIST(Include) includes;
     Spans skipped;
 
-    const char *host_text;
+    const char *host_text, *host_end; /* the second is for when it is compiled by itself */
+    const char *host_errors;
+    bool is_compiled, is_included;
     const struct Source *host_owner;
     int host_rank; /* of the files that include it, the one that launches most of it decides */
 } Source;
@@ -113,6 +115,8 @@ typedef struct Function {
     const char *name, *body;
     LIST(const Carried *) carried;
     const char *first_return, *last_barrier;
+    bool uses_shared;
+    Strings temporaries; /* declarations for the values that need an address */
 } Function;
 
 typedef LIST(Function *) Functions;

@@ -171,6 +171,7 @@ const char *variable_use(Function *f, CXCursor use, CXCursor variable)
     if (!is_users(t, variable) && strcmp(word_translate(t->arena, name), name) != 0)
         return NULL; /* threadIdx */
     const Carried *carried = variable_carried(f, variable);
+    f->uses_shared |= is_marked(t, variable, "shared");
     if (carried && carried->kind == CARRIED_EXTERN_SHARED)
         return is_inside_function(variable) ? NULL : tight(f, extern_shared_pointer(f, variable));
     if (carried) {

@@ -11,6 +11,8 @@ static const char math[] =
     "log1p logb modf nextafter pow remainder remquo rint round rsqrt sin sinh sinpi sqrt tan tanh "
     "tgamma trunc isnan isinf isfinite isnormal signbit";
 
+static const char lane_types[] = "char uchar short ushort int uint long ulong float double";
+
 /* A variable of one of these names gets another. */
 static const char keywords[] =
     "kernel global local constant generic read_only write_only read_write pipe half quad "
@@ -161,7 +163,11 @@ bool word_is_reserved(const char *word)
         "native_",    "convert_",    "as_",        "vload",          "vstore"};
     for (int i = 0; i < COUNT_OF(families); i++)
         if (starts_with(word, families[i])) return true;
-    return word_is_math(word) || word_is_among(word, builtins) || word_is_among(word, keywords);
+    size_t stem = strcspn(word, "0123456789");
+    char lane[sizeof "ushort"] = "";
+    if (stem < sizeof lane && word_is_among(word + stem, "2 3 4 8 16")) memcpy(lane, word, stem);
+    return word_is_among(lane, lane_types) || word_is_math(word) || word_is_among(word, builtins) ||
+           word_is_among(word, keywords);
 }
 
 /* OpenCL's vectors of three take the room of four, and its widest are aligned more strictly. */
@@ -174,8 +180,7 @@ static const char *vector_word(Arena *arena, const char *word)
     char lanes = type[length - 1];
     const char *lane = arena_strndup(arena, type, length - 1);
     if (word_is_among(lane, "longlong ulonglong")) lane = *lane == 'u' ? "ulong" : "long";
-    if (!word_is_among(lane, "char uchar short ushort int uint long ulong float double"))
-        return NULL;
+    if (!word_is_among(lane, lane_types)) return NULL;
     if (lanes == '2' || (lanes == '4' && !word_is_among(lane, "long ulong double")))
         return arena_printf(arena, makes ? "(%s%c)" : "%s%c", lane, lanes);
     return arena_printf(arena, makes ? "make_%s%c" : "%s%c_t", lane, lanes);

@@ -23,8 +23,13 @@ template <class T> struct Array {
         OK(cudaMalloc(&data, count * sizeof(T)));
         OK(cudaMemcpy(data, values.data(), count * sizeof(T), cudaMemcpyHostToDevice));
     }
-    explicit Array(size_t zeroes) : Array(std::vector<T>(zeroes)) {}
-    ~Array() { cudaFree(data); }
+    explicit Array(size_t zeroes) : Array(std::vector<T>(zeroes))
+    {
+    }
+    ~Array()
+    {
+        cudaFree(data);
+    }
 
     std::vector<T> read() const
     {

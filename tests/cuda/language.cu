@@ -140,6 +140,7 @@ __global__ void bits(unsigned x, int *out)
     out[0] = __popc(x), out[1] = __clz(x), out[2] = __ffs(x), out[3] = __brev(x);
     out[4] = __umulhi(x, 1u << 30), out[5] = __float_as_int(1.0f), out[6] = __mul24(-3, 5);
     out[7] = min(-1, (int)x) + abs(-4) + __float2int_rn(2.5f);
+    out[8] = x << (32 - threadIdx.x); // a count of the whole width leaves nothing
 }
 
 __global__ void tally(int *counts, float *sum, unsigned long long *wide, unsigned *ring)
@@ -168,9 +169,9 @@ static void functions()
     EXPECT(v.x == 8 && v.y == 4 && v.z == 12 && fabs(v.w - 65.5) < 1e-4 && out.read()[0].z == 7);
     EXPECT(colours.read()[1].z == 3 && colours.read()[1].w == 1);
 
-    Array<int> found(8);
+    Array<int> found(9);
     bits<<<1, 1>>>(0xb0, found.data);
-    EXPECT(found.read() == std::vector<int>({3, 24, 5, 0x0d000000, 0x2c, 0x3f800000, -15, 5}));
+    EXPECT(found.read() == std::vector<int>({3, 24, 5, 0x0d000000, 0x2c, 0x3f800000, -15, 5, 0}));
 
     Array<int> counts(4);
     Array<float> sum(1);

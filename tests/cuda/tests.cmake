@@ -2,6 +2,7 @@
 set(strict FLAGS -arch=sm_70 -Xcompiler -Wall,-Werror)
 
 add_program_test(cuda/language SOURCES language.cu ${strict} DEVICES interp cpu cuda opencl)
+add_program_test(cuda/constructs SOURCES constructs.cu FLAGS -std=c++17 --expt-relaxed-constexpr)
 add_program_test(cuda/warps SOURCES warps.cu ${strict})
 add_program_test(cuda/textures SOURCES textures.cu ${strict})
 add_program_test(cuda/calls SOURCES calls.cu ${strict}
@@ -19,3 +20,19 @@ add_refusal_test(cuda/refused SOURCES refused.cu
                  SAYS "refused.cu:9:...inline PTX" "refused.cu:10:...'on_host' exists only on the host"
                       "refused.cu:11:...'host_function' is the host's" "refused.cu:12:...dynamic parallelism")
 add_refusal_test(cuda/refused-library SOURCES refused.cu FLAGS -DLIBRARY SAYS "refused.cu:3:...Thrust")
+
+add_test(NAME cuda/translate COMMAND python3 -B ${CMAKE_CURRENT_LIST_DIR}/translate_test.py)
+set_tests_properties(cuda/translate PROPERTIES TIMEOUT 600 ENVIRONMENT TROIKA=$<TARGET_FILE:troika>)
+
+# The teaching examples check their own results. The check interprets each launch, so they are small.
+set(basics ../../examples/basics)
+foreach(name vector_add square)
+  add_program_test(basics/${name}_cuda SOURCES ${basics}/${name}_cuda.cu DEVICES cpu cuda)
+  add_program_test(basics/${name}_openmp SOURCES ${basics}/${name}_openmp.c DEVICES cpu cuda)
+endforeach()
+add_program_test(basics/matmul SOURCES ${basics}/matmul_cuda.cu FLAGS -DSIDE=48 DEVICES cpu cuda)
+add_program_test(basics/rays SOURCES ${basics}/rays.cu FLAGS -DWIDTH=96 DEVICES cpu cuda)
+foreach(name fluid spheres)
+  add_program_test(basics/${name} SOURCES ${basics}/${name}.cu FLAGS -DSTEPS=200 DEVICES cpu cuda
+                   ENVIRONMENT TROIKA_CHECK=0)
+endforeach()

@@ -1,4 +1,6 @@
-/* Programs include this for the runtime. The driver's own calls (cuInit and its kin) are absent. */
+/* Programs include this for the runtime. Of the driver's own calls there is only one. */
 #include "cuda_runtime.h"
 
-#define CUDA_SUCCESS 0
+#define CUDA_SUCCESS cudaSuccess
+#define CUresult cudaError_t
+#define cuMemGetInfo cudaMemGetInfo

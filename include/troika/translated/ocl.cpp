@@ -542,7 +542,8 @@ oclError_t oclGetDeviceProperties(oclDeviceProp *properties, int device)
     p.textureAlignment = p.texturePitchAlignment = 32;
     p.major = 7, p.minor = 5, p.warpSize = 32, p.maxBlocksPerMultiProcessor = 16;
     p.regsPerBlock = p.regsPerMultiprocessor = 65536;
-    p.canMapHostMemory = p.unifiedAddressing = p.managedMemory = 1;
+    p.deviceOverlap = p.asyncEngineCount = p.canMapHostMemory = p.unifiedAddressing =
+        p.managedMemory = 1;
     *properties = p;
     return oclSetDevice(device);
 }

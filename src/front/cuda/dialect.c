@@ -171,6 +171,6 @@ static void keep_warp_in_step(Lower *l)
     lower_emit(l, ir_statement(l->b, IR_BARRIER, NULL, ir_i64(l->b, IR_AMONG_ARRIVED)));
 }
 
-const Dialect cuda_dialect = {lower_own_call,      NULL,           grid_must_inline, is_on_device,
-                              grid_enter_function, grid_hints_for, variable,         expression,
-                              keep_warp_in_step};
+const Dialect cuda_dialect = {
+    lower_own_call, NULL,     grid_must_inline, is_on_device,      grid_enter_function,
+    grid_hints_for, variable, expression,       keep_warp_in_step, .shifts_saturate = true};

@@ -35,7 +35,6 @@ static const struct {
     {"nccl.h", "NCCL", "use MPI"},
     {"npp.h", "NPP", CALL_IT},
     {"nvrtc.h", "NVRTC", "put the kernels into the program's source"},
-    {"cuda_gl_interop.h", "OpenGL interoperation", "copy the picture to the host"},
 };
 
 static bool belongs(const char *path, const char *prefix)

@@ -151,6 +151,15 @@ static void note_body(Reader *r, Span keyword)
                           declaration_has(r, keyword, "constexpr");
 }
 
+/* What is left of a device function must not displace a host function of the same name. */
+static bool needs_inline(const Reader *r, Span keyword)
+{
+    return r->body.begin && !r->body_is_kernel && !r->body_is_for_host &&
+           !span_is(last_token(r), "*") && !span_is(last_token(r), "&") &&
+           !declaration_has(r, keyword, "inline") && !declaration_has(r, keyword, "__inline__") &&
+           !declaration_has(r, keyword, "__inline");
+}
+
 static void read_keyword(Reader *r, Span t)
 {
     static const char *const keywords[] = {"__global__", "__device__",   "__host__",
@@ -162,14 +171,16 @@ static void read_keyword(Reader *r, Span t)
         bool is_of_lambda = false;
         for (int k = r->statement.count - 1; k >= 0 && k >= r->statement.count - 2; k--)
             is_of_lambda |= *r->statement.at[k].begin == ']' && r->statement.at[k].begin[-1] != ']';
+        const char *known = r->body.begin;
         if (i < 2 && !is_of_lambda) note_body(r, t);
+        const char *for_host = r->body.begin != known && needs_inline(r, t) ? "inline" : "";
 
         /* A lambda must not take a copy of what a block shares. */
         bool needs_static = span_is(t, "__shared__") && !declaration_has(r, t, "static") &&
                             !declaration_has(r, t, "extern");
         replace(r, t,
                 r->side == CUDA_HOST || is_of_lambda
-                    ? ""
+                    ? for_host
                     : arena_printf(r->arena, "%s__attribute__((annotate(\"%.*s\")))",
                                    needs_static ? "static " : "", (int)(t.end - t.begin) - 4,
                                    t.begin + 2));

@@ -65,13 +65,17 @@ void class_initialise_field(Lower *l, Value object, const Field *field, Node *va
                  value_scalar(pointer, lower_reference(l, value)));
 }
 
+static bool is_inert_base(Lower *l, CXCursor base);
+
 static bool has_plain_members(Lower *l, CXCursor pattern)
 {
     Cursors members = unit_children(l->unit, pattern);
     LIST_FOR (member, members) {
         CXType type = clang_getCanonicalType(clang_getCursorType(*member));
         Span text = {l->unit->text + cursor_begin(*member), l->unit->text + cursor_end(*member)};
-        if (member->kind == CXCursor_Constructor || member->kind == CXCursor_CXXBaseSpecifier)
+        if (member->kind == CXCursor_Constructor) return false;
+        if (member->kind == CXCursor_CXXBaseSpecifier && !clang_isPODType(type) &&
+            !is_inert_base(l, *member))
             return false;
         if (member->kind == CXCursor_FieldDecl &&
             (!(type.kind == CXType_Pointer || clang_isPODType(type)) || token_find(text, '=') ||

@@ -51,6 +51,8 @@ typedef struct Dialect {
     bool (*variable)(Lower *l, Decl *variable, Value *value);
     bool (*expression)(Lower *l, Node *node, Value *value);
     void (*synchronise)(Lower *l);
+
+    bool shifts_saturate; /* a count of the width or more moves all bits out */
 } Dialect;
 
 typedef struct Function {

@@ -1,0 +1,156 @@
+"""Translates CUDA programs, builds them without troika, and runs them on PoCL."""
+
+import os
+import sys
+import unittest
+from pathlib import Path
+from typing import ClassVar
+
+sys.path.append(str(Path(__file__).parents[1] / "tuning"))
+from common import TROIKA, Case
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(TROIKA).parents[1]
+os.environ.pop("OCL_ICD_FILENAMES", None)
+
+SCALE = """\
+// Scales a vector.
+#include "lib/sizes.cuh"
+#include <stdio.h>
+
+/* Each thread takes one element. */
+__global__ void scale(float *values, float by)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < COUNT) values[i] *= by; // in place
+}
+
+extern "C" int report(float last);
+
+int main()
+{
+    float values[COUNT], *copy;
+    for (int i = 0; i < COUNT; i++) values[i] = i;
+    cudaMalloc(&copy, sizeof values);
+    cudaMemcpy(copy, values, sizeof values, cudaMemcpyHostToDevice);
+    scale<<<1, 64>>>(copy, FACTOR);
+    cudaMemcpy(values, copy, sizeof values, cudaMemcpyDeviceToHost);
+    return report(values[COUNT - 1]);
+}
+"""
+
+REPORT = """\
+#include <stdio.h>
+int report(float new) { return printf("%s %g\\n", LABEL, new) < 0; }
+"""
+
+UNTRANSLATABLE = """\
+__device__ int depth(int n) { return n ? depth(n - 1) + 1 : 0; }
+__device__ int unused(int n) { return n; }
+__global__ void kernel(int *out, int choice)
+{
+    __shared__ int room[32];
+    out[0] = __shfl_down_sync(~0u, choice, 1);
+    asm("exit;");
+    out[1] = depth(choice);
+}
+int main() { cudaGraph_t graph; }
+"""
+
+
+class Translating(Case):
+    variables: ClassVar[dict[str, str]] = {"OCL_DEVICE": "Portable", "TROIKA_DEVICE": "cpu"}
+
+    def write_project(self, newline: str = "\n") -> list[str]:
+        (self.folder / "lib").mkdir()
+        (self.folder / "lib/sizes.cuh").write_text("#define COUNT 10\n", newline=newline)
+        (self.folder / "my app.cu").write_text(SCALE, newline=newline)
+        (self.folder / "report.c").write_text(REPORT)
+        return ["my app.cu", "report.c", "-DFACTOR=3", "-D", 'LABEL="it\'s $HOME #"']
+
+    def make(self, status: int = 0) -> None:
+        self.call("make", "-C", "out", "CFLAGS=-O0", status=status)
+
+    def test_the_tests_of_the_language_pass_when_translated(self) -> None:
+        for name in ("language", "constructs", "textures"):
+            with self.subTest(name):
+                self.call(TROIKA, "translate", HERE / f"{name}.cu", "-o", "out")
+                self.make()
+                self.call(f"out/{name}")
+
+    def test_a_project_keeps_its_text_and_needs_nothing_of_troika(self) -> None:
+        self.call(TROIKA, "translate", *self.write_project("\r\n"), "-o", "out")
+        kernels = (self.folder / "out/my_app.cl").read_text()
+        self.assertIn(
+            "/* Each thread takes one element. */\n"
+            "__kernel void scale(__global float *values, float by)\n{\n"
+            "    int i = get_global_id(0);\n"
+            "    if (i < COUNT) values[i] *= by; // in place\n}\n",
+            kernels,
+        )
+        self.make()
+        self.assertNotIn("troika", self.call("ldd", "out/my_app").stdout)
+        self.assertEqual(self.call("out/my_app").stdout, "it's $HOME # 27\n")
+
+        # The kernels follow the host's sizes, and run on a device without shared virtual memory.
+        (self.folder / "out/sizes.hpp").write_text("#define COUNT 20\n")
+        self.make()
+        done = self.call("out/my_app", OCL_DEVICE="troika", OCL_ICD_VENDORS=f"{BUILD}/vendors/")
+        self.assertEqual(done.stdout, "it's $HOME # 57\n")
+
+    def test_what_a_person_changed_is_not_overwritten(self) -> None:
+        words = self.write_project()
+        self.call(TROIKA, "translate", *words, "-o", "out")
+        self.call(TROIKA, "translate", *words, "-DMORE", "-o", "out")
+        (self.folder / "out/my_app.cl").write_text("mine")
+        done = self.call(TROIKA, "translate", *words, "-o", "out", status=1)
+        self.assertIn("out/my_app.cl is not as a translation left it", done.stderr)
+        self.assertEqual((self.folder / "out/my_app.cl").read_text(), "mine")
+
+    def test_what_cannot_be_translated_is_listed_and_does_not_build(self) -> None:
+        (self.folder / "bad.cu").write_text(UNTRANSLATABLE)
+        said = self.call(TROIKA, "translate", "bad.cu", "-o", "out", status=1).stderr
+        for finding in (
+            r"1: error: 'depth' calls itself",
+            r"2: note: 'unused' is left out",
+            r"6: error: .*__shfl_down_sync",
+            r"7: error: .*inline PTX",
+            r"10: error: .*cudaGraph_t",
+        ):
+            self.assertRegex(said, f"bad.cu:{finding}")
+        self.assertIn((self.folder / "out/findings.txt").read_text(), said)
+        self.make(status=2)
+
+    def test_a_pointer_into_either_memory_is_listed(self) -> None:
+        (self.folder / "either.cu").write_text(
+            "__global__ void kernel(int *out, int choice)\n{\n    __shared__ int room[32];\n"
+            "    int *p = room;\n    if (choice) p = out;\n    *p = 1;\n}\n"
+        )
+        said = self.call(TROIKA, "translate", "either.cu", "-o", "out", status=1).stderr
+        self.assertRegex(said, "either.cu:5: error: .*address space")
+        self.assertRegex(said, "either.cu:1: warning: .*no barrier")
+
+
+class Makefiles(Case):
+    """The same project through `troika cc`, in the ways in which Makefiles call nvcc."""
+
+    def test_c_files_stay_c_and_gcc_can_link(self) -> None:
+        toolkit = BUILD / "lib/troika/cuda"
+        (self.folder / "lib").mkdir()
+        (self.folder / "lib/sizes.cuh").write_text("#define COUNT 10\n")
+        (self.folder / "app.cu").write_text(SCALE)
+        (self.folder / "report.c").write_text(REPORT)
+        (self.folder / "other.c").write_text("int class;\n")
+        flags = ["-arch=sm_70", "-DFACTOR=2", '-DLABEL="last"', "-Xcompiler", "-Wall"]
+        self.call(toolkit / "bin/nvcc", *flags, "app.cu", "other.c", "report.c", "-o", "whole")
+        self.assertEqual(self.call("./whole").stdout, "last 18\n")
+
+        self.call(BUILD / "bin/troika-c++", *flags, "-dc", "app.cu", "report.c")
+        self.call(BUILD / "bin/troika-c++", "-dlink", "app.o", "-o", "link.o")
+        libraries = [f"-L{toolkit}/lib64", "-lcudart", f"-Wl,-rpath,{BUILD}/lib"]
+        self.call("g++", "app.o", "link.o", "report.o", *libraries, "-o", "parts")
+        self.assertEqual(self.call("./parts").stdout, "last 18\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
