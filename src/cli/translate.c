@@ -31,7 +31,7 @@ static bool read_request(Arena *arena, Strings args, TranslateRequest *request, 
     request->architecture = command.architecture;
     for (int i = 0; i < command.words.count; i++) {
         const char *word = command.words.at[i];
-        if (!strcmp(word, "-isystem") ||
+        if (!strcmp(word, "-isystem") || !strcmp(word, "-include") ||
             (strlen(word) == 2 && *word == '-' && strchr("oDULl", word[1]))) {
             if (++i == command.words.count)
                 return error_set(err, "'%s' needs a value after it", word);

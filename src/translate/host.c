@@ -267,6 +267,18 @@ static Host host_for(Project *project, Translation *t, Source *source)
     return (Host){t, project, source, {.arena = project->arena, .source = source->text}};
 }
 
+/* What the compiler was told to include, or included unasked, goes after the first comment. */
+static void add_first_includes(Host *h)
+{
+    const Source *source = h->source;
+    Text text = {.arena = h->project->arena};
+    if (is_cuda_path(source->path)) text_printf(&text, "#define OCL_KERNELS\n#include \"ocl.h\"\n");
+    LIST_FOR (header, h->project->forced) text_printf(&text, "#include \"%s\"\n", (*header)->name);
+    Span title = source_comment_before(h->project, token_next(source->code.begin).begin);
+    const char *line = memrchr(title.begin, '\n', (size_t)(title.end - title.begin));
+    edits_insert(&h->edits, line ? (int)(line + 1 - source->code.begin) : 0, text_string(&text));
+}
+
 void host_translate(Translation *t, const char *program_name)
 {
     LIST_FOR (each, t->project->sources) {
@@ -275,12 +287,7 @@ void host_translate(Translation *t, const char *program_name)
         Host h = host_for(t->project, t, source);
         edit_declarations(&h);
         edit_includes(&h);
-        if (source->is_compiled && is_cuda_path(source->path)) {
-            Span title = source_comment_before(t->project, token_next(source->code.begin).begin);
-            const char *line = memrchr(title.begin, '\n', (size_t)(title.end - title.begin));
-            edits_insert(&h.edits, line ? (int)(line + 1 - source->code.begin) : 0,
-                         "#define OCL_KERNELS\n#include \"ocl.h\"\n");
-        }
+        if (source->is_compiled) add_first_includes(&h);
         edit_words(&h);
         if (source->host_text && source->host_owner != t->main && h.rank <= source->host_rank)
             continue;

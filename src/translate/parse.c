@@ -47,6 +47,8 @@ static Strings flags_of(Translation *t)
         LIST_PUSH(t->arena, flags, "-D__CUDACC__");
         LIST_PUSH(t->arena, flags, "-includecuda_runtime.h");
     }
+    LIST_FOR (header, t->project->forced)
+        LIST_PUSH(t->arena, flags, arena_printf(t->arena, "-include%s", (*header)->identity));
     return flags;
 }
 

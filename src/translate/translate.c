@@ -60,11 +60,15 @@ static bool read_flags(Project *project, Error *err)
         if (starts_with(*flag, "-D"))
             text_printf(&definitions, "#define %.*s %s\n", (int)(value - name), name,
                         *value ? value + 1 : "1");
+        else if (starts_with(*flag, "-include"))
+            LIST_PUSH(arena, project->forced, source_load(project, *flag + strlen("-include"), err));
         else if (starts_with(*flag, "-U"))
             text_printf(&definitions, "#undef %s\n", name);
         else if (starts_with(*flag, "-I") || starts_with(*flag, "-isystem") || strstr(*flag, "++2"))
             LIST_PUSH(arena, project->parser_flags, *flag);
     }
+    LIST_FOR (header, project->forced)
+        if (!*header) return false;
     text_printf(&definitions, "#ifdef __CUDACC__\n#define __CUDA_ARCH__ %d\n#endif\n",
                 project->request->architecture);
     project->definitions = source_add(project, "/command line", definitions.bytes);

@@ -82,7 +82,7 @@ typedef struct Project {
     Arena *arena;
     const TranslateRequest *request;
     Strings parser_flags;
-    LIST(Source *) sources, compiled;
+    LIST(Source *) sources, compiled, forced; /* the last by -include */
     Source *definitions; /* the command line's, as a header */
     LIST(FieldMemory)
     fields;              /* the pointers among them that lead elsewhere than to global memory */

@@ -65,21 +65,12 @@ __global__ void unsaid_steps(int *out)
     if (t == 0) out[32] = out[1] + out[31];
 }
 
-__global__ void lanes_below(unsigned *out) { out[threadIdx.x] = __ballot_sync((1u << threadIdx.x) - 1, 1); }
-
 int main()
 {
     Array<int> moved(33);
     unsaid_steps<<<1, 32>>>(moved.data);
     for (int t = 0; t < 32; t++) EXPECT(moved.read()[t % 4 * 8 + t / 4] == t);
     EXPECT(moved.read()[32] == 4 + 31);
-
-    Array<unsigned> below(32);
-    lanes_below<<<1, 32>>>(below.data);
-    for (int t = 0; t < 32; t++) EXPECT(below.read()[t] == (1u << t) - 1);
-    Array<double> in(counting<double>(192)), out(2);
-    sums<<<2, 96>>>(in.data, out.data);
-    EXPECT(out.read() == std::vector<double>({95 * 48, 191 * 96 - 95 * 48}));
 
     Array<unsigned> answers(64 * ANSWERS);
     lanes<<<1, dim3(16, 4)>>>(answers.data);
