@@ -28,6 +28,7 @@ Code *code_optimise(const OptRequest *request, Error *err)
 bool code_compile(Code *code, Device *device, Error *err)
 {
     const OptResult *made = &code->made;
+    if (code->device) return true;
     if (!device->ops->compile(device, made->module, &code->program, err)) return false;
     code->device = device;
     if (made->driver)

@@ -171,6 +171,11 @@ static GridInstance *instance_on(GridKernel *k, Queue *queue)
     return instance;
 }
 
+void grid_prepare(GridKernel *kernel, Queue *queue)
+{
+    instance_on(kernel, queue);
+}
+
 bool grid_arguments(const GridCall *call, IrArg *args, Error *err)
 {
     const GridKernel *k = call->kernel;

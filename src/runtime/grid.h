@@ -49,6 +49,9 @@ void grid_close(GridProgram *program); /* accepts NULL; no launch of it may be u
 GridKernel *grid_find(GridProgram *program, const char *name); /* or NULL */
 bool grid_link(GridKernel *kernel, Error *err);
 
+/* Does ahead of time what the first launch of a linked kernel would. */
+void grid_prepare(GridKernel *kernel, Queue *queue);
+
 typedef struct GridCall {
     GridKernel *kernel; /* linked */
     Queue *queue;

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/settings.h"
 #include "ir/text.h"
+#include "runtime/ahead.h"
 #include "runtime/options.h"
 
 #include <dlfcn.h>
@@ -34,6 +35,11 @@ __attribute__((constructor)) static void identify_optimiser(void)
                  (intmax_t)file.st_size, (intmax_t)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
 }
 
+const char *memo_identity(void)
+{
+    return optimiser_identity;
+}
+
 static const char *describe_limits(Arena *arena, const IrLimits *l)
 {
     return arena_printf(arena, "%d %d %d %d %d %d %" PRId64 " %" PRId64 " %d %d %d", l->execution,
@@ -52,7 +58,7 @@ static const char *text_of(Arena *arena, const Code *code)
     return ir_print_optimised(arena, &whole);
 }
 
-static Code *code_of(const char *text, const OptRequest *request)
+static Code *code_of(const char *text, bool as_written)
 {
     Error ignored;
     Arena *arena = arena_new();
@@ -61,7 +67,7 @@ static Code *code_of(const char *text, const OptRequest *request)
         arena_free(arena);
         return NULL;
     }
-    module->as_written = request->linked->as_written;
+    module->as_written = as_written;
     Code *code = NEW(arena, Code);
     *code = (Code){arena, {module, opt_take_driver(module)}};
     return code;
@@ -72,18 +78,28 @@ static bool write_entry(void *context, const char *folder, const char *product, 
     Miss *m = context;
     if (!(m->code = code_optimise(m->request, err))) return false;
     const char *text = text_of(m->arena, m->code);
-    Code *copy = code_of(text, m->request);
+    Code *copy = code_of(text, m->request->linked->as_written);
     bool is_faithful = copy && !strcmp(code_text(m->arena, copy, m->device),
                                        code_text(m->arena, m->code, m->device));
     code_free(copy);
     return file_write(product, text, is_faithful ? strlen(text) : 0, err);
 }
 
-static bool is_enough(const OptRequest *request)
+Code *memo_read(const char *digest, bool as_written)
 {
-    IrExecution execution = request->limits->execution;
-    return (execution == IR_THREADS || execution == IR_LOCKSTEP) && !request->schedule &&
-           !options_tune_stores() && !run_options.explain_path &&
+    Arena *arena = arena_new();
+    Error ignored;
+    const char *text = file_read(
+        arena, arena_printf(arena, "%s/%s.ir", cache_folder(arena), digest), NULL, &ignored);
+    Code *code = text ? code_of(text, as_written) : NULL;
+    arena_free(arena);
+    return code;
+}
+
+bool memo_is_used(const IrLimits *limits)
+{
+    return (limits->execution == IR_THREADS || limits->execution == IR_LOCKSTEP) &&
+           *optimiser_identity && !options_tune_stores() && !run_options.explain_path &&
            !setting_text("TROIKA_DUMP", NULL);
 }
 
@@ -99,16 +115,18 @@ static Code *fetch(Arena *arena, const OptRequest *request, const Device *device
     Miss miss = {arena, request, device};
     CacheEntry entry = {{key, COUNT_OF(key)}, ".ir", write_entry, &miss};
     Error ignored; /* the optimiser, or the device's use of the cache, will meet it again */
-    if (!*optimiser_identity || !cache_fetch(arena, &entry, &ignored) || miss.code)
-        return miss.code;
-    const char *text = file_read(arena, entry.path, NULL, &ignored);
-    return text ? code_of(text, request) : NULL;
+    const char *digest = cache_digest(arena, entry.key);
+    Code *loaded = ahead_take(device, digest, linked->as_written);
+    if (loaded) return loaded;
+    if (!cache_fetch(arena, &entry, &ignored) || miss.code) return miss.code;
+    return memo_read(digest, linked->as_written);
 }
 
 Code *memo_optimise(const OptRequest *request, const Device *device, Error *err)
 {
     Arena *arena = arena_new();
-    Code *code = is_enough(request) ? fetch(arena, request, device) : NULL;
+    Code *code =
+        memo_is_used(request->limits) && !request->schedule ? fetch(arena, request, device) : NULL;
     arena_free(arena);
     return code ? code : code_optimise(request, err);
 }

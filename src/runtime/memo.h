@@ -8,4 +8,12 @@
  * for something that reads them. */
 Code *memo_optimise(const OptRequest *request, const Device *device, Error *err);
 
+bool memo_is_used(const IrLimits *limits);
+
+/* Changes whenever troika is built or installed anew. */
+const char *memo_identity(void);
+
+/* An entry by the digest of its key; NULL if there is none. */
+Code *memo_read(const char *digest, bool as_written);
+
 #endif

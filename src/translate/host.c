@@ -126,22 +126,27 @@ static void edit_declarations(Host *h)
                 name_of(t, *variable));
 }
 
+/* The file of the output that takes a header's place; NULL for the system's, which stay. */
+static const char *translated_header(const Project *project, const Include *include)
+{
+    if (include->source) return include->source->name;
+    const char *own = arena_printf(project->arena, "%s/include/troika/cuda/%s",
+                                   project->request->root, include->path);
+    return access(own, F_OK) == 0 ? "ocl.h" : NULL;
+}
+
 static void edit_includes(Host *h)
 {
-    Arena *arena = h->project->arena;
     LIST_FOR (include, h->source->includes) {
-        const char *own = arena_printf(arena, "%s/include/troika/cuda/%s",
-                                       h->project->request->root, include->path);
-        if (!include->source && access(own, F_OK) != 0) continue;
+        const char *header = translated_header(h->project, include);
+        if (!header) continue;
         if (!include->source &&
             word_is_among(include->path, "cuda_fp16.h cuda_bf16.h cooperative_groups.h"))
             finding_add(h->t, SEVERITY_ERROR, include->span.begin,
                         "%s is not translated; use float, and __syncthreads with threadIdx",
                         include->path);
         if (include->source) include->source->is_included = true;
-        replace(h, include->span,
-                arena_printf(arena, "#include \"%s\"",
-                             include->source ? include->source->name : "ocl.h"));
+        replace(h, include->span, arena_printf(h->project->arena, "#include \"%s\"", header));
     }
 }
 
@@ -273,7 +278,11 @@ static void add_first_includes(Host *h)
     const Source *source = h->source;
     Text text = {.arena = h->project->arena};
     if (is_cuda_path(source->path)) text_printf(&text, "#define OCL_KERNELS\n#include \"ocl.h\"\n");
-    LIST_FOR (header, h->project->forced) text_printf(&text, "#include \"%s\"\n", (*header)->name);
+    LIST_FOR (include, h->project->forced) {
+        const char *header = translated_header(h->project, include);
+        text_printf(&text, header ? "#include \"%s\"\n" : "#include <%s>\n",
+                    header ? header : include->path);
+    }
     Span title = source_comment_before(h->project, token_next(source->code.begin).begin);
     const char *line = memrchr(title.begin, '\n', (size_t)(title.end - title.begin));
     edits_insert(&h->edits, line ? (int)(line + 1 - source->code.begin) : 0, text_string(&text));

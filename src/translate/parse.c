@@ -48,7 +48,9 @@ static Strings flags_of(Translation *t)
         LIST_PUSH(t->arena, flags, "-includecuda_runtime.h");
     }
     LIST_FOR (header, t->project->forced)
-        LIST_PUSH(t->arena, flags, arena_printf(t->arena, "-include%s", (*header)->identity));
+        LIST_PUSH(t->arena, flags,
+                  arena_printf(t->arena, "-include%s",
+                               header->source ? header->source->identity : header->path));
     return flags;
 }
 

@@ -5,6 +5,7 @@
 #include "base/process.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_ROUNDS = 24 }; /* of expanding macros by one level */
 
@@ -49,6 +50,20 @@ static bool add_support(Project *project, Error *err)
     return true;
 }
 
+/* A header that is neither here nor in a folder of -I is the system's. */
+static bool force_include(Project *project, const char *name, Error *err)
+{
+    Include include = {.path = name};
+    const char *path = name;
+    LIST_FOR (flag, project->request->flags)
+        if (access(path, F_OK) != 0 && starts_with(*flag, "-I"))
+            path = arena_printf(project->arena, "%s/%s", *flag + 2, name);
+    if (access(path, F_OK) == 0 && !(include.source = source_load(project, path, err)))
+        return false;
+    LIST_PUSH(project->arena, project->forced, include);
+    return true;
+}
+
 /* Definitions go into a header, so that kernels can use them like any other macro. */
 static bool read_flags(Project *project, Error *err)
 {
@@ -60,15 +75,15 @@ static bool read_flags(Project *project, Error *err)
         if (starts_with(*flag, "-D"))
             text_printf(&definitions, "#define %.*s %s\n", (int)(value - name), name,
                         *value ? value + 1 : "1");
-        else if (starts_with(*flag, "-include"))
-            LIST_PUSH(arena, project->forced, source_load(project, *flag + strlen("-include"), err));
+
         else if (starts_with(*flag, "-U"))
             text_printf(&definitions, "#undef %s\n", name);
         else if (starts_with(*flag, "-I") || starts_with(*flag, "-isystem") || strstr(*flag, "++2"))
             LIST_PUSH(arena, project->parser_flags, *flag);
+        else if (starts_with(*flag, "-include") &&
+                 !force_include(project, *flag + strlen("-include"), err))
+            return false;
     }
-    LIST_FOR (header, project->forced)
-        if (!*header) return false;
     text_printf(&definitions, "#ifdef __CUDACC__\n#define __CUDA_ARCH__ %d\n#endif\n",
                 project->request->architecture);
     project->definitions = source_add(project, "/command line", definitions.bytes);

@@ -82,8 +82,9 @@ typedef struct Project {
     Arena *arena;
     const TranslateRequest *request;
     Strings parser_flags;
-    LIST(Source *) sources, compiled, forced; /* the last by -include */
-    Source *definitions; /* the command line's, as a header */
+    LIST(Source *) sources, compiled;
+    LIST(Include) forced; /* by -include */
+    Source *definitions;  /* the command line's, as a header */
     LIST(FieldMemory)
     fields;              /* the pointers among them that lead elsewhere than to global memory */
     const char *helpers; /* the text of helpers.cl */

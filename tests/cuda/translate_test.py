@@ -98,6 +98,14 @@ class Translating(Case):
         done = self.call("out/my_app", OCL_DEVICE="troika", OCL_ICD_VENDORS=f"{BUILD}/vendors/")
         self.assertEqual(done.stdout, "it's $HOME # 57\n")
 
+    def test_forced_includes_are_the_users_the_systems_or_cudas(self) -> None:
+        self.write_project()
+        (self.folder / "bare.cu").write_text('int main() { printf("%d", COUNT + !getpid()); }\n')
+        forced = ["-includesizes.cuh", "-include", "unistd.h", "-includecuda.h", "-includestdio.h"]
+        self.call(TROIKA, "translate", "bare.cu", *forced, "-Ilib", "-o", "out")
+        self.make()
+        self.assertEqual(self.call("out/bare").stdout, "10")
+
     def test_what_a_person_changed_is_not_overwritten(self) -> None:
         words = self.write_project()
         self.call(TROIKA, "translate", *words, "-o", "out")
@@ -133,6 +141,21 @@ class Translating(Case):
 
 class Makefiles(Case):
     """The same project through `troika cc`, in the ways in which Makefiles call nvcc."""
+
+    def test_code_loaded_ahead_is_used_only_by_launches_that_would_make_it(self) -> None:
+        (self.folder / "app.cu").write_text(
+            "#include <stdio.h>\n#include <stdlib.h>\n__managed__ int sum;\n"
+            "__global__ void add(int n) { for (int i = 0; i < n; i++) sum += i; }\n"
+            "int main(int, char **v) { add<<<1, 1>>>(atoi(v[1])); cudaDeviceSynchronize(); "
+            'printf("%d", sum); }\n'
+        )
+        self.call(TROIKA, "c++", "app.cu", "-o", "app")
+        for n, total in (("5", "10"), ("5", "10"), ("6", "15")):
+            self.assertEqual(self.call("./app", n).stdout, total)
+        [hint] = (h for h in (self.built / "cache").glob("*.ahead") if "add" in h.read_text())
+        self.assertRegex(hint.read_text(), "kernel .*add.*\ncode ")
+        hint.write_text("code 123 r\nkernel\n\x7f")
+        self.assertEqual(self.call("./app", "6").stdout, "15")
 
     def test_c_files_stay_c_and_gcc_can_link(self) -> None:
         toolkit = BUILD / "lib/troika/cuda"

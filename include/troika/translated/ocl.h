@@ -130,7 +130,8 @@ using OclNumber = typename std::enable_if<std::is_arithmetic<decltype(A() + B())
 #define OCL_PAIRS(A, B) OCL_EXTREMES(A, A) OCL_EXTREMES(A, B) OCL_EXTREMES(B, A) OCL_EXTREMES(B, B)
 OCL_PAIRS(int, unsigned)
 OCL_PAIRS(long, unsigned long)
-OCL_PAIRS(long long, unsigned long long) OCL_PAIRS(float, double) template <int = 0>
+OCL_PAIRS(long long, unsigned long long)
+OCL_PAIRS(float, double) template <int = 0>
 float rsqrtf(float x)
 {
     return 1 / sqrtf(x);

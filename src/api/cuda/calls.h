@@ -88,10 +88,12 @@ typedef struct CudaKernel {
     struct File *file;
     const TroikaCudaKernel *row;
     int most_shared_bytes; /* that a launch may add; 0 until the program sets it */
+    bool is_used;
 } CudaKernel;
 
 CudaKernel *files_kernel_at(const void *function); /* or NULL */
 GridKernel *files_link(CudaKernel *kernel);
+void files_prepare(Queue *q); /* the kernels that the last run used */
 
 /* A variable's memory, made and filled when it is first asked for; NULL if there is no such one. */
 Block *files_symbol_at(Queue *q, const void *host_variable);

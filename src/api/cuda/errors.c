@@ -27,6 +27,7 @@ Queue *cuda_enter(void)
     if (!q) session_fail(&err);
     if (!owner) {
         owner = getpid();
+        files_prepare(q);
         atexit(finish_at_exit); /* after the driver's own handlers, so it runs before them */
     }
     return q;

@@ -1,6 +1,9 @@
-/* The kernels and variables that a program's files have registered. Nothing is read from a file
- * until it is used. */
+/* The kernels and variables that a program's files have registered. A kernel is read when
+ * it is first used, or at the start if the last run used it. */
 #include "api/cuda/calls.h"
+
+#include "runtime/ahead.h"
+#include "runtime/options.h"
 
 #include <string.h>
 
@@ -83,6 +86,8 @@ GridKernel *files_link(CudaKernel *kernel)
     GridProgram *program = program_of(kernel->file);
     GridKernel *grid = &program->kernels.at[kernel->row->index];
     Error err;
+    if (!kernel->is_used) ahead_note_kernel(grid->name);
+    kernel->is_used = true;
     if (grid_link(grid, &err)) return grid;
 
     /* It calls a function of another file. */
@@ -95,6 +100,20 @@ GridKernel *files_link(CudaKernel *kernel)
         session_fail(&err);
     }
     return grid;
+}
+
+void files_prepare(Queue *q)
+{
+    if (q->team || run_options.check) return;
+    ahead_start(q->device);
+    FOR_EACH_FILE(file)
+    {
+        LIST_FOR (kernel, program_of(file)->kernels) {
+            Error later; /* a launch will meet it again */
+            if (ahead_expects_kernel(kernel->name) && grid_link(kernel, &later))
+                grid_prepare(kernel, q);
+        }
+    }
 }
 
 /* ---- Variables ---- */
