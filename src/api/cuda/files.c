@@ -86,8 +86,7 @@ GridKernel *files_link(CudaKernel *kernel)
     GridProgram *program = program_of(kernel->file);
     GridKernel *grid = &program->kernels.at[kernel->row->index];
     Error err;
-    if (!kernel->is_used) ahead_note_kernel(grid->name);
-    kernel->is_used = true;
+
     if (grid_link(grid, &err)) return grid;
 
     /* It calls a function of another file. */

@@ -1,6 +1,8 @@
 /* Launches, and what can be asked about a kernel. */
 #include "api/cuda/calls.h"
 
+#include "runtime/ahead.h"
+
 #include <string.h>
 
 enum { MOST_NESTED_LAUNCHES = 16, MOST_ARGUMENT_BYTES = 1 << 16 };
@@ -96,6 +98,8 @@ static cudaError_t launch(CudaKernel *kernel, Configuration c, const void *const
     ENTERED;
     Mirrors mirrors = {.queue = q};
     GridCall call = {files_link(kernel), q, .global = global_address, .context = &mirrors};
+    if (!kernel->is_used) ahead_note_kernel(call.kernel->name);
+    kernel->is_used = true;
     cudaError_t error = lay_out(&call, kernel, c);
     if (error) return error;
     size_t count = json_array_size(call.kernel->arguments);
