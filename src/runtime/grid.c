@@ -9,7 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ARGUMENT_BYTES = 1 << 16 };
+enum {
+    MOST_ARGUMENT_BYTES = 1 << 16,
+
+    /* Finding out whether a kernel can be fused takes as long as this many launches on an H100. */
+    LAUNCHES_WORTH_AN_OUTLINE = 300,
+};
 
 static bool is_damaged(Error *err)
 {
@@ -173,7 +178,9 @@ static GridInstance *instance_on(GridKernel *k, Queue *queue)
 
 void grid_prepare(GridKernel *kernel, Queue *queue)
 {
-    instance_on(kernel, queue);
+    const Kernel *k = &instance_on(kernel, queue)->kernel;
+    variants_prepare(k->variants);
+    if (k->direct) variants_prepare(k->direct_form->variants);
 }
 
 bool grid_arguments(const GridCall *call, IrArg *args, Error *err)
@@ -228,6 +235,10 @@ bool grid_launch(const GridCall *call, Error *err)
     Call plain = {&instance->kernel, call->queue, args, .done = call->done};
     if (run_options.check && !instance->checker.has_failed)
         return launch_checked(&plain, &instance->checker, err);
+    bool is_on_gpu = call->queue->device->limits.execution == IR_LOCKSTEP && !call->queue->team;
+    bool is_studied = run_options.explain_path || options_tune_stores();
+    if (is_on_gpu && !is_studied && instance->launches++ < LAUNCHES_WORTH_AN_OUTLINE)
+        return kernel_launch(&plain, err);
     bool is_delayed;
     return delay_launch(&plain, &is_delayed, err) && (is_delayed || kernel_launch(&plain, err));
 }

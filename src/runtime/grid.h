@@ -13,6 +13,7 @@ typedef struct GridProgram GridProgram;
 typedef struct GridInstance {
     Kernel kernel;
     Checker checker;
+    int64_t launches;
 } GridInstance;
 
 typedef struct GridPart {

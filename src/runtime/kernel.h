@@ -29,6 +29,7 @@ typedef struct Kernel {
     VariantOptions options;
     struct Outlines *outlines; /* or NULL */
     bool has_run, is_in_scripts;
+    bool was_considered; /* for fusion */
     Subject subject;
     double tuning_seconds;
     bool is_quiet; /* it cannot print or trap, and reaches only the buffers of its arguments */

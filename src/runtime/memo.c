@@ -103,7 +103,16 @@ bool memo_is_used(const IrLimits *limits)
            !setting_text("TROIKA_DUMP", NULL);
 }
 
-static Code *fetch(Arena *arena, const OptRequest *request, const Device *device)
+const char *memo_digest(Arena *arena, const IrModule *linked)
+{
+    Arena *scratch = arena_new();
+    const char *text = ir_print_optimised(scratch, linked);
+    const char *digest = cache_digest(arena, (Strings){&text, 1});
+    arena_free(scratch);
+    return digest;
+}
+
+static Code *fetch(Arena *arena, const OptRequest *request, const char *ir_digest, const Device *device)
 {
     const IrModule *linked = request->linked;
     const char *key[] = {optimiser_identity,
@@ -111,7 +120,7 @@ static Code *fetch(Arena *arena, const OptRequest *request, const Device *device
                          describe_limits(arena, request->limits),
                          linked->as_written ? "as written" : "rewritten",
                          guard_describe(arena, linked, request->guard, request->args),
-                         ir_print_optimised(arena, linked)};
+                         ir_digest};
     Miss miss = {arena, request, device};
     CacheEntry entry = {{key, COUNT_OF(key)}, ".ir", write_entry, &miss};
     Error ignored; /* the optimiser, or the device's use of the cache, will meet it again */
@@ -122,11 +131,11 @@ static Code *fetch(Arena *arena, const OptRequest *request, const Device *device
     return memo_read(digest, linked->as_written);
 }
 
-Code *memo_optimise(const OptRequest *request, const Device *device, Error *err)
+Code *memo_optimise(const OptRequest *request, const char *ir_digest, const Device *device, Error *err)
 {
     Arena *arena = arena_new();
     Code *code =
-        memo_is_used(request->limits) && !request->schedule ? fetch(arena, request, device) : NULL;
+        ir_digest && !request->schedule ? fetch(arena, request, ir_digest, device) : NULL;
     arena_free(arena);
     return code ? code : code_optimise(request, err);
 }

@@ -26,6 +26,7 @@ struct Variants {
     Variant at[MAX_GUARDS + MAX_REGROWN];
     int count, regrown;
     const Guard *widest;
+    const char *ir_digest;
 };
 
 Variants *variants_new(const IrModule *linked, Device *device, VariantOptions options)
@@ -73,15 +74,22 @@ static Guard reach_of(const Variants *variants, Guard guard, const IrArg *args)
     return guard;
 }
 
+void variants_prepare(Variants *variants)
+{
+    if (!variants->ir_digest && memo_is_used(&variants->device->limits))
+        variants->ir_digest = memo_digest(variants->arena, variants->linked);
+}
+
 static bool optimise(Variants *variants, Variant *v, Error *err)
 {
+    variants_prepare(variants);
     const Subject *subject = variants->options.subject;
     if (subject && has_recipes(variants)) {
         v->launch = stored_describe_launch(variants->arena, &v->request);
         if (!shelf_find(variants->arena, subject, variants->device, v->launch, &v->stored, err))
             return false;
     }
-    if (!v->stored.file) return (v->code = memo_optimise(&v->request, variants->device, err));
+    if (!v->stored.file) return (v->code = memo_optimise(&v->request, variants->ir_digest, variants->device, err));
     v->code = stored_apply(v->stored.file, v->stored.is_exact, v->request, err);
     if (v->code) return true;
 

@@ -67,7 +67,8 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err)
     *is_delayed = false;
     if (!can_wait(call, buffers, &bytes)) return true;
     Outline *outline =
-        k->outlines || (!k->has_run && might_sweep(k)) ? outline_for(k, call->args) : NULL;
+        k->outlines || (!k->was_considered && might_sweep(k)) ? outline_for(k, call->args) : NULL;
+    k->was_considered = true;
     bool keeps_gpu_busy = q->device->limits.execution == IR_LOCKSTEP && bytes > SMALL_BYTES;
     if (!(outline && outline_sweep(outline)) && !q->team && (!k->has_run || keeps_gpu_busy))
         return true;

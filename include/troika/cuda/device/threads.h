@@ -148,7 +148,13 @@ TROIKA_GENERIC unsigned __match_any_sync(unsigned mask, T x)
 {
     unsigned peers = 0;
     decltype(+x) own = x;
-    TROIKA_EACH_LANE(peers |= (unsigned)!__builtin_memcmp(&other, &own, sizeof own) << lane)
+    for (unsigned left = __troika_ballot(mask, 1); left;) { /* a turn for each distinct value */
+        auto other = __troika_shuffle(mask, x, __builtin_ctz(left));
+        bool is_own = !__builtin_memcmp(&other, &own, sizeof own);
+        unsigned holders = __troika_ballot(mask, is_own);
+        if (is_own) peers = holders;
+        left &= ~holders;
+    }
     return peers;
 }
 TROIKA_GENERIC unsigned __match_all_sync(unsigned mask, T x, int *agree)
