@@ -1,0 +1,42 @@
+// Half floats, complex numbers and cooperative groups, against values worked out by hand.
+#include <assert.h>
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+#include <cuComplex.h>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+namespace cg = cooperative_groups;
+
+__managed__ float got[8];
+
+__global__ void narrow(float one)
+{
+    __half big = __float2half(2048 * one);
+    got[0] = __half2float(__hadd(big, __float2half(3 * one))); // a tie, which goes to even
+    __half2 pair = __floats2half2_rn(1.5f * one, -2 * one);
+    got[1] = __high2float(__hfma2(pair, pair, pair));
+    got[2] = __bfloat162float(__float2bfloat16(257 * one));
+    got[3] = isinf(__half2float(__float2half(65520 * one)));
+    cuFloatComplex z = make_cuFloatComplex(3 * one, 4 * one);
+    got[4] = cuCimagf(cuCmulf(z, z)) + cuCabsf(z);
+}
+
+__global__ void groups()
+{
+    cg::thread_block block = cg::this_thread_block();
+    auto tile = cg::tiled_partition<16>(block);
+    int sum = cg::reduce(tile, (int)block.thread_rank(), cg::plus<int>());
+    int next = tile.shfl_down((int)block.thread_rank(), 1);
+    block.sync();
+    if (block.thread_rank() == 47) got[5] = sum, got[6] = next, got[7] = tile.thread_rank();
+}
+
+int main()
+{
+    narrow<<<1, 1>>>(1);
+    groups<<<1, 64>>>();
+    assert(cudaDeviceSynchronize() == cudaSuccess);
+    const float expected[] = {2052, 2, 256, 1, 29, 632, 47, 15};
+    for (int i = 0; i < 8; i++) assert(got[i] == expected[i]);
+}
