@@ -27,7 +27,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET isl jansson)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET isl jansson zlib)
 
 function(sources_in variable)
   list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c")
@@ -39,6 +39,12 @@ endfunction()
 sources_in(core_sources base ir opt emit hls device runtime)
 add_library(troika_core STATIC ${core_sources})
 target_link_libraries(troika_core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
+
+# XRT is opened at run time. Its headers, where they are installed, check our declarations.
+find_path(XRT_INCLUDE_DIR xrt/xrt_kernel.h HINTS /opt/xilinx/xrt/include PATH_SUFFIXES xrt)
+if(XRT_INCLUDE_DIR)
+  set_source_files_properties(src/device/fpga/links/xrt.c PROPERTIES COMPILE_OPTIONS -isystem${XRT_INCLUDE_DIR})
+endif()
 
 file(GLOB parts CONFIGURE_DEPENDS cmake/*.cmake)
 foreach(part ${parts})

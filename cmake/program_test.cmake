@@ -62,3 +62,11 @@ function(add_refusal_test name)
   parse_program_test(${ARGN})
   add_program_step(${name} build ${program} ${arg_SOURCES} ${arg_FLAGS} --status=1 ${arg_EXPECT})
 endfunction()
+
+# add_python_test(NAME FILE [CASES class...] [LABELS label...]) runs a file of unittest's.
+function(add_python_test name file)
+  cmake_parse_arguments(arg "" "" "CASES;LABELS" ${ARGN})
+  add_test(NAME ${name} COMMAND python3 -B ${CMAKE_CURRENT_LIST_DIR}/${file} ${arg_CASES})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 LABELS "${arg_LABELS}"
+                       ENVIRONMENT "TROIKA=$<TARGET_FILE:troika>;SANITIZER=${sanitizer}")
+endfunction()

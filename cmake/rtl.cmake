@@ -25,3 +25,6 @@ embed_files(rtl_files ${rtl_files})
 # What is compiled with each Verilated design, on the user's machine.
 file(GLOB model_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/device/fpga/model/*)
 embed_files(model_files ${model_files})
+
+file(GLOB board_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/boards/*.json)
+embed_files(board_files ${board_files})

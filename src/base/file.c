@@ -13,12 +13,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MOST_TEXT_BYTES = 64 << 20, MOST_FILE_BYTES = 1 << 30 };
+
 static bool cannot(const char *verb, const char *path, Error *err)
 {
     return error_set(err, "cannot %s '%s': %s", verb, path, strerror(errno));
 }
 
-char *file_read(Arena *arena, const char *path, size_t *size_bytes, Error *err)
+static char *read_up_to(Arena *arena, const char *path, size_t most_bytes, size_t *size_bytes, Error *err)
 {
     FILE *file = fopen(path, "rbe");
     if (!file) {
@@ -31,11 +33,32 @@ char *file_read(Arena *arena, const char *path, size_t *size_bytes, Error *err)
     do {
         got = fread(piece, 1, sizeof piece, file);
         text_append(&contents, piece, got);
-    } while (got == sizeof piece);
+    } while (got == sizeof piece && contents.length <= most_bytes);
     bool ok = !ferror(file) || cannot("read", path, err);
+    if (contents.length > most_bytes)
+        ok = error_set(err, "'%s' has more than %zu MiB, the most that troika reads; is it the right file?", path, most_bytes >> 20);
     fclose(file);
     if (size_bytes) *size_bytes = contents.length;
     return ok ? contents.bytes : NULL;
+}
+
+char *file_read(Arena *arena, const char *path, size_t *size_bytes, Error *err)
+{
+    return read_up_to(arena, path, MOST_FILE_BYTES, size_bytes, err);
+}
+
+char *file_read_text(Arena *arena, const char *path, Error *err)
+{
+
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    size_t size_bytes;
+    char *text = read_up_to(arena, path, MOST_TEXT_BYTES, &size_bytes, err);
+    if (!text) return NULL;
+    if (strlen(text) != size_bytes) {
+        error_set(err, "%s holds NUL bytes, so it is no text; save it as UTF-8", path);
+        return NULL;
+    }
+    return text + (strncmp(text, byte_order_mark, 3) ? 0 : 3);
 }
 
 static bool put(const char *path, const char *mode, const void *bytes, size_t size_bytes,

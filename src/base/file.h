@@ -7,6 +7,10 @@
 
 /* The contents with a NUL after them, or NULL. `size_bytes` may be NULL. */
 char *file_read(Arena *arena, const char *path, size_t *size_bytes, Error *err);
+
+/* For text that people edit: without a byte order mark, and NULL if it holds a NUL or is huge. */
+char *file_read_text(Arena *arena, const char *path, Error *err);
+
 bool file_write(const char *path, const void *bytes, size_t size_bytes, Error *err);
 
 /* Several processes may add to one file. */

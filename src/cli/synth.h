@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "device/fpga/board.h"
 
 #include <jansson.h>
 
@@ -34,6 +35,19 @@ bool synth_can_route(const SynthPart *part);
  * can be routed. The design's files are in `folder`, where the netlist and the logs stay. */
 bool synth_measure(Arena *arena, json_t *design, const char *folder, const SynthPart *part,
                    bool route, Error *err);
+
+/* Makes design.bit of a mounted design, for a board of the open flow, if it meets timing. */
+bool synth_bitstream(Arena *arena, json_t *design, const char *folder, const Board *board, Error *err);
+
+/* synth_vendors.c. Writes what the tools of the board's flow need to package a mounted design. */
+bool synth_package(Arena *arena, json_t *design, const char *folder, const Board *board, Error *err);
+
+/* synth_board.c. Mounts the design, and calls one of the two above. */
+bool synth_for_board(Arena *arena, json_t *design, const char *folder, const Board *board, Error *err);
+bool synth_has_source(const json_t *design, const char *name);
+
+/* The design's files that are compiled; or the others, which those include or load. */
+Strings synth_sources(Arena *arena, const json_t *design, bool compiled);
 
 /* synth_report.c */
 void synth_print_summary(Text *text, const json_t *design);

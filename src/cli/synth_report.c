@@ -16,6 +16,7 @@ typedef LIST(Remark) Remarks;
 
 static const char *about_cycles(Arena *arena, const json_t *counted)
 {
+    if (!json_object_get(counted, "stalls")) return arena_printf(arena, "%lld cycles", synth_number(counted, "cycles"));
     return arena_printf(arena, "%lld cycles, %lld of them stalled for memory",
                         synth_number(counted, "cycles"), synth_number(counted, "stalls"));
 }
@@ -75,6 +76,7 @@ static const char *about_time(Arena *arena, const json_t *design)
 
 static const char *about_budget(Arena *arena, const json_t *design)
 {
+    if (!json_object_get(design, "loops")) return "Your own core, wrapped";
     return arena_printf(arena, "Budget used: %lld multipliers, %lld bytes of on-chip RAM",
                         synth_number(design, "multipliers"), synth_number(design, "ram_bytes"));
 }
@@ -84,6 +86,8 @@ static const char *about_clock(Arena *arena, const json_t *design, const json_t 
 {
     double mhz = json_number_value(json_object_get(part, "mhz"));
     if (mhz <= 0) return NULL;
+    if (json_object_get(part, "clock_hz"))
+        return arena_printf(arena, "%.1f MHz, which meets the board's %g", mhz, 1e-6 * (double)synth_number(part, "clock_hz"));
     return arena_printf(arena, "%.1f MHz, at which those cycles take %.3g ms", mhz,
                         (double)synth_number(design, "cycles") / mhz / 1000);
 }

@@ -108,7 +108,17 @@ typedef struct HlsDesign {
 bool hls_generate(Arena *arena, const IrModule *module, const IrLimits *limits, HlsDesign *design,
                   Error *err);
 
-/* Adds a launch's counts to the description of an exported design; does nothing for others. */
+/* An exported design is its sources and a description, in a folder of its own inside the one that
+ * the setting names. */
+#define HLS_EXPORT_FILE "design.json"
+#define HLS_EXPORT_SETTING "TROIKA_FPGA_EXPORT"
+const char *hls_folder_of(Arena *arena, const char *parent, const HlsDesign *design);
+
+/* Exports a wrapped core, if the setting asks for that. */
+bool hls_export_core(Arena *arena, HlsDesign *design, const char *module, Place place, Error *err);
+
+/* Adds a launch's counts to the description of an exported design; does nothing for others.
+ * `probes` is NULL for a core. */
 bool hls_record_launch(const HlsDesign *design, uint64_t cycles, const uint32_t *probes,
                        Error *err);
 

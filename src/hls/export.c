@@ -1,4 +1,5 @@
 /* A design as files, for `troika synth` and for other people's tools. */
+#include "base/settings.h"
 #include "hls/plan/schedule.h"
 #include "hls/tools.h"
 
@@ -75,19 +76,27 @@ static json_t *describe_loop(Arena *arena, const HwStep *loop)
                      loop->limit ? text_or_unknown(loop->limit) : NULL, "accesses", accesses);
 }
 
+static json_t *describe_design(Arena *arena, const HlsDesign *design, const char *kernel, Place place)
+{
+    json_t *sources = json_array(), *args = json_array();
+    LIST_FOR (source, design->sources) json_array_append_new(sources, json_string(source->name));
+    LIST_FOR (arg, design->args)
+        json_array_append_new(args, json_pack("{ss si si}", "name", arg->name, "offset", arg->offset, "bits", arg->bits));
+    return json_pack("{si so so si ss ss ss so sb so si}", "version", FORMAT_VERSION, "kernel", text_or_unknown(kernel), "file", text_or_unknown(place.file), "line", place.line,
+                     "identity", arena_printf(arena, "%016" PRIx64, design->identity), "name", design->name, "top", design->top, "sources", sources,
+                     "system_verilog", design->system_verilog, "args", args, "port_bits", 8 * design->beat_bytes);
+}
+
 static json_t *describe(const HwMachine *m, const HlsDesign *design)
 {
-    json_t *loops = json_array(), *sources = json_array(), *remarks = json_array();
+    json_t *loops = json_array(), *remarks = json_array();
     LIST_FOR (each, m->remarks) add_once(remarks, remark(each->place, each->text));
     LIST_FOR (step, m->steps)
         if ((*step)->is_loop) json_array_append_new(loops, describe_loop(m->arena, *step));
-    LIST_FOR (source, design->sources) json_array_append_new(sources, json_string(source->name));
-    return json_pack("{si so so si ss so si sI si so so}", "version", FORMAT_VERSION, "kernel",
-                     text_or_unknown(m->kernel->name), "file",
-                     text_or_unknown(m->kernel->place.file), "line", m->kernel->place.line, "top",
-                     design->top, "sources", sources, "multipliers", hw_multipliers(m, NULL),
-                     "ram_bytes", (json_int_t)(m->ram_bytes - m->free_ram_bytes), "port_bits",
-                     8 * m->beat_bytes, "loops", loops, "remarks", remarks);
+    json_t *description = describe_design(m->arena, design, m->kernel->name, m->kernel->place);
+    json_object_update_new(description, json_pack("{si sI so so}", "multipliers", hw_multipliers(m, NULL),
+                     "ram_bytes", (json_int_t)(m->ram_bytes - m->free_ram_bytes), "loops", loops, "remarks", remarks));
+    return description;
 }
 
 /* Takes the description. */
@@ -98,14 +107,30 @@ static bool save(const HlsDesign *design, json_t *description, Error *err)
     return ok || error_set(err, "cannot write %s; choose another folder", design->description_path);
 }
 
+const char *hls_folder_of(Arena *arena, const char *parent, const HlsDesign *design)
+{
+    return arena_printf(arena, "%s/%s-%08" PRIx32, parent, design->name, (uint32_t)design->identity);
+}
+
+static bool write_sources(Arena *arena, HlsDesign *design, const char *parent, Error *err)
+{
+    const char *folder = hls_folder_of(arena, parent, design);
+    design->description_path = arena_printf(arena, "%s/" HLS_EXPORT_FILE, folder);
+    bool ok = tool_write_sources(arena, folder, design->sources, err);
+    LIST_FOR (source, design->sources) ok = ok && tool_expose_data(arena, folder, source->name, err);
+    return ok;
+}
+
 bool hw_export(const HwMachine *machine, HlsDesign *design, const char *folder, Error *err)
 {
-    Arena *arena = machine->arena;
-    folder =
-        arena_printf(arena, "%s/%s-%08" PRIx32, folder, design->name, (uint32_t)design->identity);
-    if (!tool_write_sources(arena, folder, design->sources, err)) return false;
-    design->description_path = arena_printf(arena, "%s/" HLS_EXPORT_FILE, folder);
-    return save(design, describe(machine, design), err);
+    return write_sources(machine->arena, design, folder, err) && save(design, describe(machine, design), err);
+}
+
+bool hls_export_core(Arena *arena, HlsDesign *design, const char *module, Place place, Error *err)
+{
+    const char *folder = setting_text(HLS_EXPORT_SETTING, NULL);
+    return !folder || (write_sources(arena, design, folder, err) &&
+                       save(design, describe_design(arena, design, module, place), err));
 }
 
 static void add_count(json_t *object, const char *key, uint64_t more)
@@ -123,8 +148,8 @@ bool hls_record_launch(const HlsDesign *design, uint64_t cycles, const uint32_t 
                          design->description_path);
     add_count(description, "launches", 1);
     add_count(description, "cycles", cycles);
-    add_count(description, "stalls", probes[0]);
-    for (int i = 1; i < design->probe_words; i++)
+    if (probes) add_count(description, "stalls", probes[0]);
+    for (int i = 1; probes && i < design->probe_words; i++)
         add_count(json_array_get(json_object_get(description, "loops"), (size_t)(i - 1) / 2),
                   i % 2 ? "cycles" : "stalls", probes[i]);
     return save(design, description, err);

@@ -14,7 +14,7 @@ bool hls_generate(Arena *arena, const IrModule *module, const IrLimits *limits, 
     HwMachine machine;
     if (!hw_check(copy, err) || !hw_plan(&machine, copy, limits, err)) return false;
     const char *folder = setting_text(HLS_EXPORT_SETTING, NULL);
-    hw_print(&machine, folder != NULL, design);
+    hw_print(&machine, folder || limits->has_fixed_designs, design);
     if (strstr(setting_text("TROIKA_DUMP", ""), "verilog")) fputs(design->sources.at->text, stderr);
     return hls_wrap(arena, design, err) && (!folder || hw_export(&machine, design, folder, err));
 }

@@ -242,8 +242,7 @@ void hw_print(HwMachine *machine, bool with_counters, HlsDesign *design);
 
 /* Writes the wrapped design's sources, and a description of the machine in HLS_EXPORT_FILE, to a
  * folder of their own inside `folder`. */
-#define HLS_EXPORT_FILE "design.json"
-#define HLS_EXPORT_SETTING "TROIKA_FPGA_EXPORT"
+
 bool hw_export(const HwMachine *machine, HlsDesign *design, const char *folder, Error *err);
 
 static inline HwNode *hw_in(const HwNode *node, int index)

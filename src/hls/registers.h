@@ -11,12 +11,17 @@ enum {
     REG_STATUS = 0xf10,
     REG_WATCHDOG = 0xf14,
 
+    /* Only on real boards, in rtl/board/troika_mount.v. */
+    REG_WINDOW = 0xf18,
+    REG_WINDOW_PAGES = 0xf20,
+    REG_RESET = 0xf24,
+
     REG_ARG_BYTES = 8,
     REG_MAX_ARGS = (REG_PROBES - REG_ARGS) / REG_ARG_BYTES,
     REG_MAX_PROBES = (REG_IDENTITY - REG_PROBES) / 4,
 };
 
-enum { CONTROL_START = 1, CONTROL_DONE = 2 };
+enum { CONTROL_START = 1, CONTROL_DONE = 2, CONTROL_IDLE = 4 };
 enum { STATUS_TRAP = 0xffff, STATUS_HUNG = 1 << 16, STATUS_MEMORY_FAILED = 1 << 17 };
 
 #endif

@@ -5,6 +5,7 @@
 #include "hls/design.h"
 
 #include "base/cache.h"
+#include "hls/ports.h"
 #include "hls/registers.h"
 #include "hls/rtl.h"
 
@@ -15,76 +16,68 @@
 enum { DATA = -8, STROBE = -1 }; /* widths, as bits for each byte of a beat */
 enum { IN = false, OUT = true };
 
-typedef struct Port {
-    const char *name;
-    bool is_output;
-    int bits;
-} Port;
-
-typedef LIST(Port) Ports;
-
 /* clang-format off */
-static const Port launch_ports[] = {
+static const HlsPort launch_ports[] = {
     {"clk", IN, 1}, {"rst", IN, 1}, {"start", IN, 1},
     {"done", OUT, 1}, {"trap", OUT, 16}, {"progress", OUT, 1}, {0},
 };
-static const Port request_ports[] = {
+static const HlsPort request_ports[] = {
     {"req_valid", OUT, 1}, {"req_ready", IN, 1}, {"req_address", OUT, 64}, {"req_bytes", OUT, 32},
     {0},
 };
-static const Port read_ports[] = {
+static const HlsPort read_ports[] = {
     {"valid", IN, 1}, {"ready", OUT, 1}, {"data", IN, DATA}, {"last", IN, 1}, {0},
 };
-static const Port write_ports[] = {
+static const HlsPort write_ports[] = {
     {"valid", OUT, 1}, {"ready", IN, 1}, {"data", OUT, DATA}, {"strobe", OUT, STROBE},
     {"idle", IN, 1}, {0},
 };
-static const Port landing_ports[] = {{"req_landed", IN, 1}, {0}};
-static const Port clock_ports[] = {
+static const HlsPort landing_ports[] = {{"req_landed", IN, 1}, {0}};
+static const HlsPort clock_ports[] = {
     {"ap_clk", IN, 1}, {"ap_rst_n", IN, 1}, {"interrupt", OUT, 1}, {0},
 };
-static const Port control_ports[] = {
+static const HlsPort control_ports[] = {
     {"awvalid", IN, 1}, {"awready", OUT, 1}, {"awaddr", IN, 12},
     {"wvalid", IN, 1}, {"wready", OUT, 1}, {"wdata", IN, 32}, {"wstrb", IN, 4},
     {"bvalid", OUT, 1}, {"bready", IN, 1}, {"bresp", OUT, 2},
     {"arvalid", IN, 1}, {"arready", OUT, 1}, {"araddr", IN, 12},
     {"rvalid", OUT, 1}, {"rready", IN, 1}, {"rdata", OUT, 32}, {"rresp", OUT, 2}, {0},
 };
-static const Port memory_read_ports[] = {
+static const HlsPort memory_read_ports[] = {
     {"arvalid", OUT, 1}, {"arready", IN, 1}, {"araddr", OUT, 64}, {"arlen", OUT, 8},
     {"rvalid", IN, 1}, {"rready", OUT, 1}, {"rlast", IN, 1}, {"rresp", IN, 2}, {0},
 };
-static const Port memory_write_ports[] = {
+static const HlsPort memory_write_ports[] = {
     {"awvalid", OUT, 1}, {"awready", IN, 1}, {"awaddr", OUT, 64}, {"awlen", OUT, 8},
     {"wvalid", OUT, 1}, {"wready", IN, 1}, {"wlast", OUT, 1},
     {"bvalid", IN, 1}, {"bready", OUT, 1}, {"bresp", IN, 2}, {0},
 };
-static const Port memory_other_ports[] = {
+static const HlsPort memory_other_ports[] = {
     {"arid", OUT, 1}, {"arsize", OUT, 3}, {"arburst", OUT, 2}, {"rid", IN, 1}, {"rdata", IN, DATA},
     {"awid", OUT, 1}, {"awsize", OUT, 3}, {"awburst", OUT, 2}, {"bid", IN, 1},
     {"wdata", OUT, DATA}, {"wstrb", OUT, STROBE}, {0},
 };
 /* clang-format on */
 
-static void add_ports(Arena *arena, Ports *ports, const HlsDesign *design, const char *prefix,
-                      const Port *table)
+static void add_ports(Arena *arena, HlsPorts *ports, const HlsDesign *design, const char *prefix,
+                      const HlsPort *table)
 {
-    for (Port port; (port = *table).name; table++) {
+    for (HlsPort port; (port = *table).name; table++) {
         port.name = arena_printf(arena, "%s%s", prefix, port.name);
         if (port.bits < 0) port.bits *= -design->beat_bytes;
         LIST_PUSH(arena, *ports, port);
     }
 }
 
-static Ports inner_ports(Arena *arena, const HlsDesign *design)
+static HlsPorts inner_ports(Arena *arena, const HlsDesign *design)
 {
-    Ports ports = {0};
+    HlsPorts ports = {0};
     add_ports(arena, &ports, design, "", launch_ports);
     if (design->probe_words) {
-        LIST_PUSH(arena, ports, (Port){"power_rst", IN, 1});
-        LIST_PUSH(arena, ports, (Port){"probes", OUT, 32 * design->probe_words});
+        LIST_PUSH(arena, ports, (HlsPort){"power_rst", IN, 1});
+        LIST_PUSH(arena, ports, (HlsPort){"probes", OUT, 32 * design->probe_words});
     }
-    LIST_FOR (arg, design->args) LIST_PUSH(arena, ports, (Port){arg->name, IN, arg->bits});
+    LIST_FOR (arg, design->args) LIST_PUSH(arena, ports, (HlsPort){arg->name, IN, arg->bits});
     LIST_FOR (channel, design->channels) {
         const char *prefix = arena_printf(arena, "%s_", channel->name);
         add_ports(arena, &ports, design, prefix, request_ports);
@@ -99,9 +92,9 @@ static const char *range(Arena *arena, int bits)
     return bits == 1 ? "" : arena_printf(arena, "[%d:0]", bits - 1);
 }
 
-static void open_module(Text *text, const char *name, Ports ports)
+void hls_open_module(Text *text, const char *head, HlsPorts ports)
 {
-    text_line(text, "module %s (", name);
+    text_line(text, "module %s (", head);
     LIST_FOR (port, ports)
         text_line(text, "    %-6s wire %-7s %s%s", port->is_output ? "output" : "input",
                   range(text->arena, port->bits), port->name,
@@ -111,11 +104,11 @@ static void open_module(Text *text, const char *name, Ports ports)
 
 void hls_open_inner(Text *text, const HlsDesign *design)
 {
-    open_module(text, design->name, inner_ports(text->arena, design));
+    hls_open_module(text, design->name, inner_ports(text->arena, design));
 }
 
 /* Connects the rest of an instance's ports, each to the signal of its name after `prefix`. */
-static void connect(Text *text, const Port *table, const char *prefix)
+static void connect(Text *text, const HlsPort *table, const char *prefix)
 {
     for (; table->name; table++)
         text_printf(text, ",\n        .%s(%s%s)", table->name, prefix, table->name);
@@ -135,7 +128,7 @@ static int count_channels(const HlsDesign *design, bool writes)
 
 static void print_inner(Text *text, const HlsDesign *design)
 {
-    Ports ports = inner_ports(text->arena, design);
+    HlsPorts ports = inner_ports(text->arena, design);
     LIST_FOR (port, ports)
         text_line(text, "wire %-7s the_%s;", range(text->arena, port->bits), port->name);
     text_printf(text, "\n    %s inner (", design->name);
@@ -268,21 +261,27 @@ static void print_memory_signals(Text *text, const HlsDesign *design)
     text_printf(text, "};\n");
 }
 
+HlsPorts hls_top_ports(Arena *arena, int beat_bytes)
+{
+    const HlsDesign *design = &(HlsDesign){.beat_bytes = beat_bytes};
+    HlsPorts ports = {0};
+    add_ports(arena, &ports, design, "", clock_ports);
+    add_ports(arena, &ports, design, HLS_CONTROL_BUS "_", control_ports);
+    add_ports(arena, &ports, design, HLS_MEMORY_BUS "_", memory_read_ports);
+    add_ports(arena, &ports, design, HLS_MEMORY_BUS "_", memory_write_ports);
+    add_ports(arena, &ports, design, HLS_MEMORY_BUS "_", memory_other_ports);
+    return ports;
+}
+
 static const char *print_top(Arena *arena, const HlsDesign *design)
 {
-    Ports ports = {0};
-    add_ports(arena, &ports, design, "", clock_ports);
-    add_ports(arena, &ports, design, "s_axi_control_", control_ports);
-    add_ports(arena, &ports, design, "m_axi_gmem_", memory_read_ports);
-    add_ports(arena, &ports, design, "m_axi_gmem_", memory_write_ports);
-    add_ports(arena, &ports, design, "m_axi_gmem_", memory_other_ports);
     int arg_bits = 8 * REG_ARG_BYTES * (design->args.count ? design->args.count : 1);
 
     Text text = {.arena = arena};
     text_line(&text, "// %s inside the shell. Written by troika.", design->name);
     text_line(&text, "`default_nettype none\n");
     text_line(&text, "// verilator lint_off SYMRSVDWORD");
-    open_module(&text, design->top, ports);
+    hls_open_module(&text, design->top, hls_top_ports(arena, design->beat_bytes));
     text_line(&text, "// verilator lint_on SYMRSVDWORD");
     text.depth = 1;
     text_printf(

@@ -6,6 +6,7 @@
 #include "base/settings.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,6 +85,13 @@ bool tool_write_sources(Arena *arena, const char *folder, HlsSources sources, Er
                         strlen(source->text), err))
             return false;
     return true;
+}
+
+bool tool_expose_data(Arena *arena, const char *folder, const char *name, Error *err)
+{
+    if (strncmp(name, INCLUDED, strlen(INCLUDED)) != 0) return true;
+    const char *link = arena_printf(arena, "%s/%s", folder, name + strlen(INCLUDED));
+    return symlink(name, link) == 0 || errno == EEXIST || error_set(err, "cannot make %s: %s", link, strerror(errno));
 }
 
 void tool_add_to_key(Arena *arena, Strings *key, HlsSources sources)

@@ -24,6 +24,10 @@ const char *tool_included_name(Arena *arena, const char *path);
 bool tool_has_suffix(const char *name, const char *suffix);
 bool tool_is_verilog(const HlsSource *source);
 bool tool_write_sources(Arena *arena, const char *folder, HlsSources sources, Error *err);
+
+/* Puts such a file beside the sources too, which is where synthesis looks for what they load. */
+bool tool_expose_data(Arena *arena, const char *folder, const char *name, Error *err);
+
 void tool_add_to_key(Arena *arena, Strings *key, HlsSources sources);
 
 /* A command that reads the design's Verilog, which lies in `folder`, from its top module down. */

@@ -31,6 +31,8 @@ typedef struct IrLimits {
     /* For pipelines, whose memory port is vector_bytes wide. */
     int multipliers, max_lanes;
     int address_bits, latency_cycles; /* of memory */
+    bool has_fixed_designs; /* they are built ahead, so must not depend on the check or on fusion */
+    bool takes_any_size;    /* nor on the sizes of a launch */
 } IrLimits;
 
 #endif

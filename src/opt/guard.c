@@ -117,6 +117,24 @@ Guard guard_for(Arena *arena, const IrModule *linked, const IrLimits *limits, co
     return guard;
 }
 
+Guard guard_for_any_size(Arena *arena, const IrModule *linked, const IrLimits *limits, const IrArg *args, IrArg **typical)
+{
+    enum { USUAL_SIZE = 100, USUAL_BYTES = 1 << 24 };
+    Guard guard = guard_for(arena, linked, limits, args, NULL);
+    *typical = arena_copy(arena, args, (size_t)guard.count * sizeof *args);
+    for (int i = 0; i < guard.count; i++) {
+        IrType type = linked->funcs.at[0]->params.at[i]->type;
+        IrArg *arg = &(*typical)[i];
+        if (arg->buffer_address) arg->buffer_bytes = arg->value.u - arg->buffer_address + USUAL_BYTES;
+        if (!ir_is_integer(type)) continue;
+        Range *range = &guard.params[i].range;
+        if (range->least == range->most)
+            *range = widened((Range){min64(range->least, 0), max64(range->most, 1 << 21)}, type);
+        arg->value = ir_integer_value(type.scalar, USUAL_SIZE);
+    }
+    return guard;
+}
+
 bool guard_holds(const Guard *guard, const IrArg *args)
 {
     for (int i = 0; i < guard->count; i++) {

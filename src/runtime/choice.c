@@ -2,6 +2,7 @@
 #include "runtime/choice.h"
 
 #include "base/settings.h"
+#include "device/fpga/board.h"
 #include "runtime/team/team.h"
 
 #include <stdio.h>
@@ -17,6 +18,7 @@ static bool open_named(const char *name, Device **out, Error *err)
 bool choice_open(Device **out, Error *err)
 {
     const char *name = setting_text("TROIKA_DEVICE", NULL);
+    if (!name && setting_text(BOARD_HARDWARE_SETTING, NULL)) return dev_open("fpga", out, err);
     if (name) return open_named(name, out, err);
 
     for (const DeviceOps *const *kind = dev_kinds; *kind; kind++) {

@@ -53,12 +53,15 @@ static bool has_recipes(const Variants *variants)
     return variants->options.rewrite && (execution == IR_THREADS || execution == IR_LOCKSTEP);
 }
 
-static Guard next_guard(const Variants *variants, const IrArg *args)
+/* *args become those that the variant is made for. */
+static Guard next_guard(const Variants *variants, const IrArg **args)
 {
     const IrLimits *limits = &variants->device->limits;
     if (limits->execution == IR_AS_WRITTEN || variants->count - variants->regrown == MAX_GUARDS - 1)
         return guard_general(variants->arena, variants->linked);
-    return guard_for(variants->arena, variants->linked, limits, args, variants->widest);
+    if (limits->takes_any_size)
+        return guard_for_any_size(variants->arena, variants->linked, limits, *args, (IrArg **)args);
+    return guard_for(variants->arena, variants->linked, limits, *args, variants->widest);
 }
 
 static Guard reach_of(const Variants *variants, Guard guard, const IrArg *args)
@@ -129,7 +132,8 @@ Variant *variants_select(Variants *variants, const IrArg *args, bool *is_new, Er
         if (guard_holds(&v->guard, args)) outgrown = v;
     if (outgrown && variants->regrown == MAX_REGROWN) return outgrown;
 
-    Variant *v = add(variants, outgrown ? outgrown->guard : next_guard(variants, args), args, err);
+    Guard guard = outgrown ? outgrown->guard : next_guard(variants, &args);
+    Variant *v = add(variants, guard, args, err);
     *is_new = v;
     if (v && outgrown) variants->regrown++;
     if (v && !outgrown) variants->widest = &v->guard;

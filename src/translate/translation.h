@@ -399,6 +399,9 @@ Function *function_called(Function *caller, CXCursor where, CXCursor callee, Mem
 /* ---- kernels.c ---- */
 
 void kernels_translate(Translation *t);
+
+/* rows.c. Whether a kernel must be launched with one row of threads. */
+bool rows_repeat_updates(Translation *t, Functions instances);
 Cursors parameters_written(Translation *t, CXCursor pattern);
 const char *host_name_of(Translation *t, CXCursor declaration);
 

@@ -22,8 +22,7 @@ add_refusal_test(cuda/refused SOURCES refused.cu
                       "refused.cu:11:...'host_function' is the host's" "refused.cu:12:...dynamic parallelism")
 add_refusal_test(cuda/refused-library SOURCES refused.cu FLAGS -DLIBRARY SAYS "refused.cu:3:...Thrust")
 
-add_test(NAME cuda/translate COMMAND python3 -B ${CMAKE_CURRENT_LIST_DIR}/translate_test.py)
-set_tests_properties(cuda/translate PROPERTIES TIMEOUT 600 ENVIRONMENT TROIKA=$<TARGET_FILE:troika>)
+add_python_test(cuda/translate translate_test.py)
 
 # The teaching examples check their own results. The check interprets each launch, so they are small.
 set(basics ../../examples/basics)

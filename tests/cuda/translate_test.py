@@ -44,6 +44,25 @@ REPORT = """\
 int report(float new) { return printf("%s %g\\n", LABEL, new) < 0; }
 """
 
+ROWS = """\
+#include <stdio.h>
+__device__ int row() { return threadIdx.y; }
+__global__ void repeated(int *p) { p[threadIdx.x] += 1; }
+__global__ void apart(int *p) { p[row()] += row(); }
+__global__ void counted(int *p) { int t[1] = {}; t[0] += 1; atomicAdd(p, t[0]); }
+int main()
+{
+    int *p, got[16];
+    cudaMalloc(&p, sizeof got);
+    cudaMemset(p, 0, sizeof got);
+    repeated<<<1, dim3(1, 8)>>>(p);
+    apart<<<1, dim3(1, 8)>>>(p);
+    counted<<<1, dim3(1, 8)>>>(p + 8);
+    cudaMemcpy(got, p, sizeof got, cudaMemcpyDeviceToHost);
+    printf("%d %d %d", got[0], got[7], got[8]);
+}
+"""
+
 UNTRANSLATABLE = """\
 __device__ int depth(int n) { return n ? depth(n - 1) + 1 : 0; }
 __device__ int unused(int n) { return n; }
@@ -97,6 +116,15 @@ class Translating(Case):
         self.make()
         done = self.call("out/my_app", OCL_DEVICE="troika", OCL_ICD_VENDORS=f"{BUILD}/vendors/")
         self.assertEqual(done.stdout, "it's $HOME # 57\n")
+
+    def test_rows_of_threads_that_race_give_what_a_gpu_gives(self) -> None:
+        (self.folder / "rows.cu").write_text(ROWS)
+        self.call(TROIKA, "translate", "rows.cu", "-o", "out")
+        self.make()
+        self.call(TROIKA, "c++", "rows.cu", "-o", "rows")
+        for program in ("out/rows", "./rows"):
+            self.assertEqual(self.call(program).stdout, "1 7 8")
+        self.assertIn("race", self.call("./rows", TROIKA_CHECK="1", status=1).stderr)
 
     def test_forced_includes_are_the_users_the_systems_or_cudas(self) -> None:
         self.write_project()

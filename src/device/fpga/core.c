@@ -38,10 +38,12 @@ static const Fpga *fpga_of(const FpgaCore *core)
 static void announce_seed(const FpgaCore *core)
 {
     Place place = core->region->place;
+    bool is_real = fpga_of(core)->board.hardware;
     fprintf(stderr,
-            "%s:%d: note: checking %s with random registers%s; TROIKA_FPGA_SEED=%" PRIu32
+            "%s:%d: note: checking %s %s%s; TROIKA_FPGA_SEED=%" PRIu32
             " repeats this run\n",
-            place.file, place.line, core->driver.subject, core->stalls ? " and stalls" : "",
+            place.file, place.line, core->driver.subject, is_real ? "on the board" : "with random registers",
+            !core->stalls ? "" : is_real ? " with stalls" : " and stalls",
             core->seed);
 }
 
@@ -54,6 +56,7 @@ static FpgaCore *power_up(FpgaCore settings, LoadOptions options, Error *err)
     core->driver = (Driver){settings.driver.device, &core->wrapped.design,
                             arena_printf(core->arena, "core '%s'", region->module), region->place};
     options.exact_reads = true;
+    options.keeps_state = core->wrapped.keeps_state;
     options.log_writes = core->checked;
     if (driver_load(&core->driver, options, err)) return core;
     arena_free(settings.arena);
@@ -62,7 +65,8 @@ static FpgaCore *power_up(FpgaCore settings, LoadOptions options, Error *err)
 
 bool fpga_core_open(Device *d, const CoreRegion *region, bool checked, FpgaCore **out, Error *err)
 {
-    if (d->limits.vector_bytes != HLS_BEAT_BYTES)
+    /* On a real board the RAM, or the vendor's interconnect, takes the width of the design. */
+    if (d->limits.vector_bytes != HLS_BEAT_BYTES && !d->limits.has_fixed_designs)
         return error_at(err, region->place,
                         "core '%s' needs a board whose memory port has %d bits, and this one has "
                         "%d; use the default board",
@@ -70,7 +74,8 @@ bool fpga_core_open(Device *d, const CoreRegion *region, bool checked, FpgaCore 
     FpgaCore core = {arena_new(), region, .driver.device = d, .checked = checked};
     core.stalls = checked && fpga_of(&core)->board.stalls;
     core.seed = checked ? driver_seed(d) : 0;
-    if (!core_design(core.arena, region, &core.wrapped, err)) {
+    if (!core_design(core.arena, region, &core.wrapped, err) ||
+        !hls_export_core(core.arena, &core.wrapped.design, region->module, region->place, err)) {
         arena_free(core.arena);
         return false;
     }
@@ -82,13 +87,14 @@ bool fpga_core_open(Device *d, const CoreRegion *region, bool checked, FpgaCore 
 FpgaCore *fpga_core_vary(const FpgaCore *core, CoreVariation variation)
 {
     bool needs_first_launch = variation == CORE_OPPOSITE || core->wrapped.keeps_state;
-    if (!core->launches || (needs_first_launch && core->launches > 1) ||
+    if (!core->launches || fpga_of(core)->board.hardware || (needs_first_launch && core->launches > 1) ||
         core->last_cycles > MOST_TRIAL_CYCLES || (variation == CORE_CALM && !core->stalls))
         return NULL;
     FpgaCore copy = *core;
     copy.arena = arena_new();
     copy.launches--;
     copy.warned = true;
+    copy.wrapped.design.description_path = NULL;
     copy.stalls &= variation != CORE_CALM;
     if (variation == CORE_OPPOSITE) copy.seed = model_opposite_seed(core->seed);
     Error ignored;
@@ -282,7 +288,7 @@ static bool launch(FpgaCore *core, const CoreArg *args, Outcome *outcome, Event 
     arena_free(arena);
     core->launches++;
     core->last_cycles = outcome->cycles;
-    return ok;
+    return ok && hls_record_launch(core->driver.design, outcome->cycles, NULL, err);
 }
 
 bool fpga_core_run(FpgaCore *core, const CoreArg *args, Event *done, Error *err)

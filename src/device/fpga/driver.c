@@ -44,7 +44,7 @@ bool driver_load(Driver *driver, LoadOptions options, Error *err)
     }
     bool built = false;
     if (!fpga->ops->load(fpga->transport, driver->design, options, &driver->loaded, &built, err))
-        return error_note(err, "while building the simulator of %s", driver->subject);
+        return error_note(err, fpga->board.hardware ? "while loading %s" : "while building the simulator of %s", driver->subject);
     driver->device->compiles += built;
     if (allocate_memories(driver, err)) return true;
     driver_unload(driver);
@@ -115,7 +115,7 @@ static void show_progress(Progress *progress, const char *subject, uint64_t cycl
 {
     double now = progress->on_terminal ? clock_seconds() : 0;
     if (now < progress->due) return;
-    fprintf(stderr, "\rtroika: simulating %.30s: %.1f million cycles in %.0f s\033[K", subject,
+    fprintf(stderr, "\rtroika: running %.30s: %.1f million cycles in %.0f s\033[K", subject,
             1e-6 * (double)cycles, now - progress->began);
     progress->shown = true;
     progress->due = now + redraw_seconds;
@@ -146,7 +146,7 @@ static bool read_outcome(const Driver *driver, Outcome *outcome, Error *err)
         !get(driver, REG_STATUS, &status, err))
         return false;
     if (status & STATUS_MEMORY_FAILED)
-        return error_set(err, "got an error from the board's memory");
+        return error_set(err, "got an error from the board's memory, or went outside it; the simulator names a stray access");
     outcome->trap = (int)(status & STATUS_TRAP);
     outcome->hung = status & STATUS_HUNG;
     for (int i = 0; i < driver->design->probe_words; i++)

@@ -14,11 +14,12 @@ struct Program {
 
 static bool fpga_open(Device *d, Error *err)
 {
-    if (d->ordinal != 0) return error_set(err, "there is one simulated FPGA; call it fpga");
+    if (d->ordinal != 0) return error_set(err, "there is one FPGA; call it fpga");
     Fpga *fpga = calloc(1, sizeof *fpga);
     if (!fpga) return error_set(err, "out of host memory while opening the FPGA");
-    fpga->ops = &transport_simulator;
-    if (!board_read(&fpga->board, err) || !fpga->ops->open(&fpga->board, &fpga->transport, err)) {
+    bool is_known = board_read(&fpga->board, err);
+    fpga->ops = fpga->board.hardware ? &transport_hardware : &transport_simulator;
+    if (!is_known || !fpga->ops->open(&fpga->board, &fpga->transport, err)) {
         free(fpga);
         return false;
     }
@@ -33,10 +34,14 @@ static bool fpga_open(Device *d, Error *err)
                            .multipliers = (int)board->multipliers,
                            .max_lanes = (int)board->lanes,
                            .address_bits = (int)board->address_bits,
-                           .latency_cycles = (int)board->latency_cycles};
+                           .latency_cycles = (int)board->latency_cycles,
+                           .has_fixed_designs = board->flow,
+                           .takes_any_size = board->any_size};
+    d->memory_bytes = (size_t)board->memory_bytes;
     snprintf(d->description, sizeof d->description,
-             "simulated by Verilator: %" PRId64 " multipliers, %" PRId64 " KiB of RAM, %" PRId64
+             "%s%s: %" PRId64 " multipliers, %" PRId64 " KiB of RAM, %" PRId64
              "-bit memory %" PRId64 " cycles away",
+             board->hardware ? "a board, through " : "simulated by Verilator", board->hardware ? transport_link_name(board) : "",
              board->multipliers, board->ram_bytes >> 10, board->port_bits, board->latency_cycles);
     return true;
 }

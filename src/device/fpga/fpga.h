@@ -1,4 +1,4 @@
-/* The fpga device: kernels become hardware, which runs on a simulated board. */
+/* The fpga device: kernels become hardware, which runs on a simulated board or a real one. */
 #ifndef TROIKA_DEVICE_FPGA_FPGA_H
 #define TROIKA_DEVICE_FPGA_FPGA_H
 

@@ -63,9 +63,38 @@ static DevPtr find_room(const Memory *memory, DevPtr from, size_t size_bytes)
     }
 }
 
+/* Cores count on whole pages, which only the smallest boards cannot spare. */
+static DevPtr rounded_up(const Memory *memory, DevPtr address)
+{
+    uint64_t step = memory->size_bytes >= 32 * (uint64_t)BOARD_PAGE_BYTES ? BOARD_PAGE_BYTES : DEV_ALIGN_BYTES;
+    return (address + step - 1) / step * step;
+}
+
+/* The lowest address with room for the buffer, or 0. */
+static DevPtr find_tight_room(const Memory *memory, size_t size_bytes)
+{
+    DevPtr start = rounded_up(memory, 1);
+    for (size_t next = 0;; next++) {
+        DevPtr limit = next < memory->count ? memory->buffers[next].address : memory->size_bytes;
+        if (start < limit && size_bytes <= limit - start) return start;
+        if (next == memory->count) return 0;
+        size_t taken_bytes = memory->buffers[next].size_bytes;
+        start = rounded_up(memory, limit + (taken_bytes ? taken_bytes : 1));
+    }
+}
+
+DevPtr memory_end(const Memory *memory)
+{
+    const MemoryBuffer *last = memory_below(memory, UINT64_MAX);
+    return last ? rounded_up(memory, last->address + last->size_bytes) : 0;
+}
+
 bool memory_alloc(Memory *memory, size_t size_bytes, DevPtr *out, Error *err)
 {
-    DevPtr address = find_room(memory, memory->used, size_bytes);
+    DevPtr address = memory->size_bytes ? find_tight_room(memory, size_bytes) : find_room(memory, memory->used, size_bytes);
+    if (!address && memory->size_bytes)
+        return error_set(err, "out of memory: the board's %" PRIu64 " bytes have no room for %zu more; map less at a time",
+                         memory->size_bytes, size_bytes);
     if (!address) address = find_room(memory, 0, size_bytes);
     if (!address)
         return error_set(err,

@@ -50,7 +50,7 @@ static bool simulator_open(const Board *board, Transport **out, Error *err)
     *out = calloc(1, sizeof **out);
     if (!*out) return error_set(err, "out of host memory while opening the FPGA");
     (*out)->board = board;
-    (*out)->memory.address_bits = (int)board->address_bits;
+    (*out)->memory = memory_of(board);
     return true;
 }
 

@@ -9,13 +9,14 @@
 typedef struct Transport Transport; /* each transport defines both */
 typedef struct Loaded Loaded;
 
-/* What only a simulator can add. */
+/* Mostly what only a simulator can add. */
 typedef struct LoadOptions {
     uint32_t seed;     /* of the registers' first values; 0 for zeroes */
     bool stall_memory; /* at random, from that seed */
     bool exact_reads;  /* every beat must hold a byte of a buffer, not only of its padding */
     bool log_writes;
     enum { WAVE_ALL, WAVE_CORE, WAVE_NONE } wave; /* what TROIKA_WAVE gets of it */
+    bool keeps_state; /* from launch to launch, which a real board must not lose unnoticed */
 } LoadOptions;
 
 /* The source's name for the buffer that holds an address, for messages. */
@@ -52,6 +53,8 @@ typedef struct TransportOps {
     int64_t (*written_at)(const Loaded *l, DevPtr address);
 } TransportOps;
 
-extern const TransportOps transport_simulator;
+extern const TransportOps transport_simulator, transport_hardware;
+
+const char *transport_link_name(const Board *board); /* of one that has a flow */
 
 #endif
