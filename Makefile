@@ -4,6 +4,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 VENV ?= build/venv
+LEAVE_OUT ?= long
 
 # Recipes read these from the environment, so that any file name stays one word.
 override IMAGE := $(value IMAGE)
@@ -13,7 +14,7 @@ export LSAN_OPTIONS ?= suppressions="$(CURDIR)/tests/leaks.supp":print_suppressi
 
 CTEST = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $(JOBS) $(CTEST_FLAGS)
 
-.PHONY: all configure product python-tools demo test test-long bench lint format install packages clean help
+.PHONY: all configure product python-tools demo test test-long bench lint format install deb fuzz packages clean help
 .NOTPARALLEL:
 
 all: configure ## build build/bin/troika and the tests
@@ -37,7 +38,7 @@ demo: packages-build packages-demo product ## run the demo; IMAGE=photo.jpg filt
 	@examples/demo/run $(BUILD)/bin/troika $(BUILD)/demo "$$IMAGE"
 
 test: packages-build packages-demo packages-test python-tools all ## run the tests
-	$(CTEST) --label-exclude long
+	$(CTEST) --label-exclude '$(LEAVE_OUT)'
 
 test-long: packages-build packages-demo packages-test python-tools all ## run the slow tests
 	$(CTEST) --label-regex long --timeout 0
@@ -56,6 +57,9 @@ python-tools:
 
 install: product ## install under PREFIX (/usr/local)
 	cmake --install $(BUILD) --prefix "$$PREFIX"
+
+deb: packages-build packages-deb product ## make a Debian package in the build folder
+	cd $(BUILD) && cpack
 
 clean: ## remove the build folder
 	rm -rf $(BUILD)

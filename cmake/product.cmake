@@ -22,12 +22,12 @@ file(GENERATE OUTPUT ${CMAKE_BINARY_DIR}/vendors/troika.icd CONTENT "$<TARGET_FI
 
 file(GLOB llvm_roots /usr/lib/llvm-1[89] /usr/lib/llvm-[2-9][0-9])
 list(SORT llvm_roots ORDER DESCENDING)
-find_path(LIBCLANG_INCLUDE_DIR clang-c/Index.h HINTS /usr/lib/llvm-19 ${llvm_roots}
+find_path(LIBCLANG_INCLUDE_DIR clang-c/Index.h HINTS ${LLVM_ROOT} /usr/lib/llvm-19 ${llvm_roots}
           PATH_SUFFIXES include)
 find_library(LIBCLANG_LIBRARY clang HINTS ${LIBCLANG_INCLUDE_DIR}/.. PATH_SUFFIXES lib lib64)
 if(NOT LIBCLANG_INCLUDE_DIR OR NOT LIBCLANG_LIBRARY)
   message(FATAL_ERROR "libclang 18 or later is needed: install libclang-19-dev, or set "
-                      "LIBCLANG_INCLUDE_DIR and LIBCLANG_LIBRARY")
+                      "LLVM_ROOT to the folder that holds its include and lib")
 endif()
 add_library(libclang INTERFACE)
 target_include_directories(libclang SYSTEM INTERFACE ${LIBCLANG_INCLUDE_DIR})
@@ -80,6 +80,5 @@ install(DIRECTORY ${toolkit} DESTINATION lib/troika)
 
 install(TARGETS troika DESTINATION bin)
 install(TARGETS troika_library troika_opencl DESTINATION lib)
-install(CODE [[file(WRITE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/etc/OpenCL/vendors/troika.icd"
-                    "${CMAKE_INSTALL_PREFIX}/lib/libtroika_opencl.so\n")]])
+
 install(DIRECTORY include/troika DESTINATION include)

@@ -59,7 +59,7 @@ def run(options: argparse.Namespace) -> int:
         found = subprocess.run(
             [options.troika, "devices", device], capture_output=True, text=True, check=False
         )
-        if found.returncode != 0:
+        if "missing:" in found.stdout:
             print(f"skipped: {found.stdout}{found.stderr}")
             return SKIPPED
     variables = {"TROIKA_DEVICE": device, "TROIKA_CHECK": "1"}

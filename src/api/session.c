@@ -3,6 +3,7 @@
 
 #include "runtime/check/check.h"
 #include "runtime/options.h"
+#include "runtime/queue.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -54,11 +55,23 @@ static void finish(int status, void *unused)
     _exit(EXIT_FAILURE);
 }
 
+/* A fork holds the lock, so no other thread was inside the runtime. The child's thread has another
+ * number, and could not release the parent's lock. */
+static void enter_child(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    woken = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    held--;
+    for (int i = 0; i < held; i++) pthread_mutex_lock(&lock);
+    queues_after_fork();
+}
+
 /* Registered before the program's own handlers and destructors, so it runs after them. */
 __attribute__((constructor)) static void arrange_finish(void)
 {
     owner = getpid();
     on_exit(finish, NULL);
+    pthread_atfork(session_lock, session_unlock, enter_child);
 }
 
 void session_lock(void)

@@ -1,30 +1,45 @@
-/* Files named by the 128-bit hash of their key, under TROIKA_CACHE_DIR. */
+/* Files named by the 128-bit hash of their key, under TROIKA_CACHE_DIR. After its product a file has
+ * the line "\ntroika-cache 1 MAKER SUM\n", where SUM covers its name and all before. */
 #include "base/cache.h"
 
+#include "base/cache_room.h"
 #include "base/file.h"
 #include "base/settings.h"
+#include "base/text.h"
 
 #define XXH_INLINE_ALL
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+#include <utime.h>
 #include <xxhash.h>
 
-static const char advice[] = "set TROIKA_CACHE_DIR to a folder that you can write to";
+#define MARK "\ntroika-cache 1 "
+
+enum { SUM_BYTES = CACHE_DIGEST_LENGTH + 2, SEAL_BYTES = sizeof MARK - 1 + CACHE_DIGEST_LENGTH + SUM_BYTES };
+enum { FRESH_SECONDS = 3600 }; /* a file's date says when it was last used, this exactly */
+
+static const char *in_digits(Arena *arena, XXH128_hash_t hash)
+{
+    return arena_printf(arena, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+}
 
 const char *cache_digest(Arena *arena, Strings key)
 {
     XXH3_state_t state;
     XXH3_128bits_reset(&state);
     LIST_FOR (part, key) XXH3_128bits_update(&state, *part, strlen(*part) + 1);
-    XXH128_hash_t hash = XXH3_128bits_digest(&state);
-    return arena_printf(arena, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    return in_digits(arena, XXH3_128bits_digest(&state));
 }
+
+/* ---- The folder ---- */
 
 const char *cache_folder(Arena *arena)
 {
@@ -36,39 +51,136 @@ const char *cache_folder(Arena *arena)
     return home ? arena_printf(arena, "%s/.cache/troika", home) : NULL;
 }
 
-static bool open_folder(Arena *arena, char absolute[PATH_MAX], Error *err)
+static bool is_ours(const struct stat *status)
 {
-    const char *folder = cache_folder(arena);
-    if (!folder) return error_set(err, "there is no home folder to hold the cache; %s", advice);
-    if (!file_make_folders(folder, err)) return error_note(err, "%s", advice);
-    if (realpath(folder, absolute)) return true;
-    return error_set(err, "cannot open the cache '%s': %s; %s", folder, strerror(errno), advice);
+    return status->st_uid == geteuid() || status->st_uid == 0;
 }
 
-/* The data goes to disk before the name does, or a crash could leave a name with half a file. */
-static bool publish(const char *product, const char *path, Error *err)
+static bool is_open_to_others(const struct stat *status)
 {
-    int fd = open(product, O_RDONLY | O_CLOEXEC);
-    bool ok = fd >= 0 && fdatasync(fd) == 0 && rename(product, path) == 0;
-    if (!ok) error_set(err, "cannot store '%s': %s; %s", path, strerror(errno), advice);
-    if (fd >= 0) close(fd);
-    return ok;
+    return status->st_mode & (S_IWGRP | S_IWOTH);
+}
+
+bool cache_open(Arena *arena, const char **folder, Error *err)
+{
+    const char *named = cache_folder(arena);
+    char absolute[PATH_MAX];
+    struct stat status;
+    *folder = NULL;
+    if (!cache_room_limit(&(int64_t){0}, err)) return false;
+    if (!named) error_set(err, "there is no home folder");
+    if (!named || (access(named, F_OK) != 0 && !file_make_folders(named, err))) return true;
+    if (!realpath(named, absolute) || stat(absolute, &status) != 0) {
+        error_set(err, "cannot open '%s': %s", named, strerror(errno));
+        return true;
+    }
+    if (!is_ours(&status) || is_open_to_others(&status))
+        return error_set(err, "the cache '%s' holds code that gets loaded, and %s set TROIKA_CACHE_DIR to a folder of your own",
+                         absolute, is_ours(&status) ? "others can write to it; run `chmod go-w` on it, or" : "belongs to another user;");
+    *folder = arena_strdup(arena, absolute);
+    return true;
+}
+
+/* ---- Files ---- */
+
+static const char *mark_of(Arena *arena, const char *maker)
+{
+    return arena_printf(arena, MARK "%s", maker ? cache_digest(arena, (Strings){&maker, 1}) : "");
+}
+
+static const char *sum_of(Arena *arena, const char *name, const char *bytes, size_t size_bytes)
+{
+    XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size_bytes, XXH3_64bits(name, strlen(name)));
+    return arena_printf(arena, " %s\n", in_digits(arena, hash));
+}
+
+/* Whether the file is there, whole, and by the entry's maker. */
+static bool read_file(Arena *arena, const char *path, CacheEntry *entry)
+{
+    struct stat status;
+    size_t size_bytes;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !is_ours(&status) || is_open_to_others(&status))
+        return false;
+    char *bytes = file_read(arena, path, &size_bytes, &(Error){0});
+    if (!bytes || size_bytes < SEAL_BYTES) return false;
+    char *seal = bytes + size_bytes - SEAL_BYTES;
+    const char *mark = mark_of(arena, entry->maker);
+    if (strncmp(seal, mark, strlen(mark)) != 0 ||
+        strcmp(bytes + size_bytes - SUM_BYTES, sum_of(arena, basename(path), bytes, size_bytes - SUM_BYTES)) != 0)
+        return false;
+    *seal = '\0';
+    entry->bytes = bytes;
+    entry->size_bytes = size_bytes - SEAL_BYTES;
+    if (time(NULL) - status.st_mtime > FRESH_SECONDS) utime(path, NULL);
+    return true;
+}
+
+/* Readable by all, so that the folder's permissions alone decide who else may use the cache. */
+static bool write_file(Arena *arena, const char *path, const CacheEntry *entry, Error *err)
+{
+    Text sealed = {.arena = arena};
+    text_append(&sealed, entry->bytes, entry->size_bytes);
+    text_printf(&sealed, "%s", mark_of(arena, entry->maker ? entry->maker : ""));
+    text_printf(&sealed, "%s", sum_of(arena, basename(path), sealed.bytes, sealed.length));
+    return file_replace(arena, path, sealed.bytes, sealed.length, err);
+}
+
+char *cache_read(Arena *arena, const char *name)
+{
+    const char *folder;
+    CacheEntry entry = {0};
+    if (cache_open(arena, &folder, &(Error){0}) && folder) read_file(arena, arena_printf(arena, "%s/%s", folder, name), &entry);
+    return entry.bytes;
+}
+
+void cache_write(Arena *arena, const char *name, const char *text)
+{
+    const char *folder;
+    Error ignored;
+    CacheEntry entry = {.bytes = (char *)text, .size_bytes = strlen(text)};
+    if (cache_open(arena, &folder, &ignored) && folder) write_file(arena, arena_printf(arena, "%s/%s", folder, name), &entry, &ignored);
+}
+
+/* ---- Fetching ---- */
+
+static void warn_of_loss(const Error *why)
+{
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&has_warned))
+        fprintf(stderr, "troika: warning: the cache takes no new code, so each run compiles again: %s\n"
+                        "  set TROIKA_CACHE_DIR to a folder that has room and that you can write to\n", error_cause(why));
+}
+
+/* `path` is NULL, with the reason in `err`, if there is no cache. Code is loaded from the cache where
+ * it can be, since TMPDIR may forbid that. */
+static bool build(Arena *arena, CacheEntry *entry, const char *scratch, const char *path, Error *err)
+{
+    Error loss = *err;
+    const char *product = arena_printf(arena, "%s/product%s", scratch, entry->suffix);
+    if (!entry->build(entry->context, scratch, product, err) ||
+        !(entry->bytes = file_read(arena, product, &entry->size_bytes, err)))
+        return false;
+    bool is_kept = path && write_file(arena, path, entry, &loss);
+    if (!is_kept) warn_of_loss(&loss);
+    if (!entry->load || entry->load(entry->context, is_kept ? path : product, err)) return true;
+    if (is_kept) unlink(path);
+    return false;
 }
 
 bool cache_fetch(Arena *arena, CacheEntry *entry, Error *err)
 {
-    char folder[PATH_MAX];
-    if (!open_folder(arena, folder, err)) return false;
-    const char *digest = cache_digest(arena, entry->key);
-    entry->path = arena_printf(arena, "%s/%s%s", folder, digest, entry->suffix);
-    entry->built = access(entry->path, R_OK) != 0;
+    const char *folder;
+    if (!cache_open(arena, &folder, err)) return false;
+    const char *path = folder ? arena_printf(arena, "%s/%s%s", folder, cache_digest(arena, entry->key), entry->suffix) : NULL;
+
+    /* A load fails if another process clears the cache just then. */
+    entry->built = !path || !read_file(arena, path, entry) || (entry->load && !entry->load(entry->context, path, err));
     if (!entry->built) return true;
 
-    const char *scratch = file_scratch_folder(arena, folder, err);
-    if (!scratch) return error_note(err, "%s", advice);
-    const char *product = arena_printf(arena, "%s/product%s", scratch, entry->suffix);
-    bool ok =
-        entry->build(entry->context, scratch, product, err) && publish(product, entry->path, err);
+    const char *scratch = cache_room_scratch(arena, err);
+    if (!scratch) return error_note(err, "set TMPDIR to a folder that you can write to");
+    bool ok = build(arena, entry, scratch, path, err);
     file_remove_tree(scratch);
+    if (ok && folder) cache_room_keep(arena, folder, entry->size_bytes);
     return ok;
 }

@@ -4,7 +4,9 @@
 #include "base/settings.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
@@ -80,6 +82,49 @@ bool file_append(const char *path, const char *text, Error *err)
     return put(path, "abe", text, strlen(text), err);
 }
 
+bool file_replace(Arena *arena, const char *path, const void *bytes, size_t size_bytes, Error *err)
+{
+    char *draft = arena_printf(arena, "%s" FILE_DRAFT_MARK "XXXXXX", path);
+    int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0) return cannot("write", path, err);
+    fchmod(fd, 0644);
+    close(fd);
+    bool ok = (file_write(draft, bytes, size_bytes, err) && rename(draft, path) == 0) || cannot("write", path, err);
+    if (!ok) unlink(draft);
+    return ok;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+Strings file_list(Arena *arena, const char *folder)
+{
+    Strings names = {0};
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_visible, alphasort);
+    for (int i = 0; i < count; i++) {
+        LIST_PUSH(arena, names, arena_strdup(arena, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return names;
+}
+
+const char *file_stamp(Arena *arena, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+    return arena_printf(arena, "%s %lld %lld.%ld", path, (long long)status.st_size, (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+const char *file_absolute(Arena *arena, const char *path)
+{
+    char here[PATH_MAX];
+    return *path == '/' || !getcwd(here, sizeof here) ? path : arena_printf(arena, "%s/%s", here, path);
+}
+
 bool file_make_folders(const char *path, Error *err)
 {
     char prefix[PATH_MAX];
@@ -94,8 +139,12 @@ bool file_make_folders(const char *path, Error *err)
 
 const char *file_scratch_folder(Arena *arena, const char *parent, Error *err)
 {
-    if (!parent) parent = setting_text("TMPDIR", "/tmp");
-    char *path = arena_printf(arena, "%s/troika-XXXXXX", parent);
+    return file_new_folder(arena, parent ? parent : setting_text("TMPDIR", "/tmp"), "troika-", err);
+}
+
+const char *file_new_folder(Arena *arena, const char *parent, const char *prefix, Error *err)
+{
+    char *path = arena_printf(arena, "%s/%sXXXXXX", parent, prefix);
     if (mkdtemp(path)) return path;
     cannot("make a folder in", parent, err);
     return NULL;

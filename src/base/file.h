@@ -13,6 +13,18 @@ char *file_read_text(Arena *arena, const char *path, Error *err);
 
 bool file_write(const char *path, const void *bytes, size_t size_bytes, Error *err);
 
+/* Readers see the old file or the new one, never a part. Only its owner can write to the new one. */
+#define FILE_DRAFT_MARK ".draft-" /* in the name of what a killed writer leaves */
+bool file_replace(Arena *arena, const char *path, const void *bytes, size_t size_bytes, Error *err);
+
+/* The names in a folder, sorted, without hidden ones; none if it cannot be read. */
+Strings file_list(Arena *arena, const char *folder);
+
+/* Text that changes whenever the file is written anew; NULL if there is no such file. */
+const char *file_stamp(Arena *arena, const char *path);
+
+const char *file_absolute(Arena *arena, const char *path);
+
 /* Several processes may add to one file. */
 bool file_append(const char *path, const char *text, Error *err);
 
@@ -21,6 +33,7 @@ bool file_make_folders(const char *path, Error *err);
 
 /* A new private folder inside `parent`, or inside TMPDIR if that is NULL. NULL on failure. */
 const char *file_scratch_folder(Arena *arena, const char *parent, Error *err);
+const char *file_new_folder(Arena *arena, const char *parent, const char *prefix, Error *err);
 void file_remove_tree(const char *path);
 
 /* The folder that holds troika's bin, include and lib, given a file in one of them; or NULL. */

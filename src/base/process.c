@@ -5,10 +5,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+Process process_of(Arena *arena, const char *command)
+{
+    const char *separators = access(command, X_OK) == 0 ? "" : " \t";
+    Process process = {0};
+    char *rest = arena_strdup(arena, command);
+    for (char *word; (word = strtok_r(rest, separators, &rest));) LIST_PUSH(arena, process.args, word);
+    if (!process.args.count) LIST_PUSH(arena, process.args, command);
+    return process;
+}
 
 void process_add(Arena *arena, Process *process, const char *const *args_until_null)
 {
@@ -30,7 +41,16 @@ static int spawn(Arena *arena, const Process *process, int output_fd, pid_t *chi
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     }
     if (process->folder) posix_spawn_file_actions_addchdir_np(&actions, process->folder);
-    int failure = posix_spawnp(child, argv[0], &actions, NULL, argv, environ);
+
+    /* Our own threads block signals, and a compiler that one starts must still hear Ctrl-C. */
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    int failure = posix_spawnp(child, argv[0], &actions, &attributes, argv, environ);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }
@@ -48,12 +68,13 @@ static const char *read_to_end(Arena *arena, int fd)
 
 /* In a program that ignores SIGCHLD the status is lost. It then reads as success, and the caller
  * finds out when it looks for what the child should have made. */
-static int wait_for(pid_t child)
+static void wait_for(pid_t child, Process *process)
 {
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    process->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    process->status = process->signal ? 128 + process->signal : WEXITSTATUS(status);
 }
 
 bool process_run(Arena *arena, Process *process, Error *err)
@@ -72,14 +93,37 @@ bool process_run(Arena *arena, Process *process, Error *err)
         close(ends[0]);
     }
     if (failure) return error_set(err, "cannot run '%s': %s", program, strerror(failure));
-    process->status = wait_for(child);
+    wait_for(child, process);
     return true;
+}
+
+bool process_survived(const Process *process, Error *err)
+{
+    return !process->signal || error_set(err, "'%s' was ended by a signal: %s", process->args.at[0], strsignal(process->signal));
+}
+
+static volatile sig_atomic_t was_interrupted;
+
+static void note_interruption(int number)
+{
+    was_interrupted = true;
+    signal(number, SIG_DFL);
+}
+
+void process_outlive_interruption(void)
+{
+    if (signal(SIGINT, note_interruption) == SIG_IGN) signal(SIGINT, SIG_IGN);
+}
+
+bool process_was_interrupted(void)
+{
+    return was_interrupted;
 }
 
 bool process_check(Arena *arena, Process *process, Error *err)
 {
     process->capture = true;
-    if (!process_run(arena, process, err)) return false;
+    if (!process_run(arena, process, err) || !process_survived(process, err)) return false;
     if (process->status == 0) return true;
     return error_set(err, "'%s' failed with status %d:\n%.3000s", process->args.at[0],
                      process->status, process->output);

@@ -11,8 +11,12 @@ typedef struct Process {
     bool capture;       /* collect stdout and stderr in `output` instead of passing them on */
 
     int status; /* the exit status, or 128 plus the signal that ended it */
+    int signal; /* that ended it, or 0 */
     const char *output;
 } Process;
+
+/* From a setting that names a program, or is several words, as in "ccache gcc". */
+Process process_of(Arena *arena, const char *command);
 
 /* Adds arguments. */
 #define PROCESS_ADD(arena, process, ...) \
@@ -21,6 +25,13 @@ void process_add(Arena *arena, Process *process, const char *const *args_until_n
 
 /* Runs the program to its end. Fails only if it could not be started. */
 bool process_run(Arena *arena, Process *process, Error *err);
+
+/* Fails if a signal ended it, since it has then said nothing itself. */
+bool process_survived(const Process *process, Error *err);
+
+/* For the command. The first Ctrl-C then ends only the children, so that it can clear up. */
+void process_outlive_interruption(void);
+bool process_was_interrupted(void);
 
 /* Runs it with output captured, and fails with that output unless the status is 0. */
 bool process_check(Arena *arena, Process *process, Error *err);

@@ -41,37 +41,23 @@ static const char help[] =
     "on, and the device for target regions is chosen when the program runs. Verilog and VHDL\n"
     "files (.v, .sv, .vhd) are embedded, for regions that name them. With a CUDA file (.cu), it\n"
     "takes nvcc's options too.\n\n"
-    "TROIKA_CC and TROIKA_CXX name the host compilers; the defaults are cc and c++.\n";
+    "TROIKA_CC and TROIKA_CXX name the host compilers; the defaults are cc and c++.\n"
+    "So does --host-compiler PROGRAM, before all other options.\n";
 
 /* Set for the host compiler, to notice one that leads back here. */
 static const char inside_variable[] = "TROIKA_INSIDE_CC";
 
-/* Ctrl-C also reaches the host compiler. The driver only notes it, to clear up before it ends. */
-static volatile sig_atomic_t interrupted;
 
-static void note_interruption(int number)
-{
-    interrupted = number;
-    signal(number, SIG_DFL);
-}
 
 static bool find_root(Driver *d, Error *err)
 {
     return (d->root = command_root(d->arena, err));
 }
 
-/* The host compiler, which may be several words, as in "ccache gcc", and the flags it always gets.
- */
+
 static Process host_command(const Driver *d)
 {
-    const char *name =
-        d->is_cxx ? setting_text("TROIKA_CXX", "c++") : setting_text("TROIKA_CC", "cc");
-    const char *separators = access(name, X_OK) == 0 ? "" : " \t";
-    Process host = {0};
-    char *rest = arena_strdup(d->arena, name);
-    for (char *word; (word = strtok_r(rest, separators, &rest));)
-        PROCESS_ADD(d->arena, &host, word);
-    return host;
+    return process_of(d->arena, d->is_cxx ? setting_text("TROIKA_CXX", "c++") : setting_text("TROIKA_CC", "cc"));
 }
 
 /* Beside OpenMP a program may use NVIDIA's own runtime, so its headers are preferred. */
@@ -96,9 +82,9 @@ static void add_cuda_names(const Driver *d, Process *host)
 
 static bool run_host(const Driver *d, Process *host, Error *err)
 {
-    if (interrupted) return error_set(err, "interrupted");
-    return process_run(d->arena, host, err) ||
-           error_note(err, "install a compiler, or name one in %s",
+    if (process_was_interrupted()) return error_set(err, "interrupted");
+    return (process_run(d->arena, host, err) && process_survived(host, err)) ||
+           error_note(err, "install a compiler that works, or name one in %s",
                       d->is_cxx ? "TROIKA_CXX" : "TROIKA_CC");
 }
 
@@ -391,15 +377,19 @@ static int drive(Driver d, Strings words, Error *err)
         return COMMAND_FAILED;
     }
     setenv(inside_variable, "1", true);
+    if (words.count >= 2 && !strcmp(words.at[0], "--host-compiler")) {
+        setenv(d.is_cxx ? "TROIKA_CXX" : "TROIKA_CC", words.at[1], true);
+        words = (Strings){words.at + 2, words.count - 2};
+    }
     if (!read_command(&d, words, err) || !find_root(&d, err)) return COMMAND_FAILED;
     if (arguments_have(d.args, "--help")) {
         printf(help, d.is_cxx ? "c++" : "cc");
         return 0;
     }
-    if (signal(SIGINT, note_interruption) == SIG_IGN) signal(SIGINT, SIG_IGN);
+    process_outlive_interruption();
     bool ok = compile(&d, err);
     if (d.scratch) file_remove_tree(d.scratch);
-    if (interrupted) raise(interrupted);
+    if (process_was_interrupted()) raise(SIGINT);
     return ok || d.status ? d.status : COMMAND_FAILED;
 }
 

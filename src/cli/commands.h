@@ -9,7 +9,7 @@ enum { COMMAND_FAILED = -1 };
 
 typedef int Command(Arena *arena, Strings args, Error *err);
 
-Command command_cc, command_core, command_cxx, command_devices, command_explain, command_synth,
+Command command_cache, command_cc, command_core, command_cxx, command_devices, command_explain, command_synth,
     command_tune, command_opencl_c, command_aoc, command_aocl, command_nvcc, command_translate;
 
 /* The folder that holds bin, include and lib; or NULL. */

@@ -1,6 +1,8 @@
-/* `troika devices`: opens each device, and prints what it is or why it cannot be had. */
+/* `troika devices`: tries each device and the rest of the set-up, and prints what it is or why it
+ * cannot be had. */
 #include "base/settings.h"
 #include "cli/commands.h"
+#include "cli/diagnose.h"
 #include "runtime/choice.h"
 #include "runtime/team/team.h"
 
@@ -28,8 +30,22 @@ static bool print_device(Arena *arena, const char *name, bool even_if_missing)
         return false;
     }
     print_row(name, device->description);
+    bool works = team_is_open(device) || diagnose_device(arena, device, &why);
+    if (!works) print_row("", arena_printf(arena, "broken: %s", error_cause(&why)));
     dev_close(device);
-    return true;
+    return works;
+}
+
+static bool print_set_up(Arena *arena)
+{
+    bool all_work = true;
+    for (const Diagnosis *part = diagnoses; part->name; part++) {
+        Error why;
+        const char *found = part->try(arena, &why);
+        print_row(part->name, found ? found : arena_printf(arena, "broken: %s", error_cause(&why)));
+        all_work &= found != NULL;
+    }
+    return all_work;
 }
 
 static void print_kind(Arena *arena, const DeviceOps *kind)
@@ -48,6 +64,8 @@ int command_devices(Arena *arena, Strings args, Error *err)
         return !all_found;
     }
     for (const DeviceOps *const *kind = dev_kinds; *kind; kind++) print_kind(arena, *kind);
+    putchar('\n');
+    bool is_sound = print_set_up(arena);
     fflush(stdout);
 
     Device *chosen;
@@ -57,6 +75,7 @@ int command_devices(Arena *arena, Strings args, Error *err)
         printf("\nPrograms run on %s, as TROIKA_DEVICE says.\n", asked);
     else
         printf("\nPrograms run on %s; TROIKA_DEVICE chooses another.\n", chosen->ops->name);
+    is_sound &= team_is_open(chosen) || diagnose_device(arena, chosen, err);
     dev_close(chosen);
-    return 0;
+    return !is_sound;
 }

@@ -15,8 +15,9 @@ static const Subcommand commands[] = {
     {"cc", command_cc, "[OPTION | FILE]...", "compile and link C, in place of cc", true},
     {"c++", command_cxx, "[OPTION | FILE]...", "compile and link C++, in place of c++", true},
     {"translate", command_translate, "FILE.cu... -o DIR", "write a CUDA program as OpenCL", true},
+    {"cache", command_cache, "[clear]", "show the cache of compiled code, or clear it"},
     {"core", command_core, "new [NAME] SOURCE...", "write the skeleton of a Verilog core", true},
-    {"devices", command_devices, "[NAME]...", "list the devices, and how to get the missing ones"},
+    {"devices", command_devices, "[NAME]...", "try the devices, and say how to mend the broken ones"},
     {"explain", command_explain, "[OPTION]... -- PROGRAM",
      "say what was done to each loop, and why not", true},
     {"tune", command_tune, "[OPTION]... -- PROGRAM", "search for faster schedules, and store them",
@@ -48,7 +49,7 @@ static const Subcommand hidden[] = {
 static void print_help(FILE *out)
 {
     fprintf(out, "usage: troika COMMAND [ARGUMENT]...\n\n"
-                 "Runs the OpenMP target regions of one program on a CPU, a GPU or an FPGA.\n\n");
+                 "Runs one program on a CPU, a GPU or an FPGA, and checks it.\n\n");
     for (int i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-9s %-24s %s\n", commands[i].name, commands[i].operands,
                 commands[i].summary);
@@ -67,8 +68,9 @@ static bool answer_version(const char *word)
 
 static int run(const Subcommand *command, char **words)
 {
+    bool is_compiler = command->run == command_cc || command->run == command_cxx; /* which asks the host's */
+    if (*words && !is_compiler && command->run != command_nvcc && answer_version(*words)) return 0;
     if (*words && !command->has_own_help) {
-        if (answer_version(*words)) return 0;
         if (asks_for_help(*words)) {
             printf("usage: troika %s %s\n\n%s\n", command->name, command->operands,
                    command->summary);

@@ -4,20 +4,13 @@
 #include "base/file.h"
 #include "base/process.h"
 
-#include <limits.h>
-#include <signal.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-/* The program may change its folder. */
-static const char *absolute(Arena *arena, const char *path)
-{
-    char here[PATH_MAX];
-    return *path == '/' || !getcwd(here, sizeof here) ? path
-                                                      : arena_printf(arena, "%s/%s", here, path);
-}
+
+
 
 bool observe_read(Arena *arena, const Observer *observer, Strings args, Strings *program,
                   Error *err)
@@ -37,7 +30,7 @@ bool observe_read(Arena *arena, const Observer *observer, Strings args, Strings 
         if (i == args.count || !*args.at[i])
             return error_set(err, "%s needs a value; write %s", word, observer->usage);
         const char *value = option->takes == OBSERVE_FLAG ? "1" : args.at[i];
-        setenv(option->variable, option->takes == OBSERVE_PATH ? absolute(arena, value) : value,
+        setenv(option->variable, option->takes == OBSERVE_PATH ? file_absolute(arena, value) : value,
                true);
     }
     i += i < args.count && strcmp(args.at[i], "--") == 0;
@@ -46,20 +39,16 @@ bool observe_read(Arena *arena, const Observer *observer, Strings args, Strings 
            error_set(err, "there is no program to run; write %s", observer->usage);
 }
 
-/* Ctrl-C ends the program, and the command then goes on with what there is. */
-static void outlive_interruption(int number)
-{
-    signal(number, SIG_DFL);
-}
+
 
 bool observe_run(Arena *arena, Strings program, const char *variable, const char **report,
                  int *status, Error *err)
 {
     const char *folder = file_scratch_folder(arena, NULL, err);
     if (!folder) return false;
-    const char *path = absolute(arena, arena_printf(arena, "%s/report", folder));
+    const char *path = file_absolute(arena, arena_printf(arena, "%s/report", folder));
     setenv(variable, path, true);
-    if (signal(SIGINT, outlive_interruption) == SIG_IGN) signal(SIGINT, SIG_IGN);
+    process_outlive_interruption(); /* and go on with what there is */
     Process process = {.args = program};
     bool ok = file_write(path, "", 0, err) && process_run(arena, &process, err) &&
               (*report = file_read(arena, path, NULL, err));

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "hls/machine.h"
 
-#include <dirent.h>
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -137,30 +137,14 @@ static bool run_program(Arena *arena, const Request *request, const char *scratc
                      request->program.at[0], process.status);
 }
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
 
-static Strings list_folder(Arena *arena, const char *folder)
-{
-    Strings names = {0};
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, is_visible, alphasort);
-    for (int i = 0; i < count; i++) {
-        LIST_PUSH(arena, names, arena_strdup(arena, entries[i]->d_name));
-        free(entries[i]);
-    }
-    free((void *)entries);
-    return names;
-}
 
 /* What a vendor's tools have built beside an earlier copy of the design took hours, and stays. */
 static bool move_files(Arena *arena, const char *from, const char *to, Error *err)
 {
     if (rename(from, to) == 0) return true;
     if (errno != ENOTEMPTY && errno != EEXIST) return error_set(err, "cannot make %s: %s", to, strerror(errno));
-    Strings names = list_folder(arena, from);
+    Strings names = file_list(arena, from);
     LIST_FOR (name, names)
         if (!move_files(arena, arena_printf(arena, "%s/%s", from, *name), arena_printf(arena, "%s/%s", to, *name), err)) return false;
     return true;
@@ -190,7 +174,7 @@ static bool keep_design(Arena *arena, const Request *request, const char *scratc
 static bool keep_designs(Arena *arena, const Request *request, const char *scratch, json_t *designs,
                          Error *err)
 {
-    Strings names = list_folder(arena, arena_printf(arena, "%s/designs", scratch));
+    Strings names = file_list(arena, arena_printf(arena, "%s/designs", scratch));
     LIST_FOR (name, names)
         if (!keep_design(arena, request, scratch, *name, designs, err)) return false;
     return names.count || request->source ||
@@ -231,9 +215,8 @@ int command_synth(Arena *arena, Strings args, Error *err)
                    ? 0
                    : COMMAND_FAILED;
     if (!file_make_folders(request.folder, err)) return COMMAND_FAILED;
-    char *absolute = realpath(request.folder, NULL); /* the program may change its folder */
-    const char *scratch = file_scratch_folder(arena, absolute ? absolute : request.folder, err);
-    free(absolute);
+    process_outlive_interruption();
+    const char *scratch = file_scratch_folder(arena, file_absolute(arena, request.folder), err);
     if (!scratch) return COMMAND_FAILED;
 
     json_t *designs = json_array();

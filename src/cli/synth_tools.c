@@ -115,6 +115,7 @@ static json_t *run_tool(const Job *job, Process *tool, const char *result, const
     const char *complaint = strstr(tool->output, "ERROR");
     if (tool->status == 0 && json) return json;
     json_decref(json);
+    if (!process_survived(tool, err)) return NULL;
     error_set(err, "%s failed; its log is in %s:\n%s", tool->args.at[0], tool->folder,
               complaint ? complaint : tool->output);
     return NULL;

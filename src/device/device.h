@@ -107,6 +107,8 @@ struct Device {
     uint64_t phase;      /* grows on devices whose copies can overtake launches; else stays 0 */
     size_t memory_bytes; /* 0 if it is not known */
     bool reaches_host;   /* kernels can follow any pointer of the host's */
+    bool stays_with_parent; /* at a fork */
+    DeviceOps forked_ops;
     void *state;
 };
 
@@ -120,6 +122,9 @@ const DeviceOps *dev_kind_named(const char *name);
 bool dev_open(const char *name, Device **out, Error *err);
 bool dev_open_part(const char *name, int parts, Device **out, Error *err);
 void dev_close(Device *d); /* accepts NULL */
+
+/* In the child. A device that stays with the parent refuses all work from then on. */
+void dev_after_fork(Device *d);
 
 bool dev_write(Device *d, DevPtr to, const void *host, size_t size_bytes, Error *err);
 bool dev_read(Device *d, void *host, DevPtr from, size_t size_bytes, Error *err);

@@ -7,10 +7,10 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <limits.h>
+
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+
 #include <unistd.h>
 
 #define INCLUDED "included/"
@@ -25,15 +25,10 @@ static const struct {
 
 static bool try_program(Arena *arena, const char *path, Tool *tool)
 {
-    char here[PATH_MAX];
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, X_OK) != 0)
-        return false;
-    bool relative = *path != '/' && getcwd(here, sizeof here);
-    tool->path = relative ? arena_printf(arena, "%s/%s", here, path) : path;
-    tool->stamp = arena_printf(arena, "%s %lld %lld", tool->path, (long long)status.st_size,
-                               (long long)status.st_mtime);
-    return true;
+
+    if (access(path, X_OK) != 0) return false;
+    tool->path = file_absolute(arena, path);
+    return (tool->stamp = file_stamp(arena, tool->path));
 }
 
 bool tool_find(Arena *arena, ToolKind kind, Tool *tool, Error *err)

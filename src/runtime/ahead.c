@@ -3,7 +3,7 @@
 #include "runtime/ahead.h"
 
 #include "base/cache.h"
-#include "base/file.h"
+
 #include "base/text.h"
 #include "runtime/memo.h"
 
@@ -25,7 +25,7 @@ static struct {
     Arena *arena;
     const Device *device;
     pid_t owner;
-    const char *path, *before;
+    const char *name, *before;
     LIST(Expected) expected;
     Strings used;
 } ahead = {PTHREAD_MUTEX_INITIALIZER};
@@ -36,9 +36,7 @@ static void keep_list(void)
     pthread_mutex_lock(&ahead.mutex);
     Text text = {.arena = ahead.arena};
     LIST_FOR (line, ahead.used) text_printf(&text, "%s\n", *line);
-    Error ignored;
-    if (text.length && strcmp(text.bytes, ahead.before) != 0)
-        file_write(ahead.path, text.bytes, text.length, &ignored);
+    if (text.length && strcmp(text.bytes, ahead.before) != 0) cache_write(ahead.arena, ahead.name, text.bytes);
     pthread_mutex_unlock(&ahead.mutex);
 }
 
@@ -56,16 +54,15 @@ static Code *load(Device *device, const char *line)
 void ahead_start(Device *device)
 {
     Arena *arena = ahead.arena = arena_new();
-    const char *folder = cache_folder(arena);
+
     char *program = realpath("/proc/self/exe", NULL);
     const char *key[] = {memo_identity(), device->ops->name, program ? program : ""};
     const char *digest = cache_digest(arena, (Strings){key, COUNT_OF(key)});
     free(program);
-    if (!folder || !memo_is_used(&device->limits)) return;
+    if (!memo_is_used(&device->limits)) return;
 
-    Error ignored;
-    ahead.path = arena_printf(arena, "%s/%s.ahead", folder, digest);
-    const char *text = file_read(arena, ahead.path, NULL, &ignored);
+    ahead.name = arena_printf(arena, "%s.ahead", digest);
+    const char *text = cache_read(arena, ahead.name);
     char *rest = arena_strdup(arena, ahead.before = text ? text : "");
     for (char *line; ahead.expected.count < MOST_LINES && (line = strtok_r(rest, "\n", &rest));)
         LIST_PUSH(arena, ahead.expected, {line, load(device, line)});

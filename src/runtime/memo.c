@@ -88,9 +88,7 @@ static bool write_entry(void *context, const char *folder, const char *product, 
 Code *memo_read(const char *digest, bool as_written)
 {
     Arena *arena = arena_new();
-    Error ignored;
-    const char *text = file_read(
-        arena, arena_printf(arena, "%s/%s.ir", cache_folder(arena), digest), NULL, &ignored);
+    const char *text = cache_read(arena, arena_printf(arena, "%s.ir", digest));
     Code *code = text ? code_of(text, as_written) : NULL;
     arena_free(arena);
     return code;
@@ -128,7 +126,7 @@ static Code *fetch(Arena *arena, const OptRequest *request, const char *ir_diges
     Code *loaded = ahead_take(device, digest, linked->as_written);
     if (loaded) return loaded;
     if (!cache_fetch(arena, &entry, &ignored) || miss.code) return miss.code;
-    return memo_read(digest, linked->as_written);
+    return code_of(entry.bytes, linked->as_written);
 }
 
 Code *memo_optimise(const OptRequest *request, const char *ir_digest, const Device *device, Error *err)

@@ -8,7 +8,7 @@
 #include "base/text.h"
 
 #include <string.h>
-#include <sys/stat.h>
+
 
 typedef struct Job {
     Arena *arena;
@@ -120,35 +120,33 @@ static bool run_front_end(void *context, const char *folder, const char *product
     Process front = {.capture = true};
     PROCESS_ADD(j->arena, &front, command_of(j), "opencl-c", path, product);
     LIST_FOR (flag, j->flags) PROCESS_ADD(j->arena, &front, *flag);
-    if (!file_write(path, j->text, strlen(j->text), err) || !process_run(j->arena, &front, err))
-        return false;
+    if (!file_write(path, j->text, strlen(j->text), err)) return false;
+    if (!process_run(j->arena, &front, err) || !process_survived(&front, err))
+        return error_note(err, "building OpenCL source needs the troika command; elsewhere use a binary from `troika synth`");
     j->build->log = arena_printf(j->arena, "%s%s", j->build->log, front.output);
     return !front.status || error_set(err, "the program cannot be built");
 }
 
 static json_t *fetch(Job *j, Error *err)
 {
-    struct stat command = {0};
-    stat(command_of(j), &command);
-    CacheEntry entry = {.suffix = ".json", .build = run_front_end, .context = j};
+    CacheEntry entry = {.suffix = ".json", .build = run_front_end, .context = j, .maker = file_stamp(j->arena, command_of(j))};
     LIST_FOR (flag, j->flags) LIST_PUSH(j->arena, entry.key, *flag);
     LIST_PUSH(j->arena, entry.key, j->text);
-    LIST_PUSH(j->arena, entry.key,
-              arena_printf(j->arena, TROIKA_VERSION " %ld %ld", (long)command.st_size,
-                           (long)command.st_mtime));
+    LIST_PUSH(j->arena, entry.key, TROIKA_VERSION);
     if (!cache_fetch(j->arena, &entry, err)) return NULL;
-    json_t *program = json_load_file(entry.path, 0, NULL);
-    if (!program) error_set(err, "'%s' is damaged; delete that file", entry.path);
+    json_t *program = json_loads(entry.bytes, 0, NULL);
+    if (!program) error_set(err, "'%s' wrote no program; install troika again", command_of(j));
     return program;
 }
 
 json_t *opencl_c_build(Arena *arena, OpenclBuild *build)
 {
-    Job j = {arena, build, {.arena = arena}, {.capture = true}};
+    Job j = {arena, build, {.arena = arena}, process_of(arena, setting_text("TROIKA_CC", "cc"))};
+    j.cpp.capture = true;
     Error err;
     json_t *program = NULL;
     build->log = "";
-    PROCESS_ADD(arena, &j.cpp, setting_text("TROIKA_CC", "cc"), "-E", "-dD", "-xc", "-std=gnu99",
+    PROCESS_ADD(arena, &j.cpp, "-E", "-dD", "-xc", "-std=gnu99",
                 "-undef", "-nostdinc");
     build->has_bad_option = !read_options(&j, &err);
     const char *folder = build->has_bad_option ? NULL : file_scratch_folder(arena, NULL, &err);

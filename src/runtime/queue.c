@@ -50,6 +50,14 @@ Queue *queue_of(const char *kind, Error *err)
     return dev_open(kind, &device, err) ? add_queue(device, err) : NULL;
 }
 
+void queues_after_fork(void)
+{
+    for (Queue *q = queues; q; q = q->next) {
+        dev_after_fork(q->device);
+        for (int m = 0; q->team && m < q->team->count; m++) dev_after_fork(q->team->members[m]->device);
+    }
+}
+
 /* ---- Buffers ---- */
 
 /* The others watch the bounds and the age of each allocation, which reuse would blur. */

@@ -41,24 +41,19 @@ class OpenFlow(Case):
         cls.designs = sorted(path.parent for path in cls.hardware.glob("*/design.bit"))
 
     @classmethod
-    def build_chip(cls, design: Path, script: str) -> None:
-        """The script leaves Yosys with the chip, which then becomes plain logic."""
-        plain = "hierarchy -top troika_board; proc; flatten; opt; opt_mem; setundef -zero; clean -purge"
-        quietly("yosys", "-q", "-p", f"{script}; {plain}; write_verilog -noattr chip.v", folder=design)
-        folder = cls.built / f"chip{cls.designs.index(design)}"  # make takes only plain paths
-        folder.mkdir()
-        for file in (design / "chip.v", HERE / "chip.cpp"):
-            shutil.copy(file, folder)
+    def build_chip(cls, *words: str) -> None:
+        folder = shutil.copytree(cls.designs[0], cls.built / "chip")  # make takes only plain paths
+        shutil.copy(HERE / "chip.cpp", folder)
         options = "--cc --exe --build -j 2 --prefix Vchip -Wno-fatal -Wno-lint --no-timing"
-        quietly("verilator", *options.split(), "-MAKEFLAGS", "OPT_FAST=-O1", "chip.v", "chip.cpp", folder=folder)
+        quietly("verilator", *options.split(), "-MAKEFLAGS", "OPT_FAST=-O1", *words, "chip.cpp", folder=folder)
 
     @contextlib.contextmanager
     def chip(self, one_in: int = 0) -> Iterator[str]:
         board = json.loads((self.hardware / "board.json").read_text())
-        words = [f"{self.built}/chip0/obj_dir/Vchip", str(board["clock_hz"] // board["baud"]), str(one_in)]
+        words = ["obj_dir/Vchip", str(board["clock_hz"] // board["baud"]), str(one_in)]
         master, slave = pty.openpty()
         tty.setraw(slave)
-        with subprocess.Popen(words, stdin=master, stdout=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(words, cwd=self.built / "chip", stdin=master, stdout=subprocess.PIPE, text=True) as process:
             os.close(master)
             try:
                 yield os.ttyname(slave)
@@ -72,6 +67,7 @@ class OpenFlow(Case):
 
     def check_bitstream(self, preamble: bytes, mhz: int) -> None:
         [chip] = json.loads((self.designs[0] / "design.json").read_text())["parts"]
+
         self.assertGreaterEqual(chip["mhz"], mhz)
         self.assertIn(preamble, (self.designs[0] / "design.bit").read_bytes()[:200])
 
@@ -84,11 +80,14 @@ class Ice40(OpenFlow):
         super().setUpClass()
         cls.program = cls.build("steps", HERE / "steps.c")
         cls.synthesise("ice40-hx8k-breakout", "300", "one")
-        cls.build_chip(
-            cls.designs[0],
+        script = (
             "read_json ice40-netlist.json; delete =A:blackbox =A:whitebox; "
-            "read_verilog -defer -DNO_ICE40_DEFAULT_ASSIGNMENTS +/ice40/cells_sim.v",
+            "read_verilog -defer -DNO_ICE40_DEFAULT_ASSIGNMENTS +/ice40/cells_sim.v; "
+            "hierarchy -top troika_board; proc; flatten; opt; opt_mem; setundef -zero; "
+            "clean -purge; write_verilog -noattr chip.v"
         )
+        quietly("yosys", "-q", "-p", script, folder=cls.designs[0])
+        cls.build_chip("chip.v")
 
     def loader(self) -> dict[str, str]:
         """Variables under which openFPGALoader only writes down its arguments."""
@@ -154,11 +153,8 @@ class Ulx3s(OpenFlow):
         cls.program = cls.build("core", HERE / "core.c", HERE / "lookup.v")
         cls.synthesise("ulx3s")
         name = json.loads((cls.designs[0] / "design.json").read_text())["mounted"]
-        cls.build_chip(
-            cls.designs[0],
-            f"read_verilog -sv -DTROIKA_TOP={name} *.v; "
-            "chparam -set BEAT_BYTES 64 -set MEMORY_BYTES 262144 -set BIT_CYCLES 25 troika_board",
-        )
+        sizes = ("-GBEAT_BYTES=64", "-GMEMORY_BYTES=262144", "-GBIT_CYCLES=25")
+        cls.build_chip(f"-DTROIKA_TOP={name}", *sizes, "troika_board.v")
 
     def test_the_bitstream_meets_timing(self) -> None:
         self.check_bitstream(bytes.fromhex("ffffbdb3"), 25)

@@ -18,5 +18,5 @@ endif()
 
 add_python_test(boards/vitis vendors_test.py CASES Vitis)
 add_python_test(boards/one-chip vendors_test.py CASES OneChip)
-add_python_test(boards/ice40 serial_test.py CASES Ice40 LABELS tools)
+add_python_test(boards/ice40 serial_test.py CASES Ice40 LABELS once)
 add_python_test(boards/ulx3s serial_test.py CASES Ulx3s LABELS long)

@@ -28,7 +28,7 @@ def described(design: Path) -> Any:
 class Packaged(Case):
     variables: ClassVar[dict[str, str]] = {
         "TROIKA_FPGA_HARDWARE": "out",
-        "XILINX_XRT": os.environ.get("XILINX_XRT", "/usr"),
+        "XILINX_XRT": "xrt",
         "TROIKA_CACHE_DIR": str(Path(TROIKA).parents[1] / "test-cache"),
     }
     steps: ClassVar[Path]
@@ -56,6 +56,8 @@ class Vitis(Packaged):
     double: ClassVar[dict[str, str]] = {"LD_LIBRARY_PATH": str(DOUBLES)}
 
     def link(self, *words: str | Path) -> list[Path]:
+        (self.folder / "xrt").mkdir()
+        (self.folder / "xrt/lib").symlink_to(f"/usr/lib/{platform.machine()}-linux-gnu")
         designs = self.synthesise("--vitis", *words)
         for design in designs:
             (design / "design.xclbin").write_text(str(design))

@@ -1,4 +1,4 @@
-"""What the tests of tuning and of overlap share. TROIKA names the command under test."""
+"""What the tests that drive whole programs share. TROIKA names the command under test."""
 
 import os
 import subprocess
@@ -31,14 +31,17 @@ class Case(unittest.TestCase):
         subprocess.run([TROIKA, driver, "-O1", *words, "-o", cls.built / name], check=True)
         return cls.built / name
 
-    def call(self, *words: str | Path, status: int = 0, **variables: str) -> Done:
-        environment = {
+    def environment(self, **variables: str) -> dict[str, str]:
+        return {
             **os.environ,
             "ASAN_OPTIONS": "detect_leaks=0",
             "TROIKA_CACHE_DIR": str(self.built / "cache"),
             **self.variables,
             **variables,
         }
+
+    def call(self, *words: str | Path, status: int = 0, **variables: str) -> Done:
+        environment = self.environment(**variables)
         done = subprocess.run(
             words, env=environment, cwd=self.folder, capture_output=True, text=True, check=False
         )

@@ -84,14 +84,14 @@ static void the_cache_keeps_only_whole_products(void **state)
     assert_false(fetch("ab", "c", false, &entry));
     assert_true(fetch("ab", "c", true, &entry) && entry.built);
     assert_true(fetch("ab", "c", true, &entry) && !entry.built);
-    assert_string_equal(file_read(arena, entry.path, NULL, &err), "word");
+    assert_string_equal(entry.bytes, "word");
     assert_true(fetch("a", "bc", true, &entry) && entry.built);
     file_remove_tree(folder);
     assert_true(fetch("ab", "c", true, &entry) && entry.built);
 
-    setenv("TROIKA_CACHE_DIR", arena_printf(arena, "%s/below-a-file", entry.path), 1);
-    assert_false(fetch("ab", "c", true, &entry));
-    assert_contains(err.message, "set TROIKA_CACHE_DIR");
+    setenv("TROIKA_CACHE_DIR", "/dev/null/below-a-file", 1);
+    for (int i = 0; i < 2; i++) assert_true(fetch("ab", "c", true, &entry) && entry.built);
+    assert_string_equal(entry.bytes, "word");
     file_remove_tree(folder);
 }
 

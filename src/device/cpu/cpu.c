@@ -10,10 +10,11 @@
 #include "device/cpu/machine.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/rapl.h"
+#include "device/cpu/traps.h"
 #include "emit/emit.h"
 
 #include <dlfcn.h>
-#include <setjmp.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,7 +29,9 @@ typedef struct Cpu {
     Machine machine;
     Pool *pool;
     const char *compiler;
-    const char *compiler_version; /* NULL until something is compiled */
+    bool has_asked_compiler;
+    const char *compiler_version; /* or NULL */
+    Error why_no_compiler;
     unsigned allocations;
     Rapl *rapl; /* NULL until energy is asked for */
 } Cpu;
@@ -125,6 +128,8 @@ static bool cpu_copy(Device *d, const Copy *c, Error *err)
 
 typedef struct Build {
     Arena *arena;
+    const Cpu *cpu;
+    Program *program;
     const char *source;
     Process compiler; /* with its flags */
 } Build;
@@ -132,6 +137,11 @@ typedef struct Build {
 static bool run_compiler(void *context, const char *folder, const char *product, Error *err)
 {
     Build *b = context;
+    if (!b->cpu->compiler_version) {
+        *err = b->cpu->why_no_compiler;
+        return error_note(err, "the cpu device compiles a kernel that is not in the cache; install gcc or "
+                               "clang, or name one in TROIKA_CC, or fill the cache by a like run on a like machine");
+    }
     const char *path = arena_printf(b->arena, "%s/kernel.c", folder);
     PROCESS_ADD(b->arena, &b->compiler, path, "-o", product, "-Wl,--as-needed", "-lm", "-latomic");
     if (file_write(path, b->source, strlen(b->source), err) &&
@@ -140,21 +150,18 @@ static bool run_compiler(void *context, const char *folder, const char *product,
     return error_note(err, "while compiling a kernel for the cpu; TROIKA_CC chooses the compiler");
 }
 
-static bool identify_compiler(Cpu *cpu, Error *err)
+static void identify_compiler(Cpu *cpu)
 {
-    Process version = {0};
-    PROCESS_ADD(cpu->arena, &version, cpu->compiler, "--version");
-    if (!process_check(cpu->arena, &version, err))
-        return error_note(err, "the cpu device compiles kernels when they first run; install gcc "
-                               "or clang, or name one in TROIKA_CC");
-    cpu->compiler_version = version.output;
-    return true;
+    Process version = process_of(cpu->arena, cpu->compiler);
+    PROCESS_ADD(cpu->arena, &version, "--version");
+    if (process_check(cpu->arena, &version, &cpu->why_no_compiler)) cpu->compiler_version = version.output;
+    cpu->has_asked_compiler = true;
 }
 
 static Process compiler_for(Arena *arena, const Cpu *cpu, const IrModule *module)
 {
-    Process cc = {0};
-    PROCESS_ADD(arena, &cc, cpu->compiler, "-std=gnu11", "-O2", "-ftree-vectorize", "-fopenmp-simd",
+    Process cc = process_of(arena, cpu->compiler);
+    PROCESS_ADD(arena, &cc, "-std=gnu11", "-O2", "-ftree-vectorize", "-fopenmp-simd",
                 cpu->machine.native_flag, "-fPIC", "-shared", "-pipe", "-w", "-fno-strict-aliasing",
                 "-fno-math-errno", "-fno-trapping-math",
                 module->float_rules.contract ? "-ffp-contract=fast" : "-ffp-contract=off");
@@ -163,23 +170,16 @@ static Process compiler_for(Arena *arena, const Cpu *cpu, const IrModule *module
     return cc;
 }
 
-static _Thread_local jmp_buf *trap_exit;
-static _Thread_local const char *trap_message;
-
-static void trap(const char *message)
+static bool load(void *context, const char *path, Error *err)
 {
-    trap_message = message;
-    longjmp(*trap_exit, 1);
-}
-
-static bool load(Program *program, const char *path, Error *err)
-{
+    Program *program = ((Build *)context)->program;
     program->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     void (**trap_hook)(const char *) =
         program->library ? dlsym(program->library, "troika_trap") : NULL;
     if (!trap_hook)
-        return error_set(err, "cannot load a compiled kernel: %s; delete that file", dlerror());
-    *trap_hook = trap;
+        return error_set(err, "cannot load a compiled kernel: %s; see that TROIKA_CC names a C compiler, "
+                              "and that code may be run from TROIKA_CACHE_DIR", dlerror());
+    *trap_hook = traps_raise;
     program->entries = NEW_ARRAY(program->arena, Entry *, program->module->funcs.count);
     for (int i = 0; i < program->module->funcs.count; i++)
         *(void **)&program->entries[i] =
@@ -190,18 +190,17 @@ static bool load(Program *program, const char *path, Error *err)
 static bool build_and_load(Device *d, Arena *scratch, Program *program, Error *err)
 {
     Cpu *cpu = d->state;
-    if (!cpu->compiler_version && !identify_compiler(cpu, err)) return false;
-    Build build = {scratch, emit_module(scratch, program->module, &emit_c, &d->limits, err),
+    if (!cpu->has_asked_compiler) identify_compiler(cpu);
+    Build build = {scratch, cpu, program, emit_module(scratch, program->module, &emit_c, &d->limits, err),
                    compiler_for(scratch, cpu, program->module)};
     if (!build.source) return false;
-    CacheEntry entry = {.suffix = ".so", .build = run_compiler, .context = &build};
+    CacheEntry entry = {.suffix = ".so", .build = run_compiler, .context = &build, .maker = cpu->compiler_version, .load = load};
     LIST_FOR (arg, build.compiler.args) LIST_PUSH(scratch, entry.key, *arg);
-    LIST_PUSH(scratch, entry.key, cpu->compiler_version);
     LIST_PUSH(scratch, entry.key, cpu->machine.features);
     LIST_PUSH(scratch, entry.key, build.source);
     if (!cache_fetch(scratch, &entry, err)) return false;
     d->compiles += entry.built;
-    return load(program, entry.path, err);
+    return true;
 }
 
 static void cpu_unload(Device *d, Program *program)
@@ -229,19 +228,35 @@ static bool cpu_compile(Device *d, const IrModule *module, Program **out, Error 
 typedef struct Job {
     Entry *entry;
     const IrArg *args;
-    _Atomic(const char *) failure;
+    atomic_bool has_failed;
+    Trap trap;
 } Job;
+
+static void call_entry(void *context, int64_t first, int64_t end)
+{
+    const Job *job = context;
+    job->entry(job->args, first, end);
+}
 
 static void run_groups(void *context, int64_t first, int64_t end)
 {
     Job *job = context;
-    jmp_buf here;
-    trap_exit = &here;
-    if (setjmp(here) != 0)
-        job->failure = trap_message;
-    else if (!job->failure)
-        job->entry(job->args, first, end);
-    trap_exit = NULL;
+    if (job->has_failed) return;
+    Trap trap = traps_run(call_entry, job, first, end);
+    if ((trap.message || trap.signal) && !atomic_exchange(&job->has_failed, true)) job->trap = trap;
+}
+
+static bool report(Trap trap, Place place, Error *err)
+{
+    if (trap.message) {
+        snprintf(err->message, sizeof err->message, "%s", trap.message);
+        return false;
+    }
+    if (trap.signal == SIGFPE)
+        error_at(err, place, "this kernel divided an integer by zero, or overflowed a division");
+    else
+        error_at(err, place, "this kernel faulted at the address %p: it follows a bad pointer, goes outside an array, or has run out of stack", trap.address);
+    return error_note(err, "TROIKA_DEVICE=interp finds the line");
 }
 
 static bool cpu_launch(Device *d, const Launch *l, Event *done, Error *err)
@@ -250,9 +265,7 @@ static bool cpu_launch(Device *d, const Launch *l, Event *done, Error *err)
     double start = done ? clock_seconds() : 0;
     pool_run(((Cpu *)d->state)->pool, l->groups, run_groups, &job);
     if (done) done->seconds += clock_seconds() - start;
-    const char *failure = job.failure;
-    if (failure) snprintf(err->message, sizeof err->message, "%s", failure);
-    return !failure;
+    return !job.has_failed || report(job.trap, l->kernel->place, err);
 }
 
 static bool cpu_energy(Device *d, double *joules)

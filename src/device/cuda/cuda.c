@@ -123,7 +123,7 @@ static bool cuda_open(Device *d, Error *err)
     Arena *arena = arena_new();
     Cuda *c = NEW(arena, Cuda);
     c->arena = arena;
-    if (!open_driver(c, d, err) || !(c->nvrtc = nvrtc_open(arena, err)) ||
+    if (!open_driver(c, d, err) || !((c->nvrtc = nvrtc_open(arena, err)) || nvrtc_has_left_code(arena)) ||
         !succeeded(c, c->cu.retain_context(&c->context, c->device), "opening the GPU", err)) {
         arena_free(arena);
         return false;
@@ -138,6 +138,7 @@ static bool cuda_open(Device *d, Error *err)
     c->cu.attribute(&reaches_host, CU_PAGEABLE_MEMORY_ACCESS, c->device);
     d->reaches_host = reaches_host;
     d->phase = 1;
+    d->stays_with_parent = true;
     c->capability = 10 * major + minor;
     d->limits = cuda_limits(c->capability);
     c->cu.attribute(&d->limits.units, CU_MULTIPROCESSOR_COUNT, c->device);

@@ -8,6 +8,10 @@
 #include "device/cuda/cuda.h"
 #include "emit/emit.h"
 
+#include <string.h>
+
+#define NVRTC_SUFFIX ".cubin"
+
 typedef struct NvrtcProgram *NvrtcProgram;
 
 // clang-format off
@@ -81,6 +85,10 @@ static bool run_compiler(void *context, const char *folder, const char *product,
 {
     const Build *b = context;
     NvrtcProgram program;
+    if (!b->nvrtc) {
+        nvrtc_open(b->arena, err);
+        return error_note(err, "this kernel is not in the cache; or fill that by a like run where there is a toolkit");
+    }
     if (b->nvrtc->create(&program, b->source, "kernel.cu", 0, NULL, NULL) != 0)
         return error_set(err, "NVRTC could not start; the host may be out of memory");
     bool ok = save_result(b, program, product, err);
@@ -103,8 +111,8 @@ static int best_target(Arena *arena, const Nvrtc *nvrtc, int capability)
 const char *nvrtc_compile(Arena *arena, const Nvrtc *nvrtc, const IrModule *module, int capability,
                           bool *built, Error *err)
 {
-    int major = 0, minor = 0, target = best_target(arena, nvrtc, capability);
-    nvrtc->version(&major, &minor);
+    int major = 0, minor = 0, target = nvrtc ? best_target(arena, nvrtc, capability) : capability;
+    if (nvrtc) nvrtc->version(&major, &minor);
     if (!target) {
         error_set(
             err,
@@ -123,12 +131,22 @@ const char *nvrtc_compile(Arena *arena, const Nvrtc *nvrtc, const IrModule *modu
     LIST_PUSH(arena, b.options, "-std=c++17");
     LIST_PUSH(arena, b.options, "-w");
 
-    CacheEntry entry = {
-        .suffix = b.is_portable ? ".ptx" : ".cubin", .build = run_compiler, .context = &b};
-    LIST_FOR (option, b.options) LIST_PUSH(arena, entry.key, *option);
-    LIST_PUSH(arena, entry.key, arena_printf(arena, "nvrtc %d.%d", major, minor));
+    /* The target follows from the GPU and the maker. */
+    CacheEntry entry = {.suffix = NVRTC_SUFFIX, .build = run_compiler, .context = &b,
+                        .maker = nvrtc ? arena_printf(arena, "nvrtc %d.%d", major, minor) : NULL};
+    LIST_PUSH(arena, entry.key, arena_printf(arena, "for sm_%d", capability));
+    for (int i = 1; i < b.options.count; i++) LIST_PUSH(arena, entry.key, b.options.at[i]);
     LIST_PUSH(arena, entry.key, b.source);
     if (!cache_fetch(arena, &entry, err)) return NULL;
     *built = entry.built;
-    return file_read(arena, entry.path, NULL, err);
+    return entry.bytes;
+}
+
+bool nvrtc_has_left_code(Arena *arena)
+{
+    const char *folder = cache_folder(arena);
+    Strings names = folder ? file_list(arena, folder) : (Strings){0};
+    LIST_FOR (name, names)
+        if (strstr(*name, NVRTC_SUFFIX)) return true;
+    return false;
 }

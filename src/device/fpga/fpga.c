@@ -37,6 +37,7 @@ static bool fpga_open(Device *d, Error *err)
                            .latency_cycles = (int)board->latency_cycles,
                            .has_fixed_designs = board->flow,
                            .takes_any_size = board->any_size};
+    d->stays_with_parent = board->hardware;
     d->memory_bytes = (size_t)board->memory_bytes;
     snprintf(d->description, sizeof d->description,
              "%s%s: %" PRId64 " multipliers, %" PRId64 " KiB of RAM, %" PRId64

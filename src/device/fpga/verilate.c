@@ -28,6 +28,7 @@ typedef struct Build {
     Tool verilator, compiler;
     HlsSources model;
     const char *root; /* of Verilator's installation */
+    const ModelOps **ops;
 } Build;
 
 /* Work that runs beside other work, with an arena and an error of its own. */
@@ -36,6 +37,7 @@ struct Job {
     const Build *build;
     bool (*run)(Job *job);
     Process process;
+    const char *copy; /* where a part from the cache is put; NULL to keep its text as `product` */
     const char *product;
 
     Arena *arena;
@@ -122,9 +124,9 @@ static bool fetch_part(Job *job, CacheEntry entry, CacheBuild *build)
 {
     entry.build = build;
     entry.context = job;
-    bool ok = cache_fetch(job->arena, &entry, &job->err);
-    job->product = entry.path;
-    return ok;
+    if (!cache_fetch(job->arena, &entry, &job->err)) return false;
+    if (!job->copy) job->product = entry.bytes;
+    return !job->copy || file_write(job->copy, entry.bytes, entry.size_bytes, &job->err);
 }
 
 static bool fetch_runtime(Job *job)
@@ -155,10 +157,7 @@ static bool ask_for_root(void *context, const char *folder, const char *product,
 
 static bool fetch_root(Job *job)
 {
-    if (!fetch_part(job, entry_for(job->arena, job->build, ".root", false), ask_for_root))
-        return false;
-    job->product = file_read(job->arena, job->product, NULL, &job->err);
-    return job->product != NULL;
+    return fetch_part(job, entry_for(job->arena, job->build, ".root", false), ask_for_root);
 }
 
 static bool run_verilator(Arena *arena, const Build *build, const char *folder, Error *err)
@@ -252,11 +251,10 @@ static int plan_units(Arena *arena, const Build *build, Pieces pieces, Text unit
     return count;
 }
 
-static bool offer_header(Arena *arena, const char *folder, const char *precompiled, Error *err)
+static bool offer_header(Arena *arena, const char *folder, Error *err)
 {
     static const char text[] = "#include \"verilated.h\"\n";
-    if (symlink(precompiled, arena_printf(arena, "%s/first.h.gch", folder)) != 0)
-        return error_set(err, "cannot make a link in '%s'; set TROIKA_CACHE_DIR elsewhere", folder);
+
     return file_write(arena_printf(arena, "%s/first.h", folder), text, strlen(text), err);
 }
 
@@ -291,8 +289,9 @@ static bool build_design(void *context, const char *folder, const char *product,
 {
     Build *build = context;
     Arena *arena = arena_new();
-    Job root = {build, fetch_root}, runtime = {build, fetch_runtime};
-    Job header = {build, fetch_header};
+    Job root = {build, fetch_root};
+    Job runtime = {build, fetch_runtime, .copy = arena_printf(arena, "%s/runtime.o", folder)};
+    Job header = {build, fetch_header, .copy = arena_printf(arena, "%s/first.h.gch", folder)};
     job_start(&root);
     bool ok = job_finish(arena, &root, true, err);
     if (ok) {
@@ -304,23 +303,23 @@ static bool build_design(void *context, const char *folder, const char *product,
 
         PROCESS_ADD(arena, &link, build->compiler.path, "-shared", "-s", "-pthread",
                     "-Wl,--wrap=fopen", "-o", product);
-        ok = ok && offer_header(arena, folder, header.product, err) &&
+        ok = ok && offer_header(arena, folder, err) &&
              compile_units(arena, build, folder, &link, err);
         ok = job_finish(arena, &runtime, ok, err);
-        PROCESS_ADD(arena, &link, runtime.product);
+        PROCESS_ADD(arena, &link, runtime.copy);
         ok = ok && process_check(arena, &link, err);
     }
     arena_free(arena);
     return ok;
 }
 
-static bool open_library(const char *path, const ModelOps **ops, Error *err)
+static bool open_library(void *context, const char *path, Error *err)
 {
     static const LibrarySymbol symbols[] = {{"troika_model_ops", 0}, {0}};
     const ModelOps *(*get_ops)(void) = NULL;
     if (!library_open((const char *const[]){path, NULL}, symbols, (void *)&get_ops, err))
-        return error_note(err, "the cached simulator is damaged; delete '%s'", path);
-    *ops = get_ops();
+        return error_note(err, "set TROIKA_CACHE_DIR to a folder from which code may be run");
+    *((Build *)context)->ops = get_ops();
     return true;
 }
 
@@ -328,7 +327,7 @@ bool verilate_load(const HlsDesign *design, bool waves, const ModelOps **ops, bo
                    Error *err)
 {
     Arena *arena = arena_new();
-    Build build = {.design = design, .waves = waves};
+    Build build = {.design = design, .waves = waves, .ops = ops};
     for (const HlsSource *file = model_files; file->name; file++)
         LIST_PUSH(arena, build.model, *file);
     bool ok = tool_find(arena, TOOL_VERILATOR, &build.verilator, err) &&
@@ -339,7 +338,8 @@ bool verilate_load(const HlsDesign *design, bool waves, const ModelOps **ops, bo
         LIST_PUSH(arena, entry.key, design->system_verilog ? "SystemVerilog" : "");
         entry.build = build_design;
         entry.context = &build;
-        ok = cache_fetch(arena, &entry, err) && open_library(entry.path, ops, err);
+        entry.load = open_library;
+        ok = cache_fetch(arena, &entry, err);
         *built = entry.built;
     }
     arena_free(arena);

@@ -40,17 +40,14 @@ static bool build_binary(void *context, const char *folder, const char *product,
            file_write(product, binary, size_bytes, err);
 }
 
-static bool load_binary(Compilation *c, const char *path, Error *err)
+static bool load_binary(Compilation *c, const CacheEntry *entry, Error *err)
 {
-    size_t size_bytes;
-    const unsigned char *binary =
-        (const unsigned char *)file_read(c->arena, path, &size_bytes, err);
-    if (!binary) return false;
+    const unsigned char *binary = (const unsigned char *)entry->bytes;
     cl_int status;
-    c->program = opencl.CreateProgramWithBinary(c->context, 1, &c->device, &size_bytes, &binary,
+    c->program = opencl.CreateProgramWithBinary(c->context, 1, &c->device, &entry->size_bytes, &binary,
                                                 NULL, &status);
     if (opencl_check(status, "loading a compiled kernel", err) && build(c, err)) return true;
-    return error_note(err, "delete '%s' to have it compiled again", path);
+    return error_note(err, "run `troika cache clear` to have it compiled again");
 }
 
 /* Without the option, OpenCL lets a float's quotient and root be off by some units in the last
@@ -76,7 +73,7 @@ bool opencl_compile(cl_context context, cl_device_id device, const char *source,
         LIST_PUSH(c.arena, entry.key, opencl_text(c.arena, device, identity[i]));
 
     bool ok =
-        cache_fetch(c.arena, &entry, err) && (entry.built || load_binary(&c, entry.path, err));
+        cache_fetch(c.arena, &entry, err) && (entry.built || load_binary(&c, &entry, err));
     if (!ok && c.program) opencl.ReleaseProgram(c.program);
     *out = ok ? c.program : NULL;
     *built = entry.built;

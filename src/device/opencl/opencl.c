@@ -109,6 +109,7 @@ static bool start(Device *d, State *s, Error *err)
         heap->queue =
             opencl.CreateCommandQueue(heap->context, s->device, CL_QUEUE_PROFILING_ENABLE, &status);
     d->limits = limits_of(s->device);
+    d->stays_with_parent = true;
     snprintf(d->description, sizeof d->description, "%s, %d units, %d MiB (driver %s)", name,
              d->limits.units, (int)(heap->limit_bytes >> 20),
              opencl_text(s->arena, s->device, CL_DRIVER_VERSION));

@@ -6,7 +6,7 @@
 #include "runtime/options.h"
 
 #include <ctype.h>
-#include <dirent.h>
+
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -28,10 +28,10 @@ static const char *folder_path(Arena *arena)
 
 /* ---- Finding ---- */
 
-static int is_schedule(const struct dirent *entry)
+static bool is_schedule(const char *name)
 {
-    const char *dot = strrchr(entry->d_name, '.');
-    return dot && strcmp(dot, suffix) == 0 && entry->d_name[0] != '.';
+    const char *dot = strrchr(name, '.');
+    return dot && strcmp(dot, suffix) == 0;
 }
 
 /* All programs share the cache's folder, so only the kernel's own files are read there. */
@@ -39,17 +39,13 @@ static bool list_files(Arena *arena, const Subject *subject, Strings *paths, Err
 {
     const char *folder = folder_path(arena);
     bool is_named = run_options.schedules_path;
-    struct dirent **entries = NULL;
-    int count = folder ? scandir(folder, &entries, is_schedule, alphasort) : 0;
-    if (count < 0 && is_named && !(errno == ENOENT && options_tune_stores()))
+    if (is_named && access(arena_printf(arena, "%s/.", folder), R_OK) != 0 && !(errno == ENOENT && options_tune_stores()))
         return error_set(err, "cannot read the folder '%s', which TROIKA_SCHEDULES names: %s",
                          folder, strerror(errno));
-    for (int i = 0; i < count; i++) {
-        if (is_named || strstr(entries[i]->d_name, subject->digest))
-            LIST_PUSH(arena, *paths, arena_printf(arena, "%s/%s", folder, entries[i]->d_name));
-        free(entries[i]);
-    }
-    free((void *)entries);
+    Strings names = folder ? file_list(arena, folder) : (Strings){0};
+    LIST_FOR (name, names)
+        if (is_schedule(*name) && (is_named || strstr(*name, subject->digest)))
+            LIST_PUSH(arena, *paths, arena_printf(arena, "%s/%s", folder, *name));
     return true;
 }
 
@@ -80,7 +76,7 @@ bool shelf_find(Arena *arena, const Subject *subject, const Device *device, cons
     bool borrows = run_options.tune == TUNE_BORROW;
     double least = INFINITY;
     LIST_FOR (path, paths) {
-        const char *text = file_read(arena, *path, NULL, err);
+        const char *text = file_read_text(arena, *path, err);
         const Stored *file = text ? stored_parse(arena, *path, text, err) : NULL;
         if (!file) return false;
         if (strcmp(file->kernel, subject->digest) != 0) continue;
@@ -123,13 +119,7 @@ bool shelf_write(Arena *arena, const char *path, const char *text, Error *err)
                          "there is no home folder to hold schedules; name one in TROIKA_SCHEDULES");
 
     /* Other processes may be reading the folder. */
-    const char *draft = arena_printf(arena, "%s.%d", path, getpid());
-    if (!file_make_folders(folder_path(arena), err) || !file_write(draft, text, strlen(text), err))
-        return false;
-    if (rename(draft, path) == 0) return true;
-    error_set(err, "cannot store '%s': %s", path, strerror(errno));
-    remove(draft);
-    return false;
+    return file_make_folders(folder_path(arena), err) && file_replace(arena, path, text, strlen(text), err);
 }
 
 const char *shelf_store(Arena *arena, const Subject *subject, const Code *code,

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { TO_DEVICE, FROM_DEVICE };
 
@@ -62,9 +63,9 @@ static bool xrt_open(Arena *arena, const Board *board, const char *address, Link
         XRT_FUNCTIONS(X)
 #undef X
             {NULL}};
-    const char *root = setting_text("XILINX_XRT", NULL); /* without which XRT aborts the process */
-    if (!root)
-        return error_set(err, "XILINX_XRT is not set; source XRT's setup.sh, or set it to /usr for Debian's XRT");
+    const char *root = setting_text("XILINX_XRT", NULL);
+    if (!root || access(arena_printf(arena, "%s/lib/libxrt_core.so.2", root), R_OK) != 0) /* XRT would abort */
+        return error_set(err, "XILINX_XRT names no folder with lib/libxrt_core.so.2; source XRT's setup.sh");
     const char *const names[] = {"libxrt_coreutil.so.2", arena_printf(arena, "%s/lib/libxrt_coreutil.so.2", root), NULL};
     char *end;
     unsigned long index = strtoul(address, &end, 10);

@@ -1,0 +1,19 @@
+/* Ends a kernel on the CPU early: when it traps, and when the processor faults inside it. */
+#ifndef TROIKA_DEVICE_CPU_TRAPS_H
+#define TROIKA_DEVICE_CPU_TRAPS_H
+
+#include "device/cpu/pool.h"
+
+/* All zeroes if the work came to its end. */
+typedef struct Trap {
+    const char *message;
+    int signal;
+    const void *address;
+} Trap;
+
+Trap traps_run(PoolWork *work, void *context, int64_t first, int64_t end);
+
+/* Only from inside that work. */
+void traps_raise(const char *message);
+
+#endif
