@@ -5,6 +5,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 VENV ?= build/venv
 LEAVE_OUT ?= long
+FUZZ_SECONDS ?= 60
 
 # Recipes read these from the environment, so that any file name stays one word.
 override IMAGE := $(value IMAGE)
@@ -42,6 +43,11 @@ test: packages-build packages-demo packages-test python-tools all ## run the tes
 
 test-long: packages-build packages-demo packages-test python-tools all ## run the slow tests
 	$(CTEST) --label-regex long --timeout 0
+
+fuzz: packages-build packages-fuzz ## fuzz each parser for FUZZ_SECONDS (60)
+	cmake -S . -B build-fuzz -G Ninja -DCMAKE_C_COMPILER=clang-19 -DTROIKA_SANITIZE=ON -DTROIKA_FUZZ=ON
+	cmake --build build-fuzz -j $(JOBS) --target fuzzer
+	tests/fuzz/run build-fuzz $(FUZZ_SECONDS)
 
 bench: packages-build packages-bench product ## time troika beside its peers
 	bench/run

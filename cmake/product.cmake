@@ -44,8 +44,8 @@ set_target_properties(troika PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 add_dependencies(troika troika_library troika_opencl troika_hooks)
 
 # The sanitiser's own library must come first in any program that loads a sanitised libtroika.
-if(TROIKA_SANITIZE)
-  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+if(sanitizer_library)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=${sanitizer_library}
                   OUTPUT_VARIABLE sanitizer OUTPUT_STRIP_TRAILING_WHITESPACE)
   target_compile_definitions(troika_command PRIVATE TROIKA_SANITIZER="${sanitizer}")
 endif()

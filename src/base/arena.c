@@ -55,6 +55,9 @@ static char *add_chunk(Arena *arena, size_t size_bytes)
 
 void *arena_alloc(Arena *arena, size_t size_bytes)
 {
+#ifdef TROIKA_FUZZ
+    return add_chunk(arena, size_bytes); /* so that the sanitiser sees every overrun */
+#endif
     if (size_bytes > CHUNK_BYTES / 4) return add_chunk(arena, size_bytes);
     size_bytes = (size_bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (!arena->next || size_bytes > arena->left_bytes) {

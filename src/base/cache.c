@@ -1,5 +1,5 @@
-/* Files named by the 128-bit hash of their key, under TROIKA_CACHE_DIR. After its product a file has
- * the line "\ntroika-cache 1 MAKER SUM\n", where SUM covers its name and all before. */
+/* Files named by the 128-bit hash of their key, under TROIKA_CACHE_DIR. After its product a file
+ * has the line "\ntroika-cache 1 MAKER SUM\n", where SUM covers its name and all before. */
 #include "base/cache.h"
 
 #include "base/cache_room.h"
@@ -23,7 +23,10 @@
 
 #define MARK "\ntroika-cache 1 "
 
-enum { SUM_BYTES = CACHE_DIGEST_LENGTH + 2, SEAL_BYTES = sizeof MARK - 1 + CACHE_DIGEST_LENGTH + SUM_BYTES };
+enum {
+    SUM_BYTES = CACHE_DIGEST_LENGTH + 2,
+    SEAL_BYTES = sizeof MARK - 1 + CACHE_DIGEST_LENGTH + SUM_BYTES
+};
 enum { FRESH_SECONDS = 3600 }; /* a file's date says when it was last used, this exactly */
 
 static const char *in_digits(Arena *arena, XXH128_hash_t hash)
@@ -75,8 +78,12 @@ bool cache_open(Arena *arena, const char **folder, Error *err)
         return true;
     }
     if (!is_ours(&status) || is_open_to_others(&status))
-        return error_set(err, "the cache '%s' holds code that gets loaded, and %s set TROIKA_CACHE_DIR to a folder of your own",
-                         absolute, is_ours(&status) ? "others can write to it; run `chmod go-w` on it, or" : "belongs to another user;");
+        return error_set(err,
+                         "the cache '%s' holds code that gets loaded, and %s set TROIKA_CACHE_DIR "
+                         "to a folder of your own",
+                         absolute,
+                         is_ours(&status) ? "others can write to it; run `chmod go-w` on it, or"
+                                          : "belongs to another user;");
     *folder = arena_strdup(arena, absolute);
     return true;
 }
@@ -99,14 +106,16 @@ static bool read_file(Arena *arena, const char *path, CacheEntry *entry)
 {
     struct stat status;
     size_t size_bytes;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !is_ours(&status) || is_open_to_others(&status))
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !is_ours(&status) ||
+        is_open_to_others(&status))
         return false;
     char *bytes = file_read(arena, path, &size_bytes, &(Error){0});
     if (!bytes || size_bytes < SEAL_BYTES) return false;
     char *seal = bytes + size_bytes - SEAL_BYTES;
     const char *mark = mark_of(arena, entry->maker);
     if (strncmp(seal, mark, strlen(mark)) != 0 ||
-        strcmp(bytes + size_bytes - SUM_BYTES, sum_of(arena, basename(path), bytes, size_bytes - SUM_BYTES)) != 0)
+        strcmp(bytes + size_bytes - SUM_BYTES,
+               sum_of(arena, basename(path), bytes, size_bytes - SUM_BYTES)) != 0)
         return false;
     *seal = '\0';
     entry->bytes = bytes;
@@ -129,7 +138,8 @@ char *cache_read(Arena *arena, const char *name)
 {
     const char *folder;
     CacheEntry entry = {0};
-    if (cache_open(arena, &folder, &(Error){0}) && folder) read_file(arena, arena_printf(arena, "%s/%s", folder, name), &entry);
+    if (cache_open(arena, &folder, &(Error){0}) && folder)
+        read_file(arena, arena_printf(arena, "%s/%s", folder, name), &entry);
     return entry.bytes;
 }
 
@@ -138,7 +148,8 @@ void cache_write(Arena *arena, const char *name, const char *text)
     const char *folder;
     Error ignored;
     CacheEntry entry = {.bytes = (char *)text, .size_bytes = strlen(text)};
-    if (cache_open(arena, &folder, &ignored) && folder) write_file(arena, arena_printf(arena, "%s/%s", folder, name), &entry, &ignored);
+    if (cache_open(arena, &folder, &ignored) && folder)
+        write_file(arena, arena_printf(arena, "%s/%s", folder, name), &entry, &ignored);
 }
 
 /* ---- Fetching ---- */
@@ -147,13 +158,16 @@ static void warn_of_loss(const Error *why)
 {
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&has_warned))
-        fprintf(stderr, "troika: warning: the cache takes no new code, so each run compiles again: %s\n"
-                        "  set TROIKA_CACHE_DIR to a folder that has room and that you can write to\n", error_cause(why));
+        fprintf(stderr,
+                "troika: warning: the cache takes no new code, so each run compiles again: %s\n"
+                "  set TROIKA_CACHE_DIR to a folder that has room and that you can write to\n",
+                error_cause(why));
 }
 
-/* `path` is NULL, with the reason in `err`, if there is no cache. Code is loaded from the cache where
- * it can be, since TMPDIR may forbid that. */
-static bool build(Arena *arena, CacheEntry *entry, const char *scratch, const char *path, Error *err)
+/* `path` is NULL, with the reason in `err`, if there is no cache. Code is loaded from the cache
+ * where it can be, since TMPDIR may forbid that. */
+static bool build(Arena *arena, CacheEntry *entry, const char *scratch, const char *path,
+                  Error *err)
 {
     Error loss = *err;
     const char *product = arena_printf(arena, "%s/product%s", scratch, entry->suffix);
@@ -171,10 +185,13 @@ bool cache_fetch(Arena *arena, CacheEntry *entry, Error *err)
 {
     const char *folder;
     if (!cache_open(arena, &folder, err)) return false;
-    const char *path = folder ? arena_printf(arena, "%s/%s%s", folder, cache_digest(arena, entry->key), entry->suffix) : NULL;
+    const char *path = folder ? arena_printf(arena, "%s/%s%s", folder,
+                                             cache_digest(arena, entry->key), entry->suffix)
+                              : NULL;
 
     /* A load fails if another process clears the cache just then. */
-    entry->built = !path || !read_file(arena, path, entry) || (entry->load && !entry->load(entry->context, path, err));
+    entry->built = !path || !read_file(arena, path, entry) ||
+                   (entry->load && !entry->load(entry->context, path, err));
     if (!entry->built) return true;
 
     const char *scratch = cache_room_scratch(arena, err);

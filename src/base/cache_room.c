@@ -31,7 +31,8 @@ static int later_first(const void *a, const void *b)
 
 static bool is_named_by_the_cache(const char *name)
 {
-    static const char *const suffixes[] = {".ahead", ".clbin", ".cubin", ".gch", ".ir", ".json", ".o", ".ports", ".root", ".so", ".v"};
+    static const char *const suffixes[] = {".ahead", ".clbin", ".cubin", ".gch", ".ir", ".json",
+                                           ".o",     ".ports", ".root",  ".so",  ".v"};
     if (strspn(name, "0123456789abcdef") != CACHE_DIGEST_LENGTH) return false;
     const char *suffix = name + CACHE_DIGEST_LENGTH;
     for (int i = 0; i < COUNT_OF(suffixes); i++)
@@ -47,7 +48,9 @@ CacheFiles cache_room_list(Arena *arena, const char *folder)
         const char *path = arena_printf(arena, "%s/%s", folder, *name);
         struct stat status;
         if (is_named_by_the_cache(*name) && lstat(path, &status) == 0)
-            LIST_PUSH(arena, files, {path, status.st_size, status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec});
+            LIST_PUSH(arena, files,
+                      {path, status.st_size,
+                       status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec});
     }
     if (files.count) qsort(files.at, (size_t)files.count, sizeof *files.at, later_first);
     return files;
@@ -57,7 +60,9 @@ void cache_room_keep(Arena *arena, const char *folder, size_t added_bytes)
 {
     static _Atomic int64_t bytes_to_next_look;
     int64_t limit_bytes, total_bytes = 0, kept_bytes = 0;
-    if ((bytes_to_next_look -= (int64_t)added_bytes) > 0 || !cache_room_limit(&limit_bytes, &(Error){0})) return;
+    if ((bytes_to_next_look -= (int64_t)added_bytes) > 0 ||
+        !cache_room_limit(&limit_bytes, &(Error){0}))
+        return;
     int64_t step_bytes = bytes_to_next_look = limit_bytes / STEPS;
     CacheFiles files = cache_room_list(arena, folder);
     LIST_FOR (file, files) total_bytes += file->size_bytes;
@@ -73,7 +78,8 @@ static void remove_abandoned(Arena *arena, const char *parent)
         if (strncmp(*name, SCRATCH_PREFIX, strlen(SCRATCH_PREFIX)) != 0) continue;
         const char *path = arena_printf(arena, "%s/%s", parent, *name);
         struct stat status;
-        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() && time(NULL) - status.st_mtime > DAY_SECONDS)
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+            time(NULL) - status.st_mtime > DAY_SECONDS)
             file_remove_tree(path);
     }
 }

@@ -22,7 +22,8 @@ static bool cannot(const char *verb, const char *path, Error *err)
     return error_set(err, "cannot %s '%s': %s", verb, path, strerror(errno));
 }
 
-static char *read_up_to(Arena *arena, const char *path, size_t most_bytes, size_t *size_bytes, Error *err)
+static char *read_up_to(Arena *arena, const char *path, size_t most_bytes, size_t *size_bytes,
+                        Error *err)
 {
     FILE *file = fopen(path, "rbe");
     if (!file) {
@@ -38,7 +39,9 @@ static char *read_up_to(Arena *arena, const char *path, size_t most_bytes, size_
     } while (got == sizeof piece && contents.length <= most_bytes);
     bool ok = !ferror(file) || cannot("read", path, err);
     if (contents.length > most_bytes)
-        ok = error_set(err, "'%s' has more than %zu MiB, the most that troika reads; is it the right file?", path, most_bytes >> 20);
+        ok = error_set(
+            err, "'%s' has more than %zu MiB, the most that troika reads; is it the right file?",
+            path, most_bytes >> 20);
     fclose(file);
     if (size_bytes) *size_bytes = contents.length;
     return ok ? contents.bytes : NULL;
@@ -89,7 +92,8 @@ bool file_replace(Arena *arena, const char *path, const void *bytes, size_t size
     if (fd < 0) return cannot("write", path, err);
     fchmod(fd, 0644);
     close(fd);
-    bool ok = (file_write(draft, bytes, size_bytes, err) && rename(draft, path) == 0) || cannot("write", path, err);
+    bool ok = (file_write(draft, bytes, size_bytes, err) && rename(draft, path) == 0) ||
+              cannot("write", path, err);
     if (!ok) unlink(draft);
     return ok;
 }
@@ -116,13 +120,15 @@ const char *file_stamp(Arena *arena, const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
-    return arena_printf(arena, "%s %lld %lld.%ld", path, (long long)status.st_size, (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    return arena_printf(arena, "%s %lld %lld.%ld", path, (long long)status.st_size,
+                        (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
 const char *file_absolute(Arena *arena, const char *path)
 {
     char here[PATH_MAX];
-    return *path == '/' || !getcwd(here, sizeof here) ? path : arena_printf(arena, "%s/%s", here, path);
+    return *path == '/' || !getcwd(here, sizeof here) ? path
+                                                      : arena_printf(arena, "%s/%s", here, path);
 }
 
 bool file_make_folders(const char *path, Error *err)

@@ -13,7 +13,8 @@ char *file_read_text(Arena *arena, const char *path, Error *err);
 
 bool file_write(const char *path, const void *bytes, size_t size_bytes, Error *err);
 
-/* Readers see the old file or the new one, never a part. Only its owner can write to the new one. */
+/* Readers see the old file or the new one, never a part. Only its owner can write to the new one.
+ */
 #define FILE_DRAFT_MARK ".draft-" /* in the name of what a killed writer leaves */
 bool file_replace(Arena *arena, const char *path, const void *bytes, size_t size_bytes, Error *err);
 

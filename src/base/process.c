@@ -16,7 +16,8 @@ Process process_of(Arena *arena, const char *command)
     const char *separators = access(command, X_OK) == 0 ? "" : " \t";
     Process process = {0};
     char *rest = arena_strdup(arena, command);
-    for (char *word; (word = strtok_r(rest, separators, &rest));) LIST_PUSH(arena, process.args, word);
+    for (char *word; (word = strtok_r(rest, separators, &rest));)
+        LIST_PUSH(arena, process.args, word);
     if (!process.args.count) LIST_PUSH(arena, process.args, command);
     return process;
 }
@@ -99,7 +100,8 @@ bool process_run(Arena *arena, Process *process, Error *err)
 
 bool process_survived(const Process *process, Error *err)
 {
-    return !process->signal || error_set(err, "'%s' was ended by a signal: %s", process->args.at[0], strsignal(process->signal));
+    return !process->signal || error_set(err, "'%s' was ended by a signal: %s", process->args.at[0],
+                                         strsignal(process->signal));
 }
 
 static volatile sig_atomic_t was_interrupted;

@@ -16,14 +16,16 @@ static double in_mebibytes(int64_t bytes)
 
 int command_cache(Arena *arena, Strings args, Error *err)
 {
-    bool clears = args.count == 1 && (!strcmp(args.at[0], "clear") || !strcmp(args.at[0], "--clear"));
+    bool clears =
+        args.count == 1 && (!strcmp(args.at[0], "clear") || !strcmp(args.at[0], "--clear"));
     if (args.count > clears) {
         error_set(err, "write `troika cache` to show the cache, or `troika cache clear`");
         return COMMAND_FAILED;
     }
     const char *folder;
     int64_t limit_bytes, total_bytes = 0;
-    if (!cache_open(arena, &folder, err) || !folder || !cache_room_limit(&limit_bytes, err)) return COMMAND_FAILED;
+    if (!cache_open(arena, &folder, err) || !folder || !cache_room_limit(&limit_bytes, err))
+        return COMMAND_FAILED;
     CacheFiles files = cache_room_list(arena, folder);
     LIST_FOR (file, files) {
         total_bytes += file->size_bytes;
@@ -32,8 +34,11 @@ int command_cache(Arena *arena, Strings args, Error *err)
         return COMMAND_FAILED;
     }
     printf("folder     %s%s\n", folder, access(folder, W_OK) == 0 ? "" : " (read-only)");
-    printf("%-10s %d files, %.1f MiB\n", clears ? "removed" : "code", files.count, in_mebibytes(total_bytes));
-    printf("limit      %.1f MiB; TROIKA_CACHE_LIMIT sets it, in bytes\n", in_mebibytes(limit_bytes));
-    printf("schedules  %d, which are never removed\n", file_list(arena, arena_printf(arena, "%s/schedules", folder)).count);
+    printf("%-10s %d files, %.1f MiB\n", clears ? "removed" : "code", files.count,
+           in_mebibytes(total_bytes));
+    printf("limit      %.1f MiB; TROIKA_CACHE_LIMIT sets it, in bytes\n",
+           in_mebibytes(limit_bytes));
+    printf("schedules  %d, which are never removed\n",
+           file_list(arena, arena_printf(arena, "%s/schedules", folder)).count);
     return 0;
 }

@@ -47,17 +47,15 @@ static const char help[] =
 /* Set for the host compiler, to notice one that leads back here. */
 static const char inside_variable[] = "TROIKA_INSIDE_CC";
 
-
-
 static bool find_root(Driver *d, Error *err)
 {
     return (d->root = command_root(d->arena, err));
 }
 
-
 static Process host_command(const Driver *d)
 {
-    return process_of(d->arena, d->is_cxx ? setting_text("TROIKA_CXX", "c++") : setting_text("TROIKA_CC", "cc"));
+    return process_of(d->arena, d->is_cxx ? setting_text("TROIKA_CXX", "c++")
+                                          : setting_text("TROIKA_CC", "cc"));
 }
 
 /* Beside OpenMP a program may use NVIDIA's own runtime, so its headers are preferred. */

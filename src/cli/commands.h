@@ -9,8 +9,12 @@ enum { COMMAND_FAILED = -1 };
 
 typedef int Command(Arena *arena, Strings args, Error *err);
 
-Command command_cache, command_cc, command_core, command_cxx, command_devices, command_explain, command_synth,
-    command_tune, command_opencl_c, command_aoc, command_aocl, command_nvcc, command_translate;
+Command command_cache, command_cc, command_core, command_cxx, command_devices, command_explain,
+    command_synth, command_tune, command_opencl_c, command_aoc, command_aocl, command_nvcc,
+    command_translate;
+
+/* Runs a command on a stack that is deep enough for parsing, and turns a crash into a message. */
+int command_guarded(Command *command, Arena *arena, Strings args, Error *err);
 
 /* The folder that holds bin, include and lib; or NULL. */
 static inline const char *command_root(Arena *arena, Error *err)

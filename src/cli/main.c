@@ -17,7 +17,8 @@ static const Subcommand commands[] = {
     {"translate", command_translate, "FILE.cu... -o DIR", "write a CUDA program as OpenCL", true},
     {"cache", command_cache, "[clear]", "show the cache of compiled code, or clear it"},
     {"core", command_core, "new [NAME] SOURCE...", "write the skeleton of a Verilog core", true},
-    {"devices", command_devices, "[NAME]...", "try the devices, and say how to mend the broken ones"},
+    {"devices", command_devices, "[NAME]...",
+     "try the devices, and say how to mend the broken ones"},
     {"explain", command_explain, "[OPTION]... -- PROGRAM",
      "say what was done to each loop, and why not", true},
     {"tune", command_tune, "[OPTION]... -- PROGRAM", "search for faster schedules, and store them",
@@ -68,7 +69,8 @@ static bool answer_version(const char *word)
 
 static int run(const Subcommand *command, char **words)
 {
-    bool is_compiler = command->run == command_cc || command->run == command_cxx; /* which asks the host's */
+    bool is_compiler =
+        command->run == command_cc || command->run == command_cxx; /* which asks the host's */
     if (*words && !is_compiler && command->run != command_nvcc && answer_version(*words)) return 0;
     if (*words && !command->has_own_help) {
         if (asks_for_help(*words)) {
@@ -81,7 +83,7 @@ static int run(const Subcommand *command, char **words)
     Strings args = {0};
     for (; *words; words++) LIST_PUSH(arena, args, *words);
     Error err;
-    int status = command->run(arena, args, &err);
+    int status = command_guarded(command->run, arena, args, &err);
     if (status == COMMAND_FAILED) error_print(&err);
     arena_free(arena);
     return status == COMMAND_FAILED ? 1 : status;

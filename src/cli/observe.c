@@ -4,13 +4,9 @@
 #include "base/file.h"
 #include "base/process.h"
 
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-
-
 
 bool observe_read(Arena *arena, const Observer *observer, Strings args, Strings *program,
                   Error *err)
@@ -30,16 +26,14 @@ bool observe_read(Arena *arena, const Observer *observer, Strings args, Strings 
         if (i == args.count || !*args.at[i])
             return error_set(err, "%s needs a value; write %s", word, observer->usage);
         const char *value = option->takes == OBSERVE_FLAG ? "1" : args.at[i];
-        setenv(option->variable, option->takes == OBSERVE_PATH ? file_absolute(arena, value) : value,
-               true);
+        setenv(option->variable,
+               option->takes == OBSERVE_PATH ? file_absolute(arena, value) : value, true);
     }
     i += i < args.count && strcmp(args.at[i], "--") == 0;
     for (; i < args.count; i++) LIST_PUSH(arena, *program, args.at[i]);
     return program->count ||
            error_set(err, "there is no program to run; write %s", observer->usage);
 }
-
-
 
 bool observe_run(Arena *arena, Strings program, const char *variable, const char **report,
                  int *status, Error *err)

@@ -7,7 +7,6 @@
 #include "cli/commands.h"
 #include "hls/machine.h"
 
-
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,8 +67,10 @@ static void name_binary(Arena *arena, Request *request)
 static bool read_option(Arena *arena, Strings args, int *i, Request *request, Error *err)
 {
     const char *option = args.at[*i], *part = NULL;
-    const char **value = !strcmp(option, "-o") ? &request->folder : !strcmp(option, "--board") ? &request->board_name
-                       : !strcmp(option, "--part") ? &part : NULL;
+    const char **value = !strcmp(option, "-o")        ? &request->folder
+                         : !strcmp(option, "--board") ? &request->board_name
+                         : !strcmp(option, "--part")  ? &part
+                                                      : NULL;
     if (*option != '-')
         request->source = option;
     else if (!strcmp(option, "--route"))
@@ -82,7 +83,8 @@ static bool read_option(Arena *arena, Strings args, int *i, Request *request, Er
         setenv("TROIKA_FPGA_ANY_SIZE", "1", true);
     else if (option[1] == 'D' || option[1] == 'I' || !strncmp(option, "-cl-", strlen("-cl-")))
         LIST_PUSH(arena, request->options,
-                  arena_printf(arena, "%s%s", option, !option[2] && *i + 1 < args.count ? args.at[++*i] : ""));
+                  arena_printf(arena, "%s%s", option,
+                               !option[2] && *i + 1 < args.count ? args.at[++*i] : ""));
     else if (!value)
         return error_set(err, "'%s' is not an option; `troika synth --help` lists them", option);
     else if (++*i == args.count || !*args.at[*i])
@@ -98,8 +100,11 @@ static bool choose_board(Arena *arena, Request *request, Error *err)
     if (!request->board_name) return true;
     setenv(BOARD_SETTING, request->board_name, true);
     return board_read(&request->board, err) &&
-           (request->board.flow || error_set(err, "the board '%s' has no \"flow\", so it is only for the simulator; choose one of %s",
-                      request->board_name, board_real_names(arena)));
+           (request->board.flow ||
+            error_set(
+                err,
+                "the board '%s' has no \"flow\", so it is only for the simulator; choose one of %s",
+                request->board_name, board_real_names(arena)));
 }
 
 static bool read_request(Arena *arena, Strings args, Request *request, Error *err)
@@ -137,16 +142,17 @@ static bool run_program(Arena *arena, const Request *request, const char *scratc
                      request->program.at[0], process.status);
 }
 
-
-
 /* What a vendor's tools have built beside an earlier copy of the design took hours, and stays. */
 static bool move_files(Arena *arena, const char *from, const char *to, Error *err)
 {
     if (rename(from, to) == 0) return true;
-    if (errno != ENOTEMPTY && errno != EEXIST) return error_set(err, "cannot make %s: %s", to, strerror(errno));
+    if (errno != ENOTEMPTY && errno != EEXIST)
+        return error_set(err, "cannot make %s: %s", to, strerror(errno));
     Strings names = file_list(arena, from);
     LIST_FOR (name, names)
-        if (!move_files(arena, arena_printf(arena, "%s/%s", from, *name), arena_printf(arena, "%s/%s", to, *name), err)) return false;
+        if (!move_files(arena, arena_printf(arena, "%s/%s", from, *name),
+                        arena_printf(arena, "%s/%s", to, *name), err))
+            return false;
     return true;
 }
 
@@ -154,7 +160,8 @@ static bool keep_design(Arena *arena, const Request *request, const char *scratc
                         json_t *designs, Error *err)
 {
     const char *folder = arena_printf(arena, "%s/%s", request->folder, name);
-    if (!move_files(arena, arena_printf(arena, "%s/designs/%s", scratch, name), folder, err)) return false;
+    if (!move_files(arena, arena_printf(arena, "%s/designs/%s", scratch, name), folder, err))
+        return false;
     const char *path = arena_printf(arena, "%s/" HLS_EXPORT_FILE, folder);
     json_t *design = json_load_file(path, 0, NULL);
     if (!design) return error_set(err, "cannot read %s; build the program again", path);
@@ -163,7 +170,8 @@ static bool keep_design(Arena *arena, const Request *request, const char *scratc
 
     LIST_FOR (part, request->parts)
         if (!synth_measure(arena, design, folder, *part, request->route, err)) return false;
-    if (request->board.flow && !synth_for_board(arena, design, folder, &request->board, err)) return false;
+    if (request->board.flow && !synth_for_board(arena, design, folder, &request->board, err))
+        return false;
     Text summary = {.arena = arena};
     synth_print_summary(&summary, design);
     printf("%s  Verilog in %s\n\n", text_string(&summary), folder);
@@ -178,8 +186,10 @@ static bool keep_designs(Arena *arena, const Request *request, const char *scrat
     LIST_FOR (name, names)
         if (!keep_design(arena, request, scratch, *name, designs, err)) return false;
     return names.count || request->source ||
-           error_set(err, "%s launched no kernel; build it with `troika cc`, and give it input that reaches one",
-                        request->program.at[0]);
+           error_set(err,
+                     "%s launched no kernel; build it with `troika cc`, and give it input that "
+                     "reaches one",
+                     request->program.at[0]);
 }
 
 static bool write_board(Arena *arena, const Request *request, Error *err)
@@ -187,12 +197,15 @@ static bool write_board(Arena *arena, const Request *request, Error *err)
     static const char *const next_steps[FLOW_COUNT] = {
         [FLOW_OPEN] = "Connect the board",
         [FLOW_VITIS] = "Run `make PLATFORM=...` in each design's folder",
-        [FLOW_VIVADO] = "Package each design with its package.tcl and load a system that holds them",
+        [FLOW_VIVADO] =
+            "Package each design with its package.tcl and load a system that holds them",
         [FLOW_PLATFORM_DESIGNER] = "Load a system that holds each design's component"};
     const Board *board = &request->board;
     if (!board->flow) return true;
-    if (!board_save(board, arena_printf(arena, "%s/" BOARD_FILE, request->folder), err)) return false;
-    printf("%s, then run the program with " BOARD_HARDWARE_SETTING "=%s\n", next_steps[board->flow], request->folder);
+    if (!board_save(board, arena_printf(arena, "%s/" BOARD_FILE, request->folder), err))
+        return false;
+    printf("%s, then run the program with " BOARD_HARDWARE_SETTING "=%s\n", next_steps[board->flow],
+           request->folder);
     return true;
 }
 
@@ -209,7 +222,8 @@ int command_synth(Arena *arena, Strings args, Error *err)
     if (args.count && (!strcmp(args.at[0], "--help") || !strcmp(args.at[0], "-h")))
         return printf("%sA board is a file, or one of %s.\n", help, board_real_names(arena)) < 0;
     Request request = {0};
-    if (!read_request(arena, args, &request, err) || !choose_board(arena, &request, err)) return COMMAND_FAILED;
+    if (!read_request(arena, args, &request, err) || !choose_board(arena, &request, err))
+        return COMMAND_FAILED;
     if (request.source && request.skips_report)
         return synth_opencl(arena, request.source, request.options, request.binary, false, err)
                    ? 0

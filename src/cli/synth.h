@@ -37,13 +37,16 @@ bool synth_measure(Arena *arena, json_t *design, const char *folder, const Synth
                    bool route, Error *err);
 
 /* Makes design.bit of a mounted design, for a board of the open flow, if it meets timing. */
-bool synth_bitstream(Arena *arena, json_t *design, const char *folder, const Board *board, Error *err);
+bool synth_bitstream(Arena *arena, json_t *design, const char *folder, const Board *board,
+                     Error *err);
 
 /* synth_vendors.c. Writes what the tools of the board's flow need to package a mounted design. */
-bool synth_package(Arena *arena, json_t *design, const char *folder, const Board *board, Error *err);
+bool synth_package(Arena *arena, json_t *design, const char *folder, const Board *board,
+                   Error *err);
 
 /* synth_board.c. Mounts the design, and calls one of the two above. */
-bool synth_for_board(Arena *arena, json_t *design, const char *folder, const Board *board, Error *err);
+bool synth_for_board(Arena *arena, json_t *design, const char *folder, const Board *board,
+                     Error *err);
 bool synth_has_source(const json_t *design, const char *name);
 
 /* The design's files that are compiled; or the others, which those include or load. */

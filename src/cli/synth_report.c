@@ -16,7 +16,8 @@ typedef LIST(Remark) Remarks;
 
 static const char *about_cycles(Arena *arena, const json_t *counted)
 {
-    if (!json_object_get(counted, "stalls")) return arena_printf(arena, "%lld cycles", synth_number(counted, "cycles"));
+    if (!json_object_get(counted, "stalls"))
+        return arena_printf(arena, "%lld cycles", synth_number(counted, "cycles"));
     return arena_printf(arena, "%lld cycles, %lld of them stalled for memory",
                         synth_number(counted, "cycles"), synth_number(counted, "stalls"));
 }
@@ -87,7 +88,8 @@ static const char *about_clock(Arena *arena, const json_t *design, const json_t 
     double mhz = json_number_value(json_object_get(part, "mhz"));
     if (mhz <= 0) return NULL;
     if (json_object_get(part, "clock_hz"))
-        return arena_printf(arena, "%.1f MHz, which meets the board's %g", mhz, 1e-6 * (double)synth_number(part, "clock_hz"));
+        return arena_printf(arena, "%.1f MHz, which meets the board's %g", mhz,
+                            1e-6 * (double)synth_number(part, "clock_hz"));
     return arena_printf(arena, "%.1f MHz, at which those cycles take %.3g ms", mhz,
                         (double)synth_number(design, "cycles") / mhz / 1000);
 }

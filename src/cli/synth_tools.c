@@ -1,5 +1,6 @@
-/* Yosys and nextpnr. A design has far more ports than a chip has pins, so without a board it is routed
- * between the registers of rtl/synth/troika_pins.v, which are not counted among its resources. */
+/* Yosys and nextpnr. A design has far more ports than a chip has pins, so without a board it is
+ * routed between the registers of rtl/synth/troika_pins.v, which are not counted among its
+ * resources. */
 #include "base/file.h"
 #include "base/process.h"
 #include "cli/synth.h"
@@ -145,10 +146,13 @@ static const char *script_for(const Job *job, Harness harness)
     const char *top = synth_text(job->design, "top");
     Text script = {.arena = job->arena};
     if (harness.name)
-        text_printf(&script, "read_verilog -DTROIKA_TOP=%s %s.v; chparam -set BEAT_BYTES %lld %s %s; ",
-                    harness.inside, harness.name, synth_number(job->design, "port_bits") / 8, harness.parameters, harness.name);
+        text_printf(&script,
+                    "read_verilog -DTROIKA_TOP=%s %s.v; chparam -set BEAT_BYTES %lld %s %s; ",
+                    harness.inside, harness.name, synth_number(job->design, "port_bits") / 8,
+                    harness.parameters, harness.name);
     text_printf(&script, "%s -top %s; tee -q -o %s stat -json -top %s", job->part->synthesis,
-                harness.name ? harness.name : top, file_for(job, "cells.json"), job->board ? harness.name : top);
+                harness.name ? harness.name : top, file_for(job, "cells.json"),
+                job->board ? harness.name : top);
     if (harness.name) text_printf(&script, "; write_json %s", file_for(job, "netlist.json"));
     return text_string(&script);
 }
@@ -162,12 +166,15 @@ static bool synthesise(const Job *job, Harness harness, Error *err)
     if (!tool_write_sources(arena, job->folder, around, err)) return false;
 
     Process yosys = {0};
-    PROCESS_ADD(arena, &yosys, "yosys", "-q", "-l", file_for(job, "yosys.log"), "-p", script_for(job, harness));
-    if (json_is_true(json_object_get(job->design, "system_verilog"))) PROCESS_ADD(arena, &yosys, "-f", "verilog -sv");
+    PROCESS_ADD(arena, &yosys, "yosys", "-q", "-l", file_for(job, "yosys.log"), "-p",
+                script_for(job, harness));
+    if (json_is_true(json_object_get(job->design, "system_verilog")))
+        PROCESS_ADD(arena, &yosys, "-f", "verilog -sv");
     Strings sources = synth_sources(arena, job->design, true);
     LIST_FOR (source, sources) PROCESS_ADD(arena, &yosys, *source);
     for (int i = 1; i < around.count; i++)
-        if (!synth_has_source(job->design, around.at[i].name)) PROCESS_ADD(arena, &yosys, around.at[i].name);
+        if (!synth_has_source(job->design, around.at[i].name))
+            PROCESS_ADD(arena, &yosys, around.at[i].name);
     json_t *stat = run_tool(job, &yosys, file_for(job, "cells.json"), "apt-get install yosys", err);
     if (!stat) return false;
     count_cells(job, json_object_get(json_object_get(stat, "design"), "num_cells_by_type"));
@@ -206,7 +213,8 @@ static bool find_clock(const Job *job, Process *router, Error *err)
     return true;
 }
 
-static Job begin_job(Arena *arena, json_t *design, const char *folder, const SynthPart *part, const char *title)
+static Job begin_job(Arena *arena, json_t *design, const char *folder, const SynthPart *part,
+                     const char *title)
 {
     if (!json_object_get(design, "parts")) json_object_set_new(design, "parts", json_array());
     Job job = {arena, design, folder, part, json_pack("{ss}", "part", title)};
@@ -230,42 +238,53 @@ bool synth_measure(Arena *arena, json_t *design, const char *folder, const Synth
 static bool write_pins(const Job *job, const char *name, Error *err)
 {
     const Board *board = job->board;
-    const char *const pins[][2] = {{"clk", board->clock_pin}, {"rx", board->rx_pin}, {"tx", board->tx_pin}};
+    const char *const pins[][2] = {
+        {"clk", board->clock_pin}, {"rx", board->rx_pin}, {"tx", board->tx_pin}};
     Text text = {.arena = job->arena};
     for (int i = 0; i < COUNT_OF(pins); i++) job->part->print_pin(&text, pins[i][0], pins[i][1]);
-    return file_write(arena_printf(job->arena, "%s/%s", job->folder, name), text.bytes, text.length, err);
+    return file_write(arena_printf(job->arena, "%s/%s", job->folder, name), text.bytes, text.length,
+                      err);
 }
 
 static bool check_timing(const Job *job, Error *err)
 {
-    double mhz = json_number_value(json_object_get(job->figures, "mhz")), needed = 1e-6 * (double)job->board->clock_hz;
-    return mhz >= needed ||
-           error_at(err, (Place){synth_text(job->design, "file"), (int)synth_number(job->design, "line")},
-                    "this design reaches %.1f MHz, and the board's clock has %g; the longest path is in %s/%s",
-                    mhz, needed, job->folder, file_for(job, "nextpnr.log"));
+    double mhz = json_number_value(json_object_get(job->figures, "mhz")),
+           needed = 1e-6 * (double)job->board->clock_hz;
+    return mhz >= needed || error_at(err,
+                                     (Place){synth_text(job->design, "file"),
+                                             (int)synth_number(job->design, "line")},
+                                     "this design reaches %.1f MHz, and the board's clock has %g; "
+                                     "the longest path is in %s/%s",
+                                     mhz, needed, job->folder, file_for(job, "nextpnr.log"));
 }
 
 static bool pack(const Job *job, Error *err)
 {
     Process packer = {.folder = job->folder};
     PROCESS_ADD(job->arena, &packer, job->part->packer, file_for(job, "routed.txt"), "design.bit");
-    return process_check(job->arena, &packer, err) || error_note(err, "to get it: %s", job->part->how_to_get);
+    return process_check(job->arena, &packer, err) ||
+           error_note(err, "to get it: %s", job->part->how_to_get);
 }
 
-bool synth_bitstream(Arena *arena, json_t *design, const char *folder, const Board *board, Error *err)
+bool synth_bitstream(Arena *arena, json_t *design, const char *folder, const Board *board,
+                     Error *err)
 {
     const SynthPart *part = synth_part_named(arena, board->part, err);
     if (!part || !synth_can_route(part))
-        return error_set(err, "the open flow has no part '%s'; set the board's \"part\" to ecp5 or ice40", board->part);
+        return error_set(
+            err, "the open flow has no part '%s'; set the board's \"part\" to ecp5 or ice40",
+            board->part);
     Job job = begin_job(arena, design, folder, part, "the board's whole chip");
     job.board = board;
     json_object_set_new(job.figures, "clock_hz", json_integer(board->clock_hz));
     Harness harness = {"troika_board", synth_text(design, "mounted"),
-                       arena_printf(arena, "-set MEMORY_BYTES %" PRId64 " -set BIT_CYCLES %" PRId64, board->memory_bytes, board_bit_cycles(board))};
+                       arena_printf(arena, "-set MEMORY_BYTES %" PRId64 " -set BIT_CYCLES %" PRId64,
+                                    board->memory_bytes, board_bit_cycles(board))};
     const char *pins = file_for(&job, "pins.txt");
     Process router = {0};
-    PROCESS_ADD(arena, &router, part->router[0], arena_printf(arena, "--%s", board->chip), "--package", board->package,
-                "--freq", arena_printf(arena, "%g", 1e-6 * (double)board->clock_hz), part->pins_option, pins,
+    PROCESS_ADD(arena, &router, part->router[0], arena_printf(arena, "--%s", board->chip),
+                "--package", board->package, "--freq",
+                arena_printf(arena, "%g", 1e-6 * (double)board->clock_hz), part->pins_option, pins,
                 part->routed_option, file_for(&job, "routed.txt"));
     return write_pins(&job, pins, err) && synthesise(&job, harness, err) && check_fit(&job, err) &&
            find_clock(&job, &router, err) && check_timing(&job, err) && pack(&job, err);

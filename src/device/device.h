@@ -104,9 +104,9 @@ struct Device {
     char description[160];
     IrLimits limits;
     _Atomic int64_t compiles;
-    uint64_t phase;      /* grows on devices whose copies can overtake launches; else stays 0 */
-    size_t memory_bytes; /* 0 if it is not known */
-    bool reaches_host;   /* kernels can follow any pointer of the host's */
+    uint64_t phase;         /* grows on devices whose copies can overtake launches; else stays 0 */
+    size_t memory_bytes;    /* 0 if it is not known */
+    bool reaches_host;      /* kernels can follow any pointer of the host's */
     bool stays_with_parent; /* at a fork */
     DeviceOps forked_ops;
     void *state;

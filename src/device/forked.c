@@ -4,8 +4,10 @@
 
 static bool refuse(const Device *d, Error *err)
 {
-    return error_set(err, "this process was forked after its parent had used %s, whose driver does not "
-                          "survive that; fork before the first region, or exec in the child", d->ops->name);
+    return error_set(err,
+                     "this process was forked after its parent had used %s, whose driver does not "
+                     "survive that; fork before the first region, or exec in the child",
+                     d->ops->name);
 }
 
 // clang-format off

@@ -233,8 +233,7 @@ static bool compile(Front *f, Arena *arena, const FrontInput *in, FrontOutput *o
     study_directives(f);
     lower_exported_functions(f);
     if (f->errors.count) return report(f, err);
-    if (!ir_verify(f->builder.module, err))
-        return error_note(err, "this is a fault in troika, not in your program; please report it");
+    if (!ir_verify(f->builder.module, err)) return ir_blame_maker("the front end", err);
     *out = (FrontOutput){rewrite(f, err), f->builder.module, .warnings = f->source.warnings};
     LIST_FOR (instances, f->constructs)
         LIST_FOR (o, *instances)

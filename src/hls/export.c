@@ -76,15 +76,19 @@ static json_t *describe_loop(Arena *arena, const HwStep *loop)
                      loop->limit ? text_or_unknown(loop->limit) : NULL, "accesses", accesses);
 }
 
-static json_t *describe_design(Arena *arena, const HlsDesign *design, const char *kernel, Place place)
+static json_t *describe_design(Arena *arena, const HlsDesign *design, const char *kernel,
+                               Place place)
 {
     json_t *sources = json_array(), *args = json_array();
     LIST_FOR (source, design->sources) json_array_append_new(sources, json_string(source->name));
     LIST_FOR (arg, design->args)
-        json_array_append_new(args, json_pack("{ss si si}", "name", arg->name, "offset", arg->offset, "bits", arg->bits));
-    return json_pack("{si so so si ss ss ss so sb so si}", "version", FORMAT_VERSION, "kernel", text_or_unknown(kernel), "file", text_or_unknown(place.file), "line", place.line,
-                     "identity", arena_printf(arena, "%016" PRIx64, design->identity), "name", design->name, "top", design->top, "sources", sources,
-                     "system_verilog", design->system_verilog, "args", args, "port_bits", 8 * design->beat_bytes);
+        json_array_append_new(args, json_pack("{ss si si}", "name", arg->name, "offset",
+                                              arg->offset, "bits", arg->bits));
+    return json_pack("{si so so si ss ss ss so sb so si}", "version", FORMAT_VERSION, "kernel",
+                     text_or_unknown(kernel), "file", text_or_unknown(place.file), "line",
+                     place.line, "identity", arena_printf(arena, "%016" PRIx64, design->identity),
+                     "name", design->name, "top", design->top, "sources", sources, "system_verilog",
+                     design->system_verilog, "args", args, "port_bits", 8 * design->beat_bytes);
 }
 
 static json_t *describe(const HwMachine *m, const HlsDesign *design)
@@ -94,8 +98,10 @@ static json_t *describe(const HwMachine *m, const HlsDesign *design)
     LIST_FOR (step, m->steps)
         if ((*step)->is_loop) json_array_append_new(loops, describe_loop(m->arena, *step));
     json_t *description = describe_design(m->arena, design, m->kernel->name, m->kernel->place);
-    json_object_update_new(description, json_pack("{si sI so so}", "multipliers", hw_multipliers(m, NULL),
-                     "ram_bytes", (json_int_t)(m->ram_bytes - m->free_ram_bytes), "loops", loops, "remarks", remarks));
+    json_object_update_new(description,
+                           json_pack("{si sI so so}", "multipliers", hw_multipliers(m, NULL),
+                                     "ram_bytes", (json_int_t)(m->ram_bytes - m->free_ram_bytes),
+                                     "loops", loops, "remarks", remarks));
     return description;
 }
 
@@ -109,7 +115,8 @@ static bool save(const HlsDesign *design, json_t *description, Error *err)
 
 const char *hls_folder_of(Arena *arena, const char *parent, const HlsDesign *design)
 {
-    return arena_printf(arena, "%s/%s-%08" PRIx32, parent, design->name, (uint32_t)design->identity);
+    return arena_printf(arena, "%s/%s-%08" PRIx32, parent, design->name,
+                        (uint32_t)design->identity);
 }
 
 static bool write_sources(Arena *arena, HlsDesign *design, const char *parent, Error *err)
@@ -117,13 +124,15 @@ static bool write_sources(Arena *arena, HlsDesign *design, const char *parent, E
     const char *folder = hls_folder_of(arena, parent, design);
     design->description_path = arena_printf(arena, "%s/" HLS_EXPORT_FILE, folder);
     bool ok = tool_write_sources(arena, folder, design->sources, err);
-    LIST_FOR (source, design->sources) ok = ok && tool_expose_data(arena, folder, source->name, err);
+    LIST_FOR (source, design->sources)
+        ok = ok && tool_expose_data(arena, folder, source->name, err);
     return ok;
 }
 
 bool hw_export(const HwMachine *machine, HlsDesign *design, const char *folder, Error *err)
 {
-    return write_sources(machine->arena, design, folder, err) && save(design, describe(machine, design), err);
+    return write_sources(machine->arena, design, folder, err) &&
+           save(design, describe(machine, design), err);
 }
 
 bool hls_export_core(Arena *arena, HlsDesign *design, const char *module, Place place, Error *err)

@@ -62,16 +62,20 @@ static const char *signal_for(const char *port)
 HlsSource hls_mount(Arena *arena, const char *name, const char *top, int beat_bytes)
 {
     Text text = {.arena = arena};
-    text_printf(&text, "// %s, ready for a board. Written by troika.\n`default_nettype none\n\n", top);
-    hls_open_module(&text, arena_printf(arena, "%s #(parameter RELOCATES = 1)", name), hls_mounted_ports(arena, beat_bytes));
+    text_printf(&text, "// %s, ready for a board. Written by troika.\n`default_nettype none\n\n",
+                top);
+    hls_open_module(&text, arena_printf(arena, "%s #(parameter RELOCATES = 1)", name),
+                    hls_mounted_ports(arena, beat_bytes));
     text_printf(&text, "%s", mount);
     for (int i = 0; i < COUNT_OF(added); i++)
-        if (added[i].value) text_printf(&text, "    assign %s = %s;\n", added[i].port.name, added[i].value);
+        if (added[i].value)
+            text_printf(&text, "    assign %s = %s;\n", added[i].port.name, added[i].value);
 
     HlsPorts ports = hls_top_ports(arena, beat_bytes);
     text_printf(&text, "\n    %s top (", top);
     LIST_FOR (port, ports)
-        text_printf(&text, "%s\n        .%s(%s)", port == ports.at ? "" : ",", port->name, signal_for(port->name));
+        text_printf(&text, "%s\n        .%s(%s)", port == ports.at ? "" : ",", port->name,
+                    signal_for(port->name));
     text_printf(&text, "\n    );\nendmodule\n\n`default_nettype wire\n");
     return (HlsSource){arena_printf(arena, "%s.v", name), text_string(&text)};
 }

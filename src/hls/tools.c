@@ -86,7 +86,8 @@ bool tool_expose_data(Arena *arena, const char *folder, const char *name, Error 
 {
     if (strncmp(name, INCLUDED, strlen(INCLUDED)) != 0) return true;
     const char *link = arena_printf(arena, "%s/%s", folder, name + strlen(INCLUDED));
-    return symlink(name, link) == 0 || errno == EEXIST || error_set(err, "cannot make %s: %s", link, strerror(errno));
+    return symlink(name, link) == 0 || errno == EEXIST ||
+           error_set(err, "cannot make %s: %s", link, strerror(errno));
 }
 
 void tool_add_to_key(Arena *arena, Strings *key, HlsSources sources)

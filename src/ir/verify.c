@@ -302,3 +302,11 @@ bool ir_verify(const IrModule *module, Error *err)
     arena_free(v.arena);
     return ok;
 }
+
+bool ir_blame_maker(const char *maker, Error *err)
+{
+    return !strstr(err->message, "this is nested more than") &&
+           error_note(err,
+                      "this is a fault in troika, not in your program, and in %s; please report it",
+                      maker);
+}

@@ -5,8 +5,9 @@
 
 #include "ir/build.h"
 
-/* Inlines every call that is not recursive, and drops the functions that are no longer called. */
-void opt_inline(IrBuilder *b);
+/* Inlines every call that is not recursive, and drops the functions that are no longer called.
+ * Fails, with nothing changed, if the kernel would be too large. */
+bool opt_inline(IrBuilder *b, Error *err);
 
 /* Replaces the geometry operations by the counters and sizes of the loops that they mean. */
 bool opt_resolve_geometry(IrBuilder *b, Error *err);

@@ -117,7 +117,8 @@ Guard guard_for(Arena *arena, const IrModule *linked, const IrLimits *limits, co
     return guard;
 }
 
-Guard guard_for_any_size(Arena *arena, const IrModule *linked, const IrLimits *limits, const IrArg *args, IrArg **typical)
+Guard guard_for_any_size(Arena *arena, const IrModule *linked, const IrLimits *limits,
+                         const IrArg *args, IrArg **typical)
 {
     enum { USUAL_SIZE = 100, USUAL_BYTES = 1 << 24 };
     Guard guard = guard_for(arena, linked, limits, args, NULL);
@@ -125,7 +126,8 @@ Guard guard_for_any_size(Arena *arena, const IrModule *linked, const IrLimits *l
     for (int i = 0; i < guard.count; i++) {
         IrType type = linked->funcs.at[0]->params.at[i]->type;
         IrArg *arg = &(*typical)[i];
-        if (arg->buffer_address) arg->buffer_bytes = arg->value.u - arg->buffer_address + USUAL_BYTES;
+        if (arg->buffer_address)
+            arg->buffer_bytes = arg->value.u - arg->buffer_address + USUAL_BYTES;
         if (!ir_is_integer(type)) continue;
         Range *range = &guard.params[i].range;
         if (range->least == range->most)

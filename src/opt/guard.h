@@ -26,7 +26,8 @@ Guard guard_for(Arena *arena, const IrModule *linked, const IrLimits *limits, co
 
 /* For code that must not depend on the sizes of one launch: a guard that takes all usual sizes and
  * these arguments, and in *typical the arguments that the code is to be made for. */
-Guard guard_for_any_size(Arena *arena, const IrModule *linked, const IrLimits *limits, const IrArg *args, IrArg **typical);
+Guard guard_for_any_size(Arena *arena, const IrModule *linked, const IrLimits *limits,
+                         const IrArg *args, IrArg **typical);
 
 /* The guard that every launch passes. */
 Guard guard_general(Arena *arena, const IrModule *linked);

@@ -1,9 +1,20 @@
 /* Finds the varying variables as a fixed point, and weighs vector code against scalar code. */
 #include "opt/lanes.h"
 
+bool lanes_differ_in(const Lanes *l, const IrVar *var)
+{
+    return var->id < l->ids && l->is_varying[var->id];
+}
+
+static void add_varying(Lanes *l, const IrVar *var)
+{
+    l->varying_count += !l->is_varying[var->id];
+    l->is_varying[var->id] = true;
+}
+
 bool lanes_vary(const Lanes *l, const IrNode *expr)
 {
-    if (expr->op == IR_VAR) return effect_lists(l->varying, expr->var);
+    if (expr->op == IR_VAR) return lanes_differ_in(l, expr->var);
     LIST_FOR (kid, expr->kids)
         if (lanes_vary(l, *kid)) return true;
     return false;
@@ -34,21 +45,35 @@ static void find_varying(Lanes *l, const IrNode *s, bool masked)
     bool assigns = s->op == IR_LET || s->op == IR_SET || (s->op == IR_DECLARE && s->kids.count);
     bool varies = (assigns && lanes_vary(l, ir_kid(s, 0))) || (s->op == IR_SET && masked) ||
                   (s->op == IR_FOR && (branches_apart(l, s) || (masked && effect_escapes(s))));
-    if (varies && !effect_lists(l->varying, s->var)) LIST_PUSH(l->o->arena, l->varying, s->var);
+    if (varies) add_varying(l, s->var);
     masked = masked || lanes_diverge(l, s);
     LIST_FOR (kid, s->kids)
         if (ir_is_statement(*kid)) find_varying(l, *kid, masked);
 }
 
+Lanes lanes_of_counter(Opt *o, const IrVar *counter)
+{
+    int ids = o->b->module->var_count;
+    Lanes l = {o, counter, NEW_ARRAY(o->arena, bool, ids), ids};
+    add_varying(&l, counter);
+    return l;
+}
+
 Lanes lanes_of(Opt *o, const IrNode *loop)
 {
-    Lanes l = {o, loop->var};
-    LIST_PUSH(o->arena, l.varying, loop->var);
-    for (int known = 0; known < l.varying.count;) {
-        known = l.varying.count;
+    Lanes l = lanes_of_counter(o, loop->var);
+    for (int known = 0; known < l.varying_count;) {
+        known = l.varying_count;
         find_varying(&l, ir_body(loop), false);
     }
     return l;
+}
+
+static bool varies_beside_counter(const Lanes *l, const IrNode *expr)
+{
+    LIST_FOR (kid, expr->kids)
+        if (varies_beside_counter(l, *kid)) return true;
+    return expr->op == IR_VAR && expr->var != l->counter && lanes_differ_in(l, expr->var);
 }
 
 bool lanes_stride(const Lanes *l, const IrNode *expr, int64_t *stride)
@@ -64,8 +89,9 @@ bool lanes_stride(const Lanes *l, const IrNode *expr, int64_t *stride)
     } else {
         return false;
     }
-    LIST_FOR (var, l->varying)
-        if (*var != l->counter && poly_mentions(value, *var)) return false;
+    LIST_FOR (term, value.terms)
+        for (int i = 0; i < term->degree; i++)
+            if (varies_beside_counter(l, term->factors[i])) return false;
     return poly_constant_stride(arena, value, l->counter, stride);
 }
 
@@ -88,7 +114,7 @@ static const char *fault_in(const Lanes *l, const IrNode *node)
     if (node->op == IR_FOR && node->role != IR_SEQUENTIAL && node->role != IR_PARALLEL &&
         node->role != IR_UNROLLED)
         return "it holds a bound loop";
-    bool declares_varying = ir_declared(node) && effect_lists(l->varying, node->var);
+    bool declares_varying = ir_declared(node) && lanes_differ_in(l, node->var);
     if (node->type.lanes > 1 || node->type.scalar == IR_LONG_DOUBLE ||
         (declares_varying && !fits_a_lane(node->var->type)))
         return "a pointer, a vector or a long double would have to fill a lane";

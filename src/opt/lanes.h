@@ -7,10 +7,13 @@
 typedef struct Lanes {
     Opt *o;
     const IrVar *counter;
-    IrVars varying; /* variables whose value differs from lane to lane, the counter among them */
+    bool *is_varying; /* by id: the value differs from lane to lane, as the counter's does */
+    int ids, varying_count;
 } Lanes;
 
 Lanes lanes_of(Opt *o, const IrNode *loop);
+Lanes lanes_of_counter(Opt *o, const IrVar *counter); /* alone, whatever is computed from it */
+bool lanes_differ_in(const Lanes *l, const IrVar *var);
 bool lanes_vary(const Lanes *l, const IrNode *expr);
 
 /* Whether lanes may go different ways within the statement. */

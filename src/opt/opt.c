@@ -16,8 +16,7 @@
 
 static bool inline_calls(Opt *o)
 {
-    opt_inline(o->b);
-    return opt_resolve_geometry(o->b, o->err);
+    return opt_inline(o->b, o->err) && opt_resolve_geometry(o->b, o->err);
 }
 
 static void trust_roles(IrNode *s)
@@ -135,10 +134,10 @@ static bool run_passes(Opt *o, int wanted)
         if (strstr(dump, "passes") || strstr(dump, passes[i].name))
             fprintf(stderr, "# after %s\n%s\n", passes[i].name, ir_print(o->arena, module, false));
         if (!ir_verify(module, o->err))
-            return error_note(
-                o->err,
-                "this is a fault in troika's pass '%s'; please report it, and try TROIKA_OPT=0",
-                passes[i].name);
+            return ir_blame_maker(arena_printf(o->arena,
+                                               "the pass '%s', which TROIKA_OPT=0 may avoid",
+                                               passes[i].name),
+                                  o->err);
     }
     if (strstr(dump, "steps")) fputs(text_string(&o->schedule), stderr);
     return true;

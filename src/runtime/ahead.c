@@ -36,7 +36,8 @@ static void keep_list(void)
     pthread_mutex_lock(&ahead.mutex);
     Text text = {.arena = ahead.arena};
     LIST_FOR (line, ahead.used) text_printf(&text, "%s\n", *line);
-    if (text.length && strcmp(text.bytes, ahead.before) != 0) cache_write(ahead.arena, ahead.name, text.bytes);
+    if (text.length && strcmp(text.bytes, ahead.before) != 0)
+        cache_write(ahead.arena, ahead.name, text.bytes);
     pthread_mutex_unlock(&ahead.mutex);
 }
 

@@ -207,7 +207,7 @@ Direct *direct_new(Arena *arena, const IrModule *linked, const IrModule **module
     for (Strings written = {0};;) {
         Finder f = {
             {ir_module_clone(arena, linked)}, .direct = NEW(arena, Direct), .written = written};
-        opt_inline(&f.b);
+        if (!opt_inline(&f.b, &(Error){0})) return NULL; /* the launch will say why */
         f.kernel = f.b.module->funcs.at[0];
         f.direct->original_count = f.kernel->params.count;
         while (replace_loads(&f)) continue;

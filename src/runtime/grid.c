@@ -154,10 +154,14 @@ static bool describe_params(GridKernel *k, Error *err)
 static bool tells_items_apart(const IrNode *node, int dimension, const IrVar *count)
 {
     IrOp op = node->op;
-    if (op == IR_ATOMIC || op == IR_PRINT || op == IR_BARRIER || (op == IR_VAR && node->var == count)) return true;
+    if (op == IR_ATOMIC || op == IR_PRINT || op == IR_BARRIER ||
+        (op == IR_VAR && node->var == count))
+        return true;
     if ((op == IR_ITEM_ID || op == IR_ITEM_COUNT) && node->number == dimension) return true;
     bool is_its_loop = op == IR_FOR && node->role == IR_ITEM && ir_mentions(ir_kid(node, 1), count);
-    if (is_its_loop) return ir_mentions(ir_body(node), node->var) || tells_items_apart(ir_body(node), dimension, count);
+    if (is_its_loop)
+        return ir_mentions(ir_body(node), node->var) ||
+               tells_items_apart(ir_body(node), dimension, count);
     LIST_FOR (kid, node->kids)
         if (tells_items_apart(*kid, dimension, count)) return true;
     return false;
@@ -170,16 +174,20 @@ static bool find_repeats(GridKernel *k)
     const IrFunc *kernel = k->linked->funcs.at[0];
     for (int d = 0; d < GRID_DIMENSIONS; d++) {
         k->repeats[d] = true;
-        LIST_FOR (name, k->globals) k->repeats[d] &= strncmp(*name, GRID_GLOBAL, strlen(GRID_GLOBAL)) != 0;
+        LIST_FOR (name, k->globals)
+            k->repeats[d] &= strncmp(*name, GRID_GLOBAL, strlen(GRID_GLOBAL)) != 0;
         LIST_FOR (func, k->linked->funcs)
-            k->repeats[d] &= !tells_items_apart((*func)->body, d, kernel->params.at[GRID_ITEMS + d]);
+            k->repeats[d] &=
+                !tells_items_apart((*func)->body, d, kernel->params.at[GRID_ITEMS + d]);
     }
     return true;
 }
 
 bool grid_link(GridKernel *kernel, Error *err)
 {
-    if (kernel->linked || (link_modules(kernel, err) && describe_params(kernel, err) && find_repeats(kernel))) return true;
+    if (kernel->linked ||
+        (link_modules(kernel, err) && describe_params(kernel, err) && find_repeats(kernel)))
+        return true;
     kernel->linked = NULL;
     return false;
 }
@@ -262,8 +270,11 @@ bool grid_launch(const GridCall *call, Error *err)
     Call plain = {&instance->kernel, call->queue, args, .done = call->done};
     if (run_options.check && !instance->checker.has_failed)
         return launch_checked(&plain, &instance->checker, err);
-    for (int d = 0; d < GRID_DIMENSIONS && !run_options.check && call->queue->device->limits.execution != IR_AS_WRITTEN; d++)
-        if (call->kernel->repeats[d] && args[GRID_ITEMS + d].value.i > 1) args[GRID_ITEMS + d].value.i = 1;
+    for (int d = 0; d < GRID_DIMENSIONS && !run_options.check &&
+                    call->queue->device->limits.execution != IR_AS_WRITTEN;
+         d++)
+        if (call->kernel->repeats[d] && args[GRID_ITEMS + d].value.i > 1)
+            args[GRID_ITEMS + d].value.i = 1;
     bool is_on_gpu = call->queue->device->limits.execution == IR_LOCKSTEP && !call->queue->team;
     bool is_studied = run_options.explain_path || options_tune_stores();
     if (is_on_gpu && !is_studied && instance->launches++ < LAUNCHES_WORTH_AN_OUTLINE)

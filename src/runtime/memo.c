@@ -110,7 +110,8 @@ const char *memo_digest(Arena *arena, const IrModule *linked)
     return digest;
 }
 
-static Code *fetch(Arena *arena, const OptRequest *request, const char *ir_digest, const Device *device)
+static Code *fetch(Arena *arena, const OptRequest *request, const char *ir_digest,
+                   const Device *device)
 {
     const IrModule *linked = request->linked;
     const char *key[] = {optimiser_identity,
@@ -129,11 +130,11 @@ static Code *fetch(Arena *arena, const OptRequest *request, const char *ir_diges
     return code_of(entry.bytes, linked->as_written);
 }
 
-Code *memo_optimise(const OptRequest *request, const char *ir_digest, const Device *device, Error *err)
+Code *memo_optimise(const OptRequest *request, const char *ir_digest, const Device *device,
+                    Error *err)
 {
     Arena *arena = arena_new();
-    Code *code =
-        ir_digest && !request->schedule ? fetch(arena, request, ir_digest, device) : NULL;
+    Code *code = ir_digest && !request->schedule ? fetch(arena, request, ir_digest, device) : NULL;
     arena_free(arena);
     return code ? code : code_optimise(request, err);
 }

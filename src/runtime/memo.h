@@ -6,7 +6,8 @@
 
 /* As code_optimise. The result lacks its schedule, knobs and remarks, unless the run's options ask
  * for something that reads them. `ir_digest` is NULL where the memo is not used. */
-Code *memo_optimise(const OptRequest *request, const char *ir_digest, const Device *device, Error *err);
+Code *memo_optimise(const OptRequest *request, const char *ir_digest, const Device *device,
+                    Error *err);
 const char *memo_digest(Arena *arena, const IrModule *linked);
 
 bool memo_is_used(const IrLimits *limits);

@@ -9,7 +9,6 @@
 
 #include <string.h>
 
-
 typedef struct Job {
     Arena *arena;
     OpenclBuild *build;
@@ -122,14 +121,18 @@ static bool run_front_end(void *context, const char *folder, const char *product
     LIST_FOR (flag, j->flags) PROCESS_ADD(j->arena, &front, *flag);
     if (!file_write(path, j->text, strlen(j->text), err)) return false;
     if (!process_run(j->arena, &front, err) || !process_survived(&front, err))
-        return error_note(err, "building OpenCL source needs the troika command; elsewhere use a binary from `troika synth`");
+        return error_note(err, "building OpenCL source needs the troika command; elsewhere use a "
+                               "binary from `troika synth`");
     j->build->log = arena_printf(j->arena, "%s%s", j->build->log, front.output);
     return !front.status || error_set(err, "the program cannot be built");
 }
 
 static json_t *fetch(Job *j, Error *err)
 {
-    CacheEntry entry = {.suffix = ".json", .build = run_front_end, .context = j, .maker = file_stamp(j->arena, command_of(j))};
+    CacheEntry entry = {.suffix = ".json",
+                        .build = run_front_end,
+                        .context = j,
+                        .maker = file_stamp(j->arena, command_of(j))};
     LIST_FOR (flag, j->flags) LIST_PUSH(j->arena, entry.key, *flag);
     LIST_PUSH(j->arena, entry.key, j->text);
     LIST_PUSH(j->arena, entry.key, TROIKA_VERSION);
@@ -146,8 +149,7 @@ json_t *opencl_c_build(Arena *arena, OpenclBuild *build)
     Error err;
     json_t *program = NULL;
     build->log = "";
-    PROCESS_ADD(arena, &j.cpp, "-E", "-dD", "-xc", "-std=gnu99",
-                "-undef", "-nostdinc");
+    PROCESS_ADD(arena, &j.cpp, "-E", "-dD", "-xc", "-std=gnu99", "-undef", "-nostdinc");
     build->has_bad_option = !read_options(&j, &err);
     const char *folder = build->has_bad_option ? NULL : file_scratch_folder(arena, NULL, &err);
     if (folder && preprocess(&j, folder, &err)) program = fetch(&j, &err);

@@ -54,7 +54,8 @@ void queues_after_fork(void)
 {
     for (Queue *q = queues; q; q = q->next) {
         dev_after_fork(q->device);
-        for (int m = 0; q->team && m < q->team->count; m++) dev_after_fork(q->team->members[m]->device);
+        for (int m = 0; q->team && m < q->team->count; m++)
+            dev_after_fork(q->team->members[m]->device);
     }
 }
 

@@ -92,7 +92,8 @@ static bool optimise(Variants *variants, Variant *v, Error *err)
         if (!shelf_find(variants->arena, subject, variants->device, v->launch, &v->stored, err))
             return false;
     }
-    if (!v->stored.file) return (v->code = memo_optimise(&v->request, variants->ir_digest, variants->device, err));
+    if (!v->stored.file)
+        return (v->code = memo_optimise(&v->request, variants->ir_digest, variants->device, err));
     v->code = stored_apply(v->stored.file, v->stored.is_exact, v->request, err);
     if (v->code) return true;
 

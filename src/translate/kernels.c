@@ -131,7 +131,8 @@ static const char *launcher_text(Translation *t, CXCursor pattern, const char *w
                                  Functions instances, const Function *all)
 {
     Text text = {.arena = t->arena};
-    text_printf(&text, "{\n    oclLaunch(oclProgram(), %s, %s", which, rows_repeat_updates(t, instances) ? "oclFirstRow(ocl_grid)" : "ocl_grid");
+    text_printf(&text, "{\n    oclLaunch(oclProgram(), %s, %s", which,
+                rows_repeat_updates(t, instances) ? "oclFirstRow(ocl_grid)" : "ocl_grid");
     Cursors parameters = parameters_written(t, pattern);
     for (int i = 0; i < parameters.count; i++) {
         const char *name = name_of(t, parameters.at[i]);

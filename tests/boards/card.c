@@ -53,14 +53,17 @@ Card card_load(const char *folder)
     Card card = {design->top};
     LoadOptions hostile = {.seed = 5, .stall_memory = true};
     card_require(simulator->load(transport(), design, hostile, &card.loaded, &(bool){0}, &err) &&
-                     simulator->begin(card.loaded, (BufferNames){0}, &err), err.message);
+                     simulator->begin(card.loaded, (BufferNames){0}, &err),
+                 err.message);
     return card;
 }
 
 uint32_t card_read(const Card *card, uint32_t offset)
 {
     uint32_t value = 0;
-    card_require(simulator->pause(card->loaded, &err) && simulator->read_register(card->loaded, (int)offset, &value, &err), err.message);
+    card_require(simulator->pause(card->loaded, &err) &&
+                     simulator->read_register(card->loaded, (int)offset, &value, &err),
+                 err.message);
     return value;
 }
 
@@ -86,5 +89,6 @@ void card_release(DevPtr address)
 
 void card_copy(CopyKind kind, DevPtr address, void *host, size_t size_bytes)
 {
-    card_require(simulator->copy(transport(), &(Copy){kind, address, 0, host, size_bytes}, &err), err.message);
+    card_require(simulator->copy(transport(), &(Copy){kind, address, 0, host, size_bytes}, &err),
+                 err.message);
 }

@@ -67,7 +67,8 @@ int main(int, char **argv)
     for (int age = 0;; age++) {
         uint8_t bytes[256];
         pollfd input = {STDIN_FILENO, POLLIN};
-        ssize_t count = age > 8 && poll(&input, 1, 0) > 0 ? read(STDIN_FILENO, bytes, sizeof bytes) : 0;
+        ssize_t count =
+            age > 8 && poll(&input, 1, 0) > 0 ? read(STDIN_FILENO, bytes, sizeof bytes) : 0;
         if (count < 0 || (input.revents & POLLHUP && count == 0)) break;
         for (ssize_t i = 0; i < count; i++) noise.pass(bytes[i], line.to_chip);
         for (int cycle = 0; cycle < 100; cycle++) {

@@ -45,7 +45,15 @@ class OpenFlow(Case):
         folder = shutil.copytree(cls.designs[0], cls.built / "chip")  # make takes only plain paths
         shutil.copy(HERE / "chip.cpp", folder)
         options = "--cc --exe --build -j 2 --prefix Vchip -Wno-fatal -Wno-lint --no-timing"
-        quietly("verilator", *options.split(), "-MAKEFLAGS", "OPT_FAST=-O1", *words, "chip.cpp", folder=folder)
+        quietly(
+            "verilator",
+            *options.split(),
+            "-MAKEFLAGS",
+            "OPT_FAST=-O1",
+            *words,
+            "chip.cpp",
+            folder=folder,
+        )
 
     @contextlib.contextmanager
     def chip(self, one_in: int = 0) -> Iterator[str]:
@@ -53,7 +61,9 @@ class OpenFlow(Case):
         words = ["obj_dir/Vchip", str(board["clock_hz"] // board["baud"]), str(one_in)]
         master, slave = pty.openpty()
         tty.setraw(slave)
-        with subprocess.Popen(words, cwd=self.built / "chip", stdin=master, stdout=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(
+            words, cwd=self.built / "chip", stdin=master, stdout=subprocess.PIPE, text=True
+        ) as process:
             os.close(master)
             try:
                 yield os.ttyname(slave)
@@ -62,7 +72,11 @@ class OpenFlow(Case):
                 self.damage = [int(count) for count in process.communicate()[0].split()]
 
     def on_board(self, port: str, *arguments: str, status: int = 0, **variables: str) -> Done:
-        variables = {"TROIKA_FPGA_HARDWARE": str(self.hardware), "TROIKA_FPGA_LINK": port, **variables}
+        variables = {
+            "TROIKA_FPGA_HARDWARE": str(self.hardware),
+            "TROIKA_FPGA_LINK": port,
+            **variables,
+        }
         return self.call(self.program, *arguments, status=status, **variables)
 
     def check_bitstream(self, preamble: bytes, mhz: int) -> None:
@@ -134,13 +148,22 @@ class Ice40(OpenFlow):
 
     def test_a_dead_or_missing_line_is_reported(self) -> None:
         with self.chip(one_in=1) as port:
-            said = self.on_board(port, "300", "one", status=1, TROIKA_FPGA_PATIENCE="0.01", **self.loader())
+            said = self.on_board(
+                port, "300", "one", status=1, TROIKA_FPGA_PATIENCE="0.01", **self.loader()
+            )
         self.assertIn("does not answer", said.stderr)
         self.assertIn("connect it", self.on_board("absent", "300", status=1).stderr)
         self.assertIn("is no serial port", self.on_board("loaded", "300", status=1).stderr)
 
     def test_data_that_does_not_fit_is_refused_by_the_simulator_too(self) -> None:
-        said = self.call(self.program, "5000", status=1, TROIKA_DEVICE="fpga", TROIKA_CHECK="1", TROIKA_FPGA_BOARD="ice40-hx8k-breakout")
+        said = self.call(
+            self.program,
+            "5000",
+            status=1,
+            TROIKA_DEVICE="fpga",
+            TROIKA_CHECK="1",
+            TROIKA_FPGA_BOARD="ice40-hx8k-breakout",
+        )
         self.assertIn("the board's 8192 bytes have no room", said.stderr)
 
 

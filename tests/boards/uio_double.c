@@ -17,7 +17,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 4096, MEMORY_BYTES = 1 << 20, MOST_DEVICES = 4, TRAP_FLAG = 0x100, FAULT_WRITES = 2 };
+enum {
+    PAGE_BYTES = 4096,
+    MEMORY_BYTES = 1 << 20,
+    MOST_DEVICES = 4,
+    TRAP_FLAG = 0x100,
+    FAULT_WRITES = 2
+};
 
 typedef struct Mapped {
     Card card;
@@ -58,23 +64,29 @@ static void begin_access(int number, siginfo_t *info, void *context)
 static void end_access(int number, siginfo_t *info, void *context)
 {
     ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
-    if (is_write && offset_of_word() == REG_CONTROL) card_copy(COPY_IN, memory_address(), memory, MEMORY_BYTES);
+    if (is_write && offset_of_word() == REG_CONTROL)
+        card_copy(COPY_IN, memory_address(), memory, MEMORY_BYTES);
     if (is_write) card_write(&stepping->card, offset_of_word(), *word);
     mprotect(stepping->page, PAGE_BYTES, PROT_NONE);
 }
 
 static void *map_pages(void *at, size_t size_bytes, int protection, int flags, int fd, off_t offset)
 {
-    return (void *)syscall(SYS_mmap, at, size_bytes, protection, flags, fd, offset); // NOLINT(performance-no-int-to-ptr)
+    return (void *)syscall(SYS_mmap, at, size_bytes, protection, flags, fd,
+                           offset); // NOLINT(performance-no-int-to-ptr)
 }
 
 static void *map_registers(int fd)
 {
     char folder[PAGE_BYTES] = "";
     card_require(pread(fd, folder, sizeof folder - 1, 0) > 0, "the device names no design");
-    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = begin_access, .sa_flags = SA_SIGINFO}, NULL);
-    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = end_access, .sa_flags = SA_SIGINFO}, NULL);
-    devices[device_count] = (Mapped){card_load(folder), map_pages(NULL, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = begin_access, .sa_flags = SA_SIGINFO},
+              NULL);
+    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = end_access, .sa_flags = SA_SIGINFO},
+              NULL);
+    devices[device_count] =
+        (Mapped){card_load(folder),
+                 map_pages(NULL, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
     return devices[device_count++].page;
 }
 
@@ -85,7 +97,8 @@ void *mmap(void *at, size_t size_bytes, int protection, int flags, int fd, off_t
 {
     char link[32], path[PAGE_BYTES] = "";
     if (fd >= 0) snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    if (fd < 0 || readlink(link, path, sizeof path - 1) < 0 || strncmp(basename(path), "uio", 3) != 0)
+    if (fd < 0 || readlink(link, path, sizeof path - 1) < 0 ||
+        strncmp(basename(path), "uio", 3) != 0)
         return map_pages(at, size_bytes, protection, flags, fd, offset);
     card_require(flags == MAP_SHARED && (offset == 0 || offset == PAGE_BYTES), "no such map");
     card_require(size_bytes <= (offset ? MEMORY_BYTES : PAGE_BYTES), "a map is too long");
@@ -103,8 +116,9 @@ FILE *fopen(const char *path, const char *mode)
         *(void **)&next = dlsym(RTLD_NEXT, "fopen");
         return next(path, mode);
     }
-    uint64_t value = !strcmp(fact, "size") ? (map == '0' ? PAGE_BYTES : MEMORY_BYTES)
-                     : !strcmp(fact, "addr") ? (map == '0' ? 0x43c00000 : memory_address()) : 0;
+    uint64_t value = !strcmp(fact, "size")   ? (map == '0' ? PAGE_BYTES : MEMORY_BYTES)
+                     : !strcmp(fact, "addr") ? (map == '0' ? 0x43c00000 : memory_address())
+                                             : 0;
     return fmemopen(text, (size_t)snprintf(text, sizeof text, "0x%016" PRIx64 "\n", value), "r");
 }
 

@@ -82,7 +82,9 @@ class Vitis(Packaged):
         self.assertEqual(len(self.link("--", self.steps, "300")), 2)
         self.synthesise("--vitis", "--", self.steps, "300")
         for check in "01":
-            self.assertEqual(self.call(self.steps, "300", TROIKA_CHECK=check, **self.double).stdout, RIGHT)
+            self.assertEqual(
+                self.call(self.steps, "300", TROIKA_CHECK=check, **self.double).stdout, RIGHT
+            )
 
     def test_a_wrong_missing_or_broken_xclbin_is_refused(self) -> None:
         first, second = self.link("--", self.steps, "300")
@@ -120,10 +122,15 @@ class OneChip(Packaged):
     def test_designs_for_any_size_share_a_zynq(self) -> None:
         designs = self.synthesise("--board", "zynq", "--any-size", "--", self.steps, "300")
         commands = self.commands_of(designs[0] / "package.tcl")
-        self.check_lists_all_sources(designs[0], re.findall(r"add_files -norecurse (\S+)", commands))
+        self.check_lists_all_sources(
+            designs[0], re.findall(r"add_files -norecurse (\S+)", commands)
+        )
         self.assertIn("ipx::save_core", commands)
         for count, check in (("300", "0"), ("5", "1"), ("4099", "1")):
-            self.assertEqual(self.call(self.steps, count, TROIKA_CHECK=check, **self.chip(*designs)).stdout, RIGHT)
+            self.assertEqual(
+                self.call(self.steps, count, TROIKA_CHECK=check, **self.chip(*designs)).stdout,
+                RIGHT,
+            )
         said = self.call(self.steps, "300", status=1, **self.chip(designs[0])).stderr
         self.assertIn(f"and the FPGA holds {described(designs[0])['identity']}", said)
         said = self.call(self.steps, "600000", status=1, **self.chip(*designs)).stderr

@@ -51,7 +51,8 @@ int xrtDeviceGetXclbinUUID(xrtDeviceHandle dhdl, xuid_t out)
     return 0;
 }
 
-xrtKernelHandle xrtPLKernelOpenExclusive(xrtDeviceHandle deviceHandle, const xuid_t xclbinId, const char *name)
+xrtKernelHandle xrtPLKernelOpenExclusive(xrtDeviceHandle deviceHandle, const xuid_t xclbinId,
+                                         const char *name)
 {
     if (kernel_is_open || xclbinId[0] != loads || strcmp(name, card.name) != 0) return NULL;
     kernel_is_open = true;
@@ -87,7 +88,8 @@ int xrtKernelWriteRegister(xrtKernelHandle kernelHandle, uint32_t offset, uint32
     return 0;
 }
 
-xrtBufferHandle xrtBOAlloc(xrtDeviceHandle dhdl, size_t size, xrtBufferFlags flags, xrtMemoryGroup grp)
+xrtBufferHandle xrtBOAlloc(xrtDeviceHandle dhdl, size_t size, xrtBufferFlags flags,
+                           xrtMemoryGroup grp)
 {
     card_require(grp == BANK, "a buffer is in a bank that the kernel cannot reach");
     Object *object = malloc(sizeof *object);
@@ -119,7 +121,8 @@ static char *backing_of(const Object *object, size_t size_bytes, size_t offset)
 
 int xrtBOSync(xrtBufferHandle bhdl, enum xclBOSyncDirection dir, size_t size, size_t offset)
 {
-    card_copy(dir == XCL_BO_SYNC_BO_TO_DEVICE ? COPY_IN : COPY_OUT, xrtBOAddress(bhdl) + offset, backing_of(bhdl, size, offset), size);
+    card_copy(dir == XCL_BO_SYNC_BO_TO_DEVICE ? COPY_IN : COPY_OUT, xrtBOAddress(bhdl) + offset,
+              backing_of(bhdl, size, offset), size);
     return 0;
 }
 

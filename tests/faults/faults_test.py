@@ -21,7 +21,12 @@ RIGHT = "right\n"
 
 
 class Trials(Case):
-    variables: ClassVar[dict[str, str]] = {"TROIKA_DEVICE": "cpu", "TROIKA_CACHE_DIR": "cache", "TROIKA_STATS": "stats", "TMPDIR": "."}
+    variables: ClassVar[dict[str, str]] = {
+        "TROIKA_DEVICE": "cpu",
+        "TROIKA_CACHE_DIR": "cache",
+        "TROIKA_STATS": "stats",
+        "TMPDIR": ".",
+    }
     trials: ClassVar[Path]
 
     @classmethod
@@ -45,8 +50,15 @@ class Trials(Case):
 
     def start(self, *words: str | Path, **variables: str) -> "subprocess.Popen[str]":
         """In a process group of its own, as a shell would start it."""
-        process = subprocess.Popen(words, env=self.environment(**variables), cwd=self.folder, stdout=subprocess.PIPE,
-                                   stderr=subprocess.STDOUT, text=True, start_new_session=True)
+        process = subprocess.Popen(
+            words,
+            env=self.environment(**variables),
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
         return self.enterContext(process)
 
     def wait_until(self, holds: Callable[[], object]) -> None:
@@ -55,7 +67,9 @@ class Trials(Case):
 
     def script(self, name: str, body: str) -> str:
         """A tool that tells its version truly, and otherwise does `body`."""
-        (self.folder / name).write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec cc "$1"\n{body}\n')
+        (self.folder / name).write_text(
+            f'#!/bin/sh\n[ "$1" = --version ] && exec cc "$1"\n{body}\n'
+        )
         (self.folder / name).chmod(0o755)
         return str(self.folder / name)
 
@@ -72,7 +86,12 @@ class Cache(Trials):
             at = dice.randrange(len(data))
             return data[:at] + bytes([data[at] ^ 4]) + data[at + 1 :]
 
-        damages: list[Callable[[bytes], bytes]] = [flip, flip, lambda data: data[: len(data) // 2], lambda data: b""]
+        damages: list[Callable[[bytes], bytes]] = [
+            flip,
+            flip,
+            lambda data: data[: len(data) // 2],
+            lambda data: b"",
+        ]
         for damage in damages:
             for entry in self.entries():
                 entry.write_bytes(damage(entry.read_bytes()))
@@ -106,7 +125,9 @@ class Cache(Trials):
     def test_one_that_cannot_exist_costs_only_time(self) -> None:
         done = self.works("empty", TROIKA_CACHE_DIR="/dev/null/cache")
         self.assertEqual(done.stderr.count("the cache takes no new code"), 1)
-        self.assertIn("no home folder", self.works(TROIKA_CACHE_DIR="", HOME="", XDG_CACHE_HOME="").stderr)
+        self.assertIn(
+            "no home folder", self.works(TROIKA_CACHE_DIR="", HOME="", XDG_CACHE_HOME="").stderr
+        )
 
     def test_a_full_or_read_only_one_costs_only_time(self) -> None:
         if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
@@ -135,7 +156,9 @@ class Cache(Trials):
         self.works(TROIKA_CACHE_LIMIT="40000")
         self.assertLessEqual(sum(entry.stat().st_size for entry in self.entries()), 40000)
         self.assertEqual(self.compiles(), 0)
-        self.assertRegex(self.call(TROIKA, "cache").stdout, f"code +{len(self.entries()) - 2} files")
+        self.assertRegex(
+            self.call(TROIKA, "cache").stdout, f"code +{len(self.entries()) - 2} files"
+        )
         self.call(TROIKA, "cache", "clear")
         self.assertCountEqual(self.entries(), others)
         self.works(TROIKA_CACHE_LIMIT="0")
@@ -151,8 +174,12 @@ class Cache(Trials):
 class Tools(Trials):
     def test_a_compiler_that_crashes_or_lies_is_named(self) -> None:
         output = 'while [ "$1" != -o ]; do shift; done; echo rubbish > "$2"'
-        for body, complaint in (("kill -SEGV $$", "was ended by a signal: Segmentation fault"), ("echo no; exit 3", "failed with status 3:\nno"),
-                                ("exit 0", "cannot read"), (output, "cannot load a compiled kernel")):
+        for body, complaint in (
+            ("kill -SEGV $$", "was ended by a signal: Segmentation fault"),
+            ("echo no; exit 3", "failed with status 3:\nno"),
+            ("exit 0", "cannot read"),
+            (output, "cannot load a compiled kernel"),
+        ):
             self.assertIn(complaint, self.fails(TROIKA_CC=self.script("bad", body)))
         self.works(TROIKA_CC=self.script("bad", 'exec cc "$@"'))
 
@@ -160,12 +187,16 @@ class Tools(Trials):
         bad = self.script("bad", "kill -SEGV $$")
         done = self.call(TROIKA, "cc", HERE / "trials.c", status=1, TROIKA_CC=bad)
         self.assertIn("was ended by a signal", done.stderr)
-        self.assertRegex(self.call(TROIKA, "devices", status=1, TROIKA_CC=bad).stdout, "\ncc +broken: ")
+        self.assertRegex(
+            self.call(TROIKA, "devices", status=1, TROIKA_CC=bad).stdout, "\ncc +broken: "
+        )
 
     def test_a_missing_or_crashing_simulator_is_named(self) -> None:
         said = self.fails(TROIKA_DEVICE="fpga", TROIKA_VERILATOR="absent")
         self.assertIn("install the package verilator", said)
-        said = self.fails(TROIKA_DEVICE="fpga", TROIKA_VERILATOR=self.script("bad", "kill -ABRT $$"))
+        said = self.fails(
+            TROIKA_DEVICE="fpga", TROIKA_VERILATOR=self.script("bad", "kill -ABRT $$")
+        )
         self.assertIn("was ended by a signal: Aborted", said)
 
     def test_a_kill_while_compiling_leaves_nothing_wrong(self) -> None:
@@ -182,7 +213,9 @@ class Tools(Trials):
     def test_a_kill_while_tuning_leaves_nothing_wrong(self) -> None:
         product = self.build("product", HERE.parent / "tuning/product.c")
         run = self.start(TROIKA, "tune", "--", product, "200")
-        self.wait_until(lambda: len(list(self.folder.glob("cache/*.so"))) > 2 or run.poll() is not None)
+        self.wait_until(
+            lambda: len(list(self.folder.glob("cache/*.so"))) > 2 or run.poll() is not None
+        )
         os.killpg(run.pid, signal.SIGKILL)
         run.wait()
         self.call(product, "200", TROIKA_CHECK="1")
@@ -214,13 +247,21 @@ class Devices(Trials):
     def test_exhausted_memory_is_reported(self) -> None:
         for device in ("cpu", "opencl", "fpga"):
             with self.subTest(device):
-                done = self.call(self.trials, "exhaustion", status=1, TROIKA_DEVICE=device, ASAN_OPTIONS="allocator_may_return_null=1")
+                done = self.call(
+                    self.trials,
+                    "exhaustion",
+                    status=1,
+                    TROIKA_DEVICE=device,
+                    ASAN_OPTIONS="allocator_may_return_null=1",
+                )
                 self.assertEqual(done.stdout, "went on\n")
                 self.assertIn("out of memory", done.stderr)
 
     def test_a_fault_in_a_kernel_has_its_line_and_the_programs_own_is_its_own(self) -> None:
         for trial in ("wild_pointer", "endless_recursion"):
-            self.assertRegex(self.fails(trial), r"trials.c:\d+:.* this kernel faulted at the address")
+            self.assertRegex(
+                self.fails(trial), r"trials.c:\d+:.* this kernel faulted at the address"
+            )
         self.call(self.trials, "own_fault", status=-signal.SIGSEGV, ASAN_OPTIONS="handle_segv=0")
         self.call(self.trials, "own_handler", status=42)
 
@@ -235,9 +276,21 @@ class Devices(Trials):
         self.call(TROIKA, "cc", name, "-o", "odd")
         variables = {"TROIKA_CACHE_DIR": name + "ache", "TROIKA_TRACE": "trace"}
         self.assertEqual(self.call("./odd", "sum", **variables).stdout, RIGHT)
-        self.assertEqual(json.loads((self.folder / "stats").read_text())["kernels"][0]["file"], name)
+        self.assertEqual(
+            json.loads((self.folder / "stats").read_text())["kernels"][0]["file"], name
+        )
         self.assertIn("touch x", json.dumps(json.loads((self.folder / "trace").read_text())))
-        self.call(TROIKA, "synth", "--vitis", "-o", name + "out", "--", "./odd", "sum", TROIKA_CACHE_DIR=str(self.built / "cache"))
+        self.call(
+            TROIKA,
+            "synth",
+            "--vitis",
+            "-o",
+            name + "out",
+            "--",
+            "./odd",
+            "sum",
+            TROIKA_CACHE_DIR=str(self.built / "cache"),
+        )
         page = (self.folder / f"{name}out/report.html").read_text()
         self.assertIn("&#60;i&#62;", page)
         self.assertNotIn("<i>", page)

@@ -47,7 +47,8 @@ static int long_loop(void)
 #pragma omp target teams distribute parallel for collapse(2) reduction(+ : below)
     for (int i = 0; i < side; i++)
         for (int j = 0; j < side; j++) below += j < i;
-    return count == INT32_MAX - 1 && below == side * (side - 1) / 2 && sums_rightly(3000000000L + zero);
+    return count == INT32_MAX - 1 && below == side * (side - 1) / 2 &&
+           sums_rightly(3000000000L + zero);
 }
 
 static int large_buffer(void)
@@ -165,8 +166,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         int (*run)(void);
-    } trials[] = {TRIAL(sum), TRIAL(empty), TRIAL(long_loop), TRIAL(large_buffer), TRIAL(exhaustion), TRIAL(wild_pointer),
-                  TRIAL(endless_recursion), TRIAL(own_fault), TRIAL(own_handler), TRIAL(forks), TRIAL(fork_from_a_driver), TRIAL(endless)};
+    } trials[] = {
+        TRIAL(sum),         TRIAL(empty),        TRIAL(long_loop),          TRIAL(large_buffer),
+        TRIAL(exhaustion),  TRIAL(wild_pointer), TRIAL(endless_recursion),  TRIAL(own_fault),
+        TRIAL(own_handler), TRIAL(forks),        TRIAL(fork_from_a_driver), TRIAL(endless)};
     for (size_t i = 0; i < sizeof trials / sizeof *trials; i++)
         if (!strcmp(argv[1], trials[i].name)) return trials[i].run() ? puts("right") < 0 : 3;
     return 2;

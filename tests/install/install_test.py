@@ -18,7 +18,11 @@ NOBODY = 65534
 
 
 class Installed(Case):
-    variables: ClassVar[dict[str, str]] = {"TROIKA_DEVICE": "cpu", "TROIKA_CACHE_DIR": "", "XDG_CACHE_HOME": ""}
+    variables: ClassVar[dict[str, str]] = {
+        "TROIKA_DEVICE": "cpu",
+        "TROIKA_CACHE_DIR": "",
+        "XDG_CACHE_HOME": "",
+    }
     prefix: ClassVar[Path]
 
     def setUp(self) -> None:
@@ -31,17 +35,27 @@ class Installed(Case):
     def as_user(self, *words: str | Path, status: int = 0, **variables: str) -> str:
         drop = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
         usual = {"HOME": str(self.folder), "PATH": f"{self.prefix}/bin:/usr/bin:/bin"}
-        done = self.call(*(drop if os.geteuid() == 0 else []), "env", *words, status=status, **{**usual, **variables})
+        done = self.call(
+            *(drop if os.geteuid() == 0 else []),
+            "env",
+            *words,
+            status=status,
+            **{**usual, **variables},
+        )
         return done.stdout + done.stderr
 
     def check_main_job(self) -> None:
         self.as_user("troika", "cc", "-O2", "scale.c", "-o", "scale")
         for device in ("cpu", "fpga"):
-            self.assertEqual(self.as_user("./scale", TROIKA_DEVICE=device, TROIKA_CHECK="1"), "device 100\n")
+            self.assertEqual(
+                self.as_user("./scale", TROIKA_DEVICE=device, TROIKA_CHECK="1"), "device 100\n"
+            )
         loaded = self.as_user("ldd", "scale")
         self.assertIn(f"{self.prefix}/lib/libtroika.so.1", loaded)
         self.assertNotRegex(loaded, "clang|LLVM")
-        self.as_user("troika", "c++", self.prefix / "share/doc/troika/examples/basics/square_cuda.cu")
+        self.as_user(
+            "troika", "c++", self.prefix / "share/doc/troika/examples/basics/square_cuda.cu"
+        )
         self.as_user("./a.out")
 
 
@@ -49,7 +63,11 @@ class Prefix(Installed):
     @classmethod
     def setUpClass(cls) -> None:
         super().setUpClass()
-        subprocess.run(["cmake", "--install", BUILD, "--prefix", cls.built / "first"], check=True, capture_output=True)
+        subprocess.run(
+            ["cmake", "--install", BUILD, "--prefix", cls.built / "first"],
+            check=True,
+            capture_output=True,
+        )
         cls.prefix = (cls.built / "first").rename(cls.built / "moved")
 
     def test_the_main_job(self) -> None:
@@ -65,7 +83,9 @@ class Prefix(Installed):
         self.as_user("troika-cc", "scale.c")
         self.as_user("./a.out", TROIKA_CACHE_DIR="filled")
         self.as_user("chmod", "-R", "a-w", "filled")
-        self.assertEqual(self.as_user("PATH=", "./a.out", TROIKA_CACHE_DIR="filled"), "device 100\n")
+        self.assertEqual(
+            self.as_user("PATH=", "./a.out", TROIKA_CACHE_DIR="filled"), "device 100\n"
+        )
         self.assertIn("read-only", self.as_user("troika", "cache", TROIKA_CACHE_DIR="filled"))
         self.as_user("chmod", "-R", "u+w", "filled")
 
@@ -97,13 +117,23 @@ class Prefix(Installed):
             self.assertRegex(page, rf"\n\.B[IR] .*{re.escape(command)}")
         script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _troika; echo "${COMPREPLY[@]}"'
         completion = self.prefix / "share/bash-completion/completions/troika"
-        for line, expected in (("t", "translate tune"), ("synth --vi", "--vitis"), ("synth --board u", "ulx3s"), ("cache c", "clear")):
-            self.assertEqual(self.as_user("bash", "-c", script, completion, "troika", *line.split()), f"{expected}\n")
+        for line, expected in (
+            ("t", "translate tune"),
+            ("synth --vi", "--vitis"),
+            ("synth --board u", "ulx3s"),
+            ("cache c", "clear"),
+        ):
+            self.assertEqual(
+                self.as_user("bash", "-c", script, completion, "troika", *line.split()),
+                f"{expected}\n",
+            )
 
     def test_a_missing_library_is_diagnosed(self) -> None:
         copy = shutil.copytree(self.prefix, self.folder / "copy", symlinks=True)
         (copy / "lib/libtroika.so.1").unlink()
-        self.assertIn("libtroika.so is missing", self.as_user(copy / "bin/troika", "devices", status=1))
+        self.assertIn(
+            "libtroika.so is missing", self.as_user(copy / "bin/troika", "devices", status=1)
+        )
 
 
 class Package(Installed):

@@ -140,8 +140,7 @@ using OclNumber = typename std::enable_if<std::is_arithmetic<decltype(A() + B())
 OCL_PAIRS(int, unsigned)
 OCL_PAIRS(long, unsigned long)
 OCL_PAIRS(long long, unsigned long long)
-OCL_PAIRS(float, double) template <int = 0>
-float rsqrtf(float x)
+OCL_PAIRS(float, double) template <int = 0> float rsqrtf(float x)
 {
     return 1 / sqrtf(x);
 }

@@ -139,8 +139,10 @@ static bool run_compiler(void *context, const char *folder, const char *product,
     Build *b = context;
     if (!b->cpu->compiler_version) {
         *err = b->cpu->why_no_compiler;
-        return error_note(err, "the cpu device compiles a kernel that is not in the cache; install gcc or "
-                               "clang, or name one in TROIKA_CC, or fill the cache by a like run on a like machine");
+        return error_note(
+            err,
+            "the cpu device compiles a kernel that is not in the cache; install gcc or "
+            "clang, or name one in TROIKA_CC, or fill the cache by a like run on a like machine");
     }
     const char *path = arena_printf(b->arena, "%s/kernel.c", folder);
     PROCESS_ADD(b->arena, &b->compiler, path, "-o", product, "-Wl,--as-needed", "-lm", "-latomic");
@@ -154,8 +156,19 @@ static void identify_compiler(Cpu *cpu)
 {
     Process version = process_of(cpu->arena, cpu->compiler);
     PROCESS_ADD(cpu->arena, &version, "--version");
-    if (process_check(cpu->arena, &version, &cpu->why_no_compiler)) cpu->compiler_version = version.output;
+    if (process_check(cpu->arena, &version, &cpu->why_no_compiler))
+        cpu->compiler_version = version.output;
     cpu->has_asked_compiler = true;
+}
+
+/* On long straight code, gcc 12's time grows far faster than the code: 300 KB take it 69 s with the
+ * vectoriser of blocks, 4 s without, and 1.5 s at -O1. */
+static void ease_for_length(Arena *arena, Process *cc, const char *source)
+{
+    enum { LONG_BYTES = 60000, VERY_LONG_BYTES = 400000 };
+    size_t length = strlen(source);
+    if (length > LONG_BYTES) PROCESS_ADD(arena, cc, "-fno-tree-slp-vectorize");
+    if (length > VERY_LONG_BYTES) PROCESS_ADD(arena, cc, "-O1", "-fno-tree-vectorize");
 }
 
 static Process compiler_for(Arena *arena, const Cpu *cpu, const IrModule *module)
@@ -177,8 +190,11 @@ static bool load(void *context, const char *path, Error *err)
     void (**trap_hook)(const char *) =
         program->library ? dlsym(program->library, "troika_trap") : NULL;
     if (!trap_hook)
-        return error_set(err, "cannot load a compiled kernel: %s; see that TROIKA_CC names a C compiler, "
-                              "and that code may be run from TROIKA_CACHE_DIR", dlerror());
+        return error_set(
+            err,
+            "cannot load a compiled kernel: %s; see that TROIKA_CC names a C compiler, "
+            "and that code may be run from TROIKA_CACHE_DIR",
+            dlerror());
     *trap_hook = traps_raise;
     program->entries = NEW_ARRAY(program->arena, Entry *, program->module->funcs.count);
     for (int i = 0; i < program->module->funcs.count; i++)
@@ -191,10 +207,16 @@ static bool build_and_load(Device *d, Arena *scratch, Program *program, Error *e
 {
     Cpu *cpu = d->state;
     if (!cpu->has_asked_compiler) identify_compiler(cpu);
-    Build build = {scratch, cpu, program, emit_module(scratch, program->module, &emit_c, &d->limits, err),
+    Build build = {scratch, cpu, program,
+                   emit_module(scratch, program->module, &emit_c, &d->limits, err),
                    compiler_for(scratch, cpu, program->module)};
     if (!build.source) return false;
-    CacheEntry entry = {.suffix = ".so", .build = run_compiler, .context = &build, .maker = cpu->compiler_version, .load = load};
+    ease_for_length(scratch, &build.compiler, build.source);
+    CacheEntry entry = {.suffix = ".so",
+                        .build = run_compiler,
+                        .context = &build,
+                        .maker = cpu->compiler_version,
+                        .load = load};
     LIST_FOR (arg, build.compiler.args) LIST_PUSH(scratch, entry.key, *arg);
     LIST_PUSH(scratch, entry.key, cpu->machine.features);
     LIST_PUSH(scratch, entry.key, build.source);
@@ -255,7 +277,10 @@ static bool report(Trap trap, Place place, Error *err)
     if (trap.signal == SIGFPE)
         error_at(err, place, "this kernel divided an integer by zero, or overflowed a division");
     else
-        error_at(err, place, "this kernel faulted at the address %p: it follows a bad pointer, goes outside an array, or has run out of stack", trap.address);
+        error_at(err, place,
+                 "this kernel faulted at the address %p: it follows a bad pointer, goes outside an "
+                 "array, or has run out of stack",
+                 trap.address);
     return error_note(err, "TROIKA_DEVICE=interp finds the line");
 }
 

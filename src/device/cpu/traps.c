@@ -15,7 +15,6 @@ static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE};
 static struct sigaction earlier[COUNT_OF(faults)];
 static pthread_key_t spare_stacks;
 
-
 static _Thread_local jmp_buf *way_out;
 static _Thread_local Trap caught;
 
@@ -34,7 +33,8 @@ static void handle(int number, siginfo_t *info, void *context)
     }
     const struct sigaction *other = earlier;
     while (faults[other - earlier] != number) other++;
-    if (other->sa_handler == SIG_DFL || other->sa_handler == SIG_IGN || other->sa_flags & SA_RESETHAND) {
+    if (other->sa_handler == SIG_DFL || other->sa_handler == SIG_IGN ||
+        other->sa_flags & SA_RESETHAND) {
         sigaction(number, other, NULL); /* the instruction runs again, and meets that */
         if (was_sent) raise(number);
     } else if (other->sa_flags & SA_SIGINFO) {
@@ -53,7 +53,8 @@ static void free_spare_stack(void *stack)
 static void catch_faults(void)
 {
     pthread_key_create(&spare_stacks, free_spare_stack);
-    struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
+    struct sigaction action = {.sa_sigaction = handle,
+                               .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
     for (int i = 0; i < COUNT_OF(faults); i++) sigaction(faults[i], &action, &earlier[i]);
 }
 

@@ -123,7 +123,8 @@ static bool cuda_open(Device *d, Error *err)
     Arena *arena = arena_new();
     Cuda *c = NEW(arena, Cuda);
     c->arena = arena;
-    if (!open_driver(c, d, err) || !((c->nvrtc = nvrtc_open(arena, err)) || nvrtc_has_left_code(arena)) ||
+    if (!open_driver(c, d, err) ||
+        !((c->nvrtc = nvrtc_open(arena, err)) || nvrtc_has_left_code(arena)) ||
         !succeeded(c, c->cu.retain_context(&c->context, c->device), "opening the GPU", err)) {
         arena_free(arena);
         return false;

@@ -87,7 +87,9 @@ static bool run_compiler(void *context, const char *folder, const char *product,
     NvrtcProgram program;
     if (!b->nvrtc) {
         nvrtc_open(b->arena, err);
-        return error_note(err, "this kernel is not in the cache; or fill that by a like run where there is a toolkit");
+        return error_note(
+            err,
+            "this kernel is not in the cache; or fill that by a like run where there is a toolkit");
     }
     if (b->nvrtc->create(&program, b->source, "kernel.cu", 0, NULL, NULL) != 0)
         return error_set(err, "NVRTC could not start; the host may be out of memory");
@@ -132,7 +134,9 @@ const char *nvrtc_compile(Arena *arena, const Nvrtc *nvrtc, const IrModule *modu
     LIST_PUSH(arena, b.options, "-w");
 
     /* The target follows from the GPU and the maker. */
-    CacheEntry entry = {.suffix = NVRTC_SUFFIX, .build = run_compiler, .context = &b,
+    CacheEntry entry = {.suffix = NVRTC_SUFFIX,
+                        .build = run_compiler,
+                        .context = &b,
                         .maker = nvrtc ? arena_printf(arena, "nvrtc %d.%d", major, minor) : NULL};
     LIST_PUSH(arena, entry.key, arena_printf(arena, "for sm_%d", capability));
     for (int i = 1; i < b.options.count; i++) LIST_PUSH(arena, entry.key, b.options.at[i]);

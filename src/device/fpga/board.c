@@ -49,7 +49,8 @@ static const Field fields[] = {
     {"TROIKA_FPGA_SEED", NULL, AT(seed), 0, 1, INT32_MAX},
 };
 
-static const char *const flow_names[FLOW_COUNT] = {"", "open", "vitis", "vivado", "platform-designer"};
+static const char *const flow_names[FLOW_COUNT] = {"", "open", "vitis", "vivado",
+                                                   "platform-designer"};
 
 static int64_t *number_in(const Board *board, const Field *field)
 {
@@ -105,8 +106,10 @@ static bool check_open_flow(const Board *board, Error *err)
     int64_t bit_cycles = board_bit_cycles(board);
     int64_t drift_hz = imaxabs(bit_cycles * board->baud - board->clock_hz);
     return (bit_cycles >= LEAST_BIT_CYCLES && 50 * drift_hz <= board->clock_hz) ||
-           error_set(err, "\"baud\" must be within 2%% of \"clock_hz\" divided by a whole number from %d up",
-                     LEAST_BIT_CYCLES);
+           error_set(
+               err,
+               "\"baud\" must be within 2%% of \"clock_hz\" divided by a whole number from %d up",
+               LEAST_BIT_CYCLES);
 }
 
 static bool take_entries(Board *board, json_t *file, Error *err)
@@ -167,7 +170,8 @@ const char *board_real_names(Arena *arena)
     Text names = {.arena = arena};
     for (const HlsSource *file = board_files; file->name; file++)
         if (strstr(file->text, "\"flow\""))
-            text_printf(&names, "%s%.*s", names.length ? ", " : "", (int)strcspn(file->name, "."), file->name);
+            text_printf(&names, "%s%.*s", names.length ? ", " : "", (int)strcspn(file->name, "."),
+                        file->name);
     return text_string(&names);
 }
 
@@ -191,23 +195,28 @@ static bool read_chosen(Arena *arena, Board *board, Error *err)
     const char *path = arena_printf(arena, "%s/" BOARD_FILE, hardware);
     const char *text = file_read_text(arena, path, err);
     if (!text)
-        return error_note(err, "set " BOARD_HARDWARE_SETTING " to a folder that `troika synth --board` wrote");
+        return error_note(err, "set " BOARD_HARDWARE_SETTING
+                               " to a folder that `troika synth --board` wrote");
     if (!board_parse(board, path, text, err)) return false;
     board->hardware = hardware;
-    return board->flow || error_set(err, "%s has no \"flow\"; run `troika synth --board` again", path);
+    return board->flow ||
+           error_set(err, "%s has no \"flow\"; run `troika synth --board` again", path);
 }
 
 static bool check_memory(const Board *board, Error *err)
 {
     int64_t most = board->flow == FLOW_OPEN ? MOST_SERIAL_BYTES : INT64_MAX;
-    if (board->address_bits < 63 && most >> board->address_bits) most = INT64_C(1) << board->address_bits;
+    if (board->address_bits < 63 && most >> board->address_bits)
+        most = INT64_C(1) << board->address_bits;
     if (board->port_bits & (board->port_bits - 1))
         return error_set(err,
                          "the FPGA's memory port cannot have %" PRId64
                          " bits; choose 32, 64, 128, 256 or 512",
                          board->port_bits);
-    if (board->memory_bytes % BOARD_PAGE_BYTES || board->memory_bytes > most || (board->flow && !board->memory_bytes))
-        return error_set(err, "this board's \"memory_bytes\" must be a multiple of %d, up to %" PRId64,
+    if (board->memory_bytes % BOARD_PAGE_BYTES || board->memory_bytes > most ||
+        (board->flow && !board->memory_bytes))
+        return error_set(err,
+                         "this board's \"memory_bytes\" must be a multiple of %d, up to %" PRId64,
                          BOARD_PAGE_BYTES, most);
     return true;
 }
@@ -218,7 +227,9 @@ bool board_read(Board *board, Error *err)
     bool ok = read_chosen(arena, board, err);
     arena_free(arena);
     for (const Field *f = fields; ok && f < fields + COUNT_OF(fields); f++)
-        ok = !f->setting || setting_integer(f->setting, f->least, f->most, number_in(board, f), err);
-    return ok && check_memory(board, err) && setting_flag("TROIKA_FPGA_STRESS", &board->stress, err) &&
+        ok =
+            !f->setting || setting_integer(f->setting, f->least, f->most, number_in(board, f), err);
+    return ok && check_memory(board, err) &&
+           setting_flag("TROIKA_FPGA_STRESS", &board->stress, err) &&
            setting_flag("TROIKA_FPGA_STALLS", &board->stalls, err);
 }

@@ -40,10 +40,12 @@ static void announce_seed(const FpgaCore *core)
     Place place = core->region->place;
     bool is_real = fpga_of(core)->board.hardware;
     fprintf(stderr,
-            "%s:%d: note: checking %s %s%s; TROIKA_FPGA_SEED=%" PRIu32
-            " repeats this run\n",
-            place.file, place.line, core->driver.subject, is_real ? "on the board" : "with random registers",
-            !core->stalls ? "" : is_real ? " with stalls" : " and stalls",
+            "%s:%d: note: checking %s %s%s; TROIKA_FPGA_SEED=%" PRIu32 " repeats this run\n",
+            place.file, place.line, core->driver.subject,
+            is_real ? "on the board" : "with random registers",
+            !core->stalls ? ""
+            : is_real     ? " with stalls"
+                          : " and stalls",
             core->seed);
 }
 
@@ -87,8 +89,9 @@ bool fpga_core_open(Device *d, const CoreRegion *region, bool checked, FpgaCore 
 FpgaCore *fpga_core_vary(const FpgaCore *core, CoreVariation variation)
 {
     bool needs_first_launch = variation == CORE_OPPOSITE || core->wrapped.keeps_state;
-    if (!core->launches || fpga_of(core)->board.hardware || (needs_first_launch && core->launches > 1) ||
-        core->last_cycles > MOST_TRIAL_CYCLES || (variation == CORE_CALM && !core->stalls))
+    if (!core->launches || fpga_of(core)->board.hardware ||
+        (needs_first_launch && core->launches > 1) || core->last_cycles > MOST_TRIAL_CYCLES ||
+        (variation == CORE_CALM && !core->stalls))
         return NULL;
     FpgaCore copy = *core;
     copy.arena = arena_new();

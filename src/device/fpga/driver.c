@@ -44,7 +44,9 @@ bool driver_load(Driver *driver, LoadOptions options, Error *err)
     }
     bool built = false;
     if (!fpga->ops->load(fpga->transport, driver->design, options, &driver->loaded, &built, err))
-        return error_note(err, fpga->board.hardware ? "while loading %s" : "while building the simulator of %s", driver->subject);
+        return error_note(
+            err, fpga->board.hardware ? "while loading %s" : "while building the simulator of %s",
+            driver->subject);
     driver->device->compiles += built;
     if (allocate_memories(driver, err)) return true;
     driver_unload(driver);
@@ -146,7 +148,8 @@ static bool read_outcome(const Driver *driver, Outcome *outcome, Error *err)
         !get(driver, REG_STATUS, &status, err))
         return false;
     if (status & STATUS_MEMORY_FAILED)
-        return error_set(err, "got an error from the board's memory, or went outside it; the simulator names a stray access");
+        return error_set(err, "got an error from the board's memory, or went outside it; the "
+                              "simulator names a stray access");
     outcome->trap = (int)(status & STATUS_TRAP);
     outcome->hung = status & STATUS_HUNG;
     for (int i = 0; i < driver->design->probe_words; i++)

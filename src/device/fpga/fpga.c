@@ -42,8 +42,9 @@ static bool fpga_open(Device *d, Error *err)
     snprintf(d->description, sizeof d->description,
              "%s%s: %" PRId64 " multipliers, %" PRId64 " KiB of RAM, %" PRId64
              "-bit memory %" PRId64 " cycles away",
-             board->hardware ? "a board, through " : "simulated by Verilator", board->hardware ? transport_link_name(board) : "",
-             board->multipliers, board->ram_bytes >> 10, board->port_bits, board->latency_cycles);
+             board->hardware ? "a board, through " : "simulated by Verilator",
+             board->hardware ? transport_link_name(board) : "", board->multipliers,
+             board->ram_bytes >> 10, board->port_bits, board->latency_cycles);
     return true;
 }
 

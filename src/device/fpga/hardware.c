@@ -28,8 +28,8 @@ struct Transport {
     Link *link;
     Memory memory;
     LinkWindow window;
-    uint64_t identity; /* of the chosen design, or 0 */
-    Loaded *last;      /* that ran, and ended well */
+    uint64_t identity;         /* of the chosen design, or 0 */
+    Loaded *last;              /* that ran, and ended well */
     LIST(uint64_t) with_state; /* the identities of such designs */
 };
 
@@ -45,9 +45,11 @@ static bool hardware_open(const Board *board, Transport **out, Error *err)
     Arena *arena = arena_new();
     Transport *t = *out = NEW(arena, Transport);
     char *folder = realpath(board->hardware, NULL); /* the program may change its own */
-    *t = (Transport){arena, board, arena_strdup(arena, folder ? folder : board->hardware), links[board->flow], .memory = memory_of(board)};
+    *t = (Transport){arena, board, arena_strdup(arena, folder ? folder : board->hardware),
+                     links[board->flow], .memory = memory_of(board)};
     free(folder);
-    if (t->ops->open(arena, board, setting_text(LINK_SETTING, board->link), &t->link, err)) return true;
+    if (t->ops->open(arena, board, setting_text(LINK_SETTING, board->link), &t->link, err))
+        return true;
     arena_free(arena);
     return false;
 }
@@ -114,24 +116,30 @@ static bool make_room(Transport *t, Error *err)
 {
     uint64_t needed = memory_end(&t->memory), wanted = LEAST_WINDOW_BYTES;
     if (t->window.size_bytes && needed <= t->window.size_bytes) return true;
-    while (wanted < needed) wanted += wanted / 2 / LEAST_WINDOW_BYTES * LEAST_WINDOW_BYTES + LEAST_WINDOW_BYTES;
+    while (wanted < needed)
+        wanted += wanted / 2 / LEAST_WINDOW_BYTES * LEAST_WINDOW_BYTES + LEAST_WINDOW_BYTES;
     if (wanted > (uint64_t)t->board->memory_bytes) wanted = (uint64_t)t->board->memory_bytes;
     if (!give_up_window(t, err) || !t->ops->reserve(t->link, wanted, &t->window, err)) return false;
     return needed <= t->window.size_bytes ||
-           error_set(err, "the buffers take %" PRIu64 " bytes, and the board gives %" PRIu64
-                     "; give it more, or lower \"memory_bytes\" in its file", needed, t->window.size_bytes);
+           error_set(err,
+                     "the buffers take %" PRIu64 " bytes, and the board gives %" PRIu64
+                     "; give it more, or lower \"memory_bytes\" in its file",
+                     needed, t->window.size_bytes);
 }
 
 /* ---- Designs ---- */
 
-static bool hardware_load(Transport *t, const HlsDesign *design, LoadOptions options, Loaded **out, bool *built, Error *err)
+static bool hardware_load(Transport *t, const HlsDesign *design, LoadOptions options, Loaded **out,
+                          bool *built, Error *err)
 {
     LIST_FOR (identity, t->with_state)
         if (*identity == design->identity)
-            return error_set(err, "two regions use this core, which keeps state, and the board has only one of it; call it from one function");
+            return error_set(err, "two regions use this core, which keeps state, and the board has "
+                                  "only one of it; call it from one function");
     if (options.keeps_state) LIST_PUSH(t->arena, t->with_state, design->identity);
     Arena *arena = arena_new();
-    LinkDesign wanted = {design->identity, hls_mounted_name(arena, design->name, design->identity), hls_folder_of(arena, t->folder, design)};
+    LinkDesign wanted = {design->identity, hls_mounted_name(arena, design->name, design->identity),
+                         hls_folder_of(arena, t->folder, design)};
     *out = NEW(arena, Loaded);
     **out = (Loaded){arena, t, wanted, options.keeps_state};
     return true;
@@ -162,8 +170,10 @@ static bool choose(Transport *t, const LinkDesign *design, Error *err)
         !link_read_identity(t->ops, t->link, &held, err))
         return false;
     if (held != design->identity)
-        return error_set(err, "it needs design %016" PRIx64 ", and the FPGA holds %016" PRIx64
-                         "; build and load the bitstream of %s", design->identity, held, design->folder);
+        return error_set(err,
+                         "it needs design %016" PRIx64 ", and the FPGA holds %016" PRIx64
+                         "; build and load the bitstream of %s",
+                         design->identity, held, design->folder);
     t->identity = held;
     return true;
 }
@@ -186,7 +196,8 @@ static bool place_window(Loaded *l, LinkWindow window, Error *err)
 {
     return hardware_write_register(l, REG_WINDOW, (uint32_t)window.address, err) &&
            hardware_write_register(l, REG_WINDOW + 4, (uint32_t)(window.address >> 32), err) &&
-           hardware_write_register(l, REG_WINDOW_PAGES, (uint32_t)(window.size_bytes / BOARD_PAGE_BYTES), err);
+           hardware_write_register(l, REG_WINDOW_PAGES,
+                                   (uint32_t)(window.size_bytes / BOARD_PAGE_BYTES), err);
 }
 
 static bool prepare(Loaded *l, Error *err)
@@ -197,9 +208,11 @@ static bool prepare(Loaded *l, Error *err)
         return error_set(err, "it keeps state between launches, and another design has taken the "
                               "FPGA since its last; run the regions between them on the host");
     LinkWindow before = t->window;
-    if (!choose(t, &l->design, err) || (is_switch && !stays && !start_afresh(l, err)) || !make_room(t, err))
+    if (!choose(t, &l->design, err) || (is_switch && !stays && !start_afresh(l, err)) ||
+        !make_room(t, err))
         return false;
-    bool has_moved = before.address != t->window.address || before.size_bytes != t->window.size_bytes;
+    bool has_moved =
+        before.address != t->window.address || before.size_bytes != t->window.size_bytes;
     return (!(is_switch || has_moved) || place_window(l, t->window, err)) && move_all(t, true, err);
 }
 

@@ -66,7 +66,8 @@ static DevPtr find_room(const Memory *memory, DevPtr from, size_t size_bytes)
 /* Cores count on whole pages, which only the smallest boards cannot spare. */
 static DevPtr rounded_up(const Memory *memory, DevPtr address)
 {
-    uint64_t step = memory->size_bytes >= 32 * (uint64_t)BOARD_PAGE_BYTES ? BOARD_PAGE_BYTES : DEV_ALIGN_BYTES;
+    uint64_t step =
+        memory->size_bytes >= 32 * (uint64_t)BOARD_PAGE_BYTES ? BOARD_PAGE_BYTES : DEV_ALIGN_BYTES;
     return (address + step - 1) / step * step;
 }
 
@@ -91,9 +92,12 @@ DevPtr memory_end(const Memory *memory)
 
 bool memory_alloc(Memory *memory, size_t size_bytes, DevPtr *out, Error *err)
 {
-    DevPtr address = memory->size_bytes ? find_tight_room(memory, size_bytes) : find_room(memory, memory->used, size_bytes);
+    DevPtr address = memory->size_bytes ? find_tight_room(memory, size_bytes)
+                                        : find_room(memory, memory->used, size_bytes);
     if (!address && memory->size_bytes)
-        return error_set(err, "out of memory: the board's %" PRIu64 " bytes have no room for %zu more; map less at a time",
+        return error_set(err,
+                         "out of memory: the board's %" PRIu64
+                         " bytes have no room for %zu more; map less at a time",
                          memory->size_bytes, size_bytes);
     if (!address) address = find_room(memory, 0, size_bytes);
     if (!address)

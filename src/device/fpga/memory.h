@@ -8,7 +8,7 @@
 typedef struct MemoryBuffer {
     DevPtr address;
     size_t size_bytes;
-    unsigned char *bytes; /* padded to a multiple of DEV_ALIGN_BYTES */
+    unsigned char *bytes;        /* padded to a multiple of DEV_ALIGN_BYTES */
     bool is_filled, is_on_board; /* for a real board */
 } MemoryBuffer;
 
@@ -22,7 +22,8 @@ typedef struct Memory {
 
 static inline Memory memory_of(const Board *board)
 {
-    return (Memory){.address_bits = (int)board->address_bits, .size_bytes = (uint64_t)board->memory_bytes};
+    return (Memory){.address_bits = (int)board->address_bits,
+                    .size_bytes = (uint64_t)board->memory_bytes};
 }
 
 DevPtr memory_end(const Memory *memory); /* of the last buffer, with its padding */

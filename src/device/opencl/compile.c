@@ -44,8 +44,8 @@ static bool load_binary(Compilation *c, const CacheEntry *entry, Error *err)
 {
     const unsigned char *binary = (const unsigned char *)entry->bytes;
     cl_int status;
-    c->program = opencl.CreateProgramWithBinary(c->context, 1, &c->device, &entry->size_bytes, &binary,
-                                                NULL, &status);
+    c->program = opencl.CreateProgramWithBinary(c->context, 1, &c->device, &entry->size_bytes,
+                                                &binary, NULL, &status);
     if (opencl_check(status, "loading a compiled kernel", err) && build(c, err)) return true;
     return error_note(err, "run `troika cache clear` to have it compiled again");
 }
@@ -72,8 +72,7 @@ bool opencl_compile(cl_context context, cl_device_id device, const char *source,
     for (int i = 0; i < COUNT_OF(identity); i++)
         LIST_PUSH(c.arena, entry.key, opencl_text(c.arena, device, identity[i]));
 
-    bool ok =
-        cache_fetch(c.arena, &entry, err) && (entry.built || load_binary(&c, &entry, err));
+    bool ok = cache_fetch(c.arena, &entry, err) && (entry.built || load_binary(&c, &entry, err));
     if (!ok && c.program) opencl.ReleaseProgram(c.program);
     *out = ok ? c.program : NULL;
     *built = entry.built;

@@ -202,6 +202,6 @@ json_t *grid_program(Lower *l, json_t *kernels, Error *err)
         return json_pack("{sis[s]so}", GRID_FORMAT, GRID_FORMAT_VERSION, "ir",
                          ir_print(l->arena, l->b->module, true), "kernels", kernels);
     json_decref(kernels);
-    error_note(err, "this is a fault in troika, not in your program; please report it");
+    ir_blame_maker("the front end", err);
     return NULL;
 }

@@ -1,7 +1,9 @@
 /* Cursors of statements to nodes, and the probes that stand for directives. */
 #include "base/text.h"
 #include "front/syntax/convert.h"
+
 #include "front/syntax/query.h"
+#include "ir/verify.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -213,7 +215,7 @@ static Node *attributed(Unit *unit, CXCursor cursor)
     return ast_node(unit, parts.at[parts.count - 1]);
 }
 
-Node *ast_node(Unit *unit, CXCursor cursor)
+static Node *convert(Unit *unit, CXCursor cursor)
 {
     if (clang_isExpression(cursor.kind)) return convert_expression(unit, cursor);
     switch (cursor.kind) {
@@ -243,4 +245,17 @@ Node *ast_node(Unit *unit, CXCursor cursor)
     case CXCursor_CXXForRangeStmt: return range_loop(unit, cursor);
     default: return convert_unsupported(unit, cursor, "this statement");
     }
+}
+
+/* Brackets and implicit casts count here, and not in the IR, whose own limit usually comes first.
+ */
+Node *ast_node(Unit *unit, CXCursor cursor)
+{
+    bool is_too_deep = ++unit->depth > 2 * IR_MAX_DEPTH;
+    Node *node = is_too_deep ? convert_new(unit, NODE_UNSUPPORTED, cursor) : convert(unit, cursor);
+    if (is_too_deep)
+        node->text =
+            arena_printf(unit->arena, "code that is nested more than %d deep", IR_MAX_DEPTH);
+    unit->depth--;
+    return node;
 }

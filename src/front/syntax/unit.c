@@ -1,6 +1,8 @@
 /* Runs libclang on text that another compiler has preprocessed. */
 #include "front/syntax/unit.h"
 
+#include "front/syntax/chains.h"
+
 #include <string.h>
 
 static const char file_name[] = "troika-input";
@@ -148,6 +150,7 @@ bool unit_open(Unit *unit, Arena *arena, const FrontInput *in, const char *text,
                    .is_opencl = in->language == FRONT_OPENCL,
                    .has_spaces = in->language == FRONT_OPENCL || in->language == FRONT_CUDA};
     unit->index = clang_createIndex(0, 0);
+    if (!chains_check(arena, in->path, text, err)) return false;
     Strings flags = parser_flags(arena, in);
     struct CXUnsavedFile file = {file_name, text, strlen(text)};
     enum CXErrorCode code =

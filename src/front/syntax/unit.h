@@ -29,6 +29,7 @@ typedef struct Unit {
     Map types, decls; /* by libclang's own pointers */
     struct CType *scalars[IR_SCALAR_COUNT];
     const char *last_file;
+    int depth;              /* of the node that is being converted */
     LIST(CXCursor) structs; /* those that stand for OpenCL's image types */
 } Unit;
 

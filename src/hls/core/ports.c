@@ -118,7 +118,8 @@ static bool ask_verilator(void *context, const char *folder, const char *product
     const Reading *r = context;
     const Binding *b = r->binding;
     Process modern, old = {0};
-    if (!tool_find(b->arena, TOOL_VERILATOR, &(Tool){0}, err) || !tool_write_sources(b->arena, folder, b->sources, err) ||
+    if (!tool_find(b->arena, TOOL_VERILATOR, &(Tool){0}, err) ||
+        !tool_write_sources(b->arena, folder, b->sources, err) ||
         !elaborate(r, folder, true, &modern, err) ||
         (modern.status != 0 && !elaborate(r, folder, false, &old, err)))
         return false;
@@ -151,8 +152,10 @@ static bool take_line(Binding *b, char *line, Error *err)
 bool core_read_ports(Binding *b, Error *err)
 {
     Reading r = {b};
-    tool_find(b->arena, TOOL_VERILATOR, &r.verilator, err); /* a board's own processor may have none */
-    CacheEntry entry = {.suffix = ".ports", .build = ask_verilator, .context = &r, .maker = r.verilator.stamp};
+    tool_find(b->arena, TOOL_VERILATOR, &r.verilator,
+              err); /* a board's own processor may have none */
+    CacheEntry entry = {
+        .suffix = ".ports", .build = ask_verilator, .context = &r, .maker = r.verilator.stamp};
     LIST_PUSH(b->arena, entry.key, TROIKA_VERSION);
 
     LIST_PUSH(b->arena, entry.key, b->module);
@@ -160,8 +163,7 @@ bool core_read_ports(Binding *b, Error *err)
         if (d->kind == SAY_PARAMETER) LIST_PUSH(b->arena, entry.key, d->text);
     tool_add_to_key(b->arena, &entry.key, b->sources);
 
-    char *list =
-        cache_fetch(b->arena, &entry, err) ? entry.bytes : NULL;
+    char *list = cache_fetch(b->arena, &entry, err) ? entry.bytes : NULL;
     if (!list) return false;
     b->system_verilog = strcmp(strsep(&list, "\n"), "SystemVerilog") == 0;
     for (char *line; (line = strsep(&list, "\n"));)

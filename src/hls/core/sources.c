@@ -208,8 +208,7 @@ static bool convert_entity(Binding *b, const char *entity, bool is_top, Error *e
     LIST_PUSH(b->arena, entry.key, c.ghdl.stamp);
     LIST_FOR (option, c.options) LIST_PUSH(b->arena, entry.key, *option);
     tool_add_to_key(b->arena, &entry.key, c.files);
-    const char *netlist =
-        cache_fetch(b->arena, &entry, err) ? entry.bytes : NULL;
+    const char *netlist = cache_fetch(b->arena, &entry, err) ? entry.bytes : NULL;
     if (!netlist) return error_note(err, "while reading the VHDL of core '%s'", b->region->module);
     add_source(b, arena_printf(b->arena, "%s.vhd.v", entity), netlist);
     if (is_top) b->module = entity;

@@ -3,6 +3,9 @@
  * before: call r = f(x)      after: declare r; block f { let p = x; ...; set r = v; exit f } */
 #include "opt/canonical.h"
 #include "opt/edit.h"
+#include "opt/range.h"
+
+enum { MOST_NODES = 1000000, MOST_NESTED_CALLS = 1000 };
 
 typedef LIST(IrFunc *) Funcs;
 
@@ -67,10 +70,50 @@ static void inline_into(IrBuilder *b, IrFunc *func, Funcs recursive, Funcs *done
     edit_flatten(b->module->arena, func->body);
 }
 
-void opt_inline(IrBuilder *b)
+typedef struct Weight {
+    const IrFunc *func;
+    int64_t nodes; /* with its calls inlined; 0 while it is being weighed */
+    int depth;
+} Weight;
+
+typedef LIST(Weight) Weights;
+
+static Weight weigh(Arena *arena, const IrFunc *func, int callers, Weights *known)
+{
+    LIST_FOR (weight, *known)
+        if (weight->func == func) return *weight;
+    int index = known->count;
+    LIST_PUSH(arena, *known, {func});
+    Weight own = {func, ir_node_count(func->body), 1};
+    IrNodes calls = {0};
+    if (callers <= MOST_NESTED_CALLS) ir_collect(arena, func->body, IR_CALL, &calls);
+    LIST_FOR (call, calls) {
+        Weight callee = weigh(arena, (*call)->callee, callers + 1, known);
+        own.nodes = min64(own.nodes + callee.nodes, MOST_NODES + 1);
+        own.depth = (int)max64(own.depth, callee.depth + 1);
+    }
+    return known->at[index] = own;
+}
+
+static bool check_size(Arena *arena, const IrFunc *kernel, Error *err)
+{
+    Weight weight = weigh(arena, kernel, 0, &(Weights){0});
+    if (weight.depth > MOST_NESTED_CALLS)
+        return error_at(err, kernel->place,
+                        "this kernel's calls are nested more than %d deep; use a loop",
+                        MOST_NESTED_CALLS);
+    return weight.nodes <= MOST_NODES ||
+           error_at(err, kernel->place,
+                    "with each call written out, this kernel has more than %d operations; "
+                    "call from a loop, or split the kernel",
+                    MOST_NODES);
+}
+
+bool opt_inline(IrBuilder *b, Error *err)
 {
     Arena *arena = b->module->arena;
     IrFunc *kernel = b->module->funcs.at[0];
+    if (!check_size(arena, kernel, err)) return false;
     Funcs recursive = {0}, done = {0}, needed = {0};
     LIST_FOR (func, b->module->funcs) {
         Funcs reached = {0};
@@ -87,4 +130,5 @@ void opt_inline(IrBuilder *b)
     add_callees(arena, kernel, &needed);
     b->module->funcs.count = 1;
     LIST_FOR (func, needed) LIST_PUSH(arena, b->module->funcs, *func);
+    return true;
 }

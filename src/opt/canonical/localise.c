@@ -72,38 +72,80 @@ static void declare_inside(IrBuilder *b, IrNode *node, IrVar *var)
     }
 }
 
-static bool sink_declaration(IrBuilder *b, IrNode *block, int index)
+/* The first and the last statement that mention a variable, in the block that declares it. */
+typedef struct Stretch {
+    IrNode *const *walked; /* the statement of that block that the survey is in */
+    const IrNode *first, *last;
+} Stretch;
+
+typedef struct Sinker {
+    IrBuilder *b;
+    Stretch *stretches; /* by id */
+    int count;
+} Sinker;
+
+static void note_mention(Stretch *stretch)
+{
+    if (!stretch->walked) return;
+    if (!stretch->first) stretch->first = *stretch->walked;
+    stretch->last = *stretch->walked;
+}
+
+static void survey(Stretch *stretches, const IrNode *node)
+{
+    if (node->op == IR_VAR || node->op == IR_SET) note_mention(&stretches[node->var->id]);
+    if (node->op == IR_FOR) {
+        LIST_FOR (reduction, node->reductions) note_mention(&stretches[reduction->var->id]);
+    }
+    IrNode *walked;
+    LIST_FOR (kid, node->kids) {
+        survey(stretches, walked = *kid);
+        if (walked->op == IR_DECLARE) stretches[walked->var->id].walked = &walked;
+    }
+}
+
+static bool sink_declaration(Sinker *s, IrNode *block, int index)
 {
     IrVar *var = ir_kid(block, index)->var;
+    if (var->id >= s->count || !s->stretches[var->id].first) return false;
+    int first = index + 1;
+    while (block->kids.at[first] != s->stretches[var->id].first) first++;
+    int last = first;
+    while (block->kids.at[last] != s->stretches[var->id].last) last++;
+
     bool is_set = false;
-    for (int i = index + 1; i < block->kids.count; i++) {
+    for (int i = first; i <= last; i++) {
         const IrNode *later = ir_kid(block, i);
         if ((later->op == IR_SET && later->var == var) || reads_incoming(later, var)) return false;
         is_set = is_set || ir_sets(later, var);
     }
     if (!is_set) return false;
-    for (int i = index + 1; i < block->kids.count; i++) declare_inside(b, ir_kid(block, i), var);
+    for (int i = first; i <= last; i++) declare_inside(s->b, ir_kid(block, i), var);
     edit_erase(ir_kid(block, index));
     return true;
 }
 
-static bool sink_declarations(IrBuilder *b, IrNode *node)
+static bool sink_declarations(Sinker *s, IrNode *node)
 {
     bool changed = false;
     for (int i = 0; i < node->kids.count; i++) {
         IrNode *kid = ir_kid(node, i);
         if (kid->op == IR_DECLARE)
-            changed |= sink_declaration(b, node, i);
+            changed |= sink_declaration(s, node, i);
         else if (ir_is_statement(kid))
-            changed |= sink_declarations(b, kid);
+            changed |= sink_declarations(s, kid);
     }
     return changed;
 }
 
 void opt_localise(IrBuilder *b, IrNode *body)
 {
+    Sinker s = {b};
     do {
         Renamer r = {b, NEW_ARRAY(b->module->arena, Binding, b->module->var_count)};
         redeclare_sets(&r, body, NULL);
-    } while (sink_declarations(b, body));
+        s.count = b->module->var_count;
+        s.stretches = NEW_ARRAY(b->module->arena, Stretch, s.count);
+        survey(s.stretches, body);
+    } while (sink_declarations(&s, body));
 }

@@ -54,8 +54,7 @@ static void turn_load(Opt *o, const IrNode *steps, const IrNode *lanes, IrNode *
 
 static bool can_turn(Opt *o, IrNode *steps, IrNode *lanes, IrNode *load)
 {
-    Lanes across = lanes_of(o, lanes), along = {o, steps->var};
-    LIST_PUSH(o->arena, along.varying, steps->var);
+    Lanes across = lanes_of(o, lanes), along = lanes_of_counter(o, steps->var);
     if (load->type.scalar == IR_PTR || !lanes_vary(&across, load) ||
         lanes_are_adjacent(&across, load) || !lanes_are_adjacent(&along, load))
         return false;

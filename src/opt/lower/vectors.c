@@ -318,7 +318,7 @@ static void widen_statement(Widener *w, IrNode *s, IrNode *out)
         return;
     } else if (s->op == IR_STORE) {
         widen_store(w, s, out);
-    } else if (s->var && effect_lists(w->lanes.varying, s->var)) {
+    } else if (s->var && lanes_differ_in(&w->lanes, s->var)) {
         widen_assignment(w, s, out);
     } else if (s->op == IR_BLOCK) {
         s->kids = widen_block(w, s, false)->kids;
@@ -339,7 +339,7 @@ static Lanes give_lanes_counters(Opt *o, IrNode *vector_loop)
     IrNodes loops = {0};
     ir_collect(o->arena, ir_body(vector_loop), IR_FOR, &loops);
     for (int i = loops.count - 1; i >= 0; i--)
-        if (effect_lists(lanes.varying, loops.at[i]->var)) lower_to_loop(o, loops.at[i]);
+        if (lanes_differ_in(&lanes, loops.at[i]->var)) lower_to_loop(o, loops.at[i]);
     return lanes_of(o, vector_loop);
 }
 

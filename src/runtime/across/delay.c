@@ -16,7 +16,8 @@ static bool can_wait(const Call *call, Buffer **buffers, size_t *bytes)
 {
     const Kernel *k = call->kernel;
     if (!options_work_across() || call->done || !k->is_quiet || !k->module ||
-        k->queue->device->limits.execution == IR_AS_WRITTEN || k->queue->device->limits.has_fixed_designs)
+        k->queue->device->limits.execution == IR_AS_WRITTEN ||
+        k->queue->device->limits.has_fixed_designs)
         return false;
     for (int p = 0; p < k->param_count; p++) {
         Buffer *buffer = buffers[p] = buffer_of(k->queue, &call->args[p]);

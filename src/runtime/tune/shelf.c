@@ -39,7 +39,8 @@ static bool list_files(Arena *arena, const Subject *subject, Strings *paths, Err
 {
     const char *folder = folder_path(arena);
     bool is_named = run_options.schedules_path;
-    if (is_named && access(arena_printf(arena, "%s/.", folder), R_OK) != 0 && !(errno == ENOENT && options_tune_stores()))
+    if (is_named && access(arena_printf(arena, "%s/.", folder), R_OK) != 0 &&
+        !(errno == ENOENT && options_tune_stores()))
         return error_set(err, "cannot read the folder '%s', which TROIKA_SCHEDULES names: %s",
                          folder, strerror(errno));
     Strings names = folder ? file_list(arena, folder) : (Strings){0};
@@ -119,7 +120,8 @@ bool shelf_write(Arena *arena, const char *path, const char *text, Error *err)
                          "there is no home folder to hold schedules; name one in TROIKA_SCHEDULES");
 
     /* Other processes may be reading the folder. */
-    return file_make_folders(folder_path(arena), err) && file_replace(arena, path, text, strlen(text), err);
+    return file_make_folders(folder_path(arena), err) &&
+           file_replace(arena, path, text, strlen(text), err);
 }
 
 const char *shelf_store(Arena *arena, const Subject *subject, const Code *code,

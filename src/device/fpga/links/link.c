@@ -40,9 +40,10 @@ const char *link_find_file(Arena *arena, const LinkDesign *design, const char *n
     if (access(design->folder, F_OK) == 0)
         error_set(err, "%s is missing; build it as docs/boards.md says", path);
     else
-        error_set(err,
-                  "there is no %s; a design is made for a kernel and its sizes, so run `troika synth "
-                  "--board` again with this program and input, or with --any-size",
-                  design->folder);
+        error_set(
+            err,
+            "there is no %s; a design is made for a kernel and its sizes, so run `troika synth "
+            "--board` again with this program and input, or with --any-size",
+            design->folder);
     return NULL;
 }

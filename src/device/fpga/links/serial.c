@@ -53,11 +53,11 @@ struct Link {
 
 static speed_t speed_of(int64_t baud)
 {
-    static const int speeds[][2] = {
-        {9600, B9600},       {19200, B19200},     {38400, B38400},     {57600, B57600},
-        {115200, B115200},   {230400, B230400},   {460800, B460800},   {500000, B500000},
-        {921600, B921600},   {1000000, B1000000}, {1500000, B1500000}, {2000000, B2000000},
-        {2500000, B2500000}, {3000000, B3000000}, {4000000, B4000000}};
+    static const int speeds[][2] = {{9600, B9600},       {19200, B19200},     {38400, B38400},
+                                    {57600, B57600},     {115200, B115200},   {230400, B230400},
+                                    {460800, B460800},   {500000, B500000},   {921600, B921600},
+                                    {1000000, B1000000}, {1500000, B1500000}, {2000000, B2000000},
+                                    {2500000, B2500000}, {3000000, B3000000}, {4000000, B4000000}};
     for (int i = 0; i < COUNT_OF(speeds); i++)
         if (speeds[i][0] == baud) return (speed_t)speeds[i][1];
     return B0;
@@ -67,13 +67,17 @@ static bool open_line(Link *l, Error *err)
 {
     speed_t speed = speed_of(l->board->baud);
     if (speed == B0)
-        return error_set(err, "Linux has no rate of %" PRId64 " baud; choose a usual one, such as 115200 or 1000000", l->board->baud);
+        return error_set(err,
+                         "Linux has no rate of %" PRId64
+                         " baud; choose a usual one, such as 115200 or 1000000",
+                         l->board->baud);
     if ((l->fd = link_open_device(l->path, O_NONBLOCK, err)) < 0) return false;
     struct termios mode = {.c_cflag = CLOCAL | CREAD};
     cfmakeraw(&mode);
     cfsetspeed(&mode, speed);
     if (tcsetattr(l->fd, TCSANOW, &mode) == 0 && tcflush(l->fd, TCIOFLUSH) == 0) return true;
-    error_set(err, "%s is no serial port (%s); name the board's in " LINK_SETTING, l->path, strerror(errno));
+    error_set(err, "%s is no serial port (%s); name the board's in " LINK_SETTING, l->path,
+              strerror(errno));
     close(l->fd);
     l->fd = -1;
     return false;
@@ -159,8 +163,10 @@ static bool try_once(const Link *l, const Request *r)
 
 static bool is_silent(const Link *l, Error *err)
 {
-    return error_set(err, "the board at %s does not answer; see that it is connected and powered, "
-                          "and that " LINK_SETTING " names its serial port", l->path);
+    return error_set(err,
+                     "the board at %s does not answer; see that it is connected and powered, "
+                     "and that " LINK_SETTING " names its serial port",
+                     l->path);
 }
 
 static bool ask(Link *l, Request request, int tries, Error *err)
@@ -179,7 +185,8 @@ static bool move(Link *l, Kind kind, uint64_t offset, char *bytes, size_t size_b
     int failures = 0;
     for (size_t done = 0; done < size_bytes;) {
         size_t count = size_bytes - done < l->piece_bytes ? size_bytes - done : l->piece_bytes;
-        if (ask(l, (Request){kind, (uint32_t)(offset + done), (uint32_t)count, bytes + done}, 1, err)) {
+        if (ask(l, (Request){kind, (uint32_t)(offset + done), (uint32_t)count, bytes + done}, 1,
+                err)) {
             done += count;
             failures = 0;
             l->piece_bytes += l->piece_bytes / 4;
@@ -226,7 +233,8 @@ static bool run_loader(Link *l, const char *bitstream, Error *err)
     close(l->fd);
     l->fd = -1;
     Process loader = {0};
-    PROCESS_ADD(l->arena, &loader, "openFPGALoader", "--board", l->board->loader, "--bitstream", bitstream);
+    PROCESS_ADD(l->arena, &loader, "openFPGALoader", "--board", l->board->loader, "--bitstream",
+                bitstream);
     if (!process_check(l->arena, &loader, err))
         return error_note(err, "while loading %s; Debian's package is openfpgaloader", bitstream);
     for (int i = 0; i < TRIES_TO_REOPEN; i++, usleep(100000))
@@ -250,11 +258,13 @@ static bool serial_reserve(Link *l, uint64_t size_bytes, LinkWindow *window, Err
     return true;
 }
 
-static bool serial_open(Arena *arena, const Board *board, const char *address, Link **out, Error *err)
+static bool serial_open(Arena *arena, const Board *board, const char *address, Link **out,
+                        Error *err)
 {
     Link *l = *out = NEW(arena, Link);
     *l = (Link){arena, board, address, .patience_seconds = 0.1, .piece_bytes = MOST_PIECE_BYTES};
-    return setting_real("TROIKA_FPGA_PATIENCE", 0.001, 1000, &l->patience_seconds, err) && open_line(l, err);
+    return setting_real("TROIKA_FPGA_PATIENCE", 0.001, 1000, &l->patience_seconds, err) &&
+           open_line(l, err);
 }
 
 static void serial_close(Link *l)

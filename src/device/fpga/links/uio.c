@@ -30,13 +30,21 @@ struct Link {
     Map memory;
 };
 
-static bool read_fact(Arena *arena, const char *path, int map, const char *fact, uint64_t *value, Error *err)
+static bool read_fact(Arena *arena, const char *path, int map, const char *fact, uint64_t *value,
+                      Error *err)
 {
     char *device = realpath(path, NULL); /* it may be a link of udev's */
-    const char *text = file_read(arena, arena_printf(arena, "/sys/class/uio/%s/maps/map%d/%s", basename(device ? device : path), map, fact), NULL, err);
+    const char *text = file_read(arena,
+                                 arena_printf(arena, "/sys/class/uio/%s/maps/map%d/%s",
+                                              basename(device ? device : path), map, fact),
+                                 NULL, err);
     free(device);
     if (text) *value = strtoull(text, NULL, 0);
-    return text || error_note(err, "%s must be a UIO device with two maps: the design's registers, and reserved memory", path);
+    return text ||
+           error_note(
+               err,
+               "%s must be a UIO device with two maps: the design's registers, and reserved memory",
+               path);
 }
 
 /* The size counts from the start of the page in which the map begins. */
@@ -48,10 +56,13 @@ static bool open_map(Arena *arena, const char *path, int fd, int index, Map *map
         !read_fact(arena, path, index, "offset", &offset, err))
         return false;
     if (size_bytes < offset + BOARD_PAGE_BYTES || (address | offset) % BOARD_PAGE_BYTES)
-        return error_set(err, "map %d of %s must be whole pages of %d bytes; mend the device tree", index, path, BOARD_PAGE_BYTES);
-    void *pages = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)index * getpagesize());
+        return error_set(err, "map %d of %s must be whole pages of %d bytes; mend the device tree",
+                         index, path, BOARD_PAGE_BYTES);
+    void *pages = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+                       (off_t)index * getpagesize());
     if (pages == MAP_FAILED) return error_set(err, "cannot map %s: %s", path, strerror(errno));
-    *map = (Map){pages, size_bytes, (char *)pages + offset, {address | offset, size_bytes - offset}};
+    *map =
+        (Map){pages, size_bytes, (char *)pages + offset, {address | offset, size_bytes - offset}};
     return true;
 }
 

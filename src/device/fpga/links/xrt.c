@@ -33,10 +33,13 @@ enum { TO_DEVICE, FROM_DEVICE };
 /* troika builds without XRT. Where its headers are, the compiler holds the table against them. */
 #if __has_include(<xrt/xrt_kernel.h>)
 #include <xrt/xrt_kernel.h>
-#define X(Result, name, ...) _Static_assert(__builtin_types_compatible_p(__typeof__(name), Result(__VA_ARGS__)), #name);
+#define X(Result, name, ...) \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(name), Result(__VA_ARGS__)), #name);
 XRT_FUNCTIONS(X)
 #undef X
-_Static_assert(TO_DEVICE == (int)XCL_BO_SYNC_BO_TO_DEVICE && FROM_DEVICE == (int)XCL_BO_SYNC_BO_FROM_DEVICE, "XRT's directions");
+_Static_assert(TO_DEVICE == (int)XCL_BO_SYNC_BO_TO_DEVICE &&
+                   FROM_DEVICE == (int)XCL_BO_SYNC_BO_FROM_DEVICE,
+               "XRT's directions");
 #endif
 
 typedef struct Xrt {
@@ -53,7 +56,8 @@ struct Link {
 
 static bool went_well(bool ok, const char *doing, Error *err)
 {
-    return ok || error_set(err, "XRT failed while %s; `xbutil examine` shows the card's state", doing);
+    return ok ||
+           error_set(err, "XRT failed while %s; `xbutil examine` shows the card's state", doing);
 }
 
 static bool xrt_open(Arena *arena, const Board *board, const char *address, Link **out, Error *err)
@@ -64,9 +68,12 @@ static bool xrt_open(Arena *arena, const Board *board, const char *address, Link
 #undef X
             {NULL}};
     const char *root = setting_text("XILINX_XRT", NULL);
-    if (!root || access(arena_printf(arena, "%s/lib/libxrt_core.so.2", root), R_OK) != 0) /* XRT would abort */
-        return error_set(err, "XILINX_XRT names no folder with lib/libxrt_core.so.2; source XRT's setup.sh");
-    const char *const names[] = {"libxrt_coreutil.so.2", arena_printf(arena, "%s/lib/libxrt_coreutil.so.2", root), NULL};
+    if (!root || access(arena_printf(arena, "%s/lib/libxrt_core.so.2", root), R_OK) !=
+                     0) /* XRT would abort */
+        return error_set(
+            err, "XILINX_XRT names no folder with lib/libxrt_core.so.2; source XRT's setup.sh");
+    const char *const names[] = {"libxrt_coreutil.so.2",
+                                 arena_printf(arena, "%s/lib/libxrt_coreutil.so.2", root), NULL};
     char *end;
     unsigned long index = strtoul(address, &end, 10);
     if (*end || index > INT_MAX)
@@ -74,9 +81,14 @@ static bool xrt_open(Arena *arena, const Board *board, const char *address, Link
     Link *l = *out = NEW(arena, Link);
     l->arena = arena;
     if (!library_open(names, symbols, &l->xrt, err))
-        return error_set(err, "XRT is missing (%s); install it where XILINX_XRT says", error_cause(err));
+        return error_set(err, "XRT is missing (%s); install it where XILINX_XRT says",
+                         error_cause(err));
     l->card = l->xrt.xrtDeviceOpen((unsigned)index);
-    return l->card || error_set(err, "XRT has no card %lu; `xbutil examine` lists them, and " LINK_SETTING " chooses one", index);
+    return l->card ||
+           error_set(err,
+                     "XRT has no card %lu; `xbutil examine` lists them, and " LINK_SETTING
+                     " chooses one",
+                     index);
 }
 
 static void free_buffer(Link *l)
@@ -105,11 +117,18 @@ static bool xrt_choose(Link *l, const LinkDesign *design, Error *err)
     if (!path) return false;
     close_kernel(l);
     unsigned char uuid[16];
-    if (l->xrt.xrtDeviceLoadXclbinFile(l->card, path) != 0 || l->xrt.xrtDeviceGetXclbinUUID(l->card, uuid) != 0)
-        return error_set(err, "XRT cannot load %s; see that it is for this card's platform, and that the card is free", path);
+    if (l->xrt.xrtDeviceLoadXclbinFile(l->card, path) != 0 ||
+        l->xrt.xrtDeviceGetXclbinUUID(l->card, uuid) != 0)
+        return error_set(err,
+                         "XRT cannot load %s; see that it is for this card's platform, and that "
+                         "the card is free",
+                         path);
     l->kernel = l->xrt.xrtPLKernelOpenExclusive(l->card, uuid, design->name);
     return l->kernel ||
-           error_set(err, "%s has no kernel %s, or another program is using it; build it again in its folder", path, design->name);
+           error_set(
+               err,
+               "%s has no kernel %s, or another program is using it; build it again in its folder",
+               path, design->name);
 }
 
 static bool xrt_reserve(Link *l, uint64_t size_bytes, LinkWindow *window, Error *err)
@@ -119,7 +138,9 @@ static bool xrt_reserve(Link *l, uint64_t size_bytes, LinkWindow *window, Error 
     free_buffer(l);
     l->buffer = l->xrt.xrtBOAlloc(l->card, size_bytes, 0, (uint32_t)bank);
     if (!l->buffer)
-        return error_set(err, "out of memory: the card's bank cannot hold %" PRIu64 " bytes; map less at a time", size_bytes);
+        return error_set(
+            err, "out of memory: the card's bank cannot hold %" PRIu64 " bytes; map less at a time",
+            size_bytes);
     *window = (LinkWindow){l->xrt.xrtBOAddress(l->buffer), size_bytes};
     return went_well(window->address % BOARD_PAGE_BYTES == 0, "placing a buffer", err);
 }
@@ -127,23 +148,27 @@ static bool xrt_reserve(Link *l, uint64_t size_bytes, LinkWindow *window, Error 
 static bool xrt_write(Link *l, uint64_t offset, const void *bytes, size_t size_bytes, Error *err)
 {
     return went_well(l->xrt.xrtBOWrite(l->buffer, bytes, size_bytes, offset) == 0 &&
-                     l->xrt.xrtBOSync(l->buffer, TO_DEVICE, size_bytes, offset) == 0, "copying to the card", err);
+                         l->xrt.xrtBOSync(l->buffer, TO_DEVICE, size_bytes, offset) == 0,
+                     "copying to the card", err);
 }
 
 static bool xrt_read(Link *l, uint64_t offset, void *bytes, size_t size_bytes, Error *err)
 {
     return went_well(l->xrt.xrtBOSync(l->buffer, FROM_DEVICE, size_bytes, offset) == 0 &&
-                     l->xrt.xrtBORead(l->buffer, bytes, size_bytes, offset) == 0, "copying from the card", err);
+                         l->xrt.xrtBORead(l->buffer, bytes, size_bytes, offset) == 0,
+                     "copying from the card", err);
 }
 
 static bool xrt_write_register(Link *l, int offset, uint32_t value, Error *err)
 {
-    return went_well(l->xrt.xrtKernelWriteRegister(l->kernel, (uint32_t)offset, value) == 0, "writing a register", err);
+    return went_well(l->xrt.xrtKernelWriteRegister(l->kernel, (uint32_t)offset, value) == 0,
+                     "writing a register", err);
 }
 
 static bool xrt_read_register(Link *l, int offset, uint32_t *value, Error *err)
 {
-    return went_well(l->xrt.xrtKernelReadRegister(l->kernel, (uint32_t)offset, value) == 0, "reading a register", err);
+    return went_well(l->xrt.xrtKernelReadRegister(l->kernel, (uint32_t)offset, value) == 0,
+                     "reading a register", err);
 }
 
 const LinkOps link_xrt = {

@@ -1,0 +1,59 @@
+/* Parsers recurse as deep as their input is nested, and libclang's limits cover only brackets. */
+#include "cli/commands.h"
+#include "device/cpu/traps.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { STACK_BYTES = 256 << 20, SLACK_BYTES = 1 << 20 };
+
+typedef struct Guarded {
+    Command *command;
+    Arena *arena;
+    Strings args;
+    Error *err;
+    int status;
+} Guarded;
+
+static void call(void *context, int64_t first, int64_t end)
+{
+    Guarded *g = context;
+    g->status = g->command(g->arena, g->args, g->err);
+}
+
+/* After a crash nothing is safe but leaving. */
+static void *run(void *context)
+{
+    Trap trap = traps_run(call, context, 0, 0);
+    if (!trap.signal) return NULL;
+    uintptr_t depth_bytes = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)trap.address;
+    bool is_out_of_stack =
+        depth_bytes > STACK_BYTES - SLACK_BYTES && depth_bytes < STACK_BYTES + SLACK_BYTES;
+    fputs(is_out_of_stack
+              ? "troika: error: the source is nested too deeply to be parsed; split its longest "
+                "statement\n"
+              : "troika: error: troika or libclang has crashed; please report it, with the input\n",
+          stderr);
+    _exit(EXIT_FAILURE);
+}
+
+int command_guarded(Command *command, Arena *arena, Strings args, Error *err)
+{
+    /* Or libclang would parse on a small stack of its own, and die of its overflow. */
+    setenv("LIBCLANG_NOTHREADS", "1", true);
+    setenv("LIBCLANG_DISABLE_CRASH_RECOVERY", "1", true);
+    Guarded guarded = {command, arena, args, err};
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setguardsize(&attributes, SLACK_BYTES);
+    if (pthread_create(&thread, &attributes, run, &guarded) == 0)
+        pthread_join(thread, NULL);
+    else
+        call(&guarded, 0, 0);
+    pthread_attr_destroy(&attributes);
+    return guarded.status;
+}
