@@ -15,7 +15,7 @@ export LSAN_OPTIONS ?= suppressions="$(CURDIR)/tests/leaks.supp":print_suppressi
 
 CTEST = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $(JOBS) $(CTEST_FLAGS)
 
-.PHONY: all configure product python-tools demo test test-long bench lint format install deb fuzz packages clean help
+.PHONY: all configure product python-tools demo test test-long test-threads bench lint format install deb fuzz packages clean help
 .NOTPARALLEL:
 
 all: configure ## build build/bin/troika and the tests
@@ -43,6 +43,15 @@ test: packages-build packages-demo packages-test python-tools all ## run the tes
 
 test-long: packages-build packages-demo packages-test python-tools all ## run the slow tests
 	$(CTEST) --label-regex long --timeout 0
+
+# The sanitiser cannot see libgomp's barriers (openmp/host), and takes faults for itself (faults/devices).
+THREAD_TESTS = -R '^(across|cuda|faults|opencl|openmp|runtime|tuning)/' \
+               -E '/(fpga|interp|translate|sdk)$$|openmp/host|faults/devices'
+
+test-threads: export TSAN_OPTIONS = allocator_may_return_null=1
+test-threads: export CTEST_FLAGS = $(THREAD_TESTS)
+test-threads: ## run the tests of the runtime under ThreadSanitizer
+	$(MAKE) test BUILD=build-threads CMAKE_FLAGS=-DTROIKA_SANITIZE_THREADS=ON LEAVE_OUT='long|once'
 
 fuzz: packages-build packages-fuzz ## fuzz each parser for FUZZ_SECONDS (60)
 	cmake -S . -B build-fuzz -G Ninja -DCMAKE_C_COMPILER=clang-19 -DTROIKA_SANITIZE=ON -DTROIKA_FUZZ=ON

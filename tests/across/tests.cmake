@@ -10,7 +10,7 @@ add_program_test(across/opencl SOURCES ../../bench/chain.c FLAGS -lOpenCL DEVICE
                  ARGS 100000 ${unchecked} OCL_ICD_VENDORS=${CMAKE_BINARY_DIR}/vendors/)
 
 add_test(NAME across/reports COMMAND python3 -B ${CMAKE_CURRENT_LIST_DIR}/across_test.py)
-set_tests_properties(across/reports PROPERTIES TIMEOUT 600 ENVIRONMENT "TROIKA=$<TARGET_FILE:troika>;SANITIZED=${TROIKA_SANITIZE}")
+set_tests_properties(across/reports PROPERTIES TIMEOUT 600 ENVIRONMENT "TROIKA=$<TARGET_FILE:troika>;SANITIZED=$<IF:$<BOOL:${sanitizer}>,ON,OFF>")
 
 add_program_test(across/random-long BUILT_BY across/random DEVICES cpu opencl cpu+cpu ARGS 100 100
                  LABELS long ${unchecked})

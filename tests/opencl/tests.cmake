@@ -1,5 +1,8 @@
 # The OpenCL platform, as programs find it through the standard loader.
 set(loader ENVIRONMENT OCL_ICD_VENDORS=${CMAKE_BINARY_DIR}/vendors/)
+if(TROIKA_SANITIZE_THREADS) # which starts only with instrumented code, too late for the loader
+  list(APPEND loader LD_PRELOAD=${sanitizer}:$<TARGET_FILE:troika_library>)
+endif()
 set(opencl FLAGS -lOpenCL ${loader})
 set(basics ../../examples/basics)
 

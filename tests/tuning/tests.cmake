@@ -2,7 +2,7 @@
 foreach(name overlap tuning explain)
   add_test(NAME tuning/${name} COMMAND python3 -B ${CMAKE_CURRENT_LIST_DIR}/${name}_test.py)
   set_tests_properties(tuning/${name} PROPERTIES TIMEOUT 600
-                       ENVIRONMENT "TROIKA=$<TARGET_FILE:troika>;SANITIZED=${TROIKA_SANITIZE}")
+                       ENVIRONMENT "TROIKA=$<TARGET_FILE:troika>;SANITIZED=$<IF:$<BOOL:${sanitizer}>,ON,OFF>")
 endforeach()
 
 # With the check on, every region is waited for.

@@ -32,11 +32,11 @@ static const char *const unhooked[] = {"clock",
 
 /* These read clocks for themselves, or on behalf of a hook. */
 static const char *const runtimes[] = {"libc.so",      "libstdc++.so", "libgomp.so",
-                                       "libomp.so",    "libasan.so",   "libubsan.so",
+                                       "libomp.so",    "libasan.so", "libtsan.so",  "libubsan.so",
                                        "libtroika.so", "libisl.so",    "libjansson.so"};
 
 static int objects_at_start; /* later ones are the devices' drivers */
-static enum { UNDECIDED, OVERLAPS, WAITS } policy;
+static _Atomic enum { UNDECIDED, OVERLAPS, WAITS } policy;
 static pid_t owner;
 static _Atomic(Queue *) running;
 

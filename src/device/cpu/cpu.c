@@ -14,6 +14,7 @@
 #include "emit/emit.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -195,7 +196,12 @@ static bool load(void *context, const char *path, Error *err)
             "cannot load a compiled kernel: %s; see that TROIKA_CC names a C compiler, "
             "and that code may be run from TROIKA_CACHE_DIR",
             dlerror());
-    *trap_hook = traps_raise;
+
+    /* Another device may have loaded the same file, and be running it. */
+    static pthread_mutex_t hooking = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&hooking);
+    if (*trap_hook != traps_raise) *trap_hook = traps_raise;
+    pthread_mutex_unlock(&hooking);
     program->entries = NEW_ARRAY(program->arena, Entry *, program->module->funcs.count);
     for (int i = 0; i < program->module->funcs.count; i++)
         *(void **)&program->entries[i] =
