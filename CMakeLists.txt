@@ -19,6 +19,12 @@ add_compile_options(-O2 -g -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-
                     -Wno-psabi -ffp-contract=off)
 add_compile_definitions(_GNU_SOURCE TROIKA_VERSION="${PROJECT_VERSION}")
 include_directories(src)
+if(CMAKE_SIZEOF_VOID_P LESS 8)
+  if(NOT CMAKE_C_COMPILER_ID STREQUAL Clang)
+    message(FATAL_ERROR "on a 32-bit processor troika needs clang's 128-bit integers; set CC=clang")
+  endif()
+  add_compile_definitions(_FILE_OFFSET_BITS=64)
+endif()
 if(TROIKA_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -52,7 +58,7 @@ target_link_libraries(troika_core PUBLIC PkgConfig::LIBRARIES Threads::Threads $
 
 # XRT is opened at run time. Its headers, where they are installed, check our declarations.
 find_path(XRT_INCLUDE_DIR xrt/xrt_kernel.h HINTS /opt/xilinx/xrt/include PATH_SUFFIXES xrt)
-if(XRT_INCLUDE_DIR)
+if(XRT_INCLUDE_DIR AND CMAKE_SIZEOF_VOID_P EQUAL 8) # they know no other
   set_source_files_properties(src/device/fpga/links/xrt.c PROPERTIES COMPILE_OPTIONS -isystem${XRT_INCLUDE_DIR})
 endif()
 

@@ -13,10 +13,13 @@ PANELS = (
 def speedups(page: str, section: str, peers: tuple[str, ...]) -> dict[str, float]:
     """From the section's first table; of a workload's several sizes, the last."""
     table = page.split(f"## {section}\n")[1].split("\n\n| ", 1)[1].split("\n\n")[0]
-    heads, _, *rows = ([c.strip() for c in line.strip("|").split("|")] for line in table.split("\n"))
+    heads, _, *rows = (
+        [c.strip() for c in line.strip("|").split("|")] for line in table.split("\n")
+    )
     times = (dict(zip(heads, row, strict=True)) for row in rows if row[1])
     return {
-        row["workload"].split()[0].rstrip(","): min(float(row[peer]) for peer in peers) / float(row["troika"])
+        row["workload"].split()[0].rstrip(","): min(float(row[peer]) for peer in peers)
+        / float(row["troika"])
         for row in times
     }
 
@@ -31,7 +34,9 @@ def main() -> None:
         bars = panel.barh(names, [gain - 1 for gain in gains], left=1, color="#1f6fb4")
         panel.bar_label(bars, [f"{gain:.3g}" for gain in gains], padding=3)
         panel.axvline(1, color="#66707c", linewidth=1)
-        panel.set(xscale="log", xlim=(0.3, 600), xticks=[1, 10, 100], xticklabels=["1", "10", "100"])
+        panel.set(
+            xscale="log", xlim=(0.3, 600), xticks=[1, 10, 100], xticklabels=["1", "10", "100"]
+        )
         panel.set_title(title, fontsize="medium")
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].invert_yaxis()

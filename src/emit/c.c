@@ -6,9 +6,9 @@ enum { LARGEST_ON_STACK_BYTES = 8192 };
 
 static const char prelude[] =
     "typedef _Bool bool; typedef float f32; typedef double f64; typedef long double long_double;\n"
-    "typedef signed char i8; typedef short i16; typedef int i32; typedef long i64;\n"
-    "typedef unsigned char u8; typedef unsigned short u16; typedef unsigned u32; typedef unsigned "
-    "long u64;\n"
+    "typedef signed char i8; typedef short i16; typedef int i32; typedef __INT64_TYPE__ i64;\n"
+    "typedef unsigned char u8; typedef unsigned short u16; typedef unsigned u32; typedef "
+    "__UINT64_TYPE__ u64;\n"
     "int printf(const char *, ...);\n"
     "void (*troika_trap)(const char *);\n"
     "#define TRAP(message) (troika_trap(message), __builtin_unreachable())\n"

@@ -1,5 +1,6 @@
 /* Names, types and scalar expressions. Every operation is cast back to its type where C would
  * promote it, so the printed code means what the IR does. */
+#include "base/host.h"
 #include "emit/printer.h"
 #include "ir/math.h"
 
@@ -96,19 +97,20 @@ static void print_float(Printer *p, const IrNode *e)
 static void print_constant(Printer *p, const IrNode *e)
 {
     const char *type = print_type(p, e->type);
+    const char *wide = HOST_IS_NARROW && p->dialect == &emit_c ? "LL" : "L";
     int64_t number = e->value.i;
     switch (e->type.scalar) {
     case IR_F32:
     case IR_F64:
     case IR_LONG_DOUBLE: print_float(p, e); break;
     case IR_U32: print(p, "%" PRId64 "U", number); break;
-    case IR_U64: print(p, "%" PRIu64 "UL", e->value.u); break;
-    case IR_PTR: print(p, "(%s)%" PRIu64 "UL", type, e->value.u); break;
+    case IR_U64: print(p, "%" PRIu64 "U%s", e->value.u, wide); break;
+    case IR_PTR: print(p, "(%s)%" PRIu64 "U%s", type, e->value.u, wide); break;
     case IR_I64:
         if (number == INT64_MIN)
-            print(p, "(i64)%" PRIu64 "UL", e->value.u);
+            print(p, "(i64)%" PRIu64 "U%s", e->value.u, wide);
         else
-            print(p, "%" PRId64 "L", number);
+            print(p, "%" PRId64 "%s", number, wide);
         break;
     default:
         if (e->type.scalar != IR_I32 || number == INT32_MIN) print(p, "(%s)", type);

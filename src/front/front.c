@@ -2,6 +2,7 @@
  * files may call, and rewrite. */
 #include "front/front.h"
 
+#include "base/host.h"
 #include "front/openmp/host.h"
 #include "ir/verify.h"
 
@@ -226,6 +227,23 @@ static bool report(const Front *f, Error *err)
     return false;
 }
 
+static bool fits_narrow_host(const IrNode *node, Place place, Error *err)
+{
+    if (node->place.file) place = node->place;
+    const IrNode *moved = node->op == IR_LOAD                             ? node
+                          : node->op == IR_STORE || node->op == IR_ATOMIC ? ir_kid(node, 1)
+                                                                          : NULL;
+    if (node->type.scalar == IR_LONG_DOUBLE)
+        return error_at(err, place, "a 32-bit host has no long double in device code; use double");
+    if (moved && moved->type.scalar == IR_PTR)
+        return error_at(err, place,
+                        "a 32-bit host has no pointers in device memory; copy this one to a local "
+                        "variable before the region");
+    LIST_FOR (kid, node->kids)
+        if (!fits_narrow_host(*kid, place, err)) return false;
+    return true;
+}
+
 static bool compile(Front *f, Arena *arena, const FrontInput *in, FrontOutput *out, Error *err)
 {
     if (!source_parse(&f->source, err)) return false;
@@ -233,6 +251,10 @@ static bool compile(Front *f, Arena *arena, const FrontInput *in, FrontOutput *o
     study_directives(f);
     lower_exported_functions(f);
     if (f->errors.count) return report(f, err);
+    LIST_FOR (func, f->builder.module->funcs)
+        if (HOST_IS_NARROW && (*func)->body &&
+            !fits_narrow_host((*func)->body, (*func)->place, err))
+            return false;
     if (!ir_verify(f->builder.module, err)) return ir_blame_maker("the front end", err);
     *out = (FrontOutput){rewrite(f, err), f->builder.module, .warnings = f->source.warnings};
     LIST_FOR (instances, f->constructs)

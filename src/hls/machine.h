@@ -13,7 +13,11 @@
 enum { HW_MAX_LOOPS = 6, HW_MAX_LEVELS = HW_MAX_LOOPS + 1, HW_CACHE_LINE_BYTES = 256 };
 
 /* Every value is an integer, kept in as few bits as its span needs. A float is its bit pattern. */
+#ifdef __SIZEOF_INT128__
 typedef __int128 HwInt;
+#else
+typedef _BitInt(128) HwInt; /* so a 32-bit processor needs clang */
+#endif
 
 typedef struct HwSpan {
     HwInt least, most;
@@ -244,6 +248,12 @@ void hw_print(HwMachine *machine, bool with_counters, HlsDesign *design);
  * folder of their own inside `folder`. */
 
 bool hw_export(const HwMachine *machine, HlsDesign *design, const char *folder, Error *err);
+
+/* Of a number that is not negative. A 32-bit processor's library has no such conversion. */
+static inline double hw_roughly(HwInt number)
+{
+    return 0x1p64 * (double)(uint64_t)(number >> 64) + (double)(uint64_t)number;
+}
 
 static inline HwNode *hw_in(const HwNode *node, int index)
 {

@@ -1,6 +1,7 @@
 /* A program may come from a user's file, so nothing in its JSON is taken on trust. */
 #include "runtime/grid.h"
 
+#include "base/host.h"
 #include "ir/link.h"
 #include "ir/text.h"
 #include "ir/tree.h"
@@ -44,6 +45,8 @@ static bool read_kernel(GridProgram *program, json_t *description, Error *err)
 
 static bool read_program(GridProgram *program, Error *err)
 {
+    if (HOST_IS_NARROW)
+        return error_set(err, "CUDA and OpenCL programs need a 64-bit host; use OpenMP");
     json_int_t version = json_integer_value(json_object_get(program->json, GRID_FORMAT));
     if (version < 1)
         return error_set(err, "this is no program of troika's; build it with `troika synth`");

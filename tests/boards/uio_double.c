@@ -1,4 +1,4 @@
-/* Preloaded, it stands in for Linux's UIO on x86-64. A device is a file named uioN that holds the
+/* Preloaded, it stands in for Linux's UIO on x86. A device is a file named uioN that holds the
  * path of a design's folder.
  *
  * The page of registers has no permissions, so each access faults. The handler opens the page, lets
@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
+
 #include <unistd.h>
 
 enum {
@@ -72,8 +72,9 @@ static void end_access(int number, siginfo_t *info, void *context)
 
 static void *map_pages(void *at, size_t size_bytes, int protection, int flags, int fd, off_t offset)
 {
-    return (void *)syscall(SYS_mmap, at, size_bytes, protection, flags, fd,
-                           offset); // NOLINT(performance-no-int-to-ptr)
+    __typeof__(mmap) *next;
+    *(void **)&next = dlsym(RTLD_NEXT, "mmap64");
+    return next(at, size_bytes, protection, flags, fd, offset);
 }
 
 static void *map_registers(int fd)

@@ -48,7 +48,7 @@ static cl_int lay_out(GridCall *call, size_t most_items, cl_uint rank, const siz
             : required[d]
                 ? (size_t)required[d]
                 : divisor_up_to(whole, d == 0 && rank > 1 && room > USUAL_ROW ? USUAL_ROW : room);
-        if (whole > INT64_MAX) return CL_INVALID_GLOBAL_WORK_SIZE;
+        if (whole > SIZE_MAX / 2) return CL_INVALID_GLOBAL_WORK_SIZE;
         if (first > SIZE_MAX - whole) return CL_INVALID_GLOBAL_OFFSET;
         if (items > most_items && !required[d]) return CL_INVALID_WORK_ITEM_SIZE;
         if (!items || whole % items || (required[d] && (size_t)required[d] != items))

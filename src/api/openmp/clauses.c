@@ -7,6 +7,7 @@
 #include "api/openmp/mistakes.h"
 #include "api/openmp/modules.h"
 #include "api/openmp/overlap.h"
+#include "base/host.h"
 #include "runtime/direct.h"
 #include "runtime/options.h"
 
@@ -237,6 +238,11 @@ static bool attach_item(const Clauses *c, int i, Error *err)
     if (!target) return true;
     uintptr_t base = (uintptr_t)data->base;
     if (base < target->span.start || base >= target->span.end) direct_distrust_pointers();
+    if (HOST_IS_NARROW)
+        return error_set(
+            err,
+            "a 32-bit host cannot give a device the pointer '%s' in memory; map a local copy of it",
+            c->construct->items[i].name);
     return mapping_attach(c->queue, holder, data->pointer, mapping_translate(target, data->base),
                           err);
 }

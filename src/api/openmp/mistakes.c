@@ -12,6 +12,7 @@
 #include "api/openmp/modules.h"
 #include "runtime/check/values.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,8 +65,9 @@ static const char *section_text(Arena *arena, const char *name, const Layout *la
                                 size_t size_bytes)
 {
     if (!layout->element) return arena_strdup(arena, name);
-    long pitch = layout->element->size_bytes;
-    return arena_printf(arena, "%s[%ld:%ld]", name, start / pitch, (long)size_bytes / pitch);
+    int64_t pitch = layout->element->size_bytes;
+    return arena_printf(arena, "%s[%" PRId64 ":%" PRId64 "]", name, start / pitch,
+                        (int64_t)size_bytes / pitch);
 }
 
 static const char *piece_section(Arena *arena, const Piece *piece)

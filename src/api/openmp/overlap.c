@@ -2,6 +2,7 @@
 #include "api/openmp/overlap.h"
 
 #include "base/file.h"
+#include "base/host.h"
 #include "runtime/across/delay.h"
 #include "runtime/options.h"
 
@@ -31,9 +32,9 @@ static const char *const unhooked[] = {"clock",
                                        "dlvsym"};
 
 /* These read clocks for themselves, or on behalf of a hook. */
-static const char *const runtimes[] = {"libc.so",      "libstdc++.so", "libgomp.so",
-                                       "libomp.so",    "libasan.so", "libtsan.so",  "libubsan.so",
-                                       "libtroika.so", "libisl.so",    "libjansson.so"};
+static const char *const runtimes[] = {"libc.so",    "libstdc++.so", "libgomp.so",  "libomp.so",
+                                       "libasan.so", "libtsan.so",   "libubsan.so", "libtroika.so",
+                                       "libisl.so",  "libjansson.so"};
 
 static int objects_at_start; /* later ones are the devices' drivers */
 static _Atomic enum { UNDECIDED, OVERLAPS, WAITS } policy;
@@ -80,7 +81,7 @@ static const char *imported_clock(const struct dl_phdr_info *object, ElfW(Sxword
     const char *names = dynamic_table(object, DT_STRTAB);
     size_t count = dynamic_entry(object, size) / sizeof *relocations;
     for (size_t r = 0; r < count; r++) {
-        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[r].r_info)];
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM((uint64_t)relocations[r].r_info)];
         if (!symbol->st_name || symbol->st_shndx != SHN_UNDEF) continue;
         for (int i = 0; i < COUNT_OF(unhooked); i++)
             if (strcmp(names + symbol->st_name, unhooked[i]) == 0) return unhooked[i];
@@ -146,7 +147,8 @@ bool overlap_is_allowed(void)
 {
     if (policy == UNDECIDED) {
         int left = objects_at_start;
-        bool is_safe = !run_options.wait && !dl_iterate_phdr(reads_clock_unseen, &left);
+        bool is_safe =
+            !run_options.wait && !HOST_IS_NARROW && !dl_iterate_phdr(reads_clock_unseen, &left);
         policy = is_safe && atexit(await_for_good) == 0 ? OVERLAPS : WAITS;
         owner = getpid();
     }

@@ -48,6 +48,11 @@ void *troika_omp_target_alloc(size_t size_bytes, int device)
     Error err;
     Buffer *buffer = buffer_new(q, size_bytes, 0, &err);
     if (buffer && !buffer_poison(q, buffer, &err)) session_fail(&err);
+    if (buffer && buffer->span.end != (uintptr_t)buffer->span.end) {
+        error_set(&err, "%s has addresses that a 32-bit host cannot hold; use map clauses",
+                  q->device->ops->name);
+        session_fail(&err);
+    }
     if (buffer) let_escape(q, buffer);
     void *address = buffer ? (void *)(uintptr_t)buffer->span.start : NULL;
     session_unlock();

@@ -2,6 +2,7 @@
 #include "device/fpga/board.h"
 
 #include "base/file.h"
+#include "base/host.h"
 #include "base/settings.h"
 #include "hls/design.h"
 
@@ -229,6 +230,7 @@ bool board_read(Board *board, Error *err)
     for (const Field *f = fields; ok && f < fields + COUNT_OF(fields); f++)
         ok =
             !f->setting || setting_integer(f->setting, f->least, f->most, number_in(board, f), err);
+    if (HOST_IS_NARROW && board->address_bits > 32) board->address_bits = 32;
     return ok && check_memory(board, err) &&
            setting_flag("TROIKA_FPGA_STRESS", &board->stress, err) &&
            setting_flag("TROIKA_FPGA_STALLS", &board->stalls, err);

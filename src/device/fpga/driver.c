@@ -113,11 +113,12 @@ typedef struct Progress {
     double began, due;
 } Progress;
 
-static void show_progress(Progress *progress, const char *subject, uint64_t cycles)
+static void show_progress(Progress *progress, const Driver *driver, uint64_t cycles)
 {
     double now = progress->on_terminal ? clock_seconds() : 0;
     if (now < progress->due) return;
-    fprintf(stderr, "\rtroika: running %.30s: %.1f million cycles in %.0f s\033[K", subject,
+    fprintf(stderr, "\rtroika: %s %.30s: %.1f million cycles in %.0f s\033[K",
+            fpga_of(driver)->board.hardware ? "running" : "simulating", driver->subject,
             1e-6 * (double)cycles, now - progress->began);
     progress->shown = true;
     progress->due = now + redraw_seconds;
@@ -137,7 +138,7 @@ static bool poll(const Driver *driver, Progress *progress, uint64_t *cycles, Err
                              "is still running after %" PRId64
                              " cycles, the limit that TROIKA_FPGA_MAX_CYCLES sets",
                              fpga->board.max_cycles);
-        show_progress(progress, driver->subject, *cycles);
+        show_progress(progress, driver, *cycles);
     }
 }
 

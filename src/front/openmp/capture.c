@@ -1,5 +1,6 @@
 /* What a region uses of the code around it, and how each such variable reaches the device, by the
  * implicit rules of OpenMP 5.2, section 5.8.1. */
+#include "base/host.h"
 #include "front/openmp/offload.h"
 
 #include <string.h>
@@ -44,8 +45,10 @@ static void add_item(Captures *c, Item item)
 static void add_number(Captures *c, const void *key, const char *name, const char *expression)
 {
     if (item_of(c->offload, key)) return;
-    Variable number = {key, name, arena_printf(c->l->arena, "(long)(%s)", expression),
-                       ctype_scalar(c->l->unit, IR_I64)};
+    Variable number = {
+        key, name,
+        arena_printf(c->l->arena, "(%s)(%s)", HOST_IS_NARROW ? "long long" : "long", expression),
+        ctype_scalar(c->l->unit, IR_I64)};
     add_item(c, (Item){{name, "i64", TROIKA_VALUE, TROIKA_PARAMETER, 8}, .variable = number});
 }
 

@@ -126,7 +126,7 @@ static bool place_array(HwPointers *p, const IrVar *var, HwInt size_bytes, Place
                         "'%s' may need %.0f bytes of the FPGA's on-chip RAM, and %" PRId64
                         " are left; give it a smaller constant size, map it from the host instead, "
                         "or raise TROIKA_FPGA_RAM_BYTES",
-                        var->name, (double)size_bytes, m->free_ram_bytes);
+                        var->name, hw_roughly(size_bytes), m->free_ram_bytes);
     m->free_ram_bytes -= (int64_t)size_bytes;
     ram->size_bytes = offset + max64((int64_t)size_bytes, 1);
     LIST_PUSH(m->arena, ram->arrays, {var, offset});

@@ -93,7 +93,7 @@ HwNode *hw_turn_of(HwLowering *l, int loop, HwSide side)
 static void add_level(HwLowering *l, int d, int64_t step, HwNode *last, int64_t typical_trips)
 {
     if (hw_is(last, 0)) return;
-    double trips = last->op == HW_CONST ? (double)last->span.most + 1 : (double)typical_trips;
+    double trips = last->op == HW_CONST ? hw_roughly(last->span.most) + 1 : (double)typical_trips;
     LIST_PUSH(l->g.arena, l->pipeline->levels,
               {l->nest->loops[d]->var->name, d, step, last, trips});
 }

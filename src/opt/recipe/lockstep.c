@@ -2,6 +2,8 @@
  * The sizes were measured on an H100. */
 #include "opt/recipe/mapping.h"
 
+#include <inttypes.h>
+
 enum {
     ROW_ITEMS = 128,  /* along the fastest axis, where there are others */
     LIGHT_WORK = 100, /* up to this, one item takes several iterations, to keep loads in flight */
@@ -25,13 +27,13 @@ static bool split_axis(Nest *n, Mapping *m, const char *name, Share share)
     int part = 0;
     mapping_add(n, &m->groups, name, part++);
     if (share.rounds > 1) {
-        text_printf(&sizes, " %ld", share.rounds);
+        text_printf(&sizes, " %" PRId64, share.rounds);
         mapping_add(n, share.rounds > 16 ? &m->serial : &m->unrolled, name, part++);
     }
-    text_printf(&sizes, " %ld", share.items);
+    text_printf(&sizes, " %" PRId64, share.items);
     mapping_add(n, &m->items, name, part++);
     if (share.run > 1) {
-        text_printf(&sizes, " %ld", share.run);
+        text_printf(&sizes, " %" PRId64, share.run);
         mapping_add(n, &m->unrolled, name, part);
     }
     return STEP(n, "split %s%s", name, text_string(&sizes));
@@ -104,7 +106,7 @@ static bool has_aligned_rows(const Nest *n)
 /* Gives a loop of any size to the items of the group that it stands in. */
 static bool spread_over_items(Nest *n, const char *name, int64_t items)
 {
-    return STEP(n, "split %s %ld", name, items) && STEP(n, "reorder %s.1 %s.0", name, name) &&
+    return STEP(n, "split %s %" PRId64, name, items) && STEP(n, "reorder %s.1 %s.0", name, name) &&
            STEP(n, "bind item %s.1", name);
 }
 
@@ -146,7 +148,7 @@ static bool unroll_inner_loops(Nest *n)
         (ir_mentions(ir_kid(inner, 0), loop->var) || ir_mentions(ir_kid(inner, 1), loop->var)))
         size = axis.most_trips;
     if (size == 1) return true;
-    if (!STEP(n, "split %s %ld", axis.name, size) || !STEP(n, "bind unrolled %s.1", axis.name))
+    if (!STEP(n, "split %s %" PRId64, axis.name, size) || !STEP(n, "bind unrolled %s.1", axis.name))
         return false;
     const char *rows = recipe_part(n, axis.name, 1);
     if (inner)
@@ -206,10 +208,10 @@ bool lockstep_short_rows(Nest *n)
         return false;
     int64_t items = KNOB(n, "items for a row",
                          min64(recipe_power_of_two_above(fold.sum.trips / 2), 16), 2, 4, 8, 16, 32);
-    return STEP(n, "split %s %ld", i,
+    return STEP(n, "split %s %" PRId64, i,
                 min64(KNOB(n, "items", GROUP_ITEMS, 32, 64, 128, 256), n->o->limits->max_items) /
                     items) &&
-           STEP(n, "split %s %ld", k, items) && STEP(n, "reorder %s.1 %s.0", k, k) &&
+           STEP(n, "split %s %" PRId64, k, items) && STEP(n, "reorder %s.1 %s.0", k, k) &&
            STEP(n, "privatise around %s.1 over %s.1", k, k) && STEP(n, "reorder %s.1 %s.1", i, k) &&
            STEP(n, "bind group %s.0", i) && STEP(n, "bind item %s.1 %s.1", i, k);
 }

@@ -2,6 +2,8 @@
  * sizes were measured on an H100. */
 #include "opt/recipe/mapping.h"
 
+#include <inttypes.h>
+
 enum {
     SHARING_ITEMS = 128, /* that read the same operands */
     SIDE_ITEMS = 16,     /* a contraction's group is a square of these */
@@ -39,8 +41,8 @@ bool lockstep_shared_operands(Nest *n)
     depth = KNOB(n, "depth", depth, 32, 64, 128, 256);
     int gap = n->o->limits->vector_bytes / fold.element_bytes;
     Arena *arena = n->o->arena;
-    if (!STEP(n, "bind sequential %s", k) || !STEP(n, "split %s %ld 1", i, items) ||
-        !STEP(n, "split %s %ld", k, depth) || !STEP(n, "reorder %s.0 %s.1 %s.2", k, k, i) ||
+    if (!STEP(n, "bind sequential %s", k) || !STEP(n, "split %s %" PRId64 " 1", i, items) ||
+        !STEP(n, "split %s %" PRId64, k, depth) || !STEP(n, "reorder %s.0 %s.1 %s.2", k, k, i) ||
         !STEP(n, "bind group %s.0", i) || !STEP(n, "bind item %s.1", i) ||
         (own && !STEP(n, "bind unrolled %s.1", k)))
         return false;
@@ -97,8 +99,9 @@ static bool sink_and_stage(Nest *n, const Fold *fold, const Mapping *m, int sum_
         for (int p = 1; p <= parts; p++) mapping_add(n, &layout, axes[operand], p);
         Motion motion = {recipe_part(n, k, sum_parts), recipe_part(n, axes[operand], parts - 1),
                          recipe_part(n, axes[!operand], parts - 1)};
-        const char *how = arena_printf(n->o->arena, "local prefetch gap %ld after %s over%s", gap,
-                                       motion.along, recipe_words(n, layout));
+        const char *how =
+            arena_printf(n->o->arena, "local prefetch gap %" PRId64 " after %s over%s", gap,
+                         motion.along, recipe_words(n, layout));
         recipe_stage_loads(n, recipe_part(n, k, 1), motion, how);
     }
     return true;
@@ -118,14 +121,15 @@ bool lockstep_contraction(Nest *n)
     Mapping m = {0};
     mapping_add_other_axes(n, &m, fold.rows, fold.columns);
     for (const char *const *axis = (const char *const[]){i, j, NULL}; *axis; axis++) {
-        if (!STEP(n, "split %s %ld %d %ld", *axis, side / run, SIDE_ITEMS, run)) return false;
+        if (!STEP(n, "split %s %" PRId64 " %d %" PRId64, *axis, side / run, SIDE_ITEMS, run))
+            return false;
         mapping_add(n, &m.groups, *axis, 0);
         mapping_add(n, &m.items, *axis, 2);
         mapping_add(n, &m.unrolled, *axis, 1);
         mapping_add(n, &m.unrolled, *axis, 3);
     }
     if (!STEP(n, "bind sequential%s %s", recipe_words(n, fold.outer), k) ||
-        !STEP(n, "split %s %ld", k, depth) || !mapping_nest(n, &m))
+        !STEP(n, "split %s %" PRId64, k, depth) || !mapping_nest(n, &m))
         return false;
     Strings inner = {0};
     mapping_add(n, &inner, k, 1);
@@ -161,9 +165,9 @@ bool lockstep_double_tiles(Nest *n)
     for (int p = 0; p < COUNT_OF(parts); p++)
         mapping_add(n, parts[p].list, parts[p].name, parts[p].part);
     if (!STEP(n, "bind sequential%s %s", recipe_words(n, fold.outer), k) ||
-        !STEP(n, "split %s %ld %ld 2 8", i, warps_down, down) ||
-        !STEP(n, "split %s %ld %ld 4 2", j, warps_across, across) ||
-        !STEP(n, "split %s %ld 4", k, steps) || !mapping_nest(n, &m))
+        !STEP(n, "split %s %" PRId64 " %" PRId64 " 2 8", i, warps_down, down) ||
+        !STEP(n, "split %s %" PRId64 " %" PRId64 " 4 2", j, warps_across, across) ||
+        !STEP(n, "split %s %" PRId64 " 4", k, steps) || !mapping_nest(n, &m))
         return false;
     const char **tile = m.unrolled.at;
     const char *inner[] = {recipe_part(n, k, 1), tile[0], tile[1],

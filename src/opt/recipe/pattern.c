@@ -2,6 +2,8 @@
 #include "opt/recipe.h"
 #include "opt/rewrite.h"
 
+#include <inttypes.h>
+
 enum { SHORTEST_FOLD = 8, MAX_ACCUMULATORS = 8, MAX_STAGED = 25 };
 
 Axis recipe_axis(Opt *o, const IrNode *loop)
@@ -47,7 +49,7 @@ bool recipe_align(Nest *n, Axis *axis, int64_t tile_bytes)
     if (!early || axis->trips * stride < 8 * tile_bytes || !KNOB(n, "aligned", 1, 0, 1))
         return true;
     axis->trips += early;
-    return STEP(n, "pad %s %ld", axis->name, early);
+    return STEP(n, "pad %s %" PRId64, axis->name, early);
 }
 
 int64_t recipe_iterations(const Nest *n)

@@ -3,6 +3,8 @@
 #include "opt/recipe.h"
 #include "opt/rewrite.h"
 
+#include <inttypes.h>
+
 enum {
     GRAIN_WORK = 40000,     /* of one group: some microseconds, so that handing it out is free */
     COUNTER_WORK = 4000000, /* likewise where each group has counters of its own to merge */
@@ -75,7 +77,7 @@ static bool try_turning(Nest *n, IrNode *loop)
         stride != ir_size_bytes(opt_accessed_type(store)))
         return false;
     const char *x = outer->var->name, *y = loop->var->name;
-    return STEP(n, "split %s %ld", y, lanes) && STEP(n, "split %s %ld", x, lanes) &&
+    return STEP(n, "split %s %" PRId64, y, lanes) && STEP(n, "split %s %" PRId64, x, lanes) &&
            STEP(n, "reorder %s.0 %s.0 %s.1 %s.1", x, y, y, x) && STEP(n, "bind unrolled %s.1", y) &&
            STEP(n, "bind vector %s.1", x);
 }
@@ -118,7 +120,7 @@ static bool share_out(Nest *n, const Axis *const *order, double grain, const cha
     Strings groups = {0};
     for (int i = 0; i < d; i++) LIST_PUSH(n->o->arena, groups, order[i]->name);
     *innermost = d == n->depth - 1 ? recipe_part(n, order[d]->name, 1) : order[n->depth - 1]->name;
-    return STEP(n, "split %s %ld", order[d]->name, size) &&
+    return STEP(n, "split %s %" PRId64, order[d]->name, size) &&
            STEP(n, "bind group%s %s.0", recipe_words(n, groups), order[d]->name);
 }
 
@@ -221,8 +223,8 @@ bool threads_transpose(Nest *n)
             across = KNOB(n, "squares across", 16, 1, 2, 4, 16);
     const char *x = n->band[fastest].name, *y = n->band[crossing].name,
                *rest = recipe_other_axes(n, fastest, crossing);
-    return STEP(n, "split %s %ld %ld", y, down, lanes) &&
-           STEP(n, "split %s %ld %ld", x, across, lanes) &&
+    return STEP(n, "split %s %" PRId64 " %" PRId64, y, down, lanes) &&
+           STEP(n, "split %s %" PRId64 " %" PRId64, x, across, lanes) &&
            STEP(n, "reorder%s %s.0 %s.0 %s.1 %s.1 %s.2 %s.2", rest, x, y, y, x, y, x) &&
            STEP(n, "bind group%s %s.0 %s.0", rest, x, y) && STEP(n, "bind unrolled %s.2", y) &&
            STEP(n, "bind vector %s.2", x);

@@ -2,6 +2,8 @@
 #include "opt/lanes.h"
 #include "opt/recipe.h"
 
+#include <inttypes.h>
+
 enum {
     PACKED_DEPTH_BYTES = 1024,
     PACKING_COST = 24, /* of one element, in vector lanes' multiply-adds */
@@ -83,9 +85,9 @@ bool threads_contraction(Nest *n)
     const char *tile = arena_printf(arena, "%s.2 %s.2 %s.3", i, j, j);
     const char *tiles = arena_printf(arena, "%s.1 %s.1", i, j);
     if (!STEP(n, "bind sequential%s %s", outer, k) ||
-        !STEP(n, "split %s %ld %d", i, t.row_tiles, t.rows) ||
-        !STEP(n, "split %s %ld %d %d", j, t.column_tiles, t.vectors, t.lanes) ||
-        !STEP(n, "split %s %ld", k, t.depth) ||
+        !STEP(n, "split %s %" PRId64 " %d", i, t.row_tiles, t.rows) ||
+        !STEP(n, "split %s %" PRId64 " %d %d", j, t.column_tiles, t.vectors, t.lanes) ||
+        !STEP(n, "split %s %" PRId64, k, t.depth) ||
         !STEP(n, "reorder%s %s.0 %s.0 %s %s", rest, i, j, tiles, tile) ||
         !STEP(n, "reorder%s %s.0 %s %s.1 %s", outer, k, tiles, k, tile) ||
         !STEP(n, "bind group%s %s.0 %s.0", rest, i, j) ||
@@ -123,8 +125,8 @@ bool threads_columns(Nest *n)
     int64_t strip = KNOB(n, "vectors in a strip", ceil_div(vectors, strips), 8, 32, 128, 512);
     const char *outer = recipe_words(n, fold.outer);
     return STEP(n, "bind sequential%s %s", outer, k) &&
-           STEP(n, "split %s %ld %ld", j, strip, lanes) &&
-           STEP(n, "split %s %ld", k, KNOB(n, "rows at a time", rows, 1, 2, 4, 8)) &&
+           STEP(n, "split %s %" PRId64 " %" PRId64, j, strip, lanes) &&
+           STEP(n, "split %s %" PRId64, k, KNOB(n, "rows at a time", rows, 1, 2, 4, 8)) &&
            STEP(n, "reorder%s %s.0 %s.1 %s.2", rest, j, j, j) &&
            STEP(n, "reorder%s %s.0 %s.1 %s.1 %s.2", outer, k, j, k, j) &&
            STEP(n, "bind group%s %s.0", rest, j) && STEP(n, "bind unrolled %s.1", k) &&
@@ -152,8 +154,8 @@ bool threads_rows(Nest *n)
     if (sum->reductions.count && lanes_worth_using(n->o, sum)) return false;
     int64_t lanes = KNOB(n, "rows", n->o->limits->vector_bytes / fold.element_bytes, 4, 8, 16);
     if (likely_trips(&n->band[fold.columns]) < lanes * n->o->limits->units) return false;
-    if (!STEP(n, "bind sequential %s", k) || !STEP(n, "split %s %ld", i, lanes) ||
-        !STEP(n, "split %s %ld", k, KNOB(n, "depth", lanes, 16, 32, 64, 256)) ||
+    if (!STEP(n, "bind sequential %s", k) || !STEP(n, "split %s %" PRId64, i, lanes) ||
+        !STEP(n, "split %s %" PRId64, k, KNOB(n, "depth", lanes, 16, 32, 64, 256)) ||
         !STEP(n, "reorder%s %s.0 %s.1", rest, i, i) ||
         !STEP(n, "reorder %s.0 %s.1 %s.1", k, k, i) || !STEP(n, "bind group%s %s.0", rest, i) ||
         !STEP(n, "bind vector %s.1", i))

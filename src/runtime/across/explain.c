@@ -4,6 +4,8 @@
 #include "runtime/across/script.h"
 #include "runtime/options.h"
 
+#include <inttypes.h>
+
 static void print_uses(Text *out, const Script *s, int launch, bool writes)
 {
     const Waiting *w = &s->window.launches[launch];
@@ -23,7 +25,8 @@ static void print_fusion(Text *out, const Script *s, const Step *step)
     const Fusion *f = batch->fusion;
     text_printf(out, " to %d, fused", step->end);
     for (int d = DIMS - f->space.rank; f->phases.count > 1 && d < DIMS; d++)
-        text_printf(out, "%s%ld", d == DIMS - f->space.rank ? " in tiles of " : " by ", f->tile[d]);
+        text_printf(out, "%s%" PRId64, d == DIMS - f->space.rank ? " in tiles of " : " by ",
+                    f->tile[d]);
     if (f->phases.count > 1) text_printf(out, " with %d phases", f->phases.count);
     const char *lead = "; never stored:";
     LIST_FOR (v, f->values) {
