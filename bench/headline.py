@@ -1,4 +1,4 @@
-"""Draws the README's chart from the measured tables: bench/headline.py CHART.svg < performance.md"""
+"""Draws the README's chart from the tables: bench/headline.py CHART.svg < performance.md"""
 
 import sys
 

@@ -24,10 +24,10 @@ TARGET = "#pragma omp target teams distribute parallel for map(to: in) map(out)\
 def regions(count: int) -> str:
     """Each in a function of its own, and no two alike."""
     loop = "    for (int i = 0; i < N; i++) {0}[i] = {0}[i] * 3 + in[i] % {1};\n"
-    functions = "".join(
-        f"void step{k}(void)\n{{\n{TARGET}{loop.format('out', k + 2)}{loop.format('expected', k + 2)}}}\n"
-        for k in range(count)
+    twice = (
+        TARGET + loop.format("out", k + 2) + loop.format("expected", k + 2) for k in range(count)
     )
+    functions = "".join(f"void step{k}(void)\n{{\n{loops}}}\n" for k, loops in enumerate(twice))
     return HEAD + functions + FILL + "".join(f"    step{k}();\n" for k in range(count)) + CHECK
 
 
@@ -54,7 +54,8 @@ def region(lines: int) -> str:
 
 
 def cuda_kernel(lines: int) -> str:
-    kernel = f"__global__ void k(unsigned *in, unsigned *out)\n{{\nint i = threadIdx.x;\n{body(lines, 'out')}}}\n"
+    head = "__global__ void k(unsigned *in, unsigned *out)"
+    kernel = f"{head}\n{{\nint i = threadIdx.x;\n{body(lines, 'out')}}}\n"
     launch = (
         "unsigned *a, *b;\ncudaMalloc(&a, sizeof in);\ncudaMalloc(&b, sizeof out);\n"
         "cudaMemcpy(a, in, sizeof in, cudaMemcpyHostToDevice);\ncudaMemset(b, 0, sizeof out);\n"

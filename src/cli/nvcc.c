@@ -161,9 +161,10 @@ static bool names_the_toolkit(Arena *arena, const char *word)
 bool nvcc_translate(Arena *arena, Strings words, NvccCommand *out, Error *err)
 {
     for (int i = 0; i < words.count; i++) {
-        const char *word = words.at[i], *value = NULL,
-                   *next = i + 1 < words.count ? words.at[i + 1] : NULL;
-        if (!strcmp(word, "-I") && next) word = arena_printf(arena, "-I%s", words.at[++i]);
+        const char *word = words.at[i], *value = NULL;
+        bool has_next = i + 1 < words.count;
+        const char *next = has_next ? words.at[i + 1] : NULL;
+        if (has_next && !strcmp(word, "-I")) word = arena_printf(arena, "-I%s", words.at[++i]);
         const Option *option = option_of(word, &value);
         if (!option) {
             if (!strcmp(word, "-Werror") && next && *next != '-' && !strchr(next, '.'))

@@ -87,10 +87,10 @@ static bool read_option(Arena *arena, Strings args, int *i, Request *request, Er
                                !option[2] && *i + 1 < args.count ? args.at[++*i] : ""));
     else if (!value)
         return error_set(err, "'%s' is not an option; `troika synth --help` lists them", option);
-    else if (++*i == args.count || !*args.at[*i])
+    else if (*i + 1 == args.count || !*args.at[*i + 1])
         return error_set(err, "%s needs a value; write " USAGE, option);
     else
-        *value = args.at[*i];
+        *value = args.at[++*i];
     return !part || add_part(arena, request, part, err);
 }
 

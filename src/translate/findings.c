@@ -31,6 +31,7 @@ const char *untranslatable(Translation *t, CXCursor where, const char *format, .
 const char *findings_report(Arena *arena, Findings findings, Severity mildest, const char *prefix)
 {
     static const char *const words[] = {"error", "warning", "note"};
+    assert((int)mildest < COUNT_OF(words));
     Strings lines = {0};
     for (Severity severity = SEVERITY_ERROR; severity <= mildest; severity++) {
         LIST_FOR (finding, findings) {

@@ -239,7 +239,7 @@ Function *function_called(Function *caller, CXCursor where, CXCursor callee, Mem
     LIST_FOR (memory, given) *memory = *memory ? *memory : IN_GLOBAL;
     Function *f = fault ? NULL : function_for(t, definition, given);
     if (f && f->name && !f->body) fault = "calls itself, which OpenCL forbids; write it as a loop";
-    if (fault) {
+    if (!f || fault) {
         untranslatable(t, where, "'%s' %s", name, fault);
         return NULL;
     }

@@ -71,7 +71,7 @@ class OpenFlow(Case):
                 os.close(slave)
                 self.damage = [int(count) for count in process.communicate()[0].split()]
 
-    def on_board(self, port: str, *arguments: str, status: int = 0, **variables: str) -> Done:
+    def on_board(self, port: str, *arguments: str, status: int | str = 0, **variables: str) -> Done:
         variables = {
             "TROIKA_FPGA_HARDWARE": str(self.hardware),
             "TROIKA_FPGA_LINK": port,

@@ -1,4 +1,4 @@
-"""Packages for vendors' tools, and the drivers of XRT and UIO against doubles that simulate them."""
+"""Packages for vendors' tools, and the drivers of XRT and UIO against simulating doubles."""
 
 import json
 import os
@@ -9,6 +9,7 @@ import unittest
 import xml.etree.ElementTree as ET
 from pathlib import Path
 from typing import Any, ClassVar
+from unittest import mock
 
 sys.path.append(str(Path(__file__).parents[1] / "tuning"))
 from common import TROIKA, Case
@@ -101,6 +102,26 @@ class Vitis(Packaged):
         self.assertIn("XRT has no card 99", said)
         said = self.call(self.steps, "300", status=1, XILINX_XRT="").stderr
         self.assertIn("source XRT's setup.sh", said)
+
+    def test_the_window_grows_and_keeps_the_design_inside(self) -> None:
+        program = self.build("window", HERE / "window.c")
+        self.link("--any-size", "--", program, "0")
+        self.assertEqual(self.call(program, "0", **self.double).stdout, "2 2\n")
+        said = self.call(program, str(1 << 28), status=1, **self.double).stderr
+        self.assertIn("or went outside it", said)
+
+    def test_cuda_and_opencl_hosts_reach_the_card(self) -> None:
+        basics = HERE.parents[1] / "examples/basics"
+        cuda = self.build("cuda", basics / "square_cuda.cu", "-w")
+        opencl = self.build("opencl", basics / "square_opencl.c", "-lOpenCL")
+        vendors = f"{Path(TROIKA).parents[1]}/vendors/"
+        self.enterContext(
+            mock.patch.dict(os.environ, OCL_ICD_VENDORS=vendors, OCL_ICD_FILENAMES="")
+        )
+        self.link("--", "sh", "-c", '"$0" && "$1"', cuda, opencl)
+        for program in (cuda, opencl):
+            self.call(program, TROIKA_DEVICE="fpga", TROIKA_STATS="stats", **self.double)
+            self.assertIn("cycles", (self.folder / "stats").read_text())
 
     def test_a_core_is_checked_on_the_card(self) -> None:
         program = self.build("core", HERE / "core.c", HERE / "lookup.v")

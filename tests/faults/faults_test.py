@@ -18,6 +18,7 @@ from common import TROIKA, Case, Done
 
 HERE = Path(__file__).resolve().parent
 RIGHT = "right\n"
+TO_OUTPUT = 'while [ "$1" != -o ]; do shift; done'
 
 
 class Trials(Case):
@@ -134,7 +135,8 @@ class Cache(Trials):
             self.skipTest("mounting a file system needs user namespaces")
         (self.folder / "cache").mkdir()
         for options, cause in (("size=4k", "No space left"), ("ro", "Read-only")):
-            steps = f'mount -t tmpfs -o mode=700,{options} none cache && "$0" sum && "$0" sum && ls cache'
+            mount = f"mount -t tmpfs -o mode=700,{options} none cache"
+            steps = f'{mount} && "$0" sum && "$0" sum && ls cache'
             done = self.call("unshare", "-rm", "sh", "-c", steps, self.trials)
             self.assertTrue(done.stdout.startswith(2 * RIGHT))
             self.assertNotIn("draft", done.stdout)
@@ -173,7 +175,7 @@ class Cache(Trials):
 
 class Tools(Trials):
     def test_a_compiler_that_crashes_or_lies_is_named(self) -> None:
-        output = 'while [ "$1" != -o ]; do shift; done; echo rubbish > "$2"'
+        output = f'{TO_OUTPUT}; echo rubbish > "$2"'
         for body, complaint in (
             ("kill -SEGV $$", "was ended by a signal: Segmentation fault"),
             ("echo no; exit 3", "failed with status 3:\nno"),
@@ -200,7 +202,7 @@ class Tools(Trials):
         self.assertIn("was ended by a signal: Aborted", said)
 
     def test_a_kill_while_compiling_leaves_nothing_wrong(self) -> None:
-        half = 'cc "$@"; while [ "$1" != -o ]; do shift; done; truncate -s 999 "$2"; touch began; sleep 600'
+        half = f'cc "$@"; {TO_OUTPUT}; truncate -s 999 "$2"; touch began; sleep 600'
         run = self.start(self.trials, "sum", TROIKA_CC=self.script("cc1", half))
         self.wait_until((self.folder / "began").exists)
         os.killpg(run.pid, signal.SIGKILL)
@@ -295,6 +297,39 @@ class Devices(Trials):
         self.assertIn("&#60;i&#62;", page)
         self.assertNotIn("<i>", page)
         self.assertEqual(list(self.folder.rglob("x")), [])
+
+
+class Gpu(Trials):
+    """The driver is a stand-in whose kernels compute nothing."""
+
+    def gpu(self, *, has_nvrtc: bool) -> dict[str, str]:
+        folder = self.folder / str(has_nvrtc)
+        folder.mkdir()
+        self.call(
+            "cc",
+            "-shared",
+            "-fPIC",
+            "-w",
+            HERE.parent / "tuning/lazy_gpu.c",
+            "-o",
+            folder / "libcuda.so.1",
+        )
+        for version in ("", ".13", ".12", ".11.2"):
+            (folder / f"libnvrtc.so{version}").symlink_to(
+                "libcuda.so.1" if has_nvrtc else HERE / "trials.c"
+            )
+        return {"TROIKA_DEVICE": "cuda", "LD_LIBRARY_PATH": str(folder), "CUDA_HOME": "/nowhere"}
+
+    def test_a_filled_cache_needs_no_nvrtc(self) -> None:
+        bare = self.gpu(has_nvrtc=False)
+        self.assertIn("NVRTC, CUDA's run-time compiler, is missing", self.fails(**bare))
+        for variables in (self.gpu(has_nvrtc=True), bare):
+            self.assertIn("[kernel]", self.call(self.trials, "launch", **variables).stdout)
+        self.assertRegex(self.fails("empty", **bare), "(?s)NVRTC.*not in the cache")
+
+    def test_a_child_is_refused_the_driver(self) -> None:
+        said = self.call(self.trials, "fork_from_a_driver", **self.gpu(has_nvrtc=True)).stderr
+        self.assertEqual(said.count("forked after its parent had used cuda"), 1)
 
 
 class Sizes(Trials):

@@ -1,6 +1,7 @@
 add_python_test(faults/cache faults_test.py CASES Cache)
 add_python_test(faults/tools faults_test.py CASES Tools)
 add_python_test(faults/devices faults_test.py CASES Devices)
+add_python_test(faults/gpu faults_test.py CASES Gpu)
 add_python_test(faults/sizes faults_test.py CASES Sizes LABELS once)
 add_python_test(faults/limits limits_test.py LABELS once)
 

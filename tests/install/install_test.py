@@ -90,13 +90,15 @@ class Prefix(Installed):
         self.as_user("chmod", "-R", "u+w", "filled")
 
     def test_pkg_config_links_with_the_plain_compiler(self) -> None:
-        steps = '"$(pkg-config --variable=cc troika)" -c scale.c && cc scale.o $(pkg-config --libs troika)'
+        steps = '"$(pkg-config --variable=cc troika)" -c scale.c'
+        steps += " && cc scale.o $(pkg-config --libs troika)"
         self.as_user("sh", "-c", steps, PKG_CONFIG_PATH=f"{self.prefix}/lib/pkgconfig")
         self.assertEqual(self.as_user("./a.out"), "device 100\n")
 
     def test_the_cmake_package(self) -> None:
         (self.folder / "CMakeLists.txt").write_text(
-            "cmake_minimum_required(VERSION 3.21)\nproject(p C)\nfind_package(troika 0.1 REQUIRED)\n"
+            "cmake_minimum_required(VERSION 3.21)\nproject(p C)\n"
+            "find_package(troika 0.1 REQUIRED)\n"
             "add_executable(direct scale.c)\ntroika_offload(direct)\n"
             "add_library(part STATIC scale.c)\ntroika_offload(part)\n"
             "add_executable(plain empty.c)\ntarget_link_libraries(plain part)\n"
@@ -115,7 +117,8 @@ class Prefix(Installed):
             self.assertIn(f"usage: troika {command}", self.as_user("troika", command, "--help"))
             self.assertRegex(self.as_user("troika", command, "--version"), r"troika \d+\.\d+")
             self.assertRegex(page, rf"\n\.B[IR] .*{re.escape(command)}")
-        script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _troika; echo "${COMPREPLY[@]}"'
+        script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _troika'
+        script += '; echo "${COMPREPLY[@]}"'
         completion = self.prefix / "share/bash-completion/completions/troika"
         for line, expected in (
             ("t", "translate tune"),

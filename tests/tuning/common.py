@@ -40,7 +40,8 @@ class Case(unittest.TestCase):
             **variables,
         }
 
-    def call(self, *words: str | Path, status: int = 0, **variables: str) -> Done:
+    def call(self, *words: str | Path, status: int | str = 0, **variables: str) -> Done:
+        """To mypy, a dictionary of variables might hold the status too."""
         environment = self.environment(**variables)
         done = subprocess.run(
             words, env=environment, cwd=self.folder, capture_output=True, text=True, check=False

@@ -49,8 +49,8 @@ typedef struct TroikaCudaFile {
     const TroikaCudaSymbol *symbols;
 } TroikaCudaFile;
 
-void troika_cuda_register(const TroikaCudaFile *file);
-void troika_cuda_unregister(const TroikaCudaFile *file);
+void troika_cuda_register(const TroikaCudaFile *registered);
+void troika_cuda_unregister(const TroikaCudaFile *registered);
 
 /* k<<<...>>>(...) is the first, which returns 0, and then a call of the stand-in, which calls the
  * second. An argument that the kernel gives no name is NULL. */

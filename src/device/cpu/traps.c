@@ -32,7 +32,8 @@ static void handle(int number, siginfo_t *info, void *context)
         longjmp(*way_out, 1);
     }
     const struct sigaction *other = earlier;
-    while (faults[other - earlier] != number) other++;
+    for (int i = 0; i < COUNT_OF(faults); i++)
+        if (faults[i] == number) other = &earlier[i];
     if (other->sa_handler == SIG_DFL || other->sa_handler == SIG_IGN ||
         other->sa_flags & SA_RESETHAND) {
         sigaction(number, other, NULL); /* the instruction runs again, and meets that */

@@ -86,13 +86,10 @@ static bool picks_one_thread(Steps *s, const IrNode *statement)
 {
     if (statement->op != IR_IF || ir_kid(statement, 0)->op != IR_EQ) return false;
     const IrNode *position = ir_kid(ir_kid(statement, 0), 0);
-    for (const IrNode *inner = position; inner;) {
-        position = inner;
-        inner = position->op == IR_CAST  ? ir_kid(position, 0)
-                : position->op == IR_VAR ? map_get(&s->values, position->var)
-                                         : NULL;
-    }
-    return position->op == IR_ITEM_ID;
+    while (position && (position->op == IR_CAST || position->op == IR_VAR))
+        position =
+            position->op == IR_CAST ? ir_kid(position, 0) : map_get(&s->values, position->var);
+    return position && position->op == IR_ITEM_ID;
 }
 
 static bool must_wait(Steps *s, Accesses earlier, Accesses later, bool is_for_one)
