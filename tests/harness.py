@@ -25,7 +25,11 @@ def missing_line(expected: list[str], stderr: str) -> str | None:
 
 def judge(options: argparse.Namespace, command: list[str], variables: dict[str, str]) -> int:
     # The programs under test need not free their memory.
-    environment = {"ASAN_OPTIONS": "detect_leaks=0", **os.environ, **variables}
+    environment = {
+        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
+        **os.environ,
+        **variables,
+    }
     if "OCL_ICD_VENDORS" in variables:
         environment.pop("OCL_ICD_FILENAMES", None)  # whose platforms would come before ours
     done = subprocess.run(

@@ -3,6 +3,7 @@
 #include "device/cpu/traps.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,7 +27,10 @@ static void call(void *context, int64_t first, int64_t end)
 /* After a crash nothing is safe but leaving. */
 static void *run(void *context)
 {
+    stack_t own;
+    sigaltstack(NULL, &own);
     Trap trap = traps_run(call, context, 0, 0);
+    sigaltstack(&own, NULL); /* a driver's LLVM sets another, and a sanitiser would unmap that */
     if (!trap.signal) return NULL;
     uintptr_t depth_bytes = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)trap.address;
     bool is_out_of_stack =

@@ -163,11 +163,11 @@ bool nvcc_translate(Arena *arena, Strings words, NvccCommand *out, Error *err)
     for (int i = 0; i < words.count; i++) {
         const char *word = words.at[i], *value = NULL;
         bool has_next = i + 1 < words.count;
-        const char *next = has_next ? words.at[i + 1] : NULL;
+        const char *next = has_next ? words.at[i + 1] : "";
         if (has_next && !strcmp(word, "-I")) word = arena_printf(arena, "-I%s", words.at[++i]);
         const Option *option = option_of(word, &value);
         if (!option) {
-            if (!strcmp(word, "-Werror") && next && *next != '-' && !strchr(next, '.'))
+            if (!strcmp(word, "-Werror") && has_next && *next != '-' && !strchr(next, '.'))
                 i++;
             else if (!names_the_toolkit(arena, word))
                 LIST_PUSH(arena, out->words, word);
@@ -176,7 +176,7 @@ bool nvcc_translate(Arena *arena, Strings words, NvccCommand *out, Error *err)
         if (option->action == REFUSE)
             return error_set(err, "'%s' is not supported: %s", word, option->replacement);
         if (option->action >= DROP && !value) {
-            if (!next) return error_set(err, "'%s' needs a value after it", word);
+            if (!has_next) return error_set(err, "'%s' needs a value after it", word);
             value = words.at[++i];
         }
         apply(arena, option, value ? value : "", out);

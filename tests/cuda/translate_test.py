@@ -11,6 +11,7 @@ from common import TROIKA, Case
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(TROIKA).parents[1]
+SANITIZER_FIRST = {"LD_PRELOAD": os.environ.get("SANITIZER", "")}  # where troika has not linked it
 os.environ.pop("OCL_ICD_FILENAMES", None)
 
 SCALE = """\
@@ -114,7 +115,12 @@ class Translating(Case):
         # The kernels follow the host's sizes, and run on a device without shared virtual memory.
         (self.folder / "out/sizes.hpp").write_text("#define COUNT 20\n")
         self.make()
-        done = self.call("out/my_app", OCL_DEVICE="troika", OCL_ICD_VENDORS=f"{BUILD}/vendors/")
+        done = self.call(
+            "out/my_app",
+            OCL_DEVICE="troika",
+            OCL_ICD_VENDORS=f"{BUILD}/vendors/",
+            **SANITIZER_FIRST,
+        )
         self.assertEqual(done.stdout, "it's $HOME # 57\n")
 
     def test_rows_of_threads_that_race_give_what_a_gpu_gives(self) -> None:
@@ -200,7 +206,7 @@ class Makefiles(Case):
         self.call(BUILD / "bin/troika-c++", "-dlink", "app.o", "-o", "link.o")
         libraries = [f"-L{toolkit}/lib64", "-lcudart", f"-Wl,-rpath,{BUILD}/lib"]
         self.call("g++", "app.o", "link.o", "report.o", *libraries, "-o", "parts")
-        self.assertEqual(self.call("./parts").stdout, "last 18\n")
+        self.assertEqual(self.call("./parts", **SANITIZER_FIRST).stdout, "last 18\n")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 
 #include "device/cuda/cuda.h"
 #include "device/fpga/board.h"
+#include "emit/emit.h"
 #include "hls/core/description.h"
 #include "ir/link.h"
 #include "ir/text.h"
@@ -12,6 +13,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const IrLimits threads = {IR_THREADS, 2, 1024, 1, 32, 16, 1 << 19};
+
+/* A stored program's IR goes on to the optimiser and a printer. */
+static void try_compiling(Arena *arena, const IrModule *linked, Error *err)
+{
+    IrLimits limits = linked->float_rules.contract ? threads : cuda_limits(90);
+    Guard guard = guard_general(arena, linked);
+    OptResult made;
+    if (opt_run(arena,
+                &(OptRequest){linked, &limits, &guard, NEW_ARRAY(arena, IrArg, guard.count + 1)},
+                &made, err))
+        emit_module(arena, made.module, limits.execution == IR_THREADS ? &emit_c : &emit_cuda,
+                    &limits, err);
+}
+
 static bool try_ir(Arena *arena, const char *text, Error *err)
 {
     IrModule *module = ir_parse(arena, "input", text, err);
@@ -20,8 +36,11 @@ static bool try_ir(Arena *arena, const char *text, Error *err)
     const IrModule *again = ir_parse(arena, "printed", printed, err);
     if (!again) error_print(err);
     assert(again && !strcmp(printed, ir_print(arena, again, false)));
-    LIST_FOR (func, module->funcs)
-        if ((*func)->is_kernel) ir_link(arena, &module, 1, *func, &(Strings){0}, err);
+    LIST_FOR (func, module->funcs) {
+        const IrModule *linked =
+            (*func)->is_kernel ? ir_link(arena, &module, 1, *func, &(Strings){0}, err) : NULL;
+        if (linked) try_compiling(arena, linked, err);
+    }
     return true;
 }
 
@@ -41,7 +60,7 @@ static bool try_schedules(Arena *arena, const char *text, Error *err)
 
     IrArg args[4] = {{{.i = 100}}};
     for (uint64_t i = 1; i < COUNT_OF(args); i++) args[i] = (IrArg){{.u = i << 20}, i << 20, 40000};
-    IrLimits limits = {IR_THREADS, 2, 1024, 1, 32, 16, 1 << 19};
+    IrLimits limits = threads;
     if (file->device && !strncmp(file->device, "cuda", 4)) limits = cuda_limits(90);
     const IrModule *module = ir_parse(arena, "product", product, err);
     Guard guard = guard_for(arena, module, &limits, args, NULL);
