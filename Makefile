@@ -46,7 +46,7 @@ test-long: packages-build packages-demo packages-test python-tools all ## run th
 
 # The sanitiser cannot see libgomp's barriers (openmp/host), and takes faults for itself (faults/devices).
 THREAD_TESTS = -R '^(across|cuda|faults|opencl|openmp|runtime|tuning)/' \
-               -E '/(fpga|interp|translate|sdk)$$|openmp/host|faults/devices'
+               -E '/(fpga|interp|translate|sdk)|openmp/host|faults/devices'
 
 test-threads: export TSAN_OPTIONS = allocator_may_return_null=1
 test-threads: export CTEST_FLAGS = $(THREAD_TESTS)
