@@ -16,6 +16,7 @@ enum {
 
     /* Finding out whether a kernel can be fused takes as long as this many launches on an H100. */
     LAUNCHES_WORTH_AN_OUTLINE = 300,
+    BYTES_WORTH_A_LAUNCH = 4 << 20,
 };
 
 static bool is_damaged(Error *err)
@@ -172,7 +173,7 @@ static bool tells_items_apart(const IrNode *node, int dimension, const IrVar *co
 
 /* Items that cannot tell themselves apart do the same work. Where that is a race, a GPU wins it by
  * running them side by side, and so does running only one of them. */
-static bool find_repeats(GridKernel *k)
+static void find_repeats(GridKernel *k)
 {
     const IrFunc *kernel = k->linked->funcs.at[0];
     for (int d = 0; d < GRID_DIMENSIONS; d++) {
@@ -183,16 +184,16 @@ static bool find_repeats(GridKernel *k)
             k->repeats[d] &=
                 !tells_items_apart((*func)->body, d, kernel->params.at[GRID_ITEMS + d]);
     }
-    return true;
 }
 
 bool grid_link(GridKernel *kernel, Error *err)
 {
-    if (kernel->linked ||
-        (link_modules(kernel, err) && describe_params(kernel, err) && find_repeats(kernel)))
-        return true;
-    kernel->linked = NULL;
-    return false;
+    if (kernel->linked) return true;
+    if (link_modules(kernel, err) && describe_params(kernel, err))
+        find_repeats(kernel);
+    else
+        kernel->linked = NULL;
+    return kernel->linked;
 }
 
 /* ---- Launching ---- */
@@ -265,6 +266,27 @@ static bool launch_checked(const Call *call, Checker *checker, Error *err)
     return ok;
 }
 
+/* The check and the interpreter keep them, to report the race. */
+static void drop_repeats(const GridCall *call, IrArg *args)
+{
+    if (run_options.check || call->queue->device->limits.execution == IR_AS_WRITTEN) return;
+    for (int d = 0; d < GRID_DIMENSIONS; d++)
+        if (call->kernel->repeats[d] && args[GRID_ITEMS + d].value.i > 1)
+            args[GRID_ITEMS + d].value.i = 1;
+}
+
+static bool goes_straight(GridInstance *instance, const IrArg *args)
+{
+    const Queue *q = instance->kernel.queue;
+    if (instance->launches >= LAUNCHES_WORTH_AN_OUTLINE) return false;
+    instance->launches++;
+    for (int p = GRID_PARAMS; p < instance->kernel.param_count; p++)
+        instance->launches += (int64_t)(args[p].buffer_bytes / BYTES_WORTH_A_LAUNCH);
+    bool is_on_gpu = q->device->limits.execution == IR_LOCKSTEP && !q->team;
+    bool is_studied = run_options.explain_path || options_tune_stores();
+    return is_on_gpu && !is_studied && instance->launches < LAUNCHES_WORTH_AN_OUTLINE;
+}
+
 bool grid_launch(const GridCall *call, Error *err)
 {
     GridInstance *instance = instance_on(call->kernel, call->queue);
@@ -273,15 +295,8 @@ bool grid_launch(const GridCall *call, Error *err)
     Call plain = {&instance->kernel, call->queue, args, .done = call->done};
     if (run_options.check && !instance->checker.has_failed)
         return launch_checked(&plain, &instance->checker, err);
-    for (int d = 0; d < GRID_DIMENSIONS && !run_options.check &&
-                    call->queue->device->limits.execution != IR_AS_WRITTEN;
-         d++)
-        if (call->kernel->repeats[d] && args[GRID_ITEMS + d].value.i > 1)
-            args[GRID_ITEMS + d].value.i = 1;
-    bool is_on_gpu = call->queue->device->limits.execution == IR_LOCKSTEP && !call->queue->team;
-    bool is_studied = run_options.explain_path || options_tune_stores();
-    if (is_on_gpu && !is_studied && instance->launches++ < LAUNCHES_WORTH_AN_OUTLINE)
-        return kernel_launch(&plain, err);
+    drop_repeats(call, args);
+    if (goes_straight(instance, args)) return kernel_launch(&plain, err);
     bool is_delayed;
     return delay_launch(&plain, &is_delayed, err) && (is_delayed || kernel_launch(&plain, err));
 }

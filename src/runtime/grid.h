@@ -13,7 +13,7 @@ typedef struct GridProgram GridProgram;
 typedef struct GridInstance {
     Kernel kernel;
     Checker checker;
-    int64_t launches;
+    int64_t launches; /* so far, a large one counting as several */
 } GridInstance;
 
 typedef struct GridPart {
