@@ -226,6 +226,8 @@ class Tools(Trials):
         run = self.start(self.trials, "endless")
         assert run.stdout
         self.assertEqual(run.stdout.readline(), "running\n")
+        self.wait_until(lambda: len(list(self.folder.glob("cache/*.so"))) == 2)
+        self.wait_until(lambda: not list(self.folder.glob("troika-build-*")))
         os.killpg(run.pid, signal.SIGINT)
         self.assertEqual(run.wait(), -signal.SIGINT)
 
