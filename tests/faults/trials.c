@@ -164,7 +164,7 @@ static int endless(void)
     sum();
     puts("running");
     fflush(stdout);
-    return sums_rightly(INT64_C(1) << 50);
+    return sums_rightly(INT64_C(1) << 41);
 }
 
 int main(int argc, char **argv)
