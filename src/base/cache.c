@@ -165,7 +165,8 @@ static void warn_of_loss(const Error *why)
 }
 
 /* `path` is NULL, with the reason in `err`, if there is no cache. Code is loaded from the cache
- * where it can be, since TMPDIR may forbid that. */
+ * where it can be, since TMPDIR may forbid that; but another process may have cleared it already.
+ */
 static bool build(Arena *arena, CacheEntry *entry, const char *scratch, const char *path,
                   Error *err)
 {
@@ -176,7 +177,9 @@ static bool build(Arena *arena, CacheEntry *entry, const char *scratch, const ch
         return false;
     bool is_kept = path && write_file(arena, path, entry, &loss);
     if (!is_kept) warn_of_loss(&loss);
-    if (!entry->load || entry->load(entry->context, is_kept ? path : product, err)) return true;
+    if (!entry->load || (is_kept && entry->load(entry->context, path, err)) ||
+        entry->load(entry->context, product, err))
+        return true;
     if (is_kept) unlink(path);
     return false;
 }
