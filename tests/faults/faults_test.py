@@ -231,7 +231,7 @@ class Tools(Trials):
         os.killpg(run.pid, signal.SIGINT)
         self.assertEqual(run.wait(), -signal.SIGINT)
 
-        slow = self.script("slow", "touch began; sleep 600")
+        slow = self.script("slow", ": > began; exec sleep 600")
         for words in (("cc", str(HERE / "trials.c")), ("synth", "--", slow), ("tune", "--", slow)):
             run = self.start(TROIKA, *words, TROIKA_CC=slow)
             self.wait_until((self.folder / "began").exists)
