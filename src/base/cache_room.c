@@ -50,7 +50,7 @@ CacheFiles cache_room_list(Arena *arena, const char *folder)
         if (is_named_by_the_cache(*name) && lstat(path, &status) == 0)
             LIST_PUSH(arena, files,
                       {path, status.st_size,
-                       status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec});
+                       status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec});
     }
     if (files.count) qsort(files.at, (size_t)files.count, sizeof *files.at, later_first);
     return files;
