@@ -54,7 +54,6 @@ char *file_read(Arena *arena, const char *path, size_t *size_bytes, Error *err)
 
 char *file_read_text(Arena *arena, const char *path, Error *err)
 {
-
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t size_bytes;
     char *text = read_up_to(arena, path, MOST_TEXT_BYTES, &size_bytes, err);

@@ -13,9 +13,9 @@ char *file_read_text(Arena *arena, const char *path, Error *err);
 
 bool file_write(const char *path, const void *bytes, size_t size_bytes, Error *err);
 
-/* Readers see the old file or the new one, never a part. Only its owner can write to the new one.
- */
-#define FILE_DRAFT_MARK ".draft-" /* in the name of what a killed writer leaves */
+#define FILE_DRAFT_MARK ".draft-" /* in the name of what a killed file_replace leaves */
+
+/* Readers see the old file or the new one, never a part. Only its owner can write to it. */
 bool file_replace(Arena *arena, const char *path, const void *bytes, size_t size_bytes, Error *err);
 
 /* The names in a folder, sorted, without hidden ones; none if it cannot be read. */

@@ -30,7 +30,7 @@ static bool print_device(Arena *arena, const char *name, bool even_if_missing)
         return false;
     }
     print_row(name, device->description);
-    bool works = team_is_open(device) || diagnose_device(arena, device, &why);
+    bool works = diagnose_device(arena, device, &why);
     if (!works) print_row("", arena_printf(arena, "broken: %s", error_cause(&why)));
     dev_close(device);
     return works;
@@ -75,7 +75,7 @@ int command_devices(Arena *arena, Strings args, Error *err)
         printf("\nPrograms run on %s, as TROIKA_DEVICE says.\n", asked);
     else
         printf("\nPrograms run on %s; TROIKA_DEVICE chooses another.\n", chosen->ops->name);
-    is_sound &= team_is_open(chosen) || diagnose_device(arena, chosen, err);
+    is_sound &= diagnose_device(arena, chosen, err);
     dev_close(chosen);
     return !is_sound;
 }

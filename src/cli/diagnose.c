@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "hls/tools.h"
 #include "ir/text.h"
+#include "runtime/team/team.h"
 #include "runtime/variants.h"
 
 #include <stdlib.h>
@@ -15,13 +16,15 @@
 
 bool diagnose_device(Arena *arena, Device *device, Error *err)
 {
+    if (team_is_open(device)) return true; /* it compiles nothing itself */
+
     /* A design takes seconds to build, and a real board holds only the user's. */
     if (device->limits.execution == IR_PIPELINES)
         return !strstr(device->description, "Verilator") ||
                tool_find(arena, TOOL_CXX, &(Tool){0}, err);
 
     static const char text[] =
-        "troika-ir 1\nkernel answer(out: ptr<i32>, n: i32) {\n    out[] = 6 * n\n}\n";
+        IR_TEXT_HEADER "kernel answer(out: ptr<i32>, n: i32) {\n    out[] = 6 * n\n}\n";
     IrModule *module = ir_parse(arena, "trial", text, err);
     int32_t answer = 0;
     DevPtr out = 0;

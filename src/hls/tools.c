@@ -25,7 +25,6 @@ static const struct {
 
 static bool try_program(Arena *arena, const char *path, Tool *tool)
 {
-
     if (access(path, X_OK) != 0) return false;
     tool->path = file_absolute(arena, path);
     return (tool->stamp = file_stamp(arena, tool->path));

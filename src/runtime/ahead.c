@@ -55,12 +55,12 @@ static Code *load(Device *device, const char *line)
 void ahead_start(Device *device)
 {
     Arena *arena = ahead.arena = arena_new();
+    if (!memo_is_used(&device->limits)) return;
 
     char *program = realpath("/proc/self/exe", NULL);
     const char *key[] = {memo_identity(), device->ops->name, program ? program : ""};
     const char *digest = cache_digest(arena, (Strings){key, COUNT_OF(key)});
     free(program);
-    if (!memo_is_used(&device->limits)) return;
 
     ahead.name = arena_printf(arena, "%s.ahead", digest);
     const char *text = cache_read(arena, ahead.name);

@@ -67,8 +67,9 @@ typedef struct Queue {
 
 /* The queue of the device that choice_open picks, or of a kind of device. NULL on failure. */
 Queue *queue_default(Error *err);
-void queues_after_fork(void); /* in the child */
 Queue *queue_of(const char *kind, Error *err);
+
+void queues_after_fork(void); /* in the child */
 
 /* The buffer starts `skew_bytes` after a multiple of DEV_ALIGN_BYTES. NULL on failure. */
 Buffer *buffer_new(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err);

@@ -10,7 +10,6 @@
 #include "base/library.h"
 #include "hls/tools.h"
 
-#include <dirent.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -189,14 +188,13 @@ static Pieces list_pieces(Arena *arena, const char *folder)
 {
     Pieces pieces = {0};
     LIST_PUSH(arena, pieces, (Piece){"harness.cpp", UNIT_BYTES / 2});
-    DIR *listing = opendir(folder);
-    for (struct dirent *file; listing && (file = readdir(listing));) {
+    Strings names = file_list(arena, folder);
+    LIST_FOR (name, names) {
         struct stat status;
-        if (strncmp(file->d_name, "Vtop", 4) == 0 && tool_has_suffix(file->d_name, ".cpp") &&
-            stat(arena_printf(arena, "%s/%s", folder, file->d_name), &status) == 0)
-            LIST_PUSH(arena, pieces, (Piece){arena_strdup(arena, file->d_name), status.st_size});
+        if (strncmp(*name, "Vtop", 4) == 0 && tool_has_suffix(*name, ".cpp") &&
+            stat(arena_printf(arena, "%s/%s", folder, *name), &status) == 0)
+            LIST_PUSH(arena, pieces, (Piece){*name, status.st_size});
     }
-    if (listing) closedir(listing);
     qsort(pieces.at, (size_t)pieces.count, sizeof(Piece), larger_first);
     return pieces;
 }

@@ -8,7 +8,6 @@
 #include "hls/core/binding.h"
 #include "hls/tools.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,20 +62,17 @@ static bool list_all(Text *list, const char *folder, Error *err)
 {
     Arena *arena = list->arena;
     char *header = file_read(arena, arena_printf(arena, "%s/Vtop.h", folder), NULL, err);
-    bool ok = header != NULL;
+    if (!header) return false;
     for (const char *line; (line = strsep(&header, "\n"));) list_port(list, line);
 
-    DIR *listing = opendir(folder);
-    for (struct dirent *file; ok && listing && (file = readdir(listing));) {
-        if (strncmp(file->d_name, "Vtop", 4) != 0 || !tool_has_suffix(file->d_name, ".cpp"))
-            continue;
-        const char *code =
-            file_read(arena, arena_printf(arena, "%s/%s", folder, file->d_name), NULL, err);
-        if (code) list_edges(list, code);
-        ok = code != NULL;
+    Strings names = file_list(arena, folder);
+    LIST_FOR (name, names) {
+        if (strncmp(*name, "Vtop", 4) != 0 || !tool_has_suffix(*name, ".cpp")) continue;
+        const char *code = file_read(arena, arena_printf(arena, "%s/%s", folder, *name), NULL, err);
+        if (!code) return false;
+        list_edges(list, code);
     }
-    if (listing) closedir(listing);
-    return ok;
+    return true;
 }
 
 static bool elaborate(const Reading *r, const char *folder, bool system_verilog, Process *process,
