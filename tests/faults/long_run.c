@@ -1,13 +1,18 @@
 /* Host threads launch at once, round after round, with sizes and pointers that keep changing. The
- * results must be right, and after the first rounds the heap must not grow. */
+ * results must be right, and the heap must not grow in the second half of the run.
+ *
+ * A team of devices compiles again when its timings tell it to share differently, which may be in
+ * any round, but only a few times. So a run whose heap has grown goes on for twice as long. A leak
+ * shows at every length. */
 #include <malloc.h>
 #include <omp.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* What is kept for reuse comes and goes; the smallest leak is twice this in each step. */
-enum { THREADS = 3, ROUNDS = 6, SLACK_BYTES = 16 };
+enum { THREADS = 3, FEWEST_ROUNDS = 6, MOST_ROUNDS = 24, SLACK_BYTES = 16 };
 
 static int steps;
 
@@ -40,20 +45,34 @@ static void *work(void *wrong)
     return NULL;
 }
 
+static bool run_round(void)
+{
+    int wrong[THREADS] = {0};
+    pthread_t threads[THREADS];
+    for (int t = 0; t < THREADS; t++) pthread_create(&threads[t], NULL, work, &wrong[t]);
+    for (int t = 0; t < THREADS; t++) pthread_join(threads[t], NULL);
+    work(wrong); /* alone, so that the same buffers are left spare each time */
+    return !wrong[0] && !wrong[1] && !wrong[2];
+}
+
+static bool second_half_is_flat(const long *in_use_bytes, int rounds)
+{
+    long later_steps = (long)steps * (THREADS + 1) * (rounds / 2);
+    return in_use_bytes[rounds] - in_use_bytes[rounds / 2] <= SLACK_BYTES * later_steps;
+}
+
 int main(int argc, char **argv)
 {
     steps = atoi(argv[1]);
-    int wrong[THREADS] = {0};
-    long in_use_bytes[ROUNDS];
-    for (int round = 0; round < ROUNDS; round++) {
-        pthread_t threads[THREADS];
-        for (int t = 0; t < THREADS; t++) pthread_create(&threads[t], NULL, work, &wrong[t]);
-        for (int t = 0; t < THREADS; t++) pthread_join(threads[t], NULL);
-        work(wrong); /* alone, so that the same buffers are left spare each time */
+    long in_use_bytes[MOST_ROUNDS + 1];
+    for (int round = 1, last = FEWEST_ROUNDS; round <= MOST_ROUNDS; round++) {
+        if (!run_round()) return fprintf(stderr, "round %d: a result is wrong\n", round), 1;
         in_use_bytes[round] = (long)(mallinfo2().uordblks + mallinfo2().hblkhd);
         fprintf(stderr, "round %d: %ld bytes in use\n", round, in_use_bytes[round]);
+        if (round < last) continue;
+        if (second_half_is_flat(in_use_bytes, round)) return 0;
+        last *= 2;
     }
-    long later_steps = (long)steps * (THREADS + 1) * (ROUNDS / 2);
-    long growth_bytes = in_use_bytes[ROUNDS - 1] - in_use_bytes[ROUNDS / 2 - 1];
-    return wrong[0] || wrong[1] || wrong[2] || growth_bytes > SLACK_BYTES * later_steps;
+    fprintf(stderr, "the heap keeps growing\n");
+    return 1;
 }
