@@ -24,6 +24,10 @@ bool lower_quick_math(Opt *o);
 /* Gives groups, and items that run at once, private accumulators. */
 bool lower_reductions(Opt *o);
 
+/* Puts a barrier between loops of which the later reads what other items may write in the earlier.
+ */
+bool lower_catch_up(Opt *o);
+
 /* Makes all item loops plain parallel loops. */
 bool lower_items_to_loops(Opt *o);
 

@@ -77,6 +77,7 @@ static const struct {
     {"boxes",        lower_boxes,            ALL | CUT},
     {"exchanges",    lower_exchanges,        ALL | CUT},
     {"tidy",         tidy,                   ALL | OUTLINE},
+    {"catch-up",     lower_catch_up,         THREADS},
     {"items",        lower_items_to_loops,   PIPELINES | THREADS | CUT},
     {"bounded",      pipelines_unroll_bounded, PIPELINES | OPTIONAL},
     {"unroll",       lower_unrolled,         PIPELINES},
