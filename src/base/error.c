@@ -66,6 +66,13 @@ const char *error_cause(const Error *err)
     return found ? found + strlen(severity) : err->message;
 }
 
+void error_print_as_note(const Error *err)
+{
+    const char *cause = error_cause(err);
+    size_t place_bytes = cause == err->message ? 0 : cause - err->message - strlen(severity);
+    fprintf(stderr, "%.*snote: %s\n", (int)place_bytes, err->message, cause);
+}
+
 void error_print(const Error *err)
 {
     fprintf(stderr, "%s\n", err->message);

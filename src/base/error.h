@@ -32,4 +32,7 @@ const char *error_cause(const Error *err);
 
 void error_print(const Error *err);
 
+/* With "note: " in place of "error: ", for what the program may have intended. */
+void error_print_as_note(const Error *err);
+
 #endif

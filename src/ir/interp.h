@@ -14,8 +14,9 @@ typedef struct IrMemory IrMemory;
 IrMemory *ir_memory_new(void);
 void ir_memory_free(IrMemory *memory);
 
-/* While it is lenient, kernels may race, and whatever is uninitialised is zero. */
-void ir_memory_set_lenient(IrMemory *memory, bool lenient);
+/* While it is lenient, kernels may race, and whatever is uninitialised is zero. The first race is
+ * then described in `race`, unless that is NULL. */
+void ir_memory_set_lenient(IrMemory *memory, bool lenient, Error *race);
 
 /* The new buffer is uninitialised, and aligned for anything. */
 bool ir_memory_alloc(IrMemory *memory, uint64_t size_bytes, uint64_t *address, Error *err);

@@ -17,6 +17,13 @@ add_program_test(cuda/stray BUILT_BY cuda/printf DEVICES cpu cuda ARGS stray ENV
 add_program_test(cuda/stray-checked BUILT_BY cuda/printf DEVICES cpu cuda ARGS stray STATUS 1
                  SAYS "faults.cu:7:...out of bounds" "the program went on")
 
+add_program_test(cuda/forgotten-barrier BUILT_BY cuda/printf DEVICES cpu ARGS barrier
+                 ENVIRONMENT TROIKA_CHECK=0)
+add_program_test(cuda/forgotten-barrier-checked BUILT_BY cuda/printf DEVICES cpu ARGS barrier STATUS 1
+                 SAYS "faults.cu:17:...note: data race" "faults.cu:19" "check failed")
+add_program_test(cuda/harmless-race BUILT_BY cuda/printf DEVICES cpu cuda ARGS race
+                 SAYS "faults.cu:22:...note: data race" "only one order of the threads")
+
 add_refusal_test(cuda/refused SOURCES refused.cu
                  SAYS "refused.cu:9:...inline PTX" "refused.cu:10:...'on_host' exists only on the host"
                       "refused.cu:11:...'host_function' is the host's" "refused.cu:12:...dynamic parallelism")

@@ -130,7 +130,7 @@ class Translating(Case):
         self.call(TROIKA, "c++", "rows.cu", "-o", "rows")
         for program in ("out/rows", "./rows"):
             self.assertEqual(self.call(program).stdout, "1 7 8")
-        self.assertIn("race", self.call("./rows", TROIKA_CHECK="1", status=1).stderr)
+        self.assertIn("note: data race", self.call("./rows", TROIKA_CHECK="1", status=1).stderr)
 
     def test_forced_includes_are_the_users_the_systems_or_cudas(self) -> None:
         self.write_project()

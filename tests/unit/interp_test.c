@@ -178,13 +178,15 @@ static void only_copied_bytes_of_a_buffer_are_initialised(void **state)
 
 static void a_lenient_run_stops_only_at_faults(void **state)
 {
-    interp_set_lenient(kernel_device("interp"), true);
+    Error race = {""};
+    interp_set_lenient(kernel_device("interp"), true, &race);
     assert_ok(
         run("var x: i32; array t: i32[1]; parallel for i in 0 .. 3 { a[0] = a[0] + x + t[0] + 1 }",
             NULL));
     assert_int_equal(results[0], 3);
+    assert_non_null(strstr(race.message, "data race: this reads a[0]"));
     assert_false(run("a[8] = 0", NULL));
-    interp_set_lenient(kernel_device("interp"), false);
+    interp_set_lenient(kernel_device("interp"), false, NULL);
 }
 
 static void print_follows_printf(void **state)

@@ -17,9 +17,9 @@ static bool open_interp(Device *d, Error *err)
     return true;
 }
 
-void interp_set_lenient(Device *d, bool lenient)
+void interp_set_lenient(Device *d, bool lenient, Error *race)
 {
-    ir_memory_set_lenient(d->state, lenient);
+    ir_memory_set_lenient(d->state, lenient, race);
 }
 
 static bool alloc(Device *d, size_t size_bytes, DevPtr *out, Error *err)

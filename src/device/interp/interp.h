@@ -7,7 +7,7 @@
 extern const DeviceOps dev_interp;
 
 /* Lets races and uninitialised values pass, for when it is only the reference for another device.
- */
-void interp_set_lenient(Device *d, bool lenient);
+ * The first race is described in `race`, unless that is NULL. */
+void interp_set_lenient(Device *d, bool lenient, Error *race);
 
 #endif

@@ -16,8 +16,9 @@ IrMemory *ir_memory_new(void)
     return memory;
 }
 
-void ir_memory_set_lenient(IrMemory *memory, bool lenient)
+void ir_memory_set_lenient(IrMemory *memory, bool lenient, Error *race)
 {
+    memory->race = race;
     memory->lenient = lenient;
 }
 

@@ -47,6 +47,7 @@ struct IrMemory {
     LIST(Region) regions;
     int oldest_released, newest_released, released_count;
     bool lenient;
+    Error *race;   /* while it is lenient and still looks for the first; otherwise NULL */
     uint64_t time; /* ticks when a concurrent iteration starts or resumes */
 };
 

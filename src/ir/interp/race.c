@@ -40,18 +40,27 @@ static bool both_atomic(const Machine *m, const Instruction *access, Stamp earli
            m->code->instructions.at[earlier.instruction].node->op == IR_ATOMIC;
 }
 
+/* Returns whether the kernel goes on. */
+static bool meet_race(Machine *m, const Instruction *access, Stamp earlier, const Level *level)
+{
+    machine_report_race(m, access, earlier, level);
+    if (m->memory->race) *m->memory->race = *m->err;
+    m->memory->race = NULL;
+    return m->memory->lenient;
+}
+
 static bool record_in_cell(Machine *m, const Instruction *access, Cell *cell, bool unchanged)
 {
     Stamp now = {m->memory->time, (uint64_t)machine_index(m, access)};
     const Level *writer = concurrent_in(m, cell->write), *reader = concurrent_in(m, cell->read);
     if (writer && !unchanged && !both_atomic(m, access, cell->write))
-        return machine_report_race(m, access, cell->write, writer);
+        return meet_race(m, access, cell->write, writer);
     if (access->opcode == DO_LOAD) {
         if (!reader) cell->read = now;
         return true;
     }
     if (reader && !both_atomic(m, access, cell->read))
-        return machine_report_race(m, access, cell->read, reader);
+        return meet_race(m, access, cell->read, reader);
     if (!writer) cell->write = now;
     return true;
 }
@@ -59,7 +68,8 @@ static bool record_in_cell(Machine *m, const Instruction *access, Cell *cell, bo
 bool machine_record(Machine *m, const Instruction *access, Region *region, uint64_t offset,
                     bool unchanged)
 {
-    if (m->memory->lenient || !m->levels.count || region->kind == REGION_TABLE) return true;
+    bool is_watched = !m->memory->lenient || m->memory->race;
+    if (!is_watched || !m->levels.count || region->kind == REGION_TABLE) return true;
     bool is_private = region->birth_time >= m->levels.at[m->levels.count - 1].iteration_time;
     if (is_private) return true;
 

@@ -124,19 +124,31 @@ static Kernel *make(Trials *trials, Trial trial, Error *err)
     return kernel;
 }
 
+/* A race is no failure, since many are harmless. But the reference runs threads in turn, as a CPU
+ * does, so both may agree on a result that the program does not intend. */
+static Image run_leniently(Trials *trials, Kernel *kernel, const Snapshot *s, Image input,
+                           Error *err)
+{
+    Error race = {""};
+    bool looks_for_races = !trials->has_raced && input == s->before;
+    interp_set_lenient(kernel->queue->device, true, looks_for_races ? &race : NULL);
+    Image result = snapshot_run(s, kernel, input, NULL, err);
+    interp_set_lenient(kernel->queue->device, false, NULL);
+    if (!*race.message) return result;
+    error_note(&race,
+               "the check tries only one order of the threads; another may give other results");
+    error_print_as_note(&race);
+    trials->has_raced = true;
+    return result;
+}
+
 Image trial_run(Trials *trials, Trial trial, const Snapshot *s, Image input, Error *err)
 {
     if (!trials->made[trial]) trials->made[trial] = make(trials, trial, err);
     Kernel *kernel = trials->made[trial];
     if (!kernel) return NULL;
-
-    /* Races are for those who chose the interpreter to hear about, not for the check. */
-    Device *device = kernel->queue->device;
-    bool is_interp = device->ops == &dev_interp;
-    if (is_interp) interp_set_lenient(device, true);
-    Image result = snapshot_run(s, kernel, input, NULL, err);
-    if (is_interp) interp_set_lenient(device, false);
-    return result;
+    return kernel->queue->device->ops == &dev_interp ? run_leniently(trials, kernel, s, input, err)
+                                                     : snapshot_run(s, kernel, input, NULL, err);
 }
 
 void trials_close(Trials *trials)

@@ -21,9 +21,10 @@ typedef struct Trials {
     Arena *arena;
     const Kernel *original;
     Kernel *made[TRIAL_COUNT];
+    bool has_raced;
 } Trials;
 
-/* Returns what the trial leaves, or NULL. */
+/* Returns what the trial leaves, or NULL. The reference's first race gets a note. */
 Image trial_run(Trials *trials, Trial trial, const Snapshot *s, Image input, Error *err);
 void trials_close(Trials *trials);
 
