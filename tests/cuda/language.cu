@@ -143,7 +143,7 @@ __global__ void bits(unsigned x, int *out)
     out[8] = x << (32 - threadIdx.x); // a count of the whole width leaves nothing
 }
 
-__global__ void tally(int *counts, float *sum, unsigned long long *wide, unsigned *ring)
+__global__ void tally(int *counts, float *sum, double *fine, unsigned long long *wide, unsigned *ring)
 {
     __shared__ int here;
     if (threadIdx.x == 0) here = 0;
@@ -155,6 +155,7 @@ __global__ void tally(int *counts, float *sum, unsigned long long *wide, unsigne
     atomicOr(counts + 2, 1 << blockIdx.x);
     atomicCAS(&counts[3], 0, 7);
     atomicAdd(sum, 0.5f);
+    atomicAdd(fine, 1 + 1.0 / (1 << 30));
     atomicAdd(wide, 1ull << 32);
     atomicInc(ring, 6);
 }
@@ -175,9 +176,11 @@ static void functions()
 
     Array<int> counts(4);
     Array<float> sum(1);
+    Array<double> fine(1);
     Array<unsigned long long> wide(1);
     Array<unsigned> ring(1);
-    tally<<<3, 40>>>(counts.data, sum.data, wide.data, ring.data);
+    tally<<<3, 40>>>(counts.data, sum.data, fine.data, wide.data, ring.data);
+    EXPECT(fine.read()[0] == 120 + 120.0 / (1 << 30));
     EXPECT(counts.read() == std::vector<int>({120, 39, 7, 7}));
     EXPECT(sum.read()[0] == 60 && wide.read()[0] == 120ull << 32 && ring.read()[0] == 120 % 7);
 }

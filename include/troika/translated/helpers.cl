@@ -106,6 +106,21 @@ static float atomic_add_float_SPACE(volatile __SPACE float *sum, float x)
     }
 }
 
+//: atomic_add_double_global
+static double atomic_add_double_global(volatile __global double *sum, double x)
+{
+#ifdef OCL_NVIDIA_ADDS_DOUBLES /* where a loop would take thousands of turns on a busy sum */
+    double old;
+    asm volatile("atom.global.add.f64 %0, [%1], %2;" : "=d"(old) : "l"(sum), "d"(x) : "memory");
+    return old;
+#else
+    for (ulong old = as_ulong(*sum), seen;; old = seen) {
+        seen = atom_cmpxchg((volatile __global ulong *)sum, old, as_ulong(as_double(old) + x));
+        if (seen == old) return as_double(old);
+    }
+#endif
+}
+
 //: atomic_add_double_SPACE
 static double atomic_add_double_SPACE(volatile __SPACE double *sum, double x)
 {

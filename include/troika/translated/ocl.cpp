@@ -36,6 +36,11 @@ namespace
 
 const size_t ALIGNMENT = 4096, SPARE_BYTES = 256; // a kernel may read a little past its array
 
+// NVIDIA's driver refuses a launch that takes all the local memory that it reports.
+const size_t DRIVERS_LOCAL_BYTES = 256;
+
+const cl_device_info NVIDIA_GENERATION = 0x4000; // CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV
+
 struct Allocation {
     char *base;
     size_t size;
@@ -130,9 +135,11 @@ void build(OclProgram::State &program)
                                             "memory; choose a device that has it with OCL_DEVICE");
     bool rounds = device_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
                   CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    const char *options = rounds ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+    std::string options = rounds ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+    if (device_info<cl_uint>(NVIDIA_GENERATION) >= 6) options += " -DOCL_NVIDIA_ADDS_DOUBLES";
     program.built = clCreateProgramWithSource(r.context, 1, &program.source, NULL, NULL);
-    if (clBuildProgram(program.built, 1, &r.device, options, NULL, NULL) == CL_SUCCESS) return;
+    if (clBuildProgram(program.built, 1, &r.device, options.c_str(), NULL, NULL) == CL_SUCCESS)
+        return;
     size_t size = 0;
     clGetProgramBuildInfo(program.built, r.device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     std::vector<char> log(size + 1);
@@ -529,7 +536,7 @@ oclError_t oclGetDeviceProperties(oclDeviceProp *properties, int device)
     p.totalGlobalMem = p.memPitch = device_info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
     p.totalConstMem = device_info<cl_ulong>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
     p.sharedMemPerBlock = p.sharedMemPerBlockOptin = p.sharedMemPerMultiprocessor =
-        device_info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
+        device_info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE) - DRIVERS_LOCAL_BYTES;
     p.multiProcessorCount = device_info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
     p.clockRate = device_info<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY) * 1000;
     p.l2CacheSize = device_info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
