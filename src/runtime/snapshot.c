@@ -1,7 +1,8 @@
 /* Finds the buffers that a call reaches, and moves pointers between copies of them.
  *
  * Layouts say where pointers are. A 64-bit integer counts as one too if the kernel converts between
- * the two, and its value is a large address inside a buffer. */
+ * the two, and its value is a large address inside a buffer. So does a word of unknown type, such
+ * as one of a union or of an allocation that no argument names. */
 #include "runtime/snapshot.h"
 
 #include <stdlib.h>
@@ -189,16 +190,29 @@ static uint64_t moved(const Snapshot *s, const Move *moves, uint64_t stray_tag, 
     return back ? plain : value + stray_tag;
 }
 
+/* Bytes of unknown type as the aligned words that they hold; any other run as it is. */
+static Run as_words(const Piece *piece, Run run)
+{
+    enum { WORD_BYTES = sizeof(uint64_t) };
+    bool is_unknown = run.scalar == IR_VOID || is_untyped(piece->layout);
+    if (!is_unknown || run.stride != 1) return run;
+    int64_t lead_bytes =
+        (int64_t)(-(piece->buffer->span.start + (uint64_t)run.offset) % WORD_BYTES);
+    return (Run){run.offset + lead_bytes, WORD_BYTES, (run.count - lead_bytes) / WORD_BYTES,
+                 IR_U64};
+}
+
 static void move_pointers(const Snapshot *s, Image image, Placement placement, bool back)
 {
     const Move *moves = list_moves(s, &placement, back);
     for (int i = 0; i < s->pieces.count; i++) {
-        LIST_FOR (run, s->pieces.at[i].runs) {
-            if (!may_be_pointer(s, run->scalar)) continue;
-            RUN_FOR (offset, run) {
+        LIST_FOR (each, s->pieces.at[i].runs) {
+            Run run = as_words(&s->pieces.at[i], *each);
+            if (!may_be_pointer(s, run.scalar)) continue;
+            RUN_FOR (offset, &run) {
                 uint64_t value;
                 memcpy(&value, image[i] + offset, sizeof value);
-                value = moved(s, moves, placement.stray_tag, back, run->scalar, value);
+                value = moved(s, moves, placement.stray_tag, back, run.scalar, value);
                 memcpy(image[i] + offset, &value, sizeof value);
             }
         }

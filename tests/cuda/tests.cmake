@@ -6,6 +6,7 @@ add_program_test(cuda/constructs SOURCES constructs.cu FLAGS -std=c++17 --expt-r
 add_program_test(cuda/warps SOURCES warps.cu ${strict})
 add_program_test(cuda/narrow SOURCES narrow.cu ${strict})
 add_program_test(cuda/textures SOURCES textures.cu ${strict})
+add_program_test(cuda/lists SOURCES lists.cu ${strict})
 add_program_test(cuda/calls SOURCES calls.cu ${strict}
                  SAYS "add was not launched" "cudaMemcpy did nothing: it reaches 32 bytes, and its source has 16")
 

@@ -66,8 +66,22 @@ static void pitched_bytes()
     EXPECT(sampled(resource, reading, {{2, 1}, {1, 1}}) == std::vector<float>({1, 0}));
 }
 
+texture<float, 1> bound;
+
+__global__ void fetch_bound(float *out) { out[threadIdx.x] = tex1Dfetch(bound, 2 - threadIdx.x); }
+
+static void reference()
+{
+    Array<float> data(counting<float>(3)), out(3);
+    OK(cudaBindTexture(NULL, bound, data.data, 3 * sizeof(float)));
+    fetch_bound<<<1, 3>>>(out.data);
+    EXPECT(out.read() == std::vector<float>({2, 1, 0}));
+    OK(cudaUnbindTexture(bound));
+}
+
 int main()
 {
+    reference();
     linear();
     array_of_floats();
     pitched_bytes();
