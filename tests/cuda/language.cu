@@ -160,8 +160,19 @@ __global__ void tally(int *counts, float *sum, double *fine, unsigned long long 
     atomicInc(ring, 6);
 }
 
+// The first guess is a plain load, which is no race.
+__global__ void multiply(int *product)
+{
+    for (int guess = *product, seen;; guess = seen)
+        if ((seen = atomicCAS(product, guess, guess * (int)(threadIdx.x + 1))) == guess) break;
+}
+
 static void functions()
 {
+    Array<int> product(std::vector<int>(1, 1));
+    multiply<<<1, 5>>>(product.data);
+    EXPECT(product.read()[0] == 120);
+
     Array<float3> in({make_float3(1, 2, 3), make_float3(4, 8, 6)});
     Array<float4> out(2);
     Array<uchar4> colours(2);

@@ -34,10 +34,14 @@ static bool refine(Machine *m, Region *region, int shift)
     return true;
 }
 
-static bool both_atomic(const Machine *m, const Instruction *access, Stamp earlier)
+/* Atomics may meet. So may a compare-and-swap and a plain load, with which a loop of those gets its
+ * first guess. */
+static bool may_meet(const Machine *m, const Instruction *access, Stamp earlier)
 {
-    return access->node->op == IR_ATOMIC &&
-           m->code->instructions.at[earlier.instruction].node->op == IR_ATOMIC;
+    const IrNode *other = m->code->instructions.at[earlier.instruction].node;
+    if (other->op != IR_ATOMIC) return false;
+    bool is_swap = other->ordered && ir_kid(other, 1)->op == IR_SELECT;
+    return access->node->op == IR_ATOMIC || (access->node->op == IR_LOAD && is_swap);
 }
 
 /* Returns whether the kernel goes on. */
@@ -53,14 +57,13 @@ static bool record_in_cell(Machine *m, const Instruction *access, Cell *cell, bo
 {
     Stamp now = {m->memory->time, (uint64_t)machine_index(m, access)};
     const Level *writer = concurrent_in(m, cell->write), *reader = concurrent_in(m, cell->read);
-    if (writer && !unchanged && !both_atomic(m, access, cell->write))
+    if (writer && !unchanged && !may_meet(m, access, cell->write))
         return meet_race(m, access, cell->write, writer);
     if (access->opcode == DO_LOAD) {
         if (!reader) cell->read = now;
         return true;
     }
-    if (reader && !both_atomic(m, access, cell->read))
-        return meet_race(m, access, cell->read, reader);
+    if (reader && !may_meet(m, access, cell->read)) return meet_race(m, access, cell->read, reader);
     if (!writer) cell->write = now;
     return true;
 }
