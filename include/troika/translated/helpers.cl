@@ -82,23 +82,8 @@ static void memset_SPACE(__SPACE void *to, int byte, size_t size)
     for (size_t i = 0; i < size; i++) ((__SPACE char *)to)[i] = byte;
 }
 
-//: atomic_add_float_global
-static float atomic_add_float_global(volatile __global float *sum, float x)
-{
-#ifdef __NV_CL_C_VERSION /* whose hardware has it, and is far quicker so */
-    float old;
-    asm volatile("atom.global.add.f32 %0, [%1], %2;" : "=f"(old) : "l"(sum), "f"(x) : "memory");
-    return old;
-#else
-    for (uint old = as_uint(*sum), seen;; old = seen) {
-        seen = atomic_cmpxchg((volatile __global uint *)sum, old, as_uint(as_float(old) + x));
-        if (seen == old) return as_float(old);
-    }
-#endif
-}
-
-//: atomic_add_float_SPACE
-static float atomic_add_float_SPACE(volatile __SPACE float *sum, float x)
+//: add_by_swaps_float_SPACE
+static float add_by_swaps_float_SPACE(volatile __SPACE float *sum, float x)
 {
     for (uint old = as_uint(*sum), seen;; old = seen) {
         seen = atomic_cmpxchg((volatile __SPACE uint *)sum, old, as_uint(as_float(old) + x));
@@ -106,29 +91,44 @@ static float atomic_add_float_SPACE(volatile __SPACE float *sum, float x)
     }
 }
 
-//: atomic_add_double_global
-static double atomic_add_double_global(volatile __global double *sum, double x)
-{
-#ifdef OCL_NVIDIA_ADDS_DOUBLES /* where a loop would take thousands of turns on a busy sum */
-    double old;
-    asm volatile("atom.global.add.f64 %0, [%1], %2;" : "=d"(old) : "l"(sum), "d"(x) : "memory");
-    return old;
-#else
-    for (ulong old = as_ulong(*sum), seen;; old = seen) {
-        seen = atom_cmpxchg((volatile __global ulong *)sum, old, as_ulong(as_double(old) + x));
-        if (seen == old) return as_double(old);
-    }
-#endif
-}
-
-//: atomic_add_double_SPACE
-static double atomic_add_double_SPACE(volatile __SPACE double *sum, double x)
+//: add_by_swaps_double_SPACE
+static double add_by_swaps_double_SPACE(volatile __SPACE double *sum, double x)
 {
     for (ulong old = as_ulong(*sum), seen;; old = seen) {
         seen = atom_cmpxchg((volatile __SPACE ulong *)sum, old, as_ulong(as_double(old) + x));
         if (seen == old) return as_double(old);
     }
 }
+
+//: atomic_add_float_global
+#ifdef __NV_CL_C_VERSION /* whose hardware has it, and is far quicker so */
+static float atomic_add_float_global(volatile __global float *sum, float x)
+{
+    float old;
+    asm volatile("atom.global.add.f32 %0, [%1], %2;" : "=f"(old) : "l"(sum), "f"(x) : "memory");
+    return old;
+}
+#else
+#define atomic_add_float_global add_by_swaps_float_global
+#endif
+
+//: atomic_add_double_global
+#ifdef OCL_NVIDIA_ADDS_DOUBLES /* where a loop would take thousands of turns on a busy sum */
+static double atomic_add_double_global(volatile __global double *sum, double x)
+{
+    double old;
+    asm volatile("atom.global.add.f64 %0, [%1], %2;" : "=d"(old) : "l"(sum), "d"(x) : "memory");
+    return old;
+}
+#else
+#define atomic_add_double_global add_by_swaps_double_global
+#endif
+
+//: atomic_add_float_SPACE
+#define atomic_add_float_SPACE add_by_swaps_float_SPACE
+
+//: atomic_add_double_SPACE
+#define atomic_add_double_SPACE add_by_swaps_double_SPACE
 
 //: atomic_wrap_inc_uint_SPACE
 static uint atomic_wrap_inc_uint_SPACE(volatile __SPACE uint *count, uint most)
