@@ -24,8 +24,7 @@ bool lower_quick_math(Opt *o);
 /* Gives groups, and items that run at once, private accumulators. */
 bool lower_reductions(Opt *o);
 
-/* Puts a barrier between loops of which the later reads what other items may write in the earlier.
- */
+/* Puts a barrier before a loop that may read what other items wrote in an earlier one. */
 bool lower_catch_up(Opt *o);
 
 /* Makes all item loops plain parallel loops. */

@@ -10,14 +10,16 @@
 
 typedef struct Watch {
     Opt *o;
-    IrNode *items;
+    IrNodes arrays; /* each item's own */
     IrNodes stores; /* in loops, since the last barrier */
 } Watch;
 
 static bool is_shared(const Watch *w, const IrNode *access)
 {
     const IrVar *origin = effect_origin(ir_kid(access, 0));
-    return !origin || (origin->kind != IR_VAR_TABLE && !ir_declares(w->items, origin));
+    LIST_FOR (array, w->arrays)
+        if ((*array)->var == origin) return false;
+    return true;
 }
 
 static bool reads_what_was_stored(const Watch *w, IrNode *statement)
@@ -25,9 +27,10 @@ static bool reads_what_was_stored(const Watch *w, IrNode *statement)
     IrNodes loads = {0};
     ir_collect(w->o->arena, statement, IR_LOAD, &loads);
     LIST_FOR (load, loads) {
+        if (!is_shared(w, *load)) continue;
         const IrVar *origin = effect_origin(ir_kid(*load, 0));
         LIST_FOR (store, w->stores)
-            if (effect_may_write(*store, origin) && is_shared(w, *load)) return true;
+            if (effect_may_write(*store, origin)) return true;
     }
     return false;
 }
@@ -63,11 +66,9 @@ static void watch_block(Watch *w, IrNode *block)
 }
 
 /* Such an array cannot be kept for each item, so it must not come to live across a barrier. */
-static bool has_array_of_unknown_size(Opt *o, IrNode *items)
+static bool has_array_of_unknown_size(const Watch *w)
 {
-    IrNodes arrays = {0};
-    ir_collect(o->arena, items, IR_ARRAY, &arrays);
-    LIST_FOR (array, arrays)
+    LIST_FOR (array, w->arrays)
         if (ir_kid(*array, 0)->op != IR_CONST) return true;
     return false;
 }
@@ -76,8 +77,11 @@ bool lower_catch_up(Opt *o)
 {
     IrNodes loops = {0};
     edit_loops_with_role(o->arena, o->kernel->body, IR_ITEM, &loops);
-    LIST_FOR (loop, loops)
-        if (ir_find(*loop, IR_BARRIER) && !has_array_of_unknown_size(o, *loop))
-            watch_block(&(Watch){o, *loop}, ir_body(*loop));
+    LIST_FOR (loop, loops) {
+        if (!ir_find(*loop, IR_BARRIER)) continue;
+        Watch w = {o};
+        ir_collect(o->arena, *loop, IR_ARRAY, &w.arrays);
+        if (!has_array_of_unknown_size(&w)) watch_block(&w, ir_body(*loop));
+    }
     return true;
 }
