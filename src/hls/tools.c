@@ -7,10 +7,8 @@
 
 #include <ctype.h>
 #include <errno.h>
-
 #include <stdlib.h>
 #include <string.h>
-
 #include <unistd.h>
 
 #define INCLUDED "included/"

@@ -3,7 +3,6 @@
 #include "runtime/ahead.h"
 
 #include "base/cache.h"
-
 #include "base/text.h"
 #include "runtime/memo.h"
 

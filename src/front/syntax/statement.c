@@ -1,7 +1,6 @@
 /* Cursors of statements to nodes, and the probes that stand for directives. */
 #include "base/text.h"
 #include "front/syntax/convert.h"
-
 #include "front/syntax/query.h"
 #include "ir/verify.h"
 

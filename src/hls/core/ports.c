@@ -148,8 +148,8 @@ static bool take_line(Binding *b, char *line, Error *err)
 bool core_read_ports(Binding *b, Error *err)
 {
     Reading r = {b};
-    tool_find(b->arena, TOOL_VERILATOR, &r.verilator,
-              err); /* a board's own processor may have none */
+    /* A board's own processor may have none; the cache then answers. */
+    tool_find(b->arena, TOOL_VERILATOR, &r.verilator, err);
     CacheEntry entry = {
         .suffix = ".ports", .build = ask_verilator, .context = &r, .maker = r.verilator.stamp};
     LIST_PUSH(b->arena, entry.key, TROIKA_VERSION);

@@ -6,7 +6,6 @@
 #include "runtime/options.h"
 
 #include <ctype.h>
-
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>

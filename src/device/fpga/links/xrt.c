@@ -67,9 +67,8 @@ static bool xrt_open(Arena *arena, const Board *board, const char *address, Link
         XRT_FUNCTIONS(X)
 #undef X
             {NULL}};
-    const char *root = setting_text("XILINX_XRT", NULL);
-    if (!root || access(arena_printf(arena, "%s/lib/libxrt_core.so.2", root), R_OK) !=
-                     0) /* XRT would abort */
+    const char *root = setting_text("XILINX_XRT", NULL); /* XRT aborts if it is wrong */
+    if (!root || access(arena_printf(arena, "%s/lib/libxrt_core.so.2", root), R_OK) != 0)
         return error_set(
             err, "XILINX_XRT names no folder with lib/libxrt_core.so.2; source XRT's setup.sh");
     const char *const names[] = {"libxrt_coreutil.so.2",
