@@ -62,6 +62,9 @@ void lower_isolate(Opt *o, IrNode *body, IrRole role);
 /* Makes the body of each group one item loop. */
 bool lower_lockstep(Opt *o);
 
+/* Lets items count and divide in 32 bits where the values fit. */
+bool lower_narrow_integers(Opt *o);
+
 /* Makes each group loop a kernel of its own, and the kernel the driver that launches them. */
 bool lower_launches(Opt *o);
 

@@ -119,6 +119,7 @@ static const struct {
     {"isolate",      isolate_groups,         LAUNCHED},
     {"lockstep",     lower_lockstep,         LOCKSTEP},
     {"tidy",         tidy,                   LAUNCHED},
+    {"narrow",       lower_narrow_integers,  LOCKSTEP | OPTIONAL},
     {"launches",     lower_launches,         LAUNCHED},
 };
 // clang-format on

@@ -167,6 +167,9 @@ static IrNode *divide_termwise(Simplifier *s, const IrNode *e, int64_t divisor)
 {
     if (e->type.scalar != IR_I64) return NULL;
     Poly dividend = poly_of(arena_of(s), ir_kid(e, 0)), whole = {0};
+    Range range = poly_range(dividend); /* terms may cancel, as in a loop from x to x + 8 */
+    if (e->op == IR_DIV && range.least >= 0 && range.least / divisor == range.most / divisor)
+        return ir_i64(s->b, range.least / divisor);
     LIST_FOR (term, dividend.terms) {
         if (term->coefficient % divisor) continue;
         LIST_PUSH(arena_of(s), whole.terms, *term);

@@ -161,6 +161,46 @@ static void a_loop_counts_unless_it_changes_its_end(void **state)
     assert_contains(accepted(optimised(threads, loop, overlapping, "")), "loop {");
 }
 
+static const char *stepping(const char *first, const char *end, const char *sum)
+{
+    return kernel_with(
+        arena_printf(arena,
+                     "var k: i32 = %s; var trips: i32 = 0\n"
+                     "block done { loop { if !(k < %s) { exit done }; if trips == 9 { exit done }\n"
+                     "c[trips] = f32(k); trips = trips + 1; k = i32(%s) } }; c[10] = f32(k)",
+                     first, end, sum));
+}
+
+static void a_step_of_another_type_counts_unless_it_may_wrap(void **state)
+{
+    static const char *const counting[] = {"u32(k) + 4", "u64(k) + 4", "i64(k) + 4"};
+    for (int i = 0; i < COUNT_OF(counting); i++) {
+        const char *from_below_zero = stepping("-3", "n", counting[i]),
+                   *to_the_top = stepping("2147483640", "2147483647", counting[i]);
+        assert_lacks(accepted(optimised(threads, from_below_zero, squares(9), "")), "loop {");
+        assert_contains(accepted(optimised(threads, to_the_top, squares(9), "")), "loop {");
+    }
+    const char *cut = stepping("250", "300", "u8(k) + 4"),
+               *back = stepping("0", "n", "u32(k) + 4294967295");
+    assert_contains(accepted(optimised(threads, cut, squares(9), "")), "loop {");
+    assert_contains(accepted(optimised(threads, back, squares(9), "")), "loop {");
+}
+
+static void items_count_in_32_bits_where_that_is_enough(void **state)
+{
+    static const char loops[] = "parallel for i in 0 .. n { for k in %s .. %s + i64(i) { c[i] = "
+                                "c[i] * 0.5 + f32(k / 3) } }";
+    const char *steps = "split i 4\nbind group i.0\nbind item i.1";
+    const char *small = kernel_with(arena_printf(arena, loops, "1", "5")),
+               *large = kernel_with(arena_printf(arena, loops, "4294967290", "4294967294"));
+    const char *code = accepted(optimised(lockstep, small, squares(9), steps));
+    assert_contains(code, "for k: i32 in");
+    assert_contains(code, "i64(u32(");
+    code = accepted(optimised(lockstep, large, squares(9), steps));
+    assert_lacks(code, "for k: i32 in");
+    assert_lacks(code, "i64(u32(");
+}
+
 static void narrow_subscripts_may_wrap(void **state)
 {
     const char *wraps = kernel_with("for i in 0 .. n * n { c[u8(i)] = c[u8(i)] + a[i] }"),
@@ -196,6 +236,8 @@ int main(void)
         UNIT(an_element_accumulates_in_a_variable),
         UNIT(counters_are_private_unless_someone_looks),
         UNIT(a_loop_counts_unless_it_changes_its_end),
+        UNIT(a_step_of_another_type_counts_unless_it_may_wrap),
+        UNIT(items_count_in_32_bits_where_that_is_enough),
         UNIT(narrow_subscripts_may_wrap),
         UNIT(a_bad_step_is_explained),
     };

@@ -17,6 +17,7 @@ typedef struct Counting {
     IrNode *step; /* its size, which is positive */
     bool downward;
     bool inclusive; /* the limit itself is still counted */
+    bool may_wrap;  /* even if it is signed, since the step is added in another type */
 } Counting;
 
 static IrNode *wide(IrBuilder *b, const IrNode *value)
@@ -24,16 +25,26 @@ static IrNode *wide(IrBuilder *b, const IrNode *value)
     return ir_cast(b, ir_type(IR_I64), ir_clone(b, value));
 }
 
+/* C adds an unsigned step to an int, as in `i += blockDim.x`, by converting there and back. */
+static const IrNode *without_conversion(const IrNode *node)
+{
+    bool converts = node->op == IR_CAST && ir_is_integer(ir_kid(node, 0)->type);
+    return converts ? ir_kid(node, 0) : node;
+}
+
 static bool match_step(IrBuilder *b, const IrNode *set, Counting *c)
 {
     if (set->op != IR_SET || !ir_is_integer(set->var->type) || set->var->type.lanes > 1)
         return false;
-    const IrNode *sum = ir_kid(set, 0);
-    if ((sum->op != IR_ADD && sum->op != IR_SUB) || ir_kid(sum, 0)->op != IR_VAR) return false;
-    if (ir_kid(sum, 0)->var != set->var) return false;
+    const IrNode *sum = without_conversion(ir_kid(set, 0));
+    if (sum->op != IR_ADD && sum->op != IR_SUB) return false;
+    const IrNode *old = without_conversion(ir_kid(sum, 0));
+    if (old->op != IR_VAR || old->var != set->var) return false;
+    if (ir_size_bytes(sum->type) < ir_size_bytes(old->type)) return false;
     Range step = range_of(ir_kid(sum, 1));
     if (step.least <= 0 && (step.most >= 0 || step.least == INT64_MIN)) return false;
     c->counter = set->var;
+    c->may_wrap = !ir_same_type(sum->type, old->type);
     c->downward = (sum->op == IR_SUB) != (step.most < 0);
     c->step = wide(b, ir_kid(sum, 1));
     if (step.most < 0) c->step = ir_unary(b, IR_NEG, c->step);
@@ -70,11 +81,13 @@ static bool cannot_wrap(const Counting *c, Range start)
     IrType type = c->counter->type;
     Range limit = range_of(c->limit), step = range_of(c->step);
     if (c->limit->type.scalar == IR_U64 && limit.least < 0) return false;
-    if (type.scalar == IR_I32 || type.scalar == IR_I64) return true;
+    if ((type.scalar == IR_I32 || type.scalar == IR_I64) && !c->may_wrap) return true;
     if (type.scalar == IR_U64 && start.least < 0) return false;
     int64_t beyond = step.most - !c->inclusive;
     Range reached = range_add(limit, c->downward ? (Range){-beyond, 0} : (Range){0, beyond});
-    Range whole = type.scalar == IR_U64 ? (Range){0, INT64_MAX - 1} : range_of_type(type);
+    Range whole = range_of_type(type);
+    if (ir_size_bytes(type) == 8)
+        whole = (Range){ir_is_signed(type) ? INT64_MIN + 1 : 0, INT64_MAX - 1};
     return c->downward ? reached.least >= whole.least : reached.most <= whole.most;
 }
 
