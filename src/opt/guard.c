@@ -1,58 +1,11 @@
-/* Decides which arguments are worth fixing, and how far a guard gives way when they change. */
+/* What a guard promises, and how far it gives way when the arguments change. */
 #include "opt/guard.h"
 
 #include "base/text.h"
 #include "ir/tree.h"
+#include "opt/shaping.h"
 
 #include <inttypes.h>
-
-/* ---- which integers shape the kernel ---- */
-
-/* Only sizes and offsets are fixed. A seed or a threshold would gain nothing, and would make each
- * run of the program compile anew. */
-typedef struct Shaping {
-    bool *shapes; /* by id */
-    bool changed;
-} Shaping;
-
-static void mark(Shaping *s, const IrNode *expr)
-{
-    IrOp op = expr->op;
-    if (op == IR_LOAD || op == IR_XOR || op == IR_MATH || ir_is_float(expr->type)) return;
-    if (op == IR_VAR && !s->shapes[expr->var->id]) s->changed = s->shapes[expr->var->id] = true;
-    bool only_right = op == IR_REM || op == IR_AND; /* a hash, cut to a table's size */
-    for (int i = only_right && ir_is_integer(expr->type); i < expr->kids.count; i++)
-        mark(s, ir_kid(expr, i));
-}
-
-static void spread(Shaping *s, const IrNode *node)
-{
-    IrOp op = node->op;
-    if (op == IR_INDEX) mark(s, ir_kid(node, 1));
-    if (op == IR_FOR || op == IR_ARRAY) mark(s, ir_kid(node, 0));
-    if (op == IR_FOR) mark(s, ir_kid(node, 1));
-    if (op == IR_IF && ir_find(ir_kid(node, 1), IR_EXIT)) mark(s, ir_kid(node, 0));
-    bool assigns = op == IR_LET || op == IR_SET || (op == IR_DECLARE && node->kids.count);
-    if (assigns && s->shapes[node->var->id]) mark(s, ir_kid(node, 0));
-    for (int i = node->kids.count - 1; i >= 0; i--) {
-        bool passes_shape = op == IR_CALL && (s->shapes[node->callee->params.at[i]->id] ||
-                                              (node->var && s->shapes[node->var->id]));
-        if (passes_shape) mark(s, ir_kid(node, i));
-        spread(s, ir_kid(node, i));
-    }
-}
-
-static const bool *find_shaping(Arena *arena, const IrModule *linked)
-{
-    Shaping s = {NEW_ARRAY(arena, bool, linked->var_count), true};
-    while (s.changed) {
-        s.changed = false;
-        LIST_FOR (func, linked->funcs) spread(&s, (*func)->body);
-    }
-    return s.shapes;
-}
-
-/* ---- guards ---- */
 
 /* Few, wide steps, so that a size that keeps growing compiles a few times and no more. They are
  * where products of two or three sizes start to overflow, or a size rounded up to a tile does. */
@@ -63,6 +16,37 @@ static Range widened(Range seen, IrType type)
     for (int i = type.scalar != IR_U32; i < COUNT_OF(ceilings) && seen.least >= 0; i++)
         if (seen.most <= ceilings[i]) return (Range){min64(seen.least, 1), ceilings[i]};
     return RANGE_ANY;
+}
+
+typedef struct Room {
+    const IrVar *param;
+    bool sizes_array;
+    int64_t free_bytes; /* beside the arrays of fixed size */
+} Room;
+
+static void survey_shared_arrays(Room *room, const IrNode *s)
+{
+    if (s->op == IR_ARRAY) {
+        Range count = range_of(ir_kid(s, 0));
+        room->sizes_array |= ir_mentions(ir_kid(s, 0), room->param);
+        if (count.least == count.most && range_within(count, (Range){0, INT32_MAX}))
+            room->free_bytes -= ceil_div(count.most * ir_size_bytes(s->var->element), 64) * 64;
+    } else if (s->op == IR_BLOCK || (s->op == IR_FOR && s->role == IR_GROUP)) {
+        LIST_FOR (kid, s->kids) survey_shared_arrays(room, *kid);
+    }
+}
+
+/* On a GPU a group's array takes all that its guard allows, so the wide steps would push it out of
+ * the fast memory. */
+static int64_t ceiling_in_local_memory(const IrFunc *kernel, const IrVar *param, int64_t size_bytes,
+                                       const IrLimits *limits)
+{
+    Room room = {param, false, limits->local_bytes};
+    if (limits->execution == IR_LOCKSTEP) survey_shared_arrays(&room, kernel->body);
+    if (!room.sizes_array || size_bytes > room.free_bytes) return INT64_MAX;
+    int64_t ceiling = 8192;
+    while (ceiling < size_bytes) ceiling *= 2;
+    return min64(ceiling, room.free_bytes);
 }
 
 /* A null pointer reaches nothing, so it overlaps nothing. */
@@ -97,7 +81,7 @@ Guard guard_for(Arena *arena, const IrModule *linked, const IrLimits *limits, co
                 const Guard *earlier)
 {
     const IrFunc *kernel = linked->funcs.at[0];
-    const bool *shapes = find_shaping(arena, linked);
+    const bool *shapes = shaping_find(arena, linked);
     Guard guard = guard_general(arena, linked);
     int useful_alignment = limits->execution == IR_THREADS ? 0 : limits->vector_bytes;
     for (int i = 0; i < guard.count; i++) {
@@ -112,6 +96,8 @@ Guard guard_for(Arena *arena, const IrModule *linked, const IrLimits *limits, co
             Range seen = earlier ? earlier->params[i].range : (Range){value, value};
             seen = (Range){min64(seen.least, value), max64(seen.most, value)};
             promise->range = widened(seen, param->type);
+            promise->range.most = min64(promise->range.most,
+                                        ceiling_in_local_memory(kernel, param, seen.most, limits));
         }
     }
     return guard;
@@ -182,7 +168,7 @@ void guard_specialise(IrFunc *kernel, const Guard *guard, const IrArg *args)
 const char *guard_describe(Arena *arena, const IrModule *linked, const Guard *guard,
                            const IrArg *args)
 {
-    const bool *shapes = find_shaping(arena, linked);
+    const bool *shapes = shaping_find(arena, linked);
     Text text = {arena};
     for (int i = 0; i < guard->count; i++) {
         IrVar param = *linked->funcs.at[0]->params.at[i];

@@ -1,5 +1,6 @@
 /* When a kernel is compiled again, and when it is not. */
 #include "base/file.h"
+#include "ir/tree.h"
 #include "optimised.h"
 
 #include <stdlib.h>
@@ -8,11 +9,14 @@ static const char scale[] = "kernel k(n: i32, seed: i32, x: ptr<f32>, y: ptr<f32
                             "  for i in 0 .. n { y[i] = 2.0 * x[i] + f32(seed) } }";
 
 static int compiles;
+static IrNodes local_arrays; /* of what was compiled last */
 static const DeviceOps *real_ops;
 
 static bool counted_compile(Device *d, const IrModule *module, Program **out, Error *error)
 {
     compiles++;
+    local_arrays = (IrNodes){0};
+    ir_collect(arena, module->funcs.at[0]->body, IR_ARRAY, &local_arrays);
     return real_ops->compile(d, module, out, error);
 }
 
@@ -23,10 +27,10 @@ typedef struct Bench {
     Variants *variants;
 } Bench;
 
-static Bench *bench_for(const char *kernel)
+static Bench *bench_on(const char *device, const char *kernel)
 {
     Bench *b = NEW(arena, Bench);
-    b->device = *kernel_device("threads-model");
+    b->device = *kernel_device(device);
     real_ops = b->device.ops;
     b->ops = *real_ops;
     b->ops.compile = counted_compile;
@@ -35,6 +39,11 @@ static Bench *bench_for(const char *kernel)
     b->variants = variants_new(b->module, &b->device, (VariantOptions){.rewrite = true});
     compiles = 0;
     return b;
+}
+
+static Bench *bench_for(const char *kernel)
+{
+    return bench_on("threads-model", kernel);
 }
 
 static void run_scale(Bench *b, int n, int seed, bool overlaps)
@@ -57,6 +66,37 @@ static void values_that_shape_nothing_are_not_fixed(void **state)
     Bench *b = bench_for(scale);
     for (int seed = 0; seed < 5; seed++) run_scale(b, 40, seed, false);
     assert_int_equal(compiles, 1);
+    variants_free(b->variants);
+}
+
+static void a_size_in_a_copied_struct_is_fixed_and_the_seed_beside_it_is_not(void **state)
+{
+    Bench *b = bench_for("kernel k(n: i32, seed: i32, x: ptr<f32>, y: ptr<f32>) {\n"
+                         "  array given: i32[2] align 8; given[0] = seed; given[1] = n\n"
+                         "  array copy: i32[2] align 8; copy[]:u64 = given[]:u64\n"
+                         "  let size = &copy[1]\n"
+                         "  for i in 0 .. size[]:i32 { y[i] = x[i] + f32(copy[0]) } }");
+    for (int seed = 0; seed < 5; seed++) run_scale(b, 40, seed, false);
+    assert_int_equal(compiles, 1);
+    run_scale(b, 41, 0, false);
+    assert_int_equal(compiles, 2);
+    variants_free(b->variants);
+}
+
+static void a_groups_array_stays_in_local_memory_as_it_grows(void **state)
+{
+    Bench *b =
+        bench_on("lockstep-model",
+                 "kernel k(size: i64, y: ptr<u8>) { group for g in 0 .. 2 {\n"
+                 "  array fixed: u8[2048]; array room: u8[size]\n"
+                 "  item for t in 0 .. 8 { room[size - 1 - t] = u8(t); fixed[t] = u8(g); barrier\n"
+                 "    y[8 * g + t] = room[size - 8 + t] + fixed[7 - t] } } }");
+    int64_t free_bytes = b->device.limits.local_bytes - 2048;
+    for (int64_t size = 1024; size <= free_bytes + 1024; size += 1024) {
+        KernelArg args[] = {arg_integer(size), arg_zeroes(IR_U8, 16)};
+        assert_ok(kernel_launch_agrees(&b->device, b->variants, b->module, args, 0));
+        assert_int_equal(local_arrays.count, size <= free_bytes ? 2 : 1);
+    }
     variants_free(b->variants);
 }
 
@@ -129,9 +169,14 @@ static void a_second_process_compiles_nothing(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        UNIT(changing_sizes_compile_a_few_times), UNIT(values_that_shape_nothing_are_not_fixed),
-        UNIT(overlap_gets_a_variant_of_its_own),  UNIT(rows_are_told_apart_with_a_symbolic_size),
-        UNIT(the_rewrites_can_be_turned_off),     UNIT(a_second_process_compiles_nothing),
+        UNIT(changing_sizes_compile_a_few_times),
+        UNIT(values_that_shape_nothing_are_not_fixed),
+        UNIT(overlap_gets_a_variant_of_its_own),
+        UNIT(rows_are_told_apart_with_a_symbolic_size),
+        UNIT(the_rewrites_can_be_turned_off),
+        UNIT(a_second_process_compiles_nothing),
+        UNIT(a_size_in_a_copied_struct_is_fixed_and_the_seed_beside_it_is_not),
+        UNIT(a_groups_array_stays_in_local_memory_as_it_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

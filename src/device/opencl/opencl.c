@@ -66,15 +66,16 @@ static bool is_present(void)
  * makers. */
 static IrLimits limits_of(cl_device_id device)
 {
+    enum { DRIVERS_BYTES = 256 }; /* NVIDIA's refuses a launch that takes all that it reports */
     cl_ulong items = opencl_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
-    cl_ulong local_bytes = opencl_number(device, CL_DEVICE_LOCAL_MEM_SIZE);
+    int64_t local_bytes = (int64_t)opencl_number(device, CL_DEVICE_LOCAL_MEM_SIZE);
     return (IrLimits){.execution = IR_LOCKSTEP,
                       .units = (int)opencl_number(device, CL_DEVICE_MAX_COMPUTE_UNITS),
                       .max_items = items < 1024 ? (int)items : 1024,
                       .lockstep_items = 32,
                       .vector_bytes = 16,
                       .vector_registers = 32,
-                      .local_bytes = local_bytes < 65536 ? (int64_t)local_bytes : 65536};
+                      .local_bytes = local_bytes < 65536 ? local_bytes - DRIVERS_BYTES : 65536};
 }
 
 /* Ranks take turns among the devices that are like the first. */

@@ -94,7 +94,7 @@ static bool place_arrays(Opt *o, IrNode *group, const IrNode *arrays, IrNode *be
         IrNode *array = *kid;
         int64_t count = range_of(ir_kid(array, 0)).most,
                 element_bytes = ir_size_bytes(array->var->element);
-        if (count < free_bytes && ceil_div(count * element_bytes, 64) * 64 <= free_bytes) {
+        if (count <= free_bytes && ceil_div(count * element_bytes, 64) * 64 <= free_bytes) {
             free_bytes -= ceil_div(count * element_bytes, 64) * 64;
             array->kids.at[0] = ir_i64(b, count);
             ir_append(b, inside, array);
@@ -105,6 +105,9 @@ static bool place_arrays(Opt *o, IrNode *group, const IrNode *arrays, IrNode *be
                             "the size of '%s' must be the same for all teams on this device; "
                             "compute it before the region",
                             array->var->name);
+        opt_remark(o, array->place, false,
+                   "'%s' is in main memory, since it may not fit the %d KiB that a group shares",
+                   array->var->name, (int)(o->limits->local_bytes / 1024));
         IrVar *slices = ir_array_var_new(b, array->var->name, array->var->element, 64);
         IrNode *each = edit_with(b, IR_AND, edit_with(b, IR_ADD, ir_kid(array, 0), 63), -64);
         ir_append(

@@ -1,0 +1,11 @@
+/* Which integers shape a kernel: its sizes and offsets. Only those are worth fixing in a variant. A
+ * seed or a threshold would gain nothing, and would make each run of the program compile anew. */
+#ifndef TROIKA_OPT_SHAPING_H
+#define TROIKA_OPT_SHAPING_H
+
+#include "ir/build.h"
+
+/* By the id of each variable. A wrong answer costs speed or a compile, never a result. */
+const bool *shaping_find(Arena *arena, const IrModule *linked);
+
+#endif
