@@ -4,7 +4,7 @@
  * prelude defines those names; BITCAST(To, From, x), BARRIER(), FENCE() and TRAP(message);
  * ATOMIC_READ(T, p) and ATOMIC_SWAP_IF(T, p, old, new), which updates `old` when it fails; and
  * troika_NAME for the math functions that libm lacks. Where the device has exchanges, it also
- * defines SUBGROUP_BARRIER, SUBGROUP_VOTE and SUBGROUP_SHUFFLE, which take the IR's operands. */
+ * defines SUBGROUP_BARRIER, _VOTE, _MATCH and _SHUFFLE, which take the IR's operands. */
 #ifndef TROIKA_EMIT_PRINTER_H
 #define TROIKA_EMIT_PRINTER_H
 

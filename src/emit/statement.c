@@ -197,13 +197,14 @@ static void print_text_call(Printer *p, const char *function, const char *text, 
 
 static void print_barrier(Printer *p, const IrNode *s)
 {
-    static const char *const by_operands[] = {NULL, "BARRIER", "VOTE", "SHUFFLE"};
+    static const char *const names[] = {
+        [IR_MEET] = "BARRIER", [IR_VOTE] = "VOTE", [IR_MATCH] = "MATCH", [IR_SHUFFLE] = "SHUFFLE"};
     if (!p->limits->has_exchanges || !ir_is_subgroup_barrier(s)) {
         print(p, "BARRIER();");
         return;
     }
     if (s->var) print_declaration(p, s->var, true);
-    print(p, "%sSUBGROUP_%s(", s->var ? " = " : "", by_operands[s->kids.count]);
+    print(p, "%sSUBGROUP_%s(", s->var ? " = " : "", names[ir_exchange_of(s)]);
     print_arguments(p, s, 0);
     print(p, ");");
 }

@@ -93,7 +93,8 @@ typedef enum IrOp {
     /* Waits for all items of the group, and orders their accesses. A loose one has an i64 kid that
      * says for which items it waits: an IrAmong, or a mask of those in the item's sub-group. With
      * a u32 var it is an exchange within the sub-group: given a u32 and an i32 lane, var is the u32
-     * that that lane gave; given a bool, it has a bit for each lane that gave true. */
+     * that that lane gave; given a bool, it has a bit for each lane that gave true; and given only
+     * a u32, a bit for each lane that gave the same. */
     IR_BARRIER,
     IR_PRINT, /* the arguments, promoted as for printf; text is the format */
     IR_TRAP,  /* fails the launch with the message `text` */
@@ -287,6 +288,15 @@ static inline bool ir_is_subgroup_barrier(const IrNode *node)
 {
     return node->op == IR_BARRIER && node->kids.count &&
            (ir_kid(node, 0)->op != IR_CONST || ir_kid(node, 0)->value.i != IR_AMONG_UNFINISHED);
+}
+
+typedef enum IrExchange { IR_MEET, IR_VOTE, IR_MATCH, IR_SHUFFLE } IrExchange;
+
+static inline IrExchange ir_exchange_of(const IrNode *barrier)
+{
+    if (!barrier->var) return IR_MEET;
+    if (barrier->kids.count == 3) return IR_SHUFFLE;
+    return ir_kid(barrier, 1)->type.scalar == IR_BOOL ? IR_VOTE : IR_MATCH;
 }
 
 /* The body of a for or a loop. */

@@ -97,6 +97,11 @@ static IrValue quotient(IrScalar working, const IrValue *args)
     return ir_float_value(working, ir_float_of(working, args[0]) / ir_float_of(working, args[1]));
 }
 
+static IrValue worked_out(IrScalar working, const IrValue *args)
+{
+    return args[1];
+}
+
 static IrValue count_ones(IrScalar working, const IrValue *args)
 {
     return as_i32(__builtin_popcountll(args[0].u));
@@ -154,6 +159,8 @@ const IrMath ir_maths[] = {
     QUICK(sin, "ff"), QUICK(cos, "ff"),   QUICK(tan, "ff"), QUICK(pow, "fff"),
     {IR_QUICK "rsqrt",  "ff",  .otherwise = reciprocal_root},
     {IR_QUICK "divide", "fff", .otherwise = quotient},
+    {IR_QUICK "to_half",   "uuu", .otherwise = worked_out},
+    {IR_QUICK "from_half", "uuu", .otherwise = worked_out},
     {NULL},
 };
 // clang-format on

@@ -184,9 +184,10 @@ static const char *barrier_fault(const IrNode *s)
     if (count && !kid_is(s, 0, ir_type(IR_I64))) return "an i64 says whom a barrier waits for";
     if (!s->var) return unless(count <= 1, "a barrier has one operand at most");
     bool votes = count == 2 && kid_is(s, 1, ir_type(IR_BOOL));
-    bool shuffles = count == 3 && kid_is(s, 1, ir_type(IR_U32)) && kid_is(s, 2, ir_type(IR_I32));
-    return unless((votes || shuffles) && ir_same_type(s->var->type, ir_type(IR_U32)),
-                  "an exchange gives a u32 for a bool, or for a u32 and an i32 lane");
+    bool gives_word = (count == 2 || (count == 3 && kid_is(s, 2, ir_type(IR_I32)))) &&
+                      kid_is(s, 1, ir_type(IR_U32));
+    return unless((votes || gives_word) && ir_same_type(s->var->type, ir_type(IR_U32)),
+                  "an exchange gives a u32 for a bool, a u32, or a u32 and an i32 lane");
 }
 
 static const char *statement_fault(const IrNode *s, const IrFunc *within)

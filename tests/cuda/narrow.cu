@@ -22,6 +22,22 @@ __global__ void narrow(float one)
     got[4] = cuCimagf(cuCmulf(z, z)) + cuCabsf(z);
 }
 
+enum { FINITE_HALVES = 0x7c00, SIGN = 0x8000 };
+
+__managed__ int misrounded;
+
+// A finite half comes back as it was, and the middle between it and the next goes to the even one.
+__global__ void every_half()
+{
+    unsigned size = blockIdx.x * blockDim.x + threadIdx.x, bits = size | blockIdx.y * SIGN;
+    float step = ldexpf(blockIdx.y ? -1 : 1, max((int)size >> 10, 1) - 25);
+    float exact = step * (size < 1024 ? size : size % 1024 + 1024);
+    if (__half2float(__ushort_as_half(bits)) != exact ||
+        __half_as_ushort(__float2half(exact)) != bits ||
+        __half_as_ushort(__float2half(exact + step / 2)) != bits + bits % 2)
+        atomicAdd(&misrounded, 1);
+}
+
 __global__ void groups()
 {
     cg::thread_block block = cg::this_thread_block();
@@ -36,7 +52,9 @@ int main()
 {
     narrow<<<1, 1>>>(1);
     groups<<<1, 64>>>();
+    every_half<<<dim3(FINITE_HALVES / 256, 2), 256>>>();
     assert(cudaDeviceSynchronize() == cudaSuccess);
+    assert(misrounded == 0);
     const float expected[] = {2052, 2, 256, 1, 29, 632, 47, 15};
     for (int i = 0; i < 8; i++) assert(got[i] == expected[i]);
 }

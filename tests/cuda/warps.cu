@@ -20,7 +20,7 @@ __global__ void sums(const double *in, double *out)
     if (threadIdx.x == 0) out[blockIdx.x] = sum;
 }
 
-enum { ANSWERS = 8 };
+enum { ANSWERS = 13 };
 
 __global__ void lanes(unsigned *all)
 {
@@ -34,6 +34,11 @@ __global__ void lanes(unsigned *all)
     out[5] = t % 2 ? __shfl_xor_sync(odd, t, 2) : 0;
     out[6] = __syncthreads_count(t % 3 == 0);
     out[7] = __match_any_sync(ALL, t / 4);
+    out[8] = __match_any_sync(ALL, (unsigned long long)(t / 4) << 32 | t % 2);
+    out[9] = t % 2 ? __match_any_sync(odd, t / 8) : 0;
+    out[10] = __reduce_add_sync(ALL, t);
+    out[11] = __reduce_min_sync(ALL, 40 - t);
+    out[12] = t % 2 ? __reduce_add_sync(odd, t) : 0;
 }
 
 __global__ void in_step(int *out)
@@ -85,6 +90,11 @@ int main()
         EXPECT(got[5] == (t % 2 ? t ^ 2 : 0));
         EXPECT(got[6] == 22);
         EXPECT(got[7] == 15u << t % 32 / 4 * 4);
+        EXPECT(got[8] == 5u << (t % 32 / 4 * 4 + t % 2));
+        EXPECT(got[9] == (t % 2 ? 0xaau << t % 32 / 8 * 8 : 0));
+        EXPECT(got[10] == (t < 32 ? 496 : 1520));
+        EXPECT((int)got[11] == (t < 32 ? 9 : -23));
+        EXPECT(got[12] == (t % 2 == 0 ? 0 : t < 32 ? 256 : 768));
     }
 
     Array<int> total(1);

@@ -26,20 +26,26 @@ TROIKA_BOTH unsigned __troika_round_off(unsigned word, int bits) { return (word 
 TROIKA_BOTH unsigned short __troika_to_bfloat16(float x) { return x != x ? 0x7fff : __troika_round_off(__troika_word(x), 16); }
 TROIKA_BOTH float __troika_from_bfloat16(unsigned short bits) { return __troika_float((unsigned)bits << 16); }
 
+#ifdef __CUDA_ARCH__
+#define TROIKA_OR_INSTRUCTION(name, bits, result) __troika_cuda_quick<unsigned>(name, bits, result)
+#else
+#define TROIKA_OR_INSTRUCTION(name, bits, result) (result)
+#endif
+
 TROIKA_BOTH unsigned short __troika_to_half(float x)
 {
     float size = fabsf(x);
     unsigned subnormal = __troika_word(size + 0.5f) - __troika_word(0.5f);
     unsigned normal = __troika_round_off(__troika_word(size) - (112u << 23), 13);
     unsigned bits = size < 6.103515625e-5f ? subnormal : size < 65520 ? normal : 0x7c00;
-    return x != x ? 0x7fff : bits | (__troika_word(x) >> 16 & 0x8000);
+    return TROIKA_OR_INSTRUCTION("to_half", __troika_word(x), x != x ? 0x7fff : bits | (__troika_word(x) >> 16 & 0x8000));
 }
 TROIKA_BOTH float __troika_from_half(unsigned short bits)
 {
     unsigned size = bits & 0x7fff;
     unsigned word = size < 0x400 ? __troika_word((int)size * 5.9604644775390625e-8f)
                                  : (size << 13) + (size < 0x7c00 ? 112u << 23 : 224u << 23);
-    return __troika_float(word | (unsigned)(bits & 0x8000) << 16);
+    return __troika_float(TROIKA_OR_INSTRUCTION("from_half", bits, word | (unsigned)(bits & 0x8000) << 16));
 }
 
 /* T is the type, T2 a pair of them, and `name` what functions call it. */

@@ -5,6 +5,10 @@
  * after:  votes[s] = 0; barrier among; atomic votes[s] |= truth << my lane; barrier among;
  *         let r = votes[s]; barrier among
  *
+ * before: exchange r = among, x
+ * after:  given[me] = x; exchange present = among, true;
+ *         let r = the lanes of `present` that gave x; barrier among
+ *
  * The arrays are the group's. The last barrier keeps the next exchange from overwriting what a
  * slower item has still to read. Items are numbered as lower_boxes leaves them. */
 #include "opt/lower.h"
@@ -32,14 +36,19 @@ static IrNode *meeting(IrBuilder *b)
     return ir_statement(b, IR_BARRIER, NULL, ir_i64(b, IR_AMONG_ARRIVED));
 }
 
+static IrNode *given_by(const Board *board, IrNode *lane)
+{
+    IrBuilder *b = board->b;
+    IrNode *source = ir_binary(b, IR_ADD, edit_with(b, IR_AND, me(board), ~LANE_MASK), lane);
+    return ir_load(b, ir_type(IR_U32), word_at(board, board->given, source));
+}
+
 static IrNode *shuffle(const Board *board, const IrNode *exchange)
 {
     IrBuilder *b = board->b;
     IrNode *block = ir_block(b, NULL);
     IrNode *lane = edit_bind(b, block, "lane", ir_cast(b, ir_type(IR_I64), ir_kid(exchange, 2)));
-    IrNode *source = ir_binary(b, IR_ADD, edit_with(b, IR_AND, me(board), ~LANE_MASK),
-                               edit_with(b, IR_AND, lane, LANE_MASK));
-    IrNode *taken = ir_load(b, exchange->var->type, word_at(board, board->given, source));
+    IrNode *taken = given_by(board, edit_with(b, IR_AND, lane, LANE_MASK));
     return EDIT_BLOCK(b, block,
                       ir_store(b, word_at(board, board->given, me(board)), ir_kid(exchange, 1)),
                       meeting(b), ir_statement(b, IR_LET, exchange->var, taken), meeting(b));
@@ -70,6 +79,33 @@ static IrNode *vote(const Board *board, const IrNode *exchange)
     return EDIT_BLOCK(b, block, ir_store(b, ballot_of(board), ir_number(b, word, 0)), meeting(b),
                       cast, meeting(b), ir_statement(b, IR_LET, exchange->var, result), meeting(b));
 }
+
+static IrNode *match(const Board *board, const IrNode *exchange)
+{
+    IrBuilder *b = board->b;
+    IrType word = exchange->var->type;
+    IrVar *present = ir_var_new(b, "present", IR_VAR_FIXED, word);
+    IrNode *roll_call = ir_statement(b, IR_BARRIER, present, ir_kid(exchange, 0));
+    ir_append(b, roll_call, ir_bool(b, true));
+
+    IrVar *same = ir_var_new(b, "same", IR_VAR_MUTABLE, word);
+    IrNode *lanes = edit_counted(b, IR_SEQUENTIAL, "lane", ir_i64(b, IR_SUBGROUP_ITEMS));
+    IrNode *agrees = ir_binary(b, IR_EQ, given_by(board, ir_use(b, lanes->var)),
+                               ir_load(b, word, word_at(board, board->given, me(board))));
+    IrNode *bit =
+        ir_binary(b, IR_SHL, ir_cast(b, word, agrees), ir_cast(b, word, ir_use(b, lanes->var)));
+    ir_append(b, ir_body(lanes),
+              ir_statement(b, IR_SET, same, ir_binary(b, IR_OR, ir_use(b, same), bit)));
+
+    IrNode *result = ir_binary(b, IR_AND, ir_use(b, same), ir_use(b, present));
+    return EDIT_BLOCK(b, ir_store(b, word_at(board, board->given, me(board)), ir_kid(exchange, 1)),
+                      vote(board, roll_call),
+                      ir_statement(b, IR_DECLARE, same, ir_number(b, word, 0)), lanes,
+                      ir_statement(b, IR_LET, exchange->var, result), meeting(b));
+}
+
+static IrNode *(*const spelled_out[])(const Board *board, const IrNode *exchange) = {
+    [IR_VOTE] = vote, [IR_MATCH] = match, [IR_SHUFFLE] = shuffle};
 
 /* A lane that takes no part gives what it gave last, or 0. */
 static void put_up(Opt *o, Board *board, IrNode *loop)
@@ -105,7 +141,7 @@ bool lower_exchanges(Opt *o)
                 board.votes = ir_array_var_new(b, "votes", ir_type(IR_U32), 64);
             }
             b->place = (*each)->place;
-            **each = *((*each)->kids.count == 3 ? shuffle : vote)(&board, *each);
+            **each = *spelled_out[ir_exchange_of(*each)](&board, *each);
         }
         if (board.given) put_up(o, &board, *loop);
     }

@@ -15,6 +15,8 @@ static void make_accurate(IrBuilder *b, IrNode *call, const char *name)
     else if (!strcmp(name, "rsqrt"))
         *call = *ir_binary(b, IR_DIV, ir_number(b, call->type, 1),
                            ir_math(b, ir_math_named("sqrt"), call->kids.at));
+    else if (!strcmp(name, "to_half") || !strcmp(name, "from_half"))
+        *call = *ir_kid(call, 1);
     else
         call->math = ir_math_named(name);
 }

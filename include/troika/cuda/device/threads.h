@@ -36,6 +36,7 @@ void __troika_cuda_inline_ptx();
 void __troika_cuda_barrier(long among);
 void __troika_cuda_fence();
 unsigned __troika_cuda_exchange(long among, bool truth);
+unsigned __troika_cuda_exchange(long among, unsigned word);
 unsigned __troika_cuda_exchange(long among, unsigned word, int lane);
 template <class T> T __troika_cuda_atomic(const char *operation, T *address, TROIKA_LIKE(T) operand);
 template <class T> T __troika_cuda_atomic(const char *operation, T *address, TROIKA_LIKE(T) expected, TROIKA_LIKE(T) operand);
@@ -135,27 +136,15 @@ TROIKA_SHUFFLED __shfl_up(T x, unsigned distance, int width = 32) { return __shf
 TROIKA_SHUFFLED __shfl_down(T x, unsigned distance, int width = 32) { return __shfl_down_sync(0, x, distance, width); }
 TROIKA_SHUFFLED __shfl_xor(T x, int flipped, int width = 32) { return __shfl_xor_sync(0, x, flipped, width); }
 
-/* ---- Functions of all lanes, which hear from each in turn ---- */
-
-#define TROIKA_EACH_LANE(step) \
-    unsigned present = __troika_ballot(mask, 1); \
-    for (int lane = 0; lane < 32; lane++) { \
-        auto other = __troika_shuffle(mask, x, lane); \
-        if (present >> lane & 1) step; \
-    }
+/* ---- Functions of all lanes ---- */
 
 TROIKA_GENERIC unsigned __match_any_sync(unsigned mask, T x)
 {
-    unsigned peers = 0;
-    decltype(+x) own = x;
-    for (unsigned left = __troika_ballot(mask, 1); left;) { /* a turn for each distinct value */
-        auto other = __troika_shuffle(mask, x, __builtin_ctz(left));
-        bool is_own = !__builtin_memcmp(&other, &own, sizeof own);
-        unsigned holders = __troika_ballot(mask, is_own);
-        if (is_own) peers = holders;
-        left &= ~holders;
-    }
-    return peers;
+    auto own = +x;
+    unsigned words[2] = {};
+    __builtin_memcpy(words, &own, sizeof own);
+    unsigned peers = __troika_cuda_exchange(mask, words[0]);
+    return sizeof own == 8 ? peers & __troika_cuda_exchange(mask, words[1]) : peers;
 }
 TROIKA_GENERIC unsigned __match_all_sync(unsigned mask, T x, int *agree)
 {
@@ -163,11 +152,20 @@ TROIKA_GENERIC unsigned __match_all_sync(unsigned mask, T x, int *agree)
     return *agree ? mask : 0;
 }
 
+/* A whole warp combines in five steps; a part of one hears from each lane in turn. */
 #define TROIKA_REDUCE(name, combined) \
     TROIKA_GENERIC T __reduce_##name##_sync(unsigned mask, T x) \
     { \
         T all = x; \
-        TROIKA_EACH_LANE(if (lane != __troika_lane()) all = combined) \
+        unsigned present = __troika_ballot(mask, 1); \
+        for (int flipped = 16; flipped && present == ~0u; flipped /= 2) { \
+            auto other = __shfl_xor_sync(mask, all, flipped); \
+            all = combined; \
+        } \
+        for (int lane = 0; lane < 32 && present != ~0u; lane++) { \
+            auto other = __troika_shuffle(mask, x, lane); \
+            if (present >> lane & 1 && lane != __troika_lane()) all = combined; \
+        } \
         return all; \
     }
 TROIKA_REDUCE(add, (unsigned)all + other)
