@@ -35,4 +35,10 @@ typedef struct IrLimits {
     bool takes_any_size;    /* nor on the sizes of a launch */
 } IrLimits;
 
+/* What a group's array takes of local_bytes, where each starts on a line of its own. */
+static inline int64_t ir_local_footprint(int64_t size_bytes)
+{
+    return (size_bytes + 63) / 64 * 64;
+}
+
 #endif

@@ -30,7 +30,7 @@ static void survey_shared_arrays(Room *room, const IrNode *s)
         Range count = range_of(ir_kid(s, 0));
         room->sizes_array |= ir_mentions(ir_kid(s, 0), room->param);
         if (count.least == count.most && range_within(count, (Range){0, INT32_MAX}))
-            room->free_bytes -= ceil_div(count.most * ir_size_bytes(s->var->element), 64) * 64;
+            room->free_bytes -= ir_local_footprint(count.most * ir_size_bytes(s->var->element));
     } else if (s->op == IR_BLOCK || (s->op == IR_FOR && s->role == IR_GROUP)) {
         LIST_FOR (kid, s->kids) survey_shared_arrays(room, *kid);
     }

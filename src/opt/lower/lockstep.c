@@ -94,8 +94,8 @@ static bool place_arrays(Opt *o, IrNode *group, const IrNode *arrays, IrNode *be
         IrNode *array = *kid;
         int64_t count = range_of(ir_kid(array, 0)).most,
                 element_bytes = ir_size_bytes(array->var->element);
-        if (count <= free_bytes && ceil_div(count * element_bytes, 64) * 64 <= free_bytes) {
-            free_bytes -= ceil_div(count * element_bytes, 64) * 64;
+        if (count <= free_bytes && ir_local_footprint(count * element_bytes) <= free_bytes) {
+            free_bytes -= ir_local_footprint(count * element_bytes);
             array->kids.at[0] = ir_i64(b, count);
             ir_append(b, inside, array);
             continue;
