@@ -42,34 +42,6 @@ const char *print_gnu_vector_type(Printer *p, IrType type)
     return name;
 }
 
-/* Opens the conversions from one type to another, and returns what closes them. gcc converts lane
- * by lane unless each step at most doubles or halves the width, or only changes between integer and
- * float. */
-static const char *open_conversion(Printer *p, IrType from, IrType to)
-{
-    if (ir_same_type(from, to)) return "";
-    IrType step = from;
-    int have = element_bytes(from), want = element_bytes(to);
-    if (ir_is_integer(to) && ir_is_float(from) && want < 4)
-        step = integers(2 * want, to.lanes, true);
-    else if (ir_is_integer(from) && ir_is_float(to) && have < 4)
-        step = integers(4, to.lanes, true);
-    else if (ir_is_integer(from) && ir_is_integer(to) && (want > 2 * have || have > 2 * want))
-        step = integers(want > have ? want / 2 : want * 2, to.lanes, ir_is_signed(from));
-    print(p, "__builtin_convertvector(");
-    const char *inner = open_conversion(p, from, step);
-    return arena_printf(p->arena, "%s, %s)", inner, print_type(p, to));
-}
-
-/* A vector of bools, with lanes as wide as those of `data`. */
-static void print_mask_for(Printer *p, const IrNode *mask, IrType data)
-{
-    IrType wanted = integers(element_bytes(stored_as(p, data)), data.lanes, true);
-    const char *closing = open_conversion(p, stored_as(p, mask->type), wanted);
-    print_expr(p, mask);
-    print(p, "%s", closing);
-}
-
 /* ---- helpers that are defined on first use ---- */
 
 /* In the text, $V is the vector's type, $S its element's, $M its mask's, $N the number of lanes, $B
@@ -227,6 +199,58 @@ static const char *math_helper(Printer *p, const IrNode *e)
         result, text_string(&parameters), result, e->type.scalar == IR_BOOL ? "-!!" : "",
         print_math_name(p, e), text_string(&lanes));
     return helper(p, e->math->name, ir_kid(e, 0)->type, text);
+}
+
+/* ---- conversions ---- */
+
+/* gcc's built-in changes the width of lanes half a register at a time, where a list of the lanes
+ * becomes one instruction. That takes AVX, and both vectors in a register each; otherwise NULL. */
+static const char *resize_helper(Printer *p, IrType from, IrType to)
+{
+    int register_bytes = p->limits->vector_bytes;
+    if (element_bytes(from) == element_bytes(to) || register_bytes < 32 ||
+        max64(ir_size_bytes(from), ir_size_bytes(to)) > register_bytes)
+        return NULL;
+    const char *result = print_type(p, to);
+    Text text = {.arena = p->arena};
+    text_printf(&text,
+                "static inline %s $F($V v)\n{\n#ifdef __clang__\n"
+                "    return __builtin_convertvector(v, %s);\n#else\n    return (%s){",
+                result, result, result);
+    for (int i = 0; i < to.lanes; i++) text_printf(&text, "%sv[%d]", i ? ", " : "", i);
+    text_printf(&text, "};\n#endif\n}\n");
+    return helper(p, arena_printf(p->arena, "%s_of", ir_scalars[to.scalar].name), from,
+                  text_string(&text));
+}
+
+/* Opens the conversions from one type to another, and returns what closes them. gcc converts lane
+ * by lane unless each step at most doubles or halves the width, or only changes between integer and
+ * float. */
+static const char *open_conversion(Printer *p, IrType from, IrType to)
+{
+    if (ir_same_type(from, to)) return "";
+    IrType step = from;
+    int have = element_bytes(from), want = element_bytes(to);
+    if (ir_is_integer(to) && ir_is_float(from) && want < 4)
+        step = integers(2 * want, to.lanes, true);
+    else if (ir_is_integer(from) && ir_is_float(to) && have < 4)
+        step = integers(4, to.lanes, true);
+    else if (ir_is_integer(from) && ir_is_integer(to) && (want > 2 * have || have > 2 * want))
+        step = integers(want > have ? want / 2 : want * 2, to.lanes, ir_is_signed(from));
+    const char *resize = resize_helper(p, step, to);
+    print(p, "%s(", resize ? resize : "__builtin_convertvector");
+    const char *inner = open_conversion(p, from, step);
+    return resize ? arena_printf(p->arena, "%s)", inner)
+                  : arena_printf(p->arena, "%s, %s)", inner, print_type(p, to));
+}
+
+/* A vector of bools, with lanes as wide as those of `data`. */
+static void print_mask_for(Printer *p, const IrNode *mask, IrType data)
+{
+    IrType wanted = integers(element_bytes(stored_as(p, data)), data.lanes, true);
+    const char *closing = open_conversion(p, stored_as(p, mask->type), wanted);
+    print_expr(p, mask);
+    print(p, "%s", closing);
 }
 
 /* ---- nodes ---- */

@@ -1,5 +1,5 @@
 # OpenMP's constructs. Each program checks itself.
-foreach(name direct host loops maps on_host reductions teams)
+foreach(name direct host loops maps on_host reductions teams widths)
   add_program_test(openmp/${name} SOURCES ${name}.c)
 endforeach()
 add_program_test(openmp/templates SOURCES templates.cpp FLAGS -std=c++17)
