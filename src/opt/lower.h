@@ -14,6 +14,9 @@ bool lower_padding(Opt *o);
 /* Gives unrolled and vector loops a version without conditions, for tiles away from the edges. */
 bool lower_partition(Opt *o);
 
+/* Gives the tiles at the end of a loop, where that version is ruled out, a loop of their own. */
+bool lower_peel_edges(Opt *o);
+
 /* Makes each box of groups, and of items, one loop that counts from 0. */
 bool lower_boxes(Opt *o);
 

@@ -106,6 +106,7 @@ static const struct {
     {"padding",      lower_padding,          LAUNCHED},
     {"partition",    lower_partition,        LAUNCHED},
     {"tidy",         tidy,                   LAUNCHED},
+    {"peel",         lower_peel_edges,       THREADS | OPTIONAL},
     {"wide",         lower_wide_accesses,    LOCKSTEP},
     {"turn",         lower_turned_loads,     THREADS},
     {"vectors",      lower_vectors,          THREADS},

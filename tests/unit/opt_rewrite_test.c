@@ -201,6 +201,19 @@ static void items_count_in_32_bits_where_that_is_enough(void **state)
     assert_lacks(code, "i64(u32(");
 }
 
+static void only_a_last_edge_gets_its_own_loop(void **state)
+{
+    const char *steps = "split i 4 4\nbind unrolled i.1\nbind vector i.2";
+    const char *falls = kernel_with("for i in 0 .. n * n { if (i < 7 * n) { c[i] = a[i] } "
+                                    "else { c[i] = 1 } }");
+    const char *rises = kernel_with("for i in 0 .. n * n { if (i > n) { c[i] = a[i] } "
+                                    "else { c[i] = 1 } }");
+    for (int n = 9; n <= 12; n++)
+        assert_contains(accepted(optimised(threads, falls, squares(n), steps)),
+                        arena_printf(arena, "i.0'2 in %d .. ", 7 * n / 16));
+    assert_lacks(accepted(optimised(threads, rises, squares(12), steps)), "i.0'2");
+}
+
 static void narrow_subscripts_may_wrap(void **state)
 {
     const char *wraps = kernel_with("for i in 0 .. n * n { c[u8(i)] = c[u8(i)] + a[i] }"),
@@ -238,6 +251,7 @@ int main(void)
         UNIT(a_loop_counts_unless_it_changes_its_end),
         UNIT(a_step_of_another_type_counts_unless_it_may_wrap),
         UNIT(items_count_in_32_bits_where_that_is_enough),
+        UNIT(only_a_last_edge_gets_its_own_loop),
         UNIT(narrow_subscripts_may_wrap),
         UNIT(a_bad_step_is_explained),
     };
