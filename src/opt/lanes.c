@@ -1,6 +1,8 @@
 /* Finds the varying variables as a fixed point, and weighs vector code against scalar code. */
 #include "opt/lanes.h"
 
+#include "ir/math.h"
+
 bool lanes_differ_in(const Lanes *l, const IrVar *var)
 {
     return var->id < l->ids && l->is_varying[var->id];
@@ -164,18 +166,37 @@ static double lane_work(const Lanes *l, const IrNode *node, bool masked)
     return work * opt_repeats(node);
 }
 
+/* C compilers vectorise only the functions that are one instruction. */
+static bool calls_library(const IrNode *node)
+{
+    if (node->op == IR_MATH && node->math != ir_math_named("sqrt") &&
+        node->math != ir_math_named("fabs"))
+        return true;
+    LIST_FOR (kid, node->kids)
+        if (calls_library(*kid)) return true;
+    return false;
+}
+
+/* A plain loop will stop before its padding, and need no guard. */
+static IrNode *inside_padding(IrNode *block)
+{
+    IrNode *only = edit_only(block);
+    return edit_padding_guard(only) ? inside_padding(ir_kid(only, 1)) : block;
+}
+
 bool lanes_interleave(Opt *o, IrNode *loop)
 {
-    if (loop->role != IR_PARALLEL || loop->reductions.count || edit_has_loop(ir_body(loop)) ||
-        ir_find(loop, IR_IF) || ir_find(loop, IR_MATH) || lanes_fault(o, loop))
+    IrNode *body = inside_padding(ir_body(loop));
+    if (loop->role != IR_PARALLEL || loop->reductions.count || edit_has_loop(body) ||
+        ir_find(body, IR_IF) || calls_library(body) || lanes_fault(o, loop))
         return false;
     Lanes l = lanes_of(o, loop);
     IrNodes accesses = {0};
-    opt_accesses(o, ir_body(loop), &accesses);
+    opt_accesses(o, body, &accesses);
     int64_t widest = 0, stride;
     LIST_FOR (access, accesses) {
         if (!lanes_stride(&l, ir_kid(*access, 0), &stride) || stride < 0 ||
-            !edit_always_runs(o->arena, ir_body(loop), *access))
+            !edit_always_runs(o->arena, body, *access))
             return false;
         widest = max64(widest, stride / ir_size_bytes(opt_accessed_type(*access)));
     }

@@ -129,12 +129,17 @@ static const Case cases[] = {
      "bind vector", "bind item"},
 };
 
+static const char *kernel_with(const char *body)
+{
+    return arena_printf(arena, "kernel k(n: i32, a: ptr<f32>, b: ptr<f32>, c: ptr<f32>) {\n%s\n}",
+                        body);
+}
+
 static void check_recipes(const char *device, bool is_lockstep)
 {
     for (const Case *c = cases; c < cases + COUNT_OF(cases); c++) {
         print_message("%s\n", c->name);
-        const char *kernel = arena_printf(
-            arena, "kernel k(n: i32, a: ptr<f32>, b: ptr<f32>, c: ptr<f32>) {\n%s\n}", c->body);
+        const char *kernel = kernel_with(c->body);
         KernelArg args[] = {arg_integer(N), arg_random(IR_F32, ELEMENTS),
                             arg_random(IR_F32, ELEMENTS), arg_random(IR_F32, ELEMENTS)};
         Optimised chosen = optimised(device, kernel, args, NULL);
@@ -163,8 +168,28 @@ static void for_lockstep(void **state)
     check_recipes(kernel_device("cuda-model") ? "cuda-model" : "lockstep-model", true);
 }
 
+static const char *schedule_for_records(const char *function)
+{
+    const char *body = arena_printf(
+        arena, "parallel for i in 0 .. n*n + 1 { c[i] = %s(a[3*i]*a[3*i] + fabs(a[3*i + 2])) }",
+        function);
+    KernelArg args[] = {arg_integer(N), arg_random(IR_F32, ELEMENTS), arg_random(IR_F32, ELEMENTS),
+                        arg_random(IR_F32, ELEMENTS)};
+    Optimised chosen = optimised("threads-model", kernel_with(body), args, NULL);
+    assert_ok(chosen.code);
+    return chosen.schedule;
+}
+
+static void records_are_left_to_the_c_compiler_unless_it_would_call(void **state)
+{
+    assert_lacks(schedule_for_records("sqrt"), "bind vector");
+    assert_contains(schedule_for_records("log1p"), "bind vector");
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {UNIT(for_threads), UNIT(for_this_cpu), UNIT(for_lockstep)};
+    const struct CMUnitTest tests[] = {
+        UNIT(for_threads), UNIT(for_this_cpu), UNIT(for_lockstep),
+        UNIT(records_are_left_to_the_c_compiler_unless_it_would_call)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
