@@ -270,6 +270,18 @@ static Strings words_of(Arena *arena, const char *line)
     return words;
 }
 
+/* All lanes would share a copy that a step has put inside a vector loop. */
+static bool lanes_are_still_apart(Opt *o, IrNode *nest)
+{
+    IrNodes loops = {0};
+    edit_loops_with_role(o->arena, nest, IR_VECTORISED, &loops);
+    LIST_FOR (loop, loops)
+        if (ir_find(*loop, IR_ARRAY))
+            return rewrite_refuse(o, *loop, "make a copy inside",
+                                  "it is a vector loop; make the copy around it");
+    return true;
+}
+
 static bool run_step(Opt *o, IrNode *nest, Strings words)
 {
     Step s = {o, nest, words, 0};
@@ -278,7 +290,7 @@ static bool run_step(Opt *o, IrNode *nest, Strings words)
     while (verb < COUNT_OF(verbs) && !accept(&s, verbs[verb].verb)) verb++;
     if (verb == COUNT_OF(verbs))
         return expected(&s, "split, reorder, bind, stage, privatise, pad or stream");
-    if (!verbs[verb].run(&s)) return false;
+    if (!verbs[verb].run(&s) || !lanes_are_still_apart(o, nest)) return false;
     tell_copies_apart(o, nest);
     for (int i = 0; i < words.count; i++)
         text_printf(&o->schedule, "%s%s", i ? " " : "    ", words.at[i]);

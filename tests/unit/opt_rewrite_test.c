@@ -114,6 +114,33 @@ static void staging_stops_at_overlap_and_conditions(void **state)
     assert_refused(optimised(threads, edge, squares(9), steps), "only under a condition");
 }
 
+static const char triangle[] =
+    "parallel for i in 0 .. n { parallel for j in 0 .. n { var s: f32 = 0\n"
+    "for k in 0 .. i + 1 { s = s + a[i*n + k] * b[k*n + j] }; c[i*n + j] = s } }";
+
+static void staging_does_not_take_a_triangle_for_its_first_row(void **state)
+{
+    const char *once = kernel_with("for i in 0 .. n { for j in 0 .. i { for k in 0 .. n { "
+                                   "c[i*n + k] = c[i*n + k] * b[j] + a[k] } } }");
+    assert_refused(optimised(threads, once, squares(16), "stage a around i over k"),
+                   "a bound may grow with 'i'");
+    for (int n = 20; n < 70; n += 14) {
+        accepted(optimised(threads, kernel_with(triangle), squares(n), NULL));
+        accepted(optimised(lockstep, kernel_with(triangle), squares(n), NULL));
+    }
+}
+
+static void lanes_do_not_share_a_copy(void **state)
+{
+    const char *rows = kernel_with("parallel for i in 0 .. n { var s: f32 = 0\n"
+                                   "for k in 0 .. n { s = s + a[i*n + k] }; c[i] = s }");
+    assert_refused(optimised(threads, rows, squares(16),
+                             "split i 4\nbind vector i.1\nstage a around k over k"),
+                   "it is a vector loop");
+    accepted(optimised(threads, rows, squares(16),
+                       "split i 4\nbind vector i.1\nstage a around i.1 over k i.1"));
+}
+
 static void a_group_shares_a_staged_tile(void **state)
 {
     static const char steps[] =
@@ -245,6 +272,8 @@ int main(void)
         UNIT(a_float_sum_keeps_its_order),
         UNIT(staging_copies_only_what_the_loop_reads),
         UNIT(staging_stops_at_overlap_and_conditions),
+        UNIT(staging_does_not_take_a_triangle_for_its_first_row),
+        UNIT(lanes_do_not_share_a_copy),
         UNIT(a_group_shares_a_staged_tile),
         UNIT(an_element_accumulates_in_a_variable),
         UNIT(counters_are_private_unless_someone_looks),

@@ -24,14 +24,25 @@ static bool is_fixed_but_for(const IrNode *expr, const IrNode *scope, IrNodes lo
     return true;
 }
 
-/* A loop that the copy does not span repeats the access. It happens at all if the loop has a first
- * iteration and that one is no padding, since padding comes last. */
+/* As with padding, which comes last, and unlike the bounds of a triangle that widens. */
+static bool holds_longest_at_start(Opt *o, const IrNode *less, const IrNode *loop)
+{
+    int64_t stride;
+    Poly slack = poly_difference(o->arena, ir_kid(less, 1), ir_kid(less, 0));
+    return poly_constant_stride(o->arena, slack, loop->var, &stride) && stride <= 0;
+}
+
+/* A loop that the copy does not span repeats the access. It happens at all if it does in the loop's
+ * first iteration. */
 static const char *pass_over(Opt *o, Tile *tile, const IrNode *loop)
 {
     if (ir_mentions(tile->pointer, loop->var))
         return arena_printf(o->arena, "the address depends on '%s' too", loop->var->name);
-    LIST_FOR (condition, tile->conditions)
+    LIST_FOR (condition, tile->conditions) {
+        if (!holds_longest_at_start(o, *condition, loop))
+            return arena_printf(o->arena, "a bound may grow with '%s'", loop->var->name);
         ir_substitute(o->b, *condition, loop->var, ir_kid(loop, 0));
+    }
     IrNode *runs =
         ir_binary(o->b, IR_LT, ir_clone(o->b, ir_kid(loop, 0)), ir_clone(o->b, ir_kid(loop, 1)));
     LIST_PUSH(o->arena, tile->conditions, runs);
