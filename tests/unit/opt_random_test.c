@@ -62,7 +62,7 @@ static const char *value(Maker *m, int depth)
         const char *array = ONE_OF(m, "a", "b");
         return arena_printf(arena, "%s[%s]", array, subscript(m));
     }
-    const char *left = value(m, depth - 1), *right = value(m, depth - 1);
+    const char *left = value(m, depth - 1), *right = below(m, 6) ? value(m, depth - 1) : left;
     if (kind == 4) return arena_printf(arena, "select(%s, %s, %s)", condition(m), left, right);
     if (kind == 5) return arena_printf(arena, "min(%s, %s)", left, right);
     return arena_printf(arena, "(%s %s %s)", left, ONE_OF(m, "+", "-", "*"), right);
@@ -92,9 +92,10 @@ static void add_fold(Maker *m, const char *target)
     bool in_place = below(m, 4) == 0, has_exit = below(m, 8) == 0;
     text_line(&m->text, "var %s: %s = %s", sum, m->type, below(m, 2) ? "0" : value(m, 0));
     text_line(&m->text, "block done {");
+    const char *triangle = arena_printf(arena, "0 .. %s + 1", column);
     open_loop(m, "", k,
               ONE_OF(m, "0 .. n", "0 .. m", "0 .. m", "1 .. n", "0 .. 3:i32", "0 .. i", "i .. n",
-                     "0 .. i32(u8(gather[i]) % 9)"),
+                     "0 .. i32(u8(gather[i]) % 9)", triangle, "0 .. n - i", "max(i - 9, 0) .. i"),
               "");
     const char *term =
         below(m, 2) ? value(m, 1)

@@ -130,6 +130,15 @@ static void staging_does_not_take_a_triangle_for_its_first_row(void **state)
     }
 }
 
+static void a_shared_copy_is_not_copied_again(void **state)
+{
+    const char *twice = kernel_with("parallel for i in 0 .. n { parallel for j in 0 .. n {\n"
+                                    "c[i*n + j] = a[j*n + i] + b[j*n + j] * b[j*n + j] } }");
+    Optimised chosen = optimised(lockstep, twice, squares(69), NULL);
+    assert_lacks(accepted(chosen), "tile.tile");
+    assert_contains(chosen.schedule, "stage b around");
+}
+
 static void lanes_do_not_share_a_copy(void **state)
 {
     const char *rows = kernel_with("parallel for i in 0 .. n { var s: f32 = 0\n"
@@ -273,6 +282,7 @@ int main(void)
         UNIT(staging_copies_only_what_the_loop_reads),
         UNIT(staging_stops_at_overlap_and_conditions),
         UNIT(staging_does_not_take_a_triangle_for_its_first_row),
+        UNIT(a_shared_copy_is_not_copied_again),
         UNIT(lanes_do_not_share_a_copy),
         UNIT(a_group_shares_a_staged_tile),
         UNIT(an_element_accumulates_in_a_variable),

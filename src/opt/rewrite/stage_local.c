@@ -67,9 +67,12 @@ static const char *find_team(Opt *o, IrNode *nest, const Tile *tile, Team *team)
     IrNodes loads = {0};
     ir_collect(o->arena, tile_read(o, tile), IR_LOAD, &loads);
     const IrNode *while_staged = team->path.at[team->path.count - (tile->stage->prefetch ? 3 : 1)];
-    LIST_FOR (load, loads)
-        if (effect_may_write(while_staged, effect_origin(ir_kid(*load, 0))))
-            return "another item may write what is staged";
+    LIST_FOR (load, loads) {
+        const IrVar *origin = effect_origin(ir_kid(*load, 0));
+        if (effect_may_write(while_staged, origin)) return "another item may write what is staged";
+        if (origin && origin->facts.is_copy && effect_may_write(team->items.at[0], origin))
+            return "it reads a copy that other items may still be filling";
+    }
     return uses_only_counters(o, team, tile, tile_read(o, tile))
                ? NULL
                : "each item computes the address itself";
