@@ -97,6 +97,7 @@ const Dialect emit_c = {
     .declares_math = true,
     .has_long_double = true,
     .has_variable_arrays = true,
+    .keeps_order = "({ __asm__(\"\"); })",
     .kernel = print_kernel,
     .array_prefix = array_prefix,
     .native_atomic = native_atomic,

@@ -37,6 +37,7 @@ struct Dialect {
     bool declares_math;           /* libm's functions need prototypes */
     bool has_long_double, has_variable_arrays;
     bool takes_unroll_hints; /* a private array stays in registers only if its loops are unrolled */
+    const char *keeps_order; /* an expression that keeps its loop from being vectorised, or NULL */
     const char *hidden_zero; /* for max(x, 0), where the compiler must not see the constant */
 
     /* Prints a kernel, with print_parameters and print_statements. */

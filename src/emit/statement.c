@@ -110,6 +110,14 @@ static void print_unroll_hint(Printer *p, const IrNode *loop)
     text_indent(&p->out);
 }
 
+/* gcc 12 vectorises the outer loop of `for i { for j { out[i + j] = ... } }`, and so changes which
+ * store comes last. */
+static bool needs_its_order(const IrNode *loop)
+{
+    return loop->role == IR_SEQUENTIAL && ir_find(ir_body(loop), IR_FOR) &&
+           ir_find(ir_body(loop), IR_STORE);
+}
+
 static void print_for(Printer *p, const IrNode *s)
 {
     if (p->dialect->instruction_for && p->dialect->instruction_for(p, s)) return;
@@ -129,7 +137,9 @@ static void print_for(Printer *p, const IrNode *s)
         print(p, ", %s_end = ", counter);
     print_expr(p, ir_kid(s, 1));
     if (!is_fixed) print(p, "; %s < %s_end", counter, counter);
-    print(p, "; %s++) ", counter);
+    print(p, "; %s++", counter);
+    if (p->dialect->keeps_order && needs_its_order(s)) print(p, ", %s", p->dialect->keeps_order);
+    print(p, ") ");
     print_block(p, ir_body(s));
 }
 

@@ -250,6 +250,17 @@ static void only_a_last_edge_gets_its_own_loop(void **state)
     assert_lacks(accepted(optimised(threads, rises, squares(12), steps)), "i.0'2");
 }
 
+static void overlapping_rows_are_stored_in_order(void **state)
+{
+    const char *kernel = "kernel k(a: ptr<u8>, b: ptr<u8>, out: ptr<u8>, sum: ptr<u32>) {\n"
+                         "var total: u32 = 1; for i in 0 .. 66 { for j in 0 .. 13 {\n"
+                         "out[j + i] = a[j + j] + a[i64(b[i])] * a[i64(b[i])]\n"
+                         "total = total + u32(b[i]) } }; sum[0] = total }";
+    KernelArg args[] = {arg_random(IR_U8, 256), arg_random(IR_U8, 66), arg_zeroes(IR_U8, 80),
+                        arg_zeroes(IR_U32, 1)};
+    accepted(optimised("cpu", kernel, args, NULL));
+}
+
 static void narrow_subscripts_may_wrap(void **state)
 {
     const char *wraps = kernel_with("for i in 0 .. n * n { c[u8(i)] = c[u8(i)] + a[i] }"),
@@ -291,6 +302,7 @@ int main(void)
         UNIT(a_step_of_another_type_counts_unless_it_may_wrap),
         UNIT(items_count_in_32_bits_where_that_is_enough),
         UNIT(only_a_last_edge_gets_its_own_loop),
+        UNIT(overlapping_rows_are_stored_in_order),
         UNIT(narrow_subscripts_may_wrap),
         UNIT(a_bad_step_is_explained),
     };
