@@ -193,6 +193,16 @@ IrNode *edit_padding_guard(const IrNode *statement)
     return condition->op == IR_LT && condition->is_padding ? condition : NULL;
 }
 
+IrNode *edit_unguarded_body(Arena *arena, const IrNode *loop, IrNodes *guards)
+{
+    IrNode *body = ir_body(loop);
+    for (IrNode *guard; (guard = edit_padding_guard(edit_only(body)));) {
+        LIST_PUSH(arena, *guards, guard);
+        body = ir_kid(edit_only(body), 1);
+    }
+    return body;
+}
+
 /* The statement needs a real variable, so it gets one that is stored afterwards. */
 static void spill_through_copy(IrBuilder *b, IrNode *statement, IrVar *var, const IrNode *address)
 {

@@ -65,6 +65,9 @@ IrNode *edit_both(IrBuilder *b, IrNode *first_or_null, IrNode *second);
 /* The condition of an if that only skips padding iterations, or NULL. */
 IrNode *edit_padding_guard(const IrNode *statement);
 
+/* The body of a loop inside the padding guards that surround all of it, which are appended. */
+IrNode *edit_unguarded_body(Arena *arena, const IrNode *loop, IrNodes *guards);
+
 /* Moves a variable that `scope` declares, or just uses, to memory at a copy of `address`. For an
  * array, that is where its first element goes. */
 void edit_spill(IrBuilder *b, IrNode *scope, IrVar *var, const IrNode *address);

@@ -177,16 +177,10 @@ static bool calls_library(const IrNode *node)
     return false;
 }
 
-/* A plain loop will stop before its padding, and need no guard. */
-static IrNode *inside_padding(IrNode *block)
-{
-    IrNode *only = edit_only(block);
-    return edit_padding_guard(only) ? inside_padding(ir_kid(only, 1)) : block;
-}
-
 bool lanes_interleave(Opt *o, IrNode *loop)
 {
-    IrNode *body = inside_padding(ir_body(loop));
+    /* A plain loop will stop before its padding, and need no guard. */
+    IrNode *body = edit_unguarded_body(o->arena, loop, &(IrNodes){0});
     if (loop->role != IR_PARALLEL || loop->reductions.count || edit_has_loop(body) ||
         ir_find(body, IR_IF) || calls_library(body) || lanes_fault(o, loop))
         return false;

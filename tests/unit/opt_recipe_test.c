@@ -129,12 +129,6 @@ static const Case cases[] = {
      "bind vector", "bind item"},
 };
 
-static const char *kernel_with(const char *body)
-{
-    return arena_printf(arena, "kernel k(n: i32, a: ptr<f32>, b: ptr<f32>, c: ptr<f32>) {\n%s\n}",
-                        body);
-}
-
 static void check_recipes(const char *device, bool is_lockstep)
 {
     for (const Case *c = cases; c < cases + COUNT_OF(cases); c++) {

@@ -18,12 +18,6 @@ static KernelArg *squares(int n)
     return arena_copy(arena, args, sizeof args);
 }
 
-static const char *kernel_with(const char *body)
-{
-    return arena_printf(arena, "kernel k(n: i32, a: ptr<f32>, b: ptr<f32>, c: ptr<f32>) {\n%s\n}",
-                        body);
-}
-
 static void assert_refused(Optimised result, const char *reason)
 {
     assert_null(result.code);

@@ -48,3 +48,9 @@ Optimised optimised(const char *device_name, const char *kernel, KernelArg *args
     assert_ok(agrees);
     return result;
 }
+
+const char *kernel_with(const char *body)
+{
+    return arena_printf(arena, "kernel k(n: i32, a: ptr<f32>, b: ptr<f32>, c: ptr<f32>) {\n%s\n}",
+                        body);
+}

@@ -19,6 +19,9 @@ Optimised optimised(const char *device, const char *kernel, KernelArg *args, con
 Optimised optimised_for(const IrLimits *limits, const IrModule *module, const KernelArg *args,
                         const char *schedule);
 
+/* The text of a kernel with the parameters n, a, b and c. */
+const char *kernel_with(const char *body);
+
 #define assert_lacks(text, part)                                           \
     do {                                                                   \
         if (strstr(text, part)) fail_msg("\"%s\" is in:\n%s", part, text); \

@@ -11,17 +11,6 @@
 
 enum { MAX_COPIES_BYTES = 1 << 26 };
 
-/* The body of a loop inside the padding guards that surround all of it, which are appended. */
-static IrNode *unguarded_body(Opt *o, const IrNode *loop, IrNodes *guards)
-{
-    IrNode *body = ir_body(loop);
-    for (IrNode *guard; (guard = edit_padding_guard(edit_only(body)));) {
-        LIST_PUSH(o->arena, *guards, guard);
-        body = ir_kid(edit_only(body), 1);
-    }
-    return body;
-}
-
 static IrNode *guarded(IrBuilder *b, IrNode *statement, IrNodes guards)
 {
     for (int i = guards.count - 1; i >= 0; i--)
@@ -90,7 +79,7 @@ static const char *distribution_fault(Opt *o, IrNode *loop, const IrNode *body, 
 static bool distribute(Opt *o, IrNode *nest, IrNode *loop, IrNode *inner)
 {
     IrNodes guards = {0};
-    IrNode *body = unguarded_body(o, loop, &guards);
+    IrNode *body = edit_unguarded_body(o->arena, loop, &guards);
     if (edit_path(o->arena, body, inner).count != 2)
         return rewrite_refuse(o, inner, "reorder",
                               "it is under a condition or inside a loop that is not listed");
@@ -160,7 +149,7 @@ static bool interchange(Opt *o, IrNode *outer, IrNode *inner)
 static void sink_guards(Opt *o, IrNodes band)
 {
     IrNodes guards = {0};
-    LIST_FOR (loop, band) (*loop)->kids.at[2] = unguarded_body(o, *loop, &guards);
+    LIST_FOR (loop, band) (*loop)->kids.at[2] = edit_unguarded_body(o->arena, *loop, &guards);
     IrNode *innermost = band.at[band.count - 1];
     innermost->kids.at[2] = guarded(o->b, ir_body(innermost), guards);
 }
