@@ -135,6 +135,7 @@ static void print_kernel(Printer *p, const IrFunc *kernel, const char *name)
             text_line(&p->out, "%s = (char *)__builtin_assume_aligned(%s, %d);", pointer, pointer,
                       (*param)->align_bytes);
     }
+    p->open_array = emit_open_array(kernel, p->limits, &(int64_t){0});
     print_lockstep_body(p, kernel, "blockIdx.x", "threadIdx.x");
     p->out.depth--;
     print(p, "}\n");
@@ -142,6 +143,7 @@ static void print_kernel(Printer *p, const IrFunc *kernel, const char *name)
 
 static const char *array_prefix(const Printer *p, const IrVar *array, int64_t size_bytes)
 {
+    if (p->open_array && array == p->open_array->var) return "extern __shared__ ";
     return p->in_group ? "__shared__ " : "";
 }
 

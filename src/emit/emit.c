@@ -19,6 +19,20 @@ int emit_kernel_index(const IrModule *module, const IrFunc *kernel)
     return index;
 }
 
+const IrNode *emit_open_array(const IrFunc *kernel, const IrLimits *limits, int64_t *fixed_bytes)
+{
+    *fixed_bytes = 0;
+    LIST_FOR (s, ir_body(ir_kid(kernel->body, 0))->kids) {
+        if ((*s)->op != IR_ARRAY) continue;
+        const IrNode *count = ir_kid(*s, 0);
+        if (count->op != IR_CONST) return *s;
+        int64_t bytes = ir_local_footprint(count->value.i * ir_size_bytes((*s)->var->element));
+        if (*fixed_bytes + bytes > limits->local_bytes) return *s;
+        *fixed_bytes += bytes;
+    }
+    return NULL;
+}
+
 static bool reaches_unknown_memory(const IrNode *node)
 {
     bool is_access = node->op == IR_LOAD || node->op == IR_STORE || node->op == IR_ATOMIC;

@@ -17,6 +17,10 @@ extern const Dialect emit_c;
 extern const Dialect emit_cuda;
 enum { EMIT_FAULT_BYTES = 1024 };
 
+/* The declaration of the kernel's open array, whose bytes each launch must ask for; or NULL.
+ * *fixed_bytes become those of the group's other arrays. */
+const IrNode *emit_open_array(const IrFunc *kernel, const IrLimits *limits, int64_t *fixed_bytes);
+
 /* OpenCL C 1.2, for modules without calls, tables, prints and traps, whose pointers all have named
  * spaces. A kernel is `kernel_N` with the IR's parameters. */
 extern const Dialect emit_opencl;

@@ -24,7 +24,8 @@ typedef struct Printer {
     const char **names; /* by id */
     int name_count;
     Error *err;
-    bool in_group; /* printing the arrays that a group shares */
+    const IrNode *open_array; /* of the kernel at hand */
+    bool in_group;            /* printing the arrays that a group shares */
     bool has_failed;
 } Printer;
 

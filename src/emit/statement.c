@@ -31,14 +31,16 @@ static void print_array(Printer *p, const IrNode *s)
 {
     const IrVar *array = s->var;
     int64_t most = range_of(ir_kid(s, 0)).most, element_bytes = ir_size_bytes(array->element);
-    bool is_fixed = ir_kid(s, 0)->op == IR_CONST || most <= SMALL_ARRAY_BYTES / element_bytes;
-    if (!is_fixed && !p->dialect->has_variable_arrays)
+    bool is_open = s == p->open_array;
+    bool is_fixed =
+        !is_open && (ir_kid(s, 0)->op == IR_CONST || most <= SMALL_ARRAY_BYTES / element_bytes);
+    if (!is_fixed && !is_open && !p->dialect->has_variable_arrays)
         print_refuse(p, s->place, "an array whose size changes", "give it a constant size");
     print(p, "%s%s %s[", p->dialect->array_prefix(p, array, is_fixed ? most * element_bytes : 0),
           print_type(p, array->element), print_name(p, array));
     if (is_fixed)
         print(p, "%" PRId64, max64(most, 1));
-    else
+    else if (!is_open)
         print_expr(p, ir_kid(s, 0));
     print(p, "] __attribute__((aligned(%d)));", (int)max64(array->align_bytes, element_bytes));
 }

@@ -28,6 +28,9 @@ typedef struct IrLimits {
     bool has_exchanges;    /* instructions for the barriers and exchanges of sub-groups */
     bool has_quick_math;   /* the functions of IR_QUICK */
 
+    /* What local_bytes grows to with one *open* array, whose size each launch gives; or 0. */
+    int64_t open_local_bytes;
+
     /* For pipelines, whose memory port is vector_bytes wide. */
     int multipliers, max_lanes;
     int address_bits, latency_cycles; /* of memory */

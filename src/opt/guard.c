@@ -36,12 +36,12 @@ static void survey_shared_arrays(Room *room, const IrNode *s)
     }
 }
 
-/* On a GPU a group's array takes all that its guard allows, so the wide steps would push it out of
- * the fast memory. */
+/* On a GPU a group's array must fit at the most that its guard allows, so the wide steps would push
+ * it out of the fast memory. */
 static int64_t ceiling_in_local_memory(const IrFunc *kernel, const IrVar *param, int64_t size_bytes,
                                        const IrLimits *limits)
 {
-    Room room = {param, false, limits->local_bytes};
+    Room room = {param, false, max64(limits->local_bytes, limits->open_local_bytes)};
     if (limits->execution == IR_LOCKSTEP) survey_shared_arrays(&room, kernel->body);
     if (!room.sizes_array || size_bytes > room.free_bytes) return INT64_MAX;
     int64_t ceiling = 8192;

@@ -65,6 +65,9 @@ void lower_isolate(Opt *o, IrNode *body, IrRole role);
 /* Makes the body of each group one item loop. */
 bool lower_lockstep(Opt *o);
 
+/* Declares the arrays of a GPU's group in `inside`, or those in main memory in `before`. */
+bool lower_group_arrays(Opt *o, IrNode *group, IrNodes arrays, IrNode *before, IrNode *inside);
+
 /* Lets items count and divide in 32 bits where the values fit. */
 bool lower_narrow_integers(Opt *o);
 

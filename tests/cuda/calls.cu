@@ -124,6 +124,31 @@ static void streams()
     OK(cudaFreeHost(pinned));
 }
 
+// Each block reverses its part by way of shared memory.
+__global__ void reverse(int *x, int n)
+{
+    __shared__ int last;
+    extern __shared__ int part[];
+    if (threadIdx.x == 0) last = n - 1;
+    for (int i = threadIdx.x; i < n; i += blockDim.x) part[i] = x[blockIdx.x * n + i];
+    __syncthreads();
+    for (int i = threadIdx.x; i < n; i += blockDim.x) x[blockIdx.x * n + i] = part[last - i];
+}
+
+static void shared_memory_of_any_size()
+{
+    int most_bytes;
+    OK(cudaDeviceGetAttribute(&most_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0));
+    int most = most_bytes / sizeof(int) - 16;
+    OK(cudaFuncSetAttribute(reverse, cudaFuncAttributeMaxDynamicSharedMemorySize, most * sizeof(int)));
+    for (int n : {most - 1, 5, 700, 12288, most, 1}) {
+        Array<int> x(counting<int>(2 * n));
+        reverse<<<2, 64, n * sizeof(int)>>>(x.data, n);
+        std::vector<int> got = x.read();
+        for (int i = 0; i < 2 * n; i++) EXPECT(got[i] == i / n * n + n - 1 - i % n);
+    }
+}
+
 int main()
 {
     errors();
@@ -131,5 +156,6 @@ int main()
     copies();
     shared_with_the_host();
     streams();
+    shared_memory_of_any_size();
     OK(cudaDeviceReset());
 }

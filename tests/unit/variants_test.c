@@ -83,7 +83,7 @@ static void a_size_in_a_copied_struct_is_fixed_and_the_seed_beside_it_is_not(voi
     variants_free(b->variants);
 }
 
-static void a_groups_array_stays_in_local_memory_as_it_grows(void **state)
+static void grow_array(int64_t open_bytes)
 {
     Bench *b =
         bench_on("lockstep-model",
@@ -91,13 +91,20 @@ static void a_groups_array_stays_in_local_memory_as_it_grows(void **state)
                  "  array fixed: u8[2048]; array room: u8[size]\n"
                  "  item for t in 0 .. 8 { room[size - 1 - t] = u8(t); fixed[t] = u8(g); barrier\n"
                  "    y[8 * g + t] = room[size - 8 + t] + fixed[7 - t] } } }");
-    int64_t free_bytes = b->device.limits.local_bytes - 2048;
+    b->device.limits.open_local_bytes = open_bytes;
+    int64_t free_bytes = (open_bytes ? open_bytes : b->device.limits.local_bytes) - 2048;
     for (int64_t size = 1024; size <= free_bytes + 1024; size += 1024) {
         KernelArg args[] = {arg_integer(size), arg_zeroes(IR_U8, 16)};
         assert_ok(kernel_launch_agrees(&b->device, b->variants, b->module, args, 0));
         assert_int_equal(local_arrays.count, size <= free_bytes ? 2 : 1);
     }
     variants_free(b->variants);
+}
+
+static void a_groups_array_stays_in_local_memory_as_it_grows(void **state)
+{
+    grow_array(0);
+    grow_array(INT64_C(100) * 1024);
 }
 
 static void overlap_gets_a_variant_of_its_own(void **state)

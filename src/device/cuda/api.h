@@ -24,6 +24,8 @@ enum {
     CU_OUT_OF_MEMORY = 2,
     CU_MULTIPROCESSOR_COUNT = 16,
     CU_PAGEABLE_MEMORY_ACCESS = 88,
+    CU_MOST_SHARED_BYTES = 97,      /* of a block that asks for them */
+    CU_MOST_ADDED_SHARED_BYTES = 8, /* of a function */
     CU_CAPABILITY_MAJOR = 75,
     CU_CAPABILITY_MINOR = 76,
     CU_HOST_ALLOC_DEVICE_MAP = 2,
@@ -64,6 +66,7 @@ enum {
     X(load,            cuModuleLoadData,             CuModule *, const void *) \
     X(unload,          cuModuleUnload,               CuModule) \
     X(function,        cuModuleGetFunction,          CuFunction *, CuModule, const char *) \
+    X(tell_function,   cuFuncSetAttribute,           CuFunction, int, int) \
     X(global,          cuModuleGetGlobal_v2,         DevPtr *, size_t *, CuModule, const char *) \
     X(launch,          cuLaunchKernel,               CuFunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CuStream, void **, void **) \
     X(new_graph,       cuGraphCreate,                CuGraph *, unsigned) \

@@ -9,7 +9,9 @@
 #include "device/cuda/nvrtc.h"
 #include "device/cuda/staging.h"
 #include "emit/emit.h"
+#include "ir/eval.h"
 #include "ir/tree.h"
+#include "opt/range.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -32,6 +34,7 @@ IrLimits cuda_limits(int capability)
         .has_double_tiles = capability >= 80,
         .has_exchanges = true,
         .has_quick_math = true,
+        .open_local_bytes = INT64_C(227) * 1024,
     };
 }
 
@@ -63,11 +66,17 @@ typedef struct Cuda {
     bool cannot_stage;
 } Cuda;
 
+typedef struct Function {
+    CuFunction code;
+    const IrNode *open_array; /* or NULL */
+    int64_t most_open_bytes;
+} Function;
+
 struct Program {
     Arena *arena;
     const IrModule *module;
     CuModule code;
-    CuFunction *functions; /* by the index of the kernel */
+    Function *functions; /* by the index of the kernel */
     void **arg_addresses;
 };
 
@@ -130,7 +139,7 @@ static bool cuda_open(Device *d, Error *err)
         return false;
     }
     char name[100] = "";
-    int major = 0, minor = 0, reaches_host = 0;
+    int major = 0, minor = 0, reaches_host = 0, shared_bytes = 0;
     d->state = c;
     c->cu.device_name(name, sizeof name, c->device);
     c->cu.attribute(&major, CU_CAPABILITY_MAJOR, c->device);
@@ -143,6 +152,8 @@ static bool cuda_open(Device *d, Error *err)
     c->capability = 10 * major + minor;
     d->limits = cuda_limits(c->capability);
     c->cu.attribute(&d->limits.units, CU_MULTIPROCESSOR_COUNT, c->device);
+    c->cu.attribute(&shared_bytes, CU_MOST_SHARED_BYTES, c->device);
+    d->limits.open_local_bytes = shared_bytes;
     snprintf(d->description, sizeof d->description, "%s, sm_%d, %d multiprocessors", name,
              c->capability, d->limits.units);
     return true;
@@ -253,20 +264,31 @@ static bool connect_fault(Cuda *c, const Program *program, Error *err)
                      "loading a kernel", err);
 }
 
-static bool load(Cuda *c, Program *program, const char *code, Error *err)
+static CuResult find_function(const Device *d, const Program *program, int index)
 {
+    const Cuda *c = d->state;
+    Function *f = &program->functions[index];
+    int64_t fixed_bytes;
+    CuResult result =
+        c->cu.function(&f->code, program->code, emit_kernel_name(program->arena, index));
+    f->open_array = emit_open_array(program->module->funcs.at[index], &d->limits, &fixed_bytes);
+    if (result || !f->open_array) return result;
+    f->most_open_bytes = d->limits.open_local_bytes - fixed_bytes;
+    return c->cu.tell_function(f->code, CU_MOST_ADDED_SHARED_BYTES, (int)f->most_open_bytes);
+}
+
+static bool load(const Device *d, Program *program, const char *code, Error *err)
+{
+    Cuda *c = d->state;
     const IrModule *module = program->module;
     if (!succeeded(c, c->cu.load(&program->code, code), "loading a kernel", err))
         return error_note(err, "the driver may be older than the CUDA toolkit; nvidia-smi shows "
                                "the newest that it supports");
     int most_params = 0;
-    program->functions = NEW_ARRAY(program->arena, CuFunction, module->funcs.count);
+    program->functions = NEW_ARRAY(program->arena, Function, module->funcs.count);
     for (int i = 0; i < module->funcs.count; i++) {
         const IrFunc *func = module->funcs.at[i];
-        const char *name = emit_kernel_name(program->arena, i);
-        if (func->is_kernel &&
-            !succeeded(c, c->cu.function(&program->functions[i], program->code, name),
-                       "loading a kernel", err))
+        if (func->is_kernel && !succeeded(c, find_function(d, program, i), "loading a kernel", err))
             return false;
         if (func->params.count > most_params) most_params = func->params.count;
     }
@@ -295,7 +317,7 @@ static bool cuda_compile(Device *d, const IrModule *module, Program **out, Error
     d->compiles += built;
     static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&loading);
-    bool ok = code && load(c, program, code, err);
+    bool ok = code && load(d, program, code, err);
     pthread_mutex_unlock(&loading);
     arena_free(scratch);
     if (ok)
@@ -342,9 +364,27 @@ static bool start_timing(Device *d, Event *done, Error *err)
     return succeeded(c, c->cu.record(t->start, NULL), "starting a timer", err);
 }
 
-static CuFunction function_of(const Launch *l)
+static const Function *function_of(const Launch *l)
 {
-    return l->program->functions[emit_kernel_index(l->program->module, l->kernel)];
+    return &l->program->functions[emit_kernel_index(l->program->module, l->kernel)];
+}
+
+static bool argument_value(void *launch, const IrNode *leaf, uint64_t address, IrValue *value)
+{
+    const Launch *l = launch;
+    for (int i = 0; leaf->op == IR_VAR && i < l->kernel->params.count; i++)
+        if (l->kernel->params.at[i] == leaf->var) return *value = l->args[i].value, true;
+    return false;
+}
+
+static unsigned open_bytes(const Launch *l)
+{
+    const Function *f = function_of(l);
+    IrValue count;
+    if (!f->open_array) return 0;
+    if (!ir_evaluate(ir_kid(f->open_array, 0), argument_value, (void *)l, &count))
+        return (unsigned)f->most_open_bytes;
+    return (unsigned)(max64(count.i, 1) * ir_size_bytes(f->open_array->var->element));
 }
 
 static void **addresses_of(const Launch *l)
@@ -362,8 +402,9 @@ static bool cuda_launch(Device *d, const Launch *l, Event *done, Error *err)
                         "this loop needs more than 2^31 groups of threads, which a GPU cannot "
                         "launch; split it");
     if (done && !start_timing(d, done, err)) return false;
-    CuResult result = c->cu.launch(function_of(l), (unsigned)l->groups, 1, 1, (unsigned)l->items, 1,
-                                   1, 0, NULL, addresses_of(l), NULL);
+    CuResult result =
+        c->cu.launch(function_of(l)->code, (unsigned)l->groups, 1, 1, (unsigned)l->items, 1, 1,
+                     open_bytes(l), NULL, addresses_of(l), NULL);
     if (result && !cuda_wait(d, err)) return false;
     if (!succeeded(c, result, "launching a kernel", err))
         return error_at(err, l->kernel->place, "%s", error_cause(err));
@@ -389,10 +430,10 @@ static CuResult add_nodes(const Cuda *c, CuGraph graph, Launches launches)
     for (int i = 0; !result && i < launches.count; i++) {
         const Launch *l = &launches.at[i];
         if (!l->is_beside_earlier) awaited = wave, wave = i;
-        CuKernelNode node = {function_of(l),
+        CuKernelNode node = {function_of(l)->code,
                              {(unsigned)l->groups, 1, 1},
                              {(unsigned)l->items, 1, 1},
-                             0,
+                             open_bytes(l),
                              addresses_of(l)};
         result = c->cu.add_node(&nodes[i], graph, nodes + awaited, (size_t)(wave - awaited), &node);
     }

@@ -84,43 +84,6 @@ static void merge_block(Group *g, IrNode *block, bool is_whole_body)
     block->kids = merged->kids;
 }
 
-/* Arrays that do not fit the device's fast memory get a slice of its main memory instead. */
-static bool place_arrays(Opt *o, IrNode *group, const IrNode *arrays, IrNode *before,
-                         IrNode *inside)
-{
-    IrBuilder *b = o->b;
-    int64_t free_bytes = o->limits->local_bytes;
-    LIST_FOR (kid, arrays->kids) {
-        IrNode *array = *kid;
-        int64_t count = range_of(ir_kid(array, 0)).most,
-                element_bytes = ir_size_bytes(array->var->element);
-        if (count <= free_bytes && ir_local_footprint(count * element_bytes) <= free_bytes) {
-            free_bytes -= ir_local_footprint(count * element_bytes);
-            array->kids.at[0] = ir_i64(b, count);
-            ir_append(b, inside, array);
-            continue;
-        }
-        if (!effect_is_stable(ir_kid(array, 0)) || !effect_is_invariant(ir_kid(array, 0), group))
-            return error_at(o->err, array->place,
-                            "the size of '%s' must be the same for all teams on this device; "
-                            "compute it before the region",
-                            array->var->name);
-        opt_remark(o, array->place, false,
-                   "'%s' is in main memory, since it may not fit the %d KiB that a group shares",
-                   array->var->name, (int)(o->limits->local_bytes / 1024));
-        IrVar *slices = ir_array_var_new(b, array->var->name, array->var->element, 64);
-        IrNode *each = edit_with(b, IR_AND, edit_with(b, IR_ADD, ir_kid(array, 0), 63), -64);
-        ir_append(
-            b, before,
-            ir_statement(b, IR_ARRAY, slices,
-                         ir_binary(b, IR_MUL, ir_clone(b, each), ir_clone(b, ir_kid(group, 1)))));
-        IrNode *start = ir_binary(b, IR_MUL, each, ir_use(b, group->var));
-        ir_substitute(b, ir_body(group), array->var,
-                      ir_index(b, ir_use(b, slices), start, element_bytes));
-    }
-    return true;
-}
-
 /* Where all barriers are the whole group's, the items that a loose one leaves out must still come.
  */
 static bool leaves_items_out(Opt *o, IrNode *items)
@@ -157,7 +120,7 @@ static bool merge_group(Opt *o, IrNode *loop)
     Group g = {o, edit_counted(b, IR_ITEM, "item", size), ir_block(b, NULL)};
     merge_block(&g, ir_body(loop), true);
     IrNode *group = edit_take(b, loop), *before = ir_block(b, NULL), *inside = ir_block(b, NULL);
-    if (!place_arrays(o, group, g.arrays, before, inside)) return false;
+    if (!lower_group_arrays(o, group, g.arrays->kids, before, inside)) return false;
     g.items->kids.at[2] = ir_body(group);
     group->kids.at[2] = EDIT_BLOCK(b, inside, g.items);
     *loop = *EDIT_BLOCK(b, before, group);
