@@ -31,8 +31,8 @@ static int later_first(const void *a, const void *b)
 
 static bool is_named_by_the_cache(const char *name)
 {
-    static const char *const suffixes[] = {".ahead", ".clbin", ".cubin", ".gch", ".ir", ".json",
-                                           ".o",     ".ports", ".root",  ".so",  ".v"};
+    static const char *const suffixes[] = {".ahead", ".apart", ".clbin", ".cubin", ".gch", ".ir",
+                                           ".json",  ".o",     ".ports", ".root",  ".so",  ".v"};
     if (strspn(name, "0123456789abcdef") != CACHE_DIGEST_LENGTH) return false;
     const char *suffix = name + CACHE_DIGEST_LENGTH;
     for (int i = 0; i < COUNT_OF(suffixes); i++)

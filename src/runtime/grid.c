@@ -17,6 +17,7 @@ enum {
     /* Finding out whether a kernel can be fused takes as long as this many launches on an H100. */
     LAUNCHES_WORTH_AN_OUTLINE = 300,
     BYTES_WORTH_A_LAUNCH = 4 << 20,
+    USUAL_BYTES_OF_AN_ITEM = 32,
 };
 
 static bool is_damaged(Error *err)
@@ -275,13 +276,23 @@ static void drop_repeats(const GridCall *call, IrArg *args)
             args[GRID_ITEMS + d].value.i = 1;
 }
 
+/* A small launch may work on one slice of its buffers. */
+static double bytes_moved(const Kernel *kernel, const IrArg *args)
+{
+    double in_buffers = 0, by_items = USUAL_BYTES_OF_AN_ITEM;
+    for (int p = GRID_PARAMS; p < kernel->param_count; p++)
+        in_buffers += (double)args[p].buffer_bytes;
+    for (int d = 0; d < GRID_DIMENSIONS; d++)
+        by_items *= (double)args[GRID_GROUPS + d].value.i * (double)args[GRID_ITEMS + d].value.i;
+    return in_buffers < by_items ? in_buffers : by_items;
+}
+
 static bool goes_straight(GridInstance *instance, const IrArg *args)
 {
     const Queue *q = instance->kernel.queue;
     if (instance->launches >= LAUNCHES_WORTH_AN_OUTLINE) return false;
-    instance->launches++;
-    for (int p = GRID_PARAMS; p < instance->kernel.param_count; p++)
-        instance->launches += (int64_t)(args[p].buffer_bytes / BYTES_WORTH_A_LAUNCH);
+    instance->launches +=
+        1 + (int64_t)(bytes_moved(&instance->kernel, args) / BYTES_WORTH_A_LAUNCH);
     bool is_on_gpu = q->device->limits.execution == IR_LOCKSTEP && !q->team;
     bool is_studied = run_options.explain_path || options_tune_stores();
     return is_on_gpu && !is_studied && instance->launches < LAUNCHES_WORTH_AN_OUTLINE;

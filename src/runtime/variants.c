@@ -77,10 +77,11 @@ static Guard reach_of(const Variants *variants, Guard guard, const IrArg *args)
     return guard;
 }
 
-void variants_prepare(Variants *variants)
+const char *variants_prepare(Variants *variants)
 {
     if (!variants->ir_digest && memo_is_used(&variants->device->limits))
         variants->ir_digest = memo_digest(variants->arena, variants->linked);
+    return variants->ir_digest;
 }
 
 static bool optimise(Variants *variants, Variant *v, Error *err)

@@ -33,8 +33,9 @@ typedef struct Variants Variants;
 Variants *variants_new(const IrModule *linked, Device *device, VariantOptions options);
 void variants_free(Variants *variants); /* accepts NULL */
 
-/* Does now that part of a first selection which needs no arguments. */
-void variants_prepare(Variants *variants);
+/* Does now that part of a first selection which needs no arguments. Returns the kernel's digest for
+ * the memo, or NULL where that is not used. */
+const char *variants_prepare(Variants *variants);
 
 /* The variant for these arguments, or NULL. `is_new` tells whether this call made it. */
 Variant *variants_select(Variants *variants, const IrArg *args, bool *is_new, Error *err);

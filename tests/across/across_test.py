@@ -47,6 +47,18 @@ class OneDevice(Across):
         fused = [event["args"].get("fused") for event in self.launches("chain", TROIKA_FUSE="0")]
         self.assertEqual(fused, [None] * 3)
 
+    def test_a_later_run_skips_only_the_kernels_that_are_no_sweeps(self) -> None:
+        cache = self.folder / "cache"
+        for _ in range(2):
+            launches = self.launches("chain", TROIKA_CACHE_DIR=str(cache))
+            self.assertEqual([event["args"].get("fused") for event in launches], [None, 2, 2])
+        self.assertEqual(list(cache.glob("*.apart")), [])
+        self.launches("independent", TROIKA_CACHE_DIR=str(cache))
+        [verdict] = cache.glob("*.apart")
+        written = verdict.stat().st_ino
+        self.launches("independent", TROIKA_CACHE_DIR=str(cache))
+        self.assertEqual(verdict.stat().st_ino, written)
+
     def test_an_obstacle_is_named(self) -> None:
         self.assertRegex(self.explain("obstacle"), "not fused .*not just near the element")
 

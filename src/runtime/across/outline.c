@@ -1,14 +1,17 @@
 /* A kernel gets outlines for its first few sets of sizes, and then ones whose guards widen. */
 #include "runtime/across/outline.h"
 
+#include "base/cache.h"
 #include "ir/tree.h"
+#include "runtime/memo.h"
 #include "runtime/options.h"
 
 enum { MOST_EXACT = 4, MOST_OUTLINES = 12 };
 
+static const IrLimits any_alignment = {IR_THREADS, .units = 1, .max_items = 1024};
+
 static Outline *make(Kernel *kernel, const IrArg *args)
 {
-    static const IrLimits any_alignment = {IR_THREADS, .units = 1, .max_items = 1024};
     Outlines *known = kernel->outlines;
     Arena *arena = known->arena;
     Outline *o = NEW(arena, Outline);
@@ -17,10 +20,7 @@ static Outline *make(Kernel *kernel, const IrArg *args)
                    ? guard_general(arena, kernel->module)
                    : guard_for(arena, kernel->module, &any_alignment, args,
                                o->is_exact ? NULL : &known->all.at[known->all.count - 1]->guard);
-    Error err; /* the kernel's own launch reports what is wrong with it */
-    o->module =
-        opt_outline(arena, &(OptRequest){kernel->module, &any_alignment, &o->guard, args}, &err);
-    if (!o->module) o->why_no_sweep = o->why_unsliced = arena_strdup(arena, error_cause(&err));
+    o->first_args = arena_copy(arena, args, (size_t)o->guard.count * sizeof *args);
     LIST_PUSH(arena, known->all, o);
     return o;
 }
@@ -45,12 +45,44 @@ void outlines_free(Outlines *outlines)
     arena_free(outlines->arena);
 }
 
+static bool has_module(Outline *o)
+{
+    if (o->module || o->why_no_module) return o->module;
+    Error err; /* the kernel's own launch reports what is wrong with it */
+    OptRequest request = {o->kernel->module, &any_alignment, &o->guard, o->first_args};
+    o->module = opt_outline(o->arena, &request, &err);
+    if (!o->module) o->why_no_module = arena_strdup(o->arena, error_cause(&err));
+    return o->module;
+}
+
+/* Where the cache keeps the reason why a kernel is no sweep, or NULL. The analysis takes some
+ * milliseconds, during which a GPU runs out of work. */
+static const char *name_of_verdict(const Outline *o)
+{
+    const char *digest = variants_prepare(o->kernel->variants);
+    if (!digest) return NULL;
+    const char *key[] = {memo_identity(), digest,
+                         guard_describe(o->arena, o->kernel->module, &o->guard, o->first_args)};
+    return arena_printf(o->arena, "%s.apart",
+                        cache_digest(o->arena, (Strings){key, COUNT_OF(key)}));
+}
+
+static const char *find_sweep(Outline *o, Sweep *sweep)
+{
+    if (!o->is_exact) return "its sizes keep changing";
+    const char *name = name_of_verdict(o), *why = name ? cache_read(o->arena, name) : NULL;
+    if (why) return why;
+    if (!has_module(o)) return o->why_no_module;
+    why = sweep_of(o->arena, o->module, sweep);
+    if (why && name) cache_write(o->arena, name, why);
+    return why;
+}
+
 const Sweep *outline_sweep(Outline *o)
 {
     if (o->sweep || o->why_no_sweep) return o->sweep;
     Sweep *sweep = NEW(o->arena, Sweep);
-    o->why_no_sweep =
-        o->is_exact ? sweep_of(o->arena, o->module, sweep) : "its sizes keep changing";
+    o->why_no_sweep = find_sweep(o, sweep);
     return o->sweep = o->why_no_sweep ? NULL : sweep;
 }
 
@@ -58,7 +90,7 @@ const Slicing *outline_slicing(Outline *o)
 {
     if (o->slicing || o->why_unsliced) return o->slicing;
     Slicing *slicing = NEW(o->arena, Slicing);
-    o->why_unsliced = slice_kernel(o->arena, o->module, slicing);
+    o->why_unsliced = has_module(o) ? slice_kernel(o->arena, o->module, slicing) : o->why_no_module;
     return o->slicing = o->why_unsliced ? NULL : slicing;
 }
 
@@ -93,7 +125,7 @@ Kernel *outline_kernel(Outline *o, Form form, Queue *queue)
 
 void outline_footprints(Outline *o, Form form, const IrArg *args, Footprint *out)
 {
-    if (!o->scratch[form] && o->module)
+    if (!o->scratch[form] && has_module(o))
         o->scratch[form] = ir_module_clone(o->arena, module_of(o, form));
     if (o->module) footprint_of(o->scratch[form], args, out);
     for (int p = 0; !o->module && p < o->kernel->param_count; p++)

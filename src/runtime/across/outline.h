@@ -1,5 +1,5 @@
 /* What a kernel looks like to the analyses that work across launches and devices, for launches
- * that pass one guard. Everything but the module is made when it is first asked for. */
+ * that pass one guard. Everything but the guard is made when it is first asked for. */
 #ifndef TROIKA_RUNTIME_ACROSS_OUTLINE_H
 #define TROIKA_RUNTIME_ACROSS_OUTLINE_H
 
@@ -18,9 +18,11 @@ typedef struct Outline {
     Arena *arena;
     Kernel *kernel;
     Guard guard;
-    IrModule *module; /* NULL if the kernel is beyond the analyses */
-    bool is_exact;    /* all its sizes are fixed */
+    const IrArg *first_args;
+    bool is_exact; /* all its sizes are fixed */
 
+    IrModule *module;
+    const char *why_no_module;
     Sweep *sweep;
     const char *why_no_sweep;
     Slicing *slicing;
