@@ -146,11 +146,15 @@ __global__ void bits(unsigned x, int *out)
 __global__ void tally(int *counts, float *sum, double *fine, unsigned long long *wide, unsigned *ring)
 {
     __shared__ int here;
-    if (threadIdx.x == 0) here = 0;
+    __shared__ float halves;
+    __shared__ double quarters;
+    if (threadIdx.x == 0) here = 0, halves = 0, quarters = 0;
     __syncthreads();
     atomicAdd(&here, 1);
+    atomicAdd(&halves, 0.5f);
+    atomicAdd(&quarters, 0.25);
     __syncthreads();
-    if (threadIdx.x == 0) atomicAdd(counts, here);
+    if (threadIdx.x == 0) atomicAdd(counts, here + (int)halves - (int)(2 * quarters) + (halves != 20));
     atomicMax(&counts[1], (int)threadIdx.x);
     atomicOr(counts + 2, 1 << blockIdx.x);
     atomicCAS(&counts[3], 0, 7);

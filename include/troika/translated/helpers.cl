@@ -124,6 +124,30 @@ static double atomic_add_double_global(volatile __global double *sum, double x)
 #define atomic_add_double_global add_by_swaps_double_global
 #endif
 
+//: atomic_add_float_local
+#ifdef __NV_CL_C_VERSION /* whose own loop lets fewer threads try at once */
+static float atomic_add_float_local(volatile __local float *sum, float x)
+{
+    float old;
+    asm volatile("atom.shared.add.f32 %0, [%1], %2;" : "=f"(old) : "l"((ulong)sum), "f"(x) : "memory");
+    return old;
+}
+#else
+#define atomic_add_float_local add_by_swaps_float_local
+#endif
+
+//: atomic_add_double_local
+#ifdef OCL_NVIDIA_ADDS_DOUBLES
+static double atomic_add_double_local(volatile __local double *sum, double x)
+{
+    double old;
+    asm volatile("atom.shared.add.f64 %0, [%1], %2;" : "=d"(old) : "l"((ulong)sum), "d"(x) : "memory");
+    return old;
+}
+#else
+#define atomic_add_double_local add_by_swaps_double_local
+#endif
+
 //: atomic_add_float_SPACE
 #define atomic_add_float_SPACE add_by_swaps_float_SPACE
 

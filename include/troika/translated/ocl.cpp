@@ -9,6 +9,7 @@
 #include <CL/cl.h>
 #include <algorithm>
 #include <chrono>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -34,7 +35,9 @@ struct oclArray {
 namespace
 {
 
-const size_t ALIGNMENT = 4096, SPARE_BYTES = 256; // a kernel may read a little past its array
+const size_t ALIGNMENT = 4096, SLACK_BYTES = 256; // a kernel may read a little past its array
+
+const size_t MOST_SPARES = 16, SPARES_SHARE = 32; // together, at most this part of the memory
 
 // NVIDIA's driver refuses a launch that takes all the local memory that it reports.
 const size_t DRIVERS_LOCAL_BYTES = 256;
@@ -63,6 +66,7 @@ struct Runtime {
     std::vector<OclProgram *> programs;
     std::map<const char *, Allocation> allocations;
     std::map<const void *, Symbol> symbols;
+    std::deque<Allocation> spares; // freed, the oldest first
 };
 
 // It is never destroyed, since the destructors of the program's own objects may need it.
@@ -177,17 +181,63 @@ Allocation *allocation_at(const void *pointer)
     return (const char *)pointer <= found.base + found.size ? &found : NULL;
 }
 
+size_t padded_size(size_t size)
+{
+    return (size + SLACK_BYTES + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
+
+// Drivers are far slower to hand out shared virtual memory than cudaMalloc is, so a program that
+// allocates in a loop gets back what it has freed.
+char *take_spare(size_t size)
+{
+    auto &spares = runtime().spares;
+    for (auto each = spares.begin(); each != spares.end(); each++) {
+        if (padded_size(each->size) != padded_size(size)) continue;
+        char *base = each->base;
+        spares.erase(each);
+        return base;
+    }
+    return NULL;
+}
+
+void trim_spares(size_t most_count, size_t most_bytes)
+{
+    auto &spares = runtime().spares;
+    size_t bytes = 0;
+    for (const Allocation &each : spares) bytes += each.size;
+    for (; spares.size() > most_count || bytes > most_bytes; spares.pop_front()) {
+        bytes -= spares.front().size;
+        clSVMFree(runtime().context, spares.front().base);
+    }
+}
+
+char *allocate_shared(size_t size, bool is_for_host)
+{
+    cl_svm_mem_flags flags = CL_MEM_READ_WRITE | (is_for_host ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0);
+    void *base = is_for_host ? NULL : take_spare(size);
+    if (!base) base = clSVMAlloc(runtime().context, flags, padded_size(size), 0);
+    if (base || runtime().spares.empty()) return (char *)base;
+    trim_spares(0, 0);
+    return allocate_shared(size, is_for_host);
+}
+
+void release_shared(const Allocation &allocation)
+{
+    if (allocation.type != oclMemoryTypeDevice)
+        return clSVMFree(runtime().context, allocation.base);
+    runtime().spares.push_back(allocation);
+    trim_spares(MOST_SPARES, device_info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE) / SPARES_SHARE);
+}
+
 oclError_t allocate(void **pointer, size_t size, oclMemoryType type, bool needs_buffer = false)
 {
     Using use;
     Allocation made = {NULL, size, type, Allocation::SHARED, NULL};
-    size_t padded = (size + SPARE_BYTES + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    size_t padded = padded_size(size);
     bool is_for_host = type != oclMemoryTypeDevice;
     if (!needs_buffer && use.r.sharing & (is_for_host ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER
                                                       : CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)) {
-        made.base = (char *)clSVMAlloc(
-            use.r.context, CL_MEM_READ_WRITE | (is_for_host ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0),
-            padded, 0);
+        made.base = allocate_shared(size, is_for_host);
     } else {
         made.storage = is_for_host ? Allocation::HOST : Allocation::BUFFER;
         if (!is_for_host)
@@ -212,7 +262,7 @@ oclError_t release(void *pointer)
     clFinish(use.r.queue);
     if (found->buffer) clReleaseMemObject(found->buffer);
     if (found->storage == Allocation::SHARED)
-        clSVMFree(use.r.context, pointer);
+        release_shared(*found);
     else if (found->storage != Allocation::BORROWED)
         free(pointer);
     use.r.allocations.erase((char *)pointer);
