@@ -20,6 +20,10 @@ __global__ void narrow(float one)
     got[3] = isinf(__half2float(__float2half(65520 * one)));
     cuFloatComplex z = make_cuFloatComplex(3 * one, 4 * one);
     got[4] = cuCimagf(cuCmulf(z, z)) + cuCabsf(z);
+    __half tie = __float2half(-2.5f * one);
+    assert(__half2int_rn(tie) == -2 && __half2int_rd(tie) == -3 && __half2uint_rz(tie) == 0);
+    assert(__bfloat162int_ru(__float2bfloat16(2.25f * one)) == 3);
+    assert(__half2short_rz(__float2half(40000 * one)) == 32767);
 }
 
 enum { FINITE_HALVES = 0x7c00, SIGN = 0x8000 };

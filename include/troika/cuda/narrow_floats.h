@@ -154,12 +154,20 @@ template <class T> __device__ inline T __troika_narrow_add(T *address, T x)
 #define TROIKA_NARROW_ATOMICS(T, T2) \
     __device__ inline T atomicAdd(T *address, T x) { return __troika_narrow_add(address, x); } \
     __device__ inline T2 atomicAdd(T2 *address, T2 a) { return T2(atomicAdd(&address->x, a.x), atomicAdd(&address->y, a.y)); }
+#define TROIKA_NARROW_ROUNDING(T, name, mode) \
+    __device__ inline int __##name##2int_##mode(T x) { return __float2int_##mode(x); } \
+    __device__ inline unsigned __##name##2uint_##mode(T x) { return __float2uint_##mode(x); } \
+    __device__ inline short __##name##2short_##mode(T x) { return max(min(__float2int_##mode(x), 32767), -32768); } \
+    __device__ inline unsigned short __##name##2ushort_##mode(T x) { return min(__float2uint_##mode(x), 65535u); }
 #else
 #define TROIKA_NARROW_ATOMICS(T, T2)
+#define TROIKA_NARROW_ROUNDING(T, name, mode)
 #endif
 
 #define TROIKA_NARROW(T, T2, name) \
     TROIKA_NARROW_TYPES(T, T2, name) TROIKA_NARROW_ARITHMETIC(T, T2) \
-    TROIKA_NARROW_CONVERSIONS(T, T2, name) TROIKA_NARROW_ATOMICS(T, T2)
+    TROIKA_NARROW_CONVERSIONS(T, T2, name) TROIKA_NARROW_ATOMICS(T, T2) \
+    TROIKA_NARROW_ROUNDING(T, name, rn) TROIKA_NARROW_ROUNDING(T, name, rz) \
+    TROIKA_NARROW_ROUNDING(T, name, ru) TROIKA_NARROW_ROUNDING(T, name, rd)
 
 #endif
