@@ -114,7 +114,7 @@ static Linked *resolve(Linker *l, const IrNode *call, int module)
         error_at(l->err, call->place,
                  "'%s' is called on the device, but no file of the program has device code for it; "
                  "put its definition under '#pragma omp declare target' and build that file with "
-                 "troika",
+                 "troika, or in CUDA mark it __device__ and build all files with -rdc=true",
                  wanted->name);
         return NULL;
     }
