@@ -42,7 +42,10 @@ static bool start_copy(Queue *q, Copy *copy, bool is_timed, Error *err)
     if (!d->phase) return d->ops->copy(d, copy, err);
     Buffer *buffer = (Buffer *)spans_holding(q->buffers, copy->dev);
     bool is_ours_alone = buffer && !buffer->has_escaped;
-    if (is_ours_alone) copy->idle_phases = d->phase - buffer->used_in_phase;
+    if (is_ours_alone) {
+        uint64_t used = buffer->used_in_phase;
+        copy->idle_phases = d->phase - (used > q->all_used_in_phase ? used : q->all_used_in_phase);
+    }
     uint64_t phase = d->phase;
     if (!d->ops->copy(d, copy, err)) return false;
 

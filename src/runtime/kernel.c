@@ -123,11 +123,24 @@ static void forget_uploads(const Call *call)
     }
 }
 
-static bool run(const Call *call, Event *done, Error *err)
+/* Keeps later copies from passing the launch. */
+static void mark_used(const Call *call)
+{
+    const Kernel *k = call->kernel;
+    Queue *q = k->queue;
+    bool reaches_any = k->survey.elsewhere.reads || k->survey.elsewhere.writes;
+    for (int p = 0; p < k->param_count; p++) {
+        if (k->params[p].scalar != IR_PTR || !call->args[p].value.u) continue;
+        Buffer *buffer = buffer_of(q, &call->args[p]);
+        if (buffer) buffer->used_in_phase = q->device->phase;
+        reaches_any |= !buffer;
+    }
+    if (reaches_any) q->all_used_in_phase = q->device->phase;
+}
+
+static bool dispatch(const Call *call, Event *done, Error *err)
 {
     Kernel *k = call->kernel;
-    k->has_run = true;
-    if (!k->queue->delay || !k->queue->delay->is_flushing) forget_uploads(call);
     if (k->queue->team) return team_run(call, done, err);
     if (pieces_are_needed(call)) return pieces_run(call, done, err);
     if (!k->variants) return run_core(call, done, err);
@@ -139,6 +152,16 @@ static bool run(const Call *call, Event *done, Error *err)
     if (!applies) return run_form(call, done, err);
     bool ok = run_form(&(Call){k->direct_form, call->home, args}, done, err);
     k->variant_is_new = k->direct_form->variant_is_new;
+    return ok;
+}
+
+static bool run(const Call *call, Event *done, Error *err)
+{
+    Kernel *k = call->kernel;
+    k->has_run = true;
+    if (!k->queue->delay || !k->queue->delay->is_flushing) forget_uploads(call);
+    bool ok = dispatch(call, done, err);
+    if (k->queue->device->phase) mark_used(call);
     return ok;
 }
 
@@ -185,7 +208,6 @@ bool kernel_may_run_on(const Call *call)
         if (k->params[i].scalar != IR_PTR || !arg->value.u) continue;
         Buffer *buffer = buffer_of(k->queue, arg);
         if (!buffer || buffer->has_escaped) return false;
-        buffer->used_in_phase = k->queue->device->phase;
     }
     return true;
 }

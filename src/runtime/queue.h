@@ -60,6 +60,7 @@ typedef struct Queue {
     int spare_count, spilled_count;
     size_t allocated_bytes, held_bytes; /* in all; and released, but kept for delayed launches */
     uint64_t epoch;                     /* grows when a kernel may have written anywhere */
+    uint64_t all_used_in_phase;         /* as a buffer's, by a kernel that may reach any */
     struct Delay *delay;                /* NULL until a launch has been delayed */
     struct Team *team;                  /* NULL for one device */
     struct Queue *next;

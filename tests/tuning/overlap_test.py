@@ -1,5 +1,6 @@
 """When the host waits for a GPU, and in which order the GPU works, seen through lazy_gpu.c."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -86,6 +87,13 @@ class Overlap(Case):
             self.scene(self.waits, "uploads"),
             "[alloc] returned [copy] other [kernel] [copy] own end",
         )
+
+    def test_a_copy_follows_the_cuda_kernels_that_reach_its_buffer(self) -> None:
+        program = self.build("orders", HERE / "orders.cu", driver="c++")
+        for scene in itertools.product(("argument", "stored", "outside"), ("up", "down"), "01"):
+            with self.subTest(scene):
+                work = self.scene(program, *scene[:2], TROIKA_FUSE=scene[2])
+                self.assertEqual(work.replace("[alloc] ", ""), "[kernel] [copy]")
 
     def test_staged_copies_keep_their_data(self) -> None:
         self.assertIn("end", self.scene(self.waits, "round-trips"))
