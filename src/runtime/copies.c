@@ -131,6 +131,34 @@ bool queue_read(Queue *q, void *host, DevPtr from, size_t size_bytes, Site *site
     return transfer(q, &(Copy){COPY_OUT, from, 0, host, size_bytes}, site, err);
 }
 
+/* While delayed launches run, what is known about a buffer is already that of the time after. */
+static Upload *known_bytes(const Queue *q, DevPtr address)
+{
+    Buffer *buffer = holder(q, address);
+    bool is_watched = buffer && !buffer->has_escaped && options_work_across() &&
+                      !queue_can_borrow(q) && !(q->delay && q->delay->is_flushing);
+    return is_watched ? &buffer->upload : NULL;
+}
+
+bool queue_recall(const Queue *q, void *host, DevPtr from, size_t size_bytes)
+{
+    const Upload *known = known_bytes(q, from);
+    if (!known || !known->bytes || known->epoch != q->epoch || from < known->address ||
+        from + size_bytes > known->address + known->size_bytes)
+        return false;
+    memcpy(host, (const char *)known->bytes + (from - known->address), size_bytes);
+    return true;
+}
+
+bool queue_read_and_remember(Queue *q, void *host, DevPtr from, size_t size_bytes, Error *err)
+{
+    if (!queue_read(q, host, from, size_bytes, NULL, err)) return false;
+    Upload *known = known_bytes(q, from);
+    void *bytes = known ? realloc(known->bytes, size_bytes) : NULL;
+    if (bytes) *known = (Upload){from, size_bytes, q->epoch, memcpy(bytes, host, size_bytes)};
+    return true;
+}
+
 bool queue_fill(Queue *q, DevPtr to, uint8_t byte, size_t size_bytes, Error *err)
 {
     return transfer(q, &(Copy){COPY_FILL, to, byte, NULL, size_bytes}, NULL, err);

@@ -27,6 +27,7 @@ struct Direct {
     Spots reads;          /* one for each further parameter; those of one struct are neighbours */
     Spots stores;         /* at fixed places, which do not count in `access` */
     const Access *access; /* by parameter */
+    bool has_barriers;    /* then it is tuned by hand, and gains too little to keep a GPU waiting */
 };
 
 static bool pointers_may_stray;
@@ -220,6 +221,7 @@ Direct *direct_new(Arena *arena, const IrModule *linked, const IrModule **module
             if (survey.params[read->param].writes)
                 LIST_PUSH(arena, written, f.kernel->params.at[read->param]->name);
         f.direct->access = survey.params;
+        f.direct->has_barriers = ir_find(f.kernel->body, IR_BARRIER);
         *module = f.b.module;
         if (written.count == f.written.count) return f.direct;
     }
@@ -257,9 +259,11 @@ static int read_struct(const Direct *d, Queue *q, IrArg *args, int first, Error 
         holder.value.u + (uint64_t)high > holder.buffer_address + holder.buffer_bytes)
         return 0;
     char bytes[REACH_BYTES];
-    if (!queue_read(q, bytes + low, holder.value.u + (uint64_t)low, (size_t)(high - low), NULL,
-                    err))
-        return -1;
+    DevPtr from = holder.value.u + (uint64_t)low;
+    if (!queue_recall(q, bytes + low, from, (size_t)(high - low))) {
+        if (d->has_barriers && q->device->limits.execution == IR_LOCKSTEP) return 0;
+        if (!queue_read_and_remember(q, bytes + low, from, (size_t)(high - low), err)) return -1;
+    }
     for (int i = first; i < end; i++) {
         IrValue value = ir_value_from_bytes(reads[i].type.scalar, bytes + reads[i].offset_bytes);
         args[d->original_count + i] = reads[i].type.scalar == IR_PTR

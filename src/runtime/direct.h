@@ -15,7 +15,8 @@ typedef struct Direct Direct;
 Direct *direct_new(Arena *arena, const IrModule *linked, const IrModule **module);
 
 /* Appends to the original's arguments. `applies` is false if this launch might change a value that
- * was read, or if one is not in a buffer; the original must run then. */
+ * was read, if one is not in a buffer, or if it is not worth waiting for; the original must run
+ * then. */
 bool direct_arguments(const Direct *direct, Queue *q, IrArg *args, bool *applies, Error *err);
 
 /* Says that device memory now holds a pointer to before or after the buffer that it is for, as it

@@ -113,13 +113,20 @@ static bool run_form(const Call *call, Event *done, Error *err)
                                : code_run(v->code, call->args, done, err);
 }
 
+/* Those of a delayed launch were forgotten when it began to wait. */
 static void forget_uploads(const Call *call)
 {
     const Kernel *k = call->kernel;
-    k->queue->epoch += k->survey.elsewhere.writes;
+    Queue *q = k->queue;
+    if (q->delay && q->delay->is_flushing) return;
+    q->epoch += k->survey.elsewhere.writes;
     for (int p = 0; p < k->param_count; p++) {
-        Buffer *buffer = k->survey.params[p].writes ? buffer_of(k->queue, &call->args[p]) : NULL;
-        if (buffer) buffer_forget_upload(buffer);
+        if (!k->survey.params[p].writes || !call->args[p].value.u) continue;
+        Buffer *buffer = buffer_of(q, &call->args[p]);
+        if (buffer)
+            buffer_forget_upload(buffer);
+        else
+            q->epoch += k->params[p].scalar == IR_PTR;
     }
 }
 
@@ -138,20 +145,15 @@ static void mark_used(const Call *call)
     if (reaches_any) q->all_used_in_phase = q->device->phase;
 }
 
-static bool dispatch(const Call *call, Event *done, Error *err)
+static bool run_as_given(const Call *call, Event *done, Error *err)
 {
-    Kernel *k = call->kernel;
-    if (k->queue->team) return team_run(call, done, err);
-    if (pieces_are_needed(call)) return pieces_run(call, done, err);
-    if (!k->variants) return run_core(call, done, err);
-    if (!k->direct) return run_form(call, done, err);
-    IrArg args[k->direct_form->param_count];
-    memcpy(args, call->args, (size_t)k->module->funcs.at[0]->params.count * sizeof *args);
-    bool applies;
-    if (!direct_arguments(k->direct, k->queue, args, &applies, err)) return false;
-    if (!applies) return run_form(call, done, err);
-    bool ok = run_form(&(Call){k->direct_form, call->home, args}, done, err);
-    k->variant_is_new = k->direct_form->variant_is_new;
+    const Kernel *k = call->kernel;
+    forget_uploads(call);
+    bool ok = k->queue->team            ? team_run(call, done, err)
+              : pieces_are_needed(call) ? pieces_run(call, done, err)
+              : k->variants             ? run_form(call, done, err)
+                                        : run_core(call, done, err);
+    if (k->queue->device->phase) mark_used(call);
     return ok;
 }
 
@@ -159,9 +161,14 @@ static bool run(const Call *call, Event *done, Error *err)
 {
     Kernel *k = call->kernel;
     k->has_run = true;
-    if (!k->queue->delay || !k->queue->delay->is_flushing) forget_uploads(call);
-    bool ok = dispatch(call, done, err);
-    if (k->queue->device->phase) mark_used(call);
+    if (!k->direct || pieces_are_needed(call)) return run_as_given(call, done, err);
+    IrArg args[k->direct_form->param_count];
+    memcpy(args, call->args, (size_t)k->module->funcs.at[0]->params.count * sizeof *args);
+    bool applies;
+    if (!direct_arguments(k->direct, k->queue, args, &applies, err)) return false;
+    if (!applies) return run_as_given(call, done, err);
+    bool ok = run_as_given(&(Call){k->direct_form, call->home, args}, done, err);
+    k->variant_is_new = k->direct_form->variant_is_new;
     return ok;
 }
 

@@ -18,7 +18,8 @@ typedef struct Label {
     void *owner;
 } Label;
 
-/* The latest small copy into a buffer, for as long as nothing else has written there. */
+/* The latest small copy into a buffer, or out of it, for as long as nothing else has written there.
+ */
 typedef struct Upload {
     DevPtr address;
     size_t size_bytes;
@@ -122,6 +123,12 @@ static inline Buffer *buffer_of(const Queue *q, const IrArg *arg)
 
 bool queue_write(Queue *q, DevPtr to, const void *host, size_t size_bytes, Site *site, Error *err);
 bool queue_read(Queue *q, void *host, DevPtr from, size_t size_bytes, Site *site, Error *err);
+
+/* A read waits for all launches. The first of these answers without one, if it can: from a small
+ * upload, or from what the second has read, where nothing has written to the buffer since. */
+bool queue_recall(const Queue *q, void *host, DevPtr from, size_t size_bytes);
+bool queue_read_and_remember(Queue *q, void *host, DevPtr from, size_t size_bytes, Error *err);
+
 bool queue_copy(Queue *q, DevPtr to, DevPtr from, size_t size_bytes, Error *err);
 
 /* Only for a device that fills, and a buffer that is not spilled; rows_fill takes any. */

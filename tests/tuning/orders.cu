@@ -1,5 +1,5 @@
-// A copy that follows a launch with no wait between them, as most CUDA programs have it. The copies
-// are large enough to go by a stream of their own. lazy_gpu.c prints the order of the work.
+// Launches, and then a copy with no wait between them, as most CUDA programs have it. The copies are
+// large enough to go by a stream of their own. lazy_gpu.c prints the order of the work.
 #include <stdio.h>
 #include <string.h>
 #include <vector>
@@ -21,6 +21,19 @@ __global__ void add_one_from(int *x, int first)
     x[first + blockIdx.x * blockDim.x + threadIdx.x] += 1;
 }
 
+__global__ void add_one_to_some(int *x, const int *count)
+{
+    for (int i = 0; i < *count; i++) x[i * blockDim.x + threadIdx.x] += 1;
+}
+
+static void launch_with_a_size_in_memory(int *x, int *size)
+{
+    int count = 3;
+    cudaMemcpy(size, &count, sizeof count, cudaMemcpyHostToDevice);
+    for (int i = 0; i < 2; i++) add_one_to_some<<<1, 32>>>(x, size);
+    puts("launched");
+}
+
 int main(int argc, char **argv)
 {
     std::vector<int> host(COUNT);
@@ -38,6 +51,7 @@ int main(int argc, char **argv)
     if (!strcmp(argv[1], "argument")) add_one<<<COUNT / 256, 256>>>(x);
     if (!strcmp(argv[1], "stored")) add_one_through<<<COUNT / 256, 256>>>(table);
     if (!strcmp(argv[1], "outside")) add_one_from<<<COUNT / 256, 256>>>(x - 9999, 9999);
+    if (!strcmp(argv[1], "sized")) launch_with_a_size_in_memory(x, other);
     if (!strcmp(argv[2], "up"))
         cudaMemcpy(x, host.data(), BYTES, cudaMemcpyHostToDevice);
     else

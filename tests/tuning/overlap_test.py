@@ -17,6 +17,7 @@ def build_plain_library(source: Path, library: Path) -> None:
 
 class Overlap(Case):
     waits: ClassVar[Path]
+    orders: ClassVar[Path]
 
     @classmethod
     def setUpClass(cls) -> None:
@@ -30,6 +31,7 @@ class Overlap(Case):
             "TROIKA_FUSE": "0",
         }
         cls.waits = cls.build("waits", HERE / "waits.c")
+        cls.orders = cls.build("orders", HERE / "orders.cu", driver="c++")
 
     def scene(self, *words: str | Path, **variables: str) -> str:
         output = self.call(*words, status=0, **variables).stdout
@@ -89,11 +91,14 @@ class Overlap(Case):
         )
 
     def test_a_copy_follows_the_cuda_kernels_that_reach_its_buffer(self) -> None:
-        program = self.build("orders", HERE / "orders.cu", driver="c++")
         for scene in itertools.product(("argument", "stored", "outside"), ("up", "down"), "01"):
             with self.subTest(scene):
-                work = self.scene(program, *scene[:2], TROIKA_FUSE=scene[2])
+                work = self.scene(self.orders, *scene[:2], TROIKA_FUSE=scene[2])
                 self.assertEqual(work.replace("[alloc] ", ""), "[kernel] [copy]")
+
+    def test_a_size_that_was_uploaded_is_not_read_back(self) -> None:
+        work = self.scene(self.orders, "sized", "down", TROIKA_FUSE="1")
+        self.assertEqual(work, "launched [kernel] [kernel] [copy]")
 
     def test_staged_copies_keep_their_data(self) -> None:
         self.assertIn("end", self.scene(self.waits, "round-trips"))
