@@ -76,17 +76,18 @@ bool lockstep_direct(Nest *n)
     return map_shares(n, n->depth - 1, shares, &m) && mapping_bind(n, &m);
 }
 
+/* Where no access is known to move, none gains from being made wide. */
 static int widest_element_bytes(const Nest *n)
 {
     IrNodes accesses = {0};
     opt_accesses(n->o, n->body, &accesses);
-    int64_t widest = 1, stride;
+    int64_t widest = 0, stride;
     LIST_FOR (access, accesses)
         if (opt_typical_stride(n->o, ir_kid(*access, 0), n->loops.at[recipe_fastest_axis(n)]->var,
                                &stride) &&
             stride)
             widest = max64(widest, ir_size_bytes(opt_accessed_type(*access)));
-    return (int)widest;
+    return widest ? (int)widest : n->o->limits->vector_bytes;
 }
 
 /* Whether the nest stores along its innermost axis, in rows that wide accesses can take. */

@@ -29,6 +29,9 @@ bool lockstep_shared_operands(Nest *n)
             !opt_typical_stride(n->o, ir_kid(*load, 0), sum->var, &along) ||
             (down && along && down <= 16 && !is_starved))
             return false;
+        int64_t size = ir_size_bytes((*load)->type);
+        bool is_adjacent = max64(along, -along) <= 4 * size || max64(down, -down) == size;
+        if (down && along && !is_adjacent) return false; /* its copy would be as scattered */
         own += down && along;
     }
     if (fold.along_rows && sum->reductions.count)
