@@ -26,7 +26,8 @@ typedef struct IrLimits {
     bool has_vector_math;  /* a library of sines and the like for whole vectors */
     bool has_double_tiles; /* an instruction by which lockstep items multiply 16x4 by 4x8 doubles */
     bool has_exchanges;    /* instructions for the barriers and exchanges of sub-groups */
-    bool has_quick_math;   /* the functions of IR_QUICK */
+    bool has_quick_math;   /* the functions of IR_QUICK, but for these two: */
+    bool has_half_fma, has_bfloat16_fma;
 
     /* What local_bytes grows to with one *open* array, whose size each launch gives; or 0. */
     int64_t open_local_bytes;

@@ -102,6 +102,11 @@ static IrValue worked_out(IrScalar working, const IrValue *args)
     return args[1];
 }
 
+static IrValue worked_out_third(IrScalar working, const IrValue *args)
+{
+    return args[2];
+}
+
 static IrValue count_ones(IrScalar working, const IrValue *args)
 {
     return as_i32(__builtin_popcountll(args[0].u));
@@ -161,6 +166,8 @@ const IrMath ir_maths[] = {
     {IR_QUICK "divide", "fff", .otherwise = quotient},
     {IR_QUICK "to_half",   "uuu", .otherwise = worked_out},
     {IR_QUICK "from_half", "uuu", .otherwise = worked_out},
+    {IR_QUICK "fma_half",     "uuuu", .otherwise = worked_out_third},
+    {IR_QUICK "fma_bfloat16", "uuuu", .otherwise = worked_out_third},
     {NULL},
 };
 // clang-format on

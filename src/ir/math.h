@@ -7,8 +7,10 @@
  *     lgamma_r  lgamma and lgamma_sign
  *     sincos    sin and cos
  * jn(n, x) and yn(n, x) are bessel_j(x, n) and bessel_y(x, n). clz and ctz of 0 are the width.
- * quick.to_half and quick.from_half go between the bits of an f32 and of a binary16. Their second
- * argument is the result, worked out for devices that have no instruction. */
+ * quick.to_half and quick.from_half go between the bits of an f32 and of a binary16.
+ * quick.fma_half(b << 32 | a, c) and quick.fma_bfloat16 give a * b + c for words that each hold two
+ * such numbers. These four take a last argument: the result, worked out for devices that have no
+ * instruction. */
 #ifndef TROIKA_IR_MATH_H
 #define TROIKA_IR_MATH_H
 

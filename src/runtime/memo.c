@@ -42,10 +42,11 @@ const char *memo_identity(void)
 
 static const char *describe_limits(Arena *arena, const IrLimits *l)
 {
-    return arena_printf(arena, "%d %d %d %d %d %d %" PRId64 " %" PRId64 " %" PRId64 " %d %d %d",
-                        l->execution, l->units, l->max_items, l->lockstep_items, l->vector_bytes,
-                        l->vector_registers, l->local_bytes, l->open_local_bytes, l->cache_bytes,
-                        l->has_masks, l->has_vector_math, l->has_double_tiles);
+    return arena_printf(
+        arena, "%d %d %d %d %d %d %" PRId64 " %" PRId64 " %" PRId64 " %d %d %d %d %d", l->execution,
+        l->units, l->max_items, l->lockstep_items, l->vector_bytes, l->vector_registers,
+        l->local_bytes, l->open_local_bytes, l->cache_bytes, l->has_masks, l->has_vector_math,
+        l->has_double_tiles, l->has_half_fma, l->has_bfloat16_fma);
 }
 
 static const char *text_of(Arena *arena, const Code *code)

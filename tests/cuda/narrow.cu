@@ -42,6 +42,31 @@ __global__ void every_half()
         atomicAdd(&misrounded, 1);
 }
 
+// Between a sixteenth and 16 in size, so that a double holds the exact result of each operation.
+template <class T> __device__ T scrambled(unsigned n)
+{
+    n *= 2654435761u;
+    return T(ldexpf(1 + (n >> 20) / 4096.0f, (int)(n >> 8 & 7) - 4) * (n & 128 ? -1 : 1));
+}
+
+template <class T> __device__ bool is_rounded(T found, double exact)
+{
+    return (float)found == (float)T(exact) && signbit((float)found) == signbit(exact);
+}
+
+template <class T, class Pair> __global__ void arithmetic()
+{
+    unsigned n = 3 * (blockIdx.x * blockDim.x + threadIdx.x);
+    T a = scrambled<T>(n), b = n % 5 ? scrambled<T>(n + 1) : T(0.0f), c = scrambled<T>(n + 2);
+    double x = (float)a, y = (float)b, z = (float)c;
+    Pair ab(a, b), bc(b, c), ca(c, a), fused = __hfma2(ab, bc, ca);
+    if (!is_rounded(a + b, x + y) || !is_rounded(a - b, x - y) || !is_rounded(a * b, x * y) ||
+        !is_rounded(__hfma(a, b, c), x * y + z) || !is_rounded((ab + bc).y, y + z) ||
+        !is_rounded((ab - bc).y, y - z) || !is_rounded((ab * bc).y, y * z) ||
+        !is_rounded(fused.x, x * y + z) || !is_rounded(fused.y, y * z + x))
+        atomicAdd(&misrounded, 1);
+}
+
 __global__ void groups()
 {
     cg::thread_block block = cg::this_thread_block();
@@ -57,6 +82,8 @@ int main()
     narrow<<<1, 1>>>(1);
     groups<<<1, 64>>>();
     every_half<<<dim3(FINITE_HALVES / 256, 2), 256>>>();
+    arithmetic<__half, __half2><<<16, 256>>>();
+    arithmetic<__nv_bfloat16, __nv_bfloat162><<<16, 256>>>();
     assert(cudaDeviceSynchronize() == cudaSuccess);
     assert(misrounded == 0);
     const float expected[] = {2052, 2, 256, 1, 29, 632, 47, 15};

@@ -4,6 +4,6 @@
 
 #include "narrow_floats.h"
 
-TROIKA_NARROW(__half, __half2, half)
+TROIKA_NARROW(__half, __half2, half, 0x3c003c00u)
 typedef __half half;
 typedef __half2 half2;

@@ -20,6 +20,8 @@ TROIKA_BOTH float __troika_to_odd(double x)
     if (near == x || x != x) return near;
     return __troika_float((__troika_word(near) - (fabs(near) > fabs(x))) | 1);
 }
+TROIKA_BOTH float __troika_to_odd(int x) { return x > -(1 << 24) && x < 1 << 24 ? (float)x : __troika_to_odd((double)x); }
+template <class N> TROIKA_BOTH float __troika_to_odd(N x) { return __troika_to_odd((double)x); }
 
 TROIKA_BOTH unsigned __troika_round_off(unsigned word, int bits) { return (word + (1u << (bits - 1)) - 1 + (word >> bits & 1)) >> bits; }
 
@@ -28,7 +30,9 @@ TROIKA_BOTH float __troika_from_bfloat16(unsigned short bits) { return __troika_
 
 #ifdef __CUDA_ARCH__
 #define TROIKA_OR_INSTRUCTION(name, bits, result) __troika_cuda_quick<unsigned>(name, bits, result)
+#define TROIKA_OR_FMA(name, a, b, c, result) (unsigned)__troika_cuda_quick<unsigned long>(name, (unsigned long)b << 32 | a, c, result)
 #else
+#define TROIKA_OR_FMA(name, a, b, c, result) (result)
 #define TROIKA_OR_INSTRUCTION(name, bits, result) (result)
 #endif
 
@@ -68,9 +72,32 @@ TROIKA_BOTH float __troika_from_half(unsigned short bits)
         __host__ __device__ T2(const T &x, const T &y) : x(x), y(y) {} \
     };
 
-#define TROIKA_NARROW_OPERATION(T, T2, name, op) \
-    TROIKA_BOTH T operator op(const T &a, const T &b) { return (float)a op (float)b; } \
-    TROIKA_BOTH T2 operator op(const T2 &a, const T2 &b) { return T2(a.x op b.x, a.y op b.y); } \
+/* `result` is a * b + c on the numbers in these words, for which a GPU has an instruction. */
+#define TROIKA_NARROW_FUSING(T, T2, name) \
+    TROIKA_BOTH unsigned __troika_bits(T a) { return a.__x; } \
+    TROIKA_BOTH unsigned __troika_bits(T2 a) { return a.x.__x | (unsigned)a.y.__x << 16; } \
+    TROIKA_BOTH T __troika_fused(unsigned a, unsigned b, unsigned c, T result) \
+    { \
+        result.__x = TROIKA_OR_FMA("fma_" #name, a, b, c, result.__x); \
+        return result; \
+    } \
+    TROIKA_BOTH T2 __troika_fused(unsigned a, unsigned b, unsigned c, T2 result) \
+    { \
+        unsigned word = TROIKA_OR_FMA("fma_" #name, a, b, c, __troika_bits(result)); \
+        result.x.__x = word, result.y.__x = word >> 16; \
+        return result; \
+    }
+
+#define TROIKA_SIGNS 0x80008000u
+#define TROIKA_AS_add(ones, a, b, result) __troika_fused(__troika_bits(a), ones, __troika_bits(b), result)
+#define TROIKA_AS_sub(ones, a, b, result) __troika_fused(__troika_bits(b), ones | TROIKA_SIGNS, __troika_bits(a), result)
+#define TROIKA_AS_mul(ones, a, b, result) __troika_fused(__troika_bits(a), __troika_bits(b), TROIKA_SIGNS, result)
+#define TROIKA_AS_div(ones, a, b, result) result
+
+/* `ones` is the bits of a pair of ones. */
+#define TROIKA_NARROW_OPERATION(T, T2, ones, name, op) \
+    TROIKA_BOTH T operator op(const T &a, const T &b) { return TROIKA_AS_##name(ones, a, b, T((float)a op (float)b)); } \
+    TROIKA_BOTH T2 operator op(const T2 &a, const T2 &b) { return TROIKA_AS_##name(ones, a, b, T2((float)a.x op (float)b.x, (float)a.y op (float)b.y)); } \
     TROIKA_BOTH T &operator op##=(T &a, const T &b) { return a = a op b; } \
     TROIKA_BOTH T2 &operator op##=(T2 &a, const T2 &b) { return a = a op b; } \
     TROIKA_BOTH T __h##name(T a, T b) { return a op b; } \
@@ -86,9 +113,9 @@ TROIKA_BOTH float __troika_from_half(unsigned short bits)
     TROIKA_BOTH T2 two(T2 a) { return T2(one(a.x), one(a.y)); }
 #define TROIKA_NARROW_MATH(T, T2, name) TROIKA_NARROW_FUNCTION(T, T2, h##name, h2##name, name##f(x))
 
-#define TROIKA_NARROW_ARITHMETIC(T, T2) \
-    TROIKA_NARROW_OPERATION(T, T2, add, +) TROIKA_NARROW_OPERATION(T, T2, sub, -) \
-    TROIKA_NARROW_OPERATION(T, T2, mul, *) TROIKA_NARROW_OPERATION(T, T2, div, /) \
+#define TROIKA_NARROW_ARITHMETIC(T, T2, ones) \
+    TROIKA_NARROW_OPERATION(T, T2, ones, add, +) TROIKA_NARROW_OPERATION(T, T2, ones, sub, -) \
+    TROIKA_NARROW_OPERATION(T, T2, ones, mul, *) TROIKA_NARROW_OPERATION(T, T2, ones, div, /) \
     TROIKA_NARROW_COMPARISON(T, T2, eq, ==) TROIKA_NARROW_COMPARISON(T, T2, ne, !=) \
     TROIKA_NARROW_COMPARISON(T, T2, lt, <)  TROIKA_NARROW_COMPARISON(T, T2, le, <=) \
     TROIKA_NARROW_COMPARISON(T, T2, gt, >)  TROIKA_NARROW_COMPARISON(T, T2, ge, >=) \
@@ -104,8 +131,10 @@ TROIKA_BOTH float __troika_from_half(unsigned short bits)
     TROIKA_BOTH T operator-(const T &a) { return __hneg(a); } \
     TROIKA_BOTH T2 operator-(const T2 &a) { return __hneg2(a); } \
     TROIKA_BOTH T2 __h2div(T2 a, T2 b) { return a / b; } \
-    TROIKA_BOTH T __hfma(T a, T b, T c) { return (double)a * (double)b + (double)c; } \
-    TROIKA_BOTH T2 __hfma2(T2 a, T2 b, T2 c) { return T2(__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)); } \
+    TROIKA_BOTH T __troika_fma(T a, T b, T c) { return (double)a * (double)b + (double)c; } \
+    TROIKA_BOTH T2 __troika_fma(T2 a, T2 b, T2 c) { return T2(__troika_fma(a.x, b.x, c.x), __troika_fma(a.y, b.y, c.y)); } \
+    TROIKA_BOTH T __hfma(T a, T b, T c) { return __troika_fused(a.__x, b.__x, c.__x, __troika_fma(a, b, c)); } \
+    TROIKA_BOTH T2 __hfma2(T2 a, T2 b, T2 c) { return __troika_fused(__troika_bits(a), __troika_bits(b), __troika_bits(c), __troika_fma(a, b, c)); } \
     TROIKA_BOTH T __hmax(T a, T b) { return fmaxf(a, b); } \
     TROIKA_BOTH T __hmin(T a, T b) { return fminf(a, b); } \
     TROIKA_BOTH T2 __hmax2(T2 a, T2 b) { return T2(__hmax(a.x, b.x), __hmax(a.y, b.y)); } \
@@ -164,8 +193,8 @@ template <class T> __device__ inline T __troika_narrow_add(T *address, T x)
 #define TROIKA_NARROW_ROUNDING(T, name, mode)
 #endif
 
-#define TROIKA_NARROW(T, T2, name) \
-    TROIKA_NARROW_TYPES(T, T2, name) TROIKA_NARROW_ARITHMETIC(T, T2) \
+#define TROIKA_NARROW(T, T2, name, ones) \
+    TROIKA_NARROW_TYPES(T, T2, name) TROIKA_NARROW_FUSING(T, T2, name) TROIKA_NARROW_ARITHMETIC(T, T2, ones) \
     TROIKA_NARROW_CONVERSIONS(T, T2, name) TROIKA_NARROW_ATOMICS(T, T2) \
     TROIKA_NARROW_ROUNDING(T, name, rn) TROIKA_NARROW_ROUNDING(T, name, rz) \
     TROIKA_NARROW_ROUNDING(T, name, ru) TROIKA_NARROW_ROUNDING(T, name, rd)

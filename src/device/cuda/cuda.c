@@ -34,6 +34,8 @@ IrLimits cuda_limits(int capability)
         .has_double_tiles = capability >= 80,
         .has_exchanges = true,
         .has_quick_math = true,
+        .has_half_fma = capability >= 53,
+        .has_bfloat16_fma = capability >= 80,
         .open_local_bytes = INT64_C(227) * 1024,
     };
 }

@@ -7,6 +7,17 @@
 
 #include <string.h>
 
+/* Those on the bits of narrow floats bring their result as a last argument. */
+static bool is_worked_out(const IrNode *call)
+{
+    return ir_is_integer(call->type);
+}
+
+static IrNode *worked_out(const IrNode *call)
+{
+    return ir_kid(call, call->kids.count - 1);
+}
+
 static void make_accurate(IrBuilder *b, IrNode *call, const char *name)
 {
     b->place = call->place;
@@ -15,21 +26,32 @@ static void make_accurate(IrBuilder *b, IrNode *call, const char *name)
     else if (!strcmp(name, "rsqrt"))
         *call = *ir_binary(b, IR_DIV, ir_number(b, call->type, 1),
                            ir_math(b, ir_math_named("sqrt"), call->kids.at));
-    else if (!strcmp(name, "to_half") || !strcmp(name, "from_half"))
-        *call = *ir_kid(call, 1);
+    else if (is_worked_out(call))
+        *call = *worked_out(call);
     else
         call->math = ir_math_named(name);
+}
+
+static bool has_instruction(const IrLimits *limits, const char *name)
+{
+    if (!strcmp(name, "fma_half")) return limits->has_half_fma;
+    if (!strcmp(name, "fma_bfloat16")) return limits->has_bfloat16_fma;
+    return limits->has_quick_math;
 }
 
 bool lower_quick_math(Opt *o)
 {
     IrModule *module = o->b->module;
-    if (o->limits->has_quick_math && module->float_rules.contract) return true;
     IrNodes calls = {0};
     LIST_FOR (func, module->funcs) ir_collect(o->arena, (*func)->body, IR_MATH, &calls);
-    LIST_FOR (call, calls) {
-        const char *name = ir_math_quick_form_of((*call)->math);
-        if (name) make_accurate(o->b, *call, name);
+    for (int i = calls.count - 1; i >= 0; i--) { /* operands first, as a call may become one */
+        IrNode *call = calls.at[i];
+        const char *name = ir_math_quick_form_of(call->math);
+        if (!name) continue;
+        if (!module->float_rules.contract || !has_instruction(o->limits, name))
+            make_accurate(o->b, call, name);
+        else if (is_worked_out(call))
+            *worked_out(call) = *ir_number(o->b, call->type, 0);
     }
     return true;
 }

@@ -3,6 +3,7 @@
 
 template <class T> T __troika_cuda_quick(const char *name, T x);
 template <class T> T __troika_cuda_quick(const char *name, T x, T y);
+template <class T> T __troika_cuda_quick(const char *name, T x, T y, T z);
 void __troika_cuda_round_each();
 
 #define TROIKA_ANYWHERE template <int = 0> __host__ __device__ inline
