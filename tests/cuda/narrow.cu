@@ -1,4 +1,4 @@
-// Half floats, complex numbers and cooperative groups, against values worked out by hand.
+// Half floats, packed integers, complex numbers and cooperative groups, against values worked out by hand.
 #include <assert.h>
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
@@ -67,6 +67,14 @@ template <class T, class Pair> __global__ void arithmetic()
         atomicAdd(&misrounded, 1);
 }
 
+__global__ void packed(unsigned a, unsigned b)
+{
+    assert(__vadd4(a, b) == 0x8000007f && __vaddss4(a, b) == 0x7f00807f);
+    assert(__vaddus4(a, b) == 0x80ffff7f && __vsubus2(a, b) == 0x7efe0000);
+    assert(__vmaxs4(a, b) == 0x7f01807a && __vcmpgtu4(a, b) == 0xffff0000);
+    assert(__vsadu4(a, b) == 126 + 254 + 117 && __vabsss4(a) == 0x7f017f05);
+}
+
 __global__ void groups()
 {
     cg::thread_block block = cg::this_thread_block();
@@ -80,6 +88,7 @@ __global__ void groups()
 int main()
 {
     narrow<<<1, 1>>>(1);
+    packed<<<1, 1>>>(0x7fff8005, 0x0101807a);
     groups<<<1, 64>>>();
     every_half<<<dim3(FINITE_HALVES / 256, 2), 256>>>();
     arithmetic<__half, __half2><<<16, 256>>>();

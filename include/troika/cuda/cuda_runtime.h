@@ -22,6 +22,7 @@ TROIKA_TYPED cudaLaunchKernel(T *kernel, dim3 grid, dim3 block, void **arguments
 #include "device/atomics.h"
 #include "device/bits.h"
 #include "device/math.h"
+#include "device/packed.h"
 #include "device/textures.h"
 #endif
 
