@@ -7,17 +7,6 @@
 
 #include <string.h>
 
-/* Those on the bits of narrow floats bring their result as a last argument. */
-static bool is_worked_out(const IrNode *call)
-{
-    return ir_is_integer(call->type);
-}
-
-static IrNode *worked_out(const IrNode *call)
-{
-    return ir_kid(call, call->kids.count - 1);
-}
-
 static void make_accurate(IrBuilder *b, IrNode *call, const char *name)
 {
     b->place = call->place;
@@ -26,8 +15,8 @@ static void make_accurate(IrBuilder *b, IrNode *call, const char *name)
     else if (!strcmp(name, "rsqrt"))
         *call = *ir_binary(b, IR_DIV, ir_number(b, call->type, 1),
                            ir_math(b, ir_math_named("sqrt"), call->kids.at));
-    else if (is_worked_out(call))
-        *call = *worked_out(call);
+    else if (ir_is_integer(call->type)) /* on the bits of narrow floats, with its result */
+        *call = *ir_kid(call, call->kids.count - 1);
     else
         call->math = ir_math_named(name);
 }
@@ -47,11 +36,8 @@ bool lower_quick_math(Opt *o)
     for (int i = calls.count - 1; i >= 0; i--) { /* operands first, as a call may become one */
         IrNode *call = calls.at[i];
         const char *name = ir_math_quick_form_of(call->math);
-        if (!name) continue;
-        if (!module->float_rules.contract || !has_instruction(o->limits, name))
+        if (name && !(module->float_rules.contract && has_instruction(o->limits, name)))
             make_accurate(o->b, call, name);
-        else if (is_worked_out(call))
-            *worked_out(call) = *ir_number(o->b, call->type, 0);
     }
     return true;
 }
