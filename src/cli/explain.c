@@ -39,7 +39,7 @@ static void stand_in_if_absent(void)
 /* The subcommand that builds the file, or NULL if it is not a source. */
 static const char *builder_of(const char *path)
 {
-    static const char *const of_cxx[] = {".cpp", ".cc", ".cxx"};
+    static const char *const of_cxx[] = {".cpp", ".cc", ".cxx", ".cu"};
     const char *suffix = strrchr(path, '.');
     for (int i = 0; suffix && i < COUNT_OF(of_cxx); i++)
         if (strcmp(suffix, of_cxx[i]) == 0) return "c++";

@@ -126,8 +126,15 @@ void print_arguments(Printer *p, const IrNode *node, int first)
     }
 }
 
-void print_element(Printer *p, IrType type, const IrNode *pointer)
+void print_element(Printer *p, IrType type, const IrNode *access)
 {
+    const IrNode *pointer = ir_kid(access, 0);
+    if (p->dialect->takes_alignments && access->op != IR_ATOMIC && access->align_bytes) {
+        print(p, "((%s *)__builtin_assume_aligned(", print_type(p, type));
+        print_expr(p, pointer);
+        print(p, ", %d))[0]", access->align_bytes);
+        return;
+    }
     bool is_subscript = pointer->op == IR_INDEX && pointer->number == ir_size_bytes(type);
     if (type.scalar == IR_PTR)
         print(p, "((%s%s*)", print_type(p, type), space_of(p, pointer->type));
@@ -246,7 +253,7 @@ void print_expr(Printer *p, const IrNode *e)
     case IR_MIN:
     case IR_MAX: print_extreme(p, e); break;
     case IR_SELECT: print_select(p, e); break;
-    case IR_LOAD: print_element(p, e->type, ir_kid(e, 0)); break;
+    case IR_LOAD: print_element(p, e->type, e); break;
     default: print_arithmetic(p, e);
     }
 }

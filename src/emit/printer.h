@@ -37,6 +37,8 @@ struct Dialect {
     const char *math_suffixes[3]; /* after libm's name, for f32, f64, long double */
     bool declares_math;           /* libm's functions need prototypes */
     bool has_long_double, has_variable_arrays;
+    bool takes_alignments;   /* by __builtin_assume_aligned, to make wide accesses */
+    bool has_sincos;         /* which costs less than a sine and a cosine */
     bool takes_unroll_hints; /* a private array stays in registers only if its loops are unrolled */
     const char *keeps_order; /* an expression that keeps its loop from being vectorised, or NULL */
     const char *hidden_zero; /* for max(x, 0), where the compiler must not see the constant */
@@ -77,8 +79,8 @@ void print_expr(Printer *p, const IrNode *expr);
 void print_operand(Printer *p, const IrNode *expr); /* in parentheses if it needs them */
 void print_arguments(Printer *p, const IrNode *node, int first);
 
-/* The element of this type that a pointer points at. */
-void print_element(Printer *p, IrType type, const IrNode *pointer);
+/* The element of this type that a load, a store or an atomic reaches. */
+void print_element(Printer *p, IrType type, const IrNode *access);
 void print_statements(Printer *p, const IrNode *block);
 void print_parameters(Printer *p, const IrFunc *func);
 

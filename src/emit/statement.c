@@ -1,5 +1,6 @@
 /* Statements. */
 #include "emit/printer.h"
+#include "ir/math.h"
 #include "ir/tree.h"
 #include "opt/effects.h"
 #include "opt/range.h"
@@ -79,7 +80,7 @@ static void print_atomic(Printer *p, const IrNode *s)
         op == IR_OP_COUNT ? NULL : p->dialect->native_atomic(op, s->var->type.scalar);
     print(p, "%s%s %s = %s(%s, &", s->ordered ? "FENCE(); " : "", type, old,
           native ? native : "ATOMIC_READ", type);
-    print_element(p, s->var->type, ir_kid(s, 0));
+    print_element(p, s->var->type, s);
     if (native) {
         print(p, ", ");
         print_expr(p, operand);
@@ -88,7 +89,7 @@ static void print_atomic(Printer *p, const IrNode *s)
     bool only_reads = ir_kid(s, 1)->op == IR_VAR && ir_kid(s, 1)->var == s->var;
     if (!native && !only_reads) {
         print(p, " while (!ATOMIC_SWAP_IF(%s, &", type);
-        print_element(p, s->var->type, ir_kid(s, 0));
+        print_element(p, s->var->type, s);
         print(p, ", %s, ", old);
         print_operand(p, ir_kid(s, 1));
         print(p, ")) {}");
@@ -183,7 +184,7 @@ static void print_store(Printer *p, const IrNode *s)
     } else if (copies_run(s)) {
         print_run_copy(p, ir_kid(s, 0), ir_kid(ir_kid(s, 1), 0), ir_size_bytes(ir_kid(s, 1)->type));
     } else {
-        print_element(p, ir_kid(s, 1)->type, ir_kid(s, 0));
+        print_element(p, ir_kid(s, 1)->type, s);
         print(p, " = ");
         print_expr(p, ir_kid(s, 1));
     }
@@ -266,12 +267,38 @@ static void print_statement(Printer *p, const IrNode *s)
     }
 }
 
+static bool binds_math(const IrNode *s, const char *name)
+{
+    return s->op == IR_LET && ir_kid(s, 0)->op == IR_MATH && s->var->type.lanes == 1 &&
+           !strcmp(ir_kid(s, 0)->math->name, name);
+}
+
+/* Prints the two as one call and returns true, if they are a sine and a cosine of one angle. */
+static bool print_sincos(Printer *p, const IrNode *sine, const IrNode *cosine)
+{
+    if (!p->dialect->has_sincos || !binds_math(sine, "sin") || !binds_math(cosine, "cos"))
+        return false;
+    const IrNode *angle = ir_kid(ir_kid(sine, 0), 0);
+    if (!ir_equal(angle, ir_kid(ir_kid(cosine, 0), 0))) return false;
+    const char *names[] = {print_name(p, sine->var), print_name(p, cosine->var)};
+    print(p, "%s %s, %s; sincos%s(", print_type(p, angle->type), names[0], names[1],
+          p->dialect->math_suffixes[angle->type.scalar - IR_F32]);
+    print_expr(p, angle);
+    print(p, ", &%s, &%s);", names[0], names[1]);
+    return true;
+}
+
 void print_statements(Printer *p, const IrNode *block)
 {
-    LIST_FOR (s, block->kids) {
-        if ((*s)->place.file) p->place = (*s)->place;
+    for (int i = 0; i < block->kids.count; i++) {
+        const IrNode *s = ir_kid(block, i),
+                     *next = i + 1 < block->kids.count ? ir_kid(block, i + 1) : s;
+        if (s->place.file) p->place = s->place;
         text_indent(&p->out);
-        print_statement(p, *s);
+        if (print_sincos(p, s, next) || print_sincos(p, next, s))
+            i++;
+        else
+            print_statement(p, s);
         print(p, "\n");
     }
 }

@@ -199,6 +199,8 @@ typedef LIST(IrNode *) IrNodes;
 typedef LIST(IrVar *) IrVars;
 typedef LIST(IrReduction) IrReductions;
 
+enum { IR_MOST_ACCESS_ALIGNMENT = 16 };
+
 struct IrNode {
     IrOp op;
     IrType type; /* void for statements */
@@ -212,7 +214,12 @@ struct IrNode {
         IrFunc *callee;
         const char *text;
         bool ordered;
-        bool streams;    /* a hint on a store: nothing will read it while it could be in a cache */
+        struct {
+            bool streams; /* a hint on a store: nothing will read it while it could be in a cache */
+
+            /* Of a load's or a store's address in the program's own memory; 0 promises nothing. */
+            uint8_t align_bytes;
+        };
         bool is_padding; /* the IR_LT by which a split loop skips what it was rounded up by */
         struct {
             IrRole role;

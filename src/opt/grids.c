@@ -73,6 +73,15 @@ static IrNode *whole_loop(Opt *o, Dimension *d, IrNode *body)
     return ir_mentions(body, d->items->var) || ir_mentions(body, d->groups->var) ? NULL : d->whole;
 }
 
+/* Recipes choose the neighbours of an item by the strides of its accesses. Loops that follow the
+ * data show none, and the author knows better which items go the same way. */
+static bool is_laid_out_by_hand(const Opt *o, IrNodes items)
+{
+    int dimensions = 0;
+    LIST_FOR (loop, items) dimensions += !is_once(*loop);
+    return o->limits->execution == IR_LOCKSTEP && dimensions > 1 && ir_find(items.at[0], IR_LOOP);
+}
+
 static void flatten(Opt *o, IrNode *top)
 {
     IrNodes groups = edit_band(o->arena, top);
@@ -85,6 +94,11 @@ static void flatten(Opt *o, IrNode *top)
     LIST_FOR (loop, items)
         if (!effect_is_stable(ir_kid(*loop, 1)) || !effect_is_invariant(ir_kid(*loop, 1), top))
             return;
+    if (is_laid_out_by_hand(o, items)) {
+        opt_remark(o, top->place, false,
+                   "the grid keeps its groups, since its loops follow the data");
+        return;
+    }
     o->b->place = top->place;
     IrNode *nest = ir_clone(o->b, ir_body(items.at[items.count - 1]));
     for (int d = items.count - 1; nest && d >= 0; d--)

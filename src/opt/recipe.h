@@ -90,6 +90,7 @@ typedef struct Fold {
     /* Loads that move along both the columns and the sum, by where they are adjacent: along the
      * first, the second, or both. */
     int down_columns, along_rows, sliding;
+    bool is_costly;            /* a term calls a function that takes far longer than its loads */
     bool adds_double_products; /* and does nothing else */
 } Fold;
 

@@ -9,6 +9,7 @@ add_program_test(cuda/narrow SOURCES narrow.cu ${strict})
 add_program_test(cuda/narrow-unchecked BUILT_BY cuda/narrow DEVICES cuda ENVIRONMENT TROIKA_CHECK=0)
 add_program_test(cuda/textures SOURCES textures.cu ${strict})
 add_program_test(cuda/lists SOURCES lists.cu ${strict})
+add_program_test(cuda/habits SOURCES habits.cu ${strict} DEVICES cpu cuda opencl)
 add_program_test(cuda/sizes SOURCES sizes.cu ${strict} DEVICES cpu cuda opencl ENVIRONMENT TROIKA_CHECK=0)
 add_program_test(cuda/calls SOURCES calls.cu ${strict}
                  SAYS "add was not launched" "cudaMemcpy did nothing: it reaches 32 bytes, and its source has 16")

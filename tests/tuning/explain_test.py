@@ -38,6 +38,14 @@ class Explain(Case):
         report = self.explain("--device", "cuda", "--code", HERE / "product.c", "--", "200")
         self.assertRegex(report, r"(?s)device: cuda.*shared memory.*bind item.*__global__")
 
+    def test_a_gpu_keeps_what_the_author_did_for_it(self) -> None:
+        report = self.explain("--device", "cuda", "--code", HERE.parent / "cuda/habits.cu")
+        _, rows, turn, ones, halvings = report.split("====")
+        self.assertRegex(rows, r"f32 \*\)__builtin_assume_aligned\(out_.*, 16\)\)\[0\] =")
+        self.assertIn("sincosf(", turn)
+        self.assertIn("neighbouring items take neighbouring elements", ones)
+        self.assertIn("the grid keeps its groups, since its loops follow the data", halvings)
+
     def test_switched_off_rewrites_are_named(self) -> None:
         done = self.call(TROIKA, "explain", self.loops, "obstacles", TROIKA_OPT="0")
         self.assertIn("TROIKA_OPT=0 has turned the loop rewrites off", done.stdout)

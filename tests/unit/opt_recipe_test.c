@@ -27,6 +27,10 @@ static const Case cases[] = {
      SQUARE
      "var s: f32 = 99; for k in 0 .. n { s = min(s, a[i*n + k] + b[k*n + j]) }; c[i*n + j] = s } }",
      PACKED, SHARED},
+    {"costly terms",
+     SQUARE "var s: f32 = 0; for k in 0 .. n { s = s + floor(a[i*n + k] * b[k*n + j]) }; c[i*n + "
+            "j] = s } }",
+     PACKED, "split k 8\n"},
     {"in place", SQUARE "for k in 0 .. n { c[i*n + j] = c[i*n + j] + a[i*n + k] * b[k*n + j] } } }",
      PACKED, SHARED},
     {"row by row",

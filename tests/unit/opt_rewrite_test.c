@@ -216,6 +216,42 @@ static void a_step_of_another_type_counts_unless_it_may_wrap(void **state)
     assert_contains(accepted(optimised(threads, back, squares(9), "")), "loop {");
 }
 
+static void a_step_may_be_followed_by_what_does_not_read_it(void **state)
+{
+    static const char loop[] = "var k: i32 = 0; var x: i32 = 1\n"
+                               "block done { loop { if !(k < n) { exit done }; c[k] = f32(x)\n"
+                               "k = k + 1; x = x + %s } }; c[20] = f32(x + k)";
+    const char *apart = kernel_with(arena_printf(arena, loop, "3")),
+               *reading = kernel_with(arena_printf(arena, loop, "k"));
+    assert_lacks(accepted(optimised(threads, apart, squares(9), "")), "loop {");
+    assert_contains(accepted(optimised(threads, reading, squares(9), "")), "loop {");
+}
+
+static void a_pointer_that_moves_within_a_branch_keeps_its_buffer(void **state)
+{
+    static const char moving[] = "parallel for i in 0 .. n { var p: ptr<f32> = c\n"
+                                 "if a[i] > 0.0 { p = &p[i]; p[] = 1.0 }; %s }";
+    const char *within = kernel_with(arena_printf(arena, moving, "")),
+               *beyond = kernel_with(arena_printf(arena, moving, "b[i] = f32(p == c)"));
+    assert_lacks(accepted(optimised(threads, within, squares(9), "")), "var p");
+    assert_contains(accepted(optimised(threads, beyond, squares(9), "")), "var p");
+}
+
+static void a_promise_of_alignment_does_not_pass_to_a_copy(void **state)
+{
+    const char *sum = kernel_with("parallel for i in 0 .. n { var s: f32 = 0\n"
+                                  "for k in 0 .. 8:i32 { s = s + a[4*k, align 16] }; c[i] = s }");
+    const char *steps = "split i 4\nbind group i.0\nbind item i.1",
+               *staged = arena_printf(arena, "%s\nstage a around k over k", steps);
+    assert_contains(accepted(optimised(lockstep, sum, squares(9), steps)), "a[k * 4, align 16]");
+    const char *code = accepted(optimised(lockstep, sum, squares(9), staged));
+    for (const char *at = code; (at = strstr(at, ", align")); at++) {
+        const char *name = at;
+        while (*name != '[') name--;
+        assert_memory_equal(name - 2, " a", 2);
+    }
+}
+
 static void items_count_in_32_bits_where_that_is_enough(void **state)
 {
     static const char loops[] = "parallel for i in 0 .. n { for k in %s .. %s + i64(i) { c[i] = "
@@ -294,6 +330,9 @@ int main(void)
         UNIT(counters_are_private_unless_someone_looks),
         UNIT(a_loop_counts_unless_it_changes_its_end),
         UNIT(a_step_of_another_type_counts_unless_it_may_wrap),
+        UNIT(a_step_may_be_followed_by_what_does_not_read_it),
+        UNIT(a_pointer_that_moves_within_a_branch_keeps_its_buffer),
+        UNIT(a_promise_of_alignment_does_not_pass_to_a_copy),
         UNIT(items_count_in_32_bits_where_that_is_enough),
         UNIT(only_a_last_edge_gets_its_own_loop),
         UNIT(overlapping_rows_are_stored_in_order),

@@ -27,6 +27,7 @@ typedef struct Value {
     IrNode *node;
     IrVar *var;
     int first_bit, bit_count;
+    uint8_t align_bytes;  /* of the address, where the whole that it is part of tells more */
     bool is_unaligned;    /* part of a packed struct */
     const uint8_t *lanes; /* of a swizzle: where each of its lanes lies after the address */
 } Value;

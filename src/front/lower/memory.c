@@ -45,6 +45,18 @@ static Value as_unaligned(Value part)
     return part;
 }
 
+/* A GPU moves the members of a float4 in one access only if it knows how they lie. */
+static uint8_t alignment_within(Value whole, int64_t offset_bytes)
+{
+    /* A typedef often lowers the alignment of a compiler's vector type, so only a struct's counts.
+     */
+    int64_t known = whole.type->kind == CTYPE_RECORD ? whole.type->align_bytes : 1;
+    int64_t bytes = IR_MOST_ACCESS_ALIGNMENT;
+    while (bytes > 1 && (offset_bytes % bytes || (bytes > known && bytes > whole.align_bytes)))
+        bytes /= 2;
+    return (uint8_t)bytes;
+}
+
 Value lower_part(Lower *l, Value whole, CType *type, int64_t offset_bytes)
 {
     int64_t scale = offset_bytes % type->align_bytes ? 1 : type->align_bytes;
@@ -53,6 +65,7 @@ Value lower_part(Lower *l, Value whole, CType *type, int64_t offset_bytes)
     Value part = value_memory(type, address);
     bool is_unaligned =
         whole.is_unaligned || scale < type->align_bytes || whole.type->align_bytes < scale;
+    if (!is_unaligned) part.align_bytes = alignment_within(whole, offset_bytes);
     return is_unaligned ? as_unaligned(part) : part;
 }
 
@@ -63,6 +76,9 @@ Value lower_element(Lower *l, Value array, IrNode *index)
     IrNode *first =
         array.type->kind == CTYPE_POINTER ? lower_read(l, array) : lower_address(l, array);
     Value element = value_memory(type, lower_advance(l, first, index, type));
+    if (array.type->kind != CTYPE_POINTER && index->op == IR_CONST && type->size_bytes > 0)
+        element.align_bytes =
+            alignment_within(array, index->value.i % IR_MOST_ACCESS_ALIGNMENT * type->size_bytes);
     return array.is_unaligned && array.type->kind != CTYPE_POINTER ? as_unaligned(element)
                                                                    : element;
 }

@@ -198,6 +198,12 @@ Value lower_local(Lower *l, const char *name, CType *type)
     return local;
 }
 
+static IrNode *aligned_as(IrNode *access, Value place)
+{
+    if (place.align_bytes > place.type->size_bytes) access->align_bytes = place.align_bytes;
+    return access;
+}
+
 IrNode *lower_read(Lower *l, Value value)
 {
     if (value.kind == VALUE_MEMORY && value.type->kind == CTYPE_ARRAY)
@@ -206,7 +212,8 @@ IrNode *lower_read(Lower *l, Value value)
     switch (value.kind) {
     case VALUE_SCALAR: return value.node->kids.count ? value.node : lower_again(l, value.node);
     case VALUE_VARIABLE: return ir_use(l->b, value.var);
-    case VALUE_MEMORY: return ir_load(l->b, value.type->ir, lower_again(l, value.node));
+    case VALUE_MEMORY:
+        return aligned_as(ir_load(l->b, value.type->ir, lower_again(l, value.node)), value);
     case VALUE_BITS: return lower_read_bits(l, value);
     default: refuse_type(l, ctype_scalar(l->unit, IR_VOID));
     }
@@ -275,7 +282,8 @@ void lower_assign(Lower *l, Value place, Value value)
     else if (place.kind == VALUE_MEMORY && !ctype_is_scalar(place.type))
         lower_copy(l, place, value);
     else if (place.kind == VALUE_MEMORY)
-        lower_emit(l, ir_store(l->b, lower_again(l, place.node), lower_read(l, value)));
+        lower_emit(
+            l, aligned_as(ir_store(l->b, lower_again(l, place.node), lower_read(l, value)), place));
     else if (place.kind == VALUE_VARIABLE)
         lower_emit(l, ir_statement(l->b, IR_SET, place.var, lower_read(l, value)));
     else if (place.kind == VALUE_BITS)

@@ -144,9 +144,12 @@ static void each_element(Lower *l, const Reduction *r, Value *original, Value *c
     *copy = r->copy;
     if (!r->count) return;
     IrVar *index = lower_open_loop(l, "element", lower_again(l, r->count));
-    original->node =
-        lower_advance(l, lower_again(l, original->node), ir_use(l->b, index), original->type);
-    copy->node = lower_advance(l, lower_again(l, copy->node), ir_use(l->b, index), copy->type);
+    for (Value **each = (Value *[]){original, copy, NULL}; *each; each++) {
+        Value *first = *each;
+        first->node =
+            lower_advance(l, lower_again(l, first->node), ir_use(l->b, index), first->type);
+        first->align_bytes = 0;
+    }
 }
 
 static void bind_named(Lower *l, const Reduction *r, int kid, Value value)

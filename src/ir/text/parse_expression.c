@@ -247,13 +247,23 @@ static IrNode *primary(Parser *p)
     return node;
 }
 
-/* pointer[index if mask]:type, where the index, the mask and the type may each be missing. */
+static uint8_t promised_alignment(Parser *p)
+{
+    if (!parser_accept(p, ",")) return 0;
+    parser_expect(p, "align");
+    for (uint8_t bytes = 2; bytes <= IR_MOST_ACCESS_ALIGNMENT; bytes *= 2)
+        if (parser_accept(p, arena_printf(p->scratch, "%d", bytes))) return bytes;
+    parser_expected(p, "2, 4, 8 or 16");
+}
+
+/* pointer[index if mask, align bytes]:type, where each of the four may be missing. */
 static IrNode *subscript(Parser *p, const Token *start, IrNode *pointer)
 {
     parser_settle(p, pointer, ir_type(IR_PTR));
-    bool has_index = !parser_sees(p, "]") && !parser_sees(p, "if");
+    bool has_index = !parser_sees(p, "]") && !parser_sees(p, "if") && !parser_sees(p, ",");
     IrNode *index = has_index ? parser_expression(p, ir_type(IR_I64)) : NULL;
     IrNode *mask = parser_accept(p, "if") ? parser_expression(p, ir_type(IR_VOID)) : NULL;
+    uint8_t align_bytes = promised_alignment(p);
     parser_expect(p, "]");
     IrType type = pointer->op == IR_VAR ? p->by_id.at[pointer->var->id]->element : ir_type(IR_VOID);
     if (parser_accept(p, ":")) type = parser_type(p);
@@ -261,7 +271,9 @@ static IrNode *subscript(Parser *p, const Token *start, IrNode *pointer)
         parser_fail(p, start, "this access has no type; write p[i]:f32, or declare p: ptr<f32>");
     IrBuilder *b = builder_at(p, start);
     if (index) pointer = ir_index(b, pointer, index, ir_scalars[type.scalar].size_bytes);
-    return mask ? IR_NODE(b, IR_LOAD, type, pointer, mask) : ir_load(b, type, pointer);
+    IrNode *load = mask ? IR_NODE(b, IR_LOAD, type, pointer, mask) : ir_load(b, type, pointer);
+    load->align_bytes = align_bytes;
+    return load;
 }
 
 static IrNode *postfixed(Parser *p)

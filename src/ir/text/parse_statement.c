@@ -217,7 +217,10 @@ static void assignment(Parser *p, IrNode *s)
         parser_fail(p, start, "expected a statement; only variables and memory can be assigned");
     s->op = target->op == IR_VAR ? IR_SET : IR_STORE;
     s->var = target->var;
-    if (s->op == IR_STORE) ir_append(&p->b, s, ir_kid(target, 0));
+    if (s->op == IR_STORE) {
+        ir_append(&p->b, s, ir_kid(target, 0));
+        s->align_bytes = target->align_bytes;
+    }
     parser_expect(p, "=");
     IrType given = add_expression(p, s, target->type)->type;
     if (target->kids.count > 1) ir_append(&p->b, s, ir_kid(target, 1));

@@ -102,6 +102,8 @@ void printer_put_access(Printer *p, const IrNode *access, IrType type)
         printer_put(p, indexed ? " if " : "if ");
         put(p, ir_kid(access, access->kids.count - 1), access, SYNTAX_LOOSEST, false);
     }
+    if (access->op != IR_ATOMIC && access->align_bytes)
+        text_printf(&p->text, ", align %d", access->align_bytes);
     printer_put(p, "]");
     if (ir_same_type(type, element_of(p, pointer))) return;
     printer_put(p, ":");

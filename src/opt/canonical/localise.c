@@ -104,6 +104,21 @@ static void survey(Stretch *stretches, const IrNode *node)
     }
 }
 
+/* As when a kernel returns early, and then advances a pointer that it was given. */
+static bool sink_into_branch(Sinker *s, IrNode *declaration, IrNode *user)
+{
+    const IrVar *var = declaration->var;
+    if (user->op != IR_IF || !declaration->kids.count ||
+        !effect_is_stable(ir_kid(declaration, 0)) || ir_mentions(ir_kid(user, 0), var) ||
+        ir_mentions(ir_kid(user, 1), var) == ir_mentions(ir_kid(user, 2), var))
+        return false;
+    IrNode *branch = ir_kid(user, ir_mentions(ir_kid(user, 1), var) ? 1 : 2);
+    edit_insert(s->b, branch, 0, edit_take(s->b, declaration));
+    edit_erase(declaration);
+    s->stretches[var->id].first = NULL; /* until the next survey */
+    return true;
+}
+
 static bool sink_declaration(Sinker *s, IrNode *block, int index)
 {
     IrVar *var = ir_kid(block, index)->var;
@@ -112,6 +127,9 @@ static bool sink_declaration(Sinker *s, IrNode *block, int index)
     while (block->kids.at[first] != s->stretches[var->id].first) first++;
     int last = first;
     while (block->kids.at[last] != s->stretches[var->id].last) last++;
+
+    if (first == last && sink_into_branch(s, ir_kid(block, index), ir_kid(block, first)))
+        return true;
 
     bool is_set = false;
     for (int i = first; i <= last; i++) {

@@ -143,6 +143,20 @@ static Range start_of(const IrNode *block, int index, const IrVar *counter)
     return range_of_type(counter->type);
 }
 
+/* The index of the statement that moves the tested counter on, or 0. As in `i++, p += n`, it may be
+ * followed by assignments that do not concern the counter. */
+static int find_step(IrBuilder *b, IrNodes statements, Counting *c)
+{
+    for (int i = statements.count - 1; i > 0 && statements.at[i]->op == IR_SET; i--) {
+        bool is_step = match_step(b, statements.at[i], c) && statements.at[0]->op == IR_IF &&
+                       ir_mentions(ir_kid(statements.at[0], 0), c->counter);
+        for (int later = i + 1; is_step && later < statements.count; later++)
+            is_step = !ir_mentions(statements.at[later], c->counter);
+        if (is_step) return i;
+    }
+    return 0;
+}
+
 static bool raise_loop(IrBuilder *b, const IrNode *parent, int index)
 {
     IrNode *labelled = ir_kid(parent, index);
@@ -153,9 +167,12 @@ static bool raise_loop(IrBuilder *b, const IrNode *parent, int index)
 
     b->place = loop->place;
     IrNodes statements = ir_body(loop)->kids;
-    IrNode *body = edit_block(b, statements.at + 1, statements.count - 2);
     Counting c;
-    if (!match_step(b, statements.at[statements.count - 1], &c)) return false;
+    int step = find_step(b, statements, &c);
+    if (!step) return false;
+    IrNode *body = ir_block(b, NULL);
+    for (int i = 1; i < statements.count; i++)
+        if (i != step) ir_append(b, body, statements.at[i]);
     Range start =
         position ? start_of(labelled, position, c.counter) : start_of(parent, index, c.counter);
     if (!match_test(statements.at[0], labelled->var, start, &c) || !cannot_wrap(&c, start))

@@ -114,8 +114,19 @@ static void widen_in(Opt *o, IrNode *s)
     if (before->kids.count) *s = *EDIT_BLOCK(o->b, before, edit_take(o->b, s), after);
 }
 
+/* A rewrite may have sent the access to a copy, which lies otherwise. */
+static void drop_stale_alignments(IrNode *node)
+{
+    LIST_FOR (kid, node->kids) drop_stale_alignments(*kid);
+    if (node->op != IR_LOAD && node->op != IR_STORE) return;
+    const IrVar *origin = effect_origin(ir_kid(node, 0));
+    if (!origin || origin->kind != IR_VAR_FIXED || origin->align_bytes < node->align_bytes)
+        node->align_bytes = 0;
+}
+
 bool lower_wide_accesses(Opt *o)
 {
     widen_in(o, o->kernel->body);
+    drop_stale_alignments(o->kernel->body);
     return true;
 }

@@ -217,6 +217,25 @@ bool lockstep_short_rows(Nest *n)
            STEP(n, "bind group %s.0", i) && STEP(n, "bind item %s.1 %s.1", i, k);
 }
 
+/* The inner loops jump through memory, and the outer iterations, which are neighbours there, are
+ * enough to keep the device busy. */
+static bool is_grid_stride(const Nest *n, const Axis *fastest, IrNodes inner)
+{
+    if (recipe_iterations(n) < (int64_t)n->o->limits->units * GROUP_ITEMS / 2 ||
+        !(fastest->unit_loads + fastest->unit_stores))
+        return false;
+    int64_t stride;
+    LIST_FOR (loop, inner) {
+        IrNodes accesses = {0};
+        opt_accesses(n->o, *loop, &accesses);
+        LIST_FOR (access, accesses)
+            if (!opt_typical_stride(n->o, ir_kid(*access, 0), (*loop)->var, &stride) ||
+                (stride && max64(stride, -stride) < LINE_BYTES))
+                return false;
+    }
+    return true;
+}
+
 /* Each iteration is a group, whose items share the parallel loops inside it. */
 bool lockstep_nested(Nest *n)
 {
@@ -237,6 +256,7 @@ bool lockstep_nested(Nest *n)
     if (longest < (outer_fills_device ? 2 * lockstep : 2) || shared_work < n->work / 2)
         return false;
     if (outer_fills_device && fastest->unit_loads) return false;
+    if (is_grid_stride(n, fastest, inner)) return false;
 
     Mapping m = {0};
     Strings names = {0};

@@ -7,6 +7,7 @@
 enum {
     SHARING_ITEMS = 128, /* that read the same operands */
     SIDE_ITEMS = 16,     /* a contraction's group is a square of these */
+    COSTLY_DEPTH = 8, /* each term is written out, and many would not fit the instruction cache */
 };
 
 /* One item for each row, which keeps the order of its sum, and the group fetches what the rows
@@ -65,7 +66,7 @@ bool lockstep_shared_operands(Nest *n)
  * leaves too few groups for the device. */
 static int64_t choose_side(const Nest *n, const Fold *fold)
 {
-    int64_t side = 8;
+    int64_t side = fold->is_costly ? 2 : 8;
     int64_t register_bytes = (int64_t)n->o->limits->vector_registers * n->o->limits->vector_bytes;
     int64_t narrowest =
         min64(likely_trips(&n->band[fold->rows]), likely_trips(&n->band[fold->columns]));
@@ -82,6 +83,7 @@ static int64_t choose_depth(const Fold *fold, int64_t side)
 {
     int64_t depth = (side < 4 ? 128 : 64) / max64(fold->element_bytes, 4) /
                     recipe_power_of_two_above(fold->terms);
+    if (fold->is_costly) depth = min64(depth, COSTLY_DEPTH);
     return max64(min64(depth, recipe_power_of_two_above(fold->sum.most_trips)), 1);
 }
 

@@ -1,8 +1,10 @@
 /* The access patterns that recipes look for, on whatever device. */
+#include "ir/math.h"
 #include "opt/recipe.h"
 #include "opt/rewrite.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { SHORTEST_FOLD = 8, MAX_ACCUMULATORS = 8, MAX_STAGED = 25 };
 
@@ -152,6 +154,20 @@ static void find_directions(const Nest *n, IrNode *sum, Fold *fold)
     }
 }
 
+static bool has_costly_call(const Nest *n, IrNode *sum)
+{
+    static const char *const single_instructions[] = {"fabs", "fma", "fmin", "fmax", "copysign"};
+    IrNodes calls = {0};
+    ir_collect(n->o->arena, sum, IR_MATH, &calls);
+    LIST_FOR (call, calls) {
+        bool is_costly = (*call)->math->in_libm[0] && !ir_math_quick_form_of((*call)->math);
+        for (int i = 0; i < COUNT_OF(single_instructions); i++)
+            is_costly &= strcmp((*call)->math->name, single_instructions[i]) != 0;
+        if (is_costly) return true;
+    }
+    return false;
+}
+
 bool recipe_find_fold(const Nest *n, Fold *fold)
 {
     *fold = (Fold){.columns = recipe_fastest_axis(n)};
@@ -174,6 +190,7 @@ bool recipe_find_fold(const Nest *n, Fold *fold)
     fold->adds_double_products = update && update->type.scalar == IR_F64 &&
                                  (update->op == IR_ADD || update->op == IR_SUB) &&
                                  ir_kid(update, 0)->op == IR_VAR && ir_kid(update, 1)->op == IR_MUL;
+    fold->is_costly = has_costly_call(n, sum);
     find_rows(n, sum, fold);
     find_directions(n, sum, fold);
     return (fold->sum.trips >= SHORTEST_FOLD || !fold->sum.is_fixed) && fold->accumulators >= 1 &&
