@@ -251,8 +251,8 @@ static uint8_t promised_alignment(Parser *p)
 {
     if (!parser_accept(p, ",")) return 0;
     parser_expect(p, "align");
-    for (uint8_t bytes = 2; bytes <= IR_MOST_ACCESS_ALIGNMENT; bytes *= 2)
-        if (parser_accept(p, arena_printf(p->scratch, "%d", bytes))) return bytes;
+    for (int bytes = 2; bytes <= IR_MOST_ACCESS_ALIGNMENT; bytes *= 2)
+        if (parser_accept(p, arena_printf(p->scratch, "%d", bytes))) return (uint8_t)bytes;
     parser_expected(p, "2, 4, 8 or 16");
 }
 
