@@ -78,6 +78,17 @@ static bool varies_beside_counter(const Lanes *l, const IrNode *expr)
     return expr->op == IR_VAR && expr->var != l->counter && lanes_differ_in(l, expr->var);
 }
 
+/* An expression with a stride is worked out in the first lane, even if that is idle. The polynomial
+ * does not show loads that cancel. */
+static bool may_fault_in_some_lane(const Lanes *l, const IrNode *expr)
+{
+    bool is_risky = expr->op == IR_LOAD || expr->op == IR_DIV || expr->op == IR_REM;
+    if (is_risky && lanes_vary(l, expr) && !effect_is_harmless(expr)) return true;
+    LIST_FOR (kid, expr->kids)
+        if (may_fault_in_some_lane(l, *kid)) return true;
+    return false;
+}
+
 bool lanes_stride(const Lanes *l, const IrNode *expr, int64_t *stride)
 {
     Arena *arena = l->o->arena;
@@ -94,7 +105,8 @@ bool lanes_stride(const Lanes *l, const IrNode *expr, int64_t *stride)
     LIST_FOR (term, value.terms)
         for (int i = 0; i < term->degree; i++)
             if (varies_beside_counter(l, term->factors[i])) return false;
-    return poly_constant_stride(arena, value, l->counter, stride);
+    return poly_constant_stride(arena, value, l->counter, stride) &&
+           !may_fault_in_some_lane(l, expr);
 }
 
 bool lanes_are_adjacent(const Lanes *l, const IrNode *access)

@@ -144,6 +144,14 @@ static void lanes_do_not_share_a_copy(void **state)
                        "split i 4\nbind vector i.1\nstage a around i.1 over k i.1"));
 }
 
+static void loads_that_cancel_are_not_made_for_an_idle_lane(void **state)
+{
+    const char *kernel = "kernel k(a: ptr<i16>, c: ptr<i16>) { parallel for i in 0 .. 16 {\n"
+                         "if i % 2 == 1 { let none = a[i - 1] - a[i - 1]; c[i] = none * none } } }";
+    KernelArg args[] = {arg_random(IR_I16, 16), arg_zeroes(IR_I16, 16)};
+    accepted(optimised(threads, kernel, args, "split i 4\nbind vector i.1"));
+}
+
 static void a_group_shares_a_staged_tile(void **state)
 {
     static const char steps[] =
@@ -325,6 +333,7 @@ int main(void)
         UNIT(staging_does_not_take_a_triangle_for_its_first_row),
         UNIT(a_shared_copy_is_not_copied_again),
         UNIT(lanes_do_not_share_a_copy),
+        UNIT(loads_that_cancel_are_not_made_for_an_idle_lane),
         UNIT(a_group_shares_a_staged_tile),
         UNIT(an_element_accumulates_in_a_variable),
         UNIT(counters_are_private_unless_someone_looks),
