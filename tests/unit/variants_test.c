@@ -107,6 +107,24 @@ static void a_groups_array_stays_in_local_memory_as_it_grows(void **state)
     grow_array(INT64_C(100) * 1024);
 }
 
+/* gcc 12 takes the variant for any size for a function without effects, unless it is told
+ * otherwise. */
+static void the_c_compiler_does_not_drop_a_kernel(void **state)
+{
+    Bench *b =
+        bench_on("cpu", "kernel k(n: i32, m: i32, a: ptr<u8>, b: ptr<u8>, out: ptr<u8>) {\n"
+                        "  parallel for i in 0 .. n { var x: u8 = b[i]; var sum: u8 = 0\n"
+                        "    for k in 0 .. i + 1 { x = x + a[i*n + k] * b[k*m + i] }\n"
+                        "    for k in 0 .. n { if a[i*n + k] < a[i*n + i] { sum = sum + x } }\n"
+                        "    out[i] = sum + b[i + i] } }");
+    for (int n = 4; n < 70; n += 63) {
+        KernelArg args[] = {arg_integer(n), arg_integer(n / 9 + 1), arg_random(IR_U8, 5000),
+                            arg_random(IR_U8, 5000), arg_zeroes(IR_U8, n)};
+        assert_ok(kernel_launch_agrees(&b->device, b->variants, b->module, args, 0));
+    }
+    variants_free(b->variants);
+}
+
 static void overlap_gets_a_variant_of_its_own(void **state)
 {
     Bench *b = bench_for(scale);
@@ -178,6 +196,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         UNIT(changing_sizes_compile_a_few_times),
         UNIT(values_that_shape_nothing_are_not_fixed),
+        UNIT(the_c_compiler_does_not_drop_a_kernel),
         UNIT(overlap_gets_a_variant_of_its_own),
         UNIT(rows_are_told_apart_with_a_symbolic_size),
         UNIT(the_rewrites_can_be_turned_off),

@@ -179,6 +179,9 @@ static Process compiler_for(Arena *arena, const Cpu *cpu, const IrModule *module
                 cpu->machine.native_flag, "-fPIC", "-shared", "-pipe", "-w", "-fno-strict-aliasing",
                 "-fno-math-errno", "-fno-trapping-math",
                 module->float_rules.contract ? "-ffp-contract=fast" : "-ffp-contract=off");
+    /* gcc 12 writes some addresses as offsets from null, then takes the access for one that is
+     * never made, and may drop the whole kernel as having no effect. */
+    PROCESS_ADD(arena, &cc, "-fno-delete-null-pointer-checks");
     if (cpu->machine.limits.vector_bytes == 64)
         PROCESS_ADD(arena, &cc, "-mprefer-vector-width=512");
     return cc;
