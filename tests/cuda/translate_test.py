@@ -1,6 +1,7 @@
 """Translates CUDA programs, builds them without troika, and runs them on PoCL."""
 
 import os
+import re
 import sys
 import unittest
 from pathlib import Path
@@ -186,7 +187,8 @@ class Makefiles(Case):
         self.call(TROIKA, "c++", "app.cu", "-o", "app")
         for n, total in (("5", "10"), ("5", "10"), ("6", "15")):
             self.assertEqual(self.call("./app", n).stdout, total)
-        [hint] = (h for h in (self.built / "cache").glob("*.ahead") if "add" in h.read_text())
+        hints = (self.built / "cache").glob("*.ahead")
+        [hint] = (h for h in hints if re.search("kernel .*add", h.read_text()))
         self.assertRegex(hint.read_text(), "kernel .*add.*\ncode ")
         hint.write_text("code 123 r\nkernel\n\x7f")
         self.assertEqual(self.call("./app", "6").stdout, "15")
