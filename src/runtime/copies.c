@@ -136,7 +136,7 @@ static Upload *known_bytes(const Queue *q, DevPtr address)
 {
     Buffer *buffer = holder(q, address);
     bool is_watched = buffer && !buffer->has_escaped && options_work_across() &&
-                      !queue_can_borrow(q) && !(q->delay && q->delay->is_flushing);
+                      !queue_can_borrow(q) && !delay_is_flushing(q);
     return is_watched ? &buffer->upload : NULL;
 }
 

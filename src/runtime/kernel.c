@@ -113,20 +113,25 @@ static bool run_form(const Call *call, Event *done, Error *err)
                                : code_run(v->code, call->args, done, err);
 }
 
+static bool is_given_pointer(const Call *call, int param)
+{
+    return call->kernel->params[param].scalar == IR_PTR && call->args[param].value.u;
+}
+
 /* Those of a delayed launch were forgotten when it began to wait. */
 static void forget_uploads(const Call *call)
 {
     const Kernel *k = call->kernel;
     Queue *q = k->queue;
-    if (q->delay && q->delay->is_flushing) return;
+    if (delay_is_flushing(q)) return;
     q->epoch += k->survey.elsewhere.writes;
     for (int p = 0; p < k->param_count; p++) {
-        if (!k->survey.params[p].writes || !call->args[p].value.u) continue;
+        if (!is_given_pointer(call, p) || !k->survey.params[p].writes) continue;
         Buffer *buffer = buffer_of(q, &call->args[p]);
         if (buffer)
             buffer_forget_upload(buffer);
         else
-            q->epoch += k->params[p].scalar == IR_PTR;
+            q->epoch++;
     }
 }
 
@@ -137,7 +142,7 @@ static void mark_used(const Call *call)
     Queue *q = k->queue;
     bool reaches_any = k->survey.elsewhere.reads || k->survey.elsewhere.writes;
     for (int p = 0; p < k->param_count; p++) {
-        if (k->params[p].scalar != IR_PTR || !call->args[p].value.u) continue;
+        if (!is_given_pointer(call, p)) continue;
         Buffer *buffer = buffer_of(q, &call->args[p]);
         if (buffer) buffer->used_in_phase = q->device->phase;
         reaches_any |= !buffer;
@@ -211,9 +216,8 @@ bool kernel_may_run_on(const Call *call)
     if (!k->is_quiet || k->variant_is_new || k->queue->device->limits.execution != IR_LOCKSTEP)
         return false;
     for (int i = 0; i < k->param_count; i++) {
-        const IrArg *arg = &call->args[i];
-        if (k->params[i].scalar != IR_PTR || !arg->value.u) continue;
-        Buffer *buffer = buffer_of(k->queue, arg);
+        if (!is_given_pointer(call, i)) continue;
+        Buffer *buffer = buffer_of(k->queue, &call->args[i]);
         if (!buffer || buffer->has_escaped) return false;
     }
     return true;

@@ -137,6 +137,12 @@ Reductions reductions_of(Lower *l, Node *probe)
     return all;
 }
 
+static void move_to_element(Lower *l, Value *first, IrVar *index)
+{
+    first->node = lower_advance(l, lower_again(l, first->node), ir_use(l->b, index), first->type);
+    first->align_bytes = 0; /* which held only for the first */
+}
+
 /* For an array, opens a loop over it and moves both values to the current element. */
 static void each_element(Lower *l, const Reduction *r, Value *original, Value *copy)
 {
@@ -144,12 +150,8 @@ static void each_element(Lower *l, const Reduction *r, Value *original, Value *c
     *copy = r->copy;
     if (!r->count) return;
     IrVar *index = lower_open_loop(l, "element", lower_again(l, r->count));
-    for (Value **each = (Value *[]){original, copy, NULL}; *each; each++) {
-        Value *first = *each;
-        first->node =
-            lower_advance(l, lower_again(l, first->node), ir_use(l->b, index), first->type);
-        first->align_bytes = 0;
-    }
+    move_to_element(l, original, index);
+    move_to_element(l, copy, index);
 }
 
 static void bind_named(Lower *l, const Reduction *r, int kid, Value value)

@@ -45,6 +45,11 @@ static inline bool delay_is_holding(const Queue *q)
     return q->delay && q->delay->count && !q->delay->is_flushing;
 }
 
+static inline bool delay_is_flushing(const Queue *q)
+{
+    return q->delay && q->delay->is_flushing;
+}
+
 static inline Call delay_call(const Delay *d, int launch)
 {
     Kernel *kernel = d->launches[launch].kernel;
