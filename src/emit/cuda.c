@@ -15,8 +15,6 @@ static const char prelude[] =
     "#define BITCAST(To, From, x) bitcast<To, From>(x)\n"
     "#define BARRIER() __syncthreads()\n"
     "#define FENCE() __threadfence()\n"
-    /* CUDA 13.0's ptxas folds max(min(x, c), 0) == c into one instruction of sm_90, wrongly. */
-    "__constant__ int troika_zero;\n"
     /* Ending only the one thread leaves the context usable, which __trap would not. */
     "__device__ int *troika_fault;\n"
     "static __device__ __noinline__ void TRAP(const char *message)\n"
@@ -171,7 +169,6 @@ const Dialect emit_cuda = {
     .function_prefix = "static __device__ ",
     .table_prefix = "static __device__ const ",
     .math_suffixes = {"f", "", "l"},
-    .hidden_zero = "troika_zero",
     .takes_alignments = true,
     .has_sincos = true,
     .takes_unroll_hints = true,
