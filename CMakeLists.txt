@@ -57,8 +57,10 @@ add_library(troika_core STATIC ${core_sources})
 target_link_libraries(troika_core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # XRT is opened at run time. Its headers, where they are installed, check our declarations.
-find_path(XRT_INCLUDE_DIR xrt/xrt_kernel.h HINTS /opt/xilinx/xrt/include PATH_SUFFIXES xrt)
-if(XRT_INCLUDE_DIR AND CMAKE_SIZEOF_VOID_P EQUAL 8) # they know no other
+if(CMAKE_SIZEOF_VOID_P EQUAL 8) # they know no other
+  find_path(XRT_INCLUDE_DIR xrt/xrt_kernel.h HINTS /opt/xilinx/xrt/include PATH_SUFFIXES xrt)
+endif()
+if(XRT_INCLUDE_DIR)
   set_source_files_properties(src/device/fpga/links/xrt.c PROPERTIES COMPILE_OPTIONS -isystem${XRT_INCLUDE_DIR})
 endif()
 

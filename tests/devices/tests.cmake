@@ -28,3 +28,5 @@ set_tests_properties(devices/oclgrind devices/oclgrind-races PROPERTIES
 set_property(TEST devices/oclgrind devices/oclgrind-races APPEND PROPERTY ENVIRONMENT
              OCL_ICD_VENDORS=${OCLGRIND_DRIVER} OCLGRIND_CHECK_API=1)
 set_property(TEST devices/oclgrind-races APPEND PROPERTY ENVIRONMENT OCLGRIND_DATA_RACES=1)
+test_needs(devices/oclgrind OCLGRIND_DRIVER oclgrind)
+test_needs(devices/oclgrind-races OCLGRIND_DRIVER oclgrind)
