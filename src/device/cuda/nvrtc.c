@@ -7,10 +7,13 @@
 #include "base/settings.h"
 #include "device/cuda/cuda.h"
 #include "emit/emit.h"
+#include "troika/translated/ptx_clamps.h"
 
 #include <string.h>
 
 #define NVRTC_SUFFIX ".cubin"
+
+enum { HOPPER = 90 }; /* the first GPUs whose clamps are miscompiled */
 
 typedef struct NvrtcProgram *NvrtcProgram;
 
@@ -62,7 +65,40 @@ typedef struct Build {
     const char *source;
     Strings options;
     bool is_portable; /* PTX, which the driver finishes for a GPU that is newer than NVRTC */
+    int capability;
 } Build;
+
+/* A driver refuses the PTX of a later toolkit, though it runs that toolkit's machine code. Nothing
+ * that troika emits for Hopper needs more than the first PTX of a major version. */
+static void lower_minor_version(char *ptx)
+{
+    char *version = strstr(ptx, "\n.version "), *point = version ? strchr(version + 2, '.') : NULL;
+    if (point && !ptx_starts(version, "\n.version 7.")) point[1] = '0';
+}
+
+/* PTX that had to be mended is left for the driver to finish, in place of NVRTC's machine code. */
+static bool save_code(const Build *b, NvrtcProgram program, const char *product, Error *err)
+{
+    const Nvrtc *n = b->nvrtc;
+    size_t size_bytes = 0;
+    n->ptx_size(program, &size_bytes);
+    char *code = arena_alloc(b->arena, size_bytes + 1), *mended = NULL;
+    bool has_code = n->ptx(program, code) == 0;
+    if (b->capability >= HOPPER && !ptx_part_clamps(code, &mended))
+        return error_set(err, "the host ran out of memory while a kernel was compiled");
+    if (mended) {
+        code = arena_strdup(b->arena, mended);
+        size_bytes = strlen(code) + 1;
+        free(mended);
+        if (b->capability == HOPPER) lower_minor_version(code);
+    } else if (!b->is_portable) {
+        n->binary_size(program, &size_bytes);
+        code = arena_alloc(b->arena, size_bytes);
+        has_code = n->binary(program, code) == 0;
+    }
+    if (!has_code) return error_set(err, "NVRTC compiled a kernel but gave no code");
+    return file_write(product, code, size_bytes, err);
+}
 
 static bool save_result(const Build *b, NvrtcProgram program, const char *product, Error *err)
 {
@@ -74,11 +110,7 @@ static bool save_result(const Build *b, NvrtcProgram program, const char *produc
         n->log(program, log);
         return error_set(err, "NVRTC could not compile a kernel:\n%.3000s", log);
     }
-    (b->is_portable ? n->ptx_size : n->binary_size)(program, &size_bytes);
-    char *code = arena_alloc(b->arena, size_bytes);
-    if ((b->is_portable ? n->ptx : n->binary)(program, code) != 0)
-        return error_set(err, "NVRTC compiled a kernel but gave no code");
-    return file_write(product, code, size_bytes, err);
+    return save_code(b, program, product, err);
 }
 
 static bool run_compiler(void *context, const char *folder, const char *product, Error *err)
@@ -124,7 +156,7 @@ const char *nvrtc_compile(Arena *arena, const Nvrtc *nvrtc, const IrModule *modu
     }
     IrLimits limits = cuda_limits(target);
     Build b = {arena, nvrtc, emit_module(arena, module, &emit_cuda, &limits, err),
-               .is_portable = target != capability};
+               .is_portable = target != capability, .capability = capability};
     if (!b.source) return NULL;
     LIST_PUSH(arena, b.options,
               arena_printf(arena, "-arch=%s_%d", b.is_portable ? "compute" : "sm", target));
