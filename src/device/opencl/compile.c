@@ -3,6 +3,7 @@
 
 #include "base/cache.h"
 #include "base/file.h"
+#include "troika/translated/ptx_clamps.h"
 
 typedef struct Compilation {
     Arena *arena;
@@ -23,6 +24,31 @@ static bool build(Compilation *c, Error *err)
     return error_note(err, "%s", log);
 }
 
+static bool load_binary(Compilation *c, const char *bytes, size_t size_bytes, Error *err)
+{
+    const unsigned char *binary = (const unsigned char *)bytes;
+    cl_int status;
+    c->program = opencl.CreateProgramWithBinary(c->context, 1, &c->device, &size_bytes, &binary,
+                                                NULL, &status);
+    return opencl_check(status, "loading a compiled kernel", err) && build(c, err);
+}
+
+/* NVIDIA's binaries are PTX, which may have to be mended and built again. */
+static bool save_binary(Compilation *c, const char *binary, size_t size_bytes, const char *product,
+                        Error *err)
+{
+    char *mended;
+    if (!ptx_part_clamps(binary, &mended))
+        return error_set(err, "the host ran out of memory while a kernel was compiled");
+    if (!mended) return file_write(product, binary, size_bytes, err);
+    opencl.ReleaseProgram(c->program);
+    size_bytes = strlen(mended) + 1;
+    bool ok =
+        load_binary(c, mended, size_bytes, err) && file_write(product, mended, size_bytes, err);
+    free(mended);
+    return ok;
+}
+
 static bool build_binary(void *context, const char *folder, const char *product, Error *err)
 {
     Compilation *c = context;
@@ -33,21 +59,11 @@ static bool build_binary(void *context, const char *folder, const char *product,
     size_t size_bytes = 0;
     opencl.GetProgramInfo(c->program, CL_PROGRAM_BINARY_SIZES, sizeof size_bytes, &size_bytes,
                           NULL);
-    unsigned char *binary = arena_alloc(c->arena, size_bytes);
+    char *binary = arena_alloc(c->arena, size_bytes + 1);
     status = opencl.GetProgramInfo(c->program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary,
                                    NULL);
     return opencl_check(status, "handing out a compiled kernel", err) &&
-           file_write(product, binary, size_bytes, err);
-}
-
-static bool load_binary(Compilation *c, const CacheEntry *entry, Error *err)
-{
-    const unsigned char *binary = (const unsigned char *)entry->bytes;
-    cl_int status;
-    c->program = opencl.CreateProgramWithBinary(c->context, 1, &c->device, &entry->size_bytes,
-                                                &binary, NULL, &status);
-    if (opencl_check(status, "loading a compiled kernel", err) && build(c, err)) return true;
-    return error_note(err, "run `troika cache clear` to have it compiled again");
+           save_binary(c, binary, size_bytes, product, err);
 }
 
 /* Without the option, OpenCL lets a float's quotient and root be off by some units in the last
@@ -72,7 +88,9 @@ bool opencl_compile(cl_context context, cl_device_id device, const char *source,
     for (int i = 0; i < COUNT_OF(identity); i++)
         LIST_PUSH(c.arena, entry.key, opencl_text(c.arena, device, identity[i]));
 
-    bool ok = cache_fetch(c.arena, &entry, err) && (entry.built || load_binary(&c, &entry, err));
+    bool ok = cache_fetch(c.arena, &entry, err);
+    if (ok && !entry.built && !load_binary(&c, entry.bytes, entry.size_bytes, err))
+        ok = error_note(err, "run `troika cache clear` to have it compiled again");
     if (!ok && c.program) opencl.ReleaseProgram(c.program);
     *out = ok ? c.program : NULL;
     *built = entry.built;
