@@ -172,15 +172,8 @@ static void print_extreme(Printer *p, const IrNode *e)
         text_line(&p->helpers, "%sinline %s %s(%s a, %s b) { return a %s b ? a : b; }",
                   p->dialect->function_prefix, type, name, type, type, print_operator(e->op));
     print(p, "%s(", name);
-    bool hides_zero = p->dialect->hidden_zero && e->op == IR_MAX && e->type.scalar == IR_I32;
-    for (int i = 0; i < 2; i++) {
-        const IrNode *operand = ir_kid(e, i);
-        if (hides_zero && operand->op == IR_CONST && !operand->value.u)
-            print(p, "%s", p->dialect->hidden_zero);
-        else
-            print_expr(p, operand);
-        print(p, "%s", i ? ")" : ", ");
-    }
+    print_arguments(p, e, 0);
+    print(p, ")");
 }
 
 /* Left shifts, and products of promoted operands, are done unsigned, where they may wrap. */

@@ -41,7 +41,6 @@ struct Dialect {
     bool has_sincos;         /* which costs less than a sine and a cosine */
     bool takes_unroll_hints; /* a private array stays in registers only if its loops are unrolled */
     const char *keeps_order; /* an expression that keeps its loop from being vectorised, or NULL */
-    const char *hidden_zero; /* for max(x, 0), where the compiler must not see the constant */
 
     /* Prints a kernel, with print_parameters and print_statements. */
     void (*kernel)(Printer *p, const IrFunc *kernel, const char *name);
