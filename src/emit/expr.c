@@ -225,6 +225,13 @@ void print_expr(Printer *p, const IrNode *e)
         break;
     case IR_CAST:
         print(p, "(%s)", type);
+        if (p->dialect->widen && ir_kid(e, 0)->type.scalar == IR_I32 && ir_is_integer(e->type) &&
+            ir_size_bytes(e->type) == 8) {
+            print(p, "%s(", p->dialect->widen);
+            print_expr(p, ir_kid(e, 0));
+            print(p, ")");
+            break;
+        }
         print_operand(p, ir_kid(e, 0));
         break;
     case IR_BITCAST:

@@ -40,6 +40,7 @@ struct Dialect {
     bool takes_alignments;   /* by __builtin_assume_aligned, to make wide accesses */
     bool has_sincos;         /* which costs less than a sine and a cosine */
     bool takes_unroll_hints; /* a private array stays in registers only if its loops are unrolled */
+    const char *widen;       /* a function from i32 to i64, in place of the cast; or NULL */
     const char *keeps_order; /* an expression that keeps its loop from being vectorised, or NULL */
 
     /* Prints a kernel, with print_parameters and print_statements. */
