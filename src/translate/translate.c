@@ -42,11 +42,13 @@ static bool add_support(Project *project, Error *err)
     const char *calls = calls_header(project, err),
                *header = own_file(project, "translated/ocl.h", err);
     const char *code = own_file(project, "translated/ocl.cpp", err);
+    const char *clamps = own_file(project, "translated/ptx_clamps.h", err);
     project->helpers = own_file(project, "translated/helpers.cl", err);
-    if (!calls || !header || !code || !project->helpers) return false;
+    if (!calls || !header || !code || !clamps || !project->helpers) return false;
     output_add(project, "ocl.h", header);
     output_add(project, "ocl_calls.h", calls);
     output_add(project, "ocl.cpp", code);
+    output_add(project, "ptx_clamps.h", clamps);
     return true;
 }
 

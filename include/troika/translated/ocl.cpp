@@ -5,6 +5,7 @@
 #define CL_TARGET_OPENCL_VERSION 200
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include "ocl.h"
+#include "ptx_clamps.h"
 
 #include <CL/cl.h>
 #include <algorithm>
@@ -131,6 +132,26 @@ cl_device_id choose_device()
                    : "there is no OpenCL device; install a driver, such as PoCL");
 }
 
+// NVIDIA's binaries are PTX, which may have to be mended and built again.
+cl_int mend_binary(cl_program &built, const char *options)
+{
+    Runtime &r = runtime();
+    if (!device_info<cl_uint>(NVIDIA_GENERATION)) return CL_SUCCESS;
+    size_t size = 0;
+    clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    std::vector<char> binary(size + 1);
+    char *ptx = binary.data(), *mended;
+    cl_int status = clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof ptx, &ptx, NULL);
+    if (!ptx_part_clamps(ptx, &mended)) return CL_OUT_OF_HOST_MEMORY;
+    if (!mended) return status;
+    const unsigned char *bytes = reinterpret_cast<unsigned char *>(mended);
+    size = strlen(mended) + 1;
+    clReleaseProgram(built);
+    built = clCreateProgramWithBinary(r.context, 1, &r.device, &size, &bytes, NULL, &status);
+    free(mended);
+    return built ? clBuildProgram(built, 1, &r.device, options, NULL, NULL) : status;
+}
+
 void build(OclProgram::State &program)
 {
     Runtime &r = runtime();
@@ -142,7 +163,8 @@ void build(OclProgram::State &program)
     std::string options = rounds ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
     if (device_info<cl_uint>(NVIDIA_GENERATION) >= 6) options += " -DOCL_NVIDIA_ADDS_DOUBLES";
     program.built = clCreateProgramWithSource(r.context, 1, &program.source, NULL, NULL);
-    if (clBuildProgram(program.built, 1, &r.device, options.c_str(), NULL, NULL) == CL_SUCCESS)
+    if (clBuildProgram(program.built, 1, &r.device, options.c_str(), NULL, NULL) == CL_SUCCESS &&
+        mend_binary(program.built, options.c_str()) == CL_SUCCESS)
         return;
     size_t size = 0;
     clGetProgramBuildInfo(program.built, r.device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
