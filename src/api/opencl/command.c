@@ -7,7 +7,6 @@
 
 /* How long one thread waits for another to enqueue a stuck kernel's partner. */
 static const double patience_seconds = 2;
-enum { MOST_TAKING_TURNS = 256 };
 
 static cl_event pending;
 static uint64_t this_round = 1, failed_round;
@@ -134,11 +133,15 @@ static bool is_over(cl_event event, cl_command_queue queue)
     return !event || is_handed_over(event);
 }
 
+/* Returns their number. `found` has room for all, or is NULL. */
 static int find_turn_takers(cl_event *found)
 {
     int count = 0;
-    for (cl_event command = pending; command && count < MOST_TAKING_TURNS; command = command->next)
-        if (command->takes_turns && command->status == CL_RUNNING) found[count++] = command;
+    for (cl_event command = pending; command; command = command->next) {
+        if (!command->takes_turns || command->status != CL_RUNNING) continue;
+        if (found) found[count] = command;
+        count++;
+    }
     return count;
 }
 
@@ -153,7 +156,7 @@ static bool awaits_the_user(void)
 /* Whether any has ended. */
 static bool take_turns(void)
 {
-    cl_event commands[MOST_TAKING_TURNS];
+    cl_event commands[find_turn_takers(NULL) + 1];
     int count = find_turn_takers(commands);
     if (count) channels_run(commands, count);
     bool has_ended = false;
@@ -168,10 +171,10 @@ void command_await(cl_event event_or_null, cl_command_queue queue_or_null)
         if (take_turns()) continue;
         object_call_now();
         if (is_over(event_or_null, queue_or_null)) break;
-        cl_event stuck[MOST_TAKING_TURNS];
-        bool may_be_deadlock = find_turn_takers(stuck) && !awaits_the_user() &&
+        bool may_be_deadlock = find_turn_takers(NULL) && !awaits_the_user() &&
                                (!event_or_null || event_or_null->queue);
         if (session_sleep(may_be_deadlock ? patience_seconds : 0) || take_turns()) continue;
+        cl_event stuck[find_turn_takers(NULL) + 1];
         channels_report_deadlock(stuck, find_turn_takers(stuck));
         command_advance();
     }
