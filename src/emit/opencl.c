@@ -20,6 +20,10 @@ static const char prelude[] =
     "#define FENCE() mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\n"
     "#endif\n"
 
+    /* Mesa 22.3 compares an int that was cast to long wrongly with any constant. Compilers that
+     * are built on LLVM's optimiser turn these shifts back into the cast. */
+    "#define WIDEN(x) ((i64)((u64)(u32)(x) << 32) >> 32)\n"
+
     "#define OVERLOADED static inline __attribute__((overloadable))\n"
     "#define ATOMIC_READ(T, p) atomic_read(p)\n"
     "#define ATOMIC_SWAP_IF(T, p, old, value) swap_if(p, &old, (T)(value))\n"
@@ -137,6 +141,7 @@ const Dialect emit_opencl = {
     .restrict_word = "restrict",
     .function_prefix = "static ",
     .math_suffixes = {"", "", ""},
+    .widen = "WIDEN",
     .kernel = print_kernel,
     .array_prefix = array_prefix,
     .native_atomic = native_atomic,
