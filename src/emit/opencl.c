@@ -53,7 +53,12 @@ static const char prelude[] =
     "    *old = (T)((found & mask) >> shift); \\\n"
     "    return found == expected; }\n"
 
+    "#define SATURATING(T, I, name, of_nan) \\\n"
+    "OVERLOADED I troika_quick_to_##I(T x) { return (of_nan) && isnan(x) ? (I)(of_nan) : convert_##name##_sat(x); }\n"
+
     "#define FLOAT_PARTS(T) \\\n"
+    "SATURATING(T, i32, int, sizeof(T) == 4 ? 0 : INT_MIN) SATURATING(T, i64, long, LONG_MIN) \\\n"
+    "SATURATING(T, u32, uint, sizeof(T) == 4 ? 0 : INT_MIN) SATURATING(T, u64, ulong, LONG_MIN) \\\n"
     "OVERLOADED T troika_frexp_fraction(T x) { int n; return frexp(x, &n); } \\\n"
     "OVERLOADED int troika_frexp_exponent(T x) { int n = 0; frexp(x, &n); return n; } \\\n"
     "OVERLOADED T troika_modf_fraction(T x) { T whole; return modf(x, &whole); } \\\n"
