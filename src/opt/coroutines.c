@@ -7,9 +7,9 @@
 #include "opt/coroutines.h"
 
 #include "ir/channel.h"
+#include "ir/origins.h"
 #include "opt/canonical.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -24,7 +24,8 @@ typedef struct Joiner {
     /* Of the kernel at hand. */
     IrVar *state, *at, *turn;
     int64_t state_bytes;
-    int waits;
+    int waits, endless_loops; /* the second: around the statement at hand */
+    const IrOrigin *origins;
     IrVars arrays;
     IrNodes addresses;
     Error *err;
@@ -154,8 +155,20 @@ static IrNode *resumable_for(Joiner *j, IrNode *loop)
     IrNode *leave = ir_if(b, ir_binary(b, IR_LE, ir_use(b, end), ir_use(b, counter)),
                           ir_statement(b, IR_EXIT, whole->var, NULL), NULL);
     IrNode *step = set(j, counter, edit_with(b, IR_ADD, ir_use(b, counter), 1));
-    ir_append(b, whole, ir_loop(b, EDIT_BLOCK(b, leave, resumable(j, ir_body(loop)), step)));
+
+    /* A kernel that polls a counted number of times is getting on, even if it finds nothing. */
+    IrNode *progress = j->endless_loops ? NULL : set(j, j->idle, i32(j, 0));
+    IrNode *body = resumable(j, ir_body(loop));
+    ir_append(b, whole, ir_loop(b, EDIT_BLOCK(b, leave, body, step, progress)));
     return whole;
+}
+
+static IrNode *resumable_loop(Joiner *j, IrNode *loop)
+{
+    j->endless_loops++;
+    IrNode *body = resumable(j, ir_body(loop));
+    j->endless_loops--;
+    return ir_loop(j->b, body);
 }
 
 static IrNode *resumable(Joiner *j, IrNode *s)
@@ -165,7 +178,7 @@ static IrNode *resumable(Joiner *j, IrNode *s)
     if (s->op == IR_CALL) return wait_point(j, s);
     if (s->op == IR_BLOCK) return resumable_block(j, s);
     if (s->op == IR_FOR) return resumable_for(j, s);
-    if (s->op == IR_LOOP) return ir_loop(b, resumable(j, ir_body(s)));
+    if (s->op == IR_LOOP) return resumable_loop(j, s);
     IrNode *is_first = at_is(j, IR_LE, j->waits + count_waits(j, ir_kid(s, 1)));
     IrNode *condition = ir_select(b, at_is(j, IR_EQ, 0), ir_kid(s, 0), is_first);
     IrNode *then = resumable(j, ir_kid(s, 1));
@@ -187,7 +200,7 @@ static bool prepare(Joiner *j, IrNode *s)
                         "file; move '%s' there",
                         s->callee->name);
     if (s->op == IR_FOR && s->role != IR_UNROLLED) s->role = IR_SEQUENTIAL;
-    const IrVar *origin = s->op == IR_STORE ? effect_origin(ir_kid(s, 0)) : NULL;
+    const IrVar *origin = s->op == IR_STORE ? ir_origin_of(j->origins, ir_kid(s, 0)).root : NULL;
     if (origin && !strncmp(origin->name, CHANNEL_GLOBAL, strlen(CHANNEL_GLOBAL))) {
         *s = *EDIT_BLOCK(j->b, edit_take(j->b, s), set(j, j->idle, i32(j, 0)));
         return true;
@@ -203,6 +216,7 @@ static IrNode *turn_of(Joiner *j, IrFunc *joined, const IrModule *linked)
     IrFunc *kernel = ir_module_absorb(b->module, linked);
     opt_resolve_geometry_in(b, kernel->body);
     opt_canonicalise(b, kernel->body);
+    j->origins = ir_origins(b->module, kernel);
     if (!prepare(j, kernel->body)) return NULL;
     edit_flatten(b->module->arena, kernel->body);
 

@@ -65,6 +65,13 @@ void lower_isolate(Opt *o, IrNode *body, IrRole role);
 /* Makes the body of each group one item loop. */
 bool lower_lockstep(Opt *o);
 
+/* Whether an item that trapped would miss a barrier, on a device that lets none stay away. */
+bool lower_traps_part_items(const Opt *o, IrNode *items);
+
+/* There, makes the whole group take any trap that a barrier follows. `body` is what each item runs,
+ * all taking the same way to each barrier, and `arrays` is the block of the group's arrays. */
+void lower_traps_together(Opt *o, IrNode *body, IrVar *item, IrNode *arrays);
+
 /* Declares the arrays of a GPU's group in `inside`, or those in main memory in `before`. */
 bool lower_group_arrays(Opt *o, IrNode *group, IrNodes arrays, IrNode *before, IrNode *inside);
 

@@ -88,6 +88,7 @@ static void merge_block(Group *g, IrNode *block, bool is_whole_body)
  */
 static bool leaves_items_out(Opt *o, IrNode *items)
 {
+    if (lower_traps_part_items(o, items)) return !lower_items_agree(o, items, &(IrVars){0});
     IrNodes barriers = {0};
     if (!o->limits->has_exchanges) ir_collect(o->arena, items, IR_BARRIER, &barriers);
     LIST_FOR (each, barriers)
@@ -119,6 +120,7 @@ static bool merge_group(Opt *o, IrNode *loop)
     b->place = loop->place;
     Group g = {o, edit_counted(b, IR_ITEM, "item", size), ir_block(b, NULL)};
     merge_block(&g, ir_body(loop), true);
+    lower_traps_together(o, ir_body(loop), g.items->var, g.arrays);
     IrNode *group = edit_take(b, loop), *before = ir_block(b, NULL), *inside = ir_block(b, NULL);
     if (!lower_group_arrays(o, group, g.arrays->kids, before, inside)) return false;
     g.items->kids.at[2] = ir_body(group);
