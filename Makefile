@@ -13,21 +13,28 @@ export IMAGE PREFIX
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 export LSAN_OPTIONS ?= suppressions="$(CURDIR)/tests/leaks.supp":print_suppressions=0
 
-CTEST = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $(JOBS) $(CTEST_FLAGS)
+# make runs a prerequisite once, perhaps for an earlier goal and before this one's packages came. So
+# each goal takes its steps in a make of its own.
+STEPS = $(MAKE) --no-print-directory
+
+BEFORE_TESTS = packages-build packages-demo packages-test python-tools all
+CTEST = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $(JOBS) $(CTEST_FLAGS) \
+              --output-junit results.xml --test-output-size-passed 1000000
 
 .PHONY: all configure product python-tools demo test test-long test-threads bench lint format install deb fuzz packages clean help
 .NOTPARALLEL:
 
-all: configure ## build build/bin/troika and the tests
+all: ## build build/bin/troika and the tests
+	+@$(STEPS) configure
 	cmake --build $(BUILD) -j $(JOBS)
 
+# Each time, since CMake looks for what was missing only when it is run.
 configure:
 	@command -v cmake > /dev/null || { echo "cmake is missing; run 'make packages'" >&2; exit 1; }
-	@if [ -n "$(CMAKE_FLAGS)" ] || [ ! -f $(BUILD)/build.ninja ]; then \
-	    cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS); \
-	fi
+	@cmake -S . -B $(BUILD) -G Ninja --log-level=NOTICE $(CMAKE_FLAGS)
 
-product: configure
+product:
+	+@$(STEPS) configure
 	cmake --build $(BUILD) -j $(JOBS) --target troika
 
 packages: packages-build ## install what building and running troika needs
@@ -35,14 +42,19 @@ packages: packages-build ## install what building and running troika needs
 packages-%:
 	@scripts/install-packages $*
 
-demo: packages-build packages-demo product ## run the demo; IMAGE=photo.jpg filters your picture
+demo: ## run the demo; IMAGE=photo.jpg filters your picture
+	+@$(STEPS) packages-build packages-demo product
 	@examples/demo/run $(BUILD)/bin/troika $(BUILD)/demo "$$IMAGE"
 
-test: packages-build packages-demo packages-test python-tools all ## run the tests
+test: ## run the tests
+	+@$(STEPS) $(BEFORE_TESTS)
 	$(CTEST) --label-exclude '$(LEAVE_OUT)'
+	@scripts/list-skipped $(BUILD)/results.xml
 
-test-long: packages-build packages-demo packages-test python-tools all ## run the slow tests
+test-long: ## run the slow tests
+	+@$(STEPS) $(BEFORE_TESTS)
 	$(CTEST) --label-regex long --timeout 0
+	@scripts/list-skipped $(BUILD)/results.xml
 
 # The sanitiser cannot see libgomp's barriers (openmp/host), and takes faults for itself (faults/devices).
 THREAD_TESTS = -R '^(across|cuda|faults|opencl|openmp|runtime|tuning)/' \
@@ -58,22 +70,27 @@ fuzz: packages-build packages-fuzz ## fuzz each parser for FUZZ_SECONDS (60)
 	cmake --build build-fuzz -j $(JOBS) --target fuzzer
 	tests/fuzz/run build-fuzz $(FUZZ_SECONDS)
 
-bench: packages-build packages-bench product ## time troika beside its peers
+bench: ## time troika beside its peers
+	+@$(STEPS) packages-build packages-bench product
 	bench/run
 
-lint: packages-build packages-lint python-tools configure ## check format and run the linters
+lint: ## check format and run the linters
+	+@$(STEPS) packages-build packages-lint python-tools configure
 	scripts/lint $(BUILD)
 
-format: packages-lint python-tools ## format the sources
+format: ## format the sources
+	+@$(STEPS) packages-lint python-tools
 	scripts/lint --format
 
 python-tools:
 	@scripts/install-python-tools $(VENV)
 
-install: product ## install under PREFIX (/usr/local)
+install: ## install under PREFIX (/usr/local)
+	+@$(STEPS) product
 	cmake --install $(BUILD) --prefix "$$PREFIX"
 
-deb: packages-build packages-deb product ## make a Debian package in the build folder
+deb: ## make a Debian package in the build folder
+	+@$(STEPS) packages-build packages-deb product
 	cd $(BUILD) && cpack
 
 clean: ## remove the build folder

@@ -1,3 +1,5 @@
 add_python_test(install/prefix install_test.py CASES Prefix LABELS once)
 add_python_test(install/package install_test.py CASES Package LABELS once)
 add_python_test(install/clone install_test.py CASES Clone LABELS long)
+add_python_test(install/make-orders make_test.py CASES Orders LABELS once)
+add_python_test(install/late-packages make_test.py CASES LatePackages LABELS once)
