@@ -19,6 +19,7 @@ enum { TROIKA_ABI_VERSION = 1 };
  * number 0, and the host as number 1. */
 enum {
     TROIKA_HOST = -1, /* also for an if clause that is false */
+    TROIKA_INVALID_DEVICE = -4,
     TROIKA_DEFAULT_DEVICE = -1000
 };
 
@@ -90,7 +91,8 @@ enum {
     TROIKA_MEMBER = 64,   /* members of one struct have its address as `base`, and stay together */
     TROIKA_PARAMETER = 128, /* such items, in order, are the kernel's parameters */
     TROIKA_AWAITED = 256,   /* the region sets this unnamed scalar's copy; the host reads it next */
-    TROIKA_REDUCED = 512    /* and the region sets it by a reduction */
+    TROIKA_REDUCED = 512,   /* and the region sets it by a reduction */
+    TROIKA_UNREAD = 1024    /* a scalar that comes back, though the host does not read it next */
 };
 
 /* What is known about an item when it is compiled. Their order does not matter to the mapping. */
@@ -144,6 +146,11 @@ TroikaList *troika_list_new(const TroikaConstruct *construct, const TroikaData *
 void troika_list_add(TroikaList *list, int item, void *base, void *begin, unsigned long size_bytes,
                      void *pointer);
 void troika_list_free(TroikaList *list);
+
+/* Called before the construct if the host compiler knows that an item's object ends after
+ * `room_bytes`, which is less than its size. */
+void troika_overrun(const TroikaConstruct *construct, int item, unsigned long size_bytes,
+                    unsigned long room_bytes);
 
 /* For use_device_ptr and use_device_addr. What is not mapped is returned as it is. */
 void *troika_device_address(int device, const void *host);

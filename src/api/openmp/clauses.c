@@ -8,6 +8,7 @@
 #include "api/openmp/modules.h"
 #include "api/openmp/overlap.h"
 #include "base/host.h"
+#include "runtime/check/host_memory.h"
 #include "runtime/direct.h"
 #include "runtime/options.h"
 
@@ -42,6 +43,15 @@ Mapping *clauses_mapping(const Clauses *c, int item)
                                                                : mapping_of_pointer(pointer);
 }
 
+/* The mapping whose count the item changes. An empty section counts for the one that it lies in. */
+static Mapping *counted_mapping(const Clauses *c, int i)
+{
+    const TroikaItem *item = &c->construct->items[i];
+    if (has_storage(c, i)) return storage_mapping(c, i);
+    bool counts = !c->is_region && item->kind == TROIKA_MAP && !(item->flags & TROIKA_IMPLICIT);
+    return counts ? mapping_find(c->data[i].begin, 0) : NULL;
+}
+
 static bool contains(Span outer, Span inner)
 {
     return outer.start <= inner.start && inner.end <= outer.end;
@@ -68,6 +78,24 @@ static bool validate(const Clauses *c, int i, const Mapping *mapping, Error *err
                         "'%s' must be present on the device, but is not; map it first, "
                         "or leave out `present`",
                         item->name);
+    return true;
+}
+
+/* An empty section needs no mapping, unless it is said to be present. */
+static bool validate_empty(const Clauses *c, int i, Error *err)
+{
+    return !(c->construct->items[i].flags & TROIKA_PRESENT) || !c->data[i].begin ||
+           clauses_mapping(c, i) || validate(c, i, NULL, err);
+}
+
+bool clauses_fit(const Clauses *c, Error *err)
+{
+    for (int i = 0; run_options.check && i < c->construct->item_count; i++) {
+        const TroikaData *data = &c->data[i];
+        if (!has_storage(c, i)) continue;
+        size_t room_bytes = host_room_bytes(data->base, data->begin, data->size_bytes);
+        if (!mistakes_fits(c->construct, i, data->size_bytes, room_bytes, err)) return false;
+    }
     return true;
 }
 
@@ -189,6 +217,19 @@ static bool is_named_twice(const Clauses *c, int i, const Mapping *mapping)
     return false;
 }
 
+/* Copies the part of the span that is in the mapping. */
+static bool copy_span(const Clauses *c, int i, Mapping *mapping, Span span, CopyKind kind,
+                      Error *err)
+{
+    if (span.start < mapping->span.start) span.start = mapping->span.start;
+    if (span.end > mapping->span.end) span.end = mapping->span.end;
+    if (mapping->history && kind == COPY_OUT)
+        mistakes_before_copy_out(mapping, span, c->construct, i);
+    if (!mapping_copy(c->queue, mapping, span, kind, c->site, err)) return false;
+    if (mapping->history) mistakes_copied(mapping, span, kind);
+    return true;
+}
+
 /* Of data that is on the device for this one kernel, only what it touches has to move. What is
  * copied back must have been copied in, since the kernel may write only some of that. */
 static bool copy_item(const Clauses *c, int i, Mapping *mapping, CopyKind kind, Error *err)
@@ -209,7 +250,21 @@ static bool copy_item(const Clauses *c, int i, Mapping *mapping, CopyKind kind, 
         if (range_is_none(bytes)) return true;
         span = (Span){(uint64_t)bytes.least, (uint64_t)bytes.most + 1};
     }
-    return mapping_copy(c->queue, mapping, span, kind, c->site, err);
+    return copy_span(c, i, mapping, span, kind, err);
+}
+
+static void count_in(Mapping *mapping)
+{
+    if (mapping->counted_in != step && mapping->references != MAPPED_FOR_EVER)
+        mapping->references++;
+    mapping->counted_in = step;
+}
+
+static bool enter_empty_item(const Clauses *c, int i, Error *err)
+{
+    Mapping *mapping = counted_mapping(c, i);
+    if (mapping) count_in(mapping);
+    return validate_empty(c, i, err);
 }
 
 static bool enter_item(const Clauses *c, int i, Error *err)
@@ -218,9 +273,7 @@ static bool enter_item(const Clauses *c, int i, Error *err)
     if (!validate(c, i, mapping, err)) return false;
     if (!mapping) mapping = create(c, i, err);
     if (!mapping) return false;
-    if (mapping->counted_in != step && mapping->references != MAPPED_FOR_EVER)
-        mapping->references++;
-    mapping->counted_in = step;
+    count_in(mapping);
 
     unsigned flags = c->construct->items[i].flags;
     bool moves = flags & TROIKA_TO && (mapping->created_in == step || flags & TROIKA_ALWAYS);
@@ -253,10 +306,11 @@ bool clauses_enter(const Clauses *c, Error *err)
     int count = c->construct->item_count;
     for (int i = 0; i < count; i++)
         if (has_storage(c, i) && !enter_item(c, i, err)) return false;
-    for (int i = 0; i < count; i++)
-        if (c->construct->items[i].kind == TROIKA_MAP && c->data[i].pointer &&
-            !attach_item(c, i, err))
-            return false;
+    for (int i = 0; i < count; i++) {
+        if (c->construct->items[i].kind != TROIKA_MAP) continue;
+        if (!has_storage(c, i) && !enter_empty_item(c, i, err)) return false;
+        if (c->data[i].pointer && !attach_item(c, i, err)) return false;
+    }
     return true;
 }
 
@@ -292,9 +346,10 @@ bool clauses_exit(const Clauses *c, Error *err)
     for (int i = 0; i < count; i++) {
         unsigned flags = c->construct->items[i].flags;
         bool deletes = flags & TROIKA_DELETE;
-        Mapping *mapping =
-            deletes ? mapping_find(c->data[i].begin, c->data[i].size_bytes) : storage_mapping(c, i);
-        if (!mapping && has_storage(c, i) && !validate(c, i, NULL, err)) return false;
+        Mapping *mapping = counted_mapping(c, i);
+        if (!mapping &&
+            !(has_storage(c, i) ? validate(c, i, NULL, err) : validate_empty(c, i, err)))
+            return false;
         if (!mapping) continue;
         if (mapping->references != MAPPED_FOR_EVER && mapping->references)
             mapping->references = deletes ? 0 : mapping->references - (mapping->counted_in != step);
@@ -317,12 +372,11 @@ bool clauses_exit(const Clauses *c, Error *err)
 static bool clauses_update(const Clauses *c, Error *err)
 {
     for (int i = 0; i < c->construct->item_count; i++) {
-        if (!has_storage(c, i)) continue;
         Mapping *mapping = storage_mapping(c, i);
         CopyKind kind = c->construct->items[i].flags & TROIKA_TO ? COPY_IN : COPY_OUT;
-        if (!validate(c, i, mapping, err)) return false;
-        if (mapping && !mapping_copy(c->queue, mapping, storage(c, i), kind, c->site, err))
+        if (!(has_storage(c, i) ? validate(c, i, mapping, err) : validate_empty(c, i, err)))
             return false;
+        if (mapping && !copy_span(c, i, mapping, storage(c, i), kind, err)) return false;
     }
     return true;
 }
@@ -335,11 +389,13 @@ static int move_data(const TroikaConstruct *construct, int device, const TroikaD
     device = entry_resolve(device);
     if (device == TROIKA_HOST) return device;
     troika_register(construct->module);
-    Queue *queue = entry_begin();
+    Queue *queue = entry_begin_on(device, action != clauses_enter);
+    device = entry_pinned_device();
     Clauses c = {queue, construct, data,
                  events_site(construct_place(construct), name, queue->device)};
     Error err;
-    if (!action(&c, &err) || !overlap_finish(queue, true, &err)) session_fail(&err);
+    if (!clauses_fit(&c, &err) || !action(&c, &err) || !overlap_finish(queue, true, &err))
+        session_fail(&err);
     session_unlock();
     return device;
 }
@@ -357,4 +413,13 @@ void troika_exit_data(const TroikaConstruct *construct, int device, const Troika
 void troika_update(const TroikaConstruct *construct, int device, const TroikaData *data)
 {
     move_data(construct, device, data, clauses_update, "(update)");
+}
+
+void troika_overrun(const TroikaConstruct *construct, int item, unsigned long size_bytes,
+                    unsigned long room_bytes)
+{
+    session_start();
+    Error err;
+    if (run_options.check && !mistakes_fits(construct, item, size_bytes, room_bytes, &err))
+        session_fail(&err);
 }

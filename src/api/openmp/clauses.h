@@ -11,6 +11,7 @@ typedef struct Clauses {
     const TroikaConstruct *construct;
     const TroikaData *data;
     Site *site;
+    bool is_region; /* whose end undoes what its start did to the counts */
 
     /* For a target region that is not checked, what its kernel may do with each item; else NULL.
      * Data that is on the device for this one kernel needs only the copies that could be seen. */
@@ -21,6 +22,9 @@ typedef struct Clauses {
     void (*find_footprints)(const struct Clauses *c, Footprint *by_item);
     struct Plan *plan;
 } Clauses;
+
+/* Under TROIKA_CHECK, whether what may be copied lies within the host's objects. */
+bool clauses_fit(const Clauses *c, Error *err);
 
 bool clauses_enter(const Clauses *c, Error *err);
 bool clauses_exit(const Clauses *c, Error *err);

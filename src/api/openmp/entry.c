@@ -1,4 +1,8 @@
-/* Device numbers as the program sees them. */
+/* Device numbers as the program sees them, and the data environment that each leads to.
+ *
+ * A program that says device(1) without ever having asked for the host's number means a GPU, as
+ * older compilers numbered them. It gets two devices, and never a silent fallback. OpenMP leaves
+ * the default device open, so that is 1 for as long as such a program keeps to 1. */
 #include "api/openmp/entry.h"
 
 #include "api/openmp/mistakes.h"
@@ -12,12 +16,18 @@
 
 /* The host's OpenMP library keeps this for each task, if the program has one. */
 extern int omp_get_default_device(void) __attribute__((weak));
+extern void omp_set_default_device(int device) __attribute__((weak));
 
-enum { UNSETTLED = INT_MIN };
+enum { UNSETTLED = INT_MIN, FIRST_PINNED = TROIKA_DEFAULT_DEVICE - ENVIRONMENT_COUNT };
 
 static pthread_once_t started = PTHREAD_ONCE_INIT;
 static atomic_int device_count = UNSETTLED;
-static int64_t first_default_device;
+static int64_t first_default_device = TROIKA_DEFAULT_DEVICE;
+static atomic_int last_default_device = TROIKA_DEFAULT_DEVICE; /* that any task has chosen */
+
+/* These need the lock. */
+static int first_number = UNSETTLED; /* of the first environment */
+static bool has_named_zero;
 
 static bool read_offload_policy(Error *err)
 {
@@ -37,6 +47,7 @@ static void start(void)
     if (!read_offload_policy(&err) ||
         !setting_integer("OMP_DEFAULT_DEVICE", TROIKA_HOST, INT32_MAX, &first_default_device, &err))
         session_fail(&err);
+    last_default_device = (int)first_default_device;
 }
 
 /* The first proposal stands, so that the program always gets one answer. */
@@ -52,24 +63,98 @@ int entry_device_count(void)
     return settle_device_count(1);
 }
 
-/* A program that says device(1) without ever having asked for the host's number means a GPU, as
- * older compilers numbered them. It gets two numbers for the device, and never a silent fallback.
- */
+/* The host's library answers 0 also for a negative number, and where none was chosen. */
+static int chosen_default_device(void)
+{
+    int last = last_default_device;
+    if (!omp_get_default_device || (last < 0 && last != TROIKA_DEFAULT_DEVICE)) return last;
+    int device = omp_get_default_device();
+    return device || last != TROIKA_DEFAULT_DEVICE ? device : TROIKA_DEFAULT_DEVICE;
+}
+
 int entry_resolve(int device)
 {
     pthread_once(&started, start);
-    if (device == TROIKA_DEFAULT_DEVICE)
-        device = omp_get_default_device ? omp_get_default_device() : (int)first_default_device;
+    if (device == TROIKA_DEFAULT_DEVICE) device = chosen_default_device();
+    if (device == TROIKA_INVALID_DEVICE) {
+        Error err;
+        error_set(&err, "the device number is omp_invalid_device; use 0, or omp_initial_device "
+                        "for the host");
+        session_fail(&err);
+    }
     if (device == 1) settle_device_count(first_default_device == 1 ? 1 : 2);
     int host = device_count;
     return device == host || host == 0 ? TROIKA_HOST : device;
 }
 
-Queue *entry_begin(void)
+static int implied_default_device(void)
 {
+    return first_number == 1 && !has_named_zero;
+}
+
+int troika_omp_get_default_device(void)
+{
+    pthread_once(&started, start);
+    int device = chosen_default_device();
     session_lock();
+    if (device == TROIKA_DEFAULT_DEVICE) device = implied_default_device();
+    session_unlock();
+    return device;
+}
+
+/* The host goes by its own number, which the host's library can keep for each task. */
+void troika_omp_set_default_device(int device)
+{
+    pthread_once(&started, start);
+    if (device == TROIKA_HOST) device = entry_device_count();
+    last_default_device = device;
+    if (omp_set_default_device) omp_set_default_device(device);
+}
+
+/* ---- Data environments ---- */
+
+static bool holds_mapped_data(void)
+{
+    for (const Mapping *m = mapping_after(NULL); m; m = mapping_after(m))
+        if (m->references != MAPPED_FOR_EVER) return true;
+    return false;
+}
+
+/* Device 1 takes over what went to the default device before, unless it starts with data of its own
+ * beside that. Numbers that no device has mean the default one. */
+static int environment_of(int device, bool expects_data)
+{
+    if (device >= FIRST_PINNED && device < TROIKA_DEFAULT_DEVICE) return device - FIRST_PINNED;
+    has_named_zero |= device == 0;
+    if (device != 0 && device != 1)
+        device = implied_default_device();
+    else if (first_number == UNSETTLED)
+        first_number = device == 1 && (expects_data || !holds_mapped_data());
+    return first_number != UNSETTLED && device != first_number;
+}
+
+int entry_pinned_device(void)
+{
+    return FIRST_PINNED + mapping_environment();
+}
+
+static Queue *open_home(void)
+{
     Error err;
     Queue *home = queue_default(&err);
     if (!home || !modules_place_globals(home, &err)) session_fail(&err);
     return home;
+}
+
+Queue *entry_begin(void)
+{
+    session_lock();
+    return open_home();
+}
+
+Queue *entry_begin_on(int device, bool expects_data)
+{
+    session_lock();
+    mapping_select(environment_of(device, expects_data));
+    return open_home();
 }

@@ -12,27 +12,49 @@ typedef struct Attachment {
     uint64_t host_value; /* kept here while a copy from the device passes over it */
 } Attachment;
 
-static Span *mappings;
+static Span *environments[ENVIRONMENT_COUNT];
+static int selected;
 static Mapping *spare_mappings;
+
+int mapping_environment(void)
+{
+    return selected;
+}
+
+/* Only one copy of a global can stand at its host address in the check's reference. A launch gives
+ * those that it uses their homes again. */
+void mapping_select(int environment)
+{
+    if (environment == selected) return;
+    for (Mapping *m = mapping_after(NULL); m; m = mapping_after(m))
+        if (m->owns_buffer) m->buffer->label.home = NULL;
+    selected = environment;
+}
 
 Mapping *mapping_find(const void *host, size_t size_bytes)
 {
     uintptr_t start = (uintptr_t)host;
-    return (Mapping *)spans_overlapping(mappings, start, start + (size_bytes ? size_bytes : 1));
+    return (Mapping *)spans_overlapping(environments[selected], start,
+                                        start + (size_bytes ? size_bytes : 1));
 }
 
-Mapping *mapping_from(uintptr_t host)
+Mapping *mapping_after(const Mapping *mapping)
 {
-    return (Mapping *)spans_from(mappings, host);
+    uint64_t from = mapping ? mapping->span.end : 0;
+    for (int e = mapping ? mapping->environment : 0; e < ENVIRONMENT_COUNT; e++, from = 0) {
+        Span *next = spans_from(environments[e], from);
+        if (next) return (Mapping *)next;
+    }
+    return NULL;
 }
 
 Mapping *mapping_of_pointer(const void *host)
 {
     uintptr_t address = (uintptr_t)host;
     if (!address) return NULL;
-    Mapping *next = mapping_from(address);
+    Mapping *next = (Mapping *)spans_from(environments[selected], address);
     if (next && (next->span.start <= address || next->base <= address)) return next;
-    return (Mapping *)spans_holding(mappings, address - 1);
+    return (Mapping *)spans_holding(environments[selected], address - 1);
 }
 
 Mapping *mapping_new(Span host, Buffer *buffer, DevPtr address, Error *err)
@@ -43,8 +65,12 @@ Mapping *mapping_new(Span host, Buffer *buffer, DevPtr address, Error *err)
         return NULL;
     }
     spare_mappings = mapping->next_spare;
-    *mapping = (Mapping){.span = host, .base = host.start, .buffer = buffer, .address = address};
-    spans_add(&mappings, &mapping->span);
+    *mapping = (Mapping){.span = host,
+                         .base = host.start,
+                         .buffer = buffer,
+                         .address = address,
+                         .environment = selected};
+    spans_add(&environments[selected], &mapping->span);
     return mapping;
 }
 
@@ -57,7 +83,7 @@ void mapping_remove(Queue *q, Mapping *mapping)
         free(attachment);
     }
     if (mapping->owns_buffer) buffer_free(q, mapping->buffer);
-    spans_remove(&mappings, &mapping->span);
+    spans_remove(&environments[mapping->environment], &mapping->span);
     mapping->next_spare = spare_mappings;
     spare_mappings = mapping;
 }
@@ -98,8 +124,6 @@ static Attachment *attachment_in(const Mapping *mapping, uint64_t start, uint64_
 
 bool mapping_copy(Queue *q, Mapping *mapping, Span host, CopyKind kind, Site *site, Error *err)
 {
-    if (host.start < mapping->span.start) host.start = mapping->span.start;
-    if (host.end > mapping->span.end) host.end = mapping->span.end;
     void *bytes = (void *)(uintptr_t)host.start;
     DevPtr address = mapping_translate(mapping, bytes);
     if (kind == COPY_IN) {
@@ -111,6 +135,5 @@ bool mapping_copy(Queue *q, Mapping *mapping, Span host, CopyKind kind, Site *si
         if (!queue_read(q, bytes, address, span_bytes(&host), site, err)) return false;
         ATTACHMENTS_FOR (a, mapping, host) memcpy(host_pointer(a), &a->host_value, sizeof(void *));
     }
-    if (mapping->history) mistakes_copied(mapping, host, kind);
     return true;
 }

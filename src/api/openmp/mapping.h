@@ -5,6 +5,12 @@
 
 #include "api/openmp/entry.h"
 
+/* Device numbers 0 and 1 have separate data, though one device holds both. The functions below work
+ * on the environment that is selected. */
+enum { ENVIRONMENT_COUNT = 2 };
+int mapping_environment(void);
+void mapping_select(int environment);
+
 /* The count of a global, and of memory that the program associated itself. */
 static const int64_t MAPPED_FOR_EVER = INT64_MAX;
 
@@ -14,6 +20,7 @@ typedef struct Mapping {
     Buffer *buffer; /* NULL for associated memory that is not ours */
     DevPtr address; /* of the span's start */
     bool owns_buffer;
+    int environment;
     int64_t references;
     uint64_t created_in, counted_in; /* steps: a construct counts once, however many items match */
     Span *attachments;               /* pointers in it whose device copies differ from the host's */
@@ -38,8 +45,8 @@ Mapping *mapping_find(const void *host, size_t size_bytes);
  * part is mapped, or just past an end. */
 Mapping *mapping_of_pointer(const void *host);
 
-/* The mapping at or above an address, to visit them all. */
-Mapping *mapping_from(uintptr_t host);
+/* Visits the mappings of all environments, starting from NULL. */
+Mapping *mapping_after(const Mapping *mapping);
 
 /* Adds one with no references, for a range that is free. NULL on failure. */
 Mapping *mapping_new(Span host, Buffer *buffer, DevPtr address, Error *err);
@@ -48,7 +55,7 @@ void mapping_remove(Queue *q, Mapping *mapping);
 /* Makes the device's copy of the pointer at `pointer`, which is in the mapping, hold `value`. */
 bool mapping_attach(Queue *q, Mapping *mapping, const void *pointer, DevPtr value, Error *err);
 
-/* Copies the part of the range that is in the mapping. Each side keeps its attached pointers. */
+/* Copies a range that is in the mapping. Each side keeps its attached pointers. */
 bool mapping_copy(Queue *q, Mapping *mapping, Span host, CopyKind kind, Site *site, Error *err);
 
 #endif

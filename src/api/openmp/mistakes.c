@@ -9,38 +9,19 @@
  * host never sends that variable again. If it does, it gets a note. */
 #include "api/openmp/mistakes.h"
 
+#include "api/openmp/history.h"
 #include "api/openmp/modules.h"
+#include "runtime/check/host_memory.h"
 #include "runtime/check/values.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-typedef struct History {
-    Arena *arena;
-    Place mapped_at; /* no file for a global */
-    const char *name, *section;
-    unsigned flags;
-    bool was_read, was_seen; /* by any kernel; by the host, or perhaps so */
-    bool was_changed;        /* by any kernel */
-    Producer *producer;      /* of results that nothing has used yet */
-
-    uint8_t *shared; /* the bytes when host and device last agreed */
-    uint8_t *is_shared;
-    Place stale_at; /* the first region that used an old value, if it has a file */
-    const char *stale_element;
-    bool may_be_meant; /* the host sent it later, or both sides had changed it */
-} History;
 
 /* Whether any result has left the device since it last held no mapping but those of globals. */
 static bool has_delivered;
 
 static bool any_history(bool (*matches)(const History *h))
 {
-    for (Mapping *m = mapping_from(0); m; m = mapping_from(m->span.end))
+    for (Mapping *m = mapping_after(NULL); m; m = mapping_after(m))
         if (m->history && matches(m->history)) return true;
     return false;
 }
@@ -55,24 +36,9 @@ static bool may_yet_deliver(const History *h)
     return h->was_changed && (h->producer || h->flags & TROIKA_FROM);
 }
 
-static void print_note(Place place, const Error *finding)
-{
-    fprintf(stderr, "%s:%d: note: %s\n", place.file, place.line, error_cause(finding));
-}
-
-/* "a[0:100]", as a clause would name the buffer. */
-static const char *section_text(Arena *arena, const char *name, const Layout *layout, int64_t start,
-                                size_t size_bytes)
-{
-    if (!layout->element) return arena_strdup(arena, name);
-    int64_t pitch = layout->element->size_bytes;
-    return arena_printf(arena, "%s[%" PRId64 ":%" PRId64 "]", name, start / pitch,
-                        (int64_t)size_bytes / pitch);
-}
-
 static const char *piece_section(Arena *arena, const Piece *piece)
 {
-    return section_text(arena, piece->name, piece->layout, piece->start, piece->size_bytes);
+    return history_section(arena, piece->name, piece->layout, piece->start, piece->size_bytes);
 }
 
 void mistakes_mapped(Mapping *mapping, Place place, unsigned flags)
@@ -85,11 +51,13 @@ void mistakes_mapped(Mapping *mapping, Place place, unsigned flags)
     *h = (History){.arena = arena,
                    .mapped_at = {place.file ? arena_strdup(arena, place.file) : NULL, place.line},
                    .name = arena_strdup(arena, label->name),
-                   .section = section_text(arena, label->name, layout_parse(arena, label->layout),
-                                           (int64_t)(mapping->address - label->origin), size_bytes),
+                   .layout = layout_parse(arena, label->layout),
+                   .start = (int64_t)(mapping->address - label->origin),
                    .flags = flags,
                    .shared = arena_alloc(arena, size_bytes),
                    .is_shared = arena_alloc(arena, size_bytes)};
+    h->section = history_section(arena, h->name, h->layout, h->start, size_bytes);
+    if (!(flags & TROIKA_TO)) host_read(h->shared, mapping_host(mapping), size_bytes);
     label->owner = mapping;
 }
 
@@ -109,11 +77,17 @@ static void settle(History *h, bool was_useful)
     h->producer = NULL;
 }
 
+static void deliver(History *h)
+{
+    h->was_seen = true;
+    has_delivered |= h->was_changed;
+    settle(h, true);
+}
+
 void mistakes_escaped(Mapping *mapping)
 {
-    mapping->history->was_seen = true;
-    has_delivered |= mapping->history->was_changed;
-    settle(mapping->history, true);
+    mapping->history->has_escaped = true;
+    deliver(mapping->history);
 }
 
 void mistakes_copied(Mapping *mapping, Span host, CopyKind kind)
@@ -122,14 +96,14 @@ void mistakes_copied(Mapping *mapping, Span host, CopyKind kind)
     size_t offset = host.start - mapping->span.start;
     memcpy(h->shared + offset, mapping_host(mapping) + offset, span_bytes(&host));
     memset(h->is_shared + offset, true, span_bytes(&host));
-    if (kind == COPY_OUT) mistakes_escaped(mapping);
+    if (kind == COPY_OUT) deliver(h);
     h->may_be_meant |= kind == COPY_IN && h->stale_at.file;
 }
 
 void mistakes_unwatched_launch(void)
 {
     has_delivered = true;
-    for (Mapping *m = mapping_from(0); m; m = mapping_from(m->span.end))
+    for (Mapping *m = mapping_after(NULL); m; m = mapping_after(m))
         if (m->history) mistakes_escaped(m);
 }
 
@@ -189,8 +163,7 @@ static uint8_t *with_host_changes(const Check *check, int index, bool overrides,
     const uint8_t *device = check->snapshot.before[index];
     size_t size_bytes = piece->size_bytes;
     uint8_t *host = arena_alloc(check->snapshot.arena, size_bytes);
-    struct iovec to = {host, size_bytes}, from = {mapping_host(mapping), size_bytes};
-    if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) != (ssize_t)size_bytes ||
+    if (!host_read(host, mapping_host(mapping), size_bytes) ||
         memcmp(host, h->shared, size_bytes) == 0)
         return NULL;
 
@@ -249,6 +222,7 @@ void mistakes_after_launch(const Check *check, Producer *producer)
             has_delivered |= has_changed && !piece->buffer->label.is_private;
             continue;
         }
+        history_track_results(h, piece, s->before[i], check->got[i], producer->place);
         h->was_read |= piece->access.reads;
         if (piece->access.reads && h->producer != producer) settle(h, true);
 
@@ -288,7 +262,7 @@ void mistakes_in_scalars(const Check *check, Producer *producer, const TroikaCon
         if (is_in_vain || item->flags & TROIKA_REDUCED)
             check_report(&finding);
         else
-            print_note(producer->place, &finding);
+            history_note(producer->place, &finding);
     }
 }
 
@@ -304,7 +278,7 @@ static void judge_staleness(const History *h)
     if (!h->may_be_meant)
         check_report(&finding);
     else
-        print_note(h->stale_at, &finding);
+        history_note(h->stale_at, &finding);
 }
 
 static void judge_dropped_result(History *h)
@@ -330,7 +304,7 @@ static void judge_dropped_result(History *h)
     if (is_lost)
         check_report(&finding);
     else if (h->flags & TROIKA_TO)
-        print_note(producer->place, &finding);
+        history_note(producer->place, &finding);
 }
 
 void mistakes_unmapped(Mapping *mapping)
@@ -338,12 +312,13 @@ void mistakes_unmapped(Mapping *mapping)
     History *h = mapping->history;
     if (h->stale_at.file) judge_staleness(h);
     if (h->producer) judge_dropped_result(h);
+    history_judge_remainder(h);
     mapping->history = NULL;
     arena_free(h->arena);
 }
 
 void mistakes_at_exit(void)
 {
-    for (Mapping *m = mapping_from(0); m; m = mapping_from(m->span.end))
+    for (Mapping *m = mapping_after(NULL); m; m = mapping_after(m))
         if (m->history) mistakes_unmapped(m);
 }

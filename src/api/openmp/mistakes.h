@@ -18,9 +18,15 @@ typedef struct Producer {
 /* The life of a mapping. The first two give it a history, without which the rest are not called. */
 void mistakes_mapped(Mapping *mapping, Place place, unsigned flags);
 void mistakes_global_placed(Mapping *mapping, const void *first_value);
+void mistakes_before_copy_out(Mapping *mapping, Span host, const TroikaConstruct *construct,
+                              int item);
 void mistakes_copied(Mapping *mapping, Span host, CopyKind kind);
 void mistakes_escaped(Mapping *mapping); /* the program has learnt its device address */
 void mistakes_unmapped(Mapping *mapping);
+
+/* False if the item is one that is copied, and is longer than the room in its host object. */
+bool mistakes_fits(const TroikaConstruct *construct, int item, size_t size_bytes, size_t room_bytes,
+                   Error *err);
 
 /* Words what the reference found, and looks for stale data. False if the launch must not run. */
 bool mistakes_before_launch(Check *check, const Fault *fault, Error *err);

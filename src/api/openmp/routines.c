@@ -1,10 +1,17 @@
 /* OpenMP's device and device memory routines. */
 #include "api/openmp/mistakes.h"
+#include "runtime/rows.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Of the host's OpenMP library, if the program has one. LLVM's has these too, and the last. */
+extern int omp_pause_resource_all(int kind) __attribute__((weak));
+extern void GOMP_taskwait(void) __attribute__((weak));
+extern void GOMP_taskwait_depend(void **dependences) __attribute__((weak));
+extern int kmp_get_blocktime(void) __attribute__((weak));
 
 static bool is_host(int device)
 {
@@ -30,6 +37,18 @@ int troika_omp_get_device_num(void)
 int troika_omp_is_initial_device(void)
 {
     return !sandbox_is_inside();
+}
+
+/* A device may keep its data through either kind of pause, and gives up only its spare memory. */
+int troika_omp_pause_resource(int kind, int device)
+{
+    if (is_host(device)) return omp_pause_resource_all ? omp_pause_resource_all(kind) : 0;
+    Queue *q = entry_begin();
+    Error err;
+    if (!queue_finish(q, &err)) session_fail(&err);
+    queue_release_spares(q);
+    session_unlock();
+    return 0;
 }
 
 /* From here on, other libraries may use the buffer, so no work on it is left running. */
@@ -82,7 +101,7 @@ void troika_omp_target_free(void *address, int device)
 int troika_omp_target_is_present(const void *host, int device)
 {
     if (is_host(device)) return true;
-    entry_begin();
+    entry_begin_on(entry_resolve(device), false);
     bool is_present = mapping_find(host, 0);
     session_unlock();
     return is_present;
@@ -107,7 +126,7 @@ static void *device_address(Queue *q, Mapping *mapping, const void *host, const 
 void *troika_omp_get_mapped_ptr(const void *host, int device)
 {
     if (is_host(device)) return (void *)host;
-    Queue *q = entry_begin();
+    Queue *q = entry_begin_on(entry_resolve(device), true);
     void *address = device_address(q, mapping_find(host, 0), host, NULL);
     session_unlock();
     return address;
@@ -116,7 +135,7 @@ void *troika_omp_get_mapped_ptr(const void *host, int device)
 void *troika_device_address(int device, const void *host)
 {
     if (is_host(device)) return (void *)host;
-    Queue *q = entry_begin();
+    Queue *q = entry_begin_on(entry_resolve(device), true);
     void *address = device_address(q, mapping_of_pointer(host), host, host);
     session_unlock();
     return address;
@@ -125,14 +144,14 @@ void *troika_device_address(int device, const void *host)
 /* ---- Copies ---- */
 
 /* Memory that is not ours may be another library's, and is taken on trust. */
-static bool fits(const Queue *q, const char *address, size_t size_bytes, Error *err)
+static bool fits(const Queue *q, const char *routine, const char *address, size_t size_bytes,
+                 Error *err)
 {
     const Span *span = spans_holding(q->buffers, (uintptr_t)address);
     return !span || size_bytes <= span->end - (uintptr_t)address ||
-           error_set(err,
-                     "omp_target_memcpy is asked for %zu bytes, but the device's memory at %p "
-                     "ends after %zu",
-                     size_bytes, (const void *)address, (size_t)(span->end - (uintptr_t)address));
+           error_set(err, "%s is asked for %zu bytes, but the device's memory at %p ends after %zu",
+                     routine, size_bytes, (const void *)address,
+                     (size_t)(span->end - (uintptr_t)address));
 }
 
 static void copy(char *to, const char *from, size_t size_bytes, bool to_host, bool from_host)
@@ -144,8 +163,8 @@ static void copy(char *to, const char *from, size_t size_bytes, bool to_host, bo
     Queue *q = entry_begin();
     Site *site = events_site((Place){0}, "(omp_target_memcpy)", q->device);
     Error err;
-    bool ok = (to_host || fits(q, to, size_bytes, &err)) &&
-              (from_host || fits(q, from, size_bytes, &err));
+    bool ok = (to_host || fits(q, "omp_target_memcpy", to, size_bytes, &err)) &&
+              (from_host || fits(q, "omp_target_memcpy", from, size_bytes, &err));
     if (ok && from_host) ok = queue_write(q, (uintptr_t)to, from, size_bytes, site, &err);
     if (ok && to_host) ok = queue_read(q, to, (uintptr_t)from, size_bytes, site, &err);
     if (ok && !to_host && !from_host)
@@ -189,13 +208,72 @@ int troika_omp_target_memcpy_rect(void *to, const void *from, size_t element_byt
     return status;
 }
 
+void *troika_omp_target_memset(void *to, int value, size_t size_bytes, int device)
+{
+    if (!to || !size_bytes) return to;
+    if (is_host(device)) return memset(to, value, size_bytes);
+    Queue *q = entry_begin();
+    const size_t region[] = {size_bytes, 1, 1};
+    const uint8_t byte = (uint8_t)value;
+    Error err;
+    if (!fits(q, "omp_target_memset", to, size_bytes, &err) ||
+        !rows_fill(q, (Rows){(uintptr_t)to}, region, &byte, 1, &err) || !queue_finish(q, &err))
+        session_fail(&err);
+    session_unlock();
+    return to;
+}
+
+/* ---- The same as tasks, which run at once, as those of `nowait` do ---- */
+
+/* libgomp takes five counts and then the objects, which are two words each. LLVM's objects are
+ * different, so there all of the caller's tasks are waited for. */
+static void await_dependences(int count, omp_depend_t *objects)
+{
+    if (count <= 0 || !GOMP_taskwait_depend) return;
+    if (kmp_get_blocktime) {
+        GOMP_taskwait();
+        return;
+    }
+    for (ptrdiff_t i = 0; i < count; i++)
+        GOMP_taskwait_depend((void *[]){0, (void *)1, 0, 0, 0, (void *)((void **)objects + 2 * i)});
+}
+
+int troika_omp_target_memcpy_async(void *to, const void *from, size_t size_bytes, size_t to_offset,
+                                   size_t from_offset, int to_device, int from_device,
+                                   int dependence_count, omp_depend_t *dependences)
+{
+    await_dependences(dependence_count, dependences);
+    return troika_omp_target_memcpy(to, from, size_bytes, to_offset, from_offset, to_device,
+                                    from_device);
+}
+
+int troika_omp_target_memcpy_rect_async(void *to, const void *from, size_t element_bytes,
+                                        int dimensions, const size_t *volume,
+                                        const size_t *to_offsets, const size_t *from_offsets,
+                                        const size_t *to_extents, const size_t *from_extents,
+                                        int to_device, int from_device, int dependence_count,
+                                        omp_depend_t *dependences)
+{
+    await_dependences(dependence_count, dependences);
+    return troika_omp_target_memcpy_rect(to, from, element_bytes, dimensions, volume, to_offsets,
+                                         from_offsets, to_extents, from_extents, to_device,
+                                         from_device);
+}
+
+void *troika_omp_target_memset_async(void *to, int value, size_t size_bytes, int device,
+                                     int dependence_count, omp_depend_t *dependences)
+{
+    await_dependences(dependence_count, dependences);
+    return troika_omp_target_memset(to, value, size_bytes, device);
+}
+
 /* ---- Mappings that the program makes itself ---- */
 
 int troika_omp_target_associate_ptr(const void *host, const void *address, size_t size_bytes,
                                     size_t offset, int device)
 {
     if (is_host(device) || !host || !address || !size_bytes) return EINVAL;
-    Queue *q = entry_begin();
+    Queue *q = entry_begin_on(entry_resolve(device), false);
     DevPtr start = (uintptr_t)address + offset;
     Span span = {(uintptr_t)host, (uintptr_t)host + size_bytes};
     Error err;
@@ -212,7 +290,7 @@ int troika_omp_target_associate_ptr(const void *host, const void *address, size_
 int troika_omp_target_disassociate_ptr(const void *host, int device)
 {
     if (is_host(device)) return EINVAL;
-    Queue *q = entry_begin();
+    Queue *q = entry_begin_on(entry_resolve(device), true);
     Mapping *mapping = mapping_find(host, 0);
     bool ok = mapping && mapping->span.start == (uintptr_t)host && !mapping->owns_buffer;
     if (ok) mapping_remove(q, mapping);

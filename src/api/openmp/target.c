@@ -28,6 +28,7 @@ typedef struct Pending {
     Launcher launcher; /* without a plan if the region runs on the host */
     Check check;
     double start;
+    int environment; /* a twin may start constructs on other devices */
     void *parameters[];
 } Pending;
 
@@ -118,7 +119,7 @@ static void find_footprints(const Clauses *c, Footprint *by_item)
 static bool begin(Launcher *l, Error *err)
 {
     const Plan *plan = l->plan;
-    if (!clauses_enter(&l->clauses, err)) return false;
+    if (!clauses_fit(&l->clauses, err) || !clauses_enter(&l->clauses, err)) return false;
     for (int p = 0; p < plan->item_params; p++)
         if (!pass_item(l, p, err)) return false;
     for (int g = 0; g < plan->globals.count; g++)
@@ -271,6 +272,7 @@ static void **start_twin(Launcher *l)
     kept->call.args = kept->args = arena_copy(arena, l->args, (size_t)count * sizeof(IrArg));
     kept->copies = arena_copy(arena, (void *)l->copies, (size_t)count * sizeof(Buffer *));
     pending->start = clock_seconds();
+    pending->environment = mapping_environment();
     if (l->plan->runner == RUN_TWIN) {
         for (int p = 0; p < count; p++) pending->parameters[p] = &kept->args[p].value;
         if (run_options.check) mistakes_unwatched_launch();
@@ -309,6 +311,7 @@ void **troika_next(void **parameters)
     Pending *pending = (Pending *)((char *)parameters - offsetof(Pending, parameters));
     if (pending->launcher.plan) {
         Error err;
+        mapping_select(pending->environment);
         if (!finish_twin(pending, &err) || !end(&pending->launcher, &err)) session_fail(&err);
         session_unlock();
     }
@@ -318,9 +321,10 @@ void **troika_next(void **parameters)
 
 void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
 {
-    if (entry_resolve(device) == TROIKA_HOST) return run_on_host(&region->construct, data);
+    device = entry_resolve(device);
+    if (device == TROIKA_HOST) return run_on_host(&region->construct, data);
     troika_register(region->construct.module);
-    Queue *home = entry_begin();
+    Queue *home = entry_begin_on(device, true);
     Error err;
     if (!region->state) region->state = plan_new(region, home, &err);
     Plan *plan = region->state;
@@ -328,7 +332,8 @@ void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
 
     IrArg args[plan->kernel.param_count + 1];
     Buffer *copies[plan->kernel.param_count + 1];
-    Launcher l = {plan, {home, &region->construct, data, plan->kernel.site}, {0}, args, copies};
+    Launcher l = {
+        plan, {home, &region->construct, data, plan->kernel.site, true}, {0}, args, copies};
     if (plan->runner == RUN_KERNEL && !plan->is_checked && !run_options.check) {
         l.clauses.access = plan->access;
         l.clauses.plan = plan;

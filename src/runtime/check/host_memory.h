@@ -1,0 +1,15 @@
+/* Looks at host memory that a faulty program names, without trusting it to be there. */
+#ifndef TROIKA_RUNTIME_CHECK_HOST_MEMORY_H
+#define TROIKA_RUNTIME_CHECK_HOST_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* False if some of it cannot be read. */
+bool host_read(void *to, const void *from, size_t size_bytes);
+
+/* How many of the bytes at `begin` may belong to one object; never too few. `base` is the pointer
+ * from which the program reached them. */
+size_t host_room_bytes(const void *base, const void *begin, size_t size_bytes);
+
+#endif
