@@ -1,3 +1,11 @@
 # Code that another compiler is known to get wrong, unless troika steers it past the fault.
 add_program_test(compilers/clamps SOURCES clamps.c DEVICES cpu cuda opencl)
 add_program_test(compilers/clamps-cuda SOURCES clamps.cu DEVICES cuda opencl)
+
+add_program_test(compilers/wide-bounds SOURCES wide_bounds.c DEVICES cpu cuda opencl)
+
+# Mesa's drivers are not among the packages for testing, since every OpenCL program would load them.
+find_file(RUSTICL_DRIVER libRusticlOpenCL.so.1 PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+add_program_test(compilers/wide-bounds-mesa BUILT_BY compilers/wide-bounds DEVICES opencl
+                 ENVIRONMENT RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=${RUSTICL_DRIVER})
+test_needs(compilers/wide-bounds-mesa/opencl RUSTICL_DRIVER mesa-opencl-icd)
