@@ -25,6 +25,12 @@ void opt_structure_exits(IrBuilder *b, IrNode *body);
 /* Turns loops that count into counted loops, and makes every counter an i64. */
 bool opt_raise_loops(IrBuilder *b, IrNode *body);
 
+/* Gives the statement an i64 counter, if it is a counted loop with another. */
+bool opt_widen_counter(IrBuilder *b, IrNode *statement);
+
+/* Gives every counted loop moderate bounds (see range.h), which later passes rely on. */
+bool opt_moderate_bounds(IrBuilder *b, IrNode *body);
+
 /* Turns arrays and structs that are only accessed at constant offsets into variables. */
 bool opt_scalarise(IrBuilder *b, IrNode *body);
 

@@ -23,6 +23,15 @@ static inline bool range_within(Range inner, Range outer)
     return inner.least >= outer.least && inner.most <= outer.most;
 }
 
+/* More iterations than any machine will run, so a longer loop can be cut off here. */
+#define RANGE_ENDLESS (INT64_C(1) << 60)
+
+/* Whether two or three such numbers can be added or subtracted without overflow. */
+static inline bool range_is_moderate(Range range)
+{
+    return range_within(range, (Range){-2 * RANGE_ENDLESS, 2 * RANGE_ENDLESS});
+}
+
 static inline bool range_is_any(Range range)
 {
     return range.least == INT64_MIN && range.most == INT64_MAX;

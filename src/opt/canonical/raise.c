@@ -11,18 +11,27 @@
 #include "opt/effects.h"
 #include "opt/range.h"
 
+/* With steps up to this, a counter takes more than 2^50 iterations to move by 2^63. */
+enum { SHORT_STEP = 1 << 12 };
+
 typedef struct Counting {
     IrVar *counter;
     IrNode *limit;
     IrNode *step; /* its size, which is positive */
     bool downward;
     bool inclusive; /* the limit itself is still counted */
+    bool is_vast;   /* the start, the limit or the step may not be moderate */
     bool may_wrap;  /* even if it is signed, since the step is added in another type */
 } Counting;
 
 static IrNode *wide(IrBuilder *b, const IrNode *value)
 {
     return ir_cast(b, ir_type(IR_I64), ir_clone(b, value));
+}
+
+static IrNode *bits_of(IrBuilder *b, const IrNode *value)
+{
+    return ir_cast(b, ir_type(IR_U64), ir_clone(b, value));
 }
 
 /* C adds an unsigned step to an int, as in `i += blockDim.x`, by converting there and back. */
@@ -91,19 +100,43 @@ static bool cannot_wrap(const Counting *c, Range start)
     return c->downward ? reached.least >= whole.least : reached.most <= whole.most;
 }
 
+/* Whether the distance from the start, t * step, fits in an i64 in every iteration. */
+static bool distance_fits(const Counting *c, Range start)
+{
+    Range limit = range_of(c->limit);
+    Range low = c->downward ? limit : start, high = c->downward ? start : limit;
+    return !c->is_vast || low.least >= 0 || high.most < 0 || range_of(c->step).most <= SHORT_STEP;
+}
+
+/* The distance between any two integers of one type fits in a u64. */
+static IrNode *count_vast_trips(IrBuilder *b, const IrNode *low, const IrNode *high,
+                                const IrNode *step, bool inclusive)
+{
+    IrNode *runs = ir_binary(b, inclusive ? IR_LE : IR_LT, ir_clone(b, low), ir_clone(b, high));
+    IrNode *span = ir_binary(b, IR_SUB, bits_of(b, high), bits_of(b, low));
+    IrNode *further =
+        ir_binary(b, IR_DIV, edit_with(b, IR_SUB, span, !inclusive), bits_of(b, step));
+    further = ir_cast(b, ir_type(IR_I64), edit_with(b, IR_MIN, further, RANGE_ENDLESS));
+    return ir_select(b, runs, edit_with(b, IR_ADD, further, 1), ir_i64(b, 0));
+}
+
 static IrNode *count_trips(IrBuilder *b, const Counting *c, const IrNode *first)
 {
     IrNode *from = ir_clone(b, first), *to = wide(b, c->limit);
-    IrNode *span = c->downward ? ir_binary(b, IR_SUB, from, to) : ir_binary(b, IR_SUB, to, from);
+    IrNode *low = c->downward ? to : from, *high = c->downward ? from : to;
+    if (c->is_vast) return count_vast_trips(b, low, high, c->step, c->inclusive);
+    IrNode *span = ir_binary(b, IR_SUB, high, low);
     IrNode *rounding = edit_with(b, IR_SUB, ir_clone(b, c->step), !c->inclusive);
     span = edit_with(b, IR_MAX, ir_binary(b, IR_ADD, span, rounding), 0);
     return ir_binary(b, IR_DIV, span, ir_clone(b, c->step));
 }
 
+/* The counter after so many iterations, worked out in the type of their number. */
 static IrNode *after_trips(IrBuilder *b, const Counting *c, const IrNode *first, IrNode *trips)
 {
-    IrNode *moved = ir_binary(b, IR_MUL, trips, ir_clone(b, c->step));
-    IrNode *value = ir_binary(b, c->downward ? IR_SUB : IR_ADD, ir_clone(b, first), moved);
+    IrNode *moved = ir_binary(b, IR_MUL, trips, ir_cast(b, trips->type, ir_clone(b, c->step)));
+    IrNode *value = ir_binary(b, c->downward ? IR_SUB : IR_ADD,
+                              ir_cast(b, trips->type, ir_clone(b, first)), moved);
     return ir_cast(b, c->counter->type, value);
 }
 
@@ -111,12 +144,13 @@ static IrNode *counted_version(IrBuilder *b, const Counting *c, IrNode *body, Ir
 {
     IrNode *result = ir_block(b, NULL);
     IrNode *first = edit_bind(b, result, c->counter->name, wide(b, ir_use(b, c->counter)));
-    IrNode *last = after_trips(b, c, first, count_trips(b, c, first));
+    IrNode *trips = count_trips(b, c, first);
+    IrNode *last = after_trips(b, c, first, c->is_vast ? bits_of(b, trips) : trips);
     IrNode *loop = edit_counted(b, IR_SEQUENTIAL, c->counter->name, count_trips(b, c, first));
     IrNode *now = after_trips(b, c, first, ir_use(b, loop->var));
     Range step = range_of(c->step);
     loop->hints = hints;
-    if (!c->downward && step.most == 1) {
+    if (!c->downward && step.most == 1 && !(c->inclusive && c->is_vast)) {
         loop->kids.at[0] = ir_clone(b, first);
         loop->kids.at[1] = edit_with(b, IR_ADD, wide(b, c->limit), c->inclusive);
         loop->var->facts = (IrFacts){0};
@@ -177,32 +211,12 @@ static bool raise_loop(IrBuilder *b, const IrNode *parent, int index)
         position ? start_of(labelled, position, c.counter) : start_of(parent, index, c.counter);
     if (!match_test(statements.at[0], labelled->var, start, &c) || !cannot_wrap(&c, start))
         return false;
+    c.is_vast = !range_is_moderate(start) || !range_is_moderate(range_of(c.limit)) ||
+                !range_is_moderate(range_of(c.step));
+    if (!distance_fits(&c, start)) return false;
     if (ir_sets(body, c.counter) || !effect_is_invariant(c.limit, loop)) return false;
     if (!effect_is_invariant(c.step, loop) || !effect_is_harmless(c.step)) return false;
     *loop = *counted_version(b, &c, body, loop->hints);
-    return true;
-}
-
-/* A u64 that might be 2^63 or more is counted by its distance from the start instead. */
-static bool widen_counter(IrBuilder *b, IrNode *loop)
-{
-    if (loop->op != IR_FOR || loop->var->type.scalar == IR_I64) return false;
-    b->place = loop->place;
-    IrVar *narrow = loop->var;
-    IrNode *first = ir_kid(loop, 0), *end = ir_kid(loop, 1);
-    loop->var = ir_var_new(b, narrow->name, IR_VAR_FIXED, ir_type(IR_I64));
-    IrNode *value = ir_cast(b, narrow->type, ir_use(b, loop->var)), *before = ir_block(b, NULL);
-    if (narrow->type.scalar == IR_U64 && (range_of(first).least < 0 || range_of(end).least < 0)) {
-        IrNode *start = effect_is_stable(first) ? first : edit_bind(b, before, narrow->name, first);
-        IrNode *span = ir_binary(b, IR_SUB, ir_binary(b, IR_MAX, end, ir_clone(b, start)), start);
-        end = edit_with(b, IR_MIN, span, INT64_C(1) << 62);
-        first = ir_i64(b, 0);
-        value = ir_binary(b, IR_ADD, ir_clone(b, start), value);
-    }
-    loop->kids.at[0] = wide(b, first);
-    loop->kids.at[1] = wide(b, end);
-    edit_insert(b, ir_body(loop), 0, ir_statement(b, IR_LET, narrow, value));
-    *loop = *EDIT_BLOCK(b, before, edit_take(b, loop));
     return true;
 }
 
@@ -214,7 +228,7 @@ bool opt_raise_loops(IrBuilder *b, IrNode *body)
     for (int i = 0; i < body->kids.count; i++) {
         IrNode *kid = ir_kid(body, i);
         if (!ir_is_statement(kid)) continue;
-        changed |= widen_counter(b, kid) || raise_loop(b, body, i) || opt_raise_loops(b, kid);
+        changed |= opt_widen_counter(b, kid) || raise_loop(b, body, i) || opt_raise_loops(b, kid);
     }
     return changed;
 }

@@ -152,7 +152,7 @@ static void tidy_for(Tidier *t, IrNode *loop)
 
     /* Group and item loops say where code runs, however few their iterations are. */
     int64_t from, to;
-    bool once = ir_is_number(first, &from) && ir_is_number(end, &to) && from == to - 1;
+    bool once = ir_is_number(first, &from) && ir_is_number(end, &to) && from < to && from == to - 1;
     if (is_empty(ir_body(loop)))
         replace(t, loop, NULL);
     else if (once && loop->role != IR_GROUP && loop->role != IR_ITEM)
@@ -213,7 +213,7 @@ void opt_tidy(IrBuilder *b, IrNode *body)
     }
 }
 
-void opt_canonicalise(IrBuilder *b, IrNode *body)
+static void settle(IrBuilder *b, IrNode *body)
 {
     bool changed = true;
     while (changed) {
@@ -223,4 +223,11 @@ void opt_canonicalise(IrBuilder *b, IrNode *body)
         opt_tidy(b, body);
         changed = opt_scalarise(b, body) || opt_raise_loops(b, body);
     }
+}
+
+/* Bounds are cut once, since the simplifier may prove a cut needless where ranges cannot. */
+void opt_canonicalise(IrBuilder *b, IrNode *body)
+{
+    settle(b, body);
+    if (opt_moderate_bounds(b, body)) settle(b, body);
 }
