@@ -8,6 +8,8 @@
 # program's exit status is STATUS, by default 0, and each line of the EXPECT file is found, in
 # order, within a line of its stderr; `...` in a line stands for any text. Without EXPECT, troika
 # must print no error or warning. DEVICES "default" leaves TROIKA_DEVICE unset.
+# A program that should succeed then runs again without the check, unless ENVIRONMENT sets
+# TROIKA_CHECK; that run need not print the expected lines, which may be the check's.
 # SAYS line... gives the lines in place of a file, and BUILT_BY OTHER runs the program of an earlier
 # test in place of building SOURCES.
 #

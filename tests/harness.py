@@ -23,7 +23,7 @@ def missing_line(expected: list[str], stderr: str) -> str | None:
     return None
 
 
-def judge(options: argparse.Namespace, command: list[str], variables: dict[str, str]) -> int:
+def environment_with(variables: dict[str, str]) -> dict[str, str]:
     # The programs under test need not free their memory.
     environment = {
         "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
@@ -32,6 +32,16 @@ def judge(options: argparse.Namespace, command: list[str], variables: dict[str, 
     }
     if "OCL_ICD_VENDORS" in variables:
         environment.pop("OCL_ICD_FILENAMES", None)  # whose platforms would come before ours
+    return environment
+
+
+def judge(
+    options: argparse.Namespace,
+    command: list[str],
+    variables: dict[str, str],
+    needs_lines: bool = True,
+) -> int:
+    environment = environment_with(variables)
     done = subprocess.run(
         command, env=environment, stderr=subprocess.PIPE, text=True, errors="replace", check=False
     )
@@ -42,7 +52,7 @@ def judge(options: argparse.Namespace, command: list[str], variables: dict[str, 
     expected = Path(options.expect).read_text().splitlines() if options.expect else options.says
     if expected:
         line = missing_line(expected, done.stderr)
-        if line is not None:
+        if line is not None and needs_lines:
             print(f"FAILED: stderr lacks: {line}")
             return 1
     elif re.search(r": (error|warning): ", done.stderr):
@@ -59,16 +69,27 @@ def build(options: argparse.Namespace) -> int:
 
 def run(options: argparse.Namespace) -> int:
     device = "" if options.device == "default" else options.device
+    variables = {"TROIKA_DEVICE": device} | dict(setting.split("=", 1) for setting in options.set)
     if device not in ("", "cpu", "interp"):
         found = subprocess.run(
-            [options.troika, "devices", device], capture_output=True, text=True, check=False
+            [options.troika, "devices", device],
+            env=environment_with(variables),
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if "missing:" in found.stdout:
             print(f"skipped: {found.stdout}{found.stderr}")
             return SKIPPED
-    variables = {"TROIKA_DEVICE": device, "TROIKA_CHECK": "1"}
-    variables.update(setting.split("=", 1) for setting in options.set)
-    return judge(options, [options.program, *options.word], variables)
+
+    command = [options.program, *options.word]
+    status = judge(options, command, {"TROIKA_CHECK": "1"} | variables)
+    if status or options.status or "TROIKA_CHECK" in variables:
+        return status
+
+    # The check turns off delay and fusion, so only a run without it tests what users get.
+    print("again with the defaults:")
+    return judge(options, command, {"TROIKA_CHECK": ""} | variables, needs_lines=False)
 
 
 def main() -> int:

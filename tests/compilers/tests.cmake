@@ -5,7 +5,5 @@ add_program_test(compilers/clamps-cuda SOURCES clamps.cu DEVICES cuda opencl)
 add_program_test(compilers/wide-bounds SOURCES wide_bounds.c DEVICES cpu cuda opencl)
 
 # Mesa's drivers are not among the packages for testing, since every OpenCL program would load them.
-find_file(RUSTICL_DRIVER libRusticlOpenCL.so.1 PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
 add_program_test(compilers/wide-bounds-mesa BUILT_BY compilers/wide-bounds DEVICES opencl
-                 ENVIRONMENT RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=${RUSTICL_DRIVER})
-test_needs(compilers/wide-bounds-mesa/opencl RUSTICL_DRIVER mesa-opencl-icd)
+                 ENVIRONMENT RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=libRusticlOpenCL.so.1)
