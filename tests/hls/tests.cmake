@@ -26,8 +26,4 @@ add_hls_test(speed hardware 0 hls_speed_test sobel matmul-int saxpy)
 add_hls_test(speed-long long 0 hls_speed_test)
 add_hls_test(random hardware 1 hls_random_test simulate 1 2)
 add_hls_test(random-lint hardware 0 hls_random_test lint 100 6)
-add_hls_test(random-c-registers hardware 1 python3 -B ${CMAKE_CURRENT_LIST_DIR}/random_c_test.py
-             $<TARGET_FILE:troika> 1241 8) # a private array whose first access moves
 add_hls_test(random-long long 1 hls_random_test simulate 1 2000)
-add_hls_test(random-c-long long 1 python3 -B ${CMAKE_CURRENT_LIST_DIR}/random_c_test.py
-             $<TARGET_FILE:troika> 1 2000)

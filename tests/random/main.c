@@ -1,60 +1,7 @@
-/* What the programs of random_c.py share: the functions that kernels call, and a main that runs
- * each kernel on fresh data and prints a digest of each array. */
-#include <math.h>
-#include <stdint.h>
+/* Runs each kernel of a random program on fresh data, and prints a digest of each array. */
+#include "shared.h"
+
 #include <stdio.h>
-
-enum { ELEMENTS = 4096, LAUNCHES = 2 };
-
-typedef struct Launch {
-    int seed, rows, columns;
-} Launch;
-
-typedef struct Arrays {
-    uint8_t a[ELEMENTS];
-    int16_t b[ELEMENTS];
-    int32_t c[ELEMENTS];
-    uint64_t d[ELEMENTS];
-    float e[ELEMENTS];
-    double f[ELEMENTS];
-    uint32_t g[ELEMENTS];
-} Arrays;
-
-typedef struct Pair {
-    int16_t low;
-    uint32_t high;
-} Pair;
-
-extern const int first_seed, seed_count, fixed_sizes[2];
-void run(const Launch *launch, int n, int m, Arrays *arrays);
-
-#pragma omp declare target
-static const int16_t table[16] = {3,      -141, 592, 0,  5358, -9, 79, 32767,
-                                  -32768, 1,    2,   64, 33,   8,  -3, 27};
-
-/* Whatever a float holds, a NaN too, the result converts to any integer. */
-static inline float clamped_float(float x)
-{
-    return x > 0 ? x < 127 ? x : 127 : 0;
-}
-
-static inline double clamped_double(double x)
-{
-    return x > 0 ? x < 127 ? x : 127 : 0;
-}
-
-static inline uint32_t mixed(uint32_t x, uint32_t y)
-{
-    if (x & 4) return x ^ y >> 3;
-    return (x << 7 | x >> 25) + y;
-}
-
-static inline Pair swapped(Pair pair)
-{
-    Pair other = {(int16_t)(pair.high + (uint32_t)pair.low), (uint32_t)pair.low};
-    return other;
-}
-#pragma omp end declare target
 
 static uint64_t next_random(uint64_t *state)
 {
@@ -96,7 +43,8 @@ int main(void)
         int seed = first_seed + turn / LAUNCHES;
         uint64_t state = (uint64_t)seed * LAUNCHES + (uint64_t)(turn % LAUNCHES);
         fill(&x, &state);
-        Launch launch = {seed, (int)(next_random(&state) % 24), (int)(next_random(&state) % 24)};
+        Launch launch = {seed, turn % LAUNCHES, (int)(next_random(&state) % 24),
+                         (int)(next_random(&state) % 24)};
         run(&launch, fixed_sizes[0], fixed_sizes[1], &x);
 
         /* C leaves the sign and the payload of a NaN open. */

@@ -1,8 +1,7 @@
-"""Writes seeded random C kernels, free of undefined behaviour, and a program around several.
+"""Writes seeded random C kernels, free of undefined behaviour.
 
 A kernel is either unruly code (exits, gathers, calls, structs, local arrays, atomics) or one of
-the regular nests that get streams, windows, tiles, lanes or turns. All kernels of a program lie in
-one target region, so that they share one build of the simulator.
+the regular nests that get streams, windows, tiles, lanes or turns.
 """
 
 import random
@@ -290,30 +289,10 @@ class Kernel:
             f"{self.output}[x] = {result};\n}}"
         )
 
-    def text(self) -> str:
+    def kinds(self) -> list[Callable[[Scope], str]]:
         kinds: list[Callable[[Scope], str]] = [self.unruly] * 6
         kinds += [self.stencil, self.product, self.reduction, self.ragged]
-        kinds += [self.recurrence, self.sorting]
-        return self.pick(kinds)(Scope(values=[("n", "int32_t"), ("rows", "int32_t")]))
+        return [*kinds, self.recurrence, self.sorting]
 
-
-def program(seeds: range, has_wide_arrays: bool) -> str:
-    """The C file that random_main.h declares, with one kernel for each seed."""
-    arrays = ARRAYS | WIDE_ARRAYS if has_wide_arrays else ARRAYS
-    sizes = random.Random(seeds.start)  # noqa: S311
-    kernels = "".join(
-        f"if (which == {seed}) {{\n{Kernel(seed, arrays).text()}\n}}\n" for seed in seeds
-    )
-    return (
-        f'#include "random_main.h"\n\n'
-        f"const int first_seed = {seeds.start}, seed_count = {len(seeds)};\n"
-        f"const int fixed_sizes[2] = {{{sizes.randint(1, 23)}, {sizes.randint(1, 23)}}};\n\n"
-        f"void run(const Launch *launch, int n, int m, Arrays *arrays)\n{{\n"
-        + "".join(f"{kind} *all_{name} = arrays->{name};\n" for name, kind in arrays.items())
-        + "#pragma omp target map(to : launch[0 : 1]) map(tofrom : "
-        + ", ".join(f"all_{name}[0 : ELEMENTS]" for name in arrays)
-        + ")\n{\nconst int which = launch->seed, rows = launch->rows & 31;\n"
-        + "const int columns = launch->columns;\n"
-        + "".join(f"{kind} *{name} = all_{name} + ELEMENTS / 2;\n" for name, kind in arrays.items())
-        + f"{kernels}}}\n}}\n"
-    )
+    def text(self) -> str:
+        return self.pick(self.kinds())(Scope(values=[("n", "int32_t"), ("rows", "int32_t")]))
