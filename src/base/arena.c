@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { CHUNK_BYTES = 64 * 1024 };
 
@@ -23,8 +24,12 @@ static void *zeroed_or_die(size_t size_bytes)
 {
     void *memory = calloc(1, size_bytes);
     if (!memory) {
-        fprintf(stderr, "troika: out of host memory while asking for %zu bytes\n", size_bytes);
-        abort();
+        fflush(NULL);
+        fprintf(stderr,
+                "troika: error: out of host memory while asking for %zu bytes; free some, or raise "
+                "the limit that `ulimit -v` shows\n",
+                size_bytes);
+        _exit(EXIT_FAILURE); /* exit handlers would need memory too */
     }
     return memory;
 }

@@ -1,5 +1,5 @@
-/* Copies. One goes ahead of delayed launches that it does not concern, and a small upload of what
- * the device already holds is left out. */
+/* Copies. One goes ahead of delayed launches that it does not concern, and a small upload is kept,
+ * so that the runtime can look at it without waiting for the device. */
 #include "base/clock.h"
 #include "runtime/across/delay.h"
 #include "runtime/options.h"
@@ -8,8 +8,8 @@
 #include <string.h>
 
 enum {
-    COMPARED_BYTES = 256 << 10, /* beyond this, comparing takes as long as copying */
-    LONG_COPY_BYTES = 1 << 20,  /* during which the device should have work */
+    REMEMBERED_BYTES = 256 << 10, /* a larger upload holds no struct of sizes and pointers */
+    LONG_COPY_BYTES = 1 << 20,    /* during which the device should have work */
 };
 
 static Buffer *holder(const Queue *q, DevPtr address)
@@ -74,24 +74,20 @@ static bool route_copy(Queue *q, Copy copy, bool is_timed, Error *err)
     return true;
 }
 
-/* A CPU's memory can be compared as it is. Others keep a copy of the last upload. */
-static bool repeats_upload(Queue *q, Buffer *buffer, const Copy *copy)
+/* While delayed launches run, what is known about a buffer is already that of the time after. */
+static Upload *known_bytes(const Queue *q, DevPtr address)
 {
-    if (copy->kind == COPY_OUT) return false;
-    Upload *last = &buffer->upload;
-    bool is_watched = copy->kind == COPY_IN && copy->size_bytes <= COMPARED_BYTES &&
-                      !buffer->has_escaped && options_work_across() &&
-                      q->device->limits.execution != IR_AS_WRITTEN;
-    if (is_watched && last->address == copy->dev && last->size_bytes == copy->size_bytes &&
-        last->epoch == q->epoch &&
-        memcmp(copy->host, last->bytes ? last->bytes : in_host(copy->dev), copy->size_bytes) == 0)
-        return true;
-    buffer_forget_upload(buffer);
-    void *bytes = is_watched && !queue_can_borrow(q) ? malloc(copy->size_bytes) : NULL;
-    if (bytes) memcpy(bytes, copy->host, copy->size_bytes);
-    if (bytes || (is_watched && queue_can_borrow(q)))
-        *last = (Upload){copy->dev, copy->size_bytes, q->epoch, bytes};
-    return false;
+    Buffer *buffer = holder(q, address);
+    bool is_watched = buffer && !buffer->has_escaped && options_work_across() &&
+                      !queue_can_borrow(q) && !delay_is_flushing(q);
+    return is_watched ? &buffer->upload : NULL;
+}
+
+static void remember(const Queue *q, DevPtr address, const void *host, size_t size_bytes)
+{
+    Upload *known = known_bytes(q, address);
+    void *bytes = known ? realloc(known->bytes, size_bytes) : NULL;
+    if (bytes) *known = (Upload){address, size_bytes, q->epoch, memcpy(bytes, host, size_bytes)};
 }
 
 static bool must_follow_launches(const Queue *q, const Buffer *buffer, const Copy *copy)
@@ -108,9 +104,11 @@ static bool transfer(Queue *q, Copy *copy, Site *site, Error *err)
 {
     if (!copy->size_bytes) return true;
     Buffer *buffer = holder(q, copy->dev);
-    if (buffer && repeats_upload(q, buffer, copy)) return true;
     if (delay_is_holding(q) && must_follow_launches(q, buffer, copy) && !delay_flush(q, err))
         return false;
+    if (buffer && copy->kind != COPY_OUT) buffer_forget_upload(buffer);
+    if (copy->kind == COPY_IN && copy->size_bytes <= REMEMBERED_BYTES)
+        remember(q, copy->dev, copy->host, copy->size_bytes);
     double start = site ? events_start(site) : 0;
     bool is_lent = copy->dev == (uintptr_t)copy->host && queue_can_borrow(q);
     if (!is_lent && !route_copy(q, *copy, site, err)) return false;
@@ -131,15 +129,6 @@ bool queue_read(Queue *q, void *host, DevPtr from, size_t size_bytes, Site *site
     return transfer(q, &(Copy){COPY_OUT, from, 0, host, size_bytes}, site, err);
 }
 
-/* While delayed launches run, what is known about a buffer is already that of the time after. */
-static Upload *known_bytes(const Queue *q, DevPtr address)
-{
-    Buffer *buffer = holder(q, address);
-    bool is_watched = buffer && !buffer->has_escaped && options_work_across() &&
-                      !queue_can_borrow(q) && !delay_is_flushing(q);
-    return is_watched ? &buffer->upload : NULL;
-}
-
 bool queue_recall(const Queue *q, void *host, DevPtr from, size_t size_bytes)
 {
     const Upload *known = known_bytes(q, from);
@@ -153,9 +142,7 @@ bool queue_recall(const Queue *q, void *host, DevPtr from, size_t size_bytes)
 bool queue_read_and_remember(Queue *q, void *host, DevPtr from, size_t size_bytes, Error *err)
 {
     if (!queue_read(q, host, from, size_bytes, NULL, err)) return false;
-    Upload *known = known_bytes(q, from);
-    void *bytes = known ? realloc(known->bytes, size_bytes) : NULL;
-    if (bytes) *known = (Upload){from, size_bytes, q->epoch, memcpy(bytes, host, size_bytes)};
+    remember(q, from, host, size_bytes);
     return true;
 }
 

@@ -24,7 +24,7 @@ typedef struct Upload {
     DevPtr address;
     size_t size_bytes;
     uint64_t epoch;
-    void *bytes; /* NULL where the device's memory can be read in place */
+    void *bytes;
 } Upload;
 
 typedef struct Buffer {

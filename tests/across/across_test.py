@@ -1,4 +1,4 @@
-"""What is fused, dropped, copied and shared out, as the reports tell it."""
+"""What is fused, copied and shared out, as the reports tell it."""
 
 import json
 import os
@@ -36,22 +36,46 @@ class Across(Case):
 
 
 class OneDevice(Across):
-    def test_a_chain_loses_its_dead_launch_and_its_temporary(self) -> None:
-        report = self.explain("chain")
-        self.assertIn("1 dropped", report)
-        self.assertIn("2 to 3, fused; never stored: out of 2", report)
+    def test_a_chain_loses_its_temporary(self) -> None:
+        self.assertIn("1 to 2, fused; never stored: out of 1\n", self.explain("chain"))
+
+    def test_a_result_that_nothing_reads_is_stored(self) -> None:
+        self.assertIn("1 to 2, fused\n", self.explain("unread"))
+
+    def test_a_repeated_launch_is_done_each_time(self) -> None:
+        for device in ("cpu", "opencl"):
+            for mode in ("overwriting_repeats", "adding_repeats"):
+                launches = self.launches(mode, TROIKA_DEVICE=device)
+                self.assertEqual([event["args"].get("fused") for event in launches], [None] * 8)
+                self.assertTrue(all(event["dur"] > 0 for event in launches))
+
+    def test_a_repeated_chain_is_fused_round_by_round(self) -> None:
+        self.assertEqual(
+            [event["args"].get("fused") for event in self.launches("repeated_chain")], [2] * 16
+        )
+
+    def test_launches_that_nothing_waits_for_run_before_the_exit(self) -> None:
+        done = self.call(self.cases, "unawaited_fault", status=1)
+        self.assertIn("this kernel faulted", done.stderr)
+
+    def test_a_sliding_window_is_fused_by_one_kernel(self) -> None:
+        compiles = [
+            self.report("TROIKA_STATS", mode, TROIKA_CACHE_DIR=str(self.folder / mode))["compiles"]
+            for mode in ("two_slides", "many_slides")
+        ]
+        self.assertEqual(compiles, [1, 1])
 
     def test_fusing_can_be_turned_off(self) -> None:
         fused = [event["args"].get("fused") for event in self.launches("chain")]
-        self.assertEqual(fused, [None, 2, 2])
+        self.assertEqual(fused, [2, 2])
         fused = [event["args"].get("fused") for event in self.launches("chain", TROIKA_FUSE="0")]
-        self.assertEqual(fused, [None] * 3)
+        self.assertEqual(fused, [None] * 2)
 
     def test_a_later_run_skips_only_the_kernels_that_are_no_sweeps(self) -> None:
         cache = self.folder / "cache"
         for _ in range(2):
             launches = self.launches("chain", TROIKA_CACHE_DIR=str(cache))
-            self.assertEqual([event["args"].get("fused") for event in launches], [None, 2, 2])
+            self.assertEqual([event["args"].get("fused") for event in launches], [2, 2])
         self.assertEqual(list(cache.glob("*.apart")), [])
         self.launches("independent", TROIKA_CACHE_DIR=str(cache))
         [verdict] = cache.glob("*.apart")
@@ -83,12 +107,12 @@ class OneDevice(Across):
                 self.report("TROIKA_STATS", "chain", TROIKA_DEVICE="fpga", TROIKA_FUSE=fuse)
             ]
         )
-        self.assertLess(3 * fused, apart)
+        self.assertLess(2 * fused, apart)
 
-    def test_an_upload_is_repeated_only_when_it_would_change_something(self) -> None:
+    def test_a_repeated_upload_is_made_each_time(self) -> None:
         for device in ("cpu", "opencl"):
             stats = self.report("TROIKA_STATS", "repeated_copies", TROIKA_DEVICE=device)
-            self.assertEqual(stats["bytes_to_device"], 2 * ARRAY_BYTES)
+            self.assertEqual(stats["bytes_to_device"], 10 * ARRAY_BYTES)
             self.call(self.cases, "changed_on_the_device", TROIKA_DEVICE=device)
 
     def test_only_touched_ranges_are_copied(self) -> None:

@@ -36,9 +36,8 @@ static void reverse(float *out, const float *in)
 /* The product is rounded before it is added to, as it was when it was stored. */
 static void chain(void)
 {
-#pragma omp target data map(to : a) map(from : b) map(alloc : t, u)
+#pragma omp target data map(to : a) map(from : b) map(alloc : t)
     {
-        scale(u, a, 5);
         scale(t, a, 1.1F);
         add(b, t, a);
     }
@@ -46,6 +45,74 @@ static void chain(void)
         volatile float product = 1.1F * a[i];
         EXPECT(b[i] == product + a[i]);
     }
+}
+
+static void unread(void)
+{
+#pragma omp target data map(to : a) map(from : b) map(alloc : u)
+    {
+        scale(u, a, 5);
+        add(b, a, a);
+    }
+    EXPECT(b[9] == 18);
+}
+
+static void overwriting_repeats(void)
+{
+#pragma omp target data map(to : a) map(from : b)
+    for (int round = 0; round < 8; round++) scale(b, a, (float)round);
+    EXPECT(b[9] == 63);
+}
+
+static void adding_repeats(void)
+{
+#pragma omp target data map(to : a) map(tofrom : b)
+    for (int round = 0; round < 8; round++) add(b, b, a);
+    EXPECT(b[9] == 72);
+}
+
+static void repeated_chain(void)
+{
+#pragma omp target data map(to : a) map(from : b) map(alloc : t)
+    for (int round = 0; round < 8; round++) scale(t, a, 2), add(b, t, a);
+    EXPECT(b[9] == 27);
+}
+
+static void unawaited_fault(void)
+{
+    static long places[1] = {1L << 60};
+#pragma omp target enter data map(to : places, a, b)
+#pragma omp target teams distribute parallel for
+    for (int i = 0; i < ALL; i++) b[i] = a[places[0]];
+}
+
+static void smooth_line(float *out, const float *in)
+{
+#pragma omp target teams distribute parallel for
+    for (int i = 1; i < ALL / 2; i++) out[i] = (in[i - 1] + in[i + 1]) / 2;
+}
+
+/* Reading an element ends each window. */
+static void slide(int steps)
+{
+    memcpy(t, a, sizeof a);
+#pragma omp target data map(to : a, t) map(alloc : b)
+    for (int step = 0; step < steps; step++) {
+        smooth_line(t + step, a + step);
+        smooth_line(b + step, t + step);
+#pragma omp target update from(b[step + 1 : 1])
+        EXPECT(b[step + 1] == (float)step + 1);
+    }
+}
+
+static void two_slides(void)
+{
+    slide(2);
+}
+
+static void many_slides(void)
+{
+    slide(20);
 }
 
 static void obstacle(void)
@@ -162,6 +229,13 @@ int main(int argc, char **argv)
     EXPECT(argc == 2);
     for (int i = 0; i < ALL; i++) a[i] = (float)i;
     MODE(chain);
+    MODE(unread);
+    MODE(overwriting_repeats);
+    MODE(adding_repeats);
+    MODE(repeated_chain);
+    MODE(unawaited_fault);
+    MODE(two_slides);
+    MODE(many_slides);
     MODE(obstacle);
     MODE(sweeps);
     MODE(repeated_copies);

@@ -117,30 +117,21 @@ static int reads_clock_unseen(struct dl_phdr_info *object, size_t size_bytes, vo
 
 /* A signal handler may read a clock while its thread is inside the runtime, and a child process has
  * no device. */
-static void await(bool runs_delayed)
+void troika_await(void)
 {
     if (!running || session_is_held() || getpid() != owner) return;
     session_lock();
     Error err;
-    if (running && !(runs_delayed ? queue_finish(running, &err) : dev_wait(running->device, &err)))
-        session_fail(&err);
+    if (running && !queue_finish(running, &err)) session_fail(&err);
     running = NULL;
     session_unlock();
 }
 
-void troika_await(void)
-{
-    await(true);
-}
-
-/* Registered after the driver's exit handlers, so it runs while the driver still works. Only a
- * report could show the launches that are still delayed. */
+/* Registered after the driver's exit handlers, so it runs while the driver still works. */
 static void await_for_good(void)
 {
     policy = WAITS;
-    bool is_reported = run_options.profile || run_options.stats_path || run_options.trace_path ||
-                       run_options.explain_path;
-    await(is_reported);
+    troika_await();
 }
 
 bool overlap_is_allowed(void)

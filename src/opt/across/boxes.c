@@ -60,3 +60,13 @@ bool sweep_box_in(const Sweep *sweep, const Space *space, Box *box)
     box->along[outer] = (Range){flat.least / pitch, flat.most / pitch};
     return true;
 }
+
+Range box_bytes(const Box *box, const Space *space, Field field)
+{
+    Range bytes = {field.offset_bytes, field.offset_bytes + ir_size_bytes(field.type) - 1};
+    for (int d = 0; d < DIMS; d++) {
+        int64_t stride_bytes = space->pitch[d] * field.element_bytes;
+        bytes = range_add(bytes, range_mul(box->along[d], (Range){stride_bytes, stride_bytes}));
+    }
+    return bytes;
+}

@@ -28,15 +28,31 @@ static IrVar *add_param(const Weaver *w, const char *name, IrType type, Source s
     return param;
 }
 
-/* Members share a parameter for a pointer that they share. */
+static bool is_written(const Fusion *f, int buffer)
+{
+    LIST_FOR (v, f->values)
+        if (f->members[v->member]->uses[v->field.param].buffer == buffer) return true;
+    return false;
+}
+
+/* Whether a kernel has run before in this phase. */
+static bool recurs(const Fusion *f, int member)
+{
+    for (int m = f->phases.at[f->phase_of[member]].first_member; m < member; m++)
+        if (f->members[m]->sweep == f->members[member]->sweep) return true;
+    return false;
+}
+
+/* Members share a parameter for a pointer that they share. A kernel that recurs gets its inputs
+ * anew, so that a compiler cannot compute only once what both launches make of them. */
 static IrVar *param_for(const Weaver *w, int member, int param)
 {
     const Use *use = &w->f->members[member]->uses[param];
+    bool shares = !recurs(w->f, member) || is_written(w->f, use->buffer);
     for (int i = 0; use->buffer && i < w->sources->count; i++) {
         Source known = w->sources->at[i];
-        const Use *other =
-            known.member < 0 ? NULL : &w->f->members[known.member]->uses[known.param];
-        if (other && other->buffer == use->buffer && other->offset_bytes == use->offset_bytes)
+        if (known.member >= 0 && (shares || known.member == member) &&
+            window_same_pointer(&w->f->members[known.member]->uses[known.param], use))
             return w->kernel->params.at[i];
     }
     const IrVar *original = w->f->members[member]->sweep->module->funcs.at[0]->params.at[param];
@@ -177,9 +193,14 @@ static void copy_in(const Weaver *w, const Value *v, const Box *slab, const Box 
     IrNode *byte =
         edit_with(b, IR_ADD, edit_with(b, IR_MUL, element_number(w, p.at), v->field.element_bytes),
                   v->field.offset_bytes);
-    IrNode *is_inside =
-        edit_both(b, ir_binary(b, IR_LE, ir_i64(b, -use->offset_bytes), ir_clone(b, byte)),
-                  edit_with(b, IR_LE, byte, use->room_bytes - ir_size_bytes(v->field.type)));
+
+    /* The buffer's ends count only where the slab passes them, so that one kernel serves all the
+     * places that a window slides to. */
+    Range bytes = box_bytes(slab, &w->f->space, v->field);
+    int64_t first = max64(-use->offset_bytes, bytes.least);
+    int64_t last = min64(use->room_bytes, bytes.most + 1) - ir_size_bytes(v->field.type);
+    IrNode *is_inside = edit_both(b, ir_binary(b, IR_LE, ir_i64(b, first), ir_clone(b, byte)),
+                                  edit_with(b, IR_LE, byte, last));
     IrNode *old = ir_load(b, v->field.type, in_memory(w, v->member, v->field, p.at));
     ir_append(b, p.body,
               ir_if(b, is_inside, ir_store(b, tiles_element(&w->tiles, v->slot, p.at), old), NULL));

@@ -69,12 +69,9 @@ static const char *find_values(Arena *arena, Fusion *f)
 {
     for (int m = 0; m < f->count; m++) {
         Box box = box_of(f, m);
-        int64_t last = 0;
-        for (int d = 0; d < DIMS; d++) last += box.along[d].most * f->space.pitch[d];
         LIST_FOR (store, f->members[m]->sweep->stores) {
             Field field = store->field;
-            if (last * field.element_bytes + field.offset_bytes + ir_size_bytes(field.type) >
-                use_of(f, m, field)->room_bytes)
+            if (box_bytes(&box, &f->space, field).most >= use_of(f, m, field)->room_bytes)
                 return "one stores beyond its buffer";
             const Value *earlier = fusion_value(f, m, field, m + 1);
             if (earlier && !same_box(box_of(f, earlier->member), box))
@@ -83,11 +80,22 @@ static const char *find_values(Arena *arena, Fusion *f)
                 LIST_PUSH(arena, f->values, {m, field, .reach = box, .slot = -1});
         }
     }
+    return NULL;
+}
+
+/* A temporary is a result that a member reads, and nothing after the fused kernel. */
+static void find_temporaries(Fusion *f)
+{
+    for (int m = 1; m < f->count; m++) {
+        LIST_FOR (t, f->members[m]->sweep->loads) {
+            Value *v = fusion_value(f, m, t->field, m);
+            if (v) v->is_read = true;
+        }
+    }
     LIST_FOR (v, f->values)
         v->is_stored = fusion_value(f, v->member, v->field, f->count) == v &&
-                       window_is_read_after(f->window, f->members[f->count - 1],
-                                            f->members[v->member], v->field);
-    return NULL;
+                       (!v->is_read || window_is_read_after(f->window, f->members[f->count - 1],
+                                                            f->members[v->member], v->field));
 }
 
 /* All accesses to a buffer that is written must see it as the same array. */
@@ -188,8 +196,10 @@ const char *fusion_analyse(Arena *arena, Fusion *f)
     if (!why) why = find_values(arena, f);
     if (!why) why = fault_in_touches(f);
     if (why) return why;
+    find_temporaries(f);
     find_phases(arena, f);
-    why = find_halos(f);
+    why = fusion_hides_work(f);
+    if (!why) why = find_halos(f);
     if (!why) assign_slots(arena, f);
     return why;
 }

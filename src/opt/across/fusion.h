@@ -16,7 +16,8 @@ enum { MOST_FUSED = 16 };
 typedef struct Value {
     int member;
     Field field;
-    bool is_stored; /* something after the fused kernel may read it */
+    bool is_read;   /* by a later member */
+    bool is_stored; /* all but temporaries are */
     int last_phase; /* that reads it */
     Box reach;      /* of later phases' reads, and its own box */
     int slot;       /* of the group's arrays; -1 if it needs none */
@@ -46,6 +47,9 @@ typedef struct Fusion {
 
 /* With the first three fields set, fills the others. Returns NULL, or why it cannot be done. */
 const char *fusion_analyse(Arena *arena, Fusion *f);
+
+/* For fusion_analyse: NULL, or how the fused kernel would do less work than its members. */
+const char *fusion_hides_work(const Fusion *f);
 
 /* The latest value before `member` that a field of that member means, or NULL. */
 Value *fusion_value(const Fusion *f, int member, Field field, int before_member);

@@ -76,4 +76,7 @@ Box box_hull(const Box *a, const Box *b);
 Box box_add(const Box *a, const Box *b);
 double box_volume(const Box *box);
 
+/* The first and the last byte of a field in the box, from the array's start. */
+Range box_bytes(const Box *box, const Space *space, Field field);
+
 #endif

@@ -33,8 +33,7 @@ static bool overwrites(const Waiting *later, const Waiting *writer, Field field)
     const Use *use = &writer->uses[field.param];
     LIST_FOR (store, later->sweep->stores) {
         const Use *other = &later->uses[field.param = store->field.param];
-        if (covers && other->buffer == use->buffer && other->offset_bytes == use->offset_bytes &&
-            field_same(store->field, field))
+        if (covers && window_same_pointer(other, use) && field_same(store->field, field))
             return true;
     }
     return false;
@@ -45,27 +44,10 @@ bool window_is_read_after(const Window *window, const Waiting *last, const Waiti
 {
     const Use *use = &writer->uses[field.param];
     for (const Waiting *later = last + 1; later < window->launches + window->count; later++) {
-        if (later->is_dead) continue;
         if (uses_buffer(later, use->buffer, true, false)) return true;
         if (overwrites(later, writer, field)) return false;
     }
     return !use->dies;
-}
-
-static bool is_dead(const Window *window, const Waiting *launch)
-{
-    if (launch->sweep) {
-        LIST_FOR (store, launch->sweep->stores)
-            if (window_is_read_after(window, launch, launch, store->field)) return false;
-        return true;
-    }
-    bool writes = false;
-    for (int p = 0; p < launch->use_count; p++) {
-        if (!launch->uses[p].writes) continue;
-        if (window_is_read_after(window, launch, launch, (Field){p})) return false;
-        writes = true;
-    }
-    return writes; /* one that writes nothing is there for the time that it takes */
 }
 
 /* ---- batches ---- */
@@ -80,17 +62,16 @@ typedef struct Planner {
 } Planner;
 
 /* NULL with the reason if the launches cannot be fused. */
-static Fusion *try_fusing(const Planner *p, int first, int end, const char **why)
+static Fusion *try_fusing(const Planner *p, Arena *arena, int first, int end, const char **why)
 {
-    Fusion *f = NEW(p->arena, Fusion);
+    Fusion *f = NEW(arena, Fusion);
     f->window = p->window;
     for (const Waiting *launch = p->window->launches + first; first < end; launch++, first++) {
-        if (launch->is_dead) continue;
         *why = f->count == MOST_FUSED ? "the batch is as long as one may be" : launch->why_not;
         if (*why) return NULL;
         f->members[f->count++] = launch;
     }
-    *why = fusion_analyse(p->arena, f);
+    *why = fusion_analyse(arena, f);
     if (!*why && !fusion_price(f, p->limits)) *why = "their tiles would not fit the fast memory";
     if (p->depth) f->cost = 1;
     return *why ? NULL : f;
@@ -100,21 +81,20 @@ static void choose_batch(const Planner *p, int first)
 {
     const Waiting *launches = p->window->launches;
     const char *why;
-    const Fusion *single = launches[first].is_dead ? NULL : try_fusing(p, first, first + 1, &why);
+    Arena *trials = arena_new();
+    const Fusion *single = try_fusing(p, trials, first, first + 1, &why);
     double apart = p->alone[first] = single ? single->cost : 0;
     p->best[first] = (Batch){first, first + 1};
     p->rest[first] = apart + p->rest[first + 1];
-    for (int end = first + 2, members = 1;
-         single && end <= p->window->count && members < (p->depth ? p->depth : MOST_FUSED); end++) {
-        if (launches[end - 1].is_dead) continue;
-        if (!launches[end - 1].sweep) break;
-        members++;
+    int last_end = (int)min64(p->window->count, first + (p->depth ? p->depth : MOST_FUSED));
+    for (int end = first + 2; single && end <= last_end && launches[end - 1].sweep; end++) {
         apart += p->alone[end - 1];
-        Fusion *f = try_fusing(p, first, end, &why);
+        Fusion *f = try_fusing(p, trials, first, end, &why);
         if (!f || f->cost + p->rest[end] >= p->rest[first]) continue;
         p->rest[first] = f->cost + p->rest[end];
-        p->best[first] = (Batch){first, end, f, apart - f->cost};
+        p->best[first] = (Batch){first, end, .saving = apart - f->cost};
     }
+    arena_free(trials);
 }
 
 static const char *why_apart(const Planner *p, const Batch *before, const Batch *batch)
@@ -122,13 +102,13 @@ static const char *why_apart(const Planner *p, const Batch *before, const Batch 
     const Waiting *earlier = &p->window->launches[before->first];
     if (earlier->why_not) return arena_printf(p->arena, "as for the first, %s", earlier->why_not);
     const char *why;
-    return try_fusing(p, before->first, batch->first + 1, &why)
+    return try_fusing(p, p->arena, before->first, batch->first + 1, &why)
                ? (p->depth ? "tuning has set the depth"
                            : "the cost model says that it would not pay")
                : why;
 }
 
-Batches window_plan(Arena *arena, Window *window, const IrLimits *limits, int depth)
+Batches window_plan(Arena *arena, const Window *window, const IrLimits *limits, int depth)
 {
     int count = window->count;
     Planner p = {arena,
@@ -138,13 +118,11 @@ Batches window_plan(Arena *arena, Window *window, const IrLimits *limits, int de
                  NEW_ARRAY(arena, double, count + 1),
                  NEW_ARRAY(arena, double, count + 1),
                  NEW_ARRAY(arena, Batch, count + 1)};
-    for (int i = count - 1; i >= 0; i--) {
-        window->launches[i].is_dead = is_dead(window, &window->launches[i]);
-        choose_batch(&p, i);
-    }
+    for (int i = count - 1; i >= 0; i--) choose_batch(&p, i);
     Batches batches = {0};
     for (int i = 0; i < count; i = p.best[i].end) {
-        if (window->launches[i].is_dead) continue;
+        const char *why;
+        if (p.best[i].end > i + 1) p.best[i].fusion = try_fusing(&p, arena, i, p.best[i].end, &why);
         if (batches.count)
             p.best[i].why_apart = why_apart(&p, &batches.at[batches.count - 1], &p.best[i]);
         LIST_PUSH(arena, batches, p.best[i]);

@@ -13,12 +13,16 @@ typedef struct Use {
     int64_t offset_bytes, room_bytes; /* from the buffer's start, and to its end */
 } Use;
 
+static inline bool window_same_pointer(const Use *a, const Use *b)
+{
+    return a->buffer == b->buffer && a->offset_bytes == b->offset_bytes;
+}
+
 typedef struct Waiting {
     const Sweep *sweep; /* NULL if it is none */
     const char *why_not;
     const Use *uses;
     int use_count;
-    bool is_dead; /* nothing can read what it writes */
 } Waiting;
 
 typedef struct Window {
@@ -26,7 +30,7 @@ typedef struct Window {
     int count;
 } Window;
 
-/* Launches that run as one. Dead ones among them are left out. */
+/* Launches that run as one. */
 typedef struct Batch {
     int first, end;
     struct Fusion *fusion; /* NULL for a single launch */
@@ -35,9 +39,9 @@ typedef struct Batch {
 } Batch;
 typedef LIST(Batch) Batches;
 
-/* Marks the dead launches, and covers the window with batches: the cheapest, or if `depth` is not 0
+/* Covers the window with batches: the cheapest, or if `depth` is not 0
  * the fewest that have at most so many launches each. */
-Batches window_plan(Arena *arena, Window *window, const IrLimits *limits, int depth);
+Batches window_plan(Arena *arena, const Window *window, const IrLimits *limits, int depth);
 
 /* Whether anything after `last` may read what `writer` leaves in a field. */
 bool window_is_read_after(const Window *window, const Waiting *last, const Waiting *writer,

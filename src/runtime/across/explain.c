@@ -40,7 +40,7 @@ static void print_fusion(Text *out, const Script *s, const Step *step)
 
 bool script_explain(const Queue *q, const Script *s, Error *err)
 {
-    if (s->window.count == 1 && s->steps.count == 1) return true;
+    if (s->window.count == 1) return true;
     Text out = {.arena = s->arena};
     text_line(&out, "==== A graph of %d launches on %s\nbefore:", s->window.count,
               q->device->ops->name);
@@ -53,9 +53,6 @@ bool script_explain(const Queue *q, const Script *s, Error *err)
         text_printf(&out, "\n");
     }
     text_line(&out, "after:");
-    for (int i = 0; i < s->window.count; i++)
-        if (s->window.launches[i].is_dead)
-            text_line(&out, "    %d dropped: nothing can read its results", i + 1);
     LIST_FOR (step, s->steps) {
         if (step->why_apart)
             text_line(&out, "        not fused with the next: %s", step->why_apart);

@@ -25,6 +25,7 @@ typedef struct Outline {
     const char *why_no_module;
     Sweep *sweep;
     const char *why_no_sweep;
+    int64_t planned_launches; /* in all the windows that it has been planned in */
     Slicing *slicing;
     const char *why_unsliced;
     IrModule *scratch[FORM_COUNT];

@@ -11,6 +11,9 @@
 
 enum { MOST_SCRIPTS = 32, MOST_FUSED_KERNELS = 200, LAUNCHES_WORTH_A_COMPILE = 50 };
 
+/* Planning takes about as long for each launch as a CPU takes to sweep this many elements. */
+enum { ELEMENTS_WORTH_A_PLAN = 1 << 17, LAUNCHES_PLANNED_ON_TRUST = 4 * MOST_DELAYED };
+
 /* ---- fused kernels ---- */
 
 static Fused *fused_kernel(Queue *q, const Fusion *fusion, Arena *arena, Sources *sources)
@@ -89,9 +92,8 @@ static void lay_out_steps(Queue *q, Script *s)
                               : fuse(q, s, batch, &step);
         if (!why) LIST_PUSH(s->arena, s->steps, step);
         for (int i = batch->first; why && i < batch->end; i++)
-            if (!s->window.launches[i].is_dead)
-                LIST_PUSH(s->arena, s->steps,
-                          {i, i + 1, .why_apart = i == batch->first ? step.why_apart : why});
+            LIST_PUSH(s->arena, s->steps,
+                      {i, i + 1, .why_apart = i == batch->first ? step.why_apart : why});
     }
     int wave_first = 0;
     LIST_FOR (step, s->steps) {
@@ -124,8 +126,6 @@ static Script *new_script(Queue *q)
                   .last_args = NEW_ARRAY(arena, IrArg, d->args.count)};
     for (int i = 0; i < d->count; i++)
         s->window.launches[i] = describe(q, &d->launches[i], s->uses);
-    s->batches = window_plan(arena, &s->window, &q->device->limits, 0);
-    LIST_FOR (batch, s->batches) s->saving += batch->saving;
     return s;
 }
 
@@ -185,25 +185,64 @@ void script_forget_all(Queue *q)
 /* ---- running it ---- */
 
 /* Kernels that have never run need a compile in any case. */
+static bool are_new(const Script *s)
+{
+    for (const Delayed *launch = s->launches; launch < s->launches + s->window.count; launch++)
+        if (launch->outline && launch->outline->sweep &&
+            (launch->kernel->has_run || launch->kernel->outlines->all.count > 1))
+            return false;
+    return true;
+}
+
 static bool is_ripe(const Queue *q, const Script *s)
 {
-    bool are_new = true;
-    for (const Delayed *launch = s->launches; launch < s->launches + s->window.count; launch++)
-        if (launch->outline && launch->outline->sweep)
-            are_new &= !launch->kernel->has_run && launch->kernel->outlines->all.count == 1;
     return s->saving > 0 &&
-           (are_new || run_options.explain_path ||
+           (are_new(s) || run_options.explain_path ||
             s->saved >= LAUNCHES_WORTH_A_COMPILE * fusion_launch_cost(&q->device->limits));
 }
 
-static bool run_recorded(const Delay *d, const Script *s, const Step *step, Error *err)
+/* A window of small launches may never come again, as when its pointers slide along an array. */
+static bool is_worth_a_plan(const Queue *q, const Script *s)
+{
+    double elements = 0;
+    bool is_trusted = are_new(s);
+    for (const Delayed *launch = s->launches; launch < s->launches + s->window.count; launch++) {
+        if (!launch->outline || !launch->outline->sweep) continue;
+        elements += box_volume(&launch->outline->sweep->box);
+        is_trusted &= launch->outline->planned_launches < LAUNCHES_PLANNED_ON_TRUST;
+    }
+    return s->has_run || is_trusted ||
+           elements >= (double)ELEMENTS_WORTH_A_PLAN * s->window.count || q->team ||
+           q->device->limits.execution == IR_PIPELINES || run_options.explain_path ||
+           options_tune_stores();
+}
+
+static bool plan(Queue *q, Script *s, Error *err)
+{
+    s->is_planned = true;
+    for (const Delayed *launch = s->launches; launch < s->launches + s->window.count; launch++)
+        if (launch->outline) launch->outline->planned_launches++;
+    s->batches = window_plan(s->arena, &s->window, &q->device->limits, 0);
+    LIST_FOR (batch, s->batches) s->saving += batch->saving;
+    return tune_window(q, s, err);
+}
+
+static bool run_unplanned(const Delay *d, Error *err)
+{
+    for (int i = 0; i < d->count; i++) {
+        Call call = delay_call(d, i);
+        if (!kernel_launch(&call, err)) return false;
+    }
+    return true;
+}
+
+static bool run_recorded(const Delay *d, const Step *step, Error *err)
 {
     Call call = script_call(d, step);
     if (!step->fused) return kernel_launch(&call, err);
     Site *sites[MOST_FUSED];
     int count = 0;
-    for (int i = step->first; i < step->end; i++)
-        if (!s->window.launches[i].is_dead) sites[count++] = d->launches[i].kernel->site;
+    for (int i = step->first; i < step->end; i++) sites[count++] = d->launches[i].kernel->site;
     return kernel_launch_for(&call, sites, count, err);
 }
 
@@ -214,7 +253,7 @@ bool script_run_steps(Queue *q, const Script *s, bool is_recorded, Error *err)
     LIST_FOR (step, s->steps) {
         if (!q->team || (is_recorded && step->fused)) {
             Call call = is_recorded ? (Call){0} : script_call(q->delay, step);
-            if (!(is_recorded ? run_recorded(q->delay, s, step, err) : kernel_launch(&call, err)))
+            if (!(is_recorded ? run_recorded(q->delay, step, err) : kernel_launch(&call, err)))
                 return false;
         } else {
             wave[count++] = script_call(q->delay, step);
@@ -233,10 +272,11 @@ bool script_run(Queue *q, Error *err)
     int64_t compiles = q->device->compiles;
     double start = site ? events_start(site) : 0;
     Script *s = find_script(q);
-    s->saved += s->saving;
-    bool is_new = !s->has_run;
+    bool is_new = !s->is_planned && is_worth_a_plan(q, s);
     s->has_run = true;
-    if (is_new && !tune_window(q, s, err)) return false;
+    if (is_new && !plan(q, s, err)) return false;
+    if (!s->is_planned) return run_unplanned(d, err);
+    s->saved += s->saving;
     bool ripens = !s->is_fused && is_ripe(q, s);
     if (ripens || is_new) {
         s->is_fused |= ripens;
@@ -246,9 +286,6 @@ bool script_run(Queue *q, Error *err)
         if (site) events_record_compiles(site, start, q->device->compiles - compiles);
         if (run_options.explain_path && !script_explain(q, s, err)) return false;
     }
-    for (int i = 0; site && i < d->count; i++)
-        if (s->window.launches[i].is_dead)
-            events_record(d->launches[i].kernel->site, EVENT_LAUNCH, start, (Tally){1});
     bool has_run = false;
     if (!site && !script_replay(q, s, &has_run, err)) return false;
     return has_run || script_run_steps(q, s, site, err);

@@ -15,7 +15,7 @@ typedef struct Fused {
     struct Fused *next;
 } Fused;
 
-/* One launch on the device, for `first` and the living launches up to `end`. */
+/* One launch on the device, for those from `first` up to `end`. */
 typedef struct Step {
     int first, end;
     Fused *fused;     /* or NULL */
@@ -32,7 +32,7 @@ typedef struct Script {
     Window window;
     Batches batches;
     double saving, saved; /* by fusing, in one run; and what it would have been so far */
-    bool has_run, is_fused;
+    bool has_run, is_planned, is_fused;
     LIST(Step) steps;
 
     IrArg *last_args;
