@@ -68,7 +68,7 @@ endfunction()
 # add_python_test(NAME FILE [CASES class...] [LABELS label...]) runs a file of unittest's.
 function(add_python_test name file)
   cmake_parse_arguments(arg "" "" "CASES;LABELS" ${ARGN})
-  add_test(NAME ${name} COMMAND python3 -B ${CMAKE_CURRENT_LIST_DIR}/${file} ${arg_CASES})
+  add_test(NAME ${name} COMMAND python3 -B ${CMAKE_CURRENT_LIST_DIR}/${file} -v ${arg_CASES})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 LABELS "${arg_LABELS}"
                        ENVIRONMENT "TROIKA=$<TARGET_FILE:troika>;SANITIZER=${sanitizer}")
 endfunction()
