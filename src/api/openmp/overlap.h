@@ -3,7 +3,8 @@
  *
  * Data is safe, since all copies go through the same queue. Timers are safe, since `troika cc`
  * links in hooks by which reading a clock waits for the device; if any loaded object could read a
- * clock without them, everything is waited for. kernel_may_run_on has the conditions on a launch.
+ * clock or a cycle counter without them, everything is waited for. kernel_may_run_on has the
+ * conditions on a launch.
  */
 #ifndef TROIKA_API_OPENMP_OVERLAP_H
 #define TROIKA_API_OPENMP_OVERLAP_H
