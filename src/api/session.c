@@ -5,6 +5,7 @@
 #include "runtime/options.h"
 #include "runtime/queue.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,13 @@ static _Thread_local int held;
 static pthread_once_t started = PTHREAD_ONCE_INIT;
 static pthread_cond_t woken = PTHREAD_COND_INITIALIZER;
 static pid_t owner;
+
+/* What the thread that holds the lock came with, and leaves with. */
+typedef struct Caller {
+    FloatState floats;
+    int error_number;
+} Caller;
+static Caller caller;
 
 void (*session_last_words)(void);
 
@@ -61,9 +69,9 @@ static void enter_child(void)
 {
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     woken = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    held--;
     for (int i = 0; i < held; i++) pthread_mutex_lock(&lock);
     queues_after_fork();
+    session_unlock();
 }
 
 /* Registered before the program's own handlers and destructors, so it runs after them. */
@@ -78,12 +86,22 @@ void session_lock(void)
 {
     held++;
     pthread_mutex_lock(&lock);
+    if (held == 1) caller = (Caller){float_mode_enter(0), errno};
 }
 
 void session_unlock(void)
 {
+    if (held == 1) {
+        float_state_write(caller.floats);
+        errno = caller.error_number;
+    }
     pthread_mutex_unlock(&lock);
     held--;
+}
+
+FloatMode session_float_mode(void)
+{
+    return float_mode_of(caller.floats);
 }
 
 bool session_is_held(void)
@@ -97,9 +115,11 @@ bool session_sleep(double most_seconds)
     struct timespec end;
     clock_gettime(CLOCK_REALTIME, &end);
     end.tv_sec += most_seconds > 0 ? (time_t)most_seconds : INT32_MAX;
+    Caller own = caller;
     for (int i = 1; i < held; i++) pthread_mutex_unlock(&lock);
     bool is_woken = pthread_cond_timedwait(&woken, &lock, &end) == 0;
     for (int i = 1; i < held; i++) pthread_mutex_lock(&lock);
+    caller = own;
     return is_woken;
 }
 

@@ -9,10 +9,12 @@
 /* Reads the settings, once. */
 void session_start(void);
 
-/* Takes the lock, which one thread may do repeatedly. */
+/* Takes the lock, which one thread may do repeatedly. Under it floating point is plain, with no
+ * traps. The program gets its own mode, raised exceptions and errno back afterwards. */
 void session_lock(void);
 void session_unlock(void);
-bool session_is_held(void); /* by this thread */
+bool session_is_held(void);         /* by this thread */
+FloatMode session_float_mode(void); /* the program's, when it took the lock */
 
 /* Lets go of the lock until another thread calls session_wake; false if none has within that many
  * seconds. 0 waits for ever. */

@@ -233,7 +233,9 @@ static bool may_be_written(const Direct *d, const IrArg *args, Spot read)
 {
     const IrArg *holder = &args[read.param];
     for (int p = 0; p < d->original_count + d->reads.count; p++)
-        if (d->access[p].writes && args[p].buffer_address == holder->buffer_address) return true;
+        if (d->access[p].writes && args[p].value.u &&
+            (!args[p].buffer_address || args[p].buffer_address == holder->buffer_address))
+            return true;
     LIST_FOR (store, d->stores)
         if (overlap(args[store->param].value.i + store->offset_bytes, store->type,
                     holder->value.i + read.offset_bytes, read.type))

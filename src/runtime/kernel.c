@@ -7,6 +7,7 @@
 #include "runtime/across/pieces.h"
 #include "runtime/explain.h"
 #include "runtime/options.h"
+#include "runtime/provenance.h"
 #include "runtime/team/team.h"
 #include "runtime/tune/tune.h"
 
@@ -109,8 +110,12 @@ static bool run_form(const Call *call, Event *done, Error *err)
     if (!v) return false;
     TuneMode mode = k->name ? run_options.tune : TUNE_OFF;
     if (k->variant_is_new && mode == TUNE_SEARCH && !tune_search(call, v, err)) return false;
-    return mode == TUNE_ONLINE ? tune_online(call, v, done, err)
-                               : code_run(v->code, call->args, done, err);
+    FloatMode floats = k->queue->float_mode;
+    FloatState before = floats ? float_mode_enter(floats) : 0;
+    bool ok = mode == TUNE_ONLINE ? tune_online(call, v, done, err)
+                                  : code_run(v->code, call->args, done, err);
+    if (floats) float_state_write(before);
+    return ok;
 }
 
 static bool is_given_pointer(const Call *call, int param)
@@ -162,6 +167,13 @@ static bool run_as_given(const Call *call, Event *done, Error *err)
     return ok;
 }
 
+static void settle_loaded_pointers(const Kernel *k, IrArg *args)
+{
+    bool is_certain[k->direct_form->param_count];
+    for (int p = 0; p < k->direct_form->param_count; p++) is_certain[p] = p < k->param_count;
+    provenance_settle(k->direct_form, k->queue, args, is_certain);
+}
+
 static bool run(const Call *call, Event *done, Error *err)
 {
     Kernel *k = call->kernel;
@@ -172,6 +184,7 @@ static bool run(const Call *call, Event *done, Error *err)
     bool applies;
     if (!direct_arguments(k->direct, k->queue, args, &applies, err)) return false;
     if (!applies) return run_as_given(call, done, err);
+    settle_loaded_pointers(k, args);
     bool ok = run_as_given(&(Call){k->direct_form, call->home, args}, done, err);
     k->variant_is_new = k->direct_form->variant_is_new;
     return ok;

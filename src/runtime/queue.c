@@ -50,6 +50,22 @@ Queue *queue_of(const char *kind, Error *err)
     return dev_open(kind, &device, err) ? add_queue(device, err) : NULL;
 }
 
+static bool computes_on_host(const Queue *q)
+{
+    IrExecution execution = q->device->limits.execution;
+    return (execution == IR_THREADS || execution == IR_AS_WRITTEN) &&
+           (!q->team || team_is_uniform(q->team));
+}
+
+bool queue_set_float_mode(Queue *q, FloatMode mode, Error *err)
+{
+    if (mode == q->float_mode || !computes_on_host(q)) return true;
+    if (!queue_flush(q, err)) return false;
+    q->float_mode = mode;
+    for (int m = 0; q->team && m < q->team->count; m++) q->team->members[m]->float_mode = mode;
+    return true;
+}
+
 void queues_after_fork(void)
 {
     for (Queue *q = queues; q; q = q->next) {

@@ -5,6 +5,7 @@
 #ifndef TROIKA_RUNTIME_QUEUE_H
 #define TROIKA_RUNTIME_QUEUE_H
 
+#include "base/float_mode.h"
 #include "runtime/events.h"
 #include "runtime/spans.h"
 
@@ -62,6 +63,8 @@ typedef struct Queue {
     size_t allocated_bytes, held_bytes; /* in all; and released, but kept for delayed launches */
     uint64_t epoch;                     /* grows when a kernel may have written anywhere */
     uint64_t all_used_in_phase;         /* as a buffer's, by a kernel that may reach any */
+    bool has_stray_pointers;            /* one has led to a buffer that it did not point into */
+    FloatMode float_mode;               /* of its launches, the delayed ones too */
     struct Delay *delay;                /* NULL until a launch has been delayed */
     struct Team *team;                  /* NULL for one device */
     struct Queue *next;
@@ -70,6 +73,10 @@ typedef struct Queue {
 /* The queue of the device that choice_open picks, or of a kind of device. NULL on failure. */
 Queue *queue_default(Error *err);
 Queue *queue_of(const char *kind, Error *err);
+
+/* Sets the mode of the launches to come, where the host's processor runs them. Other devices have
+ * only the plain one. */
+bool queue_set_float_mode(Queue *q, FloatMode mode, Error *err);
 
 void queues_after_fork(void); /* in the child */
 

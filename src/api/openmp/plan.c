@@ -1,6 +1,7 @@
 /* Picks the device and the form of a region, links it, and pairs its items with its parameters. */
 #include "api/openmp/plan.h"
 
+#include "opt/edit.h"
 #include "runtime/core_region.h"
 #include "runtime/options.h"
 
@@ -81,6 +82,13 @@ static void note_access(Plan *plan, const TroikaConstruct *construct)
     for (int p = 0; p < plan->item_params; p++) plan->access[plan->items[p]] = params[p];
 }
 
+static bool has_loop(const IrModule *module)
+{
+    LIST_FOR (func, module->funcs)
+        if (edit_has_loop((*func)->body)) return true;
+    return false;
+}
+
 static bool choose_runner(Plan *plan, const TroikaRegion *region, Error *err)
 {
     const Queue *queue = plan->kernel.queue;
@@ -124,6 +132,7 @@ Plan *plan_new(const TroikaRegion *region, Queue *home, Error *err)
                           k->queue->device);
     describe_params(plan, construct->items);
     note_access(plan, construct);
+    plan->is_for_its_copies = plan->runner == RUN_KERNEL && !has_loop(k->module);
     plan->unmapped = (Kernel){.param_count = k->param_count, .module = k->module};
 
     plan->is_checked = run_options.check || region->flags & TROIKA_CHECK;

@@ -20,6 +20,7 @@ typedef struct Plan {
     int item_params;
     Access *access; /* by item */
 
+    bool is_for_its_copies; /* it has no loop, so a program that times it measures its maps */
     bool is_checked, has_host_reference;
     Checker checker;
     Producer producer;

@@ -5,6 +5,7 @@
 #include "base/cache.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/float_mode.h"
 #include "base/process.h"
 #include "base/settings.h"
 #include "device/cpu/machine.h"
@@ -281,6 +282,7 @@ static bool cpu_compile(Device *d, const IrModule *module, Program **out, Error 
 typedef struct Job {
     Entry *entry;
     const IrArg *args;
+    FloatMode float_mode; /* of the thread that launched it */
     atomic_bool has_failed;
     Trap trap;
 } Job;
@@ -295,6 +297,7 @@ static void run_groups(void *context, int64_t first, int64_t end)
 {
     Job *job = context;
     if (job->has_failed) return;
+    float_mode_enter(job->float_mode);
     Trap trap = traps_run(call_entry, job, first, end);
     if ((trap.message || trap.signal) && !atomic_exchange(&job->has_failed, true)) job->trap = trap;
 }
@@ -317,7 +320,8 @@ static bool report(Trap trap, Place place, Error *err)
 
 static bool cpu_launch(Device *d, const Launch *l, Event *done, Error *err)
 {
-    Job job = {l->program->entries[emit_kernel_index(l->program->module, l->kernel)], l->args};
+    Job job = {l->program->entries[emit_kernel_index(l->program->module, l->kernel)], l->args,
+               float_mode_of(float_state_read())};
     double start = done ? clock_seconds() : 0;
     pool_run(((Cpu *)d->state)->pool, l->groups, run_groups, &job);
     if (done) done->seconds += clock_seconds() - start;

@@ -67,8 +67,9 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err)
     size_t bytes = 0;
     *is_delayed = false;
     if (!can_wait(call, buffers, &bytes)) return true;
+    bool is_outlined = k->outlines && k->outlines->all.count;
     Outline *outline =
-        k->outlines || (!k->was_considered && might_sweep(k)) ? outline_for(k, call->args) : NULL;
+        is_outlined || (!k->was_considered && might_sweep(k)) ? outline_for(k, call->args) : NULL;
     k->was_considered = true;
     bool keeps_gpu_busy = q->device->limits.execution == IR_LOCKSTEP && bytes > SMALL_BYTES;
     if (!(outline && outline_sweep(outline)) && !q->team && (!k->has_run || keeps_gpu_busy))

@@ -6,6 +6,8 @@
 #include "runtime/memo.h"
 #include "runtime/options.h"
 
+#include <string.h>
+
 enum { MOST_EXACT = 4, MOST_OUTLINES = 12 };
 
 static const IrLimits any_alignment = {IR_THREADS, .units = 1, .max_items = 1024};
@@ -25,14 +27,20 @@ static Outline *make(Kernel *kernel, const IrArg *args)
     return o;
 }
 
-Outline *outline_for(Kernel *kernel, const IrArg *args)
+static Outlines *outlines_of(Kernel *kernel)
 {
     if (!kernel->outlines) {
         Arena *arena = arena_new();
         kernel->outlines = NEW(arena, Outlines);
         kernel->outlines->arena = arena;
     }
-    LIST_FOR (o, kernel->outlines->all)
+    return kernel->outlines;
+}
+
+Outline *outline_for(Kernel *kernel, const IrArg *args)
+{
+    const Outlines *known = outlines_of(kernel);
+    LIST_FOR (o, known->all)
         if (guard_holds(&(*o)->guard, args)) return *o;
     return make(kernel, args);
 }
@@ -130,6 +138,28 @@ void outline_footprints(Outline *o, Form form, const IrArg *args, Footprint *out
     if (o->module) footprint_of(o->scratch[form], args, out);
     for (int p = 0; !o->module && p < o->kernel->param_count; p++)
         out[p] = (Footprint){RANGE_ANY, RANGE_ANY};
+}
+
+const Footprint *outline_general_footprints(Kernel *kernel, const IrArg *args)
+{
+    Outlines *known = outlines_of(kernel);
+    size_t size_bytes = (size_t)kernel->param_count * sizeof *args;
+    bool is_same = known->general;
+    if (!known->general) {
+        Arena *arena = known->arena;
+        known->general = NEW(arena, Outline);
+        *known->general = (Outline){arena, kernel, guard_general(arena, kernel->module),
+                                    arena_copy(arena, args, size_bytes)};
+        known->footprints = NEW_ARRAY(arena, Footprint, kernel->param_count);
+        known->args = NEW_ARRAY(arena, IrArg, kernel->param_count);
+    }
+    for (int p = 0; is_same && p < kernel->param_count; p++)
+        is_same = !ir_is_integer(ir_type(kernel->params[p].scalar)) ||
+                  args[p].value.i == known->args[p].value.i;
+    if (!is_same)
+        outline_footprints(known->general, FORM_WHOLE, memcpy(known->args, args, size_bytes),
+                           known->footprints);
+    return known->footprints;
 }
 
 int outline_reach(const Kernel *kernel, const IrArg *args, int count, const Footprint *footprints,

@@ -36,6 +36,9 @@ typedef struct Outline {
 typedef struct Outlines {
     Arena *arena;
     LIST(Outline *) all;
+    Outline *general; /* which assumes nothing; with its latest answer, and the arguments of that */
+    Footprint *footprints;
+    IrArg *args;
 } Outlines;
 
 Outline *outline_for(Kernel *kernel, const IrArg *args);
@@ -51,6 +54,10 @@ int outline_param_count(const Outline *o, Form form);
 
 /* Fills one for each of the form's parameters. */
 void outline_footprints(Outline *o, Form form, const IrArg *args, Footprint *out);
+
+/* The same for the whole form, whichever buffers the pointers lead to. They last until the next
+ * call. */
+const Footprint *outline_general_footprints(Kernel *kernel, const IrArg *args);
 
 /* What a launch may do to one buffer, in bytes from its start. */
 typedef struct Reach {

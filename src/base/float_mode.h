@@ -1,0 +1,24 @@
+/* The state of a thread's floating-point unit: how it rounds, whether it flushes tiny numbers to
+ * zero, which exceptions trap, and which have been raised.
+ *
+ * Every launch reads it, and fegetenv and fesetenv take as long as a small launch does. So it is
+ * read from the registers, and written only where it differs. */
+#ifndef TROIKA_BASE_FLOAT_MODE_H
+#define TROIKA_BASE_FLOAT_MODE_H
+
+#include <stdint.h>
+
+typedef uint64_t FloatState;
+
+FloatState float_state_read(void);
+void float_state_write(FloatState state);
+
+/* The part of a state that changes results. 0 rounds to nearest, and keeps tiny numbers. */
+typedef uint64_t FloatMode;
+
+FloatMode float_mode_of(FloatState state);
+
+/* Makes this thread compute in the mode, with no traps. Returns its state before. */
+FloatState float_mode_enter(FloatMode mode);
+
+#endif

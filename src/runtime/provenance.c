@@ -1,0 +1,54 @@
+/* A pointer leads to the one buffer that its footprint meets. Finding the footprints takes
+ * milliseconds for a kernel and microseconds for a launch, so a pointer to a buffer's very start is
+ * taken for that buffer's, until the program has passed one that strays. */
+#include "runtime/provenance.h"
+
+#include "runtime/across/outline.h"
+#include "runtime/options.h"
+
+static bool is_in_doubt(const Kernel *k, const Queue *home, const IrArg *args, int param)
+{
+    const IrArg *arg = &args[param];
+    if (k->params[param].scalar != IR_PTR || !arg->value.u) return false;
+    if (arg->value.u == arg->buffer_address && !home->has_stray_pointers) return false;
+    return k->survey.params[param].reads || k->survey.params[param].writes;
+}
+
+/* The others must be told a buffer, since they work on copies of it. */
+static bool takes_any_pointer(const Queue *q)
+{
+    IrExecution execution = q->device->limits.execution;
+    return (execution == IR_THREADS || execution == IR_LOCKSTEP) && !q->team && !q->spilled_count &&
+           !run_options.check && !options_tune_stores();
+}
+
+static void settle(Queue *home, IrArg *arg, Footprint footprint)
+{
+    Range bytes = range_hull(footprint.reads, footprint.writes);
+    if (range_is_none(bytes)) return;
+    bytes = range_add(bytes, (Range){arg->value.i, arg->value.i});
+    uint64_t start = (uint64_t)max64(bytes.least, 0), end = (uint64_t)max64(bytes.most, 0) + 1;
+    const Span *met = spans_overlapping(home->buffers, start, end);
+    bool is_alone = met && !spans_overlapping(home->buffers, met->end, end);
+    const Buffer *own = buffer_of(home, arg);
+    if (is_alone && own && met == &own->span) return;
+
+    /* A footprint that only grazes a buffer may be in memory that is none of the queue's. */
+    bool is_inside = is_alone && met->start <= start && end <= met->end;
+    bool misses_own = own && (end <= own->span.start || start >= own->span.end);
+    home->has_stray_pointers |= is_inside || misses_own;
+    if (is_inside || (is_alone && !takes_any_pointer(home)))
+        *arg = buffer_argument((const Buffer *)met, arg->value.u);
+    else if (takes_any_pointer(home))
+        *arg = (IrArg){arg->value};
+}
+
+void provenance_settle(Kernel *kernel, Queue *home, IrArg *args, const bool *is_certain)
+{
+    const Footprint *footprints = NULL;
+    for (int p = 0; kernel->module && p < kernel->param_count; p++) {
+        if ((is_certain && is_certain[p]) || !is_in_doubt(kernel, home, args, p)) continue;
+        if (!footprints) footprints = outline_general_footprints(kernel, args);
+        settle(home, &args[p], footprints[p]);
+    }
+}
