@@ -33,8 +33,10 @@ bool lower_catch_up(Opt *o);
 /* Makes all item loops plain parallel loops. */
 bool lower_items_to_loops(Opt *o);
 
-/* Replaces one item loop by item loops without barriers. */
+/* Both replace one item loop by item loops without barriers. The second also takes exchanges, and
+ * lets items meet that wait in different places, at several times the cost. */
 bool lower_barriers(Opt *o, IrNode *items);
+bool lower_barriers_that_meet(Opt *o, IrNode *items);
 
 /* Whether all items take the same way to each barrier. Adds the variables that decide it. */
 bool lower_items_agree(Opt *o, IrNode *items, IrVars *agreed);

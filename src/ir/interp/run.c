@@ -231,6 +231,12 @@ static Outcome report_divergence(Machine *m, const Instruction *barrier, const I
     return FAILED;
 }
 
+/* Loose barriers meet each other wherever they stand. */
+static bool can_meet(const Instruction *barrier, const Instruction *other)
+{
+    return barrier == other || (barrier->node->kids.count && other->node->kids.count);
+}
+
 static Outcome resume(Machine *m, Task *t);
 
 /* Runs every item up to its next barrier or its end. */
@@ -247,7 +253,7 @@ static Outcome run_phase(Machine *m, Task *t, const Instruction *fork)
         hand_over_reductions(m, fork->node, t->frame, item->first_frame);
         some_have_finished |= item->has_finished = !item->barrier;
         if (!t->barrier) t->barrier = item->barrier;
-        if (item->barrier && item->barrier != t->barrier)
+        if (item->barrier && !can_meet(item->barrier, t->barrier))
             return report_divergence(m, t->barrier, item->barrier);
         if (some_have_finished && t->barrier && !t->barrier->node->kids.count)
             return report_divergence(m, t->barrier, NULL);

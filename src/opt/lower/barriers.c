@@ -5,18 +5,23 @@
  *
  * Control flow around a barrier moves out to the group. Where the items might disagree about it,
  * each keeps a note of the label that it is leaving for, sits out all pieces until that block has
- * ended, and the group goes on for as long as any item takes part. */
+ * ended, and the group goes on for as long as any item takes part.
+ *
+ * So a barrier is met by the items that have come the same way. Where it may have to wait for one
+ * that has gone another, meetings.c parks its items. */
 #include "opt/lower.h"
+#include "opt/lower/meetings.h"
 #include "opt/rewrite.h"
 
 enum { MOST_FIXED_ITEMS = 1 << 14 }; /* kernels for FPGAs require groups that no GPU has */
 
 typedef struct Cutter {
     Opt *o;
-    IrNode *items;  /* the original, whose counter all pieces use until they are finished */
-    int64_t most;   /* items there may be */
-    IrVar *leaving; /* for each item, 0 or one more than the id of a label; NULL if all agree */
-    IrVars agreed;  /* what the group keeps for all items, when they do */
+    IrNode *items;      /* the original, whose counter all pieces use until they are finished */
+    int64_t most;       /* items there may be */
+    IrVar *leaving;     /* for each item, 0 or one more than the id of a label; NULL if all agree */
+    IrVars agreed;      /* what the group keeps for all items, when they do */
+    Meetings *meetings; /* NULL unless items are parked */
     IrNodes pieces;
     IrNodes shared; /* declarations that pieces may share, each followed by its group-level block */
 } Cutter;
@@ -113,7 +118,7 @@ static IrNode *cut_loop(Cutter *c, const IrNode *loop)
 
 static IrNode *cut_statement(Cutter *c, IrNode *s)
 {
-    bool agreed = s->op == IR_IF || s->op == IR_FOR;
+    bool agreed = s->op == IR_IF || (s->op == IR_FOR && !c->meetings);
     for (int i = 0; agreed && !ir_is_statement(ir_kid(s, i)); i++)
         agreed = is_uniform(c, ir_kid(s, i));
     if (!c->leaving && s->op == IR_BLOCK) {
@@ -148,6 +153,8 @@ static IrNode *cut_block(Cutter *c, const IrNode *block)
             bool may_go_first = (s->op == IR_LET || s->op == IR_DECLARE) && !ir_find(s, IR_LOAD);
             if (!may_go_first) end_run(c, out, &run);
             if (s->op != IR_BARRIER) ir_append(b, out, cut_statement(c, s));
+            if (s->op == IR_BARRIER && c->meetings)
+                ir_append(b, out, meetings_hold(c->meetings, s));
         } else if (s->op == IR_LET && is_uniform(c, ir_kid(s, 0))) {
             ir_append(b, out, s);
         } else {
@@ -192,7 +199,7 @@ static IrNode *check_size(const Cutter *c)
                  NULL);
 }
 
-bool lower_barriers(Opt *o, IrNode *items)
+static bool cut_items(Opt *o, IrNode *items, bool parks)
 {
     IrBuilder *b = o->b;
     if (!has_barrier(items)) return true;
@@ -201,18 +208,30 @@ bool lower_barriers(Opt *o, IrNode *items)
     int64_t most = max64(min64(size.most, limit), 1);
     Cutter c = {.o = o, .items = ir_clone(b, items), .most = most};
     IrNode *start = ir_block(b, NULL);
-    if (!lower_items_agree(o, c.items, &c.agreed)) {
+    if (parks || !lower_items_agree(o, c.items, &c.agreed)) {
         c.leaving = ir_array_var_new(b, "leaving", ir_type(IR_I32), 64);
         ir_append(b, start, ir_statement(b, IR_ARRAY, c.leaving, ir_i64(b, most)));
         add_piece(&c, start, set_note(&c, 0));
     }
+    if (parks && !(c.meetings = meetings_prepare(o, c.items, most, c.leaving))) return false;
     IrNode *cut = cut_block(&c, ir_body(c.items));
     for (int i = 0; i < c.shared.count; i += 2)
-        if (!keep_for_each_item(&c, c.shared.at[i], c.shared.at[i + 1])) return false;
+        if (!keep_for_each_item(&c, c.shared.at[i], parks ? start : c.shared.at[i + 1]))
+            return false;
     LIST_FOR (piece, c.pieces) ir_rename(ir_body(*piece), c.items->var, (*piece)->var);
     b->place = items->place;
-    *items = *EDIT_BLOCK(b, check_size(&c), start, cut);
+    *items = *EDIT_BLOCK(b, check_size(&c), start, parks ? meetings_repeat(c.meetings, cut) : cut);
     return true;
+}
+
+bool lower_barriers(Opt *o, IrNode *items)
+{
+    return cut_items(o, items, false);
+}
+
+bool lower_barriers_that_meet(Opt *o, IrNode *items)
+{
+    return cut_items(o, items, true);
 }
 
 static void drop_barriers(IrNode *s)

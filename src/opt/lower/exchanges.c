@@ -10,7 +10,10 @@
  *         let r = the lanes of `present` that gave x; barrier among
  *
  * The arrays are the group's. The last barrier keeps the next exchange from overwriting what a
- * slower item has still to read. Items are numbered as lower_boxes leaves them. */
+ * slower item has still to read. A shuffle from a lane that takes no part gives 0, as on NVIDIA's
+ * hardware. Items are numbered as lower_boxes leaves them. */
+#include "opt/canonical.h"
+#include "opt/divergence.h"
 #include "opt/lower.h"
 
 enum { LANE_MASK = IR_SUBGROUP_ITEMS - 1 };
@@ -18,6 +21,7 @@ enum { LANE_MASK = IR_SUBGROUP_ITEMS - 1 };
 typedef struct Board {
     IrBuilder *b;
     IrNode *items;
+    bool lacks_lanes; /* then `given` is 0 between exchanges */
     IrVar *given, *votes;
 } Board;
 
@@ -43,15 +47,23 @@ static IrNode *given_by(const Board *board, IrNode *lane)
     return ir_load(b, ir_type(IR_U32), word_at(board, board->given, source));
 }
 
+/* May be NULL. */
+static IrNode *take_back(const Board *board)
+{
+    IrNode *zero = ir_number(board->b, ir_type(IR_U32), 0);
+    return board->lacks_lanes ? ir_store(board->b, word_at(board, board->given, me(board)), zero)
+                              : NULL;
+}
+
 static IrNode *shuffle(const Board *board, const IrNode *exchange)
 {
     IrBuilder *b = board->b;
     IrNode *block = ir_block(b, NULL);
     IrNode *lane = edit_bind(b, block, "lane", ir_cast(b, ir_type(IR_I64), ir_kid(exchange, 2)));
     IrNode *taken = given_by(board, edit_with(b, IR_AND, lane, LANE_MASK));
-    return EDIT_BLOCK(b, block,
-                      ir_store(b, word_at(board, board->given, me(board)), ir_kid(exchange, 1)),
-                      meeting(b), ir_statement(b, IR_LET, exchange->var, taken), meeting(b));
+    return EDIT_BLOCK(
+        b, block, ir_store(b, word_at(board, board->given, me(board)), ir_kid(exchange, 1)),
+        meeting(b), ir_statement(b, IR_LET, exchange->var, taken), meeting(b), take_back(board));
 }
 
 static IrNode *ballot_of(const Board *board)
@@ -101,13 +113,12 @@ static IrNode *match(const Board *board, const IrNode *exchange)
     return EDIT_BLOCK(b, ir_store(b, word_at(board, board->given, me(board)), ir_kid(exchange, 1)),
                       vote(board, roll_call),
                       ir_statement(b, IR_DECLARE, same, ir_number(b, word, 0)), lanes,
-                      ir_statement(b, IR_LET, exchange->var, result), meeting(b));
+                      ir_statement(b, IR_LET, exchange->var, result), meeting(b), take_back(board));
 }
 
 static IrNode *(*const spelled_out[])(const Board *board, const IrNode *exchange) = {
     [IR_VOTE] = vote, [IR_MATCH] = match, [IR_SHUFFLE] = shuffle};
 
-/* A lane that takes no part gives what it gave last, or 0. */
 static void put_up(Opt *o, Board *board, IrNode *loop)
 {
     IrBuilder *b = o->b;
@@ -125,25 +136,47 @@ static void put_up(Opt *o, Board *board, IrNode *loop)
         ir_statement(b, IR_ARRAY, board->votes, ir_i64(b, subgroups)), clear, items);
 }
 
-bool lower_exchanges(Opt *o)
+static bool spell_out(Opt *o, IrNode *loop)
 {
     IrBuilder *b = o->b;
-    IrNodes loops = {0};
-    if (!o->limits->has_exchanges) edit_loops_with_role(o->arena, o->kernel->body, IR_ITEM, &loops);
-    LIST_FOR (loop, loops) {
-        Board board = {b, *loop};
-        IrNodes barriers = {0};
-        ir_collect(o->arena, *loop, IR_BARRIER, &barriers);
-        LIST_FOR (each, barriers) {
-            if (!(*each)->var) continue;
-            if (!board.given) {
-                board.given = ir_array_var_new(b, "shuffled", ir_type(IR_U32), 64);
-                board.votes = ir_array_var_new(b, "votes", ir_type(IR_U32), 64);
-            }
-            b->place = (*each)->place;
-            **each = *spelled_out[ir_exchange_of(*each)](&board, *each);
-        }
-        if (board.given) put_up(o, &board, *loop);
+    Divergence divergence = divergence_of(b->module, loop);
+    if (divergence.meets_elsewhere) {
+        opt_remark(o, loop->place, false,
+                   "each barrier checks who has come, since threads may meet across branches");
+        return lower_barriers_that_meet(o, loop);
     }
+    Board board = {b, loop, divergence.shuffles_lack_lanes};
+    IrNodes barriers = {0};
+    ir_collect(o->arena, loop, IR_BARRIER, &barriers);
+    LIST_FOR (each, barriers) {
+        if (!(*each)->var) continue;
+        if (!board.given) {
+            board.given = ir_array_var_new(b, "shuffled", ir_type(IR_U32), 64);
+            board.votes = ir_array_var_new(b, "votes", ir_type(IR_U32), 64);
+        }
+        b->place = (*each)->place;
+        **each = *spelled_out[ir_exchange_of(*each)](&board, *each);
+    }
+    if (board.given) put_up(o, &board, loop);
+    return true;
+}
+
+static bool has_loose_barrier(const IrNode *s)
+{
+    LIST_FOR (kid, s->kids)
+        if (s->op == IR_BARRIER || has_loose_barrier(*kid)) return true;
+    return false;
+}
+
+bool lower_exchanges(Opt *o)
+{
+    if (o->limits->has_exchanges || !has_loose_barrier(o->kernel->body)) return true;
+
+    /* This shows the analysis the sizes of the group. The interpreter must see every access. */
+    if (o->limits->execution != IR_AS_WRITTEN) opt_tidy(o->b, o->kernel->body);
+    IrNodes loops = {0};
+    edit_loops_with_role(o->arena, o->kernel->body, IR_ITEM, &loops);
+    LIST_FOR (loop, loops)
+        if (!spell_out(o, *loop)) return false;
     return true;
 }

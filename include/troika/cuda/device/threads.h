@@ -152,19 +152,18 @@ TROIKA_GENERIC unsigned __match_all_sync(unsigned mask, T x, int *agree)
     return *agree ? mask : 0;
 }
 
-/* A whole warp combines in five steps; a part of one hears from each lane in turn. */
+/* Runs of lanes double in each step. All who are present in a run hold its total, so any one of them
+ * can give it to the neighbouring run. */
 #define TROIKA_REDUCE(name, combined) \
     TROIKA_GENERIC T __reduce_##name##_sync(unsigned mask, T x) \
     { \
         T all = x; \
         unsigned present = __troika_ballot(mask, 1); \
-        for (int flipped = 16; flipped && present == ~0u; flipped /= 2) { \
-            auto other = __shfl_xor_sync(mask, all, flipped); \
-            all = combined; \
-        } \
-        for (int lane = 0; lane < 32 && present != ~0u; lane++) { \
-            auto other = __troika_shuffle(mask, x, lane); \
-            if (present >> lane & 1 && lane != __troika_lane()) all = combined; \
+        for (int step = 0; step < 5; step++) { \
+            int run = 1 << step, first = (__troika_lane() ^ run) & -run; \
+            unsigned neighbours = present >> first & ((1u << run) - 1); \
+            auto other = __troika_shuffle(mask, all, first + __builtin_ctz(neighbours | 1u << (run - 1))); \
+            if (neighbours) all = combined; \
         } \
         return all; \
     }
