@@ -12,6 +12,8 @@ static const char prelude[] =
     "int printf(const char *, ...);\n"
     "void (*troika_trap)(const char *);\n"
     "#define TRAP(message) (troika_trap(message), __builtin_unreachable())\n"
+    "#define NONZERO(x, message) ({ __auto_type divisor = x; if (!divisor) TRAP(message); divisor; "
+    "})\n"
     "#define BITCAST(To, From, x) (((union { From from; To to; }){x}).to)\n"
     "#ifdef __clang__\n"
     "#define SHUFFLE(Picks, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)\n"
@@ -95,6 +97,7 @@ const Dialect emit_c = {
     .table_prefix = "static const ",
     .math_suffixes = {"f", "", "l"},
     .declares_math = true,
+    .checks_divisors = true,
     .has_long_double = true,
     .has_variable_arrays = true,
     .keeps_order = "({ __asm__(\"\"); })",

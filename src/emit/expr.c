@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "emit/printer.h"
 #include "ir/math.h"
+#include "opt/range.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -176,6 +177,20 @@ static void print_extreme(Printer *p, const IrNode *e)
     print(p, ")");
 }
 
+const char *print_divisor_fault(Printer *p, const IrNode *node)
+{
+    bool divides = (node->op == IR_DIV || node->op == IR_REM) && ir_is_integer(node->type);
+    if (!divides || !p->dialect->checks_divisors) return NULL;
+    const IrNode *divisor = ir_kid(node, 1);
+    Range range = range_of(divisor->op == IR_SPLAT ? ir_kid(divisor, 0) : divisor);
+    if (range.least > 0 || range.most < 0) return NULL;
+    Error fault;
+    Text literal = {.arena = p->arena};
+    error_at(&fault, node->place.file ? node->place : p->func->place, "integer division by zero");
+    text_quote(&literal, fault.message, strlen(fault.message));
+    return text_string(&literal);
+}
+
 /* Left shifts, and products of promoted operands, are done unsigned, where they may wrap. */
 static void print_arithmetic(Printer *p, const IrNode *e)
 {
@@ -188,8 +203,10 @@ static void print_arithmetic(Printer *p, const IrNode *e)
     if (wraps) print(p, "(%s)", size_bytes == 8 ? "u64" : "u32");
     print_operand(p, ir_kid(e, 0));
     if (e->kids.count == 2) {
-        print(p, " %s ", print_operator(e->op));
+        const char *fault = print_divisor_fault(p, e);
+        print(p, " %s %s", print_operator(e->op), fault ? "NONZERO(" : "");
         print_operand(p, ir_kid(e, 1));
+        if (fault) print(p, ", %s)", fault);
     }
     if (is_cast) print(p, ")");
 }

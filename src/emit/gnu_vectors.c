@@ -215,10 +215,15 @@ static const char *resize_helper(Printer *p, IrType from, IrType to)
     Text text = {.arena = p->arena};
     text_printf(&text,
                 "static inline %s $F($V v)\n{\n#ifdef __clang__\n"
-                "    return __builtin_convertvector(v, %s);\n#else\n    return (%s){",
+                "    return __builtin_convertvector(v, %s);\n#else\n    %s r = {",
                 result, result, result);
     for (int i = 0; i < to.lanes; i++) text_printf(&text, "%sv[%d]", i ? ", " : "", i);
-    text_printf(&text, "};\n#endif\n}\n");
+    text_printf(&text, "};\n");
+
+    /* gcc 12 takes doubles that are narrowed and widened again for the doubles that they were. */
+    if (from.scalar == IR_F64 && to.scalar == IR_F32)
+        text_printf(&text, "#ifdef __AVX__\n    __asm__(\"\" : \"+v\"(r));\n#endif\n");
+    text_printf(&text, "    return r;\n#endif\n}\n");
     return helper(p, arena_printf(p->arena, "%s_of", ir_scalars[to.scalar].name), from,
                   text_string(&text));
 }
@@ -354,6 +359,18 @@ static void print_cast(Printer *p, const IrNode *e)
     print(p, ")%s", closing);
 }
 
+static void print_divisor(Printer *p, const IrNode *divisor, const char *fault)
+{
+    const char *any = helper(p, "any", divisor->type, any_text);
+    const char *text = arena_printf(p->arena,
+                                    "static inline $V $F($V v, const char *message)\n{\n"
+                                    "    if (%s(($V)(v == 0))) TRAP(message);\n    return v;\n}\n",
+                                    any);
+    print(p, "%s(", helper(p, "nonzero", divisor->type, text));
+    print_expr(p, divisor);
+    print(p, ", %s)", fault);
+}
+
 /* Narrow lanes wrap as the IR wants, but a compiler may assume that signed ones never overflow,
  * which garbage in an idle lane would. */
 static void print_arithmetic(Printer *p, const IrNode *e)
@@ -361,11 +378,15 @@ static void print_arithmetic(Printer *p, const IrNode *e)
     bool wraps = ir_is_signed(e->type) && (e->op <= IR_MUL || e->op == IR_SHL);
     const char *as =
         wraps ? print_type(p, integers(element_bytes(e->type), e->type.lanes, false)) : NULL;
+    const char *fault = print_divisor_fault(p, e);
     if (as) print(p, "(%s)(", print_type(p, e->type));
     for (int i = 0; i < e->kids.count; i++) {
         if (i + 1 == e->kids.count) print(p, i ? " %s " : "%s", print_operator(e->op));
         if (as) print(p, "(%s)", as);
-        print_operand(p, ir_kid(e, i));
+        if (i && fault)
+            print_divisor(p, ir_kid(e, i), fault);
+        else
+            print_operand(p, ir_kid(e, i));
     }
     if (as) print(p, ")");
 }

@@ -36,6 +36,7 @@ struct Dialect {
     const char *restrict_word, *function_prefix, *table_prefix;
     const char *math_suffixes[3]; /* after libm's name, for f32, f64, long double */
     bool declares_math;           /* libm's functions need prototypes */
+    bool checks_divisors;         /* by NONZERO(x, message): a compiler may assume that none is 0 */
     bool has_long_double, has_variable_arrays;
     bool takes_alignments;   /* by __builtin_assume_aligned, to make wide accesses */
     bool has_sincos;         /* which costs less than a sine and a cosine */
@@ -77,6 +78,10 @@ const char *print_atomic_macro(IrOp op);
 
 void print_expr(Printer *p, const IrNode *expr);
 void print_operand(Printer *p, const IrNode *expr); /* in parentheses if it needs them */
+
+/* The message with which to stop if this node's second operand is 0, as a literal; or NULL if it is
+ * no divisor that needs the test. */
+const char *print_divisor_fault(Printer *p, const IrNode *node);
 void print_arguments(Printer *p, const IrNode *node, int first);
 
 /* The element of this type that a load, a store or an atomic reaches. */
