@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 typedef struct Job {
@@ -18,34 +19,88 @@ typedef struct Job {
     const char *text;
 } Job;
 
-static bool is_among(const char *word, const char *const *prefixes)
+typedef enum Use {
+    COMPILING, /* the front end is given it */
+    EITHER,    /* likewise, and a link takes it too */
+    PREPROCESSING,
+    LINKING
+} Use;
+
+typedef struct Option {
+    const char *name; /* a final * stands for any text */
+    Use use;
+    const char *macro, *value;
+} Option;
+
+/* Most only allow something, or ask for what troika does anyway: it rounds quotients and roots
+ * correctly, keeps the arguments' names, and makes groups of one size. */
+// clang-format off
+static const Option options[] = {
+    {"-cl-std=CL1.0", COMPILING, "__OPENCL_C_VERSION__", "100"},
+    {"-cl-std=CL1.1", COMPILING, "__OPENCL_C_VERSION__", "110"},
+    {"-cl-std=CL1.2"},
+    {"-cl-std=CL3.0", COMPILING, "__OPENCL_C_VERSION__", "300"},
+    {"-cl-single-precision-constant"}, {"-cl-fp32-correctly-rounded-divide-sqrt"},
+    {"-cl-opt-disable"},               {"-cl-strict-aliasing"},
+    {"-cl-kernel-arg-info"},           {"-cl-uniform-work-group-size"},
+    {"-cl-mad-enable"},
+    {"-cl-fast-relaxed-math", EITHER, "__FAST_RELAXED_MATH__", "1"},
+    {"-cl-denorms-are-zero", EITHER},  {"-cl-unsafe-math-optimizations", EITHER},
+    {"-cl-no-signed-zeros", EITHER},   {"-cl-no-signed-zeroes", EITHER},
+    {"-cl-finite-math-only", EITHER},  {"-cl-no-subgroup-ifp", EITHER},
+    {"-create-library", LINKING},      {"-enable-link-options", LINKING},
+    {"-w", PREPROCESSING},             {"-Werror", PREPROCESSING},
+    {"-g", EITHER},
+
+    /* Other compilers' options, of which only the first changes a result. */
+    {"-ffp-contract=*"}, {"-c"}, {"-s"}, {"-save-temps*"}, {"-W*"}, {"-O*"}, {"-g*"},
+    {"-cl-nv-verbose"}, {"-cl-nv-maxrregcount*"}, {"-cl-nv-opt-level*"},
+};
+// clang-format on
+
+static const Option *option_named(const char *word)
 {
-    for (; *prefixes; prefixes++)
-        if (!strncmp(word, *prefixes, strlen(*prefixes))) return true;
-    return false;
+    for (const Option *o = options; o < options + COUNT_OF(options); o++)
+        if (fnmatch(o->name, word, 0) == 0) return o;
+    return NULL;
+}
+
+bool opencl_c_links_with(Strings words)
+{
+    LIST_FOR (word, words) {
+        const Option *option = option_named(*word);
+        if (!option || (option->use != LINKING && option->use != EITHER)) return false;
+    }
+    return true;
+}
+
+static bool read_switch(Job *j, const char *word, Error *err)
+{
+    const Option *option = option_named(word);
+    if (!option || option->use == LINKING)
+        return error_set(err, "'%s' is not an option of OpenCL C 1.2; leave it out", word);
+    if (option->macro)
+        text_line(&j->defines, "#undef %s\n#define %s %s", option->macro, option->macro,
+                  option->value);
+    if (option->use == PREPROCESSING)
+        PROCESS_ADD(j->arena, &j->cpp, word);
+    else
+        LIST_PUSH(j->arena, j->flags, word);
+    return true;
 }
 
 static bool read_options(Job *j, Error *err)
 {
-    static const char *const with_value[] = {"-D", "-U", "-I", NULL};
-    static const char *const known[] = {
-        "-cl-", "-ffp-contract=", "-W", "-w", "-g", "-O", "-c", "-s", NULL};
-    Strings options = j->build->options;
-    for (int i = 0; i < options.count; i++) {
-        const char *word = options.at[i];
-        if (!is_among(word, with_value)) {
-            if (!is_among(word, known) ||
-                (!strncmp(word, "-cl-std=", 8) && strncmp(word, "-cl-std=CL1.", 12) != 0 &&
-                 strcmp(word, "-cl-std=CL3.0") != 0))
-                return error_set(err, "'%s' is not an option of OpenCL C 1.2; leave it out", word);
-            if (!strcmp(word, "-cl-fast-relaxed-math"))
-                text_line(&j->defines, "#define __FAST_RELAXED_MATH__ 1");
-            LIST_PUSH(j->arena, j->flags, word);
+    Strings words = j->build->options;
+    for (int i = 0; i < words.count; i++) {
+        const char *word = words.at[i];
+        if (fnmatch("-[DUI]*", word, 0) != 0) {
+            if (!read_switch(j, word, err)) return false;
             continue;
         }
-        if (!word[2] && ++i == options.count)
+        if (!word[2] && ++i == words.count)
             return error_set(err, "'%s' needs a value after it", word);
-        const char *value = word[2] ? word + 2 : options.at[i], *equals = strchrnul(value, '=');
+        const char *value = word[2] ? word + 2 : words.at[i], *equals = strchrnul(value, '=');
         if (word[1] == 'I')
             PROCESS_ADD(j->arena, &j->cpp, "-I", value);
         else if (word[1] == 'U')

@@ -27,4 +27,7 @@ typedef struct OpenclBuild {
 /* The caller owns the result. On failure it is NULL, and the log says why. */
 json_t *opencl_c_build(Arena *arena, OpenclBuild *build);
 
+/* Whether all are options of clLinkProgram. */
+bool opencl_c_links_with(Strings words);
+
 #endif

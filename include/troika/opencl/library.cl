@@ -6,13 +6,13 @@
 
 /* ---- Integers ---- */
 
-#define __ANY_NUMBER(T)                                                \
-    __FN(T, min)(T x, T y) { return y < x ? y : x; }                   \
-    __FN(T, max)(T x, T y) { return x < y ? y : x; }                   \
-    __FN(T, clamp)(T x, T low, T high) { return min(max(x, low), high); }
+#define __ANY_NUMBER(T)                              \
+    __FN(T, min)(T x, T y) { return y < x ? y : x; } \
+    __FN(T, max)(T x, T y) { return x < y ? y : x; }
 
 #define __INTEGER(T, U, BITS, LEAST, MOST)                                                     \
     __ANY_NUMBER(T)                                                                            \
+    __FN(T, clamp)(T x, T low, T high) { return min(max(x, low), high); }                      \
     __FN(U, abs)(T x) { return x < 0 ? -(U)x : (U)x; }                                         \
     __FN(U, abs_diff)(T x, T y) { return x < y ? (U)y - (U)x : (U)x - (U)y; }                  \
     __FN(T, add_sat)(T x, T y)                                                                 \
@@ -85,13 +85,27 @@ __FN(uint, mad24)(uint x, uint y, uint z) { return x * y + z; }
     __FN(T, distance)(V p, V q) { return length(p - q); }                       \
     __FN(V, normalize)(V p)                                                     \
     {                                                                           \
-        T size = length(p);                                                     \
-        return size == 0 ? p : p / size;                                        \
+        T square = dot(p, p);                                                   \
+        if (!isnormal(square)) {                                                \
+            T scale = LARGEST;                                                  \
+            if (square == square && scale == 0) return p;                       \
+            p = isinf(p) ? copysign((V)1, p) : p / scale;                       \
+            square = dot(p, p);                                                 \
+        }                                                                       \
+        return p / sqrt(square);                                                \
     }
 
-/* The multiple of pi is reduced before it is multiplied, which is exact. */
+/* clamp is fmin(fmax(x, low), high), in a form that is two instructions once the bounds are known
+ * to be numbers. The multiple of pi is reduced before it is multiplied, which is exact. rootn takes
+ * a power of two out first, since a large logarithm would magnify the error of 1 / n. remquo owes
+ * seven bits of the quotient, where C's gives three. */
 #define __FLOAT(T, U, f, LEAST, BELOW_ONE, QUIET_NAN)                                          \
     __ANY_NUMBER(T)                                                                            \
+    __FN(T, clamp)(T x, T low, T high)                                                         \
+    {                                                                                          \
+        T raised = low != low ? x : max(low, x);                                               \
+        return high != high ? raised : min(high, raised);                                      \
+    }                                                                                          \
     __FN(T, mad)(T x, T y, T z) { return x * y + z; }                                          \
     __FN(T, rsqrt)(T x) { return 1 / sqrt(x); }                                                \
     __FN(T, recip)(T x) { return 1 / x; }                                                      \
@@ -132,9 +146,9 @@ __FN(uint, mad24)(uint x, uint y, uint z) { return x * y + z; }
     __FN(T, rootn)(T x, int n)                                                                 \
     {                                                                                          \
         if (n == 0 || (x < 0 && !(n & 1))) return NAN;                                         \
-        double root = pow(fabs((double)x), 1.0 / n), power = pow(root, (double)n);             \
-        if (isnormal(power)) root += root * (fabs(x) / power - 1) / n;                         \
-        return n & 1 ? copysign((T)root, x) : root;                                            \
+        int power = frexp_exponent(x) / n;                                                     \
+        T root = ldexp(pow(ldexp(fabs(x), -power * n), 1 / (T)n), power);                      \
+        return n & 1 ? copysign(root, x) : root;                                               \
     }                                                                                          \
     __FN(int, ilogb)(T x) { return isnan(x) ? FP_ILOGBNAN : __builtin_ilogb##f(x); }           \
     __FN(T, sincos)(T x, T *cosine) { return *cosine = cos(x), sin(x); }                       \
@@ -145,8 +159,18 @@ __FN(uint, mad24)(uint x, uint y, uint z) { return x * y + z; }
     }                                                                                          \
     __FN(T, modf)(T x, T *whole) { return *whole = trunc(x), modf_fraction(x); }               \
     __FN(T, frexp)(T x, int *power) { return *power = frexp_exponent(x), frexp_fraction(x); }  \
-    __FN(T, remquo)(T x, T y, int *low) { return *low = remquo_quotient(x, y), remainder(x, y); } \
-    __FN(T, lgamma_r)(T x, int *sign) { return *sign = lgamma_sign(x), lgamma(x); }            \
+    __FN(T, remquo)(T x, T y, int *low)                                                        \
+    {                                                                                          \
+        T unit = fabs(y), part = fmod(fabs(x), 128 * unit), rest = remainder(part, unit);      \
+        int times = rest == rest ? (int)rint(part / unit - rest / unit) & 127 : 0;             \
+        *low = signbit(x) != signbit(y) ? -times : times;                                      \
+        return signbit(x) ? -rest : rest;                                                      \
+    }                                                                                          \
+    __FN(T, lgamma_r)(T x, int *sign)                                                          \
+    {                                                                                          \
+        *sign = x <= 0 && x == floor(x) ? 0 : lgamma_sign(x);                                  \
+        return lgamma(x);                                                                      \
+    }                                                                                          \
     __FN(T, nan)(U code) { return as_##T(code | QUIET_NAN); }                                  \
     __FN(T, bitselect)(T x, T y, T mask) { return as_##T(bitselect(as_##U(x), as_##U(y), as_##U(mask))); } \
     __FN(int, isequal)(T x, T y) { return x == y; }                                            \
@@ -172,7 +196,6 @@ __FN(uint, mad24)(uint x, uint y, uint z) { return x * y + z; }
     __attribute__((overloadable)) T modf_fraction(T);                          \
     __attribute__((overloadable)) T frexp_fraction(T);                         \
     __attribute__((overloadable)) int frexp_exponent(T);                       \
-    __attribute__((overloadable)) int remquo_quotient(T, T);                   \
     __attribute__((overloadable)) int lgamma_sign(T);
 
 __HALVES(float)

@@ -192,14 +192,15 @@ static bool lower_file(Lower *l, const FrontInput *in, json_t *kernels, Error *e
 
 json_t *opencl_program(Arena *arena, const FrontInput *in, Error *err)
 {
-    OpenclSource source = opencl_read_source(arena, in->text);
+    OpenclSource source = opencl_read_source(arena, in);
     Unit unit;
     IrBuilder b = {ir_module_new(arena)};
     json_t *kernels = json_array(), *channels = json_array();
     Lower l = {arena,           &unit, &b, &opencl_dialect, &(Grid){source.hints, channels},
                .file_tag = "cl"};
     b.module->float_rules =
-        (IrFloatRules){!source.forbids_contraction && !front_has_flag(in, "-ffp-contract=off"),
+        (IrFloatRules){!source.forbids_contraction && !front_has_flag(in, "-ffp-contract=off") &&
+                           !front_has_flag(in, "-cl-opt-disable"),
                        front_has_flag(in, "-cl-fast-relaxed-math") ||
                            front_has_flag(in, "-cl-unsafe-math-optimizations")};
     bool ok = unit_open(&unit, arena, in, source.text, err) && report_errors(&unit, err) &&

@@ -1,10 +1,13 @@
 /* Two passes over the tokens. The first spells out what the preprocessor has left: macros in loop
  * pragmas, and the FPGA SDK's words, which cannot be macros since programs also use them as names.
- * The second reads the pragmas. */
+ * It also narrows constants for -cl-single-precision-constant, with which clang would narrow those
+ * of the built-in functions too. The second reads the pragmas. */
 #include "front/opencl/source.h"
 
 #include "front/syntax/edits.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_EXPANSIONS = 16 };
@@ -17,6 +20,7 @@ typedef struct Reader {
     Edits edits;
     LIST(Macro) macros;
     bool has_channels, forbids_contraction;
+    bool is_past_prelude;
 } Reader;
 
 static void replace(Reader *r, Span span, const char *text)
@@ -39,6 +43,7 @@ static void read_directive(Reader *r, Span line)
 {
     Arena *arena = r->edits.arena;
     Span word = token_or_directive(line.begin + 1), name = token_or_directive(word.end);
+    r->is_past_prelude |= span_is(name, "\"<options>\"");
     if (span_is(word, "define"))
         LIST_PUSH(arena, r->macros,
                   {span_string(arena, name), span_string(arena, (Span){name.end, line.end})});
@@ -77,13 +82,29 @@ static void keep_attributes(Reader *r, Span attributes)
     }
 }
 
-static const char *spell_out(Arena *arena, const char *text, bool *forbids_contraction)
+/* Gives a floating constant without a suffix that of a float. Returns the whole of the token, which
+ * the lexer cuts at the sign of an exponent. */
+static Span narrow_constant(Reader *r, Span t)
 {
+    if (!isdigit((unsigned char)t.begin[*t.begin == '.'])) return t;
+    char *end, *end_of_integer;
+    strtod(t.begin, &end);
+    strtoull(t.begin, &end_of_integer, 0);
+    if (end > t.end) t.end = end;
+    if (end > end_of_integer && !isalpha((unsigned char)*end)) replace(r, (Span){end, end}, "f");
+    return t;
+}
+
+static const char *spell_out(Arena *arena, const FrontInput *in, bool *forbids_contraction)
+{
+    const char *text = in->text;
+    bool narrows = front_has_flag(in, "-cl-single-precision-constant");
     Reader r = {{arena, text}};
     int depth = 0;
     for (Span t = token_or_directive(text); *t.begin; t = token_or_directive(t.end)) {
         depth += (*t.begin == '{' || *t.begin == '(') - (*t.begin == '}' || *t.begin == ')');
         if (*t.begin == '#') read_directive(&r, t);
+        if (narrows && r.is_past_prelude) t = narrow_constant(&r, t);
         if (span_is(t, "__attribute__") || span_is(t, "__attribute"))
             keep_attributes(&r, token_group(token_next(t.end).begin));
         if (r.has_channels && !depth && span_is(t, "channel"))
@@ -93,10 +114,10 @@ static const char *spell_out(Arena *arena, const char *text, bool *forbids_contr
     return edits_apply(&r.edits);
 }
 
-OpenclSource opencl_read_source(Arena *arena, const char *preprocessed)
+OpenclSource opencl_read_source(Arena *arena, const FrontInput *in)
 {
     OpenclSource source = {0};
-    char *text = arena_strdup(arena, spell_out(arena, preprocessed, &source.forbids_contraction));
+    char *text = arena_strdup(arena, spell_out(arena, in, &source.forbids_contraction));
     source.text = text;
     source.hints = hints_take(arena, text);
     return source;

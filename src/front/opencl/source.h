@@ -2,6 +2,7 @@
 #ifndef TROIKA_FRONT_OPENCL_SOURCE_H
 #define TROIKA_FRONT_OPENCL_SOURCE_H
 
+#include "front/front.h"
 #include "front/syntax/hints.h"
 
 typedef struct OpenclSource {
@@ -10,6 +11,6 @@ typedef struct OpenclSource {
     bool forbids_contraction;
 } OpenclSource;
 
-OpenclSource opencl_read_source(Arena *arena, const char *preprocessed);
+OpenclSource opencl_read_source(Arena *arena, const FrontInput *in);
 
 #endif
