@@ -2,6 +2,7 @@
 #include "ir/math.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 /* The functions that libm lacks. Those on floats give exact results, so they can all work on a
@@ -86,16 +87,53 @@ static IrValue bessel_y(IrScalar working, const IrValue *args)
     return ir_float_value(working, ynl(order, args[0].long_double));
 }
 
-static IrValue reciprocal_root(IrScalar working, const IrValue *args)
-{
-    IrValue root = ir_float_value(working, sqrtl(ir_float_of(working, args[0])));
-    return ir_float_value(working, 1 / ir_float_of(working, root));
-}
-
 static IrValue quotient(IrScalar working, const IrValue *args)
 {
+    if (working == IR_F64) return ir_float_value(working, args[0].f64 / args[1].f64);
     return ir_float_value(working, ir_float_of(working, args[0]) / ir_float_of(working, args[1]));
 }
+
+static IrValue root(IrScalar working, const IrValue *args)
+{
+    return ir_math_apply(ir_math_named("sqrt"), working, args);
+}
+
+static IrValue reciprocal_root(IrScalar working, const IrValue *args)
+{
+    return quotient(working, (IrValue[]){ir_float_value(working, 1), root(working, args)});
+}
+
+/* A NaN gives 0 between types of 32 bits, and otherwise just the highest bit (PTX ISA, cvt). */
+IrSaturation ir_math_saturation(IrScalar from, IrScalar integer)
+{
+    int bits = 8 * ir_scalars[integer].size_bytes, is_signed = ir_scalars[integer].is_signed;
+    long double top = ldexpl(1, bits - is_signed);
+    uint64_t of_nan = from == IR_F32 && bits == 32 ? 0 : UINT64_C(1) << (bits - 1);
+    return (IrSaturation){is_signed ? -top : 0, top,
+                          ir_integer_value(integer, UINT64_MAX >> (64 - bits + is_signed)),
+                          ir_integer_value(integer, of_nan)};
+}
+
+static IrValue saturated(IrScalar working, IrValue value, IrScalar integer)
+{
+    IrSaturation ends = ir_math_saturation(working, integer);
+    long double x = ir_float_of(working, value);
+    if (isnan(x)) return ends.of_nan;
+    if (x >= ends.top) return ends.most;
+    x = fmaxl(x, ends.bottom);
+    return ir_integer_value(integer, x < 0 ? (uint64_t)(int64_t)x : (uint64_t)x);
+}
+
+#define DEFINE_SATURATING(name, integer)                       \
+    static IrValue name(IrScalar working, const IrValue *args) \
+    {                                                          \
+        return saturated(working, args[0], integer);           \
+    }
+
+DEFINE_SATURATING(to_i32, IR_I32)
+DEFINE_SATURATING(to_u32, IR_U32)
+DEFINE_SATURATING(to_i64, IR_I64)
+DEFINE_SATURATING(to_u64, IR_U64)
 
 static IrValue worked_out(IrScalar working, const IrValue *args)
 {
@@ -164,6 +202,10 @@ const IrMath ir_maths[] = {
     QUICK(sin, "ff"), QUICK(cos, "ff"),   QUICK(tan, "ff"), QUICK(pow, "fff"),
     {IR_QUICK "rsqrt",  "ff",  .otherwise = reciprocal_root},
     {IR_QUICK "divide", "fff", .otherwise = quotient},
+    {IR_QUICK "divide_rn", "fff", .otherwise = quotient},
+    {IR_QUICK "sqrt_rn",   "ff",  .otherwise = root},
+    {IR_QUICK "to_i32", "if", .otherwise = to_i32}, {IR_QUICK "to_u32", "If", .otherwise = to_u32},
+    {IR_QUICK "to_i64", "lf", .otherwise = to_i64}, {IR_QUICK "to_u64", "Lf", .otherwise = to_u64},
     {IR_QUICK "to_half",   "uuu", .otherwise = worked_out},
     {IR_QUICK "from_half", "uuu", .otherwise = worked_out},
     {IR_QUICK "fma_half",     "uuuu", .otherwise = worked_out_third},
@@ -184,6 +226,13 @@ const char *ir_math_quick_form_of(const IrMath *math)
     return strncmp(math->name, IR_QUICK, strlen(IR_QUICK)) ? NULL : math->name + strlen(IR_QUICK);
 }
 
+const IrMath *ir_math_saturating(IrScalar integer)
+{
+    char name[16];
+    snprintf(name, sizeof name, IR_QUICK "to_%s", ir_scalars[integer].name);
+    return ir_math_named(name);
+}
+
 int ir_math_arg_count(const IrMath *math)
 {
     return (int)strlen(math->signature) - 1;
@@ -194,6 +243,8 @@ IrType ir_math_type(char letter, IrType working)
     switch (letter) {
     case 'i': return ir_with_lanes(ir_type(IR_I32), working.lanes);
     case 'l': return ir_with_lanes(ir_type(IR_I64), working.lanes);
+    case 'I': return ir_with_lanes(ir_type(IR_U32), working.lanes);
+    case 'L': return ir_with_lanes(ir_type(IR_U64), working.lanes);
     case 'b': return ir_with_lanes(ir_type(IR_BOOL), working.lanes);
     default: return working;
     }

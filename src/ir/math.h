@@ -10,7 +10,10 @@
  * quick.to_half and quick.from_half go between the bits of an f32 and of a binary16.
  * quick.fma_half(b << 32 | a, c) and quick.fma_bfloat16 give a * b + c for words that each hold two
  * such numbers. These four take a last argument: the result, worked out for devices that have no
- * instruction. */
+ * instruction.
+ * quick.divide_rn and quick.sqrt_rn round correctly even where the module allows approximations.
+ * quick.to_i32, to_u32, to_i64 and to_u64 are PTX's cvt.rzi: they round towards zero and saturate.
+ */
 #ifndef TROIKA_IR_MATH_H
 #define TROIKA_IR_MATH_H
 
@@ -18,15 +21,15 @@
 
 enum { IR_MATH_MAX_ARGS = 3 };
 
-/* Before a name, it lets a device that has a less accurate instruction take that. */
+/* Before a name, it lets a device take an instruction of its own, which may be less accurate. */
 #define IR_QUICK "quick."
 
 struct IrMath {
     const char *name; /* libm's name for the double version, where there is one */
 
     /* A letter for the result, then one for each argument: `f` is the floating type that the call
-     * works in, `u` likewise u32 or u64, `i` is i32, `l` is i64 and `b` is bool. The first
-     * argument is always `f` or `u`. ldexp is "ffi". */
+     * works in, `u` likewise u32 or u64, `i` is i32, `l` is i64, `I` is u32, `L` is u64
+     * and `b` is bool. The first argument is always `f` or `u`. ldexp is "ffi". */
     const char *signature;
 
     /* libm's float, double and long double versions. They are NULL where libm has no function of
@@ -42,6 +45,17 @@ extern const IrMath ir_maths[];
 const IrMath *ir_math_named(const char *name);
 int ir_math_arg_count(const IrMath *math);
 const char *ir_math_quick_form_of(const IrMath *math); /* "exp" for quick.exp; otherwise NULL */
+
+/* The conversion to this integer of 32 or 64 bits that saturates. */
+const IrMath *ir_math_saturating(IrScalar integer);
+
+/* Such a conversion holds the numbers from `bottom` up to, but without, `top`. */
+typedef struct IrSaturation {
+    long double bottom, top;
+    IrValue most, of_nan;
+} IrSaturation;
+
+IrSaturation ir_math_saturation(IrScalar from, IrScalar integer);
 
 /* The type that a letter of a signature stands for, when the first argument is of `working`. */
 IrType ir_math_type(char letter, IrType working);

@@ -7,6 +7,8 @@ set(opencl FLAGS -lOpenCL ${loader})
 set(basics ../../examples/basics)
 
 add_program_test(opencl/language SOURCES language.c ${opencl} ARGS language.cl)
+add_program_test(opencl/edges BUILT_BY opencl/language ${loader} ARGS edges.cl)
+add_program_test(opencl/options SOURCES options.c ${opencl} DEVICES cpu)
 add_program_test(opencl/platform SOURCES platform.c ${opencl})
 add_program_test(opencl/channels SOURCES channels.c ${opencl} DEVICES interp cpu cuda fpga)
 add_program_test(opencl/deadlock BUILT_BY opencl/channels ${loader} DEVICES cpu ARGS short STATUS 1

@@ -41,20 +41,13 @@ static Value pointer_step(Lower *l, IrOp op, Value pointer, Value distance)
                         lower_advance(l, lower_read(l, pointer), index, pointer.type->element));
 }
 
-static IrNode *saturating_shift(Lower *l, IrOp op, IrNode *bits, IrNode *count)
+static IrNode *operation(Lower *l, IrOp op, IrNode *a, IrNode *b)
 {
-    IrBuilder *b = l->b;
-    int width = 8 * ir_size_bytes(bits->type);
-    bits = lower_pin(l, "bits", bits);
-    count = lower_pin(l, "count", count);
-    IrType natural = ir_type(width == 64 ? IR_U64 : IR_U32);
-    IrNode *fits =
-        ir_binary(b, IR_LT, ir_cast(b, natural, ir_clone(b, count)), ir_number(b, natural, width));
-    IrNode *rest =
-        op == IR_SHR && bits->type.scalar != natural.scalar
-            ? ir_binary(b, IR_SHR, ir_clone(b, bits), ir_number(b, bits->type, width - 1))
-            : ir_number(b, bits->type, 0);
-    return ir_select(b, fits, ir_binary(b, op, bits, count), rest);
+    if (ir_is_integer(a->type) && (l->unit->is_cuda || l->unit->is_opencl)) {
+        if (op == IR_DIV || op == IR_REM) return total_division(l, op, a, b);
+        if (op == IR_SHL || op == IR_SHR) return total_shift(l, op, a, b);
+    }
+    return lower_binary(l, op, a, b);
 }
 
 Value lower_arithmetic(Lower *l, int op, Value left, Value right, CType *result)
@@ -83,12 +76,7 @@ Value lower_arithmetic(Lower *l, int op, Value left, Value right, CType *result)
         if (from_pointer || to_pointer) type = ir_type(IR_U64);
     a = lower_cast(l, type, a);
     b = lower_cast(l, type, b);
-    bool shifts = row.op == IR_SHL || row.op == IR_SHR;
-    if (shifts && l->dialect->shifts_saturate && b->op != IR_CONST)
-        return value_scalar(result, lower_cast(l, result->ir, saturating_shift(l, row.op, a, b)));
-    if (shifts && l->unit->is_opencl) /* OpenCL C 1.2, 6.3 j */
-        b = lower_binary(l, IR_AND, b, ir_number(l->b, type, 8 * ir_size_bytes(type) - 1));
-    IrNode *node = row.swaps ? lower_binary(l, row.op, b, a) : lower_binary(l, row.op, a, b);
+    IrNode *node = row.swaps ? operation(l, row.op, b, a) : operation(l, row.op, a, b);
     return value_scalar(result, lower_cast(l, result->ir, node));
 }
 

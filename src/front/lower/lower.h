@@ -205,6 +205,12 @@ Value complex_part(Lower *l, Value number, bool imaginary);
 Value complex_convert(Lower *l, Value value, CType *type);
 Value complex_arithmetic(Lower *l, int op, Value left, Value right, CType *result);
 
+/* ---- total.c: what C leaves undefined, and CUDA and OpenCL C do not ---- */
+
+IrNode *total_division(Lower *l, IrOp div_or_rem, IrNode *dividend, IrNode *divisor);
+IrNode *total_shift(Lower *l, IrOp op, IrNode *bits, IrNode *count);
+IrNode *total_conversion(Lower *l, IrType integer, IrNode *number);
+
 /* ---- vector.c: a scalar stands for all lanes ---- */
 
 enum { VECTOR_MOST_LANES = 16 };

@@ -137,6 +137,8 @@ IrNode *lower_cast(Lower *l, IrType type, IrNode *operand)
     if (ir_same_type(type, operand->type)) return operand;
     if (operand->op == IR_CAST && ir_kid(operand, 0)->type.scalar == IR_BOOL)
         return lower_cast(l, type, ir_kid(operand, 0));
+    if (l->unit->is_cuda && ir_is_float(operand->type) && ir_is_integer(type))
+        return lower_cast(l, type, total_conversion(l, type, operand));
     bool crosses = (type.scalar == IR_PTR) != (operand->type.scalar == IR_PTR);
     if (crosses && type.scalar != IR_BOOL)
         operand = lower_fold(l, ir_cast(l->b, ir_type(IR_U64), operand));

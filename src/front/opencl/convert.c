@@ -4,7 +4,6 @@
 
 #include "ir/math.h"
 
-#include <math.h>
 #include <string.h>
 
 /* As library.cl numbers them. */
@@ -40,21 +39,15 @@ static IrNode *saturated_integer(Lower *l, IrNode *x, IrType to)
     return lower_cast(l, to, x);
 }
 
-/* A NaN fails all comparisons, and gives 0. */
+/* A NaN gives 0. */
 static IrNode *saturated_float(Lower *l, IrNode *x, IrType to)
 {
-    IrBuilder *b = l->b;
     x = lower_pin(l, "x", x);
-    long double beyond = ldexpl(1, 8 * ir_size_bytes(to) - ir_is_signed(to));
-    IrNode *top = ir_const(b, x->type, ir_float_value(x->type.scalar, beyond));
-    IrNode *bottom =
-        ir_const(b, x->type, ir_float_value(x->type.scalar, ir_is_signed(to) ? -beyond : 0));
-    IrNode *low = ir_select(b, ir_binary(b, IR_LT, lower_again(l, x), lower_again(l, bottom)),
-                            ir_number(b, to, ir_is_signed(to) ? (int64_t)~most_of(to) : 0),
-                            ir_number(b, to, 0));
-    IrNode *rest = ir_select(b, ir_binary(b, IR_LE, bottom, lower_again(l, x)),
-                             ir_cast(b, to, lower_again(l, x)), low);
-    return ir_select(b, ir_binary(b, IR_LE, top, x), ir_number(b, to, (int64_t)most_of(to)), rest);
+    IrNode *wide = total_conversion(l, to, lower_again(l, x));
+    if (ir_math_saturation(x->type.scalar, wide->type.scalar).of_nan.u)
+        wide = ir_select(l->b, ir_binary(l->b, IR_EQ, lower_again(l, x), x), wide,
+                         ir_number(l->b, wide->type, 0));
+    return saturated_integer(l, wide, to);
 }
 
 static Value directed(Lower *l, const char *function, Value x, Rounding rounding)

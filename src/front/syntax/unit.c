@@ -77,8 +77,6 @@ static Strings parser_flags(Arena *arena, const FrontInput *in)
     Strings flags = {0};
     if (in->language == FRONT_OPENCL) {
         add_flags(arena, &flags, opencl_flags);
-        LIST_FOR (flag, in->flags)
-            if (!strcmp(*flag, "-cl-single-precision-constant")) LIST_PUSH(arena, flags, *flag);
         return flags;
     }
     add_flags(arena, &flags, common_flags);
@@ -147,6 +145,7 @@ bool unit_open(Unit *unit, Arena *arena, const FrontInput *in, const char *text,
     *unit = (Unit){.arena = arena,
                    .text = text,
                    .is_cxx = in->language == FRONT_CXX || in->language == FRONT_CUDA,
+                   .is_cuda = in->language == FRONT_CUDA,
                    .is_opencl = in->language == FRONT_OPENCL,
                    .has_spaces = in->language == FRONT_OPENCL || in->language == FRONT_CUDA};
     unit->index = clang_createIndex(0, 0);

@@ -18,7 +18,7 @@ typedef struct UnitError {
 typedef struct Unit {
     Arena *arena;
     const char *text;
-    bool is_cxx, is_opencl;
+    bool is_cxx, is_cuda, is_opencl;
     bool has_spaces; /* its variables may live in a group's memory */
     CXIndex index;
     CXTranslationUnit parsed;

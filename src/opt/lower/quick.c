@@ -7,22 +7,46 @@
 
 #include <string.h>
 
+static bool saturates(const IrNode *call)
+{
+    return ir_is_integer(call->type) && ir_is_float(ir_kid(call, 0)->type);
+}
+
+/* x < top ? T(max(x, bottom)) : top <= x ? most : of_nan */
+static IrNode *saturated(IrBuilder *b, IrType to, IrNode *x)
+{
+    IrSaturation ends = ir_math_saturation(x->type.scalar, to.scalar);
+    IrNode *top = ir_const(b, x->type, ir_float_value(x->type.scalar, ends.top));
+    IrNode *bottom = ir_const(b, x->type, ir_float_value(x->type.scalar, ends.bottom));
+    IrNode *fits = ir_binary(b, IR_LT, ir_clone(b, x), ir_clone(b, top));
+    IrNode *beyond = ir_select(b, ir_binary(b, IR_LE, top, ir_clone(b, x)),
+                               ir_const(b, to, ends.most), ir_const(b, to, ends.of_nan));
+    return ir_select(b, fits, ir_cast(b, to, ir_binary(b, IR_MAX, x, bottom)), beyond);
+}
+
 static void make_accurate(IrBuilder *b, IrNode *call, const char *name)
 {
     b->place = call->place;
-    if (!strcmp(name, "divide"))
+    if (!strcmp(name, "divide") || !strcmp(name, "divide_rn"))
         *call = *ir_binary(b, IR_DIV, ir_kid(call, 0), ir_kid(call, 1));
     else if (!strcmp(name, "rsqrt"))
         *call = *ir_binary(b, IR_DIV, ir_number(b, call->type, 1),
                            ir_math(b, ir_math_named("sqrt"), call->kids.at));
+    else if (saturates(call))
+        *call = *saturated(b, call->type, ir_kid(call, 0));
     else if (ir_is_integer(call->type)) /* on the bits of narrow floats, with its result */
         *call = *ir_kid(call, call->kids.count - 1);
     else
-        call->math = ir_math_named(name);
+        call->math = ir_math_named(strcmp(name, "sqrt_rn") ? name : "sqrt");
 }
 
-static bool has_instruction(const IrLimits *limits, const char *name)
+static bool takes_instruction(const Opt *o, const IrNode *call, const char *name)
 {
+    const IrLimits *limits = o->limits;
+    IrFloatRules rules = o->b->module->float_rules;
+    if (saturates(call)) return limits->execution == IR_LOCKSTEP; /* every GPU has one */
+    if (strstr(name, "_rn")) return rules.approximate && limits->has_quick_math;
+    if (!rules.contract) return false;
     if (!strcmp(name, "fma_half")) return limits->has_half_fma;
     if (!strcmp(name, "fma_bfloat16")) return limits->has_bfloat16_fma;
     return limits->has_quick_math;
@@ -30,14 +54,12 @@ static bool has_instruction(const IrLimits *limits, const char *name)
 
 bool lower_quick_math(Opt *o)
 {
-    IrModule *module = o->b->module;
     IrNodes calls = {0};
-    LIST_FOR (func, module->funcs) ir_collect(o->arena, (*func)->body, IR_MATH, &calls);
+    LIST_FOR (func, o->b->module->funcs) ir_collect(o->arena, (*func)->body, IR_MATH, &calls);
     for (int i = calls.count - 1; i >= 0; i--) { /* operands first, as a call may become one */
         IrNode *call = calls.at[i];
         const char *name = ir_math_quick_form_of(call->math);
-        if (name && !(module->float_rules.contract && has_instruction(o->limits, name)))
-            make_accurate(o->b, call, name);
+        if (name && !takes_instruction(o, call, name)) make_accurate(o->b, call, name);
     }
     return true;
 }

@@ -69,20 +69,13 @@ TROIKA_DEVICE int __double2hiint(double x) { return __double_as_longlong(x) >> 3
 TROIKA_DEVICE int __double2loint(double x) { return __double_as_longlong(x); }
 TROIKA_DEVICE double __hiloint2double(int high, int low) { return __troika_bits<double>((TroikaU64)high << 32 | (unsigned)low); }
 
-/* ---- To an integer, which saturates and makes 0 of a NaN; and back ---- */
-
-template <class Integer, class Real> __device__ inline Integer __troika_saturated(Real x)
-{
-    typedef typename std::make_unsigned<Integer>::type Bits;
-    const Integer most = (Bits)-1 >> std::is_signed<Integer>::value, least = ~most;
-    return x >= (Real)most ? most : x <= (Real)least ? least : x == x ? (Integer)x : 0;
-}
+/* ---- To an integer, which saturates as every cast does; and back ---- */
 
 #define TROIKA_CONVERSIONS(Real, name, Integer) \
-    TROIKA_DEVICE Integer __##Real##2##name##_rn(Real x) { return __troika_saturated<Integer>(rint(x)); } \
-    TROIKA_DEVICE Integer __##Real##2##name##_rz(Real x) { return __troika_saturated<Integer>(x); } \
-    TROIKA_DEVICE Integer __##Real##2##name##_ru(Real x) { return __troika_saturated<Integer>(ceil(x)); } \
-    TROIKA_DEVICE Integer __##Real##2##name##_rd(Real x) { return __troika_saturated<Integer>(floor(x)); } \
+    TROIKA_DEVICE Integer __##Real##2##name##_rn(Real x) { return rint(x); } \
+    TROIKA_DEVICE Integer __##Real##2##name##_rz(Real x) { return x; } \
+    TROIKA_DEVICE Integer __##Real##2##name##_ru(Real x) { return ceil(x); } \
+    TROIKA_DEVICE Integer __##Real##2##name##_rd(Real x) { return floor(x); } \
     TROIKA_DEVICE Real __##name##2##Real##_rn(Integer x) { return x; }
 TROIKA_CONVERSIONS(float, int, int)        TROIKA_CONVERSIONS(double, int, int)
 TROIKA_CONVERSIONS(float, uint, unsigned)  TROIKA_CONVERSIONS(double, uint, unsigned)

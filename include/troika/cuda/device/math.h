@@ -52,15 +52,15 @@ TROIKA_DEVICE float fdividef(float x, float y) { return x / y; }
 TROIKA_DEVICE float __saturatef(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
 TROIKA_DEVICE float __frsqrt_rn(float x) { return 1 / sqrt((double)x); }
 
-/* ---- Single operations, which no compiler may fuse ---- */
+/* ---- Single operations, which no compiler may fuse or approximate ---- */
 
 #define TROIKA_OPERATIONS(letter, T) \
     TROIKA_DEVICE T __##letter##add_rn(T x, T y) { return __troika_cuda_round_each(), x + y; } \
     TROIKA_DEVICE T __##letter##sub_rn(T x, T y) { return __troika_cuda_round_each(), x - y; } \
     TROIKA_DEVICE T __##letter##mul_rn(T x, T y) { return __troika_cuda_round_each(), x * y; } \
-    TROIKA_DEVICE T __##letter##div_rn(T x, T y) { return x / y; } \
-    TROIKA_DEVICE T __##letter##rcp_rn(T x) { return 1 / x; } \
-    TROIKA_DEVICE T __##letter##sqrt_rn(T x) { return sqrt(x); }
+    TROIKA_DEVICE T __##letter##div_rn(T x, T y) { return __troika_cuda_quick("divide_rn", x, y); } \
+    TROIKA_DEVICE T __##letter##rcp_rn(T x) { return __##letter##div_rn(1, x); } \
+    TROIKA_DEVICE T __##letter##sqrt_rn(T x) { return __troika_cuda_quick("sqrt_rn", x); }
 TROIKA_OPERATIONS(f, float)
 TROIKA_OPERATIONS(d, double)
 TROIKA_DEVICE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
