@@ -9,47 +9,16 @@ void team_need_exact(Lower *l)
     lower_fail(l, l->b->place, "this needs a team of a known size");
 }
 
-static void check_words(Lower *l, const Directive *d, const Clause *clause, const char *allowed)
-{
-    LIST_FOR (word, clause->words) {
-        Span each = token_next(allowed);
-        while (*each.begin && !span_is(each, *word)) each = token_next(each.end);
-        if (!*each.begin)
-            lower_fail(l, d->place, "'%s' is not supported in a `%s` clause; use one of: %s", *word,
-                       clause->name, allowed);
-    }
-}
-
 Directive *team_checked_directive(Lower *l, const Node *probe)
 {
-    static const struct {
-        ClauseKind kind;
-        const char *words;
-    } vocabulary[] = {
-        {CLAUSE_MAP, "to from tofrom alloc release delete always close present"},
-        {CLAUSE_TO, "present"},
-        {CLAUSE_FROM, "present"},
-        {CLAUSE_DEFAULTMAP,
-         "to from tofrom alloc firstprivate none default present scalar aggregate pointer all"},
-        {CLAUSE_DEVICE, "device_num"},
-        {CLAUSE_IF, "target data enter exit update parallel simd task taskloop"},
-        {CLAUSE_LASTPRIVATE, "conditional"},
-        {CLAUSE_DEFAULT, "shared none"},
-        {CLAUSE_SCHEDULE, "static dynamic guided auto runtime monotonic nonmonotonic simd"},
-        {CLAUSE_DIST_SCHEDULE, "static"},
-        {CLAUSE_BIND, "teams parallel thread"},
-        {CLAUSE_USE, "hrw"},
-    };
     Directive *d = directive_of(l, probe);
     l->b->place = d->place;
-    if (d->error) lower_fail(l, d->place, "%s", d->error);
+    const char *fault = directive_fault(l->arena, d);
+    if (fault) lower_fail(l, d->place, "%s", fault);
     const UnitError *error = unit_error_within(l->unit, probe->begin, ast_kid(probe, 0)->begin - 1);
     if (error) lower_fail(l, d->place, "in a clause of this directive: %s", error->message);
     if (probe->kids.count != d->probed.count + 1)
         lower_fail(l, d->place, "a clause of this directive is not a valid expression; check each");
-    LIST_FOR (clause, d->clauses)
-        for (int i = 0; i < COUNT_OF(vocabulary); i++)
-            if (clause->kind == vocabulary[i].kind) check_words(l, d, clause, vocabulary[i].words);
     return d;
 }
 

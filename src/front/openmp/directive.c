@@ -63,7 +63,8 @@ typedef enum Shape {
     KIND_VALUE,    /* schedule(monotonic: static, e), with or without the value */
     NAMES,         /* shared(a, b), which need not be typed */
     ITEMS,         /* map(always, to: a[0:n], b), with or without the words */
-    ITEMS_VALUE,   /* linear(a, b: e), with or without the value */
+    LINEAR,        /* linear(a, b: e), linear(val(a): e) or linear(a: val, step(e)) */
+    ALLOCATOR,     /* allocate(allocator(h), align(8): a), with or without the words */
     TEXT
 } Shape;
 
@@ -96,12 +97,13 @@ static const ClauseRow clause_rows[] = {
     {"use_device_addr", CLAUSE_USE_DEVICE_ADDR, ITEMS, LEAF_DATA},
     {"device", CLAUSE_DEVICE, WORDS_VALUE, LEAVES_DEVICE},
     {"if", CLAUSE_IF, WORDS_VALUE, LEAVES_DEVICE | LEAF_PARALLEL | LEAF_SIMD | TASKS},
-    {"nowait", CLAUSE_NOWAIT, BARE, ASYNCHRONOUS | LEAF_FOR | LEAF_SECTIONS | LEAF_SINGLE},
+    {"nowait", CLAUSE_NOWAIT, BARE, ASYNCHRONOUS | LEAF_FOR | LEAF_SECTIONS | LEAF_SINGLE | LEAF_TASKWAIT},
     {"depend", CLAUSE_DEPEND, TEXT, ASYNCHRONOUS | LEAF_TASK | LEAF_TASKWAIT | LEAF_ORDERED},
+    {"doacross", CLAUSE_DEPEND, TEXT, LEAF_ORDERED},
     {"private", CLAUSE_PRIVATE, ITEMS, PRIVATISES},
     {"firstprivate", CLAUSE_FIRSTPRIVATE, ITEMS, PRIVATISES & ~(LEAF_SIMD | LEAF_LOOP)},
     {"lastprivate", CLAUSE_LASTPRIVATE, ITEMS, LEAVES_LOOP | LEAF_SECTIONS},
-    {"linear", CLAUSE_LINEAR, ITEMS_VALUE, LEAF_FOR | LEAF_SIMD},
+    {"linear", CLAUSE_LINEAR, LINEAR, LEAF_FOR | LEAF_SIMD},
     {"shared", CLAUSE_SHARED, NAMES, FORKS | TASKS},
     {"default", CLAUSE_DEFAULT, WORDS, FORKS | TASKS},
     {"reduction", CLAUSE_REDUCTION, ITEMS, FORKS | (LEAVES_LOOP & ~LEAF_DISTRIBUTE) | LEAF_SECTIONS},
@@ -114,7 +116,12 @@ static const ClauseRow clause_rows[] = {
     {"collapse", CLAUSE_COLLAPSE, VALUE, LEAVES_LOOP},
     {"schedule", CLAUSE_SCHEDULE, KIND_VALUE, LEAF_FOR},
     {"dist_schedule", CLAUSE_DIST_SCHEDULE, KIND_VALUE, LEAF_DISTRIBUTE},
-    {"ordered", CLAUSE_ORDERED, TEXT, LEAF_FOR},
+    {"grainsize", CLAUSE_GRAINSIZE, WORDS_VALUE, LEAF_TASKLOOP},
+    {"num_tasks", CLAUSE_NUM_TASKS, WORDS_VALUE, LEAF_TASKLOOP},
+    {"order", CLAUSE_ORDER, WORDS, LEAVES_LOOP},
+    {"ordered", CLAUSE_ORDERED, VALUE, LEAF_FOR},
+    {"allocate", CLAUSE_ALLOCATE, ALLOCATOR, PRIVATISES | LEAF_TASKGROUP},
+    {"uses_allocators", CLAUSE_ALLOCATE, WORDS, LEAF_TARGET},
     {"bind", CLAUSE_BIND, WORDS, LEAF_LOOP},
     {"filter", CLAUSE_FILTER, VALUE, LEAF_MASTER},
     {"read", CLAUSE_ATOMIC_FORM, BARE, LEAF_ATOMIC},
@@ -126,6 +133,7 @@ static const ClauseRow clause_rows[] = {
     {"acq_rel", CLAUSE_FENCE, BARE, LEAF_ATOMIC | LEAF_FLUSH},
     {"acquire", CLAUSE_FENCE, BARE, LEAF_ATOMIC | LEAF_FLUSH},
     {"release", CLAUSE_FENCE, BARE, LEAF_ATOMIC | LEAF_FLUSH},
+    {"fail", CLAUSE_FENCE, WORDS, LEAF_ATOMIC},
     {"atomic_default_mem_order", CLAUSE_FENCE, WORDS, LEAF_REQUIRES},
     {"initializer", CLAUSE_INITIALIZER, TEXT, LEAF_DECLARE_REDUCTION},
     {"unified_shared_memory", CLAUSE_UNIFIED_MEMORY, BARE, LEAF_REQUIRES},
@@ -143,19 +151,14 @@ static const ClauseRow clause_rows[] = {
     {"safelen", CLAUSE_HINT, TEXT, LEAF_SIMD},
     {"aligned", CLAUSE_HINT, TEXT, LEAF_SIMD},
     {"nontemporal", CLAUSE_HINT, TEXT, LEAF_SIMD},
-    {"order", CLAUSE_HINT, TEXT, LEAVES_LOOP},
     {"proc_bind", CLAUSE_HINT, TEXT, LEAF_PARALLEL},
-    {"allocate", CLAUSE_HINT, TEXT, PRIVATISES},
-    {"uses_allocators", CLAUSE_HINT, TEXT, LEAF_TARGET},
     {"threads", CLAUSE_HINT, BARE, LEAF_ORDERED},
     {"simd", CLAUSE_HINT, BARE, LEAF_ORDERED},
-    {"final", CLAUSE_HINT, TEXT, TASKS},
-    {"priority", CLAUSE_HINT, TEXT, TASKS},
+    {"final", CLAUSE_HINT, VALUE, TASKS},
+    {"priority", CLAUSE_HINT, VALUE, TASKS},
     {"untied", CLAUSE_HINT, BARE, TASKS},
     {"mergeable", CLAUSE_HINT, BARE, TASKS},
     {"affinity", CLAUSE_HINT, TEXT, LEAF_TASK},
-    {"grainsize", CLAUSE_HINT, TEXT, LEAF_TASKLOOP},
-    {"num_tasks", CLAUSE_HINT, TEXT, LEAF_TASKLOOP},
     {"nogroup", CLAUSE_HINT, BARE, LEAF_TASKLOOP},
 };
 // clang-format on
@@ -281,10 +284,51 @@ static Span after_modifiers(Parser *p, Clause *clause, Span text)
     return (Span){colon + 1, text.end};
 }
 
+/* What is inside `name(...)` if the text is just that; else nothing. */
+static Span argument_of(Span text, const char *name)
+{
+    Span first = token_next(text.begin), open = token_next(first.end);
+    if (!span_is(first, name) || !span_is(open, "(") || open.begin >= text.end) return (Span){0};
+    Span group = token_group(open.begin);
+    return group.end <= text.end && span_is_blank((Span){group.end, text.end}) ? span_inside(group)
+                                                                               : (Span){0};
+}
+
+static void parse_linear(Parser *p, Clause *clause, Span text)
+{
+    static const char *const modifiers[] = {"val", "ref", "uval"};
+    const char *colon = token_find(text, ':');
+    Span list = {text.begin, colon ? colon : text.end};
+    for (int i = 0; i < COUNT_OF(modifiers); i++)
+        if (argument_of(list, modifiers[i]).begin) {
+            LIST_PUSH(p->arena, clause->words, modifiers[i]);
+            list = argument_of(list, modifiers[i]);
+        }
+    parse_items(p, clause, list, true);
+    if (!colon) return;
+    Spans parts = token_split(p->arena, (Span){colon + 1, text.end}, ',');
+    LIST_FOR (part, parts) {
+        Span step = argument_of(*part, "step");
+        if (step.begin || parts.count == 1)
+            clause->value = operand(p, step.begin ? step : *part, true);
+        else
+            parse_words(p, clause, *part);
+    }
+}
+
+static void parse_allocator(Parser *p, Clause *clause, Span text)
+{
+    const char *colon = token_find(text, ':');
+    if (!colon) return;
+    Spans parts = token_split(p->arena, (Span){text.begin, colon}, ',');
+    LIST_FOR (part, parts) {
+        Span named = argument_of(*part, "allocator");
+        LIST_PUSH(p->arena, clause->words, span_string(p->arena, named.begin ? named : *part));
+    }
+}
+
 static void parse_argument(Parser *p, Clause *clause, Shape shape, Span text)
 {
-    const char *cut = token_find(text, shape == KIND_VALUE ? ',' : ':');
-    Span before = {text.begin, cut ? cut : text.end}, after = {cut ? cut + 1 : text.end, text.end};
     switch (shape) {
     case BARE: fault(p, "the `%s` clause takes no argument", clause->name); break;
     case WORDS: parse_words(p, clause, text); break;
@@ -296,13 +340,14 @@ static void parse_argument(Parser *p, Clause *clause, Shape shape, Span text)
         clause->value = operand(p, shape == VALUE ? text : after_modifiers(p, clause, text), true);
         if (!clause->value.text) fault(p, "the `%s` clause lacks its value", clause->name);
         break;
-    case KIND_VALUE:
-    case ITEMS_VALUE:
-        if (shape == KIND_VALUE)
-            parse_words(p, clause, before);
-        else
-            parse_items(p, clause, before, true);
-        clause->value = operand(p, after, true);
+    case LINEAR: parse_linear(p, clause, text); break;
+    case ALLOCATOR: parse_allocator(p, clause, text); break;
+    case KIND_VALUE: {
+        text = after_modifiers(p, clause, text);
+        const char *comma = token_find(text, ',');
+        parse_words(p, clause, (Span){text.begin, comma ? comma : text.end});
+        if (comma) clause->value = operand(p, (Span){comma + 1, text.end}, true);
+    }
     }
 }
 
@@ -357,6 +402,7 @@ static const char *parse_clause(Parser *p, Span word)
 void directive_parse(Arena *arena, Directive *directive, const char *text)
 {
     Parser p = {arena, directive};
+    directive->text = text;
     const char *at = parse_name(&p, text);
     if (!directive->leaves) {
         directive->leaves = LEAF_UNKNOWN;

@@ -36,7 +36,7 @@ typedef enum Leaf {
     LEAF_DECLARE_REDUCTION = 1 << 26,
     LEAF_DECLARE_MAPPER = 1 << 27,
     LEAF_REQUIRES = 1 << 28,
-    LEAF_HOST_DECLARATION = 1 << 29, /* left to the host compiler */
+    LEAF_HOST_DECLARATION = 1 << 29, /* left to the host compiler; see unsupported.c */
     LEAF_UNKNOWN = 1 << 30,
 
     LEAVES_LOOP = LEAF_DISTRIBUTE | LEAF_FOR | LEAF_LOOP | LEAF_TASKLOOP | LEAF_SIMD,
@@ -47,7 +47,9 @@ typedef enum Leaf {
 } Leaf;
 
 typedef enum ClauseKind {
-    CLAUSE_HINT, /* says nothing about results, and nothing that the optimiser cannot find itself */
+    CLAUSE_HINT, /* allows or advises something, so that doing without it is right too */
+    CLAUSE_ALLOCATE,
+    CLAUSE_ORDER,
     CLAUSE_MAP,
     CLAUSE_TO,
     CLAUSE_FROM,
@@ -77,6 +79,8 @@ typedef enum ClauseKind {
     CLAUSE_COLLAPSE,
     CLAUSE_SCHEDULE,
     CLAUSE_DIST_SCHEDULE,
+    CLAUSE_GRAINSIZE,
+    CLAUSE_NUM_TASKS,
     CLAUSE_ORDERED,
     CLAUSE_BIND,
     CLAUSE_FILTER,
@@ -118,7 +122,7 @@ typedef struct Clause {
 typedef struct Directive {
     int number;
     unsigned leaves;
-    const char *name;
+    const char *name, *text;
     const char *argument; /* in parentheses after the name, or NULL */
     const char *mapper;   /* the name that `declare mapper` declares */
     LIST(Operand) keys;   /* one for each template parameter in scope */
@@ -135,6 +139,9 @@ typedef struct Directive {
 
 /* `text` is what follows "#pragma omp" on the line. */
 void directive_parse(Arena *arena, Directive *directive, const char *text);
+
+/* Why device code cannot have the directive, or NULL. */
+const char *directive_fault(Arena *arena, const Directive *directive);
 
 Clause *directive_clause(const Directive *directive, ClauseKind kind); /* the first, or NULL */
 

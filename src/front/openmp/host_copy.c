@@ -185,7 +185,7 @@ static bool is_for_host_compiler(const Clause *clause, unsigned leaves)
 {
     if (clause->kind == CLAUSE_IF)
         return !clause->words.count || clause_has_word(clause, "parallel");
-    return clause->leaves & leaves && clause->kind != CLAUSE_HINT &&
+    return clause->leaves & leaves && clause->kind > CLAUSE_ORDER &&
            clause->kind != CLAUSE_DEFAULT && clause->kind != CLAUSE_NOWAIT &&
            clause->kind != CLAUSE_NUM_THREADS && clause->kind < CLAUSE_USE;
 }

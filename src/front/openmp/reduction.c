@@ -1,5 +1,5 @@
 /* Reductions: of numbers, arrays and sections, with built-in or declared operators. */
-#include "front/openmp/team.h"
+#include "front/openmp/visibility.h"
 
 #include <string.h>
 
@@ -15,24 +15,30 @@ static const struct {
     {"&&", IR_COMBINE_ALL},  {"||", IR_COMBINE_ANY},
 };
 
-/* The last declaration with this name and type before the directive, or NULL. */
-static Node *declared_reduction(Lower *l, const Directive *user, const char *name,
-                                const CType *type)
+/* The declaration with this name and type that the directive sees, or NULL. */
+static Node *declared_reduction(Lower *l, const Node *user, const char *name, const CType *type)
 {
     const Source *source = openmp_of(l)->source;
-    for (int i = user->number - 1; i >= 0; i--) {
+    Nodes fitting = {0};
+    for (int i = 0; i < directive_of(l, user)->number; i++) {
         const Directive *d = source->directives.at[i];
         if (!(d->leaves & LEAF_DECLARE_REDUCTION) || !d->instances.count) continue;
         Span declared = {d->argument, token_find(span_of(d->argument), ':')};
         if (strcmp(span_string(l->arena, declared), name) != 0) continue;
-        LIST_FOR (probe, d->instances) {
-            const UnitError *error = unit_error_within(l->unit, (*probe)->begin, (*probe)->end);
-            if (error) lower_fail(l, d->place, "in this reduction: %s", error->message);
-            if ((*probe)->kids.count > COMBINER && ast_kid(*probe, OMP_OUT)->type == type)
-                return *probe;
-        }
+        LIST_FOR (probe, d->instances)
+            if ((*probe)->kids.count <= COMBINER || ast_kid(*probe, OMP_OUT)->type == type)
+                LIST_PUSH(l->arena, fitting, *probe);
     }
-    return NULL;
+    Node *nearest = visibility_nearest(l, user, fitting);
+    if (!nearest) return NULL;
+    const Directive *d = directive_of(l, nearest);
+    const UnitError *error = unit_error_within(l->unit, nearest->begin, nearest->end);
+    if (error || d->error || nearest->kids.count <= COMBINER)
+        lower_fail(l, d->place, "in this reduction: %s",
+                   error      ? error->message
+                   : d->error ? d->error
+                              : "the combiner is not a valid expression");
+    return nearest;
 }
 
 static bool suits(IrCombine combine, const CType *type)
@@ -42,8 +48,9 @@ static bool suits(IrCombine combine, const CType *type)
     return type->kind == CTYPE_NUMBER && !(on_bits && ir_is_float(type->ir));
 }
 
-static void find_operator(Lower *l, const Directive *d, const Clause *clause, Reduction *r)
+static void find_operator(Lower *l, const Node *probe, const Clause *clause, Reduction *r)
 {
+    const Directive *d = directive_of(l, probe);
     if (!clause->words.count)
         lower_fail(l, d->place, "this reduction lacks its operator; write reduction(+: %s)",
                    r->name);
@@ -54,7 +61,7 @@ static void find_operator(Lower *l, const Directive *d, const Clause *clause, Re
                        "prefix sum or the reduction as plain loops",
                        clause->words.at[i]);
     const char *name = clause->words.at[clause->words.count - 1];
-    r->declared = declared_reduction(l, d, name, r->original.type);
+    r->declared = declared_reduction(l, probe, name, r->original.type);
     if (r->declared) return;
     for (int i = 0; i < COUNT_OF(operators); i++) {
         r->combine = operators[i].combine;
@@ -115,7 +122,7 @@ static Reduction reduction_of(Lower *l, Node *probe, const Clause *clause, const
         r.array = r.original;
         find_section(l, probe, item, subscript, &r);
     }
-    find_operator(l, directive_of(l, probe), clause, &r);
+    find_operator(l, probe, clause, &r);
     return r;
 }
 
