@@ -7,6 +7,7 @@
 #include "ir/tree.h"
 #include "runtime/across/delay.h"
 #include "runtime/options.h"
+#include "runtime/provenance.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -302,7 +303,9 @@ bool grid_launch(const GridCall *call, Error *err)
 {
     GridInstance *instance = instance_on(call->kernel, call->queue);
     IrArg args[instance->kernel.param_count];
-    if (!grid_arguments(call, args, err)) return false;
+    if (!grid_arguments(call, args, err) || !queue_set_float_mode(call->queue, 0, err))
+        return false;
+    if (!call->has_exact_pointers) provenance_settle(&instance->kernel, call->queue, args, NULL);
     Call plain = {&instance->kernel, call->queue, args, .done = call->done};
     if (run_options.check && !instance->checker.has_failed)
         return launch_checked(&plain, &instance->checker, err);

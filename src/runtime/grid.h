@@ -64,7 +64,8 @@ typedef struct GridCall {
     DevPtr (*global)(void *context, Queue *queue, const char *name, Error *err);
     void *context;
 
-    Event *done; /* if not NULL, the launch is waited for and timed */
+    Event *done;             /* if not NULL, the launch is waited for and timed */
+    bool has_exact_pointers; /* each points into its own buffer, as those of OpenCL do */
 } GridCall;
 
 /* Fills one IrArg for each parameter of the linked kernel. */
