@@ -8,6 +8,7 @@ const IrOpInfo ir_ops[IR_OP_COUNT] = {
     [IR_CONST] = {"const", 0},       [IR_VAR] = {"var", 0},
     [IR_GROUP_ID] = {"group_id", 0}, [IR_GROUP_COUNT] = {"group_count", 0},
     [IR_ITEM_ID] = {"item_id", 0},   [IR_ITEM_COUNT] = {"item_count", 0},
+    [IR_INDEPENDENT] = {"independent", 0},
     [IR_NEG] = {"neg", 1},           [IR_NOT] = {"not", 1},
     [IR_CAST] = {"cast", 1},         [IR_BITCAST] = {"bitcast", 1},
     [IR_ADD] = {"add", 2},           [IR_SUB] = {"sub", 2},

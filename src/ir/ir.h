@@ -25,6 +25,10 @@ typedef enum IrOp {
     IR_ITEM_ID,
     IR_ITEM_COUNT,
 
+    /* A bool that is false, and is the condition of an if in a kernel. The optimiser may make it
+     * true if no iteration of a parallel loop in the then-branch depends on another. */
+    IR_INDEPENDENT,
+
     IR_NEG,
     IR_NOT,     /* bitwise; logical on bool */
     IR_CAST,    /* converts as C does; to bool it means "is not zero"; pointers to and from u64 */

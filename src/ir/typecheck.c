@@ -117,6 +117,8 @@ static const char *expression_fault(const IrNode *node)
         if (node->number < 0 || node->number >= IR_MAX_DIMENSIONS)
             return "the dimension is 0, 1 or 2";
         return unless(ir_same_type(node->type, ir_type(IR_I64)), "geometry is i64");
+    case IR_INDEPENDENT:
+        return unless(ir_same_type(node->type, ir_type(IR_BOOL)), "the answer is a bool");
     case IR_CAST: return cast_fault(node->type, first);
     case IR_BITCAST:
         return unless(ir_size_bytes(first) == ir_size_bytes(node->type) &&

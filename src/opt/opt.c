@@ -86,6 +86,7 @@ static const struct {
     {"canonical",    canonicalise,           PIPELINES | OPTIONAL},
     {"windows",      prepare_unroll_windows, ALL | OPTIONAL | OUTLINE},
     {"canonical",    canonicalise,           ALL | OUTLINE},
+    {"alternatives", prepare_alternatives,   ALL | OUTLINE},
     {"invariants",   prepare_invariants,     LAUNCHED | OPTIONAL},
     {"windows",      prepare_unroll_windows, PIPELINES | OPTIONAL}, /* w[count++] is constant now */
     {"canonical",    canonicalise,           PIPELINES | OPTIONAL},

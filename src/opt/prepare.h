@@ -15,6 +15,9 @@ bool prepare_shapes(Opt *o);
  * array out of registers. */
 bool prepare_unroll_windows(Opt *o);
 
+/* Takes the plain form of a scheduled loop where that is proved to do the same. */
+bool prepare_alternatives(Opt *o);
+
 /* Moves loads out of a loop that skips one of its iterations. */
 bool prepare_invariants(Opt *o);
 

@@ -58,6 +58,7 @@ static void compute_into(Flattener *f, Operand out, const IrNode *expr);
 static Operand compute(Flattener *f, const IrNode *expr)
 {
     if (expr->op == IR_CONST) return constant(f->code, expr->value);
+    if (expr->op == IR_INDEPENDENT) return constant(f->code, (IrValue){0});
     if (expr->op == IR_VAR) return f->code->operands[expr->var->id];
     if (expr->op == IR_LANE) return compute(f, ir_kid(expr, 0)) + (int)expr->number;
     Operand out = take_slots(f, expr->type.lanes);
@@ -106,7 +107,8 @@ static void operate_into(Flattener *f, Operand out, const IrNode *node)
 static void compute_into(Flattener *f, Operand out, const IrNode *expr)
 {
     int outer_slots = f->slot_count;
-    if (expr->op == IR_CONST || expr->op == IR_VAR || expr->op == IR_LANE) {
+    if (expr->op == IR_CONST || expr->op == IR_INDEPENDENT || expr->op == IR_VAR ||
+        expr->op == IR_LANE) {
         move(f, out, compute(f, expr), expr->type);
     } else if (expr->op == IR_SPLAT) {
         Operand scalar = compute(f, ir_kid(expr, 0));

@@ -188,6 +188,7 @@ static IrNode *operation_call(Parser *p, const Token *name, IrOp op)
         node = ir_node(builder_at(p, name), op, ir_type(IR_I64), NULL, 0);
         node->number = parser_integer(p, 0, INT_MAX);
         return node;
+    case IR_INDEPENDENT: return ir_node(builder_at(p, name), op, ir_type(IR_BOOL), NULL, 0);
     case IR_BITCAST: {
         IrType type = parser_type(p);
         parser_expect(p, ",");

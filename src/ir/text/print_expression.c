@@ -195,7 +195,8 @@ static void put_call(Printer *p, const IrNode *expr)
         put(p, ir_kid(expr, i), expr, SYNTAX_LOOSEST, is_implied(expr, i));
     }
     if (expr->op == IR_SPLAT) text_printf(&p->text, ", %d", expr->type.lanes);
-    if (expr->op == IR_INDEX || expr->op == IR_LANE || !expr->kids.count)
+    if (expr->op == IR_INDEX || expr->op == IR_LANE ||
+        (!expr->kids.count && expr->op != IR_INDEPENDENT))
         text_printf(&p->text, "%s%" PRId64, expr->kids.count ? ", " : "", expr->number);
     printer_put(p, ")");
 }
