@@ -1,11 +1,12 @@
-/* Each processor says what its plain state is, and which bits of a state are the mode and which the
- * raised exceptions. */
+/* Each processor says what its plain state is, and which bits of a state are the mode, the rounding
+ * within that, and the raised exceptions. */
 #include "base/float_mode.h"
 
 #if defined __x86_64__
 
 /* MXCSR, and above it the control word of the x87, by which the C library learns the rounding. */
-static const FloatState plain = 0x37f00001f80, mode_bits = 0xc000000e040, raised_bits = 0x3f;
+static const FloatState plain = 0x37f00001f80, mode_bits = 0xc000000e040, rounding_bits = 0x6000,
+                        raised_bits = 0x3f;
 
 FloatState float_state_read(void)
 {
@@ -26,7 +27,8 @@ static void change_state(FloatState from, FloatState to)
 #elif defined __aarch64__
 
 /* FPCR, and above it FPSR. */
-static const FloatState plain = 0, mode_bits = 0x1c80000, raised_bits = 0xffffffff00000000;
+static const FloatState plain = 0, mode_bits = 0x1c80000, rounding_bits = 0xc00000,
+                        raised_bits = 0xffffffff00000000;
 
 FloatState float_state_read(void)
 {
@@ -46,7 +48,7 @@ static void change_state(FloatState from, FloatState to)
 #include <fenv.h>
 
 /* The rounding, and above it the raised exceptions. The other hosts have no traps. */
-static const FloatState plain = FE_TONEAREST, mode_bits = UINT32_MAX,
+static const FloatState plain = FE_TONEAREST, mode_bits = UINT32_MAX, rounding_bits = UINT32_MAX,
                         raised_bits = 0xffffffff00000000;
 
 FloatState float_state_read(void)
@@ -71,6 +73,11 @@ void float_state_write(FloatState state)
 FloatMode float_mode_of(FloatState state)
 {
     return (state ^ plain) & mode_bits;
+}
+
+bool float_mode_rounds_to_nearest(FloatMode mode)
+{
+    return !(mode & rounding_bits);
 }
 
 FloatState float_mode_enter(FloatMode mode)

@@ -6,6 +6,7 @@
 #ifndef TROIKA_BASE_FLOAT_MODE_H
 #define TROIKA_BASE_FLOAT_MODE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef uint64_t FloatState;
@@ -17,6 +18,7 @@ void float_state_write(FloatState state);
 typedef uint64_t FloatMode;
 
 FloatMode float_mode_of(FloatState state);
+bool float_mode_rounds_to_nearest(FloatMode mode);
 
 /* Makes this thread compute in the mode, with no traps. Returns its state before. */
 FloatState float_mode_enter(FloatMode mode);

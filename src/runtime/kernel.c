@@ -78,6 +78,7 @@ void kernel_close(Kernel *kernel)
     if (kernel->direct) kernel_close(kernel->direct_form);
     tune_online_forget(kernel);
     variants_free(kernel->variants);
+    variants_free(kernel->directed);
     fpga_core_close(kernel->core);
 }
 
@@ -95,10 +96,21 @@ static bool run_core(const Call *call, Event *done, Error *err)
     return fpga_core_run(k->core, args, done, err);
 }
 
+/* Under any other rounding than to nearest, glibc's vector sine is wrong in the third digit. Code
+ * without contraction calls the host's own functions. */
+static Variants *variants_for_rounding(Kernel *k)
+{
+    if (float_mode_rounds_to_nearest(k->queue->float_mode)) return k->variants;
+    if (!k->directed)
+        k->directed = variants_new(k->module, k->queue->device,
+                                   (VariantOptions){k->options.rewrite, .no_contraction = true});
+    return k->directed;
+}
+
 Variant *kernel_variant(const Call *call, Error *err)
 {
     Kernel *k = call->kernel;
-    Variant *v = variants_select(k->variants, call->args, &k->variant_is_new, err);
+    Variant *v = variants_select(variants_for_rounding(k), call->args, &k->variant_is_new, err);
     bool is_explained = v && k->variant_is_new && k->name && run_options.explain_path;
     return !is_explained || explain_variant(k, v, err) ? v : NULL;
 }
@@ -108,9 +120,9 @@ static bool run_form(const Call *call, Event *done, Error *err)
     Kernel *k = call->kernel;
     Variant *v = kernel_variant(call, err);
     if (!v) return false;
-    TuneMode mode = k->name ? run_options.tune : TUNE_OFF;
-    if (k->variant_is_new && mode == TUNE_SEARCH && !tune_search(call, v, err)) return false;
     FloatMode floats = k->queue->float_mode;
+    TuneMode mode = k->name && float_mode_rounds_to_nearest(floats) ? run_options.tune : TUNE_OFF;
+    if (k->variant_is_new && mode == TUNE_SEARCH && !tune_search(call, v, err)) return false;
     FloatState before = floats ? float_mode_enter(floats) : 0;
     bool ok = mode == TUNE_ONLINE ? tune_online(call, v, done, err)
                                   : code_run(v->code, call->args, done, err);

@@ -26,6 +26,7 @@ typedef struct Kernel {
     Survey survey;
     const IrModule *module; /* and its variants; or else the core */
     Variants *variants;
+    Variants *directed; /* for launches that do not round to nearest; or NULL */
     VariantOptions options;
     struct Outlines *outlines; /* or NULL */
     bool has_run, is_in_scripts;
