@@ -13,9 +13,14 @@ typedef struct CallSite {
     Linked *callee;
 } CallSite;
 
+typedef struct Source {
+    const IrModule *module;
+    IrVar **twins; /* by id */
+} Source;
+
 struct Linked {
     const IrFunc *original;
-    int module;
+    Source source;
     IrFunc *copy;
     Strings globals; /* what the parameters after the original ones stand for */
     LIST(CallSite) calls;
@@ -24,9 +29,8 @@ struct Linked {
 typedef struct Linker {
     Arena *scratch;
     IrBuilder b;
-    IrModule *const *modules;
-    int module_count;
-    IrVar ***twins; /* by module and id */
+    const IrBinder *binder;
+    LIST(Source) sources;
     LIST(Linked *) funcs;
     IrNames func_names;
     Error *err;
@@ -46,13 +50,32 @@ static IrVar *global_parameter(Linker *l, Linked *func, const char *name, IrType
 
 static IrVar *twin_of(Linker *l, Linked *func, const IrVar *var)
 {
-    if (var->kind == IR_VAR_GLOBAL) return global_parameter(l, func, var->name, var->type);
-    IrVar **twin = &l->twins[func->module][var->id];
+    IrVar **twin = &func->source.twins[var->id];
     if (*twin) return *twin;
     *twin = arena_copy(l->b.module->arena, var, sizeof *var);
     (*twin)->id = l->b.module->var_count++;
     if (var->kind == IR_VAR_TABLE) LIST_PUSH(l->b.module->arena, l->b.module->symbols, *twin);
     return *twin;
+}
+
+static IrVar *bound_global(Linker *l, Linked *func, const IrNode *use)
+{
+    Place place = use->place.file ? use->place : func->original->place;
+    const char *name =
+        l->binder->global(l->binder->context, func->source.module, use->var->name, place, l->err);
+    return name ? global_parameter(l, func, name, use->var->type) : NULL;
+}
+
+static Source source_of(Linker *l, const IrModule *module)
+{
+    LIST_FOR (known, l->sources)
+        if (known->module == module) return *known;
+    l->b.module->float_rules.contract &= module->float_rules.contract;
+    l->b.module->float_rules.reassociate &= module->float_rules.reassociate;
+    l->b.module->float_rules.approximate &= module->float_rules.approximate;
+    Source source = {module, NEW_ARRAY(l->scratch, IrVar *, module->var_count)};
+    LIST_PUSH(l->scratch, l->sources, source);
+    return source;
 }
 
 static const char *unused_name(Linker *l, const char *wanted)
@@ -65,19 +88,14 @@ static const char *unused_name(Linker *l, const char *wanted)
 }
 
 /* The function's body is copied later, when its turn in the list comes. */
-static Linked *reach(Linker *l, const IrFunc *original, int module)
+static Linked *reach(Linker *l, IrDefinition definition)
 {
+    const IrFunc *original = definition.func;
     LIST_FOR (known, l->funcs)
         if ((*known)->original == original) return *known;
-    if (!l->twins[module])
-        l->twins[module] = NEW_ARRAY(l->scratch, IrVar *, l->modules[module]->var_count);
-    l->b.module->float_rules.contract &= l->modules[module]->float_rules.contract;
-    l->b.module->float_rules.reassociate &= l->modules[module]->float_rules.reassociate;
-    l->b.module->float_rules.approximate &= l->modules[module]->float_rules.approximate;
-
     Linked *func = NEW(l->scratch, Linked);
     l->b.place = original->place;
-    *func = (Linked){original, module,
+    *func = (Linked){original, source_of(l, definition.module),
                      ir_func_new(&l->b, unused_name(l, original->name), original->result)};
     func->copy->is_kernel = original->is_kernel;
     LIST_FOR (param, original->params)
@@ -86,38 +104,48 @@ static Linked *reach(Linker *l, const IrFunc *original, int module)
     return func;
 }
 
-static const IrFunc *exported_from(const IrModule *module, const char *name)
+static int own_param_count(const IrFunc *func)
 {
-    LIST_FOR (func, module->funcs)
-        if ((*func)->is_exported && (*func)->body && strcmp((*func)->name, name) == 0) return *func;
-    return NULL;
+    int count = func->params.count;
+    while (count && !strncmp(func->params.at[count - 1]->name, IR_CONTEXT, strlen(IR_CONTEXT)))
+        count--;
+    return count;
 }
 
 static bool same_signature(const IrFunc *a, const IrFunc *b)
 {
-    if (a->is_kernel != b->is_kernel || a->params.count != b->params.count) return false;
-    for (int i = 0; i < a->params.count; i++)
+    int count = own_param_count(a);
+    if (a->is_kernel != b->is_kernel || count != own_param_count(b)) return false;
+    for (int i = 0; i < count; i++)
         if (!ir_same_type(a->params.at[i]->type, b->params.at[i]->type)) return false;
     return ir_same_type(a->result, b->result);
 }
 
-static Linked *resolve(Linker *l, const IrNode *call, int module)
+/* Gives a call of `declared` the context that `defined` takes. */
+static void adapt_context(Linker *l, IrNode *call, const IrFunc *declared, const IrFunc *defined)
+{
+    int first = own_param_count(declared);
+    IrNodes given = call->kids;
+    call->kids = (IrNodes){0};
+    l->b.place = call->place;
+    for (int i = 0; i < first; i++) ir_append(&l->b, call, given.at[i]);
+    for (int i = first; i < defined->params.count; i++) {
+        IrNode *value = ir_i64(&l->b, 0);
+        for (int k = first; k < declared->params.count; k++)
+            if (!strcmp(declared->params.at[k]->name, defined->params.at[i]->name))
+                value = given.at[k];
+        ir_append(&l->b, call, value);
+    }
+}
+
+static Linked *resolve(Linker *l, const IrNode *call, const IrModule *caller)
 {
     const IrFunc *wanted = call->callee;
-    const IrFunc *found = wanted->body ? wanted : exported_from(l->modules[module], wanted->name);
-    for (int i = 0; !found && i < l->module_count; i++) {
-        found = exported_from(l->modules[i], wanted->name);
-        module = i;
-    }
-    if (found && same_signature(wanted, found)) return reach(l, found, module);
-    if (!found) {
-        error_at(l->err, call->place,
-                 "'%s' is called on the device, but no file of the program has device code for it; "
-                 "put its definition under '#pragma omp declare target' and build that file with "
-                 "troika, or in CUDA mark it __device__ and build all files with -rdc=true",
-                 wanted->name);
-        return NULL;
-    }
+    IrDefinition bound =
+        l->binder->function(l->binder->context, caller, wanted, call->place, l->err);
+    const IrFunc *found = bound.func;
+    if (!found) return NULL;
+    if (same_signature(wanted, found)) return reach(l, bound);
     error_at(l->err, call->place,
              "'%s' is declared here with other types than it is defined with; make them agree",
              wanted->name);
@@ -130,7 +158,11 @@ static IrNode *copy_tree(Linker *l, Linked *func, const IrNode *tree)
 {
     Arena *arena = l->b.module->arena;
     IrNode *copy = arena_copy(arena, tree, sizeof *tree);
-    if (tree->var) copy->var = twin_of(l, func, tree->var);
+    if (tree->var) {
+        copy->var = tree->var->kind == IR_VAR_GLOBAL ? bound_global(l, func, tree)
+                                                     : twin_of(l, func, tree->var);
+        if (!copy->var) return NULL;
+    }
     copy->kids.at = NEW_ARRAY(arena, IrNode *, tree->kids.count);
     copy->kids.capacity = tree->kids.count;
     for (int i = 0; i < tree->kids.count; i++) {
@@ -142,8 +174,9 @@ static IrNode *copy_tree(Linker *l, Linked *func, const IrNode *tree)
         LIST_FOR (r, tree->reductions)
             LIST_PUSH(arena, copy->reductions, {twin_of(l, func, r->var), r->combine});
     } else if (tree->op == IR_CALL || tree->op == IR_LAUNCH) {
-        Linked *callee = resolve(l, tree, func->module);
+        Linked *callee = resolve(l, tree, func->source.module);
         if (!callee) return NULL;
+        if (tree->op == IR_CALL) adapt_context(l, copy, tree->callee, callee->original);
         copy->callee = callee->copy;
         LIST_PUSH(l->scratch, func->calls, {copy, callee});
     }
@@ -165,9 +198,9 @@ static bool pass_globals(Linker *l, Linked *caller, const CallSite *site)
     return passed < callee->globals.count;
 }
 
-static bool link_all(Linker *l, const IrFunc *kernel, Strings *globals)
+static bool link_all(Linker *l, IrDefinition kernel, Strings *globals)
 {
-    const Linked *root = reach(l, kernel, 0);
+    const Linked *root = reach(l, kernel);
     for (int i = 0; i < l->funcs.count; i++) {
         Linked *func = l->funcs.at[i];
         func->copy->body = copy_tree(l, func, func->original->body);
@@ -182,19 +215,67 @@ static bool link_all(Linker *l, const IrFunc *kernel, Strings *globals)
     return true;
 }
 
-IrModule *ir_link(Arena *arena, IrModule *const *modules, int module_count, const IrFunc *kernel,
-                  Strings *globals, Error *err)
+IrModule *ir_link_bound(Arena *arena, const IrBinder *binder, IrDefinition kernel, Strings *globals,
+                        Error *err)
 {
     Arena *scratch = arena_new();
     Linker l = {.scratch = scratch,
                 .b = {.module = ir_module_new(arena)},
-                .modules = modules,
-                .module_count = module_count,
-                .twins = NEW_ARRAY(scratch, IrVar **, module_count),
+                .binder = binder,
                 .func_names = {scratch},
                 .err = err};
-    l.b.module->float_rules = modules[0]->float_rules;
+    l.b.module->float_rules = kernel.module->float_rules;
     bool ok = link_all(&l, kernel, globals);
     arena_free(scratch);
     return ok ? l.b.module : NULL;
+}
+
+/* ---- Binding by name ---- */
+
+const IrFunc *ir_defined_in(const IrModule *module, const char *name)
+{
+    LIST_FOR (func, module->funcs)
+        if ((*func)->body && strcmp((*func)->name, name) == 0) return *func;
+    return NULL;
+}
+
+IrDefinition ir_refuse_undefined(const IrFunc *callee, Place place, Error *err)
+{
+    error_at(err, place,
+             "'%s' is called on the device, but no file of the program has device code for it; "
+             "put its definition under '#pragma omp declare target' and build that file with "
+             "troika, or in CUDA mark it __device__ and build all files with -rdc=true",
+             callee->name);
+    return (IrDefinition){0};
+}
+
+typedef struct Modules {
+    IrModule *const *at;
+    int count;
+} Modules;
+
+static IrDefinition function_named(void *context, const IrModule *caller, const IrFunc *callee,
+                                   Place place, Error *err)
+{
+    const Modules *modules = context;
+    if (callee->body) return (IrDefinition){caller, callee};
+    for (int i = -1; i < modules->count; i++) {
+        const IrModule *module = i < 0 ? caller : modules->at[i];
+        const IrFunc *found = ir_defined_in(module, callee->name);
+        if (found && found->is_exported) return (IrDefinition){module, found};
+    }
+    return ir_refuse_undefined(callee, place, err);
+}
+
+static const char *global_named(void *context, const IrModule *user, const char *name, Place place,
+                                Error *err)
+{
+    return name;
+}
+
+IrModule *ir_link(Arena *arena, IrModule *const *modules, int module_count, const IrFunc *kernel,
+                  Strings *globals, Error *err)
+{
+    IrBinder by_name = {function_named, global_named, &(Modules){modules, module_count}};
+    return ir_link_bound(arena, &by_name, (IrDefinition){modules[0], kernel}, globals, err);
 }

@@ -12,6 +12,19 @@ static IrModule *link_two(const char *first, const char *second)
     return ir_link(arena, modules, 2, modules[0]->funcs.at[0], &globals, &err);
 }
 
+static void context_is_matched_by_name_and_may_be_missing(void **state)
+{
+    IrModule *linked =
+        link_two("kernel k() { call f(1, 2, 3) }\nfunc f(n: i32, context.a: i64, context.b: i64)",
+                 "export func f(n: i32, context.b: i64, context.c: i64) { }");
+    assert_ok(linked);
+    assert_ok(ir_verify(linked, &err));
+    const IrNode *call = ir_kid(linked->funcs.at[0]->body, 0);
+    assert_int_equal(call->kids.count, 3);
+    assert_int_equal(ir_kid(call, 1)->value.i, 3);
+    assert_int_equal(ir_kid(call, 2)->value.i, 0);
+}
+
 static void private_names_stay_apart_and_globals_are_handed_down(void **state)
 {
     IrModule *linked = link_two(
@@ -56,6 +69,7 @@ static void missing_and_mismatched_functions_are_reported(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        UNIT(context_is_matched_by_name_and_may_be_missing),
         UNIT(private_names_stay_apart_and_globals_are_handed_down),
         UNIT(missing_and_mismatched_functions_are_reported),
     };
