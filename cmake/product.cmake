@@ -52,7 +52,7 @@ endif()
 
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/bin ${CMAKE_BINARY_DIR}/include)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/troika ${CMAKE_BINARY_DIR}/include/troika SYMBOLIC)
-foreach(alias troika-cc troika-c++)
+foreach(alias troika-cc troika-c++ troika-gcc-ar troika-gcc-ranlib troika-llvm-ar troika-llvm-ranlib)
   file(CREATE_LINK troika ${CMAKE_BINARY_DIR}/bin/${alias} SYMBOLIC)
   install(FILES ${CMAKE_BINARY_DIR}/bin/${alias} DESTINATION bin)
 endforeach()

@@ -3,25 +3,25 @@
 
 /* One object for each list of arguments. A closure's type has no name to compare with, so its
  * object is marked with the lambda's place instead. */
-template <class... T> struct __troika_type {
+template <class... _Type> struct __troika_type {
     long lambda;
     static __troika_type self;
 };
-template <class... T> __troika_type<T...> __troika_type<T...>::self;
+template <class... _Type> __troika_type<_Type...> __troika_type<_Type...>::self;
 
-template <long place, class F> F __troika_mark(F f)
+template <long place, class _Lambda> _Lambda __troika_mark(_Lambda f)
 {
-    __troika_type<F>::self.lambda = __troika_type<const F>::self.lambda = place;
-    __troika_type<F &>::self.lambda = __troika_type<const F &>::self.lambda = place;
+    __troika_type<_Lambda>::self.lambda = __troika_type<const _Lambda>::self.lambda = place;
+    __troika_type<_Lambda &>::self.lambda = __troika_type<const _Lambda &>::self.lambda = place;
     return f;
 }
 
-template <class... T> __troika_type<T...> *__troika_key()
+template <class... _Type> __troika_type<_Type...> *__troika_key()
 {
-    return &__troika_type<T...>::self;
+    return &__troika_type<_Type...>::self;
 }
 
-template <class T, T N> struct __troika_value;
+template <class _Type, _Type _Value> struct __troika_value;
 
 #if __cplusplus >= 201703L
 #define __troika_any auto
@@ -29,12 +29,12 @@ template <class T, T N> struct __troika_value;
 #define __troika_any long
 #endif
 
-template <__troika_any... N> struct __troika_values;
+template <__troika_any... _Value> struct __troika_values;
 
-template <__troika_any N, __troika_any... More>
-__troika_type<__troika_values<N, More...>> *__troika_key()
+template <__troika_any _Value, __troika_any... _More>
+__troika_type<__troika_values<_Value, _More...>> *__troika_key()
 {
-    return &__troika_type<__troika_values<N, More...>>::self;
+    return &__troika_type<__troika_values<_Value, _More...>>::self;
 }
 
 #undef __troika_any

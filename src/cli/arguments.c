@@ -52,6 +52,9 @@ static const struct {
     {ARG_CXX, ".cpp .cc .cxx .c++ .cp .C .CPP .ii ", "c++ c++-cpp-output "},
     {ARG_CUDA, ".cu ", "cu cuda "},
     {ARG_HARDWARE, ".v .sv .vh .svh .vhd .vhdl .core .xml .hex .mem ", ""},
+    {ARG_FOREIGN,
+     ".f .for .ftn .fpp .f90 .f95 .f03 .f08 .F .FOR .FTN .FPP .F90 .F95 .F03 .F08 .m .mm .M ",
+     "f77 f77-cpp-input f95 f95-cpp-input objective-c objective-c++ "},
 };
 
 /* The length of the name in the list that `word` starts with, or is if `whole`; else 0. */
@@ -68,7 +71,7 @@ static bool expand(Arena *arena, Strings words, int depth, Strings *out, Error *
 {
     LIST_FOR (word, words) {
         Error unreadable; /* then it is an ordinary word, as for gcc */
-        const char *text = **word == '@' ? file_read(arena, *word + 1, NULL, &unreadable) : NULL;
+        const char *text = **word == '@' ? file_read_text(arena, *word + 1, &unreadable) : NULL;
         if (!text)
             LIST_PUSH(arena, *out, *word);
         else if (depth == MOST_NESTED_RESPONSE_FILES)
@@ -149,8 +152,34 @@ Strings arguments_values(Arena *arena, Arguments args, const char *option)
     return values;
 }
 
+const char *arguments_last_value(Arena *arena, Arguments args, const char *option)
+{
+    Strings values = arguments_values(arena, args, option);
+    return values.count ? values.at[values.count - 1] : NULL;
+}
+
 const char *path_without_suffix(Arena *arena, const char *path)
 {
     const char *dot = strrchr(basename(path), '.');
     return dot ? arena_strndup(arena, path, (size_t)(dot - path)) : path;
+}
+
+bool path_has_suffix(const char *path, const char *suffix)
+{
+    const char *dot = strrchr(path, '.');
+    return *path != '-' && dot && !strcmp(dot, suffix);
+}
+
+bool object_names_any(const char *path, const char *const *symbols_until_null)
+{
+    if (!path_has_suffix(path, ".o") && !path_has_suffix(path, ".a")) return false;
+    Arena *arena = arena_new();
+    Error unreadable; /* the linker will say so */
+    size_t size_bytes;
+    const char *bytes = file_read(arena, path, &size_bytes, &unreadable);
+    bool found = false;
+    for (const char *const *symbol = symbols_until_null; bytes && *symbol && !found; symbol++)
+        found = memmem(bytes, size_bytes, *symbol, strlen(*symbol) + 1);
+    arena_free(arena);
+    return found;
 }

@@ -15,6 +15,7 @@ typedef enum ArgumentKind {
     ARG_CXX,
     ARG_CUDA,
     ARG_HARDWARE, /* Verilog, VHDL, and their descriptions and data */
+    ARG_FOREIGN,  /* a language that may have device directives, but that troika does not read */
     ARG_OTHER_INPUT
 } ArgumentKind;
 
@@ -37,6 +38,7 @@ bool arguments_have(Arguments args, const char *word);
 
 /* The values of an option such as -I, joined to it or not, in order. */
 Strings arguments_values(Arena *arena, Arguments args, const char *option);
+const char *arguments_last_value(Arena *arena, Arguments args, const char *option); /* or NULL */
 
 static inline bool argument_is_input(const Argument *arg)
 {
@@ -45,5 +47,11 @@ static inline bool argument_is_input(const Argument *arg)
 
 /* "dir/a.b.c" gives "dir/a.b". */
 const char *path_without_suffix(Arena *arena, const char *path);
+
+/* False for an option. */
+bool path_has_suffix(const char *path, const char *suffix);
+
+/* Whether the path is that of an object or an archive which has one of those symbols. */
+bool object_names_any(const char *path, const char *const *symbols_until_null);
 
 #endif

@@ -12,7 +12,9 @@
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/dependencies.h"
 #include "cli/embed.h"
+#include "cli/host_only.h"
 #include "cli/nvcc.h"
 #include "front/cuda/cuda.h"
 
@@ -88,8 +90,12 @@ static bool run_host(const Driver *d, Process *host, Error *err)
 
 static const char *last_value(const Driver *d, const char *option)
 {
-    Strings values = arguments_values(d->arena, d->args, option);
-    return values.count ? values.at[values.count - 1] : NULL;
+    return arguments_last_value(d->arena, d->args, option);
+}
+
+static bool warns(const Driver *d)
+{
+    return !arguments_have(d->args, "-w");
 }
 
 /* A path for an input's stand-in, in a folder of its own since two inputs may share a name. */
@@ -112,18 +118,6 @@ static bool replace_input(Driver *d, Argument *input, const char *text, bool is_
 
 /* ---- Sources ---- */
 
-/* The preprocessing step writes the dependency file, under the names that the real step implies. */
-static void add_dependency_names(const Driver *d, const Argument *source, Process *host)
-{
-    if (!arguments_have(d->args, "-MD") && !arguments_have(d->args, "-MMD")) return;
-    const char *output = last_value(d, "-o");
-    const char *stem = path_without_suffix(d->arena, output ? output : basename(source->word));
-    if (!last_value(d, "-MF"))
-        PROCESS_ADD(d->arena, host, "-MF", arena_printf(d->arena, "%s.d", stem));
-    if (!last_value(d, "-MT") && !last_value(d, "-MQ"))
-        PROCESS_ADD(d->arena, host, "-MQ", output ? output : arena_printf(d->arena, "%s.o", stem));
-}
-
 /* Returns the text, or NULL. What the preprocessor said is held back in *messages, since it says
  * it again for a file that is passed through. `own_flag` may be NULL. */
 static const char *preprocess(Driver *d, const Argument *source, const char *own_flag,
@@ -139,7 +133,7 @@ static const char *preprocess(Driver *d, const Argument *source, const char *own
     LIST_FOR (arg, d->args)
         if (arg->kind == ARG_FLAG || arg->kind == ARG_DEPENDENCY)
             PROCESS_ADD(d->arena, &host, arg->word, arg->next);
-    add_dependency_names(d, source, &host);
+    dependencies_add_names(d->arena, d->args, source->word, &host);
     PROCESS_ADD(d->arena, &host, "-E", "-o", path, "-x", source->kind == ARG_C ? "c" : "c++",
                 source->word);
     host.capture = true;
@@ -166,15 +160,30 @@ static bool save_standard_input(Driver *d, Argument *source, Error *err)
     return source->word && file_write(source->word, text.bytes, text.length, err);
 }
 
+static const char *device_pass_flag(const Driver *d)
+{
+    return arena_printf(d->arena, "-D__CUDA_ARCH__=%d", d->nvcc.architecture);
+}
+
 /* Leaves C++ in the input's place, which may have target regions too. */
 static bool compile_kernels(Driver *d, const Argument *source, FrontInput *in, Error *err)
 {
-    const char *repeated,
-        *architecture = arena_printf(d->arena, "-D__CUDA_ARCH__=%d", d->nvcc.architecture);
     FrontInput device = *in;
     device.language = FRONT_CUDA;
-    device.text = preprocess(d, source, architecture, &repeated, err);
-    return device.text && (in->text = cuda_compile(d->arena, &device, in->text, err));
+    device.flags = (Strings){0};
+    LIST_FOR (flag, in->flags) LIST_PUSH(d->arena, device.flags, *flag);
+    LIST_FOR (flag, d->nvcc.kernel_flags) LIST_PUSH(d->arena, device.flags, *flag);
+    if (d->nvcc.misses_flushing && warns(d))
+        fprintf(stderr,
+                "%s: warning: kernels keep denormal numbers in spite of -ftz=true; leave it out, "
+                "or use --use_fast_math alone, under which a GPU flushes them\n",
+                source->word);
+
+    const char *repeated;
+    Dependencies of_host = dependencies_read(d->arena, d->args, source->word);
+    device.text = preprocess(d, source, device_pass_flag(d), &repeated, err);
+    return device.text && dependencies_add(of_host, err) &&
+           (in->text = cuda_compile(d->arena, &device, in->text, err));
 }
 
 static bool rewrite_source(Driver *d, Argument *source, Error *err)
@@ -185,6 +194,7 @@ static bool rewrite_source(Driver *d, Argument *source, Error *err)
                      .path = source->word,
                      .language = source->kind == ARG_C ? FRONT_C : FRONT_CXX};
     if (!in.text) return false;
+    if (warns(d)) host_only_warn_of_openacc(d->arena, source->word, in.text);
     in.host_is_clang = strstr(in.text, "\n# 1 \"<command line>\""); /* gcc writes a hyphen */
     LIST_FOR (arg, d->args)
         if (arg->kind == ARG_FLAG && !arg->next) LIST_PUSH(d->arena, in.flags, arg->word);
@@ -207,8 +217,9 @@ static bool embed_input(Driver *d, Argument *input, Error *err)
     const char *abi_path = arena_printf(d->arena, "%s/include/troika/abi.h", d->root);
     const char *abi = file_read(d->arena, abi_path, NULL, err);
     Strings folders = arguments_values(d->arena, d->args, "-I");
-    const char *code = abi ? embed_hardware(d->arena, input->word, folders, err) : NULL;
-    if (!code) return false;
+    Strings paths = {0};
+    const char *code = abi ? embed_hardware(d->arena, input->word, folders, &paths, err) : NULL;
+    if (!code || !dependencies_write(d->arena, d->args, input->word, paths, err)) return false;
 
     /* The marker's 3 makes it a system header, which the user's warnings leave alone. */
     const char *text =
@@ -220,6 +231,8 @@ static bool embed_input(Driver *d, Argument *input, Error *err)
 static bool prepare_inputs(Driver *d, Error *err)
 {
     LIST_FOR (arg, d->args) {
+        if (arg->kind == ARG_FOREIGN && warns(d)) host_only_warn_of_language(arg->word);
+        if (arg->kind == ARG_OTHER_INPUT && warns(d)) host_only_warn_of_object(arg->word);
         if (arg->kind == ARG_HARDWARE && !embed_input(d, arg, err)) return false;
         if (arg->kind >= ARG_C && arg->kind <= ARG_CUDA && !rewrite_source(d, arg, err))
             return false;
@@ -282,16 +295,37 @@ static void add_libraries(const Driver *d, Process *host)
                     "-ltroika", "-Wl,--pop-state");
     }
     PROCESS_ADD(d->arena, host, "-lm");
+    if (d->nvcc.host_compiler) PROCESS_ADD(d->arena, host, "-lstdc++"); /* it may be for C */
+}
+
+static const Argument *cuda_source(const Driver *d)
+{
+    LIST_FOR (arg, d->args)
+        if (arg->kind == ARG_CUDA) return arg;
+    return NULL;
 }
 
 static void add_flags_for_cuda(const Driver *d, Process *host)
 {
-    bool has_source = false;
-    LIST_FOR (arg, d->args) has_source |= arg->kind == ARG_CUDA;
-    if (has_source && only_preprocesses(d)) add_cuda_names(d, host);
+    if (cuda_source(d) && only_preprocesses(d)) add_cuda_names(d, host);
 
     /* The tables of kernels name them in assembly, which link-time optimisation does not read. */
-    if (has_source) PROCESS_ADD(d->arena, host, "-fno-lto");
+    if (cuda_source(d) && !links(d)) PROCESS_ADD(d->arena, host, "-fno-lto");
+}
+
+/* In a command that links, -fno-lto would also keep the linker from reading the other objects. */
+static bool compile_apart(Driver *d, Argument *source, Error *err)
+{
+    const char *object = stand_in_path(d, source, ".o", err);
+    if (!object) return false;
+    Process host = host_command(d);
+    PROCESS_ADD(d->arena, &host, "-fopenmp");
+    LIST_FOR (arg, d->args)
+        if (arg->kind == ARG_FLAG) PROCESS_ADD(d->arena, &host, arg->word, arg->next);
+    add_flags_for_rewritten_text(d, &host);
+    PROCESS_ADD(d->arena, &host, "-fno-lto", "-c", source->word, "-o", object);
+    *source = (Argument){ARG_OTHER_INPUT, object};
+    return run_host(d, &host, err) && !(d->status = host.status);
 }
 
 static Process final_command(const Driver *d)
@@ -319,19 +353,54 @@ static Process final_command(const Driver *d)
     return host;
 }
 
+/* Under -M the user's command has listed the headers of the host's pass only. */
+static bool list_device_headers(Driver *d, Error *err)
+{
+    Dependencies of_host = dependencies_read(d->arena, d->args, cuda_source(d)->word);
+    Process host = final_command(d);
+    PROCESS_ADD(d->arena, &host, device_pass_flag(d));
+    if (!run_host(d, &host, err)) return false;
+    d->status = host.status;
+    return d->status || dependencies_add(of_host, err);
+}
+
 static bool compile(Driver *d, Error *err)
 {
     if (!only_preprocesses(d) && !prepare_inputs(d, err)) return false;
     if (d->rewrote && links(d) && HAS_ANY(d, "-static", "-static-pie"))
         return error_set(err, "a program with device code loads its kernels when it runs, so it "
                               "cannot be static; leave out -static");
+    LIST_FOR (arg, d->args)
+        if (arg->kind == ARG_CUDA && links(d) && last_value(d, "-flto") &&
+            !compile_apart(d, arg, err))
+            return false;
     Process host = final_command(d);
     if (!run_host(d, &host, err)) return false;
     d->status = host.status;
+    if (!d->status && cuda_source(d) && HAS_ANY(d, "-M", "-MM")) return list_device_headers(d, err);
 
     /* Build systems tell compilers apart by the first line, so the host's comes first. */
     if (arguments_have(d->args, "--version")) puts("troika " TROIKA_VERSION);
     return true;
+}
+
+/* TROIKA_CXX comes first, and a Makefile's $(CXX) may be troika itself. */
+static void choose_nvccs_host(const Driver *d)
+{
+    const char *named = d->nvcc.host_compiler;
+    if (!named || setting_text("TROIKA_CXX", NULL) || !strncmp(basename(named), "troika", 6))
+        return;
+    const char *in_folder = arena_printf(d->arena, "%s/g++", named);
+    if (access(in_folder, X_OK) == 0) named = in_folder;
+    Process trial = process_of(d->arena, named);
+    PROCESS_ADD(d->arena, &trial, "--version");
+    if (process_check(d->arena, &trial, &(Error){0}))
+        setenv("TROIKA_CXX", named, true);
+    else if (warns(d))
+        fprintf(stderr,
+                "troika: warning: -ccbin names '%s', which does not run, so the host compiler is "
+                "c++; name another there or in TROIKA_CXX\n",
+                named);
 }
 
 /* nvcc links as C++ does, but takes .c files for C. */
@@ -341,6 +410,7 @@ static bool read_as_nvcc(Driver *d, Strings words, Error *err)
     if (!nvcc_translate(d->arena, words, &d->nvcc, err) ||
         !arguments_parse(d->arena, d->nvcc.words, false, &d->args, err))
         return false;
+    choose_nvccs_host(d);
     bool has_cxx = false;
     LIST_FOR (arg, d->args) {
         has_cxx |= arg->kind == ARG_CXX || arg->kind == ARG_CUDA;

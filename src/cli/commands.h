@@ -11,7 +11,7 @@ typedef int Command(Arena *arena, Strings args, Error *err);
 
 Command command_cache, command_cc, command_core, command_cxx, command_devices, command_explain,
     command_synth, command_tune, command_opencl_c, command_aoc, command_aocl, command_nvcc,
-    command_translate;
+    command_translate, command_gcc_ar, command_gcc_ranlib, command_llvm_ar, command_llvm_ranlib;
 
 /* Runs a command on a stack that is deep enough for parsing, and turns a crash into a message. */
 int command_guarded(Command *command, Arena *arena, Strings args, Error *err);

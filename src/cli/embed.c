@@ -11,7 +11,7 @@
 
 typedef struct Embedder {
     Arena *arena;
-    Strings folders, names;
+    Strings folders, names, paths;
     Text rows;
 } Embedder;
 
@@ -70,6 +70,7 @@ static bool add_file(Embedder *e, const char *name, const char *path, Error *err
     const char *bytes = file_read(e->arena, path, &size_bytes, err);
     if (!bytes) return false;
     LIST_PUSH(e->arena, e->names, name);
+    LIST_PUSH(e->arena, e->paths, path);
     text_printf(&e->rows, "    {");
     text_quote(&e->rows, name, strlen(name));
     text_printf(&e->rows, ", ");
@@ -78,7 +79,8 @@ static bool add_file(Embedder *e, const char *name, const char *path, Error *err
     return add_named_files(e, bytes, err) && add_companions_of_modules(e, bytes, err);
 }
 
-const char *embed_hardware(Arena *arena, const char *path, Strings folders, Error *err)
+const char *embed_hardware(Arena *arena, const char *path, Strings folders, Strings *paths,
+                           Error *err)
 {
     const char *name = basename(path);
     Embedder e = {.arena = arena, .rows.arena = arena};
@@ -89,6 +91,7 @@ const char *embed_hardware(Arena *arena, const char *path, Strings folders, Erro
     if (!add_file(&e, name, path, err) || !add_if_found(&e, "kernel.xml", err) ||
         !add_companions(&e, path_without_suffix(arena, name), err))
         return NULL;
+    *paths = e.paths;
     return arena_printf(arena,
                         "static const TroikaSource sources[] = {\n%s};\n"
                         "__attribute__((constructor(101))) static void register_sources(void)\n"

@@ -45,6 +45,10 @@ static const Subcommand hidden[] = {
     {"aoc", command_aoc, .has_own_help = true},
     {"aocl", command_aocl, .has_own_help = true},
     {"nvcc", command_nvcc, .has_own_help = true},
+    {"gcc-ar", command_gcc_ar, .has_own_help = true},
+    {"gcc-ranlib", command_gcc_ranlib, .has_own_help = true},
+    {"llvm-ar", command_llvm_ar, .has_own_help = true},
+    {"llvm-ranlib", command_llvm_ranlib, .has_own_help = true},
 };
 
 static void print_help(FILE *out)

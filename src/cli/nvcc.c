@@ -1,8 +1,11 @@
-/* Each option of nvcc's is dropped, renamed or unpacked. What is not in the table is the host
- * compiler's already. */
+/* Each option of nvcc's is renamed, unpacked, dropped or refused, as its row says. Any other word
+ * is the host compiler's already. */
 #include "cli/nvcc.h"
 
 #include "base/file.h"
+#include "base/text.h"
+#include "cli/arguments.h"
+#include "cli/nvcc_options.h"
 #include "front/cuda/cuda.h"
 #include "front/syntax/token.h"
 
@@ -10,190 +13,271 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { USUAL_ARCHITECTURE = 750 };
+enum { USUAL_ARCHITECTURE = 750, MOST_NESTED_OPTIONS_FILES = 32 };
 
-typedef enum Action {
-    /* Without a value: */
-    BECOME,
-    REFUSE,
-    LINK_DEVICE_CODE,
-    /* With one, after = or as the next word: */
-    DROP,
-    EACH_AFTER, /* each part between commas, after the replacement */
-    JOIN,       /* likewise, in one word with it */
-    UNPACK,     /* the parts are the host compiler's words */
-    IF_TRUE,
-    IF_FALSE,
-    ARCHITECTURE,
-} Action;
+typedef struct Translator {
+    Arena *arena;
+    NvccCommand *out;
+    const char *output_folder;
+    bool is_relocatable, has_fast_math, flushes, wants_exact_floats;
+    int depth; /* of options files */
+} Translator;
 
-typedef struct Option {
-    Action action;
-    const char *names;       /* each followed by a space */
-    const char *replacement; /* likewise */
-    bool is_also_gccs;
-} Option;
-
-static const Option options[] = {
-    {BECOME,
-     "-lineinfo --generate-line-info -G --device-debug -res-usage --resource-usage -keep --keep "
-     "-expt-relaxed-constexpr --expt-relaxed-constexpr -expt-extended-lambda "
-     "--expt-extended-lambda "
-     "-extended-lambda --extended-lambda -Wno-deprecated-gpu-targets --Wno-deprecated-gpu-targets "
-     "-forward-unknown-to-host-compiler --forward-unknown-to-host-compiler -link --link -dlto "
-     "-forward-unknown-to-host-linker -allow-unsupported-compiler --allow-unsupported-compiler "
-     "-extra-device-vectorization --extra-device-vectorization -restrict --restrict -src-in-ptx "
-     "--source-in-ptx -no-compress --no-compress -Wext-lambda-captures-this ",
-     ""},
-    {BECOME, "-use_fast_math --use_fast_math ", CUDA_FAST_MATH " "},
-    {BECOME, "-dc --device-c ", "-c " CUDA_RELOCATABLE " "},
-    {BECOME, "-dw --device-w ", "-c "},
-    {BECOME, "--disable-warnings ", "-w "},
-    {BECOME, "--generate-dependencies ", "-M "},
-    {REFUSE, "-ptx --ptx -cubin --cubin -fatbin --fatbin -cuda --cuda -optix-ir --optix-ir ",
-     "kernels are compiled when they are launched; `troika explain` shows their code"},
-    {REFUSE, "-lib --lib ", "compile with -c, and make the archive with ar"},
-    {REFUSE, "-run --run ", "build the program, and then run it"},
-    {LINK_DEVICE_CODE, "-dlink --device-link "},
-    {DROP,
-     "-code --gpu-code -Xptxas --ptxas-options -Xnvlink --nvlink-options -Xcudafe -Xfatbin -Xcicc "
-     "-maxrregcount --maxrregcount -ccbin --compiler-bindir -default-stream --default-stream "
-     "-cudart --cudart -cudadevrt --cudadevrt --threads -ftz --ftz -prec-div --prec-div -prec-sqrt "
-     "--prec-sqrt -diag-suppress --diag-suppress -keep-dir --keep-dir --machine -dopt --dopt "},
-    {EACH_AFTER, "-Xlinker ", "-Xlinker", true},
-    {EACH_AFTER, "-isystem ", "-isystem", true},
-    {EACH_AFTER, "--linker-options ", "-Xlinker"},
-    {EACH_AFTER, "--system-include ", "-isystem"},
-    {EACH_AFTER, "--pre-include ", "-include"},
-    {EACH_AFTER, "--output-file ", "-o"},
-    {JOIN, "-std --std ", "-std=", true},
-    {JOIN, "--x ", "-x"},
-    {JOIN, "--include-path ", "-I"},
-    {JOIN, "--library ", "-l"},
-    {JOIN, "--library-path ", "-L"},
-    {JOIN, "-optf --options-file ", "@"},
-    {UNPACK, "-Xcompiler --compiler-options "},
-    {IF_TRUE, "-rdc --relocatable-device-code ", CUDA_RELOCATABLE " "},
-    {IF_FALSE, "-fmad --fmad ", "-ffp-contract=off "},
-    {ARCHITECTURE, "-arch --gpu-architecture -gencode --generate-code "},
-};
-
-/* *value is what follows =, or NULL. */
-static const Option *option_of(const char *word, const char **value)
-{
-    for (const Option *row = options; row < options + COUNT_OF(options); row++) {
-        for (const char *name = row->names; *name; name += strcspn(name, " ") + 1) {
-            size_t length = strcspn(name, " ");
-            if (strncmp(name, word, length) != 0) continue;
-            *value = word[length] ? word + length + 1 : NULL;
-            if (!word[length] || (word[length] == '=' && row->action >= DROP)) return row;
-        }
-    }
-    return NULL;
-}
-
-static bool is_file_with(const char *word, const char *suffix)
-{
-    const char *dot = strrchr(word, '.');
-    return *word != '-' && dot && !strcmp(dot, suffix);
-}
+static bool translate_words(Translator *t, Strings words, Error *err);
 
 bool nvcc_is_meant(Strings words)
 {
-    const char *before = "", *value;
-    LIST_FOR (word, words) {
-        const Option *option = starts_with(before, "-X") ? NULL : option_of(*word, &value);
-        if ((option && !option->is_also_gccs) || is_file_with(*word, ".cu") ||
-            !strcmp(*word, "-xcu") || (!strcmp(before, "-x") && !strcmp(*word, "cu")))
+    for (int i = 0; i < words.count; i++) {
+        const char *word = words.at[i], *next = i + 1 < words.count ? words.at[i + 1] : "";
+        if (nvcc_option_is_only_nvccs(word, next) || path_has_suffix(word, ".cu") ||
+            !strcmp(word, "-xcu") || !strcmp(word, "-x=cu") ||
+            (!strcmp(word, "-x") && !strcmp(next, "cu")))
             return true;
-        before = *word;
+        i += starts_with(word, "-X");
     }
     return false;
 }
 
-static void push_parts(Arena *arena, Strings *words, const char *list, const char *separators,
-                       const char *word_before, const char *prefix)
+/* ---- Lists ---- */
+
+/* A comma stays if it is in double quotes or follows a backslash. The quotes stay too. */
+static Strings split_list(Arena *arena, const char *list)
 {
-    char *rest = arena_strdup(arena, list);
-    for (char *part; (part = strtok_r(rest, separators, &rest));) {
-        if (word_before) LIST_PUSH(arena, *words, word_before);
-        LIST_PUSH(arena, *words, arena_printf(arena, "%s%s", prefix, part));
+    Strings parts = {0};
+    while (*list) {
+        Text part = {.arena = arena};
+        for (bool is_quoted = false; *list && (is_quoted || *list != ','); list++) {
+            if (*list == '"') is_quoted = !is_quoted;
+            if (*list == '\\' && list[1] && strchr(",\"\\", list[1])) list++;
+            text_append(&part, list, 1);
+        }
+        if (part.length) LIST_PUSH(arena, parts, text_string(&part));
+        list += *list == ',';
     }
+    return parts;
+}
+
+/* What exists under the whole name is no list, as it is none for gcc. */
+static Strings split_paths(Arena *arena, const char *list)
+{
+    Strings paths = {0};
+    if (access(list, F_OK) == 0)
+        LIST_PUSH(arena, paths, list);
+    else
+        paths = split_list(arena, list);
+    LIST_FOR (path, paths)
+        if (**path == '"') *path = text_words(arena, *path).at[0];
+    return paths;
+}
+
+/* Nor is one that has a part which defines no macro: -DF(a,b)=a and -DSIZES=1,2 are gcc's. */
+static Strings split_macros(Arena *arena, const char *list)
+{
+    Strings parts = split_list(arena, list), whole = {0};
+    LIST_PUSH(arena, whole, list);
+    LIST_FOR (part, parts) {
+        Span name = token_or_directive(*part);
+        bool has_parameters = *name.end == '(' && strchr(name.end, ')');
+        if (!span_is_identifier(name) || (*name.end && *name.end != '=' && !has_parameters))
+            return whole;
+    }
+    return parts;
+}
+
+/* ---- Options ---- */
+
+static void push(Translator *t, const char *word)
+{
+    LIST_PUSH(t->arena, t->out->words, word);
+}
+
+/* A Makefile names NVIDIA's headers and libraries, for which troika has its own. */
+static bool names_the_toolkit(Arena *arena, const char *option, const char *path)
+{
+    static const char *const libraries[] = {"cudart", "cudart_static", "cudadevrt", "cuda",
+                                            "nvToolsExt"};
+    for (int i = 0; i < COUNT_OF(libraries); i++)
+        if (!strcmp(option, "-l") && !strcmp(path, libraries[i])) return true;
+    return (!strcmp(option, "-I") || !strcmp(option, "-isystem")) &&
+           access(arena_printf(arena, "%s/crt/host_defines.h", path), F_OK) == 0;
+}
+
+static void push_value(Translator *t, const NvccOption *option, const char *value)
+{
+    bool is_apart = option->action == NVCC_AFTER || option->action == NVCC_EACH_AFTER;
+    if (names_the_toolkit(t->arena, option->replacement, value)) return;
+    if (is_apart) push(t, option->replacement);
+    push(t, is_apart ? value : arena_printf(t->arena, "%s%s", option->replacement, value));
+}
+
+static void push_values(Translator *t, const NvccOption *option, Strings values)
+{
+    LIST_FOR (value, values) push_value(t, option, *value);
+}
+
+/* nvcc gives each part to a shell. What lets the host reorder its sums does not reach kernels. */
+static void push_for_compiler(Translator *t, const char *list)
+{
+    Strings parts = split_list(t->arena, list);
+    LIST_FOR (part, parts) {
+        Strings words = text_words(t->arena, *part);
+        LIST_FOR (word, words) {
+            push(t, *word);
+            if (!strcmp(*word, "-Ofast") || (starts_with(*word, "-f") && strstr(*word, "-math")))
+                LIST_PUSH(t->arena, t->out->kernel_flags, "-fno-associative-math");
+        }
+    }
+}
+
+/* A bare path keeps its spaces, as it does after gcc's -Xlinker. */
+static void push_for_linker(Translator *t, const char *list)
+{
+    Strings parts = split_list(t->arena, list);
+    LIST_FOR (part, parts) {
+        bool is_for_shell = **part == '"' || (**part == '-' && !strchr(*part, '='));
+        Strings words = is_for_shell ? text_words(t->arena, *part) : (Strings){part, 1};
+        LIST_FOR (word, words) {
+            push(t, "-Xlinker");
+            push(t, *word);
+        }
+    }
+}
+
+/* The other kinds are warnings that only nvcc gives. */
+static void push_errors(Translator *t, const char *list)
+{
+    Strings kinds = split_list(t->arena, list);
+    LIST_FOR (kind, kinds) {
+        if (!strcmp(*kind, "all-warnings")) push(t, "-Werror");
+        if (!strcmp(*kind, "reorder") || !strcmp(*kind, "deprecated-declarations"))
+            push(t, arena_printf(t->arena, "-Werror=%s", *kind));
+    }
+}
+
+static bool read_options_files(Translator *t, const char *list, Error *err)
+{
+    Strings paths = split_paths(t->arena, list);
+    if (t->depth++ == MOST_NESTED_OPTIONS_FILES)
+        return error_set(err, "the options file '%s' includes itself", list);
+    LIST_FOR (path, paths) {
+        const char *text = file_read_text(t->arena, *path, err);
+        if (!text || !translate_words(t, text_words(t->arena, text), err)) return false;
+    }
+    t->depth--;
+    return true;
 }
 
 /* Of several, the newest counts, as it would on a new GPU. */
 static void note_architecture(NvccCommand *out, const char *value)
 {
-    const char *digits = strchr(value, '_');
+    const char *virtual = strstr(value, "arch="), *digits = strchr(virtual ? virtual : value, '_');
     int named = digits ? (int)strtol(digits + 1, NULL, 10) * 10 : 0;
     if (named > out->architecture) out->architecture = named;
 }
 
-static void apply(Arena *arena, const Option *option, const char *value, NvccCommand *out)
+static bool apply(Translator *t, const NvccOption *option, const char *value, Error *err)
 {
-    Strings *words = &out->words;
+    Arena *arena = t->arena;
+    bool is_true = !strcmp(value, "true");
     switch (option->action) {
-    case IF_TRUE:
-    case IF_FALSE:
-        if (strcmp(value, option->action == IF_TRUE ? "true" : "false") != 0) break;
-        /* fall through */
-    case BECOME: push_parts(arena, words, option->replacement, " ", NULL, ""); break;
-    case EACH_AFTER: push_parts(arena, words, value, ",", option->replacement, ""); break;
-    case JOIN: push_parts(arena, words, value, ",", NULL, option->replacement); break;
-    case UNPACK: push_parts(arena, words, value, ", \"", NULL, ""); break;
-    case ARCHITECTURE: note_architecture(out, value); break;
-    case LINK_DEVICE_CODE: out->links_device_code = true; break;
-    default: break;
+    case NVCC_BECOME:
+        if (*option->replacement) push(t, option->replacement);
+        break;
+    case NVCC_COMPILE_RELOCATABLE: push(t, "-c"); /* fall through */
+    case NVCC_LINK_TIME_OPTIMISATION: t->is_relocatable = true; break;
+    case NVCC_LINK_DEVICE_CODE: t->out->links_device_code = true; break;
+    case NVCC_FAST_MATH: t->has_fast_math = true; break;
+    case NVCC_JOIN:
+    case NVCC_AFTER: push_value(t, option, value); break;
+    case NVCC_JOIN_EACH:
+    case NVCC_EACH_AFTER: push_values(t, option, split_paths(arena, value)); break;
+    case NVCC_MACROS: push_values(t, option, split_macros(arena, value)); break;
+    case NVCC_FOR_COMPILER: push_for_compiler(t, value); break;
+    case NVCC_FOR_LINKER: push_for_linker(t, value); break;
+    case NVCC_OPTIONS_FILES: return read_options_files(t, value, err);
+    case NVCC_ERRORS: push_errors(t, value); break;
+    case NVCC_ARCHITECTURE: note_architecture(t->out, value); break;
+    case NVCC_HOST_COMPILER: t->out->host_compiler = value; break;
+    case NVCC_OUTPUT_FOLDER: t->output_folder = value; break;
+    case NVCC_DEFAULT_STREAM: /* work runs in the order of its calls, which suits either kind */
+        if (!strcmp(value, "per-thread")) push(t, "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
+        break;
+    case NVCC_RELOCATABLE: t->is_relocatable = is_true; break;
+    case NVCC_CONTRACT:
+        if (!is_true) push(t, "-ffp-contract=off"); /* for target regions too */
+        LIST_PUSH(arena, t->out->kernel_flags,
+                  is_true ? "-ffp-contract=fast" : "-ffp-contract=off");
+        break;
+    case NVCC_FLUSH:
+        t->flushes = is_true;
+        t->wants_exact_floats |= !is_true;
+        break;
+    case NVCC_PRECISE: t->wants_exact_floats |= is_true; break;
+    case NVCC_REFUSE:
+    case NVCC_DROP: break;
     }
+    return true;
 }
 
-/* A Makefile names NVIDIA's headers and libraries, for which troika has its own. */
-static bool names_the_toolkit(Arena *arena, const char *word)
+static bool translate_words(Translator *t, Strings words, Error *err)
 {
-    static const char *const libraries[] = {"-lcudart", "-lcudart_static", "-lcudadevrt", "-lcuda",
-                                            "-lnvToolsExt"};
-    for (int i = 0; i < COUNT_OF(libraries); i++)
-        if (!strcmp(word, libraries[i])) return true;
-    return starts_with(word, "-I") &&
-           access(arena_printf(arena, "%s/crt/host_defines.h", word + 2), F_OK) == 0;
+    for (int i = 0; i < words.count; i++) {
+        bool has_next = i + 1 < words.count;
+        const char *word = words.at[i], *value;
+        const NvccOption *option = nvcc_option_of(word, has_next ? words.at[i + 1] : "", &value);
+        if (!option) {
+            push(t, word);
+            if (has_next && starts_with(word, "-X")) push(t, words.at[++i]); /* another tool's */
+            continue;
+        }
+        if (option->action == NVCC_REFUSE)
+            return error_set(err, "'%s' is not supported: %s", word, option->replacement);
+        if (option->action >= NVCC_DROP && !value) {
+            if (!has_next) return error_set(err, "'%s' needs a value after it", word);
+            value = words.at[++i];
+        }
+        if (!value) value = "";
+        if (option->action >= NVCC_RELOCATABLE && strcmp(value, "true") != 0 &&
+            strcmp(value, "false") != 0)
+            return error_set(err, "'%s' takes true or false, not '%s'", word, value);
+        if (!apply(t, option, value, err)) return false;
+    }
+    return true;
+}
+
+/* -odir holds the output that -o does not name, and the target of a rule for make. */
+static bool name_output(Translator *t, Error *err)
+{
+    Arguments args = {0};
+    if (!arguments_parse(t->arena, t->out->words, false, &args, err)) return false;
+    bool is_rule = arguments_have(args, "-M") || arguments_have(args, "-MM");
+    const char *option = is_rule ? "-MT" : "-o", *name = NULL;
+    if (arguments_last_value(t->arena, args, option) || arguments_have(args, "-E")) return true;
+    LIST_FOR (arg, args) {
+        if (!argument_is_input(arg) || !(is_rule || arguments_have(args, "-c"))) continue;
+        if (name) return error_set(err, "-odir takes one source; compile each by itself");
+        name = arena_printf(t->arena, "%s.o", path_without_suffix(t->arena, basename(arg->word)));
+    }
+    push(t, option);
+    push(t, arena_printf(t->arena, "%s/%s", t->output_folder, name ? name : "a.out"));
+    return true;
 }
 
 bool nvcc_translate(Arena *arena, Strings words, NvccCommand *out, Error *err)
 {
-    for (int i = 0; i < words.count; i++) {
-        const char *word = words.at[i], *value = NULL;
-        bool has_next = i + 1 < words.count;
-        const char *next = has_next ? words.at[i + 1] : "";
-        if (has_next && !strcmp(word, "-I")) word = arena_printf(arena, "-I%s", words.at[++i]);
-        const Option *option = option_of(word, &value);
-        if (!option) {
-            if (!strcmp(word, "-Werror") && has_next && *next != '-' && !strchr(next, '.'))
-                i++;
-            else if (!names_the_toolkit(arena, word))
-                LIST_PUSH(arena, out->words, word);
-            continue;
-        }
-        if (option->action == REFUSE)
-            return error_set(err, "'%s' is not supported: %s", word, option->replacement);
-        if (option->action >= DROP && !value) {
-            if (!has_next) return error_set(err, "'%s' needs a value after it", word);
-            value = words.at[++i];
-        }
-        apply(arena, option, value ? value : "", out);
-    }
+    Translator t = {arena, out};
+    if (!translate_words(&t, words, err)) return false;
     if (!out->architecture) out->architecture = USUAL_ARCHITECTURE;
-    return true;
+    if (t.is_relocatable) push(&t, CUDA_RELOCATABLE);
+
+    /* Kernels have all of fast math or none of it. */
+    bool is_fast = t.has_fast_math && !t.wants_exact_floats;
+    if (is_fast) push(&t, CUDA_FAST_MATH);
+    out->misses_flushing = t.flushes && !is_fast;
+    return !t.output_folder || name_output(&t, err);
 }
 
 bool nvcc_made(const char *path)
 {
-    static const char mark[] = "troika_cuda_register";
-    if (!is_file_with(path, ".o") && !is_file_with(path, ".a")) return false;
-    Arena *arena = arena_new();
-    Error unreadable; /* the linker will say so */
-    size_t size_bytes;
-    const char *bytes = file_read(arena, path, &size_bytes, &unreadable);
-    bool has_mark = bytes && memmem(bytes, size_bytes, mark, sizeof mark);
-    arena_free(arena);
-    return has_mark;
+    return object_names_any(path, (const char *const[]){"troika_cuda_register", NULL});
 }

@@ -7,8 +7,11 @@
 
 typedef struct NvccCommand {
     Strings words;
-    int architecture;       /* the value of __CUDA_ARCH__ */
-    bool links_device_code; /* -dlink, whose work is done when the program runs */
+    Strings kernel_flags;      /* that follow the words, for kernels alone */
+    const char *host_compiler; /* -ccbin: a program or its folder; or NULL */
+    int architecture;          /* the value of __CUDA_ARCH__ */
+    bool links_device_code;    /* -dlink, whose work is done when the program runs */
+    bool misses_flushing;      /* -ftz=true, which kernels have only as a part of fast math */
 } NvccCommand;
 
 /* Whether the words have a CUDA source, or an option that only nvcc knows. */

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shutil
+import string
 import subprocess
 import tempfile
 import unittest
@@ -14,6 +16,7 @@ TROIKA = str(BUILD / "bin/troika")
 CC = str(BUILD / "bin/troika-cc")
 CXX = str(BUILD / "bin/troika-c++")
 SCALE = (HERE / "scale.c").read_text()
+NVCC = str(BUILD / "lib/troika/cuda/bin/nvcc")
 LIBRARY = ["poly_eval.c", "poly_fill.c"]
 
 
@@ -124,6 +127,41 @@ class Driver(Case):
         self.assertRegex(self.call(CC, "nested.c"), "nested.c:15:1: warning: .*`target data`")
         self.assertEqual(self.call("./a.out", TROIKA_CHECK="1"), "device 100\n")
 
+    def test_what_stays_on_the_host_is_reported(self) -> None:
+        loop = "for (int i = 0; i < 2; i++);"
+        self.write("a.c", f"int main(void) {{\n\n  # pragma  acc parallel loop\n{loop} }}\n")
+        self.write("b.cpp", f'#define ON _Pragma("acc kernels")\nvoid f() {{ ON {loop} }}\n')
+        self.write("c.cu", f"void g() {{\n#pragma acc kernels\n{loop} }}\n")
+        self.write("d.F90", "subroutine s\n!$omp target\n!$omp end target\nend\n")
+        self.need("gfortran")
+        self.call("cc", "-fopenmp", "-c", "scale.c", "-o", "other.o")
+        for words, warning in [
+            ("a.c", "a.c:3:1: warning: .*OpenACC.* on the host"),
+            ("-fopenacc a.c", "a.c:3:1: warning: .*OpenACC"),
+            ("-c b.cpp", "b.cpp:2:1: warning: .*OpenACC"),
+            ("-c c.cu", "c.cu:2:1: warning: .*OpenACC"),
+            ("-c d.F90", "d.F90: warning: .*Fortran.* on the host"),
+            ("-c -x f95 d.F90", "d.F90: warning: .*Fortran"),
+            ("other.o", "other.o: warning: another compiler has built its regions"),
+        ]:
+            with self.subTest(words):
+                self.assertRegex(self.call(CC, *words.split()), f"^{warning}.*\n$")
+        self.write("e.c", '#pragma accurate\n#if 0\n#pragma acc\n#endif\nchar *s = "#pragma acc";')
+        self.assertEqual(self.call(CC, "-c", "e.c"), "")
+
+    def test_a_core_depends_on_the_files_that_it_brings(self) -> None:
+        self.write("my core.v", '`include "width.vh"\nmodule m; endmodule\n')
+        self.write("inc/width.vh", "")
+        self.call(CC, "-MMD", "-MP", "-Iinc", "-c", "my core.v", "-o", "m.o")
+        self.assertEqual(self.read("m.d"), "m.o: my\\ core.v inc/width.vh\ninc/width.vh:\n")
+
+    def test_short_macros_are_the_users_own(self) -> None:
+        macros = [f"-D{letter}=1" for letter in string.ascii_uppercase]
+        self.call(CXX, *macros, "-c", "scale.c")
+        macros.remove("-DT=1")  # which NVIDIA's headers cannot bear either
+        self.write("a.cu", "#include <cuComplex.h>\n")
+        self.call(CXX, *macros, "-c", "a.cu")
+
     def test_leaves_no_scratch_files(self) -> None:
         (self.folder / "tmp").mkdir()
         self.call(CC, "-c", "scale.c", TMPDIR=str(self.folder / "tmp"))
@@ -136,6 +174,103 @@ class Driver(Case):
         said = self.call(CC, "-Wall", "-Werror", "-MD", "scale.c", TROIKA_CC="clang-19")
         self.assertEqual(said, "")
         self.assertEqual(self.call("./a.out", TROIKA_CHECK="1"), "device 100\n")
+
+
+class Nvcc(Case):
+    """nvcc 13 reads these options in the same way."""
+
+    def compiles(self, condition: str, *options: str) -> None:
+        self.write("a.cu", f'static_assert({condition}, "");\n')
+        self.assertEqual(self.call(NVCC, *options, "-c", "a.cu"), "")
+
+    def test_lists(self) -> None:
+        self.write("i/one.h", "#define ONE 1\n")
+        self.write("j k/two.h", "#define TWO 2\n")
+        self.write("options", '-I"j k",i --pre-include one.h,two.h\n-DA=1,B=2,C -U C,D\n')
+        self.compiles(
+            "ONE + TWO + A + B == 6 && (PAIR) == 4 && sizeof TEXT == 4 && sizeof ESCAPED == 2",
+            *("--options-file", "options", r"-DPAIR=3\,4", '-DTEXT="a,b"', r"-DESCAPED=\"x\""),
+        )
+        self.compiles(
+            "A + B + C + (D) + (E) == 15",
+            *("-Xcompiler", "-DA=1 -DB=2,-DC=3", r"-Xcompiler=-DD=0\,4", '-Xcompiler="-DE=0,5"'),
+        )
+
+    def test_gccs_macros_with_commas_stay_whole(self) -> None:
+        self.compiles("ADD(1, 2) == 3 && (LAST) == 6", "-DADD(a,b)=a+b", "-DLAST=5,6")
+
+    def test_linking(self) -> None:
+        self.write("a.cu", "#include <zlib.h>\nint main() { return !zlibVersion(); }\n")
+        self.call(NVCC, "a.cu", "-lcudart,z", "-Xlinker", "-rpath /one,-rpath,/two", "-ccbin=gcc")
+        self.assertIn("[/one:/two:", self.call("readelf", "-d", "a.out"))
+
+    def test_kernels_link_with_objects_for_link_time_optimisation(self) -> None:
+        self.write("three.cpp", "int three() { return 3; }\n")
+        self.write(
+            "a.cu",
+            "int three();\n__managed__ int x;\nstatic __global__ void set(int n) { x = n; }\n"
+            "int main() { set<<<1, 1>>>(three()); cudaDeviceSynchronize(); return x; }\n",
+        )
+        self.call(CXX, "-O2", "-flto", "-c", "three.cpp")
+        for option in ("-flto=auto", "-g"):
+            self.call(CXX, "-O2", option, "a.cu", "three.o")
+            self.call("./a.out", status=3)
+
+    def test_options_that_are_honoured(self) -> None:
+        self.compiles(
+            "__cplusplus == 201402 && __OPTIMIZE__ && __CUDACC_DEBUG__ && __CUDACC_RDC__ && "
+            "CUDA_API_PER_THREAD_DEFAULT_STREAM && A == 1",
+            *"--std c++14 -O 2 -G -dlto --default-stream per-thread --define-macro A=1".split(),
+            *"-t0 --threads 2 -m 64 --Werror cross-execution-space-call,reorder".split(),
+        )
+        self.compiles("__clang__", "-ccbin", "clang++-19")
+        self.write("old.cu", "[[deprecated]] int f();\nint g() { return f(); }\n")
+        for option in ("-Werror=all-warnings", "--Werror=deprecated-declarations", "-Werror"):
+            self.assertIn("is deprecated", self.call(NVCC, option, "-c", "old.cu", status=1))
+        self.write("out/.keep", "")
+        self.call(NVCC, "--compile", "old.cu", "-odir", "out")
+        self.assertTrue((self.folder / "out/old.o").exists())
+
+    def test_the_rules_of_floating_point(self) -> None:
+        self.write("k.cu", "__global__ void k(float *x) { *x = *x / 3; }\n")
+        for options, rules in [
+            ("-Xcompiler -ffast-math", ["contract"]),
+            ("-fmad=false", []),
+            ("-fmad=false -fmad=true --use_fast_math", ["contract", "approximate"]),
+            ("--use_fast_math -prec-div=true", ["contract"]),
+        ]:
+            self.call(NVCC, *options.split(), "-c", "k.cu")
+            text = (self.folder / "k.o").read_bytes().decode("latin-1")
+            self.assertEqual(re.findall("allow ([a-z]+)", text), rules, options)
+        self.assertIn("keep denormal numbers", self.call(NVCC, "-ftz=true", "-c", "k.cu"))
+
+    def test_refusals(self) -> None:
+        self.write("loop", "-optf loop")
+        for option, reason in [
+            ("-ptx", "troika explain"),
+            ("--sanitize=memcheck", "TROIKA_CHECK=1"),
+            ("-fmad=no", "takes true or false"),
+            ("-optf=absent", "cannot read 'absent'"),
+            ("-optf=loop", "includes itself"),
+            ("-ccbin", "needs a value"),
+        ]:
+            self.assertIn(reason, self.call(NVCC, "a.cu", option, status=1))
+
+    def test_dependencies_have_the_headers_of_both_passes(self) -> None:
+        self.write("host.h", "")
+        self.write("device.h", "")
+        self.write(
+            "a.cu", '#ifdef __CUDA_ARCH__\n#include "device.h"\n#else\n#include "host.h"\n#endif\n'
+        )
+        self.write("Makefile", "include a.d\na.o:; @echo stale\n")
+        for options in ("-MMD -MP -c", "-MD -MF a.d -c", "-MM -o a.d", "-M -MF a.d"):
+            self.call(NVCC, *options.split(), "a.cu")
+            self.write("a.o", "")
+            self.assertNotIn("stale", self.call("make", "a.o"))
+            for header in ("host.h", "device.h"):
+                self.assertIn("stale", self.call("make", "-W", header, "a.o"), options)
+            (self.folder / "a.d").unlink()
+        self.assertRegex(self.call(NVCC, "-MM", "a.cu"), "(?s)host.h.*device.h")
 
 
 class Libraries(Case):
@@ -195,6 +330,24 @@ class BuildSystems(Case):
         self.call("ninja", "-C", "out")
         self.assertEqual(self.call("out/scale"), "device 100\n")
         self.assertIn("no work to do", self.call("ninja", "-C", "out"))
+
+    def test_link_time_optimisation(self) -> None:
+        self.write(
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.20)\nproject(p C)\n"
+            "include(CheckIPOSupported)\ncheck_ipo_supported()\n"
+            "set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)\n"
+            f"add_library(poly STATIC {' '.join(LIBRARY)})\n"
+            "add_executable(main main.c)\ntarget_link_libraries(main poly)\n",
+        )
+        for host in ("gcc", "clang-19"):
+            self.need(host)
+            variables = {"CC": CC, "CFLAGS": "-O2", "TROIKA_CC": host}
+            self.call(
+                "sh", "-c", 'cmake -G Ninja -B "$0" && ninja -C "$0"', host, status=0, **variables
+            )
+            self.assertIn("-flto", self.read(f"{host}/build.ninja"))
+            self.assertEqual(self.call(f"{host}/main", TROIKA_CHECK="1"), "ok\n")
 
     def test_meson(self) -> None:
         self.need("meson")

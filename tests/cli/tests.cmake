@@ -1,5 +1,5 @@
 # One test for each class in cli_test.py.
-foreach(group Driver Libraries BuildSystems Running)
+foreach(group Driver Nvcc Libraries BuildSystems Running)
   string(TOLOWER ${group} name)
   add_test(NAME cli/${name} COMMAND python3 -B cli_test.py -v ${group}
            WORKING_DIRECTORY ${CMAKE_CURRENT_LIST_DIR})

@@ -15,8 +15,8 @@ template <class T, int Dimensions = 1, cudaTextureReadMode Mode = cudaReadModeEl
     cudaChannelFormatDesc channelDesc = cudaCreateChannelDesc<T>();
 };
 
-#define TROIKA_OF_REFERENCE template <class T, int D, cudaTextureReadMode M>
-#define TROIKA_REFERENCE texture<T, D, M>
+#define TROIKA_OF_REFERENCE template <class T, int Dimensions, cudaTextureReadMode Mode>
+#define TROIKA_REFERENCE texture<T, Dimensions, Mode>
 
 TROIKA_OF_REFERENCE cudaError_t cudaUnbindTexture(TROIKA_REFERENCE &t)
 {
@@ -27,7 +27,7 @@ TROIKA_OF_REFERENCE cudaError_t cudaUnbindTexture(TROIKA_REFERENCE &t)
 
 TROIKA_OF_REFERENCE cudaError_t __troika_bind(TROIKA_REFERENCE &t, const cudaResourceDesc &resource)
 {
-    cudaTextureDesc reading = {{t.addressMode[0], t.addressMode[1]}, t.filterMode, M, 0, {}, t.normalized};
+    cudaTextureDesc reading = {{t.addressMode[0], t.addressMode[1]}, t.filterMode, Mode, 0, {}, t.normalized};
     cudaUnbindTexture(t);
     cudaError_t error = cudaCreateTextureObject(&t.object, &resource, &reading, 0);
     return error ? error : cudaMemcpyToSymbol(t, &t, sizeof t);
