@@ -111,10 +111,11 @@ static bool link_modules(GridKernel *k, Error *err)
 {
     GridProgram *program = k->program;
     Arena *arena = program->arena;
+    const char *name = arena_printf(arena, "%s" GRID_KERNEL, k->name);
+    if (program->link) return (k->linked = program->link(k, name, err));
     LIST(IrModule *) modules = {0};
     LIST_PUSH(arena, modules, NULL); /* the kernel's own comes first */
     if (!parse_modules(program, err)) return false;
-    const char *name = arena_printf(arena, "%s" GRID_KERNEL, k->name);
     const IrFunc *entry = NULL;
     LIST_FOR (module, program->modules) {
         LIST_FOR (func, (*module)->funcs)

@@ -42,6 +42,10 @@ struct GridProgram {
     LIST(GridKernel) kernels;
     LIST(IrModule *) modules;   /* parsed when a kernel is first linked */
     LIST(GridProgram *) others; /* whose functions it may call */
+
+    /* NULL, or links a kernel's function in place of `modules`, and fills the kernel's globals. */
+    IrModule *(*link)(GridKernel *kernel, const char *function, Error *err);
+    void *owner;
 };
 
 /* Takes the JSON. NULL if it is no program that this release reads. */
