@@ -54,6 +54,11 @@ typedef struct Dialect {
     void (*synchronise)(Lower *l);
 
     bool shifts_saturate; /* a count of the width or more moves all bits out */
+
+    /* These may be NULL too. They add what a function is told about the place of its call, after
+     * its own parameters and arguments; see IR_CONTEXT. */
+    void (*add_context)(Lower *l, Decl *function, IrFunc *func);
+    void (*pass_context)(Lower *l, IrNode *call);
 } Dialect;
 
 typedef struct Function {
@@ -97,8 +102,9 @@ struct Lower {
     IrBuilder *b;
     const Dialect *dialect;
     void *dialect_state;
-    bool wraps;           /* -fwrapv */
-    const char *file_tag; /* makes the symbols of static variables unique in the program */
+    bool wraps;            /* -fwrapv */
+    const char *file_tag;  /* makes the symbols of static variables unique in the program */
+    bool is_whole_program; /* no other file's device code is linked with this one's */
 
     jmp_buf *on_failure;
     Error error;

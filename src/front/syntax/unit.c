@@ -54,6 +54,7 @@ static const char *const forwarded_flags[] = {"-std=",
                                               "-fpack-struct",
                                               "-fms-extensions",
                                               "-fchar8_t",
+                                              "-fvisibility",
                                               "-mms-bitfields",
                                               "-fno-unsigned-char",
                                               NULL};
