@@ -91,6 +91,54 @@ static void mappers(void)
     EXPECT(x[2] + y[1] + z[0], 18 + 30 + 7);
 }
 
+/* Each region writes to what was mapped `to`, so the host sees nothing of it but the sum. */
+static void sections_through_any_lvalue(void)
+{
+    int a[4] = {1, 2, 3, 4}, b[4] = {5, 6, 7, 8}, *rows[3] = {a, NULL, b}, **t = rows, k = 2,
+        sum = 0;
+    int **tables[2] = {NULL, rows}, ***deep = tables, *p = a;
+    void *untyped = b;
+    double values[2] = {1, 2};
+    Series all[2] = {{0}, {2, values}}, *series = all;
+#pragma omp target map(to : (*(t + k))[0 : 4], t[0][1 : 2]) map(sum)
+    sum += ++t[k][3] + ++t[0][2];
+#pragma omp target map(to : (*(k + *(deep + 2 - 1)) + 1)[0 : 2]) map(sum)
+    sum += 100 * ++deep[1][k][2];
+    EXPECT(sum, 813);
+#pragma omp target map(to : (p + 2)[0 : 2], ((int *)untyped + 1)[0 : 1], (&k)[0 : 1]) \
+    map(from : sum)
+    sum = ++p[3] * 100 + ++((int *)untyped)[1] * 10 + ++k;
+    EXPECT(sum, 573);
+#pragma omp target map(to : (series + 1)->values[0 : 2], (&a[1])[0 : 2]) map(from : sum)
+    sum = (int)++series[1].values[1] * 10 + ++a[2];
+    EXPECT(sum, 34);
+#pragma omp target map(to : (*&series[1]).values[1 : 1], (k ? *t : p)[0 : 1]) map(from : sum)
+    sum = (int)++series[1].values[1] * 10 + ++p[0];
+    EXPECT(sum, 32);
+    EXPECT(a[0] + a[2] + a[3] + b[1] + b[2] + b[3] + k + values[1], 33);
+}
+
+static void iterators(void)
+{
+    int a[1] = {1}, b[2] = {2, 3}, c[3] = {4, 5, 6}, *rows[] = {a, b, c}, **t = rows, i = 100;
+    int x[6] = {1, 2, 3, 4, 5, 6};
+    Series all[2] = {{1, (double[]){7}}, {1, (double[]){8}}};
+#pragma omp target map(iterator(i = 0 : 3), tofrom : t[i][0 : i + 1])
+    for (int r = 0; r < 3; r++) t[r][r] += i;
+    EXPECT(a[0] + b[1] + c[2], 310);
+#pragma omp target map(iterator(unsigned j = 5 : 0 : -2), to : x[j]) \
+    map(iterator(Series *s = all : all + 2), tofrom : s -> values[0 : s->count]) map(to : all)
+    all[1].values[0] += ++x[1] + x[5];
+    EXPECT(all[1].values[0] * 10 + x[1], 172);
+#pragma omp target data map(to : x)
+    {
+#pragma omp target
+        for (int k = 0; k < 6; k++) x[k] = 0;
+#pragma omp target update from(iterator(r = 0 : 2, long k = 0 : 2) : x[3 * r + k])
+    }
+    EXPECT(x[0] + x[1] + x[2] + x[3] + x[4] + x[5], 9);
+}
+
 static void updates_leave_gaps_alone(void)
 {
     int grid[ROWS][COLUMNS] = {{0}}, sum = 0;
@@ -116,6 +164,10 @@ static void device_addresses(void)
         p[1] += first[0] + b[1]++;
     }
     EXPECT(a[1] * 10 + b[1], 95);
+    int *second = a + 1;
+#pragma omp target data map(second[0 : 1])
+#pragma omp target data use_device_addr(p[1 : 1])
+    EXPECT(p + 1 == omp_get_mapped_ptr(second, 0), 1);
 }
 
 static void what_no_clause_names(void)
@@ -138,6 +190,8 @@ int main(void)
     rows_behind_pointers();
     members();
     mappers();
+    sections_through_any_lvalue();
+    iterators();
     updates_leave_gaps_alone();
     device_addresses();
     what_no_clause_names();

@@ -13,6 +13,7 @@ typedef struct Host {
     Lower *lower;
     Edits edits;
     Map replaced;    /* by the address in the text where a replacement starts */
+    Strings aliases; /* that are declared */
     Text ahead, end; /* what goes before the user's code, and after it */
 } Host;
 
@@ -21,6 +22,7 @@ typedef struct Host {
 /* Our code counts as a system header on the user's line, so that it raises no warnings and a
  * debugger shows the directive. It may hold pragmas, on lines of their own. */
 void host_replace_directive(Host *h, const Directive *d, const char *code);
+void host_follow_directive(Host *h, const Directive *d, const char *code);
 void host_append(Host *h, const Node *statement, const char *code);
 
 /* Does nothing to a node that has been replaced before. */

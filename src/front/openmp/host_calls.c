@@ -71,9 +71,16 @@ static void use_device_address(Host *h, const Offload *o, const Clause *clause,
     const char *spelling = device_spelling(h, d, variable);
     const char *original = as_seen_from(h, o, variable.text);
     bool is_pointer = moves_pointer(clause, item, variable);
+    const char *base = arena_printf(h->arena, "(char*)%s(%s)", is_pointer ? "" : "&", original);
+
+    /* A section is looked up by its own first element, which another base may have mapped. */
+    const char *lower = item->sections.count ? item->sections.at[0].lower.text : NULL;
+    const char *offset = lower ? arena_printf(h->arena, "(long)(%s)*(long)sizeof*(%s)",
+                                              as_seen_from(h, o, lower), original)
+                               : "0";
     const char *found =
-        arena_printf(h->arena, "troika_device_address(__troika_device%d,(const void*)%s(%s))",
-                     d->number, is_pointer ? "" : "&", original);
+        arena_printf(h->arena, "(void*)((char*)troika_device_address(__troika_device%d,%s+%s)-%s)",
+                     d->number, base, offset, offset);
     if (is_pointer)
         text_printf(before, "{%s __troika_own=(%s)%s,%s=&__troika_own;", type, type, found,
                     spelling);
@@ -143,6 +150,36 @@ static void declare_data(Host *h, const Offload *o, bool is_template, Text *code
             text_printf(code, "{%s},", data_of(h, o, item));
     }
     text_printf(code, "%s};", o->items.count ? "" : "{0,0,0,0}");
+}
+
+/* For the check. The host compiler drops the test wherever it does not know the object. */
+static void compare_lengths(Host *h, const Offload *o, const char *description, Text *code)
+{
+    LIST_FOR (item, o->items) {
+        if (item->fixed.kind != TROIKA_MAP || !(item->fixed.flags & (TROIKA_TO | TROIKA_FROM)) ||
+            starts_with(item->size_bytes, "sizeof"))
+            continue;
+        int index = (int)(item - o->items.at);
+        const char *data =
+            arena_printf(h->arena, "__troika_data%d[%d]", o->directive->number, index);
+        text_printf(code, "__troika_compare_length(&%s->construct,%d,%s.begin,%s.size_bytes);",
+                    description, index, data, data);
+    }
+}
+
+static void declare_aliases(Host *h, const Offload *o)
+{
+    LIST_FOR (alias, o->aliases) {
+        const char *variable = alias->variable->name;
+        bool is_declared = false;
+        LIST_FOR (name, h->aliases) is_declared |= !strcmp(*name, alias->name);
+        if (is_declared) continue;
+        LIST_PUSH(h->arena, h->aliases, alias->name);
+        host_follow_directive(h, alias->mapper,
+                              arena_printf(h->arena, "%s__typeof__(%s)*const %s=&%s;",
+                                           alias->variable->is_static ? "static " : "", variable,
+                                           alias->name, variable));
+    }
 }
 
 static void add_repeated(Host *h, const Offload *o, const char *list, Text *code)
@@ -230,6 +267,7 @@ bool host_rewrite_construct(Host *h, Offloads instances, Error *err)
                         "structs at namespace scope as the template's arguments");
     LIST_FOR (each, instances)
         LIST_FOR (closure, (*each)->closures) host_list_captures(h, *closure);
+    LIST_FOR (each, instances) declare_aliases(h, *each);
     const char *description = host_describe(h, instances);
     Text before = {.arena = h->arena}, after = {.arena = h->arena}, cleanup = {.arena = h->arena};
     text_printf(&before, "{");
@@ -238,6 +276,7 @@ bool host_rewrite_construct(Host *h, Offloads instances, Error *err)
                 device_of(h, d), d->number, instance);
     declare_data(h, o, is_template, &before);
     const char *arguments = list_items(h, instances, description, &before, &cleanup);
+    compare_lengths(h, o, description, &before);
 
     bool encloses = d->leaves & LEAF_DATA || (d->leaves & LEAF_TARGET && cleanup.length);
     if (encloses || d->leaves & LEAF_ENTER)

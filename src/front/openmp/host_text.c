@@ -33,6 +33,12 @@ void host_replace_directive(Host *h, const Directive *d, const char *code)
                   *code ? marked(h, d->place, d->place.line + 1, code) : "");
 }
 
+void host_follow_directive(Host *h, const Directive *d, const char *code)
+{
+    edits_insert(&h->edits, d->end,
+                 arena_printf(h->arena, "\n%s", marked(h, d->place, d->place.line + 1, code)));
+}
+
 void host_append(Host *h, const Node *statement, const char *code)
 {
     if (!*code) return;

@@ -28,9 +28,17 @@ typedef struct Item {
     Variable variable; /* what `base` stands for; a length or a clause's value is one too */
     Passing passing;
     bool is_variable; /* rather than a length or a clause's value */
+    bool is_const;    /* so it is never copied back */
 } Item;
 
 typedef LIST(Item) Items;
+
+/* A pointer to a variable that a mapper names, for a construct where another has that name. */
+typedef struct Alias {
+    const Directive *mapper;
+    const Decl *variable;
+    const char *name;
+} Alias;
 
 /* One instance of a directive. */
 typedef struct Offload {
@@ -39,6 +47,7 @@ typedef struct Offload {
     Decl *holder;
     bool copies_numbers;   /* like structs, since other instances have structs in their place */
     Items items, repeated; /* the latter have loops */
+    LIST(Alias) aliases;
 
     /* The rest is for a region, and is as in TroikaRegion. */
     unsigned flags;
@@ -48,7 +57,7 @@ typedef struct Offload {
     bool needs_threads;     /* the host's copy does, to mean the same */
 } Offload;
 
-/* ---- maps.c ---- */
+/* ---- map_bases.c and maps.c ---- */
 
 extern const char variable_this[]; /* the key of `this` */
 Variable variable_of(Unit *unit, Node *node);
@@ -56,7 +65,8 @@ Variable variable_of(Unit *unit, Node *node);
 Item item_of_storage(Unit *unit, Variable variable, unsigned flags);
 Item item_of_pointer(Unit *unit, Variable variable); /* which maps nothing */
 
-/* These map one list item of the construct, and a variable that no clause names. */
+/* These map one list item of the construct, and a variable that no clause names; for `this`, its
+ * object. */
 void maps_add(Lower *l, Offload *o, const ListItem *listed, unsigned flags);
 void maps_add_implicit(Lower *l, Offload *o, Variable variable, unsigned flags);
 
