@@ -4,6 +4,7 @@
  * items lie in it; data moves when the count leaves or reaches zero, or with `always`. */
 #include "api/openmp/clauses.h"
 
+#include "api/openmp/lending.h"
 #include "api/openmp/mistakes.h"
 #include "api/openmp/modules.h"
 #include "api/openmp/overlap.h"
@@ -143,7 +144,7 @@ static bool is_unwritten(const Clauses *c, int i, const Mapping *mapping)
 }
 
 /* The host's own memory serves as the device's copy if all that the kernel writes there would be
- * copied back anyway, and no pointer in it is attached. */
+ * copied back anyway and shows nowhere else, and no pointer in it is attached. */
 static bool can_lend(const Clauses *c, int i, const Mapping *mapping)
 {
     if (!c->access || !c->may_lend || span_bytes(&mapping->span) < LEAST_LENT_BYTES) return false;
@@ -151,7 +152,8 @@ static bool can_lend(const Clauses *c, int i, const Mapping *mapping)
         uintptr_t pointer = (uintptr_t)c->data[k].pointer;
         if (pointer >= mapping->span.start && pointer < mapping->span.end) return false;
     }
-    return c->construct->items[i].flags & TROIKA_FROM || is_unwritten(c, i, mapping);
+    return is_unwritten(c, i, mapping) ||
+           (c->construct->items[i].flags & TROIKA_FROM && lending_has_one_address(mapping->span));
 }
 
 static bool give_memory(const Clauses *c, int i, Mapping *mapping, Extent extent, Error *err)

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "runtime/across/delay.h"
 #include "runtime/options.h"
+#include "runtime/provenance.h"
 
 #include <setjmp.h>
 #include <string.h>
@@ -69,7 +70,8 @@ static bool pass_copy(Launcher *l, int param, Error *err)
     return queue_write(q, copy->span.start, data->begin, data->size_bytes, l->clauses.site, err);
 }
 
-static bool pass_item(Launcher *l, int param, Error *err)
+/* A mapping says which buffer a pointer is for. Without one there is only its address to go by. */
+static bool pass_item(Launcher *l, int param, bool *is_certain, Error *err)
 {
     const Clauses *c = &l->clauses;
     int i = l->plan->items[param];
@@ -86,6 +88,7 @@ static bool pass_item(Launcher *l, int param, Error *err)
     const Mapping *mapping = item->kind == TROIKA_MAP ? clauses_mapping(c, i) : NULL;
     *arg = mapping ? buffer_argument(mapping->buffer, mapping_translate(mapping, base))
                    : device_pointer(c->queue, base);
+    *is_certain = mapping;
     bool is_vouched_for = mapping || item->kind == TROIKA_DEVICE_POINTER ||
                           c->construct->module->flags & TROIKA_UNIFIED_MEMORY;
     l->has_foreign_pointer |= base && !arg->buffer_bytes && is_vouched_for;
@@ -120,12 +123,15 @@ static bool begin(Launcher *l, Error *err)
 {
     const Plan *plan = l->plan;
     if (!clauses_fit(&l->clauses, err) || !clauses_enter(&l->clauses, err)) return false;
+    bool is_certain[plan->kernel.param_count + 1];
+    memset(is_certain, true, sizeof is_certain);
     for (int p = 0; p < plan->item_params; p++)
-        if (!pass_item(l, p, err)) return false;
+        if (!pass_item(l, p, &is_certain[p], err)) return false;
     for (int g = 0; g < plan->globals.count; g++)
         l->args[plan->item_params + g] = global_argument(plan->globals.at[g]);
+    provenance_settle(&l->plan->kernel, l->clauses.queue, l->args, is_certain);
     l->call = (Call){&l->plan->kernel, l->clauses.queue, l->args};
-    return true;
+    return queue_set_float_mode(plan->kernel.queue, session_float_mode(), err);
 }
 
 static bool end(Launcher *l, Error *err)
@@ -200,7 +206,11 @@ static bool check_kernel(Launcher *l, Check *check, Arena *arena, WayOut *way, E
 static void **run_checked(Launcher *l)
 {
     WayOut way;
-    if (setjmp(way.to_target)) return way.parameters;
+    const volatile FloatMode float_mode = l->plan->kernel.queue->float_mode;
+    if (setjmp(way.to_target)) {
+        float_mode_enter(float_mode);
+        return way.parameters;
+    }
     Arena *arena = arena_new();
     Error err;
     if (!check_kernel(l, NEW(arena, Check), arena, &way, &err)) session_fail(&err);
@@ -274,6 +284,7 @@ static void **start_twin(Launcher *l)
     pending->start = clock_seconds();
     pending->environment = mapping_environment();
     if (l->plan->runner == RUN_TWIN) {
+        float_mode_enter(session_float_mode());
         for (int p = 0; p < count; p++) pending->parameters[p] = &kept->args[p].value;
         if (run_options.check) mistakes_unwatched_launch();
         return pending->parameters;
@@ -294,6 +305,7 @@ static bool finish_twin(Pending *pending, Error *err)
 {
     Launcher *l = &pending->launcher;
     if (l->plan->runner == RUN_TWIN) {
+        float_mode_enter(0);
         Tally work = {1, .seconds = clock_seconds() - pending->start};
         if (l->clauses.site) events_record(l->clauses.site, EVENT_LAUNCH, pending->start, work);
         return true;
@@ -334,7 +346,8 @@ void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
     Buffer *copies[plan->kernel.param_count + 1];
     Launcher l = {
         plan, {home, &region->construct, data, plan->kernel.site, true}, {0}, args, copies};
-    if (plan->runner == RUN_KERNEL && !plan->is_checked && !run_options.check) {
+    if (plan->runner == RUN_KERNEL && !plan->is_checked && !run_options.check &&
+        !plan->is_for_its_copies) {
         l.clauses.access = plan->access;
         l.clauses.plan = plan;
         if (options_work_across() && plan->kernel.is_quiet && !plan->globals.count)
