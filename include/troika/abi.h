@@ -26,14 +26,15 @@ enum {
 /* ---- Files ---- */
 
 enum {
-    TROIKA_GLOBAL_LINK = 1,    /* on the device only while a map clause puts it there */
-    TROIKA_GLOBAL_CONSTANT = 2 /* the host never changes it */
+    TROIKA_GLOBAL_LINK = 1,     /* on the device only while a map clause puts it there */
+    TROIKA_GLOBAL_CONSTANT = 2, /* the host never changes it */
+    TROIKA_GLOBAL_WEAK = 4      /* another file's definition may have displaced it */
 };
 
 /* A `declare target` variable that this file defines. The device's copy starts with the value that
  * the variable has when the file is registered. */
 typedef struct TroikaGlobal {
-    const char *symbol; /* in the IR; that of a static variable must be unique in the program */
+    const char *symbol; /* in the IR */
     const char *name;
     const char *layout;
     void *address;
@@ -58,6 +59,22 @@ typedef struct TroikaModule {
  * constructor registers its module itself, and registering twice does nothing. */
 void troika_register(TroikaModule *module);
 void troika_unregister(TroikaModule *module);
+
+enum {
+    TROIKA_SYMBOL_DEFINED = 1, /* the file has a definition, on the host and in the IR */
+    TROIKA_SYMBOL_LIBRARY = 2  /* the IR's body serves only if the host calls the C library's */
+};
+
+/* A function that the IR defines or calls, or a variable of another file that it uses. */
+typedef struct TroikaSymbol {
+    const char *symbol;          /* in the IR */
+    const void *address;         /* that the host's linkers have bound the name to, or null */
+    const void *weak_definition; /* the file's own, if that is weak */
+    unsigned flags;
+} TroikaSymbol;
+
+/* Call this before troika_register. What has no such row is found by its name. */
+void troika_register_symbols(TroikaModule *module, const TroikaSymbol *symbols, int count);
 
 /* A file of a user's core, which the driver embeds. */
 typedef struct TroikaSource {
