@@ -1,6 +1,8 @@
 /* Iterators are host code, as in OpenMP 5.2, section 3.2.6, so they are kept as text. */
 #include "front/openmp/iterators.h"
 
+#include <string.h>
+
 static Iterator parse_iterator(Arena *arena, Span text)
 {
     const char *equals = token_find(text, '=');
@@ -60,6 +62,14 @@ void iterators_hide(Arena *arena, Directive *directive)
             }
         }
     }
+}
+
+/* A node that is the stand-in alone has lost its parentheses. */
+const char *iterator_reveal(Arena *arena, const Iterator *iterator, const char *text)
+{
+    if (!strcmp(text, iterator->stand_in)) return iterator->name;
+    return token_replace_name(arena, text, arena_printf(arena, "(%s)", iterator->stand_in),
+                              iterator->name);
 }
 
 const char *iterator_count(Arena *arena, const Iterator *iterator)

@@ -15,8 +15,9 @@ typedef LIST(Iterator) Iterators;
 
 Iterators iterators_of(Arena *arena, const Clause *clause);
 
-/* Puts the stand-ins into the expressions that clang is to type. */
+/* Puts the stand-ins into the expressions that clang is to type, and the name back into one. */
 void iterators_hide(Arena *arena, Directive *directive);
+const char *iterator_reveal(Arena *arena, const Iterator *iterator, const char *text);
 
 /* Expressions for the number of its values, and for the one with this index. */
 const char *iterator_count(Arena *arena, const Iterator *iterator);

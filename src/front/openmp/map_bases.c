@@ -65,8 +65,7 @@ static Variable subject_of(const Reader *r, Node *node)
     Variable variable = r->formal ? (Variable){0} : variable_of(r->l->unit, node);
     if (variable.key) return variable;
     const char *text = text_of_node(r->l->unit, node);
-    LIST_FOR (iterator, r->iterators)
-        text = token_replace_name(r->l->arena, text, iterator->stand_in, iterator->name);
+    LIST_FOR (iterator, r->iterators) text = iterator_reveal(r->l->arena, iterator, text);
     return (Variable){NULL, text, maps_spelled(r, text), node->type};
 }
 
