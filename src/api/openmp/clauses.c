@@ -289,8 +289,9 @@ static bool attach_item(const Clauses *c, int i, Error *err)
     if (holder && c->construct->items[i].flags & TROIKA_IMPLICIT && !data->size_bytes &&
         holder->created_in != step)
         return true;
-    const Mapping *target = holder ? clauses_mapping(c, i) : NULL;
+    Mapping *target = holder ? clauses_mapping(c, i) : NULL;
     if (!target) return true;
+    target->is_pointed_at = true;
     uintptr_t base = (uintptr_t)data->base;
     if (base < target->span.start || base >= target->span.end) direct_distrust_pointers();
     if (HOST_IS_NARROW)

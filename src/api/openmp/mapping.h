@@ -20,6 +20,7 @@ typedef struct Mapping {
     Buffer *buffer; /* NULL for associated memory that is not ours */
     DevPtr address; /* of the span's start */
     bool owns_buffer;
+    bool is_pointed_at; /* by an attached pointer */
     int environment;
     int64_t references;
     uint64_t created_in, counted_in; /* steps: a construct counts once, however many items match */

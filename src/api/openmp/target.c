@@ -7,6 +7,7 @@
 #include "api/openmp/plan.h"
 #include "base/clock.h"
 #include "runtime/across/delay.h"
+#include "runtime/check/host_memory.h"
 #include "runtime/options.h"
 #include "runtime/provenance.h"
 
@@ -29,7 +30,8 @@ typedef struct Pending {
     Launcher launcher; /* without a plan if the region runs on the host */
     Check check;
     double start;
-    int environment; /* a twin may start constructs on other devices */
+    int environment;         /* a twin may start constructs on other devices */
+    LIST(Mapping *) at_home; /* whose two copies have changed places for a twin */
     void *parameters[];
 } Pending;
 
@@ -270,6 +272,61 @@ static const Section *core_sections(Arena *arena, const Launcher *l)
     return sections;
 }
 
+/* The functions that a twin calls may name a static variable, or follow a static pointer. So while
+ * it runs, the device's copy of such data stands at the host's address. */
+static Mapping *nameable_mapping(const Launcher *l, int param)
+{
+    int i = l->plan->items[param];
+    const TroikaData *data = &l->clauses.data[i];
+    Mapping *mapping =
+        l->clauses.construct->items[i].kind == TROIKA_MAP ? clauses_mapping(&l->clauses, i) : NULL;
+    bool is_nameable = mapping && mapping->owns_buffer &&
+                       (host_is_static(mapping_host(mapping)) || host_is_static(data->pointer));
+    return is_nameable ? mapping : NULL;
+}
+
+static void swap_copies(const Pending *pending)
+{
+    LIST_FOR (each, pending->at_home)
+        host_swap(mapping_host(*each), (void *)(uintptr_t)(*each)->address,
+                  span_bytes(&(*each)->span));
+}
+
+/* The twin stands in for the core, and works on the CPU device's memory itself. */
+static bool hand_to_twin(Pending *pending, Error *err)
+{
+    Launcher *l = &pending->launcher;
+    if (!queue_finish(l->call.home, err)) return false;
+    for (int p = 0; p < l->plan->item_params; p++) {
+        pending->parameters[p] = &l->args[p].value;
+        Mapping *mapping = nameable_mapping(l, p);
+        if (!mapping || mapping->is_pointed_at) continue;
+        l->args[p].value.u = (uintptr_t)l->clauses.data[l->plan->items[p]].base;
+        bool is_known = false;
+        LIST_FOR (each, pending->at_home) is_known |= *each == mapping;
+        if (!is_known) LIST_PUSH(pending->arena, pending->at_home, mapping);
+    }
+    swap_copies(pending);
+    return true;
+}
+
+/* The twin is the core's reference, and works on a copy. */
+static bool lend_to_twin(Pending *pending, Error *err)
+{
+    Launcher *l = &pending->launcher;
+    Check *check = &pending->check;
+    if (!check_begin(check, pending->arena, &l->plan->checker, &l->call, err)) return false;
+    void **homes = NEW_ARRAY(pending->arena, void *, check->snapshot.pieces.count + 1);
+    for (int p = 0; p < l->plan->item_params; p++) {
+        const Mapping *mapping = nameable_mapping(l, p);
+        int piece = mapping ? snapshot_find(&check->snapshot, mapping->address) : -1;
+        if (piece >= 0) homes[piece] = mapping_host(mapping);
+    }
+    void **lent = check_lend(check, homes, err);
+    for (int p = 0; lent && p < l->plan->item_params; p++) pending->parameters[p] = lent[p];
+    return lent;
+}
+
 /* Returns the twin's parameters, or NULL if it need not run. A twin runs in this process, since it
  * may keep state from launch to launch as its core does. */
 static void **start_twin(Launcher *l)
@@ -283,21 +340,17 @@ static void **start_twin(Launcher *l)
     kept->copies = arena_copy(arena, (void *)l->copies, (size_t)count * sizeof(Buffer *));
     pending->start = clock_seconds();
     pending->environment = mapping_environment();
+    Error err;
     if (l->plan->runner == RUN_TWIN) {
+        if (!hand_to_twin(pending, &err)) session_fail(&err);
         float_mode_enter(session_float_mode());
-        for (int p = 0; p < count; p++) pending->parameters[p] = &kept->args[p].value;
         if (run_options.check) mistakes_unwatched_launch();
         return pending->parameters;
     }
 
     kept->call.sections = core_sections(arena, kept);
     if (!should_check(kept)) return troika_next(pending->parameters);
-    Error err;
-    void **lent = check_begin(&pending->check, arena, &l->plan->checker, &kept->call, &err)
-                      ? check_lend(&pending->check, &err)
-                      : NULL;
-    if (!lent) session_fail(&err);
-    memcpy((void *)pending->parameters, (void *)lent, (size_t)count * sizeof *lent);
+    if (!lend_to_twin(pending, &err)) session_fail(&err);
     return pending->parameters;
 }
 
@@ -306,6 +359,7 @@ static bool finish_twin(Pending *pending, Error *err)
     Launcher *l = &pending->launcher;
     if (l->plan->runner == RUN_TWIN) {
         float_mode_enter(0);
+        swap_copies(pending);
         Tally work = {1, .seconds = clock_seconds() - pending->start};
         if (l->clauses.site) events_record(l->clauses.site, EVENT_LAUNCH, pending->start, work);
         return true;

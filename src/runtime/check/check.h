@@ -54,8 +54,8 @@ bool check_begin(Check *c, Arena *arena, Checker *checker, const Call *call, Err
 bool check_expect(Check *c, const Reference *reference, Fault *fault, Error *err);
 
 /* For a reference that the caller runs between these two, in this process: the first returns its
- * parameters, or NULL. */
-void **check_lend(Check *c, Error *err);
+ * parameters, or NULL. `homes` is as for sandbox_open. */
+void **check_lend(Check *c, void **homes, Error *err);
 void check_collect(Check *c);
 
 /* After check_expect: whether the results would be others if the piece had held these bytes. */

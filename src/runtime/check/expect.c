@@ -25,10 +25,10 @@ bool check_begin(Check *c, Arena *arena, Checker *checker, const Call *call, Err
     return snapshot_take(arena, call, &c->snapshot, err);
 }
 
-void **check_lend(Check *c, Error *err)
+void **check_lend(Check *c, void **homes, Error *err)
 {
-    return sandbox_open(&c->lent, &c->snapshot, c->snapshot.before, err) ? c->lent.parameters
-                                                                         : NULL;
+    return sandbox_open(&c->lent, &c->snapshot, c->snapshot.before, homes, err) ? c->lent.parameters
+                                                                                : NULL;
 }
 
 void check_collect(Check *c)

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 
+#include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,23 @@ bool host_read(void *to, const void *from, size_t size_bytes)
 {
     struct iovec local = {to, size_bytes}, remote = {(void *)from, size_bytes};
     return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size_bytes;
+}
+
+void host_swap(void *a, void *b, size_t size_bytes)
+{
+    uint8_t *left = a, *right = b;
+    for (size_t i = 0; i < size_bytes; i++) {
+        uint8_t byte = left[i];
+        if (byte == right[i]) continue;
+        left[i] = right[i];
+        right[i] = byte;
+    }
+}
+
+bool host_is_static(const void *address)
+{
+    Dl_info object;
+    return address && dladdr(address, &object);
 }
 
 static uintptr_t page_bytes(void)

@@ -8,6 +8,12 @@
 /* False if some of it cannot be read. */
 bool host_read(void *to, const void *from, size_t size_bytes);
 
+/* Exchanges the bytes that differ, so memory that is read-only may take part if it is equal. */
+void host_swap(void *a, void *b, size_t size_bytes);
+
+/* Whether the address is that of a variable which lives as long as the program. */
+bool host_is_static(const void *address);
+
 /* How many of the bytes at `begin` may belong to one object; never too few. `base` is the pointer
  * from which the program reached them. */
 size_t host_room_bytes(const void *base, const void *begin, size_t size_bytes);

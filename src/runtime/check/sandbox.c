@@ -3,6 +3,8 @@
  */
 #include "runtime/check/sandbox.h"
 
+#include "runtime/check/host_memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
@@ -49,16 +51,16 @@ static size_t offset_in_room(const Snapshot *s, const Piece *piece, bool guard_s
     return last - (last - skew_bytes) % DEV_ALIGN_BYTES;
 }
 
-static bool set_up(Sandbox *box, const Snapshot *s, Image input, bool guard_start, bool in_child,
+static bool set_up(Sandbox *box, const Snapshot *s, Image input, bool guard_start, void **homes,
                    Error *err)
 {
     int count = s->pieces.count;
     size_t header_bytes = whole_pages(sizeof(SandboxEnd));
-    *box = (Sandbox){
-        .snapshot = s,
-        .size_bytes = header_bytes,
-        .image = NEW_ARRAY(s->arena, uint8_t *, count + 1),
-        .placement = {NEW_ARRAY(s->arena, uint64_t, count + 1), in_child ? stray_tag : 0}};
+    *box = (Sandbox){.snapshot = s,
+                     .size_bytes = header_bytes,
+                     .image = NEW_ARRAY(s->arena, uint8_t *, count + 1),
+                     .placement = {NEW_ARRAY(s->arena, uint64_t, count + 1), homes ? 0 : stray_tag},
+                     .homes = homes};
     for (int i = 0; i < count; i++)
         box->size_bytes += room_bytes(&s->pieces.at[i]) + 2 * guard_bytes(s, i);
     box->memory = mmap(NULL, box->size_bytes, PROT_READ | PROT_WRITE,
@@ -76,7 +78,7 @@ static bool set_up(Sandbox *box, const Snapshot *s, Image input, bool guard_star
         mprotect(next - guard, guard, PROT_NONE);
         box->image[i] =
             memcpy(room + offset_in_room(s, piece, guard_start), input[i], piece->size_bytes);
-        void *home = in_child ? piece->buffer->label.home : NULL;
+        void *home = homes ? homes[i] : piece->buffer->label.home;
         box->placement.addresses[i] = (uintptr_t)(home ? home : box->image[i]);
     }
     snapshot_relocate(s, box->image, box->placement);
@@ -87,13 +89,23 @@ static bool set_up(Sandbox *box, const Snapshot *s, Image input, bool guard_star
     return true;
 }
 
-bool sandbox_open(Sandbox *box, const Snapshot *s, Image input, Error *err)
+static void swap_with_homes(const Sandbox *box)
 {
-    return set_up(box, s, input, false, false, err);
+    for (int i = 0; box->homes && i < box->snapshot->pieces.count; i++)
+        if (box->homes[i])
+            host_swap(box->homes[i], box->image[i], box->snapshot->pieces.at[i].size_bytes);
+}
+
+bool sandbox_open(Sandbox *box, const Snapshot *s, Image input, void **homes, Error *err)
+{
+    if (!set_up(box, s, input, false, homes, err)) return false;
+    swap_with_homes(box);
+    return true;
 }
 
 Image sandbox_close(Sandbox *box)
 {
+    swap_with_homes(box);
     Image result = snapshot_copy(box->snapshot, box->image);
     snapshot_restore(box->snapshot, result, box->placement);
     munmap(box->memory, box->size_bytes);
@@ -154,7 +166,7 @@ void sandbox_leave(void)
 bool sandbox_run(Sandbox *box, const Snapshot *s, Image input, const Reference *reference,
                  SandboxRules rules, Image *result, Error *err)
 {
-    if (!set_up(box, s, input, rules.guard_start, true, err)) return false;
+    if (!set_up(box, s, input, rules.guard_start, NULL, err)) return false;
     pid_t child = fork();
     if (child == 0) be_child(box, reference, rules);
     if (child < 0) error_set(err, "cannot start the check's reference: %s", strerror(errno));

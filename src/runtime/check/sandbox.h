@@ -32,12 +32,14 @@ typedef struct Sandbox {
     size_t size_bytes;
     Image image; /* inside `memory` */
     Placement placement;
+    void **homes; /* by piece; NULL for a child */
     void **parameters;
     SandboxEnd end;
 } Sandbox;
 
-/* Sets the pieces up for code in this process, and returns what that code made of them. */
-bool sandbox_open(Sandbox *box, const Snapshot *s, Image input, Error *err);
+/* Sets the pieces up for code in this process, and returns what that code made of them. A piece
+ * that has an address in `homes` stands there meanwhile, in place of the host's own bytes. */
+bool sandbox_open(Sandbox *box, const Snapshot *s, Image input, void **homes, Error *err);
 Image sandbox_close(Sandbox *box);
 
 /* All of it, in a child. *result is NULL unless box->end says that the code finished. */
