@@ -2,13 +2,12 @@
  * and elements. A mapper's clauses are read again for each object, with its variable spelled as
  * that. */
 #include "front/openmp/maps.h"
+#include "front/openmp/visibility.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 /* ---- Finding one ---- */
-
-enum { UNSEEN = -1, BY_TYPE_OR_USING, INNERMOST_SCOPE = 1000, IN_BLOCK };
 
 static Node *variable_node(const Node *mapper)
 {
@@ -21,25 +20,13 @@ static CXCursor function_around(const Reader *r, const Node *probe)
     return function->cursor;
 }
 
-/* How many scopes lie between the declaration and the given one, or -1 if that is not around it. */
-static int scopes_between(CXCursor declaration, CXCursor scope)
+static bool lies_in(CXCursor declaration, CXCursor scope)
 {
     scope = clang_getCanonicalCursor(scope);
-    for (int count = 0; !clang_isInvalid(declaration.kind); count++) {
-        if (clang_equalCursors(clang_getCanonicalCursor(declaration), scope)) return count;
+    while (!clang_isInvalid(declaration.kind) &&
+           !clang_equalCursors(clang_getCanonicalCursor(declaration), scope))
         declaration = clang_getCursorSemanticParent(declaration);
-    }
-    return -1;
-}
-
-/* Whether the braces around the first directive are still open at the second. */
-static bool is_open_at(const char *text, const Directive *d, const Directive *user)
-{
-    int depth = 0;
-    for (Span t = token_next(text + d->end); depth >= 0 && t.begin < text + user->begin;
-         t = token_next(t.end))
-        depth += span_is(t, "{") - span_is(t, "}");
-    return depth >= 0 && d->number < user->number;
+    return !clang_isInvalid(declaration.kind);
 }
 
 static bool is_used_before(const char *text, const char *space, const Directive *user)
@@ -52,63 +39,56 @@ static bool is_used_before(const char *text, const char *space, const Directive 
     return false;
 }
 
-/* A mapper is seen as a variable in its place would be, and in C++ also from wherever its type is
- * used, if it stands beside that. A nearer one hides the others. */
-static int nearness(const Reader *r, const Directive *d, const CType *type, const char *qualifier)
+/* A default mapper applies unasked, so one in a foreign namespace or class must be ruled out. That
+ * of the type is not foreign. A class, and a template, also see what is declared after them. */
+static bool may_be_meant(const Reader *r, const Node *mapper, const CType *type,
+                         const char *qualifier)
 {
-    Unit *unit = r->l->unit;
-    const char *text = openmp_of(r->l)->source->input->text;
     const Directive *user = directive_of(r->l, r->probe);
-    CXCursor function = function_around(r, d->instances.at[0]);
-    if (!starts_with(unit_string(unit, clang_getCursorSpelling(function)), "__troika_mapper_"))
-        return is_open_at(text, d, user) ? IN_BLOCK + d->number : UNSEEN;
-
-    CXCursor scope = clang_getCursorSemanticParent(function);
-    while (scope.kind == CXCursor_LinkageSpec || scope.kind == CXCursor_UnexposedDecl ||
-           (scope.kind == CXCursor_Namespace && clang_Cursor_isAnonymous(scope)))
-        scope = clang_getCursorSemanticParent(scope);
-    const char *name = unit_string(unit, clang_getCursorSpelling(scope));
-    int distance = scopes_between(function_around(r, r->probe), scope);
-    bool is_in_class = scope.kind != CXCursor_Namespace && scope.kind != CXCursor_TranslationUnit;
-    if (d->number >= user->number && (r->formal || !(is_in_class || user->keys.count)))
-        return UNSEEN;
-    if (qualifier) return strcmp(qualifier, name) == 0 ? INNERMOST_SCOPE : UNSEEN;
-    if (distance >= 0) return INNERMOST_SCOPE - distance;
-    return scopes_between(clang_getTypeDeclaration(type->source), scope) >= 0 ||
-                   is_used_before(text, name, user)
-               ? BY_TYPE_OR_USING
-               : UNSEEN;
+    CXCursor function = function_around(r, r->probe);
+    CXCursor scope = clang_getCursorSemanticParent(function_around(r, mapper));
+    bool is_class = scope.kind == CXCursor_StructDecl || scope.kind == CXCursor_ClassDecl;
+    bool is_around = lies_in(function, scope);
+    if (mapper->op >= user->number && (r->formal || !((is_class && is_around) || user->keys.count)))
+        return false;
+    const char *name = unit_string(r->l->unit, clang_getCursorSpelling(scope));
+    if (qualifier) return !strcmp(qualifier, name);
+    if (is_around || lies_in(clang_getTypeDeclaration(type->source), scope)) return true;
+    if (is_class) {
+        CXType owner = clang_getCursorType(clang_getCursorSemanticParent(function));
+        CType *record = owner.kind == CXType_Record ? ctype_of(r->l->unit, owner) : NULL;
+        if (record) ctype_fields(r->l->unit, record);
+        return record && record->has_base;
+    }
+    return scope.kind != CXCursor_Namespace || !*name || clang_Cursor_isInlineNamespace(scope) ||
+           is_used_before(openmp_of(r->l)->source->input->text, name, user);
 }
 
 /* The probe of the nearest mapper of this name and type, or NULL. */
 static Node *find_mapper(const Reader *r, Mapped what)
 {
-    const char *name = NULL, *qualifier = NULL;
-    for (Span t = token_next(what.mapper ? what.mapper : "default"); *t.begin;
-         t = token_next(t.end)) {
+    const char *name = what.mapper ? "" : "default", *qualifier = NULL;
+    for (Span t = token_next(what.mapper ? what.mapper : ""); *t.begin; t = token_next(t.end)) {
         if (!span_is_identifier(t)) continue;
-        qualifier = name;
+        if (*name) qualifier = name;
         name = span_string(r->l->arena, t);
     }
-    if (!name) name = "";
     if (what.is_formal && !strcmp(directive_of(r->l, r->probe)->mapper, name)) return NULL;
 
-    Node *found = NULL;
-    int best = UNSEEN;
+    Nodes candidates = {0};
     LIST_FOR (each, openmp_of(r->l)->source->directives) {
         const Directive *d = *each;
         if (what.type->kind != CTYPE_RECORD) break;
         if (!(d->leaves & LEAF_DECLARE_MAPPER)) continue;
         if ((d->error || !d->instances.count) && d->number < r->offload->directive->number)
             lower_fail(r->l, d->place, "%s", d->error ? d->error : "clang cannot read this mapper");
-        if (d->error || !d->instances.count || strcmp(d->mapper, name) != 0 ||
-            variable_node(d->instances.at[0])->type != what.type)
-            continue;
-        int rank = nearness(r, d, what.type, qualifier);
-        if (rank == UNSEEN || rank < best) continue;
-        best = rank;
-        found = d->instances.at[0];
+        LIST_FOR (mapper, d->instances)
+            if (!d->error && !strcmp(d->mapper, name) &&
+                variable_node(*mapper)->type == what.type &&
+                may_be_meant(r, *mapper, what.type, qualifier))
+                LIST_PUSH(r->l->arena, candidates, *mapper);
     }
+    Node *found = visibility_nearest(r->l, r->probe, candidates);
     if (!found && strcmp(name, "default") != 0)
         lower_fail(r->l, r->l->b->place, "no mapper '%s' is declared for '%s'; declare it first",
                    what.mapper, ctype_name(r->l->unit, what.type));
@@ -184,8 +164,8 @@ static bool is_hidden(const Reader *r, const Decl *decl)
     ast_collect(r->l->arena, ast_definition(r->l->unit, holder), NODE_DECLARE, &declarations);
     LIST_FOR (each, declarations) {
         const Decl *other = (*each)->decl;
-        if (other && other->begin > decl->begin && other->begin < r->offload->probe->begin &&
-            !strcmp(other->name, decl->name))
+        if (other && other->begin > decl->begin && !strcmp(other->name, decl->name) &&
+            visibility_reaches(r->l->unit, other->begin, r->offload->probe->begin))
             return true;
     }
     LIST_FOR (param, holder->params)
