@@ -104,6 +104,13 @@ static Anchor anchor_of(const Reader *r, Node *lvalue)
                                                      : (Anchor){object};
 }
 
+/* Only in C++ can a conditional expression have an address. */
+static bool is_stored(const Reader *r, Node *pointer)
+{
+    return ast_is_lvalue(pointer) &&
+           (r->l->unit->is_cxx || ast_enclosing_object(pointer)->kind != NODE_CONDITIONAL);
+}
+
 static Item item_at(const Reader *r, Anchor anchor)
 {
     if (anchor.object)
@@ -113,7 +120,7 @@ static Item item_at(const Reader *r, Anchor anchor)
     Item item = item_of_pointer(r->l->unit, subject_of(r, anchor.pointer));
     const Decl *decl = item.variable.decl;
     bool is_register = decl && clang_Cursor_getStorageClass(decl->cursor) == CX_SC_Register;
-    if (ast_is_lvalue(anchor.pointer) && !is_register)
+    if (is_stored(r, anchor.pointer) && !is_register)
         item.pointer = arena_printf(r->l->arena, "&%s", item.base);
     return item;
 }
@@ -166,7 +173,7 @@ static void add_once(const Reader *r, Item holder, unsigned flags)
  * members of its struct, and a region that maps no part of the struct gets all of it. */
 static void add_holder(const Reader *r, Node *pointer)
 {
-    if (!pointer || subject_of(r, pointer).key || !ast_is_lvalue(pointer)) return;
+    if (!pointer || subject_of(r, pointer).key || !is_stored(r, pointer)) return;
     Item slot = item_of_lvalue(r, pointer);
     Node *object = ast_enclosing_object(pointer), *outer = anchor_of(r, pointer).pointer;
     const Item *sibling = listed_with_base(r->offload, slot.base);
