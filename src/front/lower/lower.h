@@ -333,6 +333,9 @@ bool sharing_privatise(Lower *l, IrNode *region, IrNode *loop);
 /* Whether the variable can no longer be the reduction variable of a loop with this body. */
 bool sharing_is_shared(Lower *l, IrNode *body, const IrVar *var);
 
+/* Whether the statement may read the value that the variable had before it. */
+bool sharing_is_read_first(IrNode *statement, const IrVar *var);
+
 void lower_prepend(Lower *l, IrNode *block, IrNode *statement);
 
 #endif
