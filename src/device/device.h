@@ -48,6 +48,9 @@ typedef struct Event {
     uint64_t cycles; /* only where they are counted */
 } Event;
 
+/* What a program may ask to have more of: a thread's stack, and what one launch can print. */
+typedef enum Reserve { RESERVE_STACK, RESERVE_PRINTING } Reserve;
+
 typedef struct DeviceOps {
     const char *name;
     bool counts_cycles;
@@ -68,6 +71,13 @@ typedef struct DeviceOps {
      * `migrates`, its pages move to whoever uses them, and otherwise they stay with the host. */
     bool (*alloc_shared)(Device *d, size_t size_bytes, bool migrates, void **out, Error *err);
     void (*release_shared)(Device *d, void *p, bool migrates);
+
+    /* Makes such memory of some that the host has, if it can; both NULL where it never can. */
+    bool (*share)(Device *d, void *p, size_t size_bytes);
+    void (*unshare)(Device *d, void *p);
+
+    /* Makes it at least that large from now on; NULL where a program could not ask for more. */
+    bool (*reserve)(Device *d, Reserve what, size_t size_bytes, Error *err);
 
     /* Borrows the module until `unload`. Counts in d->compiles unless the cache had the code.
      * After the first time, a device of threads or lockstep items takes several calls at once. */
@@ -106,6 +116,8 @@ struct Device {
     _Atomic int64_t compiles;
     uint64_t phase;         /* grows on devices whose copies can overtake launches; else stays 0 */
     size_t memory_bytes;    /* 0 if it is not known */
+    int argument_words;     /* that a launch takes, of 8 bytes; 0 if there is no limit */
+    int pointer_words;      /* that a pointer needs of those; any other argument needs one */
     bool reaches_host;      /* kernels can follow any pointer of the host's */
     bool stays_with_parent; /* at a fork */
     DeviceOps forked_ops;

@@ -123,3 +123,14 @@ bool ir_format(Text *out, const IrNode *print, const IrValue *args, IrStringAt *
         if (!specification(&p)) return false;
     }
 }
+
+bool ir_format_takes_string(const IrNode *print, int kid)
+{
+    int next = 0;
+    for (const char *at = strchr(print->text, '%'); at; at = strchr(at + 1, '%')) {
+        for (at++; *at && strchr("-+ #'.*0123456789hlLqjzt", *at); at++) next += *at == '*';
+        if (!*at) break;
+        if (*at != '%' && next++ == kid) return *at == 's';
+    }
+    return false;
+}

@@ -12,4 +12,7 @@ typedef const char *IrStringAt(void *context, uint64_t address, size_t *size_byt
 bool ir_format(Text *out, const IrNode *print, const IrValue *args, IrStringAt *string_at,
                void *context, Error *err);
 
+/* Whether that kid of the print is for a %s. */
+bool ir_format_takes_string(const IrNode *print, int kid);
+
 #endif

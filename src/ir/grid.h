@@ -6,15 +6,17 @@
  *     ARGUMENT  {"name", "kind", "size_bytes", "parts": [[OFFSET, LAYOUT]...]}
  *
  * An argument is some bytes, and each of its parts is one parameter of the IR's kernel, read at
- * that offset. "items" are those that the kernel requires, or zeroes. docs/platform.md has the
- * rest. */
+ * that offset. From version 2 on, a large one may have "in_memory" instead, and one part: the
+ * address of a copy on the device, which the kernel only reads. "items" are those that the kernel
+ * requires, or zeroes. docs/platform.md has the rest. */
 #ifndef TROIKA_IR_GRID_H
 #define TROIKA_IR_GRID_H
 
 #include <stdint.h>
 
 #define GRID_FORMAT "troika-program"
-enum { GRID_FORMAT_VERSION = 1, GRID_DIMENSIONS = 3 };
+#define GRID_IN_MEMORY "in_memory"
+enum { GRID_FORMAT_VERSION = 2, GRID_DIMENSIONS = 3, GRID_MOST_ARGUMENT_BYTES = 1 << 16 };
 
 /* The first parameters of every kernel, all i64. The first three stand for x, y and z each. */
 enum {

@@ -3,13 +3,14 @@
 
 static IrOrigin joined(IrOrigin a, IrOrigin b)
 {
-    if (a.root && b.root && a.root != b.root) return (IrOrigin){IR_FROM_SEVERAL};
-    return a.kind > b.kind ? a : b;
+    IrOrigin wider = a.kind > b.kind ? a : b;
+    bool differ = a.kind != IR_FROM_NOTHING && b.kind != IR_FROM_NOTHING && a.root != b.root;
+    return differ && wider.kind == IR_FROM_ONE ? (IrOrigin){IR_FROM_SEVERAL} : wider;
 }
 
 IrOrigin ir_origin_of(const IrOrigin *origins, const IrNode *pointer)
 {
-    if (pointer->op == IR_CONST) return (IrOrigin){IR_FROM_NOTHING};
+    if (pointer->op == IR_CONST) return (IrOrigin){IR_FROM_CONSTANT};
     if (pointer->type.scalar != IR_PTR || pointer->op == IR_LOAD)
         return (IrOrigin){IR_FROM_ANYWHERE};
     if (pointer->op == IR_VAR) return origins[pointer->var->id];

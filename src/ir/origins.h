@@ -5,12 +5,12 @@
 
 #include "ir/ir.h"
 
-/* Each kind includes those before it. */
 typedef enum IrOriginKind {
-    IR_FROM_NOTHING, /* a constant, or no value at all */
-    IR_FROM_ONE,     /* one parameter, array or symbol */
-    IR_FROM_SEVERAL, /* any of those */
-    IR_FROM_ANYWHERE /* it may have been loaded, made of an integer, or returned by a call */
+    IR_FROM_NOTHING,  /* it is never given a value */
+    IR_FROM_CONSTANT, /* such as null */
+    IR_FROM_ONE,      /* one parameter, array or symbol */
+    IR_FROM_SEVERAL,  /* any of those */
+    IR_FROM_ANYWHERE  /* it may have been loaded, made of an integer, or returned by a call */
 } IrOriginKind;
 
 typedef struct IrOrigin {

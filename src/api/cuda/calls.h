@@ -4,7 +4,7 @@
 #define TROIKA_API_CUDA_CALLS_H
 
 #include "api/session.h"
-#include "runtime/grid.h"
+#include "runtime/large_arguments.h"
 #include "troika/cuda/cuda_runtime_api.h"
 
 /* ---- errors.c ---- */
@@ -48,6 +48,8 @@ typedef struct Block {
     /* Where host and device cannot share it, `buffer` is a mirror, made when a kernel needs it. */
     bool is_mirrored;
     Buffer *buffer;
+    char *image;     /* what the mirror holds */
+    bool is_written; /* by the launch at hand, perhaps */
 } Block;
 
 /* `host` is the memory to register, or NULL. The result is NULL if there is no room. */
@@ -57,6 +59,7 @@ void blocks_free_all(Queue *q);
 
 /* The block that holds the address, or that ends at it; or NULL. */
 Block *block_at(uint64_t address);
+Block *block_after(uint64_t address); /* that holds it, or else the next; or NULL */
 bool blocks_have_mirrors(void);
 
 static inline bool block_is_on_host(const Block *block)
@@ -69,26 +72,16 @@ static inline void *pointer_to(uint64_t address)
     return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
 }
 
-/* ---- mirrors.c ---- */
-
-/* The mirrored blocks that one launch reaches. Start with zeroes and an arena. */
-typedef struct Mirrors {
-    Arena *arena;
-    Queue *queue;
-    LIST(struct Mirror *) filled;
-} Mirrors;
-
-/* Changes an address of the program's to the device's, and sends over what it leads to. */
-bool mirrors_fill(Mirrors *m, uint64_t *address, Error *err);
-bool mirrors_bring_back(Mirrors *m, Error *err);
-
 /* ---- files.c ---- */
+
+typedef struct MirroredKernel MirroredKernel;
 
 typedef struct CudaKernel {
     struct File *file;
     const TroikaCudaKernel *row;
     int most_shared_bytes; /* that a launch may add; 0 until the program sets it */
     bool is_used;
+    MirroredKernel *mirrored[2]; /* given the program's addresses, and the mirrors'; or NULL */
 } CudaKernel;
 
 CudaKernel *files_kernel_at(const void *function); /* or NULL */
@@ -99,6 +92,11 @@ void files_prepare(Queue *q); /* the kernels that the last run used */
 Block *files_symbol_at(Queue *q, const void *host_variable);
 Block *files_symbol_named(Queue *q, const char *symbol);
 void files_forget_symbols(void);
+
+/* ---- mirrors.c ---- */
+
+/* Launches a call that has the program's addresses. It is waited for if it may write a mirror. */
+bool mirrors_launch(CudaKernel *kernel, const GridCall *call, Error *err);
 
 /* ---- device.c ---- */
 

@@ -3,9 +3,7 @@
 
 #include "runtime/ahead.h"
 
-#include <string.h>
-
-enum { MOST_NESTED_LAUNCHES = 16, MOST_ARGUMENT_BYTES = 1 << 16 };
+enum { MOST_NESTED_LAUNCHES = 16 };
 
 typedef struct Configuration {
     dim3 grid, block;
@@ -55,34 +53,14 @@ static cudaError_t lay_out(GridCall *call, const CudaKernel *kernel, Configurati
     return cudaSuccess;
 }
 
-static DevPtr global_address(void *mirrors, Queue *q, const char *name, Error *err)
+static DevPtr global_address(void *unused, Queue *q, const char *name, Error *err)
 {
     const Block *block = files_symbol_named(q, name);
     if (!block)
         return error_set(
             err, "a kernel uses the variable '%s', which no file defines; link the one that does",
             name);
-    uint64_t address = block->span.start;
-    return mirrors_fill(mirrors, &address, err) ? address : 0;
-}
-
-/* Gives the call copies of the arguments, whose pointers lead to the mirrors. */
-static bool redirect(GridCall *call, Mirrors *m, const void **arguments, Error *err)
-{
-    const GridKernel *k = call->kernel;
-    for (size_t i = 0; i < json_array_size(k->arguments); i++) {
-        json_t *size_bytes = json_object_get(json_array_get(k->arguments, i), "size_bytes");
-        arguments[i] = arena_copy(m->arena, arguments[i], (size_t)json_integer_value(size_bytes));
-    }
-    for (int p = 0; p < k->parts.count; p++) {
-        IrScalar scalar = k->params[GRID_PARAMS + p].scalar;
-        char *at = (char *)arguments[k->parts.at[p].argument] + k->parts.at[p].offset;
-        if (scalar != IR_PTR && scalar != IR_U64) continue; /* a union or a base class is words */
-        uint64_t address = ir_value_from_bytes(IR_PTR, at).u;
-        if (!mirrors_fill(m, &address, err)) return false;
-        memcpy(at, &address, sizeof address);
-    }
-    return true;
+    return block->span.start;
 }
 
 /* A __managed__ variable has a block only from its first use. */
@@ -94,10 +72,9 @@ static bool needs_mirrors(Queue *q, const GridKernel *k)
 
 static cudaError_t launch(CudaKernel *kernel, Configuration c, const void *const *given)
 {
-    static const char unnamed[MOST_ARGUMENT_BYTES];
+    static const char unnamed[GRID_MOST_ARGUMENT_BYTES];
     ENTERED;
-    Mirrors mirrors = {.queue = q};
-    GridCall call = {files_link(kernel), q, .global = global_address, .context = &mirrors};
+    GridCall call = {files_link(kernel), q, .global = global_address};
     if (!kernel->is_used) ahead_note_kernel(call.kernel->name);
     kernel->is_used = true;
     cudaError_t error = lay_out(&call, kernel, c);
@@ -108,11 +85,11 @@ static cudaError_t launch(CudaKernel *kernel, Configuration c, const void *const
     call.arguments = arguments;
 
     Error err;
-    if (!needs_mirrors(q, call.kernel)) return cuda_outcome(grid_launch(&call, &err), &err);
-    mirrors.arena = arena_new();
-    bool ok = redirect(&call, &mirrors, arguments, &err) && grid_launch(&call, &err) &&
-              mirrors_bring_back(&mirrors, &err);
-    arena_free(mirrors.arena);
+    LargeArguments large = {0};
+    bool ok = large_send(&large, &call, arguments, &err) &&
+              (needs_mirrors(q, call.kernel) ? mirrors_launch(kernel, &call, &err)
+                                             : grid_launch(&call, &err));
+    large_release(&large, q);
     return cuda_outcome(ok, &err);
 }
 

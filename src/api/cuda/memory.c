@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Programs depend on new memory being zero, as it mostly is on a GPU. Larger blocks of the host's
  * are fresh pages. */
@@ -15,6 +16,11 @@ Block *block_at(uint64_t address)
 {
     Span *span = spans_holding(blocks, address);
     return (Block *)(span || !address ? span : spans_holding(blocks, address - 1));
+}
+
+Block *block_after(uint64_t address)
+{
+    return (Block *)spans_from(blocks, address);
 }
 
 bool blocks_have_mirrors(void)
@@ -32,24 +38,70 @@ static bool place_on_device(Queue *q, Block *block, size_t size_bytes)
     return true;
 }
 
-static bool place_on_host(Queue *q, Block *block, size_t size_bytes, void *host)
+/* Blocks with mirrors lie far apart, so that a pointer which the program has moved out of one, as
+ * in `slab - first`, does not seem to belong to another. The place is only a wish. */
+static void *map_apart(size_t size_bytes)
+{
+    enum { FIRST_PLACE = 2048, PLACES = 2048, PLACE_SHIFT = 34 };
+    static uint64_t mapped;
+    void *wish = pointer_to((FIRST_PLACE + mapped++ % PLACES) << PLACE_SHIFT);
+    void *host = mmap(wish, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return host == MAP_FAILED ? NULL : host;
+}
+
+/* NULL if there is no room. */
+static void *take_host_memory(Queue *q, BlockKind kind, size_t size_bytes)
 {
     Device *d = q->device;
-    Error ignored;
-    bool is_devices = d->ops->alloc_shared && block->kind != BLOCK_REGISTERED;
-    if (size_bytes > PTRDIFF_MAX) return false;
-    if (is_devices) {
-        if (!d->ops->alloc_shared(d, size_bytes + OVERRUN_BYTES, block->kind == BLOCK_MANAGED,
-                                  &host, &ignored))
-            return false;
-    } else if (!host) {
-        if (posix_memalign(&host, DEV_ALIGN_BYTES, size_bytes + OVERRUN_BYTES) != 0) return false;
-        if (size_bytes <= CLEARED_BYTES) memset(host, 0, size_bytes + OVERRUN_BYTES);
+    size_t padded_bytes = size_bytes + OVERRUN_BYTES;
+    void *host;
+    if (d->ops->alloc_shared)
+        return d->ops->alloc_shared(d, padded_bytes, kind == BLOCK_MANAGED, &host, &(Error){0})
+                   ? host
+                   : NULL;
+    if (!queue_can_borrow(q)) return map_apart(padded_bytes);
+    if (posix_memalign(&host, DEV_ALIGN_BYTES, padded_bytes) != 0) return NULL;
+    return size_bytes <= CLEARED_BYTES ? memset(host, 0, padded_bytes) : host;
+}
+
+static void return_host_memory(Queue *q, const Block *block)
+{
+    Device *d = q->device;
+    void *host = pointer_to(block->span.start);
+    if (block->kind == BLOCK_REGISTERED) {
+        if (d->ops->unshare && !block->is_mirrored) d->ops->unshare(d, host);
+    } else if (d->ops->release_shared) {
+        d->ops->release_shared(d, host, block->kind == BLOCK_MANAGED);
+    } else if (queue_can_borrow(q)) {
+        free(host);
+    } else {
+        munmap(host, span_bytes(&block->span) + OVERRUN_BYTES);
     }
+}
+
+static bool place_on_host(Queue *q, Block *block, size_t size_bytes, void *host)
+{
+    bool is_shared = queue_can_borrow(q) || (q->device->ops->alloc_shared && !host);
+    if (size_bytes > PTRDIFF_MAX) return false;
+    if (!host && !(host = take_host_memory(q, block->kind, size_bytes))) return false;
     block->span = (Span){(uintptr_t)host, (uintptr_t)host + size_bytes};
-    if (is_devices || queue_can_borrow(q)) block->buffer = buffer_shared(q, host, size_bytes);
+    if (is_shared) block->buffer = buffer_shared(q, host, size_bytes);
     mirrored_count += block->is_mirrored = !block->buffer;
     return true;
+}
+
+/* Some devices count their addresses from 0, where a program that is not position-independent has
+ * its variables and its heap. */
+static void refuse_overlap(const Queue *q, const Block *block)
+{
+    const Block *other = (Block *)spans_overlapping(blocks, block->span.start, block->span.end);
+    if (!other || other->is_mirrored == block->is_mirrored) return;
+    Error err;
+    error_set(&err,
+              "%p is an address both of %s and of managed or registered memory; link the program "
+              "with -pie, which moves the host's addresses away",
+              pointer_to(block->span.start), q->device->ops->name);
+    session_fail(&err);
 }
 
 Block *block_new(Queue *q, BlockKind kind, size_t size_bytes, void *host)
@@ -59,6 +111,7 @@ Block *block_new(Queue *q, BlockKind kind, size_t size_bytes, void *host)
     *block = (Block){.kind = kind};
     if (kind == BLOCK_DEVICE ? place_on_device(q, block, size_bytes)
                              : place_on_host(q, block, size_bytes, host)) {
+        refuse_overlap(q, block);
         spans_add(&blocks, &block->span);
         return block;
     }
@@ -68,18 +121,12 @@ Block *block_new(Queue *q, BlockKind kind, size_t size_bytes, void *host)
 
 void block_free(Queue *q, Block *block)
 {
-    Device *d = q->device;
-    void *host = pointer_to(block->span.start);
     if (block->kind != BLOCK_DEVICE) cuda_finish(q);
     buffer_free(q, block->buffer);
-    if (block->kind == BLOCK_MANAGED || block->kind == BLOCK_PINNED) {
-        if (d->ops->release_shared)
-            d->ops->release_shared(d, host, block->kind == BLOCK_MANAGED);
-        else
-            free(host);
-    }
+    if (block->kind != BLOCK_DEVICE) return_host_memory(q, block);
     mirrored_count -= block->is_mirrored;
     spans_remove(&blocks, &block->span);
+    free(block->image);
     free(block);
 }
 
@@ -160,14 +207,29 @@ cudaError_t cudaFreeHost(void *pointer)
     return release(pointer, BLOCK_PINNED, BLOCK_PINNED, cudaErrorInvalidValue);
 }
 
+/* Where the device can reach the host's memory once it is told of it, there is no need for a
+ * mirror. A __managed__ variable keeps one, since kernels would work on it across the bus. */
+static void share_in_place(Queue *q, Block *block)
+{
+    Device *d = q->device;
+    void *host = pointer_to(block->span.start);
+    size_t size_bytes = span_bytes(&block->span);
+    if (!block->is_mirrored || !d->ops->share || !d->ops->share(d, host, size_bytes)) return;
+    block->buffer = buffer_shared(q, host, size_bytes);
+    block->is_mirrored = false;
+    mirrored_count--;
+}
+
 cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags)
 {
     ENTERED;
     if (!pointer || !size) return cuda_refuse(cudaErrorInvalidValue);
     if (spans_overlapping(blocks, (uintptr_t)pointer, (uintptr_t)pointer + size))
         return cuda_refuse(cudaErrorHostMemoryAlreadyRegistered);
-    return block_new(q, BLOCK_REGISTERED, size, pointer) ? cudaSuccess
-                                                         : cuda_refuse(cudaErrorMemoryAllocation);
+    Block *block = block_new(q, BLOCK_REGISTERED, size, pointer);
+    if (!block) return cuda_refuse(cudaErrorMemoryAllocation);
+    share_in_place(q, block);
+    return cudaSuccess;
 }
 
 cudaError_t cudaHostUnregister(void *pointer)
@@ -182,9 +244,11 @@ cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, c
     ENTERED;
     if (!attributes) return cuda_refuse(cudaErrorInvalidValue);
     const Block *block = (Block *)spans_holding(blocks, (uintptr_t)pointer);
+    bool is_managed_variable = block && block->is_the_runtimes && block->kind == BLOCK_REGISTERED;
     *attributes = (struct cudaPointerAttributes){
-        block ? types[block->kind] : cudaMemoryTypeUnregistered, block ? 0 : -2,
-        block ? (void *)pointer : NULL,
+        block ? types[is_managed_variable ? BLOCK_MANAGED : block->kind]
+              : cudaMemoryTypeUnregistered,
+        block ? 0 : -2, block ? (void *)pointer : NULL,
         block && block->kind == BLOCK_DEVICE ? NULL : (void *)pointer};
     return cudaSuccess;
 }

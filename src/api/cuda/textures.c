@@ -114,8 +114,7 @@ static cudaError_t describe(struct TroikaTexture *t, const struct cudaResourceDe
     const Block *block = block_at((uintptr_t)a.data);
     bool is_linear = resource->resType == cudaResourceTypeLinear,
          is_float = a.format.f == cudaChannelFormatKindFloat;
-    if (!block || block->is_mirrored || a.width > INT_MAX || a.height > INT_MAX)
-        return cudaErrorInvalidValue;
+    if (!block || a.width > INT_MAX || a.height > INT_MAX) return cudaErrorInvalidValue;
     if (!channels_of(a.format)) return cudaErrorInvalidChannelDescriptor;
     *t = (struct TroikaTexture){
         (unsigned char *)a.data,

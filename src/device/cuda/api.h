@@ -24,13 +24,16 @@ enum {
     CU_OUT_OF_MEMORY = 2,
     CU_MULTIPROCESSOR_COUNT = 16,
     CU_PAGEABLE_MEMORY_ACCESS = 88,
+    CU_KEEPS_REGISTERED_ADDRESSES = 91,
     CU_MOST_SHARED_BYTES = 97,      /* of a block that asks for them */
     CU_MOST_ADDED_SHARED_BYTES = 8, /* of a function */
     CU_CAPABILITY_MAJOR = 75,
     CU_CAPABILITY_MINOR = 76,
     CU_HOST_ALLOC_DEVICE_MAP = 2,
+    CU_HOST_REGISTER_DEVICE_MAP = 2,
     CU_ATTACH_GLOBAL = 1,
     CU_LIMIT_STACK_SIZE = 0,
+    CU_LIMIT_PRINTF_FIFO_SIZE = 1,
     CU_STREAM_NON_BLOCKING = 1,
     CU_EVENT_DISABLE_TIMING = 2,
     CU_POINTER_MEMORY_TYPE = 2,
@@ -55,6 +58,8 @@ enum {
     X(free,            cuMemFree_v2,                 DevPtr) \
     X(alloc_host,      cuMemHostAlloc,               void **, size_t, unsigned) \
     X(free_host,       cuMemFreeHost,                void *) \
+    X(register_host,   cuMemHostRegister_v2,         void *, size_t, unsigned) \
+    X(unregister_host, cuMemHostUnregister,          void *) \
     X(alloc_managed,   cuMemAllocManaged,            void **, size_t, unsigned) \
     X(fill,            cuMemsetD8_v2,                DevPtr, unsigned char, size_t) \
     X(copy_in,         cuMemcpyHtoD_v2,              DevPtr, const void *, size_t) \

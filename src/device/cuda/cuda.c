@@ -19,7 +19,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_TIMINGS = 256, RECURSION_STACK_BYTES = 16384 };
+enum { MAX_TIMINGS = 256, RECURSION_STACK_BYTES = 16384, ARGUMENT_BYTES = 4096 };
 
 IrLimits cuda_limits(int capability)
 {
@@ -66,6 +66,8 @@ typedef struct Cuda {
     Staging *staging;          /* this and the next are opened when they are first needed */
     Nvml *nvml;
     bool cannot_stage;
+    size_t stack_bytes; /* that the program has asked for, or 0 */
+    bool has_recursion;
 } Cuda;
 
 typedef struct Function {
@@ -150,6 +152,8 @@ static bool cuda_open(Device *d, Error *err)
     c->cu.attribute(&reaches_host, CU_PAGEABLE_MEMORY_ACCESS, c->device);
     d->reaches_host = reaches_host;
     d->phase = 1;
+    d->argument_words = ARGUMENT_BYTES / 8;
+    d->pointer_words = 1;
     d->stays_with_parent = true;
     c->capability = 10 * major + minor;
     d->limits = cuda_limits(c->capability);
@@ -208,6 +212,19 @@ static void cuda_release_shared(Device *d, void *p, bool migrates)
         enter(d)->cu.free_host(p);
 }
 
+static bool cuda_share(Device *d, void *p, size_t size_bytes)
+{
+    Cuda *c = enter(d);
+    int keeps_addresses = 0;
+    c->cu.attribute(&keeps_addresses, CU_KEEPS_REGISTERED_ADDRESSES, c->device);
+    return keeps_addresses && c->cu.register_host(p, size_bytes, CU_HOST_REGISTER_DEVICE_MAP) == 0;
+}
+
+static void cuda_unshare(Device *d, void *p)
+{
+    enter(d)->cu.unregister_host(p);
+}
+
 static bool cuda_wait(Device *d, Error *err);
 
 /* Memory that the driver knows is pinned already, and goes at full speed as it is. */
@@ -241,6 +258,32 @@ static bool cuda_copy(Device *d, const Copy *copy, Error *err)
 }
 
 /* ---- code ---- */
+
+/* Guards the context's state while several programs are compiled at once. */
+static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+
+/* The driver works out the stack of a kernel that has no recursion. A program counts with nvcc's
+ * frames, and ours may be larger, so it gets some more than it asks for if the GPU has that. */
+static bool size_stack(const Cuda *c, size_t asked_bytes, Error *err)
+{
+    CuResult result = c->cu.set_limit(CU_LIMIT_STACK_SIZE,
+                                      asked_bytes + (c->has_recursion ? RECURSION_STACK_BYTES : 0));
+    if (result && asked_bytes) result = c->cu.set_limit(CU_LIMIT_STACK_SIZE, asked_bytes);
+    return succeeded(c, result, "making room for the threads' stacks", err);
+}
+
+static bool cuda_reserve(Device *d, Reserve what, size_t size_bytes, Error *err)
+{
+    Cuda *c = enter(d);
+    if (what == RESERVE_PRINTING)
+        return succeeded(c, c->cu.set_limit(CU_LIMIT_PRINTF_FIFO_SIZE, size_bytes),
+                         "making room for printf", err);
+    pthread_mutex_lock(&loading);
+    bool ok = size_stack(c, size_bytes, err);
+    if (ok) c->stack_bytes = size_bytes;
+    pthread_mutex_unlock(&loading);
+    return ok;
+}
 
 static bool uses(const IrModule *module, IrOp op)
 {
@@ -295,10 +338,10 @@ static bool load(const Device *d, Program *program, const char *code, Error *err
         if (func->params.count > most_params) most_params = func->params.count;
     }
     program->arg_addresses = NEW_ARRAY(program->arena, void *, most_params);
-    if (uses(module, IR_CALL) &&
-        !succeeded(c, c->cu.set_limit(CU_LIMIT_STACK_SIZE, RECURSION_STACK_BYTES),
-                   "making room for recursion", err))
-        return false;
+    if (uses(module, IR_CALL)) {
+        c->has_recursion = true;
+        if (!size_stack(c, c->stack_bytes, err)) return false;
+    }
     return !uses(module, IR_TRAP) || connect_fault(c, program, err);
 }
 
@@ -317,7 +360,6 @@ static bool cuda_compile(Device *d, const IrModule *module, Program **out, Error
     bool built = false;
     const char *code = nvrtc_compile(scratch, c->nvrtc, module, c->capability, &built, err);
     d->compiles += built;
-    static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&loading);
     bool ok = code && load(d, program, code, err);
     pthread_mutex_unlock(&loading);
@@ -505,6 +547,9 @@ const DeviceOps dev_cuda = {
     .copy = cuda_copy,
     .alloc_shared = cuda_alloc_shared,
     .release_shared = cuda_release_shared,
+    .share = cuda_share,
+    .unshare = cuda_unshare,
+    .reserve = cuda_reserve,
     .compile = cuda_compile,
     .unload = cuda_unload,
     .launch = cuda_launch,
