@@ -10,6 +10,7 @@ typedef struct Code {
     OptResult made;
     Device *device; /* the rest is NULL until it is compiled */
     Program *program;
+    Packing *packing;     /* also NULL where the device takes all arguments */
     Sequencer *sequencer; /* also NULL where the device runs the kernel in one launch */
 } Code;
 

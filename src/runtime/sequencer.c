@@ -17,6 +17,7 @@ struct Sequencer {
     IrArg *launch_args;
     IrVars arrays;
     Arena *arena;
+    Packing *packing; /* or NULL */
 
     Event *done;
     Error *err;
@@ -41,6 +42,11 @@ Sequencer *sequencer_open(Arena *arena, const IrFunc *func, const IrModule *modu
                      NEW_ARRAY(arena, IrArg, most_params),
                      .arena = arena};
     return q;
+}
+
+void sequencer_use_packing(Sequencer *q, Packing *packing)
+{
+    q->packing = packing;
 }
 
 void sequencer_close(Sequencer *q)
@@ -110,7 +116,8 @@ static bool launch_for_estimate(Sequencer *q, Launch l)
     if (groups >= 4 * units)
         l.groups = groups / SAMPLED_PART > units ? groups / SAMPLED_PART : units;
     Event part = {0};
-    bool ok = q->device->ops->launch(q->device, &l, &part, q->err) && dev_wait(q->device, q->err);
+    bool ok =
+        packing_launch(q->packing, q->device, l, &part, q->err) && dev_wait(q->device, q->err);
     q->done->seconds += part.seconds * (double)groups / (double)l.groups;
     return ok && l.groups == groups && q->done->seconds <= q->estimate_limit;
 }
@@ -133,7 +140,7 @@ static bool launch(Sequencer *q, const IrNode *s)
         LIST_PUSH(q->list_arena, *q->list, l);
         return true;
     }
-    return q->device->ops->launch(q->device, &l, q->done, q->err);
+    return packing_launch(q->packing, q->device, l, q->done, q->err);
 }
 
 static bool run(Sequencer *q, const IrNode *s);
@@ -190,6 +197,7 @@ bool sequencer_run(Sequencer *q, const IrArg *args, Event *done, Error *err)
 bool sequencer_list(Sequencer *q, const IrArg *args, Arena *arena, Launches *launches)
 {
     static const IrOp unlisted[] = {IR_LOAD, IR_ARRAY, IR_FOR, IR_LOOP};
+    if (q->packing) return false;
     for (int i = 0; i < COUNT_OF(unlisted); i++)
         if (ir_find(q->func->body, unlisted[i])) return false;
     Error ignored;

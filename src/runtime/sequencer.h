@@ -3,7 +3,7 @@
 #ifndef TROIKA_RUNTIME_SEQUENCER_H
 #define TROIKA_RUNTIME_SEQUENCER_H
 
-#include "device/device.h"
+#include "runtime/packing.h"
 
 typedef struct Sequencer Sequencer;
 
@@ -13,10 +13,13 @@ Sequencer *sequencer_open(Arena *arena, const IrFunc *func, const IrModule *modu
                           Program *program);
 void sequencer_close(Sequencer *q); /* accepts NULL */
 
+/* For a program that was compiled from the packed form of the module. */
+void sequencer_use_packing(Sequencer *q, Packing *packing);
+
 bool sequencer_run(Sequencer *q, const IrArg *args, Event *done, Error *err);
 
 /* Appends the launches that a run would make, in place of making them. False if they could differ
- * from run to run with these arguments, or need scratch buffers. */
+ * from run to run with these arguments, or need scratch buffers or packing. */
 bool sequencer_list(Sequencer *q, const IrArg *args, Arena *arena, Launches *launches);
 
 /* Guesses how long a run takes at least. It stops beyond the limit, or after a part of the first

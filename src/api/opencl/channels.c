@@ -163,7 +163,10 @@ void channels_run(cl_event *commands, int count)
         *(are_partners(commands[i], *commands) ? &partners[partner_count++]
                                                : &others[other_count++]) = commands[i];
     Error err;
-    if (!run_together(partners, partner_count, &err)) {
+    bool ok = run_together(partners, partner_count, &err);
+    for (int i = 0; i < partner_count; i++)
+        large_release(&run_of(partners[i])->large, run_of(partners[i])->call.queue);
+    if (!ok) {
         context_report((*commands)->object.context, &err);
         for (int i = 0; i < partner_count; i++)
             if (partners[i]->status > CL_COMPLETE) end(partners[i], CL_OUT_OF_RESOURCES);

@@ -18,14 +18,16 @@ bool launch_prepare(cl_event command, Error *err)
         if (!image->data) return false;
     }
     run->call.arguments = bytes;
-    return true;
+    return large_send(&run->large, &run->call, bytes, err);
 }
 
 static bool launch(cl_event command, Error *err)
 {
     KernelRun *run = command->details;
     if (command->queue->flags & CL_QUEUE_PROFILING_ENABLE) run->call.done = &command->cost;
-    return launch_prepare(command, err) && grid_launch(&run->call, err);
+    bool ok = launch_prepare(command, err) && grid_launch(&run->call, err);
+    large_release(&run->large, run->call.queue);
+    return ok;
 }
 
 static size_t divisor_up_to(size_t number, size_t most)

@@ -9,7 +9,7 @@
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
 
 #include "api/session.h"
-#include "runtime/grid.h"
+#include "runtime/large_arguments.h"
 
 #include <CL/cl_icd.h>
 
@@ -324,9 +324,11 @@ typedef struct KernelRun {
     GridCall call;
     KernelArgument *arguments;
     Buffer *state; /* of one that takes turns */
+    LargeArguments large;
 } KernelRun;
 
-/* Brings the buffers to the device, and puts their addresses into the call. */
+/* Brings the buffers to the device, and puts their addresses into the call. Whatever comes of it,
+ * large_release follows the launch. */
 bool launch_prepare(cl_event command, Error *err);
 
 bool channels_are_used(const GridKernel *linked);

@@ -2,6 +2,7 @@
 #include "device/fpga/fpga.h"
 
 #include "device/fpga/driver.h"
+#include "hls/registers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -37,6 +38,8 @@ static bool fpga_open(Device *d, Error *err)
                            .latency_cycles = (int)board->latency_cycles,
                            .has_fixed_designs = board->flow,
                            .takes_any_size = board->any_size};
+    d->argument_words = REG_MAX_ARGS;
+    d->pointer_words = 1;
     d->stays_with_parent = board->hardware;
     d->memory_bytes = (size_t)board->memory_bytes;
     snprintf(d->description, sizeof d->description,

@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "ir/build.h"
 
+enum { ADAPT_ADDED_PARAMS = 3 };
+
 typedef struct OpenclAbilities {
     bool doubles, wide_atomics;
 } OpenclAbilities;

@@ -53,6 +53,12 @@ bool grid_must_inline(Lower *l, Decl *function);
 void grid_enter_function(Lower *l);
 IrLoopHints grid_hints_for(Lower *l, const Node *loop);
 
+/* ---- large.c ---- */
+
+/* `item` is the finished code of an item, which finds an argument of that type at `address`. */
+void grid_copy_if_changed(Lower *l, const IrFunc *kernel, IrNode *item, IrVar *address,
+                          CType *type);
+
 /* ---- atomics.c ---- */
 
 /* `operation` is add, sub, min, max, and, or, xor, xchg, cmpxchg, inc or dec, or wrap_inc or

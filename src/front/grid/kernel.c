@@ -4,7 +4,7 @@
 #include "ir/text.h"
 #include "ir/verify.h"
 
-enum { MOST_PARTS = 1100 }; /* 4 KiB of arguments, as words */
+enum { MOST_PARTS = 1100 }; /* 4 KiB of arguments, as words; further structs go through memory */
 
 IrNode *grid_position(Lower *l, IrOp op, int dimension)
 {
@@ -67,9 +67,6 @@ IrLoopHints grid_hints_for(Lower *l, const Node *loop)
 
 static IrNode *add_part(Lower *l, json_t *parts, const char *name, CType *type, int64_t offset)
 {
-    if (l->func->params.count > MOST_PARTS)
-        lower_fail(l, l->func->place, "this kernel's arguments are too large; put '%s' in a buffer",
-                   name);
     IrVar *param = ir_var_new(l->b, name, IR_VAR_FIXED, type->ir);
     LIST_PUSH(l->arena, l->func->params, param);
     const char *layout = type->kind == CTYPE_POINTER ? layout_behind(l->unit, type) : "";
@@ -108,7 +105,20 @@ static bool points_to_shared(const Decl *param)
     return param->type->kind == CTYPE_POINTER && ctype_space(pointee) == IR_LOCAL;
 }
 
-static Value add_argument(Lower *l, json_t *arguments, Decl *param)
+static bool is_large(Lower *l, const Decl *param)
+{
+    CType *type = param->type;
+    if (param->is_reference || type->kind != CTYPE_RECORD) return false;
+    if (type->size_bytes > GRID_MOST_ARGUMENT_BYTES)
+        lower_fail(
+            l, param->place,
+            "'%s' has %lld bytes, and an argument of a kernel at most %d; put it in a buffer",
+            param->name, (long long)type->size_bytes, GRID_MOST_ARGUMENT_BYTES);
+    int64_t words = type->size_bytes / ir_size_bytes(ctype_storage_element(l->unit, type));
+    return l->func->params.count + words > MOST_PARTS + 1;
+}
+
+static Value add_argument(Lower *l, json_t *arguments, Decl *param, bool is_in_memory)
 {
     const char *name = *param->name ? param->name : "unnamed";
     CType *type = param->is_reference ? ctype_pointer(l->unit, param->type) : param->type;
@@ -124,7 +134,13 @@ static Value add_argument(Lower *l, json_t *arguments, Decl *param)
         IrNode *size_bytes = add_part(l, parts, name, ctype_scalar(l->unit, IR_I64), 0);
         return value_scalar(type, grid_array(l, param, name, type->element, size_bytes));
     }
-    if (param->is_reference) return value_memory(param->type, add_part(l, parts, name, type, 0));
+    if (is_in_memory) {
+        json_object_set_new(json_array_get(arguments, json_array_size(arguments) - 1),
+                            GRID_IN_MEMORY, json_true());
+        type = ctype_pointer(l->unit, type);
+    }
+    if (param->is_reference || is_in_memory)
+        return value_memory(param->type, add_part(l, parts, name, type, 0));
     if (ctype_is_scalar(type)) return value_scalar(type, add_part(l, parts, name, type, 0));
     Value copy = lower_local(l, name, type);
     add_parts(l, parts, name, copy, 0);
@@ -169,6 +185,32 @@ static void order_atomics(Lower *l, IrNode *body)
     LIST_FOR (atomic, atomics) (*atomic)->ordered = true;
 }
 
+/* Adds the arguments, runs the function on them as the item's code, and ends the kernel. For this
+ * one call a large parameter counts as a reference, so that it is not copied. */
+static void add_body(Lower *l, Decl *function, json_t *arguments)
+{
+    IrFunc *kernel = l->func;
+    IrNode *item = l->block;
+    int count = function->params.count;
+    Value *args = NEW_ARRAY(l->arena, Value, count + 1);
+    IrVar **addresses = NEW_ARRAY(l->arena, IrVar *, count + 1);
+    for (int i = 0; i < count; i++) {
+        Decl *param = function->params.at[i];
+        bool is_in_memory = is_large(l, param);
+        args[i] = add_argument(l, arguments, param, is_in_memory);
+        if (is_in_memory) addresses[i] = kernel->params.at[kernel->params.count - 1];
+        param->is_reference |= is_in_memory;
+    }
+    lower_invoke_with(l, function, args);
+    if (grid_of(l)->has_fence) order_atomics(l, kernel->body);
+    lower_end_function(l);
+    for (int i = 0; i < count; i++) {
+        if (!addresses[i]) continue;
+        function->params.at[i]->is_reference = false;
+        grid_copy_if_changed(l, kernel, item, addresses[i], args[i].type);
+    }
+}
+
 json_t *grid_kernel(Lower *l, Decl *function, const char *name, GridShape shape)
 {
     static const int ones[GRID_DIMENSIONS] = {1, 1, 1}, unknown[GRID_DIMENSIONS];
@@ -185,12 +227,7 @@ json_t *grid_kernel(Lower *l, Decl *function, const char *name, GridShape shape)
     open_loops(l, IR_ITEM, shape.is_single ? ones : shape.items, shape.item_lanes);
 
     json_t *arguments = json_array();
-    Value *args = NEW_ARRAY(l->arena, Value, function->params.count + 1);
-    for (int i = 0; i < function->params.count; i++)
-        args[i] = add_argument(l, arguments, function->params.at[i]);
-    lower_invoke_with(l, function, args);
-    if (grid->has_fence) order_atomics(l, kernel->body);
-    lower_end_function(l);
+    add_body(l, function, arguments);
     const int *items = shape.is_single ? ones : shape.items;
     return json_pack("{sssos[iii]sI}", "name", name, "arguments", arguments, "items", items[0],
                      items[1], items[2], "shared_bytes", (json_int_t)grid->shared_bytes);

@@ -1,0 +1,44 @@
+/* An argument that lies in the device's memory is the same for all items. One that may change it
+ * needs a copy of its own, which is slow, so it gets one only then. */
+#include "front/grid/grid.h"
+#include "ir/origins.h"
+#include "ir/tree.h"
+
+/* Whether the node, given a pointer into the argument, can neither write through it nor
+ * leave it where the origins lose sight of it. */
+static bool only_reads(const IrOrigin *origins, const IrNode *node, const IrVar *argument)
+{
+    if (node->op == IR_LOAD || node->op == IR_PRINT || ir_is_comparison(node->op)) return true;
+    if (node->op == IR_LET || node->op == IR_DECLARE || node->op == IR_SET)
+        return origins[node->var->id].root == argument;
+    return ir_origin_of(origins, node).root == argument;
+}
+
+static bool may_change(const IrOrigin *origins, const IrNode *node, const IrVar *argument)
+{
+    LIST_FOR (kid, node->kids) {
+        bool points_into = ir_origin_of(origins, *kid).root == argument;
+        if ((points_into && !only_reads(origins, node, argument)) ||
+            may_change(origins, *kid, argument))
+            return true;
+    }
+    return false;
+}
+
+void grid_copy_if_changed(Lower *l, const IrFunc *kernel, IrNode *item, IrVar *address, CType *type)
+{
+    IrBuilder *b = l->b;
+    if (!may_change(ir_origins(b->module, kernel), item, address)) return;
+    IrType word = ctype_storage_element(l->unit, type);
+    int64_t word_bytes = ir_size_bytes(word), count = type->size_bytes / word_bytes;
+    IrVar *copy = ir_array_var_new(b, address->name, word, type->align_bytes);
+    ir_rename(item, address, copy);
+
+    IrVar *i = ir_var_new(b, "word", IR_VAR_FIXED, ir_type(IR_I64));
+    IrNode *from = ir_index(b, ir_use(b, address), ir_use(b, i), word_bytes),
+           *to = ir_index(b, ir_use(b, copy), ir_use(b, i), word_bytes);
+    lower_prepend(l, item,
+                  ir_for(b, IR_SEQUENTIAL, i, ir_i64(b, 0), ir_i64(b, count),
+                         ir_store(b, to, ir_load(b, word, from))));
+    lower_prepend(l, item, ir_statement(b, IR_ARRAY, copy, ir_i64(b, count)));
+}
