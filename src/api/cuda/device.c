@@ -2,6 +2,7 @@
 #include "api/cuda/calls.h"
 
 #include "runtime/options.h"
+#include "runtime/team/team.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -13,9 +14,16 @@ const int cuda_most_threads[GRID_DIMENSIONS] = {MOST_THREADS, MOST_THREADS, 64};
 const int cuda_most_blocks[GRID_DIMENSIONS] = {INT_MAX, UINT16_MAX, UINT16_MAX};
 
 static unsigned device_flags;
-static size_t limits[] = {[cudaLimitStackSize] = 1 << 10,
-                          [cudaLimitPrintfFifoSize] = 1 << 20,
-                          [cudaLimitMallocHeapSize] = 8 << 20};
+
+/* The stack is at most what a GPU of NVIDIA's gives a thread, which the host's stacks and the
+ * interpreter have anyway. Kernels have no malloc, so the size of its heap is only remembered. */
+static struct {
+    const size_t usual_bytes, most_bytes;
+    size_t set_bytes;
+    bool is_set;
+} limits[] = {[cudaLimitStackSize] = {1 << 10, 512 << 10},
+              [cudaLimitPrintfFifoSize] = {1 << 20, SIZE_MAX},
+              [cudaLimitMallocHeapSize] = {8 << 20, SIZE_MAX}};
 
 static size_t memory_bytes(const Queue *q)
 {
@@ -148,11 +156,31 @@ cudaError_t cudaGetDeviceFlags(unsigned *flags)
     return answer((int *)flags, (int)device_flags);
 }
 
+static bool reserve(const Queue *q, Reserve what, size_t size_bytes, Error *err)
+{
+    for (int m = 0; q->team && m < q->team->count; m++)
+        if (!reserve(q->team->members[m], what, size_bytes, err)) return false;
+    Device *d = q->device;
+    return !d->ops->reserve || d->ops->reserve(d, what, size_bytes, err);
+}
+
 cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
 {
     ENTERED;
     if (limit >= COUNT_OF(limits)) return cuda_refuse(cudaErrorUnsupportedLimit);
-    limits[limit] = value;
+    if (value > limits[limit].most_bytes)
+        return cuda_drop(cudaErrorInvalidValue,
+                         "cudaDeviceSetLimit did nothing: that limit is at most %zu bytes",
+                         limits[limit].most_bytes);
+    cudaError_t error = cuda_finish(q); /* earlier launches keep the limits of their time */
+    if (error) return error;
+    Error err;
+    if (limit != cudaLimitMallocHeapSize &&
+        !reserve(q, limit == cudaLimitStackSize ? RESERVE_STACK : RESERVE_PRINTING, value, &err))
+        return cuda_drop(cudaErrorInvalidValue, "cudaDeviceSetLimit did nothing: %s",
+                         error_cause(&err));
+    limits[limit].set_bytes = value;
+    limits[limit].is_set = true;
     return cudaSuccess;
 }
 
@@ -160,7 +188,8 @@ cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit)
 {
     ENTERED;
     if (limit >= COUNT_OF(limits)) return cuda_refuse(cudaErrorUnsupportedLimit);
-    *value = limits[limit];
+    if (!value) return cuda_refuse(cudaErrorInvalidValue);
+    *value = limits[limit].is_set ? limits[limit].set_bytes : limits[limit].usual_bytes;
     return cudaSuccess;
 }
 
@@ -176,6 +205,7 @@ cudaError_t cudaDeviceReset(void)
     cuda_finish(q);
     files_forget_symbols();
     blocks_free_all(q);
+    for (int i = 0; i < COUNT_OF(limits); i++) limits[i].is_set = false;
     cuda_fault = cudaSuccess;
     return cuda_refuse(cudaSuccess);
 }

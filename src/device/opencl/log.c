@@ -8,10 +8,11 @@
 #include <stdio.h>
 
 enum {
-    WORD_USED, /* a u32 */
-    WORD_TRAP, /* 1 + a position among the messages */
+    WORD_USED,     /* a u32 */
+    WORD_TRAP,     /* 1 + a position among the messages */
+    WORD_CAPACITY, /* a u32 */
     HEADER_WORDS,
-    CAPACITY_WORDS = 1 << 20,
+    LEAST_CAPACITY_WORDS = 1 << 20,
     LONGEST_STRING_BYTES = 1 << 16
 };
 
@@ -40,8 +41,8 @@ static IrNode *print_record(IrBuilder *b, const IrNode *log, const IrNode *print
         IrNode *value = i ? ir_clone(b, ir_kid(print, i - 1)) : ir_i64(b, position);
         ir_append(b, stores, ir_store(b, word_at(b, log, index), as_word(b, value)));
     }
-    IrNode *fits =
-        ir_binary(b, IR_LE, ir_use(b, used), ir_number(b, used->type, CAPACITY_WORDS - words));
+    IrNode *capacity = ir_load(b, used->type, word_at(b, log, ir_i64(b, WORD_CAPACITY)));
+    IrNode *fits = ir_binary(b, IR_LE, ir_use(b, used), edit_with(b, IR_SUB, capacity, words));
     return EDIT_BLOCK(b, claim, ir_if(b, fits, stores, NULL));
 }
 
@@ -66,16 +67,25 @@ void log_rewrite(IrBuilder *b, IrNode *body, const IrNode *log, IrNodes *message
     }
 }
 
-static bool empty(Heap *heap, DevPtr log, Error *err)
+static bool empty(Heap *heap, Log log, Error *err)
 {
-    uint64_t header[HEADER_WORDS] = {0};
-    return heap_copy(heap, &(Copy){COPY_IN, log, .host = header, sizeof header}, err);
+    uint64_t header[HEADER_WORDS] = {[WORD_CAPACITY] = log.capacity_words};
+    return heap_copy(heap, &(Copy){COPY_IN, log.address, .host = header, sizeof header}, err);
 }
 
-bool log_open(Heap *heap, DevPtr *log, Error *err)
+bool log_open(Heap *heap, Log *log, size_t size_bytes, Error *err)
 {
-    return heap_alloc(heap, (HEADER_WORDS + CAPACITY_WORDS) * sizeof(uint64_t), log, err) &&
-           empty(heap, *log, err);
+    size_t words = size_bytes / sizeof(uint64_t);
+    if (words > INT32_MAX) return error_set(err, "the opencl device cannot hold that much output");
+    Log larger = {.capacity_words =
+                      words > LEAST_CAPACITY_WORDS ? (uint32_t)words : LEAST_CAPACITY_WORDS};
+    if (larger.capacity_words <= log->capacity_words) return true;
+    if (!heap_alloc(heap, (HEADER_WORDS + (size_t)larger.capacity_words) * sizeof(uint64_t),
+                    &larger.address, err))
+        return false;
+    heap_release(heap, log->address);
+    *log = larger;
+    return empty(heap, larger, err);
 }
 
 typedef struct Reader {
@@ -119,18 +129,19 @@ static bool print_records(Heap *heap, DevPtr log, uint64_t count, IrNodes messag
     return ok;
 }
 
-bool log_drain(Heap *heap, DevPtr log, IrNodes messages, Error *err)
+bool log_drain(Heap *heap, Log log, IrNodes messages, Error *err)
 {
     uint64_t header[HEADER_WORDS];
-    if (!heap_copy(heap, &(Copy){COPY_OUT, log, .host = header, sizeof header}, err)) return false;
+    if (!heap_copy(heap, &(Copy){COPY_OUT, log.address, .host = header, sizeof header}, err))
+        return false;
     uint64_t used = header[WORD_USED], trap = header[WORD_TRAP];
     if ((used || trap) && !empty(heap, log, err)) return false;
-    if (used > CAPACITY_WORDS)
+    if (used > log.capacity_words)
         return error_set(err,
-                         "one launch printed more than the %d values that the opencl device "
-                         "can hold; print less",
-                         CAPACITY_WORDS);
-    if (used && !print_records(heap, log, used, messages, err)) return false;
+                         "one launch printed more than the %u values that the opencl device "
+                         "can hold; print less, or in CUDA raise cudaLimitPrintfFifoSize",
+                         log.capacity_words);
+    if (used && !print_records(heap, log.address, used, messages, err)) return false;
     if (!trap || trap > (uint64_t)messages.count) return true;
     return error_at(err, messages.at[trap - 1]->place, "%s", messages.at[trap - 1]->text);
 }

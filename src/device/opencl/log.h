@@ -9,10 +9,15 @@
 /* Replaces prints and traps by writes to `log`, and appends them to `messages`. */
 void log_rewrite(IrBuilder *b, IrNode *body, const IrNode *log, IrNodes *messages);
 
-/* Makes an empty log. */
-bool log_open(Heap *heap, DevPtr *log, Error *err);
+typedef struct Log {
+    DevPtr address; /* 0 until it is opened */
+    uint32_t capacity_words;
+} Log;
+
+/* Makes an empty log with at least that much room, in place of a smaller one. */
+bool log_open(Heap *heap, Log *log, size_t size_bytes, Error *err);
 
 /* Waits for the queue, prints what the log holds and empties it. Fails if a kernel has trapped. */
-bool log_drain(Heap *heap, DevPtr log, IrNodes messages, Error *err);
+bool log_drain(Heap *heap, Log log, IrNodes messages, Error *err);
 
 #endif

@@ -24,7 +24,7 @@ typedef struct State {
     Arena *arena;
     cl_device_id device;
     Heap heap;
-    DevPtr log; /* 0 until a kernel may print or trap */
+    Log log; /* not opened until a kernel may print or trap */
     LIST(TimedLaunch) timed;
     bool is_busy; /* something has been queued since the last wait */
 } State;
@@ -110,6 +110,9 @@ static bool start(Device *d, State *s, Error *err)
         heap->queue =
             opencl.CreateCommandQueue(heap->context, s->device, CL_QUEUE_PROFILING_ENABLE, &status);
     d->limits = limits_of(s->device);
+    d->argument_words =
+        (int)(opencl_number(s->device, CL_DEVICE_MAX_PARAMETER_SIZE) / 8) - ADAPT_ADDED_PARAMS;
+    d->pointer_words = 2;
     d->stays_with_parent = true;
     snprintf(d->description, sizeof d->description, "%s, %d units, %d MiB (driver %s)", name,
              d->limits.units, (int)(heap->limit_bytes >> 20),
@@ -184,6 +187,16 @@ static bool copy(Device *d, const Copy *c, Error *err)
 /* Guards the heap while several programs are compiled at once. */
 static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
 
+/* There is no recursion, so the driver knows what stack a kernel needs. */
+static bool reserve(Device *d, Reserve what, size_t size_bytes, Error *err)
+{
+    State *s = d->state;
+    pthread_mutex_lock(&loading);
+    bool ok = what != RESERVE_PRINTING || log_open(&s->heap, &s->log, size_bytes, err);
+    pthread_mutex_unlock(&loading);
+    return ok;
+}
+
 static void unload(Device *d, Program *p)
 {
     for (int i = 0; i < p->original->funcs.count; i++)
@@ -213,7 +226,7 @@ static bool load(Device *d, Program *p, Error *err)
         p->kernels[i] = opencl.CreateKernel(p->program, emit_kernel_name(p->arena, i), &status);
     if (!opencl_check(status, "looking up a kernel", err)) return false;
     pthread_mutex_lock(&loading);
-    bool ok = (!adapted->messages.count || s->log || log_open(&s->heap, &s->log, err)) &&
+    bool ok = (!adapted->messages.count || log_open(&s->heap, &s->log, 0, err)) &&
               alloc(d, adapted->tables.length, &p->tables, err) &&
               dev_write(d, p->tables, adapted->tables.bytes, adapted->tables.length, err);
     pthread_mutex_unlock(&loading);
@@ -238,7 +251,7 @@ static cl_int set_arguments(const State *s, cl_kernel kernel, const Launch *l)
     const void *heap = (const void *)&s->heap.buffer;
     cl_int status = opencl.SetKernelArg(kernel, next++, sizeof(cl_mem), heap);
     if (!status) status = opencl.SetKernelArg(kernel, next++, sizeof(DevPtr), &l->program->tables);
-    if (!status) status = opencl.SetKernelArg(kernel, next++, sizeof(DevPtr), &s->log);
+    if (!status) status = opencl.SetKernelArg(kernel, next++, sizeof(DevPtr), &s->log.address);
     for (int i = 0; !status && i < l->kernel->params.count; i++) {
         IrType type = l->kernel->params.at[i]->type;
         if (type.scalar == IR_PTR)
@@ -288,6 +301,7 @@ const DeviceOps dev_opencl = {
     .alloc = alloc,
     .release = release,
     .copy = copy,
+    .reserve = reserve,
     .compile = compile,
     .unload = unload,
     .launch = launch,
