@@ -18,6 +18,7 @@ bool launch_prepare(cl_event command, Error *err)
         if (!image->data) return false;
     }
     run->call.arguments = bytes;
+    run->call.has_exact_pointers = true;
     return large_send(&run->large, &run->call, bytes, err);
 }
 
