@@ -29,11 +29,14 @@ bool code_compile(Code *code, Device *device, Error *err)
 {
     const OptResult *made = &code->made;
     if (code->device) return true;
-    if (!device->ops->compile(device, made->module, &code->program, err)) return false;
+    const IrModule *module = made->module;
+    code->packing = packing_open(code->arena, &module, device);
+    if (!device->ops->compile(device, module, &code->program, err)) return false;
     code->device = device;
-    if (made->driver)
-        code->sequencer =
-            sequencer_open(code->arena, made->driver, made->module, device, code->program);
+    if (!made->driver) return true;
+    code->sequencer =
+        sequencer_open(code->arena, made->driver, made->module, device, code->program);
+    sequencer_use_packing(code->sequencer, code->packing);
     return true;
 }
 
@@ -41,6 +44,7 @@ void code_free(Code *code)
 {
     if (!code) return;
     sequencer_close(code->sequencer);
+    packing_close(code->packing);
     if (code->device) code->device->ops->unload(code->device, code->program);
     arena_free(code->arena);
 }
@@ -62,5 +66,5 @@ bool code_run(const Code *code, const IrArg *args, Event *done, Error *err)
 {
     if (code->sequencer) return sequencer_run(code->sequencer, args, done, err);
     Launch launch = {code->program, code->made.module->funcs.at[0], args, 1, 1};
-    return code->device->ops->launch(code->device, &launch, done, err);
+    return packing_launch(code->packing, code->device, launch, done, err);
 }

@@ -13,8 +13,6 @@
 #include <string.h>
 
 enum {
-    MOST_ARGUMENT_BYTES = 1 << 16,
-
     /* Finding out whether a kernel can be fused takes as long as this many launches on an H100. */
     LAUNCHES_WORTH_AN_OUTLINE = 300,
     BYTES_WORTH_A_LAUNCH = 4 << 20,
@@ -39,7 +37,7 @@ static bool read_kernel(GridProgram *program, json_t *description, Error *err)
         json_int_t size_bytes;
         if (json_unpack(json_array_get(k.arguments, i), "{sssssI}", "name", &name, "kind", &kind,
                         "size_bytes", &size_bytes) != 0 ||
-            size_bytes < 0 || size_bytes > MOST_ARGUMENT_BYTES)
+            size_bytes < 0 || size_bytes > GRID_MOST_ARGUMENT_BYTES)
             return is_damaged(err);
     }
     LIST_PUSH(program->arena, program->kernels, k);
