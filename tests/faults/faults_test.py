@@ -329,6 +329,14 @@ class Gpu(Trials):
             self.assertIn("[kernel]", self.call(self.trials, "launch", **variables).stdout)
         self.assertRegex(self.fails("empty", **bare), "(?s)NVRTC.*not in the cache")
 
+    def test_the_nvrtc_in_cuda_home_comes_first(self) -> None:
+        variables = self.gpu(has_nvrtc=True)
+        library = self.folder / "toolkit/lib64/libnvrtc.so.12"
+        library.parent.mkdir(parents=True)
+        self.call("cc", "-shared", "-xc", "/dev/null", "-o", library)
+        said = self.fails("empty", **variables | {"CUDA_HOME": str(library.parents[1])})
+        self.assertIn(f"{library}: undefined symbol", said)
+
     def test_a_child_is_refused_the_driver(self) -> None:
         said = self.call(self.trials, "fork_from_a_driver", **self.gpu(has_nvrtc=True)).stderr
         self.assertEqual(said.count("forked after its parent had used cuda"), 1)

@@ -39,6 +39,14 @@ struct Nvrtc {
 #undef X
 };
 
+/* Without a folder, the dynamic linker searches its own. */
+static void add_names(Arena *arena, Strings *names, const char *folder)
+{
+    static const char *const versions[] = {"", ".13", ".12", ".11.2"};
+    for (int i = 0; i < COUNT_OF(versions); i++)
+        LIST_PUSH(arena, *names, arena_printf(arena, "%slibnvrtc.so%s", folder, versions[i]));
+}
+
 Nvrtc *nvrtc_open(Arena *arena, Error *err)
 {
     static const LibrarySymbol symbols[] = {
@@ -46,12 +54,15 @@ Nvrtc *nvrtc_open(Arena *arena, Error *err)
         NVRTC_FUNCTIONS(X)
 #undef X
             {NULL}};
-    const char *in_toolkit =
-        arena_printf(arena, "%s/lib64/libnvrtc.so", setting_text("CUDA_HOME", "/usr/local/cuda"));
-    const char *const names[] = {"libnvrtc.so",      "libnvrtc.so.13", "libnvrtc.so.12",
-                                 "libnvrtc.so.11.2", in_toolkit,       NULL};
+    const char *toolkit = setting_text("CUDA_HOME", NULL);
+    Strings names = {0};
+    if (toolkit) add_names(arena, &names, arena_printf(arena, "%s/lib64/", toolkit));
+    if (toolkit) add_names(arena, &names, arena_printf(arena, "%s/lib/", toolkit)); /* conda's */
+    add_names(arena, &names, "");
+    if (!toolkit) add_names(arena, &names, "/usr/local/cuda/lib64/");
+    LIST_PUSH(arena, names, NULL);
     Nvrtc *nvrtc = NEW(arena, Nvrtc);
-    if (library_open(names, symbols, nvrtc, err)) return nvrtc;
+    if (library_open(names.at, symbols, nvrtc, err)) return nvrtc;
     error_set(err,
               "NVRTC, CUDA's run-time compiler, is missing (%s); install the CUDA toolkit, or set "
               "CUDA_HOME",
