@@ -54,7 +54,6 @@ char *file_read(Arena *arena, const char *path, size_t *size_bytes, Error *err)
 
 char *file_read_text(Arena *arena, const char *path, Error *err)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t size_bytes;
     char *text = read_up_to(arena, path, MOST_TEXT_BYTES, &size_bytes, err);
     if (!text) return NULL;
@@ -62,7 +61,7 @@ char *file_read_text(Arena *arena, const char *path, Error *err)
         error_set(err, "%s holds NUL bytes, so it is no text; save it as UTF-8", path);
         return NULL;
     }
-    return text + (strncmp(text, byte_order_mark, 3) ? 0 : 3);
+    return text + text_mark_bytes(text);
 }
 
 static bool put(const char *path, const char *mode, const void *bytes, size_t size_bytes,

@@ -80,6 +80,12 @@ const char *text_string(const Text *text)
     return text->bytes ? text->bytes : "";
 }
 
+size_t text_mark_bytes(const char *text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+}
+
 Strings text_words(Arena *arena, const char *text)
 {
     Strings words = {0};

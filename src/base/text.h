@@ -28,6 +28,9 @@ void text_quote(Text *text, const char *bytes, size_t length);
  */
 Strings text_words(Arena *arena, const char *text);
 
+/* The length of the byte order mark with which some editors begin a file, or 0. */
+size_t text_mark_bytes(const char *text);
+
 /* What was written so far, ended by a NUL; never NULL. */
 const char *text_string(const Text *text);
 

@@ -2,6 +2,8 @@
  * checked when the core is bound. */
 #include "hls/core/description.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -176,7 +178,7 @@ bool description_parse(Arena *arena, const char *file, const char *text, Descrip
 {
     bool wants_header = file != NULL;
     Place place = {file}, loop = {0};
-    char *rest = arena_strdup(arena, text);
+    char *rest = arena_strdup(arena, text + text_mark_bytes(text));
     for (const char *line; (line = strsep(&rest, "\n"));) {
         place.line++;
         Directive d = {.words = split_line(arena, line), .place = place};

@@ -59,8 +59,10 @@ static bool read_shares(const Team *team, const json_t *list, double *shares)
 
 static bool follow(Queue *q, Script *s, const char *path, Error *err)
 {
+    const char *text = file_read_text(s->arena, path, err);
+    if (!text) return false;
     json_error_t fault;
-    json_t *file = json_load_file(path, 0, &fault), *steps = NULL;
+    json_t *file = json_loads(text, 0, &fault), *steps = NULL;
     int version = 0, depth = 0;
     bool ok = file && json_unpack_ex(file, &fault, 0, "{sisiso}", FORMAT, &version, "depth", &depth,
                                      "shares", &steps) == 0;
