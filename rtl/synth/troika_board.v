@@ -6,6 +6,10 @@ module troika_board #(
     parameter MEMORY_BYTES = 8192,
     parameter BIT_CYCLES = 12
 ) (
+`ifdef TROIKA_PULLED_UP
+    // Nothing reads these. They are ports so that their pins get pull-up resistors.
+    input  wire [`TROIKA_PULLED_UP-1:0] pulled_up,
+`endif
     input  wire clk,
     input  wire rx,
     output wire tx

@@ -33,18 +33,18 @@ struct SynthPart {
     const char *router[MOST_ROUTER_WORDS], *how_to_get;
     int capacity[SYNTH_RESOURCE_COUNT];
     const char *pins_option, *routed_option, *packer;
-    void (*print_pin)(Text *text, const char *port, const char *pin);
+    void (*print_pin)(Text *text, const char *port, const char *pin, bool pulls_up);
 };
 
-static void print_lpf_pin(Text *text, const char *port, const char *pin)
+static void print_lpf_pin(Text *text, const char *port, const char *pin, bool pulls_up)
 {
     text_line(text, "LOCATE COMP \"%s\" SITE \"%s\";", port, pin);
-    text_line(text, "IOBUF PORT \"%s\" IO_TYPE=LVCMOS33;", port);
+    text_line(text, "IOBUF PORT \"%s\" IO_TYPE=LVCMOS33%s;", port, pulls_up ? " PULLMODE=UP" : "");
 }
 
-static void print_pcf_pin(Text *text, const char *port, const char *pin)
+static void print_pcf_pin(Text *text, const char *port, const char *pin, bool pulls_up)
 {
-    text_line(text, "set_io %s %s", port, pin);
+    text_line(text, "set_io %s%s %s", pulls_up ? "-pullup yes " : "", port, pin);
 }
 
 // clang-format off
@@ -138,6 +138,7 @@ static void count_cells(const Job *job, json_t *cells)
 /* How the module `name` of rtl/synth is to go around the design, as Yosys's commands. */
 typedef struct Harness {
     const char *name, *inside, *parameters;
+    int pulled_up_pins;
 } Harness;
 
 /* The names in the script are the part's, and those of modules, which are identifiers. */
@@ -145,6 +146,8 @@ static const char *script_for(const Job *job, Harness harness)
 {
     const char *top = synth_text(job->design, "top");
     Text script = {.arena = job->arena};
+    if (harness.pulled_up_pins)
+        text_printf(&script, "verilog_defines -DTROIKA_PULLED_UP=%d; ", harness.pulled_up_pins);
     if (harness.name)
         text_printf(&script,
                     "read_verilog -DTROIKA_TOP=%s %s.v; chparam -set BEAT_BYTES %lld %s %s; ",
@@ -235,13 +238,30 @@ bool synth_measure(Arena *arena, json_t *design, const char *folder, const Synth
 
 /* ---- Bitstreams ---- */
 
+static Strings pulled_up_pins(const Job *job)
+{
+    Strings pins = {0};
+    char *rest = arena_strdup(job->arena, job->board->pull_up_pins);
+    for (const char *pin; (pin = strtok_r(rest, ",", &rest));) LIST_PUSH(job->arena, pins, pin);
+    return pins;
+}
+
 static bool write_pins(const Job *job, const char *name, Error *err)
 {
     const Board *board = job->board;
     const char *const pins[][2] = {
         {"clk", board->clock_pin}, {"rx", board->rx_pin}, {"tx", board->tx_pin}};
     Text text = {.arena = job->arena};
-    for (int i = 0; i < COUNT_OF(pins); i++) job->part->print_pin(&text, pins[i][0], pins[i][1]);
+    for (int i = 0; i < COUNT_OF(pins); i++)
+        job->part->print_pin(&text, pins[i][0], pins[i][1], false);
+
+    /* nextpnr gives a port of one bit no index. */
+    Strings pulled = pulled_up_pins(job);
+    for (int i = 0; i < pulled.count; i++) {
+        const char *port =
+            pulled.count == 1 ? "pulled_up" : arena_printf(job->arena, "pulled_up[%d]", i);
+        job->part->print_pin(&text, port, pulled.at[i], true);
+    }
     return file_write(arena_printf(job->arena, "%s/%s", job->folder, name), text.bytes, text.length,
                       err);
 }
@@ -279,7 +299,8 @@ bool synth_bitstream(Arena *arena, json_t *design, const char *folder, const Boa
     json_object_set_new(job.figures, "clock_hz", json_integer(board->clock_hz));
     Harness harness = {"troika_board", synth_text(design, "mounted"),
                        arena_printf(arena, "-set MEMORY_BYTES %" PRId64 " -set BIT_CYCLES %" PRId64,
-                                    board->memory_bytes, board_bit_cycles(board))};
+                                    board->memory_bytes, board_bit_cycles(board)),
+                       pulled_up_pins(&job).count};
     const char *pins = file_for(&job, "pins.txt");
     Process router = {0};
     PROCESS_ADD(arena, &router, part->router[0], arena_printf(arena, "--%s", board->chip),

@@ -40,7 +40,14 @@ static const char mount[] =
     "    );\n\n"
     "    assign " CONTROL "arready = arready && is_open;\n";
 
+/* v++ names a kernel K's compute unit "K:K_1", and an xclbin has 64 bytes for that and its NUL
+ * (ip_data in XRT's xclbin.h). So K has at most 30 characters. */
 const char *hls_mounted_name(Arena *arena, const char *design_name, uint64_t identity)
+{
+    return arena_printf(arena, "%.21s_%08" PRIx32, design_name, (uint32_t)identity);
+}
+
+const char *hls_long_mounted_name(Arena *arena, const char *design_name, uint64_t identity)
 {
     return arena_printf(arena, "%.40s_%08" PRIx32, design_name, (uint32_t)identity);
 }

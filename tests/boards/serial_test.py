@@ -182,6 +182,12 @@ class Ulx3s(OpenFlow):
     def test_the_bitstream_meets_timing(self) -> None:
         self.check_bitstream(bytes.fromhex("ffffbdb3"), 25)
 
+    def test_the_lines_to_the_esp32_are_pulled_up(self) -> None:
+        pins = (self.designs[0] / "ecp5-pins.txt").read_text()
+        self.assertRegex(pins, r'(?s)"pulled_up\[0]" SITE "L2".*"pulled_up\[1]" SITE "F1"')
+        routed = (self.designs[0] / "ecp5-routed.txt").read_text()
+        self.assertEqual(routed.count("PULLMODE UP"), 2)
+
     def test_the_core_runs_and_is_checked(self) -> None:
         with self.chip(one_in=200) as port:
             done = self.on_board(port, TROIKA_FPGA_PATIENCE="0.3")

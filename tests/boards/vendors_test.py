@@ -79,6 +79,14 @@ class Vitis(Packaged):
         planned = self.call("make", "-Bn", "-C", design, "PLATFORM=card").stdout
         self.assertIn("v++ --link --target hw --platform card -o design.xclbin design.xo", planned)
 
+    def test_a_long_name_leaves_room_for_that_of_the_compute_unit(self) -> None:
+        program = self.build("loops", HERE.parent / "formats/sources/loops.c")
+        [design] = self.link("--", program, "ramp")
+        name = ET.parse(design / "kernel.xml").getroot()[0].get("name")
+        self.assertGreater(len(described(design)["name"]), 30)
+        self.assertLess(len(f"{name}:{name}_1"), 64)
+        self.assertEqual(self.call(program, "ramp", **self.double).stdout, "right\n")
+
     def test_data_survives_a_change_of_xclbin_and_a_second_synthesis_keeps_them(self) -> None:
         self.assertEqual(len(self.link("--", self.steps, "300")), 2)
         self.synthesise("--vitis", "--", self.steps, "300")
@@ -173,6 +181,26 @@ class OneChip(Packaged):
         for board in ("ecp5-85f", "nothing"):
             said = self.call(TROIKA, "synth", "--board", board, "--", self.steps, status=1).stderr
             self.assertIn("ulx3s, vitis, zynq", said)
+
+
+class DeviceTree(Case):
+    """The manual's example, under the rules of Linux's drivers/of and of its binding."""
+
+    def numbers(self, node: str, name: str) -> list[int]:
+        return [int(word) for word in self.call("fdtget", "-tu", "dtb", node, name).stdout.split()]
+
+    def test_the_memory_of_the_design_is_reserved(self) -> None:
+        manual = (HERE.parents[1] / "docs/boards.md").read_text()
+        [example] = re.findall(r"```dts\n(.*?)```", manual, re.DOTALL)
+        (self.folder / "dts").write_text(f"/dts-v1/;\n{example}")
+        self.assertEqual(self.call("dtc", "-I", "dts", "-O", "dtb", "-o", "dtb", "dts").stderr, "")
+
+        for cells in ("#address-cells", "#size-cells"):
+            self.assertEqual(self.numbers("/reserved-memory", cells), self.numbers("/", cells))
+        self.assertEqual(self.numbers("/reserved-memory", "ranges"), [])
+        self.assertEqual(self.numbers("/reserved-memory/buffers", "no-map"), [])
+        second_map = self.numbers("/design", "reg")[2:]
+        self.assertEqual(self.numbers("/reserved-memory/buffers", "reg"), second_map)
 
 
 if __name__ == "__main__":

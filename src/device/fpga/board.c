@@ -45,6 +45,7 @@ static const Field fields[] = {
     {NULL, "clock_pin", AT(clock_pin), .is_for_open_flow = true},
     {NULL, "rx_pin", AT(rx_pin), .is_for_open_flow = true},
     {NULL, "tx_pin", AT(tx_pin), .is_for_open_flow = true},
+    {NULL, "pull_up_pins", AT(pull_up_pins)},
     {"TROIKA_FPGA_WATCHDOG", NULL, AT(watchdog_cycles), 1000000, 0, UINT32_MAX},
     {"TROIKA_FPGA_MAX_CYCLES", NULL, AT(max_cycles), 0, 0, INT64_MAX},
     {"TROIKA_FPGA_SEED", NULL, AT(seed), 0, 1, INT32_MAX},

@@ -35,6 +35,7 @@ typedef struct Board {
     BoardFlow flow;
     BoardWord flow_name, link;
     BoardWord part, chip, package, loader, clock_pin, rx_pin, tx_pin; /* of the open flow */
+    BoardWord pull_up_pins; /* that other chips must find high, with commas between */
     int64_t clock_hz, baud;
 
     const char *hardware;    /* the folder of its designs, or NULL to simulate */

@@ -6,7 +6,6 @@
 #include "base/settings.h"
 #include "device/fpga/links/link.h"
 #include "device/fpga/memory.h"
-#include "hls/mount.h"
 #include "hls/registers.h"
 
 #include <inttypes.h>
@@ -138,7 +137,7 @@ static bool hardware_load(Transport *t, const HlsDesign *design, LoadOptions opt
                                   "only one of it; call it from one function");
     if (options.keeps_state) LIST_PUSH(t->arena, t->with_state, design->identity);
     Arena *arena = arena_new();
-    LinkDesign wanted = {design->identity, hls_mounted_name(arena, design->name, design->identity),
+    LinkDesign wanted = {design->identity, arena_strdup(arena, design->name),
                          hls_folder_of(arena, t->folder, design)};
     *out = NEW(arena, Loaded);
     **out = (Loaded){arena, t, wanted, options.keeps_state};

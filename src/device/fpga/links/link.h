@@ -12,7 +12,7 @@ typedef struct Link Link; /* each kind defines its own */
 /* The design that is wanted. */
 typedef struct LinkDesign {
     uint64_t identity;
-    const char *name;   /* of its mounted module */
+    const char *name;   /* from which that of its mounted module is made */
     const char *folder; /* where `troika synth` left it */
 } LinkDesign;
 

@@ -3,6 +3,7 @@
 #include "base/library.h"
 #include "base/settings.h"
 #include "device/fpga/links/link.h"
+#include "hls/mount.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -122,12 +123,15 @@ static bool xrt_choose(Link *l, const LinkDesign *design, Error *err)
                          "XRT cannot load %s; see that it is for this card's platform, and that "
                          "the card is free",
                          path);
-    l->kernel = l->xrt.xrtPLKernelOpenExclusive(l->card, uuid, design->name);
+    const char *names[] = {hls_mounted_name(l->arena, design->name, design->identity),
+                           hls_long_mounted_name(l->arena, design->name, design->identity)};
+    for (int i = 0; i < COUNT_OF(names) && !l->kernel; i++)
+        l->kernel = l->xrt.xrtPLKernelOpenExclusive(l->card, uuid, names[i]);
     return l->kernel ||
            error_set(
                err,
                "%s has no kernel %s, or another program is using it; build it again in its folder",
-               path, design->name);
+               path, names[0]);
 }
 
 static bool xrt_reserve(Link *l, uint64_t size_bytes, LinkWindow *window, Error *err)
