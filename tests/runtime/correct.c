@@ -178,6 +178,40 @@ static void scalars_as_temporaries(void)
     for (i = 0; i < N; i++) EXPECT(a[i] == i * i && untouched == 5);
 }
 
+static void parts_that_suffice(void)
+{
+    int a[N], found = 0, where, unused;
+    for (int i = 0; i < N; i++) a[i] = 1;
+#pragma omp target map(to : a) map(from : a[0 : 1]) /* a sum in place */
+    for (int i = N - 1; i > 0; i--) a[i - 1] += a[i];
+    EXPECT(a[0] == N);
+#pragma omp target data map(to : a)
+    {
+#pragma omp target teams distribute parallel for
+        for (int i = 0; i < N; i++) a[i] += i;
+#pragma omp target update from(a[N - 4 : 4]) /* a sample */
+    }
+#pragma omp target teams distribute parallel for map(to : a) map(from : a[1 : N - 2])
+    for (int i = 1; i < N - 1; i++) a[i] = i;
+#pragma omp target map(to : a) map(found) map(from : where, unused)
+    if (a[1] < 0) found = where = 1;
+    EXPECT(a[N - 1] == N && !(found && where));
+}
+
+/* Its numbers look like the headers of malloc's blocks. */
+static void sections_within_allocations(void)
+{
+    size_t *words = malloc(N * sizeof *words), sum = 0;
+    char *token = malloc(1);
+    for (int i = 0; i < N; i++) words[i] = 33;
+    size_t *tail = words + 2;
+#pragma omp target map(to : tail[0 : N - 2]) map(alloc : token[0 : 1]) map(sum)
+    sum = tail[N - 3];
+#pragma omp target enter data map(alloc : token[0 : 64])
+#pragma omp target exit data map(release : token[0 : 64])
+    EXPECT(sum == 33);
+}
+
 int main(int argc, char **argv)
 {
     MODE(elements_never_written);
@@ -192,4 +226,6 @@ int main(int argc, char **argv)
     MODE(order_of_atomics);
     MODE(addresses_as_results);
     MODE(host_works_on_its_own_copy);
+    MODE(parts_that_suffice);
+    MODE(sections_within_allocations);
 }

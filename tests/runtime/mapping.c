@@ -109,6 +109,47 @@ static void delete_ignores_the_count(void)
     EXPECT(!omp_target_is_present(a, 0));
 }
 
+static void empty_sections_count(void)
+{
+    int *a = counting(), *inner = a + 3;
+#pragma omp target enter data map(to : a[0 : 8])
+#pragma omp target enter data map(alloc : inner[0 : 0])
+#pragma omp target exit data map(release : a[0 : 8])
+#pragma omp target data map(present, to : a[ : 0])
+    EXPECT(omp_target_is_present(a, 0));
+#pragma omp target exit data map(release : a[ : 0])
+    EXPECT(!omp_target_is_present(a, 0));
+#pragma omp target enter data map(to : a[0 : 8])
+#pragma omp target enter data map(to : a[0 : 8])
+#pragma omp target exit data map(delete : inner[ : 0])
+    EXPECT(!omp_target_is_present(a, 0));
+}
+
+/* The tasks may be deferred until something waits for them. */
+static void copies_wait_for_their_dependences(void)
+{
+    int host = omp_get_initial_device(), first = 0, second = 0, got[2][2] = {{0}};
+    int *d = omp_target_alloc(sizeof got, 0);
+    const size_t column[] = {2, 1}, two[] = {2, 2}, zero[] = {0, 0}, right[] = {0, 1};
+    omp_depend_t after[2];
+#pragma omp depobj(after[0]) depend(in : first)
+#pragma omp depobj(after[1]) depend(in : second)
+#pragma omp parallel num_threads(1)
+    {
+#pragma omp task depend(out : second)
+        second = 7;
+        EXPECT(omp_target_memset_async(d, 1, sizeof got, 0, 1, after) == d);
+        EXPECT(!omp_target_memcpy_async(d, &second, sizeof *d, 0, 0, 0, host, 2, after));
+        EXPECT(!omp_target_memcpy_rect_async(got, d, sizeof *d, 2, column, right, zero, two, two,
+                                             host, 0, 0, NULL));
+#pragma omp taskwait
+    }
+    EXPECT(got[0][0] == first && got[0][1] == 7 && got[1][1] == 0x01010101);
+    EXPECT(omp_target_memset((char *)d + 1, 2, 1, 0) && !omp_pause_resource(omp_pause_soft, 0));
+    EXPECT(!omp_target_memcpy(&first, d, sizeof *d, 0, 0, host, 0) && first == 0x207);
+    omp_target_free(d, 0);
+}
+
 static void device_memory(void)
 {
     int host = omp_get_initial_device(), *a = counting(), corner[2][2];
@@ -168,6 +209,8 @@ int main(int argc, char **argv)
     MODE(members_keep_their_alignment);
     MODE(globals);
     MODE(delete_ignores_the_count);
+    MODE(empty_sections_count);
+    MODE(copies_wait_for_their_dependences);
     MODE(device_memory);
     MODE(on_the_host);
     MODE(host_threads);

@@ -145,6 +145,65 @@ static void changed_on_both_sides(void)
     }
 }
 
+static void absent_though_empty(void)
+{
+#pragma omp target update to(present : a[0 : 0])
+}
+
+static void too_long(void)
+{
+    float *middle = a + N / 2;
+#pragma omp target enter data map(to : middle[0 : N])
+}
+
+static void too_long_for_a_large_block(void)
+{
+    c = calloc(1 << 20, sizeof *c);
+#pragma omp target enter data map(alloc : c[0 : 2 << 20])
+#pragma omp target update from(c[0 : 2 << 20])
+}
+
+static void too_long_for_an_array(void)
+{
+    float few[8] = {0};
+    int n = (int)b[9];
+#pragma omp target enter data map(to : few[0 : n])
+}
+
+static void part_copied_back(void)
+{
+#pragma omp target teams distribute parallel for map(to : a[0 : N]) map(from : a[0 : 10])
+    for (int i = 0; i < N; i++) a[i] += 1;
+}
+
+static void part_updated(void)
+{
+#pragma omp target data map(to : a[0 : N])
+    {
+#pragma omp target teams distribute parallel for
+        for (int i = 0; i < N; i++) a[i] += 1;
+#pragma omp target update from(a[N / 2 : N / 2])
+    }
+}
+
+static void needless_from(void)
+{
+    int steps = 3;
+#pragma omp target map(a[0 : N]) map(from : steps)
+    a[0] = 1;
+    printf("%d\n", steps);
+}
+
+static void hosts_half_destroyed(void)
+{
+#pragma omp target data map(from : a[0 : N])
+    {
+#pragma omp target teams distribute parallel for
+        for (int i = 0; i < N / 2; i++) a[i] = 1;
+        for (int i = N / 2; i < N; i++) a[i] = 1;
+    }
+}
+
 int main(int argc, char **argv)
 {
     a = malloc(N * sizeof *a), b = malloc(N * sizeof *b), c = malloc(N * sizeof *c);
@@ -164,6 +223,14 @@ int main(int argc, char **argv)
     MODE(scalar_reduction);
     MODE(steps_that_feed_each_other);
     MODE(changed_on_both_sides);
+    MODE(absent_though_empty);
+    MODE(too_long);
+    MODE(too_long_for_a_large_block);
+    MODE(too_long_for_an_array);
+    MODE(part_copied_back);
+    MODE(part_updated);
+    MODE(needless_from);
+    MODE(hosts_half_destroyed);
     MODE(grown);
     MODE(negative);
     MODE(freed_twice);

@@ -1,6 +1,13 @@
 add_program_test(runtime/abi_1 SOURCES abi_1.c)
 add_program_test(runtime/mapping SOURCES mapping.c DEVICES interp cpu cuda opencl)
 add_program_test(runtime/mapping_unchecked BUILT_BY runtime/mapping ENVIRONMENT TROIKA_CHECK=0)
+add_program_test(runtime/two_devices SOURCES two_devices.c ARGS separate_data
+                 DEVICES interp cpu cuda opencl)
+foreach(mode one_is_the_default one_finds_the_defaults_data host_as_the_default)
+  add_program_test(runtime/two_devices_${mode} BUILT_BY runtime/two_devices DEVICES cpu ARGS ${mode})
+endforeach()
+add_program_test(runtime/two_devices_invalid BUILT_BY runtime/two_devices DEVICES cpu ARGS invalid
+                 STATUS 1 SAYS "the device number is omp_invalid_device")
 
 add_program_test(check/correct SOURCES correct.c DEVICES interp cpu cuda opencl)
 
@@ -44,6 +51,14 @@ expect_failure(check/mistake scalar_reduction "error: ...'change'...map(tofrom: 
 expect_failure(check/mistake steps_that_feed_each_other "error: ...'b'...never copied back")
 add_program_test(check/mistake_both_sides BUILT_BY check/mistake DEVICES cpu
                  ARGS changed_on_both_sides SAYS "note: ...stale copy of 'a'...a[7]")
+expect_failure(check/mistake absent_though_empty "'a' must be present")
+expect_failure(check/mistake too_long "section of 'middle' has 100 elements...at most 5...too long")
+expect_failure(check/mistake too_long_for_a_large_block "section of 'c' has 2097152...at most 104")
+expect_failure(check/mistake too_long_for_an_array "section of 'few' has 9 elements...at most 8;")
+expect_failure(check/mistake part_copied_back "error: ...writes a[0:100]...only a[0:10] is copied back")
+expect_failure(check/mistake part_updated "error: ...only a[50:50] is copied back...name a[0:100]")
+expect_failure(check/mistake needless_from "error: 'steps' is copied back...out of the `from` clause")
+expect_failure(check/mistake hosts_half_destroyed "error: ...nothing was put in a[50]...destroyed")
 expect_failure(check/mistake grown "'a' is named with 400 bytes...a mapping of 200 bytes")
 expect_failure(check/mistake negative "the section of 'a' has a negative length")
 expect_failure(check/mistake freed_twice "omp_target_free...freed already")
