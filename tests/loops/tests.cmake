@@ -1,0 +1,1 @@
+add_program_test(loops/extremes SOURCES extremes.c DEVICES interp cpu cuda opencl)
