@@ -162,14 +162,24 @@ static Block *mirrored_block_at(uint64_t address)
     return block && block->is_mirrored ? block : NULL;
 }
 
-/* A pointer that is in no block may have been moved out of any, as `slab - first` is. And where
- * registered blocks touch, one pointer may serve both. */
+static bool has_registered_rival(const Block *own)
+{
+    for (const Block *block = block_after(0); block; block = block_after(block->span.end))
+        if (block != own && block->is_mirrored && block->kind == BLOCK_REGISTERED) return true;
+    return false;
+}
+
+/* A pointer that is in no block may have been moved out of any, as `slab - first` is. Registered
+ * blocks lie where the program has put them, so such a pointer may have landed in the middle of
+ * another, and where they touch, one pointer may serve both. */
 static bool tells_its_block(uint64_t address)
 {
     const Block *block = block_at(address);
-    if (!block || !block->is_mirrored) return block || !address;
-    const Block *before = block_after(block->span.start - 1), *after = block_after(block->span.end);
-    return before == block && (!after || after->span.start != block->span.end);
+    if (!block) return !address;
+    if (!block->is_mirrored || block->kind != BLOCK_REGISTERED) return true;
+    if (address != block->span.start) return !has_registered_rival(block);
+    const Block *after = block_after(block->span.end);
+    return block_after(address - 1) == block && (!after || after->span.start != block->span.end);
 }
 
 static bool can_redirect(const GridKernel *k, const IrArg *args)
