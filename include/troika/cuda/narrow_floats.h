@@ -21,7 +21,7 @@ TROIKA_BOTH float __troika_to_odd(double x)
     return __troika_float((__troika_word(near) - (fabs(near) > fabs(x))) | 1);
 }
 TROIKA_BOTH float __troika_to_odd(int x) { return x > -(1 << 24) && x < 1 << 24 ? (float)x : __troika_to_odd((double)x); }
-template <class N> TROIKA_BOTH float __troika_to_odd(N x) { return __troika_to_odd((double)x); }
+template <class Number> TROIKA_BOTH float __troika_to_odd(Number x) { return __troika_to_odd((double)x); }
 
 TROIKA_BOTH unsigned __troika_round_off(unsigned word, int bits) { return (word + (1u << (bits - 1)) - 1 + (word >> bits & 1)) >> bits; }
 
@@ -52,6 +52,13 @@ TROIKA_BOTH float __troika_from_half(unsigned short bits)
     return __troika_float(TROIKA_OR_INSTRUCTION("from_half", bits, word | (unsigned)(bits & 0x8000) << 16));
 }
 
+/* Unlike a float, such a number saturates in integers of 8 and 16 bits too. */
+template <class Integer> TROIKA_BOTH Integer __troika_to_small_integer(float x)
+{
+    const int mask = (1 << 8 * sizeof(Integer)) - 1, most = (Integer)-1 < 0 ? mask >> 1 : mask, least = most - mask;
+    return x >= most ? most : x <= least ? least : x == x ? (int)x : 0;
+}
+
 /* T is the type, T2 a pair of them, and `name` what functions call it. */
 #define TROIKA_NARROW_TYPES(T, T2, name) \
     struct __align__(2) T##_raw { unsigned short x; }; \
@@ -61,9 +68,11 @@ TROIKA_BOTH float __troika_from_half(unsigned short bits)
         T() = default; \
         __host__ __device__ T(T##_raw raw) : __x(raw.x) {} \
         __host__ __device__ T(float x) : __x(__troika_to_##name(x)) {} \
-        template <class N, class = typename std::enable_if<std::is_arithmetic<N>::value>::type> \
-        __host__ __device__ T(N x) : __x(__troika_to_##name(__troika_to_odd(x))) {} \
+        template <class Number, class = typename std::enable_if<std::is_arithmetic<Number>::value>::type> \
+        __host__ __device__ T(Number x) : __x(__troika_to_##name(__troika_to_odd(x))) {} \
         __host__ __device__ operator float() const { return __troika_from_##name(__x); } \
+        template <class Integer, class = typename std::enable_if<std::is_integral<Integer>::value && sizeof(Integer) <= 2 && !std::is_same<Integer, bool>::value>::type> \
+        __host__ __device__ operator Integer() const { return __troika_to_small_integer<Integer>(__troika_from_##name(__x)); } \
         __host__ __device__ operator T##_raw() const { return T##_raw{__x}; } \
     }; \
     struct __align__(4) T2 { \
@@ -135,8 +144,8 @@ TROIKA_BOTH float __troika_from_half(unsigned short bits)
     TROIKA_BOTH T2 __troika_fma(T2 a, T2 b, T2 c) { return T2(__troika_fma(a.x, b.x, c.x), __troika_fma(a.y, b.y, c.y)); } \
     TROIKA_BOTH T __hfma(T a, T b, T c) { return __troika_fused(a.__x, b.__x, c.__x, __troika_fma(a, b, c)); } \
     TROIKA_BOTH T2 __hfma2(T2 a, T2 b, T2 c) { return __troika_fused(__troika_bits(a), __troika_bits(b), __troika_bits(c), __troika_fma(a, b, c)); } \
-    TROIKA_BOTH T __hmax(T a, T b) { return fmaxf(a, b); } \
-    TROIKA_BOTH T __hmin(T a, T b) { return fminf(a, b); } \
+    TROIKA_BOTH T __hmax(T a, T b) { return a == b ? T(T##_raw{(unsigned short)(a.__x & b.__x)}) : T(fmaxf(a, b)); } /* +0 > -0 */ \
+    TROIKA_BOTH T __hmin(T a, T b) { return a == b ? T(T##_raw{(unsigned short)(a.__x | b.__x)}) : T(fminf(a, b)); } \
     TROIKA_BOTH T2 __hmax2(T2 a, T2 b) { return T2(__hmax(a.x, b.x), __hmax(a.y, b.y)); } \
     TROIKA_BOTH T2 __hmin2(T2 a, T2 b) { return T2(__hmin(a.x, b.x), __hmin(a.y, b.y)); } \
     TROIKA_BOTH bool __hisnan(T a) { return a != a; } \

@@ -7,6 +7,9 @@
 
 #include "ir/math.h"
 
+#include <math.h>
+#include <string.h>
+
 enum { MOST_REPEATED_NODES = 16 };
 
 /* A small operand is written out at each use, since a loop whose test needs a statement of its own
@@ -84,4 +87,16 @@ IrNode *total_conversion(Lower *l, IrType integer, IrNode *number)
     if (!ir_is_signed(integer)) wide = unsigned_like(wide);
     number = repeatable(l, "number", number);
     return lower_fold(l, ir_math(l->b, ir_math_saturating(wide.scalar), &number));
+}
+
+/* lrint and lround saturate as a cast does, and Bessel functions have no negative orders. */
+IrNode *total_math(Lower *l, const IrMath *math, IrNode **args)
+{
+    if (math->signature[0] == 'l')
+        return total_conversion(l, ir_type(IR_I64),
+                                ir_math(l->b, ir_math_named(math->name + strlen("l")), args));
+    IrNode *call = ir_math(l->b, math, args);
+    if (!starts_with(math->name, "bessel_")) return call;
+    IrNode *nan = ir_const(l->b, call->type, ir_float_value(call->type.scalar, NAN));
+    return choice(l, with(l, IR_LT, args[1], 0), nan, call);
 }

@@ -83,9 +83,10 @@ template <class T> __host__ __device__ inline decltype(sqrt(T())) rsqrt(T x) { r
 /* sin(pi * (x + quarters / 2)), with x reduced exactly. */
 TROIKA_ANYWHERE double __troika_sinpi(double x, int quarters)
 {
-    double halves = rint(2 * x), angle = M_PI * (x - halves / 2);
-    int quadrant = ((int)fmod(halves, 4.0) + quarters) & 3;
+    double turn = fmod(x, 2.0), halves = rint(2 * turn), angle = M_PI * (turn - halves / 2);
+    int quadrant = ((int)halves + quarters) & 3;
     double size = quadrant & 1 ? cos(angle) : sin(angle);
+    if (size == 0) return quarters ? 0 : copysign(0.0, x);
     return quadrant & 2 ? -size : size;
 }
 
@@ -114,15 +115,21 @@ TROIKA_REAL(rcbrt, 1 / cbrt(x))
 TROIKA_REAL(normcdf, erfc(-x * M_SQRT1_2) / 2)
 TROIKA_REAL(erfinv, __troika_erf_inverse(x, 1 - fabs(x)))
 TROIKA_REAL(erfcinv, __troika_erf_inverse(1 - x, x > 1 ? 2 - x : x))
-TROIKA_REAL(normcdfinv, -M_SQRT2 * erfcinv(2 * x))
+TROIKA_REAL(normcdfinv, x == 0.5 ? 0 : -M_SQRT2 * erfcinv(2 * x))
+
+/* Numbers are multiplied by this where their norm may overflow though its reciprocal exists. */
+template <class T> __device__ inline T __troika_norm_scale(T x, T y, T z = 0, T w = 0)
+{
+    return fabs(x) + fabs(y) + fabs(z) + fabs(w) > 1 ? 0.25 : 1;
+}
 
 #define TROIKA_SEVERAL(suffix, T) \
     TROIKA_ANYWHERE void sincospi##suffix(T x, T *sine, T *cosine) { *sine = __troika_sinpi(x, 0), *cosine = __troika_sinpi(x, 1); } \
-    TROIKA_DEVICE T rhypot##suffix(T x, T y) { return 1 / hypot(x, y); } \
+    TROIKA_DEVICE T rhypot##suffix(T x, T y) { T s = __troika_norm_scale(x, y); return s / hypot(s * x, s * y); } \
     TROIKA_DEVICE T norm3d##suffix(T x, T y, T z) { return hypot(hypot(x, y), z); } \
     TROIKA_DEVICE T norm4d##suffix(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); } \
-    TROIKA_DEVICE T rnorm3d##suffix(T x, T y, T z) { return 1 / norm3d##suffix(x, y, z); } \
-    TROIKA_DEVICE T rnorm4d##suffix(T x, T y, T z, T w) { return 1 / norm4d##suffix(x, y, z, w); }
+    TROIKA_DEVICE T rnorm3d##suffix(T x, T y, T z) { T s = __troika_norm_scale(x, y, z); return s / norm3d##suffix(s * x, s * y, s * z); } \
+    TROIKA_DEVICE T rnorm4d##suffix(T x, T y, T z, T w) { T s = __troika_norm_scale(x, y, z, w); return s / norm4d##suffix(s * x, s * y, s * z, s * w); }
 TROIKA_SEVERAL(, double)
 TROIKA_SEVERAL(f, float)
 TROIKA_ANYWHERE void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
