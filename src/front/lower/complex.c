@@ -1,9 +1,8 @@
 /* Complex numbers, as arrays of two that the optimiser turns back into scalars.
  *
- * Products and quotients follow -fcx-fortran-rules: a NaN result is not rescued to an infinity. */
+ * Products and quotients give the infinities and zeroes of C11's G.5.1 where the plain formulas
+ * give NaNs, unless the user's flags waive that. */
 #include "front/lower/lower.h"
-
-#include "ir/math.h"
 
 /* Both are pinned. `imaginary` is NULL for a real operand, which C does not widen. */
 typedef struct Parts {
@@ -65,27 +64,47 @@ static Parts product(Lower *l, Parts a, Parts b)
                          apply(l, IR_MUL, a.imaginary, b.real))};
 }
 
-static IrNode *magnitude(Lower *l, const IrNode *x)
-{
-    return ir_math(l->b, ir_math_named("fabs"), (IrNode *const[]){lower_again(l, x)});
-}
-
-/* Both numbers are multiplied by the divisor's conjugate over its larger part, so that no square
- * can overflow. */
+/* For integers, and for a real divisor. */
 static Parts quotient(Lower *l, Parts a, Parts b)
 {
     if (b.imaginary) {
-        IrNode *scale = ir_number(l->b, b.real->type, 1);
-        if (ir_is_float(scale->type))
-            scale = ir_binary(l->b, IR_MAX, magnitude(l, b.real), magnitude(l, b.imaginary));
-        scale = lower_pin(l, "scale", scale);
-        Parts by = {
-            lower_pin(l, "re", apply(l, IR_DIV, b.real, scale)),
-            lower_pin(l, "im", apply(l, IR_DIV, apply(l, IR_SUB, NULL, b.imaginary), scale))};
-        a = product(l, a, by);
-        b.real = lower_pin(l, "divisor", product(l, b, by).real);
+        Parts conjugate = {b.real, apply(l, IR_SUB, NULL, b.imaginary)};
+        a = product(l, a, conjugate);
+        b.real = lower_pin(l, "divisor", product(l, b, conjugate).real);
     }
     return (Parts){apply(l, IR_DIV, a.real, b.real), apply(l, IR_DIV, a.imaginary, b.real)};
+}
+
+static Value number_of(Lower *l, CType *type, Parts parts)
+{
+    return complex_make(l, type, lower_again(l, parts.real),
+                        parts.imaginary ? lower_again(l, parts.imaginary)
+                                        : ir_number(l->b, parts.real->type, 0));
+}
+
+/* The functions are in complex_library.c. */
+static Value call(Lower *l, const char *name, CType *type, Parts a, Parts b)
+{
+    static const char *const suffixes[] = {[IR_F32] = "f", [IR_F64] = "", [IR_LONG_DOUBLE] = "l"};
+    Decl *function =
+        library_function(l, arena_printf(l->arena, "%s%s", name, suffixes[a.real->type.scalar]));
+    return lower_invoke_with(l, function, (Value[]){number_of(l, type, a), number_of(l, type, b)});
+}
+
+/* The imaginary part is tested apart, so that an ordinary product pays for one comparison. */
+static Value floating_product(Lower *l, CType *type, Parts a, Parts b)
+{
+    Value result = number_of(l, type, product(l, a, b));
+    IrNode *outer = l->block;
+    for (int part = 0; part < 2; part++) {
+        IrNode *value = part_as(l, result, part, type->element);
+        IrNode *is_nan = ir_if(l->b, apply(l, IR_NE, value, value), NULL, NULL);
+        lower_emit(l, is_nan);
+        lower_enter(l, ir_kid(is_nan, 1));
+    }
+    lower_assign(l, result, call(l, "special_product", type, a, b));
+    lower_enter(l, outer);
+    return result;
 }
 
 static Value equality(Lower *l, bool wants_equal, Parts a, Parts b, CType *result)
@@ -105,6 +124,12 @@ Value complex_arithmetic(Lower *l, int op, Value left, Value right, CType *resul
     Parts a = parts_of(l, left, type->element), b = parts_of(l, right, type->element), made;
     if (op == CXBinaryOperator_EQ || op == CXBinaryOperator_NE)
         return equality(l, op == CXBinaryOperator_EQ, a, b, result);
+    bool is_floating = ir_is_float(a.real->type);
+    if (op == CXBinaryOperator_Div && is_floating && b.imaginary)
+        return call(l, l->has_limited_range ? "finite_quotient" : "quotient", type, a, b);
+    if (op == CXBinaryOperator_Mul && is_floating && a.imaginary && b.imaginary &&
+        !l->has_limited_range)
+        return floating_product(l, type, a, b);
     if (op == CXBinaryOperator_Mul) {
         made = product(l, a, b);
     } else if (op == CXBinaryOperator_Div) {

@@ -2,13 +2,15 @@
  *
  * The text is parsed after the user's and lowered like it, so a call to strlen from device code
  * becomes one to __troika_strlen. The host compiler never sees it. */
-#include "front/lower/lower.h"
+#include "front/lower/library.h"
 
 #include "base/text.h"
+#include "front/lower/lower.h"
 
+#include <float.h>
 #include <string.h>
 
-#define SOURCE(...) #__VA_ARGS__ "\n"
+#define SPELLED(macro) SOURCE(macro)
 
 static const char prefix[] = "__troika_";
 
@@ -97,8 +99,7 @@ static const char *const plain_functions[] = {
     SOURCE(static int __troika_islessgreater(double a, double b) { return a < b || a > b; }),
 };
 
-/* Once for each floating type, with REAL as that type and $ as the suffix of its functions. The
- * first rows declare operations of the IR that libm has no name for. */
+/* The first rows declare operations of the IR that libm has no name for. */
 static const char *const floating_functions[] = {
     SOURCE(REAL frexp_fraction$(REAL); int frexp_exponent$(REAL); REAL modf_fraction$(REAL);),
     SOURCE(int remquo_quotient$(REAL, REAL); int lgamma_sign$(REAL);),
@@ -108,96 +109,72 @@ static const char *const floating_functions[] = {
         return frexp_fraction$(x);
     }),
     SOURCE(static REAL __troika_modf$(REAL x, REAL *whole) {
-        *whole = __builtin_trunc$(x);
+        *whole = @trunc(x);
         return modf_fraction$(x);
     }),
     SOURCE(static REAL __troika_remquo$(REAL x, REAL y, int *quotient) {
         *quotient = remquo_quotient$(x, y);
-        return __builtin_remainder$(x, y);
+        return @remainder(x, y);
     }),
     SOURCE(static REAL __troika_lgamma$_r(REAL x, int *sign) {
         *sign = lgamma_sign$(x);
-        return __builtin_lgamma$(x);
+        return @lgamma(x);
     }),
     SOURCE(static REAL __troika_jn$(int n, REAL x) { return bessel_j$(x, n); }),
     SOURCE(static REAL __troika_yn$(int n, REAL x) { return bessel_y$(x, n); }),
     SOURCE(static REAL __troika_scalbln$(REAL x, long n) {
-        return __builtin_ldexp$(x, n > 99999 ? 99999 : n < -99999 ? -99999 : (int)n);
+        return @ldexp(x, n > 99999 ? 99999 : n < -99999 ? -99999 : (int)n);
     }),
-    SOURCE(static REAL __troika_powi$(REAL x, int n) { return __builtin_pow$(x, n); }),
+    SOURCE(static REAL __troika_powi$(REAL x, int n) { return @pow(x, n); }),
     SOURCE(static void __troika_sincos$(REAL x, REAL *sine, REAL *cosine) {
-        *sine = __builtin_sin$(x);
-        *cosine = __builtin_cos$(x);
+        *sine = @sin(x);
+        *cosine = @cos(x);
     }),
-    SOURCE(static REAL __troika_creal$(_Complex REAL z) { return __real__ z; }),
-    SOURCE(static REAL __troika_cimag$(_Complex REAL z) { return __imag__ z; }),
-    SOURCE(static _Complex REAL __troika_conj$(_Complex REAL z) { return ~z; }),
-    SOURCE(static REAL __troika_cabs$(_Complex REAL z) { return __builtin_hypot$(__real__ z, __imag__ z); }),
-    SOURCE(static REAL __troika_carg$(_Complex REAL z) { return __builtin_atan2$(__imag__ z, __real__ z); }),
-    SOURCE(static _Complex REAL __troika_cexp$(_Complex REAL z) {
-        REAL length = __builtin_exp$(__real__ z), angle = __imag__ z;
-        return __builtin_complex(length * __builtin_cos$(angle), length * __builtin_sin$(angle));
-    }),
-    SOURCE(static _Complex REAL __troika_clog$(_Complex REAL z) {
-        return __builtin_complex(__builtin_log$(__troika_cabs$(z)), __troika_carg$(z));
-    }),
-    SOURCE(static _Complex REAL __troika_cpow$(_Complex REAL z, _Complex REAL w) {
-        return z == 0 && w != 0 ? z : w == 0 ? w + 1 : __troika_cexp$(w * __troika_clog$(z));
-    }),
-    SOURCE(static _Complex REAL __troika_csqrt$(_Complex REAL z) {
-        REAL x = __real__ z, y = __imag__ z;
-        REAL large = __builtin_sqrt$((__troika_cabs$(z) + __builtin_fabs$(x)) / 2);
-        REAL small = large == 0 ? 0 : __builtin_fabs$(y) / (2 * large);
-        return __builtin_complex(x < 0 ? small : large, __builtin_copysign$(x < 0 ? large : small, y));
-    }),
-    SOURCE(static _Complex REAL __troika_csinh$(_Complex REAL z) {
-        REAL x = __real__ z, y = __imag__ z;
-        return __builtin_complex(__builtin_sinh$(x) * __builtin_cos$(y), __builtin_cosh$(x) * __builtin_sin$(y));
-    }),
-    SOURCE(static _Complex REAL __troika_ccosh$(_Complex REAL z) {
-        REAL x = __real__ z, y = __imag__ z;
-        return __builtin_complex(__builtin_cosh$(x) * __builtin_cos$(y), __builtin_sinh$(x) * __builtin_sin$(y));
-    }),
-    SOURCE(static _Complex REAL __troika_csin$(_Complex REAL z) {
-        _Complex REAL w = __troika_csinh$(__builtin_complex(-__imag__ z, __real__ z));
-        return __builtin_complex(__imag__ w, -__real__ w);
-    }),
-    SOURCE(static _Complex REAL __troika_ccos$(_Complex REAL z) {
-        return __troika_ccosh$(__builtin_complex(-__imag__ z, __real__ z));
-    }),
-    SOURCE(static _Complex REAL __troika_ctan$(_Complex REAL z) { return __troika_csin$(z) / __troika_ccos$(z); }),
-    SOURCE(static _Complex REAL __troika_ctanh$(_Complex REAL z) { return __troika_csinh$(z) / __troika_ccosh$(z); }),
 };
 // clang-format on
 
-static void instantiate(Text *text, const char *source, const char *type, const char *suffix)
+typedef struct Real {
+    const char *type, *suffix, *most, *least;
+} Real;
+
+/* The length of `word` if `source` starts with it, in which case `value` has been written. */
+static size_t expand(Text *text, const char *source, const char *word, const char *value)
 {
-    static const char placeholder[] = "REAL";
-    for (; *source; source++) {
-        if (starts_with(source, placeholder)) {
-            text_printf(text, "%s", type);
-            source += strlen(placeholder) - 1;
-        } else if (*source == '$') {
-            text_printf(text, "%s", suffix);
-        } else {
-            text_append(text, source, 1);
+    if (!starts_with(source, word)) return 0;
+    text_printf(text, "%s", value);
+    return strlen(word);
+}
+
+static void instantiate(Text *text, const char *source, const Real *real)
+{
+    for (size_t length; *source; source += length) {
+        length =
+            expand(text, source, "REAL", real->type) + expand(text, source, "$", real->suffix) +
+            expand(text, source, "MOST", real->most) + expand(text, source, "LEAST", real->least);
+        if (*source == '@') {
+            length = strcspn(source, "(");
+            text_printf(text, "__builtin_%.*s%s", (int)length - 1, source + 1, real->suffix);
         }
+        if (!length) text_append(text, source, length = 1);
     }
 }
 
 const char *library_source(Arena *arena, bool is_cxx)
 {
-    static const struct {
-        const char *type, *suffix;
-    } floats[] = {{"float", "f"}, {"double", ""}, {"long double", "l"}};
+    static const Real reals[] = {{"float", "f", SPELLED(FLT_MAX), SPELLED(FLT_MIN)},
+                                 {"double", "", SPELLED(DBL_MAX), SPELLED(DBL_MIN)},
+                                 {"long double", "l", SPELLED(LDBL_MAX), SPELLED(LDBL_MIN)}};
     Text text = {.arena = arena};
     text_printf(&text, "\n# 1 \"<C library>\" 3\n");
     if (is_cxx) text_printf(&text, "extern \"C\" {\n");
     for (int i = 0; i < COUNT_OF(plain_functions); i++)
         text_printf(&text, "%s", plain_functions[i]);
-    for (int f = 0; f < COUNT_OF(floats); f++)
+    for (const Real *real = reals; real < reals + COUNT_OF(reals); real++) {
         for (int i = 0; i < COUNT_OF(floating_functions); i++)
-            instantiate(&text, floating_functions[i], floats[f].type, floats[f].suffix);
+            instantiate(&text, floating_functions[i], real);
+        for (const char *const *row = library_complex_functions; *row; row++)
+            instantiate(&text, *row, real);
+    }
     if (is_cxx) text_printf(&text, "}\n");
     return text_string(&text);
 }

@@ -102,9 +102,10 @@ struct Lower {
     IrBuilder *b;
     const Dialect *dialect;
     void *dialect_state;
-    bool wraps;            /* -fwrapv */
-    const char *file_tag;  /* makes the symbols of static variables unique in the program */
-    bool is_whole_program; /* no other file's device code is linked with this one's */
+    bool wraps;             /* -fwrapv */
+    const char *file_tag;   /* makes the symbols of static variables unique in the program */
+    bool is_whole_program;  /* no other file's device code is linked with this one's */
+    bool has_limited_range; /* -fcx-limited-range: complex numbers are finite */
 
     jmp_buf *on_failure;
     Error error;
@@ -216,6 +217,7 @@ Value complex_arithmetic(Lower *l, int op, Value left, Value right, CType *resul
 IrNode *total_division(Lower *l, IrOp div_or_rem, IrNode *dividend, IrNode *divisor);
 IrNode *total_shift(Lower *l, IrOp op, IrNode *bits, IrNode *count);
 IrNode *total_conversion(Lower *l, IrType integer, IrNode *number);
+IrNode *total_math(Lower *l, const IrMath *math, IrNode **args); /* as CUDA's library has it */
 
 /* ---- vector.c: a scalar stands for all lanes ---- */
 
