@@ -164,6 +164,11 @@ const char *path_without_suffix(Arena *arena, const char *path)
     return dot ? arena_strndup(arena, path, (size_t)(dot - path)) : path;
 }
 
+bool path_is_hardware(const char *path)
+{
+    return input_kind(path, NULL, false) == ARG_HARDWARE;
+}
+
 bool path_has_suffix(const char *path, const char *suffix)
 {
     const char *dot = strrchr(path, '.');

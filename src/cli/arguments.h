@@ -48,6 +48,8 @@ static inline bool argument_is_input(const Argument *arg)
 /* "dir/a.b.c" gives "dir/a.b". */
 const char *path_without_suffix(Arena *arena, const char *path);
 
+bool path_is_hardware(const char *path);
+
 /* False for an option. */
 bool path_has_suffix(const char *path, const char *suffix);
 

@@ -151,11 +151,13 @@ static const char *preprocess(Driver *d, const Argument *source, const char *own
 /* Standard input can be read only once, and is needed twice. */
 static bool save_standard_input(Driver *d, Argument *source, Error *err)
 {
-    Text text = {.arena = d->arena};
-    text_line(&text, "#line 1 \"<stdin>\"");
+    Text given = {.arena = d->arena}, text = {.arena = d->arena};
     char piece[4096];
     for (size_t got; (got = fread(piece, 1, sizeof piece, stdin)) > 0;)
-        text_append(&text, piece, got);
+        text_append(&given, piece, got);
+    size_t mark_bytes = text_mark_bytes(text_string(&given));
+    text_line(&text, "#line 1 \"<stdin>\"");
+    text_append(&text, text_string(&given) + mark_bytes, given.length - mark_bytes);
     source->word = stand_in_path(d, source, ".c", err);
     return source->word && file_write(source->word, text.bytes, text.length, err);
 }

@@ -69,6 +69,13 @@ static bool add_file(Embedder *e, const char *name, const char *path, Error *err
     size_t size_bytes;
     const char *bytes = file_read(e->arena, path, &size_bytes, err);
     if (!bytes) return false;
+
+    /* The tools that get these files would stop at a NUL, and some stumble over a byte order mark.
+     */
+    if (strlen(bytes) != size_bytes && path_is_hardware(name))
+        return error_set(err, "%s holds NUL bytes, so it is no text; save it as UTF-8", path);
+    size_bytes -= text_mark_bytes(bytes);
+    bytes += text_mark_bytes(bytes);
     LIST_PUSH(e->arena, e->names, name);
     LIST_PUSH(e->arena, e->paths, path);
     text_printf(&e->rows, "    {");

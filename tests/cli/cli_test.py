@@ -93,7 +93,9 @@ class Driver(Case):
         self.assertIn("#pragma omp target", self.read("scale.i"))
         self.call(CC, "scale.i")
         self.assertEqual(self.call("./a.out"), "device 200\n")
-        self.call(CC, "-x", "c", "-", "-D", "FACTOR=5", "-foffload=nvptx-none", stdin=SCALE)
+        self.call(
+            CC, "-x", "c", "-", "-D", "FACTOR=5", "-foffload=nvptx-none", stdin="\ufeff" + SCALE
+        )
         self.assertEqual(self.call("./a.out"), "device 250\n")
 
     def test_plain_files_pass_through(self) -> None:
@@ -112,6 +114,18 @@ class Driver(Case):
         self.assertEqual(self.call("./my app", TROIKA_STATS="stats"), "device 100\n")
         self.assertEqual(json.loads(self.read("stats"))["kernels"][0]["file"], name)
         self.assertIn(name, self.call("readelf", "--debug-dump=decodedline", "-W", "my app"))
+
+    def test_a_cores_files_as_people_save_them(self) -> None:
+        formats = HERE.parent / "formats"
+        for path in ("sources/twice.c", "sources/twice.v", "0.1/twice.core"):
+            self.write(
+                Path(path).name, "\ufeff" + (formats / path).read_text().replace("\n", "\r\n")
+            )
+        self.write("flags", "\ufefftwice.c\r\ntwice.v\r\n")
+        self.call(CC, "@flags")
+        self.assertEqual(self.call("./a.out", TROIKA_DEVICE="fpga"), "right\n")
+        (self.folder / "twice.core").write_text("troika-core 1\n", encoding="utf-16")
+        self.assertRegex(self.call(CC, "@flags", status=1), "twice.core .* save it as UTF-8")
 
     def test_errors(self) -> None:
         self.write("bad.c", SCALE.replace("printf(", "nonsense = printf("))
