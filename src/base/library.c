@@ -1,7 +1,10 @@
 /* dlopen and dlsym over a table. */
 #include "base/library.h"
 
+#include "base/imports.h"
+
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <string.h>
 
 void *library_open(const char *const *names, const LibrarySymbol *symbols, void *table, Error *err)
@@ -11,6 +14,7 @@ void *library_open(const char *const *names, const LibrarySymbol *symbols, void 
         library = dlopen(names[i], RTLD_NOW | RTLD_LOCAL);
         if (!library && i == 0) error_set(err, "%s", dlerror());
     }
+    if (library) imports_protect(library);
     for (; library && symbols->name; symbols++) {
         void *function = dlsym(library, symbols->name);
         if (!function) {
@@ -21,4 +25,12 @@ void *library_open(const char *const *names, const LibrarySymbol *symbols, void 
         memcpy((char *)table + symbols->offset, (const void *)&function, sizeof function);
     }
     return library;
+}
+
+const void *library_c_function(const char *name)
+{
+    void *libm = dlopen(LIBM_SO, RTLD_LAZY); /* which needs libc */
+    const void *function = libm ? dlsym(libm, name) : NULL;
+    if (libm) dlclose(libm);
+    return function;
 }

@@ -16,4 +16,7 @@ typedef struct LibrarySymbol {
  * which end with a NULL name. Returns the handle for dlclose, or NULL. */
 void *library_open(const char *const *names, const LibrarySymbol *symbols, void *table, Error *err);
 
+/* The function of that name in libc or libm themselves, or NULL. */
+const void *library_c_function(const char *name);
+
 #endif

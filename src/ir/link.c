@@ -36,13 +36,13 @@ typedef struct Linker {
     Error *err;
 } Linker;
 
-static IrVar *global_parameter(Linker *l, Linked *func, const char *name, IrType type)
+static IrVar *global_parameter(Linker *l, Linked *func, const char *name, const IrVar *like)
 {
     int first = func->original->params.count;
     for (int i = 0; i < func->globals.count; i++)
         if (strcmp(func->globals.at[i], name) == 0) return func->copy->params.at[first + i];
-    const char *source_name = arena_strndup(l->scratch, name, strcspn(name, "@"));
-    IrVar *param = ir_var_new(&l->b, source_name, IR_VAR_FIXED, type);
+    const char *source_name = arena_strndup(l->scratch, like->name, strcspn(like->name, "@"));
+    IrVar *param = ir_var_new(&l->b, source_name, IR_VAR_FIXED, like->type);
     LIST_PUSH(l->scratch, func->globals, name);
     LIST_PUSH(l->b.module->arena, func->copy->params, param);
     return param;
@@ -63,7 +63,7 @@ static IrVar *bound_global(Linker *l, Linked *func, const IrNode *use)
     Place place = use->place.file ? use->place : func->original->place;
     const char *name =
         l->binder->global(l->binder->context, func->source.module, use->var->name, place, l->err);
-    return name ? global_parameter(l, func, name, use->var->type) : NULL;
+    return name ? global_parameter(l, func, name, use->var) : NULL;
 }
 
 static Source source_of(Linker *l, const IrModule *module)
@@ -191,9 +191,9 @@ static bool pass_globals(Linker *l, Linked *caller, const CallSite *site)
     int passed = site->call->kids.count - first - (site->call->op == IR_LAUNCH ? 2 : 0);
     l->b.place = site->call->place;
     for (int i = passed; i < callee->globals.count; i++) {
-        IrType type = callee->copy->params.at[first + i]->type;
-        IrVar *own = global_parameter(l, caller, callee->globals.at[i], type);
-        ir_append(&l->b, site->call, ir_cast(&l->b, type, ir_use(&l->b, own)));
+        const IrVar *param = callee->copy->params.at[first + i];
+        IrVar *own = global_parameter(l, caller, callee->globals.at[i], param);
+        ir_append(&l->b, site->call, ir_cast(&l->b, param->type, ir_use(&l->b, own)));
     }
     return passed < callee->globals.count;
 }

@@ -18,8 +18,7 @@ typedef struct IrBinder {
     IrDefinition (*function)(void *context, const IrModule *caller, const IrFunc *callee,
                              Place place, Error *err);
 
-    /* Returns the name with a suffix, after an @, that tells it from others of that name. Globals
-     * with one such name are one object. */
+    /* Returns a name for the object, which is the same in every module that means it. */
     const char *(*global)(void *context, const IrModule *user, const char *name, Place place,
                           Error *err);
     void *context;
@@ -27,9 +26,9 @@ typedef struct IrBinder {
 
 /* Returns a new module whose first function is the kernel, and which has no missing bodies and no
  * globals; or NULL. Each global that is reached becomes a further pointer parameter of the kernel,
- * and its name is appended to `globals` in the same order. The float rules are the strictest among
- * the modules that contribute code. No two of its functions have one name. It shares strings and
- * tables' data with the originals, which must outlive it. */
+ * and its bound name is appended to `globals` in the same order. The float rules are the strictest
+ * among the modules that contribute code. No two of its functions have one name. It shares strings
+ * and tables' data with the originals, which must outlive it. */
 IrModule *ir_link_bound(Arena *arena, const IrBinder *binder, IrDefinition kernel, Strings *globals,
                         Error *err);
 

@@ -28,6 +28,11 @@ static void grow(IrNames *names)
         if (old.entries[i].name) *probe(names, old.entries[i].name) = old.entries[i];
 }
 
+void *ir_name_find(const IrNames *names, const char *name)
+{
+    return names->capacity ? probe(names, name)->meaning : NULL;
+}
+
 void **ir_name_slot(IrNames *names, const char *name)
 {
     if (2 * names->count >= names->capacity) grow(names);

@@ -15,4 +15,7 @@ typedef struct IrNames {
  * borrowed, and the slot moves at the next call. */
 void **ir_name_slot(IrNames *names, const char *name);
 
+/* Adds nothing; NULL if the name has no meaning. */
+void *ir_name_find(const IrNames *names, const char *name);
+
 #endif

@@ -33,11 +33,13 @@ typedef struct TroikaCudaKernel {
     int is_guess; /* the name may also be that of another file's kernel */
 } TroikaCudaKernel;
 
+enum { TROIKA_CUDA_MANAGED = 1, TROIKA_CUDA_WEAK = 2 };
+
 typedef struct TroikaCudaSymbol {
     const char *symbol, *name, *layout; /* as in a TroikaGlobal */
     void *address;                      /* of the host's variable, which holds its first value */
     size_t size_bytes;
-    int is_managed;
+    int flags;
 } TroikaCudaSymbol;
 
 typedef struct TroikaCudaFile {
@@ -51,6 +53,11 @@ typedef struct TroikaCudaFile {
 
 void troika_cuda_register(const TroikaCudaFile *registered);
 void troika_cuda_unregister(const TroikaCudaFile *registered);
+
+/* Follows the first of those, with the rows that abi.h describes. */
+struct TroikaSymbol;
+void troika_cuda_register_symbols(const TroikaCudaFile *registered, const struct TroikaSymbol *symbols,
+                                  int count);
 
 /* k<<<...>>>(...) is the first, which returns 0, and then a call of the stand-in, which calls the
  * second. An argument that the kernel gives no name is NULL. */

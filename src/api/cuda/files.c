@@ -2,23 +2,63 @@
  * it is first used, or at the start if the last run used it. */
 #include "api/cuda/calls.h"
 
+#include "api/linker.h"
 #include "runtime/ahead.h"
 #include "runtime/options.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 typedef struct File {
-    Arena *arena;
+    LinkFile link;
     const TroikaCudaFile *registered;
     GridProgram *program; /* or NULL */
     CudaKernel *kernels;  /* one for each row */
-    Block **symbols;
-    struct File *next;
 } File;
 
-static File *files;
+/* A variable that has memory on the device. Several files may define one. */
+typedef struct Placed {
+    const void *address;
+    Block *block;
+    struct Placed *next;
+} Placed;
 
-#define FOR_EACH_FILE(file) for (File * (file) = files; (file); (file) = (file)->next)
+static Linker linker = {"define it __device__ in one file, and build all files with -rdc=true"};
+static Placed *placed;
+static Queue *queue; /* once the device is open */
+
+#define FOR_EACH_FILE(file) \
+    for (File * (file) = (File *)linker.files; (file); (file) = (File *)(file)->link.next)
+
+static IrModule *link_kernel(GridKernel *kernel, const char *function, Error *err)
+{
+    GridProgram *program = kernel->program;
+    return linker_link(program->arena, &linker, program->owner, function, &kernel->globals, err);
+}
+
+static GridProgram *program_of(File *file)
+{
+    if (file->program) return file->program;
+    Error err;
+    file->program = grid_open(json_loads(file->registered->program, 0, NULL), &err);
+    if (!file->program) session_fail(&err);
+    file->program->link = link_kernel;
+    file->program->owner = file;
+    return file->program;
+}
+
+static const char *read_ir(LinkFile *file)
+{
+    json_t *texts = json_object_get(program_of((File *)file)->json, "ir");
+    return json_string_value(json_array_get(texts, 0));
+}
+
+/* ---- Loading and unloading ---- */
+
+static void claim_stand_ins(File *file)
+{
+    for (CudaKernel *k = file->kernels; k->row; k++)
+        if (k->row->tag && !(k->row->is_guess && *k->row->tag)) *k->row->tag = k;
+}
 
 void troika_cuda_register(const TroikaCudaFile *registered)
 {
@@ -31,78 +71,118 @@ void troika_cuda_register(const TroikaCudaFile *registered)
     session_lock();
     Arena *arena = arena_new();
     File *file = NEW(arena, File);
-    *file = (File){arena,
+    *file = (File){{arena, "program", read_ir},
                    registered,
-                   NULL,
-                   NEW_ARRAY(arena, CudaKernel, registered->kernel_count + 1),
-                   NEW_ARRAY(arena, Block *, registered->symbol_count + 1),
-                   files};
-    files = file;
-    for (int i = 0; i < registered->kernel_count; i++) {
-        const TroikaCudaKernel *row = &registered->kernels[i];
-        file->kernels[i] = (CudaKernel){file, row};
-        if (row->tag && !(row->is_guess && *row->tag)) *row->tag = &file->kernels[i];
-    }
+                   .kernels = NEW_ARRAY(arena, CudaKernel, registered->kernel_count + 1)};
+    for (int i = 0; i < registered->kernel_count; i++)
+        file->kernels[i] = (CudaKernel){file, &registered->kernels[i]};
+    for (int i = 0; i < registered->symbol_count; i++)
+        LIST_PUSH(arena, file->link.variables,
+                  {registered->symbols[i].symbol, registered->symbols[i].address});
+    linker_add(&linker, &file->link, registered);
+    claim_stand_ins(file);
     session_unlock();
 }
 
-/* Its kernels stay, since a launch may be waiting and another file's stand-in may lead to them. */
+static File *file_of(const TroikaCudaFile *registered)
+{
+    FOR_EACH_FILE(file)
+    {
+        if (file->registered == registered) return file;
+    }
+    return NULL;
+}
+
+void troika_cuda_register_symbols(const TroikaCudaFile *registered,
+                                  const struct TroikaSymbol *symbols, int count)
+{
+    session_lock();
+    LinkFile *file = &file_of(registered)->link;
+    file->symbols = symbols;
+    file->symbol_count = count;
+    session_unlock();
+}
+
+/* It is read again if it is needed. */
+static void close_program(File *file)
+{
+    grid_close(file->program);
+    file->program = NULL;
+    for (CudaKernel *k = file->kernels; k->row; k++) *k = (CudaKernel){file, k->row};
+}
+
+static void release_variables(const Object *library)
+{
+    for (Placed **link = &placed, *p; (p = *link);) {
+        if (!object_holds(library, p->address)) {
+            link = &p->next;
+            continue;
+        }
+        if (!linker_is_too_late()) block_free(queue, p->block);
+        *link = p->next;
+        free(p);
+    }
+}
+
+/* A stand-in that the file shares with others goes back to one of them. */
+static void release_stand_ins(const File *gone)
+{
+    for (const CudaKernel *k = gone->kernels; k->row; k++)
+        if (k->row->tag && *k->row->tag == k) *k->row->tag = NULL;
+    FOR_EACH_FILE(file) claim_stand_ins(file);
+}
+
 void troika_cuda_unregister(const TroikaCudaFile *registered)
 {
     session_lock();
-    for (File **link = &files; *link; link = &(*link)->next) {
-        if ((*link)->registered != registered) continue;
-        *link = (*link)->next;
-        break;
+    File *gone = file_of(registered);
+    if (gone && linker_can_unload(&gone->link)) {
+        bool may_free = !linker_is_too_late();
+        if (may_free && queue) cuda_finish(queue);
+        FOR_EACH_FILE(file)
+        {
+            if (may_free && linker_are_together(&file->link, &gone->link)) close_program(file);
+        }
+        release_variables(&gone->link.object);
+        linker_remove(&linker, &gone->link);
+        release_stand_ins(gone);
+        if (may_free) arena_free(gone->link.arena);
     }
     session_unlock();
 }
 
+/* ---- Kernels ---- */
+
+/* A file whose own stand-in was displaced has the other's address in its row too. */
 CudaKernel *files_kernel_at(const void *function)
 {
-    CudaKernel *guess = NULL;
+    CudaKernel *best = NULL;
+    int best_rank = 0;
     FOR_EACH_FILE(file)
     {
         for (CudaKernel *k = file->kernels; function && k->row; k++) {
             if (k->row->function != function || !k->row->tag) continue;
-            if (!k->row->is_guess) return *k->row->tag;
-            guess = *k->row->tag;
+            int rank = 1 + !k->row->is_guess + 2 * object_holds(&file->link.object, function);
+            if (rank > best_rank) best = *k->row->tag, best_rank = rank;
         }
     }
-    return guess;
-}
-
-static GridProgram *program_of(File *file)
-{
-    Error err;
-    if (!file->program &&
-        !(file->program = grid_open(json_loads(file->registered->program, 0, NULL), &err)))
-        session_fail(&err);
-    return file->program;
+    return best;
 }
 
 GridKernel *files_link(CudaKernel *kernel)
 {
-    GridProgram *program = program_of(kernel->file);
-    GridKernel *grid = &program->kernels.at[kernel->row->index];
+    GridKernel *grid = &program_of(kernel->file)->kernels.at[kernel->row->index];
     Error err;
-
     if (grid_link(grid, &err)) return grid;
-
-    /* It calls a function of another file. */
-    program->others.count = 0;
-    FOR_EACH_FILE(other)
-    if (other != kernel->file) LIST_PUSH(program->arena, program->others, program_of(other));
-    if (!grid_link(grid, &err)) {
-        error_note(&err,
-                   "a __device__ function of another file needs -dc or -rdc=true on that file");
-        session_fail(&err);
-    }
-    return grid;
+    error_note(&err, "a __device__ function or variable of another file needs -dc or -rdc=true on "
+                     "that file");
+    session_fail(&err);
 }
 
 void files_prepare(Queue *q)
 {
+    queue = q;
+    linker_watch_for_exit();
     if (q->team || run_options.check) return;
     ahead_start(q->device);
     FOR_EACH_FILE(file)
@@ -120,9 +200,9 @@ void files_prepare(Queue *q)
 static Block *place_symbol(Queue *q, const TroikaCudaSymbol *symbol)
 {
     Error err;
-    Block *block = symbol->is_managed
-                       ? block_new(q, BLOCK_REGISTERED, symbol->size_bytes, symbol->address)
-                       : block_new(q, BLOCK_DEVICE, symbol->size_bytes, NULL);
+    bool is_managed = symbol->flags & TROIKA_CUDA_MANAGED;
+    Block *block = is_managed ? block_new(q, BLOCK_REGISTERED, symbol->size_bytes, symbol->address)
+                              : block_new(q, BLOCK_DEVICE, symbol->size_bytes, NULL);
     if (!block) {
         error_set(&err, "out of memory: %s cannot hold the variable '%s'", q->device->ops->name,
                   symbol->name);
@@ -130,40 +210,51 @@ static Block *place_symbol(Queue *q, const TroikaCudaSymbol *symbol)
     }
     block->is_the_runtimes = true;
     if (block->buffer)
-        block->buffer->label = (Label){symbol->name, symbol->layout, block->span.start};
-    if (!symbol->is_managed)
+        block->buffer->label = (Label){linker_lasting_text(symbol->name),
+                                       linker_lasting_text(symbol->layout), block->span.start};
+    if (!is_managed)
         cuda_outcome(
             queue_write(q, block->span.start, symbol->address, symbol->size_bytes, NULL, &err),
             &err);
     return block;
 }
 
-static Block *find_symbol(Queue *q, const void *address, const char *name)
+/* A definition that displaces a weak one may have another size. */
+static const TroikaCudaSymbol *definition_at(const void *address)
 {
+    const TroikaCudaSymbol *found = NULL;
     FOR_EACH_FILE(file)
     {
         for (int i = 0; i < file->registered->symbol_count; i++) {
             const TroikaCudaSymbol *symbol = &file->registered->symbols[i];
-            if (name ? strcmp(symbol->symbol, name) != 0 : symbol->address != address) continue;
-            if (!file->symbols[i]) file->symbols[i] = place_symbol(q, symbol);
-            return file->symbols[i];
+            if (symbol->address == address && (!found || found->flags & TROIKA_CUDA_WEAK))
+                found = symbol;
         }
     }
-    return NULL;
+    return found;
 }
 
 Block *files_symbol_at(Queue *q, const void *host_variable)
 {
-    return find_symbol(q, host_variable, NULL);
+    for (const Placed *p = placed; p; p = p->next)
+        if (p->address == host_variable) return p->block;
+    const TroikaCudaSymbol *symbol = definition_at(host_variable);
+    Placed *added = symbol ? malloc(sizeof *added) : NULL;
+    if (!added) return NULL;
+    *added = (Placed){host_variable, place_symbol(q, symbol), placed};
+    placed = added;
+    return added->block;
 }
 
 Block *files_symbol_named(Queue *q, const char *symbol)
 {
-    return find_symbol(q, NULL, symbol);
+    return files_symbol_at(q, linker_address_of(symbol));
 }
 
 void files_forget_symbols(void)
 {
-    FOR_EACH_FILE(file)
-    for (int i = 0; i < file->registered->symbol_count; i++) file->symbols[i] = NULL;
+    for (Placed *p; (p = placed);) {
+        placed = p->next;
+        free(p);
+    }
 }

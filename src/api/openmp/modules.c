@@ -2,26 +2,35 @@
  * parsed, when a construct first needs them. */
 #include "api/openmp/modules.h"
 
+#include "api/linker.h"
 #include "api/openmp/mapping.h"
 #include "api/openmp/mistakes.h"
-#include "ir/link.h"
-#include "ir/text.h"
 #include "runtime/layout.h"
 #include "runtime/options.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+typedef struct Dependent {
+    void (*forget)(void *what);
+    void *what;
+} Dependent;
+
 typedef struct Registered {
-    TroikaModule *module; /* NULL once it is unloaded */
-    IrModule *parsed;
-    Arena *scratch;            /* until the globals are placed */
+    LinkFile file;
+    TroikaModule *module;      /* whose state is set once the first values are known */
     const void **first_values; /* of each global; NULL for zeroes */
+    bool is_placed[ENVIRONMENT_COUNT];
+    LIST(Dependent) dependents;
 } Registered;
 
-static LIST(Registered *) registered;
-static int placed_count;
-static Queue *globals_queue;
+#define REGISTERED_FOR(r) \
+    for (Registered * (r) = (Registered *)linker.files; (r); (r) = (Registered *)(r)->file.next)
+
+static Linker linker = {"put its definition under `#pragma omp declare target` and build that file "
+                        "with troika"};
+static bool lacks_globals[ENVIRONMENT_COUNT];
+static Queue *home_queue;
 static HlsSources hardware;
 
 Arena *modules_arena(void)
@@ -46,44 +55,62 @@ static void require_version(int abi_version, const char *file)
 static const void *first_value(Arena *arena, const TroikaGlobal *global)
 {
     const char *bytes = global->address;
-    if (global->flags || !global->size_bytes) return bytes;
+    if (global->flags & (TROIKA_GLOBAL_LINK | TROIKA_GLOBAL_CONSTANT) || !global->size_bytes)
+        return bytes;
     bool is_zero = !*bytes && memcmp(bytes, bytes + 1, global->size_bytes - 1) == 0;
     return is_zero ? NULL : arena_copy(arena, bytes, global->size_bytes);
+}
+
+static const char *read_ir(LinkFile *file)
+{
+    return ((Registered *)file)->module->ir;
+}
+
+static Registered *find_registered(const TroikaModule *module)
+{
+    REGISTERED_FOR(r)
+    {
+        if (r->module == module) return r;
+    }
+    return NULL;
+}
+
+static Registered *enlist(TroikaModule *module)
+{
+    require_version(module->abi_version, module->file);
+    Registered *r = find_registered(module);
+    if (r) return r;
+    Arena *arena = arena_new();
+    r = NEW(arena, Registered);
+    *r = (Registered){{arena, module->file, read_ir}, module};
+    for (int i = 0; i < module->global_count; i++)
+        LIST_PUSH(arena, r->file.variables,
+                  {module->globals[i].symbol, module->globals[i].address});
+    linker_add(&linker, &r->file, module);
+    return r;
+}
+
+void troika_register_symbols(TroikaModule *module, const TroikaSymbol *symbols, int count)
+{
+    session_lock();
+    LinkFile *file = &enlist(module)->file;
+    file->symbols = symbols;
+    file->symbol_count = count;
+    session_unlock();
 }
 
 void troika_register(TroikaModule *module)
 {
     if (__atomic_load_n(&module->state, __ATOMIC_ACQUIRE)) return;
-    require_version(module->abi_version, module->file);
     session_lock();
     if (!module->state) {
-        Registered *r = NEW(modules_arena(), Registered);
-        *r = (Registered){.module = module, .scratch = arena_new()};
-        if (module->global_count)
-            r->first_values = NEW_ARRAY(r->scratch, const void *, module->global_count);
+        Registered *r = enlist(module);
+        r->first_values = NEW_ARRAY(r->file.arena, const void *, module->global_count + 1);
         for (int i = 0; i < module->global_count; i++)
-            r->first_values[i] = first_value(r->scratch, &module->globals[i]);
-        LIST_PUSH(modules_arena(), registered, r);
+            r->first_values[i] = first_value(r->file.arena, &module->globals[i]);
+        for (int e = 0; e < ENVIRONMENT_COUNT; e++) lacks_globals[e] = true;
         __atomic_store_n(&module->state, r, __ATOMIC_RELEASE);
     }
-    session_unlock();
-}
-
-/* Its addresses may be given to something else. The device's memory is kept: at exit, a driver may
- * be gone already. */
-void troika_unregister(TroikaModule *module)
-{
-    if (!module->state) return;
-    session_lock();
-    for (int i = 0; i < module->global_count; i++) {
-        Mapping *mapping = mapping_find(module->globals[i].address, 0);
-        if (!mapping || mapping->references != MAPPED_FOR_EVER || !mapping->owns_buffer) continue;
-        mapping->owns_buffer = false;
-        mapping->buffer->label = (Label){.origin = mapping->address};
-        mapping_remove(globals_queue, mapping);
-    }
-    ((Registered *)module->state)->module = NULL;
-    module->state = NULL;
     session_unlock();
 }
 
@@ -110,20 +137,75 @@ HlsSources modules_hardware(void)
     return hardware;
 }
 
+/* ---- Unloading ---- */
+
+void modules_at_unload(const TroikaModule *module, void (*forget)(void *), void *what)
+{
+    Registered *r = module->state;
+    LIST_PUSH(r->file.arena, r->dependents, {forget, what});
+}
+
+/* The library's addresses may be given to something else, so nothing stays mapped there. What it
+ * has mapped elsewhere stays, and must not keep its names in the library. */
+static void unmap_library(const Object *library)
+{
+    for (Mapping *m = mapping_after(NULL), *next; m; m = next) {
+        next = mapping_after(m);
+        if (m->buffer) {
+            m->buffer->label.name = linker_lasting_text(m->buffer->label.name);
+            m->buffer->label.layout = linker_lasting_text(m->buffer->label.layout);
+        }
+        if (!object_holds(library, mapping_host(m))) continue;
+        if (m->buffer) m->buffer->label.home = NULL;
+        if (linker_is_too_late()) m->owns_buffer = false;
+        mapping_remove(home_queue, m);
+    }
+}
+
+void troika_unregister(TroikaModule *module)
+{
+    session_lock();
+    Registered *r = find_registered(module);
+    if (r && linker_can_unload(&r->file)) {
+        Error err;
+        bool may_free = !linker_is_too_late();
+        if (may_free && home_queue && !queue_finish(home_queue, &err)) session_fail(&err);
+        unmap_library(&r->file.object);
+        REGISTERED_FOR(other)
+        {
+            if (!may_free || !linker_are_together(&other->file, &r->file)) continue;
+            LIST_FOR (dependent, other->dependents) dependent->forget(dependent->what);
+            other->dependents.count = 0;
+        }
+        linker_remove(&linker, &r->file);
+        module->state = NULL;
+        if (may_free) arena_free(r->file.arena);
+    }
+    session_unlock();
+}
+
 /* ---- Globals ---- */
 
-static bool place_global(Queue *q, Registered *r, int index, Error *err)
+typedef struct Placing {
+    Arena *scratch;
+    LIST(const TroikaGlobal *) globals;
+    LIST(const void *) values;
+} Placing;
+
+/* Several files may define one variable, and then only one of them is asked to place it. */
+static bool place_global(Placing *p, const Registered *r, int index, Error *err)
 {
     const TroikaGlobal *global = &r->module->globals[index];
     size_t size_bytes = global->size_bytes;
-    const void **value = &r->first_values[index];
     if (global->flags & TROIKA_GLOBAL_LINK || !size_bytes ||
-        mapping_find(global->address, size_bytes)) {
-        *value = NULL;
+        mapping_find(global->address, size_bytes))
         return true;
-    }
-    if (!*value) *value = arena_alloc(r->scratch, size_bytes);
+    const void *value = r->first_values[index];
+    if (!value) value = arena_alloc(p->scratch, size_bytes);
+    LIST_PUSH(p->scratch, p->globals, global);
+    LIST_PUSH(p->scratch, p->values, value);
 
+    Queue *q = home_queue;
     Buffer *buffer = buffer_new(q, size_bytes, 0, err);
     Span host = {(uintptr_t)global->address, (uintptr_t)global->address + size_bytes};
     Mapping *mapping = buffer ? mapping_new(host, buffer, buffer->span.start, err) : NULL;
@@ -131,19 +213,18 @@ static bool place_global(Queue *q, Registered *r, int index, Error *err)
     mapping->references = MAPPED_FOR_EVER;
     mapping->owns_buffer = true;
     buffer->label = (Label){global->name, global->layout, mapping->address, global->address};
-    if (run_options.check) mistakes_global_placed(mapping, *value);
-    return queue_write(q, mapping->address, *value, size_bytes,
+    if (run_options.check) mistakes_global_placed(mapping, value);
+    return queue_write(q, mapping->address, value, size_bytes,
                        events_site((Place){0}, "(globals)", q->device), err);
 }
 
 /* A global that starts out pointing at another does so on the device too. */
-static bool redirect_pointers(Queue *q, Registered *r, int index, Error *err)
+static bool redirect_pointers(Arena *scratch, const TroikaGlobal *global, const char *value,
+                              Error *err)
 {
-    const TroikaGlobal *global = &r->module->globals[index];
-    const char *value = r->first_values[index];
-    if (!value) return true;
-    Runs runs = layout_runs(r->scratch, layout_parse(r->scratch, global->layout), 0,
-                            (int64_t)global->size_bytes);
+    Queue *q = home_queue;
+    Runs runs =
+        layout_runs(scratch, layout_parse(scratch, global->layout), 0, (int64_t)global->size_bytes);
     LIST_FOR (run, runs) {
         if (run->scalar != IR_PTR) continue;
         RUN_FOR (at, run) {
@@ -159,12 +240,19 @@ static bool redirect_pointers(Queue *q, Registered *r, int index, Error *err)
     return true;
 }
 
-static bool for_new_globals(bool (*action)(Queue *, Registered *, int, Error *), Error *err)
+static bool is_new(const Registered *r)
 {
-    for (int m = placed_count; m < registered.count; m++) {
-        Registered *r = registered.at[m];
-        for (int i = 0; r->module && i < r->module->global_count; i++)
-            if (!action(globals_queue, r, i, err)) return false;
+    return r->first_values && !r->is_placed[mapping_environment()];
+}
+
+static bool place_new_globals(Placing *p, bool are_weak, Error *err)
+{
+    REGISTERED_FOR(r)
+    {
+        for (int i = 0; is_new(r) && i < r->module->global_count; i++) {
+            bool is_weak = r->module->globals[i].flags & TROIKA_GLOBAL_WEAK;
+            if (is_weak == are_weak && !place_global(p, r, i, err)) return false;
+        }
     }
     return true;
 }
@@ -172,92 +260,66 @@ static bool for_new_globals(bool (*action)(Queue *, Registered *, int, Error *),
 /* OpenMP 5.0, 2.4: a device that cannot meet a requirement is not to be used. */
 static bool meets_requirements(const Device *device, Error *err)
 {
-    for (int m = placed_count; m < registered.count && !device->reaches_host; m++) {
-        const TroikaModule *module = registered.at[m]->module;
-        if (module && module->flags & TROIKA_UNIFIED_MEMORY)
+    REGISTERED_FOR(r)
+    {
+        if (r->module->flags & TROIKA_UNIFIED_MEMORY && !device->reaches_host)
             return error_set(err,
                              "%s requires unified_shared_memory, but %s (%s) cannot reach the "
                              "host's memory; set TROIKA_DEVICE=cpu, or map the data and remove "
                              "the requirement",
-                             module->file, device->ops->name, device->description);
+                             r->module->file, device->ops->name, device->description);
     }
     return true;
 }
 
+/* A weak definition comes last, since the one that displaces it may have another size. */
 bool modules_place_globals(Queue *home, Error *err)
 {
-    if (placed_count == registered.count) return true;
+    if (!lacks_globals[mapping_environment()]) return true;
     if (!meets_requirements(home->device, err)) return false;
-    globals_queue = home;
-    if (!for_new_globals(place_global, err) || !for_new_globals(redirect_pointers, err))
-        return false;
-    for (; placed_count < registered.count; placed_count++)
-        arena_free(registered.at[placed_count]->scratch);
-    return true;
+    home_queue = home;
+    linker_watch_for_exit();
+    Placing p = {arena_new()};
+    bool ok = place_new_globals(&p, false, err) && place_new_globals(&p, true, err);
+    for (int i = 0; ok && i < p.globals.count; i++)
+        ok = redirect_pointers(p.scratch, p.globals.at[i], p.values.at[i], err);
+    arena_free(p.scratch);
+    REGISTERED_FOR(r) r->is_placed[mapping_environment()] |= is_new(r);
+    lacks_globals[mapping_environment()] = false;
+    return ok;
 }
 
 /* ---- Linking ---- */
 
-typedef LIST(IrModule *) IrModules;
-
-static bool add_parsed(Arena *arena, Registered *r, IrModules *modules, Error *err)
+/* A copy, since the file that it is found in may be unloaded before the others that define it. A
+ * region in a constructor may need a file whose own constructors are still to run. */
+static const TroikaGlobal *global_at(Arena *arena, const void *address)
 {
-    if (!r->module || !r->module->ir) return true;
-    if (!r->parsed) r->parsed = ir_parse(modules_arena(), r->module->file, r->module->ir, err);
-    if (!r->parsed) return error_note(err, "in the device code of %s", r->module->file);
-    LIST_PUSH(arena, *modules, r->parsed);
-    return true;
-}
-
-static const TroikaGlobal *find_global(const char *symbol)
-{
-    LIST_FOR (r, registered) {
-        const TroikaModule *module = (*r)->module;
-        for (int i = 0; module && i < module->global_count; i++)
-            if (strcmp(module->globals[i].symbol, symbol) == 0) return &module->globals[i];
+    const TroikaGlobal *found = NULL;
+    TroikaModule *definer = NULL;
+    REGISTERED_FOR(r)
+    {
+        for (int i = 0; i < r->module->global_count; i++) {
+            if (r->module->globals[i].address != address) continue;
+            if (!found || found->flags & TROIKA_GLOBAL_WEAK)
+                found = &r->module->globals[i], definer = r->module;
+        }
     }
-    return NULL;
-}
-
-static bool find_globals(Arena *arena, Strings symbols, Place place, Globals *out, Error *err)
-{
-    *out = (Globals){0};
-    LIST_FOR (symbol, symbols) {
-        const TroikaGlobal *global = find_global(*symbol);
-        if (!global)
-            return error_at(
-                err, place,
-                "'%s' is used on the device, but no file defines it there; put its "
-                "definition under `#pragma omp declare target` and build that file with "
-                "troika",
-                *symbol);
-        LIST_PUSH(arena, *out, global);
-    }
-    return true;
+    assert(found);
+    troika_register(definer);
+    TroikaGlobal *copy = arena_copy(arena, found, sizeof *found);
+    copy->name = linker_lasting_text(found->name);
+    copy->layout = linker_lasting_text(found->layout);
+    return copy;
 }
 
 IrModule *modules_link(Arena *arena, const TroikaModule *module, const char *kernel,
                        Globals *globals, Error *err)
 {
-    IrModules modules = {0};
-    if (!add_parsed(arena, module->state, &modules, err)) return NULL;
-    const IrFunc *entry = NULL;
-    bool needs_others = false;
-    if (modules.count) {
-        LIST_FOR (func, modules.at[0]->funcs) {
-            if ((*func)->is_kernel && strcmp((*func)->name, kernel) == 0) entry = *func;
-            needs_others |= !(*func)->body;
-        }
-    }
-    if (!entry) {
-        error_set(err, "the device code of %s has no kernel '%s'", module->file, kernel);
-        return NULL;
-    }
-    LIST_FOR (r, registered)
-        if (needs_others && *r != module->state && !add_parsed(arena, *r, &modules, err))
-            return NULL;
-
-    Strings symbols = {0};
-    IrModule *linked = ir_link(arena, modules.at, modules.count, entry, &symbols, err);
-    return linked && find_globals(arena, symbols, entry->place, globals, err) ? linked : NULL;
+    Strings names;
+    IrModule *linked = linker_link(arena, &linker, module->state, kernel, &names, err);
+    if (!linked) return NULL;
+    *globals = (Globals){0};
+    LIST_FOR (name, names) LIST_PUSH(arena, *globals, global_at(arena, linker_address_of(*name)));
+    return modules_place_globals(home_queue, err) ? linked : NULL;
 }

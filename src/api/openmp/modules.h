@@ -7,12 +7,15 @@
 
 typedef LIST(const TroikaGlobal *) Globals;
 
-/* Maps the globals of the files that were registered since the last call. */
+/* Maps the globals that the selected data environment still lacks. */
 bool modules_place_globals(Queue *home, Error *err);
 
 /* Links one of the module's kernels, or returns NULL. Its last parameters are the `globals`. */
 IrModule *modules_link(Arena *arena, const TroikaModule *module, const char *kernel,
                        Globals *globals, Error *err);
+
+/* Has `forget` called before the module, or one that it is linked with, is unloaded. */
+void modules_at_unload(const TroikaModule *module, void (*forget)(void *), void *what);
 
 HlsSources modules_hardware(void);
 

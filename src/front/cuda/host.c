@@ -2,10 +2,12 @@
  *
  * Only the linker's name tells which instance of a template is which, so the tables are assembly.
  * They refer to stand-ins weakly, since the host compiler leaves out what nothing launches. */
-#include "front/cuda/dialect.h"
+#include "front/cuda/linkage.h"
 
 #include "front/syntax/layout.h"
 #include "front/syntax/lines.h"
+
+#include "troika/cuda/cuda_runtime_api.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -67,14 +69,18 @@ static void write_stand_ins(const CudaFile *file, CudaSource *host)
 
 /* ---- Tables ---- */
 
+static const char *tag_of(Arena *arena, const char *name)
+{
+    const char *scope =
+        starts_with(name, "_Z") ? name + 2 : arena_printf(arena, "%zu%s", strlen(name), name);
+    return arena_printf(arena, "_ZZ%sE%zu" TAG, scope, strlen(TAG));
+}
+
 static void list_name(Text *table, const char *name, int kernel, bool is_guess, int *count)
 {
     int row = (*count)++;
-    const char *scope = starts_with(name, "_Z")
-                            ? name + 2
-                            : arena_printf(table->arena, "%zu%s", strlen(name), name);
     text_printf(table, ".weakref .Ltroika_function%d, %s\n", row, name);
-    text_printf(table, ".weakref .Ltroika_tag%d, _ZZ%sE%zu" TAG "\n", row, scope, strlen(TAG));
+    text_printf(table, ".weakref .Ltroika_tag%d, %s\n", row, tag_of(table->arena, name));
     text_printf(table, ".quad .Ltroika_function%d, .Ltroika_tag%d\n.long %d, %d\n", row, row,
                 kernel, is_guess);
 }
@@ -85,7 +91,11 @@ static void list_kernel(Unit *unit, Text *table, const Decl *kernel, int index, 
     const char *name = ast_link_name(unit, kernel);
     const char *own = arena_printf(unit->arena, "%zu%s", strlen(kernel->name), kernel->name);
     const char *at = strstr(name, own);
-    list_name(table, name, index, false, count);
+    list_name(table, name, index, kernel->is_weak, count);
+
+    /* gcc would give all libraries one tag for a template's instance, even under RTLD_LOCAL. */
+    if (kernel->is_external && ast_is_in_every_user(kernel->cursor))
+        text_printf(table, ".hidden %s\n", tag_of(unit->arena, name));
     if (kernel->is_external || !at) return;
     bool has_mark = at[-1] == 'L';
     list_name(table,
@@ -111,8 +121,8 @@ static int define_kernels(const CudaFile *file, Text *code)
         list_kernel(file->lower->unit, &table, *kernel, (int)(kernel - file->kernels.at), &count);
     text_printf(&table, ".quad 0\n.popsection\n");
     text_printf(code, "extern \"C\" const TroikaCudaKernel __troika_kernels[] "
-                      "__attribute__((visibility(\"hidden\")));\n__asm__(");
-    put_quoted(code, text_string(&table), ");\n");
+                      "__attribute__((visibility(\"hidden\")));\n");
+    cuda_put_assembly(code, &table);
     return count;
 }
 
@@ -123,8 +133,9 @@ static void list_symbol(Lower *l, Text *table, const char *symbol, const Decl *d
     put_quoted(table, symbol, ",");
     put_quoted(table, decl->name, ",");
     put_quoted(table, layout_of(l->unit, decl->type), ",");
-    text_printf(table, "(void*)__builtin_addressof(%s),sizeof %s,%d},\n", storage, storage,
-                cuda_is(l->unit, decl->cursor, "managed"));
+    int flags = (cuda_is(l->unit, decl->cursor, "managed") ? TROIKA_CUDA_MANAGED : 0) |
+                (decl->is_weak ? TROIKA_CUDA_WEAK : 0);
+    text_printf(table, "(void*)__builtin_addressof(%s),sizeof %s,%d},\n", storage, storage, flags);
 }
 
 static int define_symbols(const CudaFile *file, Text *code)
@@ -144,9 +155,11 @@ static int define_symbols(const CudaFile *file, Text *code)
 const char *cuda_host_text(const CudaFile *file, CudaSource *host)
 {
     write_stand_ins(file, host);
+    if (file->lower->is_whole_program) cuda_make_variables_static(file, host);
     Text code = {.arena = file->lower->arena};
     text_printf(&code, "\n# 1 \"<troika>\" 3\n");
     int kernels = define_kernels(file, &code), symbols = define_symbols(file, &code);
+    const char *bindings = cuda_define_bindings(file, &code);
     char *json = json_dumps(file->program, JSON_COMPACT);
     text_printf(&code, "static const TroikaCudaFile __troika_file={TROIKA_CUDA_ABI_VERSION,");
     put_quoted(&code, json, ",");
@@ -154,10 +167,11 @@ const char *cuda_host_text(const CudaFile *file, CudaSource *host)
     text_printf(&code,
                 "%d,__troika_kernels,%d,__troika_symbols};\n"
                 "__attribute__((constructor(101)))static void __troika_cuda_load()"
-                "{troika_cuda_register(&__troika_file);}\n"
+                "{troika_cuda_register(&__troika_file);"
+                "troika_cuda_register_symbols(&__troika_file,%s);}\n"
                 "__attribute__((destructor(101)))static void __troika_cuda_unload()"
                 "{troika_cuda_unregister(&__troika_file);}\n",
-                kernels, symbols);
+                kernels, symbols, bindings);
     edits_insert(&host->edits, (int)strlen(host->edits.source), text_string(&code));
     return edits_apply(&host->edits);
 }

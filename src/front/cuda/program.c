@@ -48,6 +48,7 @@ static void find_declarations(Program *p, CXCursor scope)
     LIST_FOR (child, children) {
         enum CXCursorKind kind = child->kind;
         if (cursor_begin(*child) >= p->library_begin) library_add(l, *child);
+        ast_redeclare(l->unit, *child);
         if (kind == CXCursor_Namespace || kind == CXCursor_LinkageSpec ||
             kind == CXCursor_UnexposedDecl)
             find_declarations(p, *child);
@@ -115,7 +116,7 @@ static void lower_kernel(Lower *l, void *context)
         grid_kernel(l, kernel, unique_name(work->program, work->kernel), (GridShape){0}));
 }
 
-static bool lower_file(Program *p, const FrontInput *in, Error *err)
+static bool lower_file(Program *p, Error *err)
 {
     Lower *l = p->file.lower;
     find_declarations(p, clang_getTranslationUnitCursor(p->unit.parsed));
@@ -123,8 +124,7 @@ static bool lower_file(Program *p, const FrontInput *in, Error *err)
     LIST_FOR (kernel, p->file.kernels)
         if (!lower_attempt(l, lower_kernel, &(Work){p, kernel})) keep_error(p, &l->error);
     LIST_FOR (function, p->exported)
-        if (front_has_flag(in, CUDA_RELOCATABLE) && (*function)->is_external)
-            lower_function(l, *function);
+        if (!l->is_whole_program && (*function)->is_external) lower_function(l, *function);
     lower_pending_functions(l);
     LIST_FOR (func, l->b->module->funcs)
         if ((*func)->is_kernel && !p->errors.length) cuda_keep_in_step(l->b, *func);
@@ -158,10 +158,11 @@ const char *cuda_compile(Arena *arena, const FrontInput *in, const char *host_te
     Grid grid = {0};
     Lower l = {arena, &p.unit, &b, &cuda_dialect, &grid};
     lower_start_file(&l, in);
+    l.is_whole_program = !front_has_flag(in, CUDA_RELOCATABLE);
     b.module->float_rules.approximate = front_has_flag(in, CUDA_FAST_MATH);
     p.file.lower = &l;
     const char *text = device_text(arena, &device, &grid.hints, &p.library_begin);
-    bool ok = unit_open(&p.unit, arena, in, text, err) && lower_file(&p, in, err);
+    bool ok = unit_open(&p.unit, arena, in, text, err) && lower_file(&p, err);
     const char *result = ok ? cuda_host_text(&p.file, &host) : NULL;
     unit_close(&p.unit);
     json_decref(p.descriptions);

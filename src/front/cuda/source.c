@@ -160,6 +160,23 @@ static bool needs_inline(const Reader *r, Span keyword)
            !declaration_has(r, keyword, "__inline");
 }
 
+static void note_declaration(Reader *r, Span keyword)
+{
+    if (r->side != CUDA_HOST) return;
+    static const char *const settled[] = {"static", "extern", "inline", "template", "typedef"};
+    for (int i = 0; i < COUNT_OF(settled); i++)
+        if (declaration_has(r, keyword, settled[i])) return;
+    const char *start = keyword.begin;
+    LIST_FOR (earlier, r->statement) {
+        if (strchr("*:<", *earlier->begin)) start = r->statement.at[0].begin;
+    }
+    int count = r->source->declarations.count;
+    if (count && r->statement.count &&
+        r->source->declarations.at[count - 1].start >= r->statement.at[0].begin)
+        return; /* it has two such words */
+    LIST_PUSH(r->arena, r->source->declarations, {lines_place(&r->lines, keyword.begin), start});
+}
+
 static void read_keyword(Reader *r, Span t)
 {
     static const char *const keywords[] = {"__global__", "__device__",   "__host__",
@@ -173,6 +190,7 @@ static void read_keyword(Reader *r, Span t)
             is_of_lambda |= *r->statement.at[k].begin == ']' && r->statement.at[k].begin[-1] != ']';
         const char *known = r->body.begin;
         if (i < 2 && !is_of_lambda) note_body(r, t);
+        note_declaration(r, t);
         const char *for_host = r->body.begin != known && needs_inline(r, t) ? "inline" : "";
 
         /* A lambda must not take a copy of what a block shares. */
@@ -239,6 +257,7 @@ static const char *read_token(Reader *r, Span t)
         (span_is(t, "asm") || span_is(t, "__asm__") || span_is(t, "__asm")))
         return read_assembly(r, t);
     if (starts_with(t.begin, "__")) read_keyword(r, t);
+    if (span_is(t, "texture")) note_declaration(r, t);
     return NULL;
 }
 

@@ -14,9 +14,17 @@ typedef struct KernelBody {
     Span text;
 } KernelBody;
 
+/* A declaration that begins as that of a variable of the device does, and has no word that settles
+ * its linkage, such as `static` or `extern`. */
+typedef struct OpenDeclaration {
+    Place place;       /* of the word that tells so */
+    const char *start; /* where `static` may be added */
+} OpenDeclaration;
+
 typedef struct CudaSource {
     Edits edits;
     LIST(KernelBody) kernels; /* on the host's side, their bodies are left to the caller */
+    LIST(OpenDeclaration) declarations;
 } CudaSource;
 
 typedef enum CudaSide { CUDA_HOST, CUDA_DEVICE } CudaSide;

@@ -1,6 +1,7 @@
 /* Functions of the C library and the compilers that become operations of the IR. */
-#include "front/lower/lower.h"
+#include "front/lower/linkage.h"
 
+#include "base/library.h"
 #include "ir/math.h"
 
 #include <float.h>
@@ -283,22 +284,17 @@ static bool lower_reinterpretation(Lower *l, Node *call, Value *result)
     return true;
 }
 
-bool lower_builtin(Lower *l, Node *call, Value *result)
+static const Builtin *builtin_named(const char *name)
 {
-    static const char prefix[] = "__builtin_";
-    const Decl *callee = call->decl;
-    const char *name = call->text;
-    if (starts_with(name, prefix))
-        name += strlen(prefix);
-    else if (callee && callee->is_defined && !callee->is_in_system_header)
-        return false;
-    else if (callee && !starts_with(name, "__sync_") &&
-             starts_with(ast_link_name(l->unit, callee), "_Z"))
-        return callee->is_in_system_header &&
-               (lower_std_extreme(l, call, result) || lower_std_cast(l, call, result));
+    for (const Builtin *row = builtins; row < builtins + COUNT_OF(builtins); row++)
+        if (!strcmp(name, row->name)) return row;
+    return NULL;
+}
 
-    for (const Builtin *row = builtins; row < builtins + COUNT_OF(builtins); row++) {
-        if (strcmp(name, row->name) != 0 || call->kids.count < row->least_args) continue;
+static bool lower_named(Lower *l, Node *call, const char *name, Value *result)
+{
+    const Builtin *row = builtin_named(name);
+    if (row && call->kids.count >= row->least_args) {
         *result = row->lower(l, call, row);
         return true;
     }
@@ -309,4 +305,74 @@ bool lower_builtin(Lower *l, Node *call, Value *result)
     if (replacement)
         *result = lower_convert(l, lower_invoke(l, replacement, NULL, call, 0), call->type);
     return replacement != NULL;
+}
+
+/* ---- Whose function it is ---- */
+
+static bool is_declared_by_hand(const Decl *function)
+{
+    CXCursor first = clang_getCanonicalCursor(function->cursor);
+    return !function->is_in_system_header ||
+           !clang_Location_isInSystemHeader(clang_getCursorLocation(first));
+}
+
+/* Other libraries' headers count as the system's too, if they are found through -isystem. */
+bool builtin_is_from_library(Lower *l, const Decl *function)
+{
+    return l->unit->has_spaces || starts_with(function->place.file, "<") ||
+           starts_with(function->name, "__") || library_c_function(function->name);
+}
+
+bool builtin_is_left_to_linker(Lower *l, const Decl *function)
+{
+    return !l->unit->has_spaces && !function->is_defined && is_declared_by_hand(function) &&
+           !clang_Cursor_isVariadic(function->cursor) &&
+           library_c_function(ast_link_name(l->unit, function));
+}
+
+static bool is_programs_own(Lower *l, const Decl *function)
+{
+    if (function->is_defined && !function->is_in_system_header) return true;
+    if (starts_with(function->name, "__")) return false;
+    if (!is_declared_by_hand(function)) return !builtin_is_from_library(l, function);
+    if (l->unit->has_spaces && !function->is_in_system_header)
+        return l->dialect->is_on_device(l, function) || !library_c_function(function->name);
+    return builtin_is_left_to_linker(l, function) || !builtin_is_from_library(l, function);
+}
+
+static bool has_types_of_library(Lower *l, const Decl *function)
+{
+    const Decl *model = library_function(l, function->name);
+    const Builtin *row = builtin_named(function->name);
+    if (row && (row->lower == trap || row->lower == print)) return true;
+    if (model && model->params.count != function->params.count) return false;
+    for (int i = 0; i < function->params.count; i++)
+        if (function->params.at[i]->type->kind !=
+            (model ? model->params.at[i]->type->kind : CTYPE_NUMBER))
+            return false;
+    return function->type->kind == (model ? model->type->kind : CTYPE_NUMBER);
+}
+
+Value builtin_stand_in(Lower *l, Node *call)
+{
+    Value result;
+    if (!has_types_of_library(l, call->decl) || !lower_named(l, call, call->decl->name, &result))
+        lower_fail(l, call->place, "'%s' is not available on the device", call->decl->name);
+    return result;
+}
+
+bool lower_builtin(Lower *l, Node *call, Value *result)
+{
+    static const char prefix[] = "__builtin_";
+    const Decl *callee = call->decl;
+    const char *name = call->text;
+    if (starts_with(name, prefix))
+        name += strlen(prefix);
+    else if (callee && l->unit->is_cxx && !starts_with(name, "__sync_") &&
+             starts_with(ast_link_name(l->unit, callee), "_Z"))
+        return callee->is_in_system_header &&
+               (lower_std_extreme(l, call, result) || lower_std_cast(l, call, result));
+    else if (callee && is_programs_own(l, callee))
+        return false;
+    return lower_named(l, call, name, result);
 }

@@ -2,7 +2,7 @@
  *
  * A function takes, in order: the address for a result that is not a scalar, `this`, and its own
  * parameters. A struct is passed as the address of the caller's copy, a reference as an address. */
-#include "front/lower/lower.h"
+#include "front/lower/linkage.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -61,6 +61,7 @@ Function *lower_function(Lower *l, Decl *decl)
     if (returns_in_memory(decl)) add_param(l, func, "result", address);
     if (decl->has_object) add_param(l, func, "this", address);
     LIST_FOR (param, decl->params) add_param(l, func, (*param)->name, passed_type(l, *param));
+    if (l->dialect->add_context) l->dialect->add_context(l, decl, func);
 
     function = NEW(l->arena, Function);
     *function = (Function){decl, func};
@@ -153,10 +154,52 @@ static void define(Lower *l, void *context)
     lower_end_function(l);
 }
 
+/* Stands for arguments that have been evaluated. */
+static Node call_with(Lower *l, Decl *callee, const Value *args)
+{
+    Node call = {NODE_CALL, .type = callee->type, .place = l->b->place, .decl = callee};
+    for (int i = 0; i < callee->params.count; i++) {
+        Node *stand_in = NEW(l->arena, Node);
+        stand_in->type = args[i].type;
+        lower_bind(l, stand_in, args[i]);
+        LIST_PUSH(l->arena, call.kids, stand_in);
+    }
+    return call;
+}
+
+/* The body that serves if the linker finds the function in the C library. */
+static void define_as_library(Lower *l, void *context)
+{
+    const Function *function = context;
+    Decl *decl = function->decl;
+    Frame frame = {.function = decl};
+    lower_begin_function(l, function->ir, &frame);
+    l->dialect->enter_function(l);
+    IrVar *const *param = function->ir->params.at;
+    if (returns_in_memory(decl)) frame.result = value_memory(decl->type, ir_use(l->b, *param++));
+    Value args[decl->params.count + 1];
+    for (int i = 0; i < decl->params.count; i++) {
+        const Decl *own = decl->params.at[i];
+        args[i] = (is_passed_by_address(own) ? value_memory : value_scalar)(own->type,
+                                                                            ir_use(l->b, *param++));
+    }
+    Node call = call_with(l, decl, args);
+    Value result = builtin_stand_in(l, &call);
+    if (returns_in_memory(decl)) lower_assign(l, frame.result, result);
+    if (returns_scalar(decl))
+        lower_emit(l, ir_statement(l->b, IR_RETURN, NULL,
+                                   result.kind == VALUE_NONE ? ir_number(l->b, l->func->result, 0)
+                                                             : lower_read(l, result)));
+    lower_end_function(l);
+}
+
 void lower_pending_functions(Lower *l)
 {
     while (l->functions_done < l->functions.count) {
         Function *function = l->functions.at[l->functions_done++];
+        if (builtin_is_left_to_linker(l, function->decl) &&
+            !lower_attempt(l, define_as_library, function))
+            function->ir->body = NULL;
         if (!function->decl->is_defined || lower_attempt(l, define, function)) continue;
         function->error = arena_strdup(l->arena, l->error.message);
         IrNode *trap = ir_statement(l->b, IR_TRAP, NULL, NULL);
@@ -259,6 +302,7 @@ static IrNode *plain_call(Lower *l, Decl *callee, IrNodes args)
 {
     IrNode *call = ir_node(l->b, IR_CALL, ir_type(IR_VOID), args.at, args.count);
     call->callee = lower_function(l, callee)->ir;
+    if (l->dialect->pass_context) l->dialect->pass_context(l, call);
     lower_emit(l, call);
     if (!returns_scalar(callee)) return NULL;
     call->var = ir_var_new(l->b, "result", IR_VAR_FIXED, call->callee->result);
@@ -274,9 +318,16 @@ static IrNode *argument(Lower *l, const Decl *param, Node *given)
     return lower_address(l, copy);
 }
 
+static bool may_be_in_another_file(Lower *l, const Decl *function)
+{
+    if (!function->is_in_system_header || builtin_is_left_to_linker(l, function))
+        return function->is_external;
+    return l->dialect->is_on_device(l, function) && !builtin_is_from_library(l, function);
+}
+
 static void check_callable(Lower *l, const Decl *callee, const Node *call, int given)
 {
-    if (!callee->is_defined && (callee->is_in_system_header || !callee->is_external))
+    if (!callee->is_defined && !may_be_in_another_file(l, callee))
         lower_fail(l, call->place,
                    "'%s' is not available on the device; call it before or after the region",
                    callee->name);
@@ -305,21 +356,15 @@ Value lower_invoke(Lower *l, Decl *callee, IrNode *self_or_null, const Node *cal
     for (int i = 0; i < callee->params.count; i++)
         LIST_PUSH(l->arena, args, argument(l, callee->params.at[i], ast_kid(call, first + i)));
 
-    bool inlines =
-        callee->is_defined && l->dialect->must_inline(l, callee) && !is_being_lowered(l, callee);
+    bool is_final = callee->is_defined && (!callee->is_weak || l->is_whole_program);
+    bool inlines = is_final && l->dialect->must_inline(l, callee) && !is_being_lowered(l, callee);
     IrNode *scalar = inlines ? inline_call(l, callee, args) : plain_call(l, callee, args);
     return scalar ? returned(callee, scalar) : result;
 }
 
 Value lower_invoke_with(Lower *l, Decl *callee, const Value *args)
 {
-    Node call = {.place = l->b->place};
-    for (int i = 0; i < callee->params.count; i++) {
-        Node *stand_in = NEW(l->arena, Node);
-        stand_in->type = args[i].type;
-        lower_bind(l, stand_in, args[i]);
-        LIST_PUSH(l->arena, call.kids, stand_in);
-    }
+    Node call = call_with(l, callee, args);
     return lower_invoke(l, callee, NULL, &call, 0);
 }
 

@@ -30,9 +30,23 @@ Value lower_string(Lower *l, const Node *string)
     return symbol_value(l, string, string->type, table);
 }
 
+/* A static variable of an inline function or a template, of which the program has one. */
+static bool is_in_every_user(const Lower *l, const Decl *variable)
+{
+    if (!variable->is_local || !variable->is_static || !l->unit->is_cxx || l->is_whole_program)
+        return false;
+    CXCursor outermost = clang_getNullCursor();
+    for (CXCursor scope = variable->cursor; clang_isDeclaration(scope.kind);
+         scope = clang_getCursorSemanticParent(scope))
+        if (cursor_is_function(scope)) outermost = scope;
+    return clang_getCursorLinkage(outermost) == CXLinkage_External &&
+           ast_is_in_every_user(outermost);
+}
+
 const char *lower_symbol_name(Lower *l, const Decl *variable)
 {
-    if (variable->is_external && !variable->is_local) return ast_link_name(l->unit, variable);
+    if ((variable->is_external && !variable->is_local) || is_in_every_user(l, variable))
+        return ast_link_name(l->unit, variable);
     int serial = variable->is_local ? l->statics.count : variable->begin;
     return arena_printf(l->arena, "%s@%s.%s%d", variable->name, l->file_tag,
                         variable->is_local ? "s" : "", serial);
@@ -58,12 +72,31 @@ static IrVar *device_static(Lower *l, Decl *variable)
     return ir_global_new(l->b, added.symbol);
 }
 
+/* Defines a member of a template, which the host's linkers merge exactly as they do the host's own
+ * copy of the variable. Returns its name, which the first value is to follow. */
+static const char *begin_shared_static(Lower *l, const DeviceStatic *variable, const char *extent,
+                                       Text *host_code)
+{
+    const char *holder = arena_printf(l->arena, "__troika_static%s", variable->symbol);
+    bool is_hidden = clang_getCursorVisibility(variable->decl->cursor) == CXVisibility_Hidden;
+    text_printf(host_code,
+                "template<int>struct __attribute__((visibility(\"%s\")))%s"
+                "{static unsigned char bytes%s;};template<int i>unsigned char %s<i>::bytes%s",
+                is_hidden ? "hidden" : "default", holder, extent, holder, extent);
+    return arena_printf(l->arena, "%s<0>::bytes", holder);
+}
+
 const char *lower_define_static(Lower *l, const DeviceStatic *variable, Text *host_code)
 {
     const char *name = arena_printf(l->arena, "__troika_static%d", (int)(variable - l->statics.at));
     int64_t size_bytes = variable->decl->type->size_bytes;
-    text_printf(host_code, "static unsigned char %s[%" PRId64 "]__attribute__((aligned(16)))={",
-                name, size_bytes);
+    const char *extent =
+        arena_printf(l->arena, "[%" PRId64 "]__attribute__((aligned(16)))", size_bytes);
+    if (is_in_every_user(l, variable->decl))
+        name = begin_shared_static(l, variable, extent, host_code);
+    else
+        text_printf(host_code, "static unsigned char %s%s", name, extent);
+    text_printf(host_code, "={");
     for (int64_t i = 0; variable->image && i < size_bytes; i++)
         text_printf(host_code, "%d,", variable->image[i]);
     text_printf(host_code, "%s};\n", variable->image ? "" : "0");
@@ -103,7 +136,8 @@ static Value unbound_variable(Lower *l, const Node *name)
     IrValue number;
     if (ast_constant_number(l->unit, variable, &number))
         return value_scalar(type, ir_const(l->b, type->ir, number));
-    Node *initialiser = variable->is_const ? initialiser_of(l, variable) : NULL;
+    Node *initialiser =
+        variable->is_const && !variable->is_weak ? initialiser_of(l, variable) : NULL;
     if (ast_is_constant(l->unit, variable)) {
         unsigned char *image = lower_image(l, type, initialiser);
         if (!ctype_is_scalar(type))

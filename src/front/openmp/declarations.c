@@ -153,6 +153,7 @@ static void walk(Walk *w, Directives declarations, CXCursor parent)
         if (owner.kind == CXCursor_ClassTemplate ||
             owner.kind == CXCursor_ClassTemplatePartialSpecialization)
             continue;
+        ast_redeclare(&source->unit, *child);
         if (declarations.count) note_residence(source, declarations, *child);
         if (is_function) note_variant(source, *child, previous_end);
         previous_end = cursor_end(*child);

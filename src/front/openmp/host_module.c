@@ -4,6 +4,7 @@
  * ahead in both languages, and need no clause under a `default(none)`. */
 #include "front/openmp/host.h"
 
+#include "front/lower/linkage.h"
 #include "ir/text.h"
 
 #include <string.h>
@@ -46,17 +47,22 @@ const char *host_describe(Host *h, Offloads instances)
 
 /* ---- Globals ---- */
 
-static void describe_global(Host *h, Text *table, const char *symbol, const Decl *decl,
+typedef struct GlobalTable {
+    Text rows;
+    Strings symbols;
+} GlobalTable;
+
+static void describe_global(Host *h, GlobalTable *table, const char *symbol, const Decl *decl,
                             const char *storage, unsigned flags)
 {
-    text_printf(table, "{%s,%s,%s,(void*)&%s,sizeof %s,%u},\n", host_quoted(h, symbol),
+    text_printf(&table->rows, "{%s,%s,%s,(void*)&%s,sizeof %s,%u},\n", host_quoted(h, symbol),
                 host_quoted(h, decl->name), host_quoted(h, layout_of(&h->source->unit, decl->type)),
                 storage, storage, flags);
+    LIST_PUSH(h->arena, table->symbols, symbol);
 }
 
-static int describe_declared(Host *h, Text *table)
+static void describe_declared(Host *h, GlobalTable *table)
 {
-    int count = 0;
     LIST_FOR (each, h->source->declared) {
         Decl *decl = *each;
         if (decl->is_function || !decl->is_defined || decl->is_in_system_header) continue;
@@ -66,37 +72,62 @@ static int describe_declared(Host *h, Text *table)
                          : decl->is_const ? TROIKA_GLOBAL_CONSTANT
                                           : 0;
         describe_global(h, table, lower_symbol_name(h->lower, decl), decl,
-                        ast_qualified_name(&h->source->unit, decl), flags);
-        count++;
+                        ast_qualified_name(&h->source->unit, decl),
+                        flags | (decl->is_weak ? TROIKA_GLOBAL_WEAK : 0));
     }
-    return count;
 }
 
 /* What only the device has still needs its first value, and an address to be known by. */
-static int describe_statics(Host *h, Text *table, Text *code)
+static void describe_statics(Host *h, GlobalTable *table, Text *code)
 {
     LIST_FOR (each, h->lower->statics) {
         describe_global(h, table, each->symbol, each->decl,
                         lower_define_static(h->lower, each, code), 0);
     }
-    return h->lower->statics.count;
+}
+
+/* Returns the arguments that register them. */
+static const char *describe_symbols(Host *h, Strings defined_variables, Text *code)
+{
+    Lower *l = h->lower;
+    SymbolTable table = {"__troika_bindings", {.arena = h->arena}, {.arena = h->arena}};
+    LIST_FOR (each, l->functions) {
+        const Decl *decl = (*each)->decl;
+        if (!linkage_decides(*each)) continue;
+        unsigned flags = decl->is_defined    ? TROIKA_SYMBOL_DEFINED
+                         : (*each)->ir->body ? TROIKA_SYMBOL_LIBRARY
+                                             : 0;
+        symbols_add(&table, (*each)->ir->name, ast_link_name(l->unit, decl), flags,
+                    decl->is_defined && decl->is_weak);
+    }
+    Strings imported = linkage_imported_variables(l, defined_variables);
+    LIST_FOR (name, imported) symbols_add(&table, *name, *name, 0, false);
+    return symbols_define(&table, code);
 }
 
 /* ---- The module ---- */
 
 static void describe_module(Host *h, const IrModule *module, Text *code)
 {
-    Text table = {.arena = h->arena};
-    int count = describe_declared(h, &table) + describe_statics(h, &table, code);
+    GlobalTable table = {.rows.arena = h->arena};
+    describe_declared(h, &table);
+    describe_statics(h, &table, code);
     bool is_unified = source_requires(h->source, CLAUSE_UNIFIED_MEMORY);
     text_printf(code, "static const TroikaGlobal __troika_globals[]={%s{0}};\n",
-                text_string(&table));
+                text_string(&table.rows));
     text_printf(code,
                 "static TroikaModule "
                 "__troika_module={TROIKA_ABI_VERSION,%d,%s,\n%s,\n%d,__troika_globals};\n",
                 is_unified ? TROIKA_UNIFIED_MEMORY : 0, host_quoted(h, h->source->input->path),
                 host_quoted(h, module->funcs.count ? ir_print(h->arena, module, true) : NULL),
-                count);
+                table.symbols.count);
+
+    /* The program's own constructors and destructors may run regions that call into this file. */
+    const char *symbols = describe_symbols(h, table.symbols, code);
+    text_printf(code,
+                "__attribute__((constructor(101)))static void __troika_offer(void)"
+                "{troika_register_symbols(&__troika_module,%s);}\n",
+                symbols);
 
     /* In C++ it is registered after the file's own globals have been constructed. */
     text_printf(code, "%s\n",
@@ -104,7 +135,7 @@ static void describe_module(Host *h, const IrModule *module, Text *code)
                     ? "static int __troika_registered=(troika_register(&__troika_module),0);"
                     : "__attribute__((constructor))static void __troika_load(void)"
                       "{troika_register(&__troika_module);}");
-    text_printf(code, "__attribute__((destructor))static void __troika_unload(void)"
+    text_printf(code, "__attribute__((destructor(101)))static void __troika_unload(void)"
                       "{troika_unregister(&__troika_module);}\n");
 }
 

@@ -79,7 +79,8 @@ struct Node {
 /* A variable or a function; there is one Decl however often it is declared. */
 struct Decl {
     const char *name;
-    CXCursor cursor; /* the definition if there is one */
+    CXCursor cursor;   /* the definition if there is one */
+    CXCursor named_by; /* the same, except for an alias of another function */
     Place place;
     int begin, end;
     CType *type; /* of a function: its result; of a reference: what it refers to */
@@ -87,6 +88,7 @@ struct Decl {
     bool is_static;   /* lives as long as the program */
     bool is_local;    /* declared inside a function */
     bool is_external; /* other files can name it */
+    bool is_weak;     /* and a definition in one of them displaces this one */
     bool is_defined, is_in_system_header;
     bool is_shared; /* by the items of a group: __local, __shared__ */
 
@@ -110,6 +112,9 @@ void ast_generic_hint(Arena *arena, Span inside, const char **before, const char
 Node *ast_node(Unit *unit, CXCursor cursor);
 Decl *ast_decl(Unit *unit, CXCursor declaration);
 
+/* Takes note of a later declaration, whose attributes may make a function an alias. */
+void ast_redeclare(Unit *unit, CXCursor function);
+
 /* A function's body, or a variable's NODE_DECLARE; NULL if another file defines it. */
 Node *ast_definition(Unit *unit, Decl *decl);
 
@@ -118,6 +123,10 @@ Node *ast_field_default(Unit *unit, const Field *field);
 
 /* The name that the linker knows. */
 const char *ast_link_name(Unit *unit, const Decl *decl);
+
+/* Whether each file that calls the function has an equal definition: it is inline, or an instance
+ * of a template. */
+bool ast_is_in_every_user(CXCursor function);
 
 /* The name by which the end of the file knows it. */
 const char *ast_qualified_name(Unit *unit, const Decl *decl);

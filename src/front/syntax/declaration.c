@@ -49,6 +49,23 @@ static void describe_variable(Unit *unit, Decl *decl)
     }
 }
 
+static void describe(Unit *unit, Decl *decl, CXCursor declaration)
+{
+    *decl = (Decl){.name = unit_string(unit, clang_getCursorSpelling(declaration))};
+    CXCursor definition = convert_linkage(unit, decl, declaration);
+    decl->is_defined = !clang_Cursor_isNull(definition);
+    CXCursor cursor = decl->cursor = decl->is_defined ? definition : declaration;
+    CXSourceLocation location = clang_getCursorLocation(cursor);
+    decl->place = unit_place(unit, location);
+    decl->begin = cursor_begin(cursor);
+    decl->end = cursor_end(cursor);
+    decl->is_in_system_header = clang_Location_isInSystemHeader(location);
+    if (cursor_is_function(cursor))
+        describe_function(unit, decl);
+    else
+        describe_variable(unit, decl);
+}
+
 Decl *ast_decl(Unit *unit, CXCursor declaration)
 {
     const void *key = clang_getCanonicalCursor(declaration).data[0];
@@ -56,22 +73,17 @@ Decl *ast_decl(Unit *unit, CXCursor declaration)
     if (decl) return decl;
     decl = NEW(unit->arena, Decl);
     map_put(unit->arena, &unit->decls, key, decl);
-
-    CXCursor definition = clang_getCursorDefinition(declaration);
-    decl->is_defined = !clang_Cursor_isNull(definition);
-    CXCursor cursor = decl->cursor = decl->is_defined ? definition : declaration;
-    CXSourceLocation location = clang_getCursorLocation(cursor);
-    decl->name = unit_string(unit, clang_getCursorSpelling(cursor));
-    decl->place = unit_place(unit, location);
-    decl->begin = cursor_begin(cursor);
-    decl->end = cursor_end(cursor);
-    decl->is_external = clang_getCursorLinkage(cursor) == CXLinkage_External;
-    decl->is_in_system_header = clang_Location_isInSystemHeader(location);
-    if (cursor_is_function(cursor))
-        describe_function(unit, decl);
-    else
-        describe_variable(unit, decl);
+    describe(unit, decl, declaration);
     return decl;
+}
+
+void ast_redeclare(Unit *unit, CXCursor function)
+{
+    if (function.kind != CXCursor_FunctionDecl || !clang_Cursor_hasAttrs(function) ||
+        clang_Location_isInSystemHeader(clang_getCursorLocation(function)))
+        return;
+    Decl *decl = ast_decl(unit, function);
+    if (!decl->is_defined) describe(unit, decl, function);
 }
 
 Node *convert_declaration(Unit *unit, CXCursor cursor)
@@ -146,13 +158,6 @@ Node *ast_field_default(Unit *unit, const Field *field)
     const char *at = unit->text + cursor_begin(last), *before = at - 1;
     while (*before == ' ' || *before == '\n') before--;
     return *at == '{' || *before == '=' ? ast_node(unit, last) : NULL;
-}
-
-const char *ast_link_name(Unit *unit, const Decl *decl)
-{
-    if (!unit->is_cxx) return decl->name;
-    const char *mangled = unit_string(unit, clang_Cursor_getMangling(decl->cursor));
-    return starts_with(mangled, "_Z") ? mangled : decl->name;
 }
 
 const char *ast_qualified_name(Unit *unit, const Decl *decl)

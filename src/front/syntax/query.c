@@ -135,7 +135,8 @@ unsigned ast_uses(const Node *tree, const Decl *variable)
 static bool may_be_constant(const Decl *variable)
 {
     return variable->is_const && !variable->is_volatile && !variable->is_parameter &&
-           !variable->is_reference && variable->is_defined && !variable->is_function;
+           !variable->is_reference && variable->is_defined && !variable->is_function &&
+           !variable->is_weak;
 }
 
 bool ast_constant_number(Unit *unit, const Decl *variable, IrValue *value)

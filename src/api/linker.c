@@ -1,0 +1,263 @@
+/* The binder for ir_link_bound. */
+#include "api/linker.h"
+
+#include "api/openmp/entry.h"
+#include "base/imports.h"
+#include "base/library.h"
+#include "ir/names.h"
+#include "ir/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Globals whose names begin so are troika's own, and the whole process has one of each. */
+#define PROCESS_WIDE "__troika_"
+
+typedef struct Binding {
+    Arena *arena;
+    const Linker *linker;
+} Binding;
+
+void linker_add(Linker *linker, LinkFile *file, const void *inside)
+{
+    if (!object_at(inside, &file->object)) file->object = (Object){.dlpi_name = ""};
+    LinkFile **end = &linker->files;
+    while (*end) end = &(*end)->next;
+    *end = file;
+}
+
+void linker_remove(Linker *linker, const LinkFile *file)
+{
+    LinkFile **link = &linker->files;
+    while (*link != file) link = &(*link)->next;
+    *link = file->next;
+}
+
+/* It leaves the module NULL if the file has no IR. */
+static bool parse(LinkFile *file, Error *err)
+{
+    const char *text = file->module ? NULL : file->read_ir(file);
+    return !text || (file->module = ir_parse(file->arena, file->name, text, err)) ||
+           error_note(err, "in the device code of %s", file->name);
+}
+
+static const LinkFile *file_of(const Linker *linker, const IrModule *module)
+{
+    const LinkFile *file = linker->files;
+    while (file->module != module) file = file->next;
+    return file;
+}
+
+static const TroikaSymbol *bound_symbol(const LinkFile *file, const char *name)
+{
+    for (int i = 0; i < file->symbol_count; i++)
+        if (file->symbols[i].address && !strcmp(file->symbols[i].symbol, name))
+            return &file->symbols[i];
+    return NULL;
+}
+
+/* How well a file suits a search by name: the greater the better. */
+static int nearness(const LinkFile *file, const LinkFile *user, const void *address)
+{
+    if (address) return object_holds(&file->object, address) ? 2 : 1;
+    return file == user ? 3 : linker_are_together(file, user) ? 2 : 1;
+}
+
+/* The host's linker keeps a library loaded only for the bindings that it knows of. */
+static void depend_on(const LinkFile *file, const LinkFile *user)
+{
+    if (!linker_are_together(file, user)) object_keep_loaded(&file->object);
+}
+
+/* ---- Functions ---- */
+
+/* Within one program or library a definition that is not weak cannot have been displaced. */
+static bool is_defined_at(const LinkFile *file, const TroikaSymbol *row, const void *bound,
+                          const void *function)
+{
+    if (!(row->flags & TROIKA_SYMBOL_DEFINED)) return false;
+    if (row->weak_definition) return row->weak_definition == function;
+    return (row->address == bound || row->address == function) &&
+           object_holds(&file->object, function);
+}
+
+/* Aliases, and functions whose code the linker has folded, share an address. */
+static LinkFile *definer_at(const Linker *linker, const TroikaSymbol *wanted, const void *function,
+                            const char **name)
+{
+    LinkFile *found = NULL;
+    LINK_FILES_FOR(file, linker)
+    {
+        for (const TroikaSymbol *row = file->symbols; row < file->symbols + file->symbol_count;
+             row++) {
+            if (!is_defined_at(file, row, wanted->address, function)) continue;
+            found = file;
+            *name = row->symbol;
+            if (!strcmp(row->symbol, wanted->symbol)) return file;
+        }
+    }
+    return found;
+}
+
+/* Among the functions whose addresses are not known, if that of the wanted one is. */
+static bool find_function_named(const Linker *linker, const LinkFile *caller, const char *name,
+                                const void *function, IrDefinition *found, Error *err)
+{
+    const LinkFile *best = NULL;
+    LINK_FILES_FOR(file, linker)
+    {
+        if (function && bound_symbol(file, name)) continue;
+        if (best && nearness(file, caller, function) <= nearness(best, caller, function)) continue;
+        if (!parse(file, err)) return false;
+        const IrFunc *func = file->module ? ir_defined_in(file->module, name) : NULL;
+        if (!func || !func->is_exported) continue;
+        *found = (IrDefinition){file->module, func};
+        best = file;
+    }
+    if (best) depend_on(best, caller);
+    return true;
+}
+
+static IrDefinition refuse_displaced(const IrFunc *callee, const void *function, Place place,
+                                     Error *err)
+{
+    Object object = {.dlpi_name = ""};
+    object_at(function, &object);
+    error_at(err, place,
+             "the host calls a '%s' of %s that has no device code; put that definition under "
+             "'#pragma omp declare target' and build its file with troika, or rename it",
+             callee->name, *object.dlpi_name ? object.dlpi_name : "the program");
+    return (IrDefinition){0};
+}
+
+static IrDefinition bind_function(void *context, const IrModule *module, const IrFunc *callee,
+                                  Place place, Error *err)
+{
+    const Linker *linker = ((const Binding *)context)->linker;
+    const LinkFile *caller = file_of(linker, module);
+    const TroikaSymbol *row = bound_symbol(caller, callee->name);
+    IrDefinition own = {module, callee}, found = {0};
+    if (row ? is_defined_at(caller, row, row->address, row->address) : callee->body != NULL)
+        return own;
+
+    const void *function = row ? object_behind_stub(row->address) : NULL;
+    const char *name = NULL;
+    LinkFile *definer = row ? definer_at(linker, row, function, &name) : NULL;
+    if (definer && !parse(definer, err)) return found;
+    if (definer) return (IrDefinition){definer->module, ir_defined_in(definer->module, name)};
+    if (row && row->flags & TROIKA_SYMBOL_LIBRARY &&
+        (function == library_c_function(callee->name) ||
+         imports_is_stand_in(callee->name, function)))
+        return own;
+    if (!find_function_named(linker, caller, callee->name, function, &found, err) || found.func)
+        return found;
+    return callee->body ? refuse_displaced(callee, function, place, err)
+                        : ir_refuse_undefined(callee, place, err);
+}
+
+/* ---- Variables ---- */
+
+static const void *variable_named(const LinkFile *file, const char *name)
+{
+    LIST_FOR (variable, file->variables)
+        if (!strcmp(variable->symbol, name)) return variable->address;
+    return NULL;
+}
+
+static bool is_on_device(const Linker *linker, const void *address)
+{
+    LINK_FILES_FOR(file, linker)
+    {
+        LIST_FOR (variable, file->variables)
+            if (variable->address == address) return true;
+    }
+    return false;
+}
+
+/* NULL if no file has given it to the device. */
+static const void *find_variable(const Linker *linker, const LinkFile *user, const char *name)
+{
+    bool is_process_wide = !strncmp(name, PROCESS_WIDE, strlen(PROCESS_WIDE));
+    const void *own = is_process_wide ? NULL : variable_named(user, name);
+    if (own) return own;
+    if (user->symbols && !is_process_wide) {
+        const TroikaSymbol *row = bound_symbol(user, name);
+        return row && is_on_device(linker, row->address) ? row->address : NULL;
+    }
+    const LinkFile *best = NULL;
+    LINK_FILES_FOR(file, linker)
+    {
+        if (!variable_named(file, name)) continue;
+        if (!best || (!is_process_wide && nearness(file, user, NULL) > nearness(best, user, NULL)))
+            best = file;
+    }
+    if (best) depend_on(best, user);
+    return best ? variable_named(best, name) : NULL;
+}
+
+static const char *bind_global(void *context, const IrModule *module, const char *name, Place place,
+                               Error *err)
+{
+    const Binding *b = context;
+    const void *address = find_variable(b->linker, file_of(b->linker, module), name);
+    if (address) return arena_printf(b->arena, "%#" PRIxPTR, (uintptr_t)address);
+    error_at(err, place, "'%s' is used on the device, but no file defines it there; %s", name,
+             b->linker->advice_on_variable);
+    return NULL;
+}
+
+const void *linker_address_of(const char *global)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return (const void *)(uintptr_t)strtoull(global, NULL, 0);
+}
+
+IrModule *linker_link(Arena *arena, const Linker *linker, LinkFile *file, const char *kernel,
+                      Strings *globals, Error *err)
+{
+    if (!parse(file, err)) return NULL;
+    const IrFunc *entry = file->module ? ir_defined_in(file->module, kernel) : NULL;
+    if (!entry || !entry->is_kernel) {
+        error_set(err, "the device code of %s has no kernel '%s'", file->name, kernel);
+        return NULL;
+    }
+    *globals = (Strings){0};
+    IrBinder binder = {bind_function, bind_global, &(Binding){arena, linker}};
+    return ir_link_bound(arena, &binder, (IrDefinition){file->module, entry}, globals, err);
+}
+
+/* ---- Unloading ---- */
+
+static pid_t device_owner;
+static bool is_exiting;
+
+static void note_exit(void)
+{
+    is_exiting = true;
+}
+
+/* Exit handlers run in reverse, so this one comes before the driver's. */
+void linker_watch_for_exit(void)
+{
+    if (device_owner) return;
+    device_owner = getpid();
+    atexit(note_exit);
+}
+
+bool linker_is_too_late(void)
+{
+    return is_exiting || (device_owner && device_owner != getpid());
+}
+
+const char *linker_lasting_text(const char *text_or_null)
+{
+    static IrNames known;
+    if (!text_or_null) return NULL;
+    if (!known.arena) known.arena = arena_new();
+    const char *copy = ir_name_find(&known, text_or_null);
+    if (copy) return copy;
+    char *made = arena_strdup(known.arena, text_or_null);
+    return *ir_name_slot(&known, made) = made;
+}

@@ -1,0 +1,112 @@
+/* A __device__ function has no code on the host, so an empty function represents it to the linker.
+ * That one is protected, since nvcc links the device code of each library by itself. */
+#include "front/cuda/linkage.h"
+
+#include "front/lower/linkage.h"
+
+#include <string.h>
+
+#define REPRESENTATIVE "__troika_device_"
+#define OFFER "__troika_offers_"
+
+void cuda_put_assembly(Text *code, const Text *assembly)
+{
+    text_printf(code, "__asm__(");
+    text_quote(code, text_string(assembly), assembly->length);
+    text_printf(code, ");\n");
+}
+
+/* ---- Without -rdc ---- */
+
+/* Whether the name is that of one of the declarators, rather than of a parameter or in a value. */
+static bool declares(const char *start, const char *name)
+{
+    bool is_value = false;
+    Span before = span_of("");
+    for (Span t = token_next(start); *t.begin && *t.begin != ';'; t = token_next(t.end)) {
+        if (*t.begin == '{' && *before.begin == '(') return false; /* a function's body */
+        if (!is_value && span_is(t, name) && !span_is(before, "::")) return true;
+        if (strchr("=,", *t.begin)) is_value = *t.begin == '=';
+        bool groups_pointer = *t.begin == '(' && *token_next(t.end).begin == '*';
+        if (strchr("([{", *t.begin) && !groups_pointer) t = token_group(t.begin);
+        before = t;
+    }
+    return false;
+}
+
+/* One that was declared `extern` before cannot become static, and nvcc refuses it. */
+static bool may_be_static(const Decl *variable)
+{
+    return variable->is_external && !variable->is_weak &&
+           clang_equalCursors(clang_getCanonicalCursor(variable->cursor), variable->cursor);
+}
+
+void cuda_make_variables_static(const CudaFile *file, CudaSource *host)
+{
+    Unit *unit = file->lower->unit;
+    LIST_FOR (each, file->variables) {
+        const Decl *variable = *each;
+        if (!may_be_static(variable)) continue;
+        int first_line = unit_place_at(unit, variable->begin).line;
+        LIST_FOR (d, host->declarations) {
+            if (!d->start || d->place.line < first_line || d->place.line > variable->place.line ||
+                strcmp(d->place.file, variable->place.file) != 0 ||
+                !declares(d->start, variable->name))
+                continue;
+            edits_insert(&host->edits, (int)(d->start - host->edits.source), "static ");
+            d->start = NULL;
+        }
+    }
+}
+
+/* ---- With it ---- */
+
+static void define_representative(const Decl *function, const char *name, Text *code)
+{
+    bool is_hidden = clang_getCursorVisibility(function->cursor) == CXVisibility_Hidden;
+    text_printf(code, "extern \"C\" __attribute__((visibility(\"%s\")%s))void %s(){}\n",
+                is_hidden ? "hidden" : "protected", function->is_weak ? ",weak" : "", name);
+}
+
+/* An undefined symbol that nothing refers to takes a member out of an archive, and is no error if
+ * there is none. */
+static void note_for_archives(Text *assembly, const char *name, bool is_defined)
+{
+    if (is_defined)
+        text_printf(assembly, ".weak " OFFER "%s\n.set " OFFER "%s, 0\n", name, name);
+    else
+        text_printf(assembly, ".globl " OFFER "%s\n", name);
+}
+
+const char *cuda_define_bindings(const CudaFile *file, Text *code)
+{
+    Lower *l = file->lower;
+    SymbolTable table = {"__troika_cuda_bindings", {.arena = l->arena}, {.arena = l->arena}};
+    Text assembly = {.arena = l->arena};
+    LIST_FOR (each, l->functions) {
+        const Decl *decl = (*each)->decl;
+        if (!linkage_decides(*each) || (decl->is_defined && l->is_whole_program)) continue;
+        const char *name = ast_link_name(l->unit, decl),
+                   *representative = arena_printf(l->arena, REPRESENTATIVE "%s", name);
+        if (decl->is_defined) define_representative(decl, representative, code);
+        symbols_add(&table, (*each)->ir->name, representative,
+                    decl->is_defined ? TROIKA_SYMBOL_DEFINED : 0,
+                    decl->is_defined && decl->is_weak);
+        note_for_archives(&assembly, name, decl->is_defined);
+    }
+
+    Strings defined = {0};
+    LIST_FOR (each, l->statics) LIST_PUSH(l->arena, defined, each->symbol);
+    LIST_FOR (each, file->variables) {
+        const char *name = lower_symbol_name(l, *each);
+        LIST_PUSH(l->arena, defined, name);
+        if ((*each)->is_external && !l->is_whole_program) note_for_archives(&assembly, name, true);
+    }
+    Strings imported = linkage_imported_variables(l, defined);
+    LIST_FOR (name, imported) {
+        symbols_add(&table, *name, *name, 0, false);
+        note_for_archives(&assembly, *name, false);
+    }
+    cuda_put_assembly(code, &assembly);
+    return symbols_define(&table, code);
+}

@@ -1,0 +1,58 @@
+/* The table names the host's symbols as the linker does, since C++ has no way to spell the address
+ * of a constructor, and no easy one for an overload. */
+#include "front/lower/linkage.h"
+
+#include <string.h>
+
+static void put_quoted(Text *text, const char *string)
+{
+    text_quote(text, string, strlen(string));
+}
+
+static const char *declare(SymbolTable *table, const char *attribute, const char *host_symbol)
+{
+    Text *text = &table->declarations;
+    const char *name = arena_printf(text->arena, "%s_%s%d", table->name, attribute, table->count);
+    text_printf(text, "static void %s(void)__attribute__((%s(", name, attribute);
+    put_quoted(text, host_symbol);
+    text_printf(text, ")));\n");
+    return name;
+}
+
+/* A weak reference asks the linker for nothing that the host's own code does not. An alias keeps
+ * to this file's definition when another has displaced it. */
+void symbols_add(SymbolTable *table, const char *symbol, const char *host_symbol, unsigned flags,
+                 bool is_weak)
+{
+    const char *address = declare(table, "weakref", host_symbol);
+    const char *own = is_weak ? declare(table, "alias", host_symbol) : "0";
+    text_printf(&table->rows, "{");
+    put_quoted(&table->rows, symbol);
+    text_printf(&table->rows, ",(const void*)%s,(const void*)%s,%u},\n", address, own, flags);
+    table->count++;
+}
+
+const char *symbols_define(SymbolTable *table, Text *host_code)
+{
+    text_printf(host_code, "%sstatic TroikaSymbol %s[]={%s{0}};\n",
+                text_string(&table->declarations), table->name, text_string(&table->rows));
+    return arena_printf(host_code->arena, "%s,%d", table->name, table->count);
+}
+
+bool linkage_decides(const Function *function)
+{
+    const Decl *decl = function->decl;
+    return decl->is_external && (!decl->is_defined || !ast_is_in_every_user(decl->named_by));
+}
+
+Strings linkage_imported_variables(Lower *l, Strings defined)
+{
+    Strings imported = {0};
+    LIST_FOR (symbol, l->b->module->symbols) {
+        const char *name = (*symbol)->name;
+        bool is_imported = (*symbol)->kind == IR_VAR_GLOBAL && !strchr(name, '@');
+        LIST_FOR (own, defined) is_imported &= strcmp(*own, name) != 0;
+        if (is_imported) LIST_PUSH(l->arena, imported, name);
+    }
+    return imported;
+}

@@ -1,0 +1,36 @@
+/* What the host's text carries so that the host's linkers bind device code too. */
+#ifndef TROIKA_FRONT_LOWER_LINKAGE_H
+#define TROIKA_FRONT_LOWER_LINKAGE_H
+
+#include "front/lower/lower.h"
+
+/* A table of TroikaSymbol in the making. Start with its name and two texts that have an arena. */
+typedef struct SymbolTable {
+    const char *name;
+    Text declarations, rows;
+    int count;
+} SymbolTable;
+
+/* Adds the IR's `symbol`, which stands or falls with the host's `host_symbol`. */
+void symbols_add(SymbolTable *table, const char *symbol, const char *host_symbol, unsigned flags,
+                 bool is_weak);
+
+/* Defines the table, and returns it and its length as two arguments of a call. */
+const char *symbols_define(SymbolTable *table, Text *host_code);
+
+/* Whether the linker chooses among definitions of the function that may differ. */
+bool linkage_decides(const Function *function);
+
+/* The variables of other files that the IR uses. */
+Strings linkage_imported_variables(Lower *l, Strings defined);
+
+/* Whether the program has declared a function by hand that may be the C library's or its own. */
+bool builtin_is_left_to_linker(Lower *l, const Decl *function);
+
+/* Whether a function in a system header is the C library's or the language's. */
+bool builtin_is_from_library(Lower *l, const Decl *function);
+
+/* Does what the C library's function of that name would, or fails. */
+Value builtin_stand_in(Lower *l, Node *call);
+
+#endif
