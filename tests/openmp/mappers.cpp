@@ -69,6 +69,13 @@ class Holder
 #pragma omp target
         scale(0);
     }
+    int scale_a_copy()
+    {
+        int result = 0;
+#pragma omp target map(to : this[0 : 1]) map(from : result)
+        result = hidden.data[1] *= ++gain;
+        return result + 100 * gain;
+    }
 };
 
 struct Derived : Holder {
@@ -87,6 +94,8 @@ static void classes()
     EXPECT(sum * 100 + a[1] * 10 + b[0], 1225);
     derived.scale_on_device();
     EXPECT(a[0], 3);
+    EXPECT(derived.scale_a_copy(), 308);
+    EXPECT(a[1], 2);
 }
 
 template <class T> struct Pair {

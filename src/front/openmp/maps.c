@@ -215,9 +215,22 @@ void maps_add(Lower *l, Offload *o, const ListItem *listed, unsigned flags)
     read_item(&(Reader){l, o, o->probe}, listed, flags, NULL);
 }
 
+static bool names_this(const Offload *o)
+{
+    LIST_FOR (item, o->items)
+        if (item->variable.key == variable_this && !(item->fixed.flags & TROIKA_IMPLICIT))
+            return true;
+    return false;
+}
+
+/* A member moves as a clause on its object says, if there is one. */
 void maps_add_implicit(Lower *l, Offload *o, Variable variable, unsigned flags)
 {
     Item item = item_of_storage(l->unit, variable, 0);
+    if (!variable.decl && names_this(o)) {
+        maps_push(&(Reader){l, o, o->probe}, item, TROIKA_IMPLICIT);
+        return;
+    }
     if (variable.key == variable_this) {
         item = item_of_pointer(l->unit, variable);
         item.size_bytes = "sizeof(*this)";
