@@ -12,7 +12,6 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <strings.h>
 
 /* The host's OpenMP library keeps this for each task, if the program has one. */
 extern int omp_get_default_device(void) __attribute__((weak));
@@ -31,12 +30,13 @@ static bool has_named_zero;
 
 static bool read_offload_policy(Error *err)
 {
-    const char *policy = setting_text("OMP_TARGET_OFFLOAD", "default");
-    if (strcasecmp(policy, "disabled") == 0) device_count = 0;
-    return !device_count || strcasecmp(policy, "default") == 0 ||
-           strcasecmp(policy, "mandatory") == 0 ||
+    enum { DEFAULT, MANDATORY, DISABLED };
+    static const char *const policies[] = {"default", "mandatory", "disabled", NULL};
+    int policy = setting_choice("OMP_TARGET_OFFLOAD", policies, DEFAULT);
+    if (policy == DISABLED) device_count = 0;
+    return policy >= 0 ||
            error_set(err, "OMP_TARGET_OFFLOAD is '%s'; set it to mandatory, disabled or default",
-                     policy);
+                     setting_text("OMP_TARGET_OFFLOAD", ""));
 }
 
 static void start(void)
