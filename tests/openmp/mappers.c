@@ -83,6 +83,21 @@ static void members_that_a_mapper_leaves_out(void)
     EXPECT(s.parts[0].local * 10 + s.parts[1].local, 56);
 }
 
+/* Only the last two overlap, and those must share their copy. */
+static void many_elements(void)
+{
+    enum { COUNT = 100 };
+    int data[COUNT] = {0}, seen = 0;
+    Vector all[COUNT];
+    for (int i = 0; i < COUNT; i++) all[i] = (Vector){1 + (i == COUNT - 2), data + i};
+#pragma omp target map(all, seen)
+    {
+        for (int i = 0; i < COUNT; i++) all[i].data[0] = i;
+        seen = all[COUNT - 2].data[1];
+    }
+    EXPECT(seen + data[50], COUNT - 1 + 50);
+}
+
 typedef struct Rows {
     int count;
     Vector head, *others;
@@ -144,6 +159,7 @@ int main(void)
     members_at_any_depth();
     sections_and_updates();
     members_that_a_mapper_leaves_out();
+    many_elements();
     mappers_within_mappers();
     scopes();
     names_keep_their_meaning(2);

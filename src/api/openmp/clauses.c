@@ -4,6 +4,7 @@
  * items lie in it; data moves when the count leaves or reaches zero, or with `always`. */
 #include "api/openmp/clauses.h"
 
+#include "api/openmp/extent.h"
 #include "api/openmp/lending.h"
 #include "api/openmp/mistakes.h"
 #include "api/openmp/modules.h"
@@ -16,18 +17,10 @@
 /* Below this, a copy costs about a microsecond, and gives the kernel aligned data. */
 enum { LEAST_LENT_BYTES = 64 * 1024 };
 
+/* Up to this many, comparing every pair is quicker than sorting. */
+enum { MOST_SEARCHED_ITEMS = 64 };
+
 static uint64_t step;
-
-static bool has_storage(const Clauses *c, int i)
-{
-    return c->construct->items[i].kind == TROIKA_MAP && c->data[i].size_bytes;
-}
-
-static Span storage(const Clauses *c, int i)
-{
-    uintptr_t start = (uintptr_t)c->data[i].begin;
-    return (Span){start, start + c->data[i].size_bytes};
-}
 
 static Mapping *storage_mapping(const Clauses *c, int i)
 {
@@ -51,11 +44,6 @@ static Mapping *counted_mapping(const Clauses *c, int i)
     if (has_storage(c, i)) return storage_mapping(c, i);
     bool counts = !c->is_region && item->kind == TROIKA_MAP && !(item->flags & TROIKA_IMPLICIT);
     return counts ? mapping_find(c->data[i].begin, 0) : NULL;
-}
-
-static bool contains(Span outer, Span inner)
-{
-    return outer.start <= inner.start && inner.end <= outer.end;
 }
 
 /* An item must lie wholly inside its mapping, if it has one. */
@@ -101,36 +89,6 @@ bool clauses_fit(const Clauses *c, Error *err)
 }
 
 /* ---- On the way in ---- */
-
-typedef struct Extent {
-    Span span;
-    unsigned align_bytes;
-    bool is_shared; /* with another item */
-} Extent;
-
-/* Items that overlap, and members of one struct, must share an allocation. */
-static Extent extent_of(const Clauses *c, int i)
-{
-    const TroikaItem *items = c->construct->items;
-    Extent own = {storage(c, i), items[i].align_bytes}, joint = own;
-    for (int k = 0; k < c->construct->item_count; k++) {
-        if (k == i || !has_storage(c, k)) continue;
-        Span other = storage(c, k);
-        bool is_sibling =
-            items[i].flags & items[k].flags & TROIKA_MEMBER && c->data[i].base == c->data[k].base;
-        if (!is_sibling && (other.end <= joint.span.start || other.start >= joint.span.end))
-            continue;
-        own.is_shared = joint.is_shared = true;
-        if (items[k].align_bytes > joint.align_bytes) joint.align_bytes = items[k].align_bytes;
-        if (contains(joint.span, other)) continue;
-        if (other.start < joint.span.start) joint.span.start = other.start;
-        if (other.end > joint.span.end) joint.span.end = other.end;
-        k = -1; /* it may now reach items that were passed over */
-    }
-    bool is_taken = joint.is_shared &&
-                    mapping_find((void *)(uintptr_t)joint.span.start, span_bytes(&joint.span));
-    return is_taken ? own : joint;
-}
 
 /* Whether the kernel surely leaves the item's memory alone, under any name. */
 static bool is_unwritten(const Clauses *c, int i, const Mapping *mapping)
@@ -181,7 +139,7 @@ static int outermost_item(const Clauses *c, int i)
     return i;
 }
 
-static Mapping *create(const Clauses *c, int i, Error *err)
+static Mapping *create(const Clauses *c, int i, bool is_lone, Error *err)
 {
     const TroikaItem *item = &c->construct->items[i];
     const void *base = c->data[i].base;
@@ -191,7 +149,7 @@ static Mapping *create(const Clauses *c, int i, Error *err)
                  item->name, c->data[i].size_bytes);
         return NULL;
     }
-    Extent extent = extent_of(c, i);
+    Extent extent = extent_of(c, i, is_lone);
     Mapping *mapping = mapping_new(extent.span, NULL, 0, err);
     if (!mapping || !give_memory(c, i, mapping, extent, err)) {
         error_at(err, place, "cannot map the %zu bytes of '%s': %s", span_bytes(&extent.span),
@@ -269,11 +227,11 @@ static bool enter_empty_item(const Clauses *c, int i, Error *err)
     return validate_empty(c, i, err);
 }
 
-static bool enter_item(const Clauses *c, int i, Error *err)
+static bool enter_item(const Clauses *c, int i, bool is_lone, Error *err)
 {
     Mapping *mapping = storage_mapping(c, i);
     if (!validate(c, i, mapping, err)) return false;
-    if (!mapping) mapping = create(c, i, err);
+    if (!mapping) mapping = create(c, i, is_lone, err);
     if (!mapping) return false;
     count_in(mapping);
 
@@ -307,8 +265,13 @@ bool clauses_enter(const Clauses *c, Error *err)
 {
     step++;
     int count = c->construct->item_count;
-    for (int i = 0; i < count; i++)
-        if (has_storage(c, i) && !enter_item(c, i, err)) return false;
+    Arena *arena = count > MOST_SEARCHED_ITEMS ? arena_new() : NULL;
+    const bool *is_lone = arena ? extent_find_lone(arena, c) : NULL;
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++)
+        ok = !has_storage(c, i) || enter_item(c, i, is_lone && is_lone[i], err);
+    if (arena) arena_free(arena);
+    if (!ok) return false;
     for (int i = 0; i < count; i++) {
         if (c->construct->items[i].kind != TROIKA_MAP) continue;
         if (!has_storage(c, i) && !enter_empty_item(c, i, err)) return false;

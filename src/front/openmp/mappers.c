@@ -64,6 +64,14 @@ static bool may_be_meant(const Reader *r, const Node *mapper, const CType *type,
            is_used_before(openmp_of(r->l)->source->input->text, name, user);
 }
 
+/* Why a mapper cannot be used, or NULL. */
+static const char *fault_of(Unit *unit, const Directive *d)
+{
+    if (d->error || !d->instances.count) return d->error ? d->error : "clang cannot read it";
+    const UnitError *error = unit_error_within(unit, d->shadow_begin, d->instances.at[0]->end - 1);
+    return error ? error->message : NULL;
+}
+
 /* The probe of the nearest mapper of this name and type, or NULL. */
 static Node *find_mapper(const Reader *r, Mapped what)
 {
@@ -80,11 +88,11 @@ static Node *find_mapper(const Reader *r, Mapped what)
         const Directive *d = *each;
         if (what.type->kind != CTYPE_RECORD) break;
         if (!(d->leaves & LEAF_DECLARE_MAPPER)) continue;
-        if ((d->error || !d->instances.count) && d->number < r->offload->directive->number)
-            lower_fail(r->l, d->place, "%s", d->error ? d->error : "clang cannot read this mapper");
+        const char *fault = fault_of(r->l->unit, d);
+        if (fault && d->number < r->offload->directive->number)
+            lower_fail(r->l, d->place, "in this mapper: %s", fault);
         LIST_FOR (mapper, d->instances)
-            if (!d->error && !strcmp(d->mapper, name) &&
-                variable_node(*mapper)->type == what.type &&
+            if (!fault && !strcmp(d->mapper, name) && variable_node(*mapper)->type == what.type &&
                 may_be_meant(r, *mapper, what.type, qualifier))
                 LIST_PUSH(r->l->arena, candidates, *mapper);
     }
