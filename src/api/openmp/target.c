@@ -2,12 +2,9 @@
  *
  * The usual launch lives on the stack and ends within troika_target. When the host's copy of the
  * region has to run, the launch is kept in a Pending until troika_next. */
-#include "api/openmp/clauses.h"
+#include "api/openmp/launcher.h"
 #include "api/openmp/overlap.h"
-#include "api/openmp/plan.h"
-#include "base/clock.h"
 #include "runtime/across/delay.h"
-#include "runtime/check/host_memory.h"
 #include "runtime/options.h"
 #include "runtime/provenance.h"
 
@@ -15,25 +12,6 @@
 #include <string.h>
 
 extern void omp_set_max_active_levels(int levels) __attribute__((weak));
-
-typedef struct Launcher {
-    Plan *plan;
-    Clauses clauses;
-    Call call;
-    IrArg *args;
-    Buffer **copies; /* of firstprivate data, by parameter */
-    bool has_foreign_pointer;
-} Launcher;
-
-typedef struct Pending {
-    Arena *arena;
-    Launcher launcher; /* without a plan if the region runs on the host */
-    Check check;
-    double start;
-    int environment;         /* a twin may start constructs on other devices */
-    LIST(Mapping *) at_home; /* whose two copies have changed places for a twin */
-    void *parameters[];
-} Pending;
 
 /* ---- Arguments ---- */
 
@@ -145,7 +123,7 @@ static bool end(Launcher *l, Error *err)
 
 /* ---- Kernels ---- */
 
-static bool run_unchecked(const Call *call, Error *err)
+bool launcher_run_unchecked(const Call *call, Error *err)
 {
     if (call->kernel->queue == call->home) {
         bool is_delayed = false;
@@ -161,7 +139,7 @@ static bool run_unchecked(const Call *call, Error *err)
     return ok;
 }
 
-static bool should_check(Launcher *l)
+bool launcher_should_check(Launcher *l)
 {
     Checker *checker = &l->plan->checker;
     if (!l->plan->is_checked && run_options.check) mistakes_unwatched_launch(); /* a twin */
@@ -222,7 +200,7 @@ static void **run_checked(Launcher *l)
 
 /* ---- The host's copy ---- */
 
-static Pending *pending_new(int item_count)
+Pending *pending_new(int item_count)
 {
     Arena *arena = arena_new();
     Pending *pending =
@@ -248,129 +226,6 @@ static void **run_on_host(const TroikaConstruct *construct, const TroikaData *da
     return pending->parameters;
 }
 
-/* A pointer that no clause gives a length reaches to the end of its buffer. */
-static const Section *core_sections(Arena *arena, const Launcher *l)
-{
-    Section *sections = NEW_ARRAY(arena, Section, l->plan->item_params + 1);
-    for (int p = 0; p < l->plan->item_params; p++) {
-        const TroikaData *data = &l->clauses.data[l->plan->items[p]];
-        const IrArg *arg = &l->args[p];
-        if (!arg->buffer_bytes) continue;
-        Span span = spans_from(l->call.home->buffers, arg->buffer_address)[0];
-        uint64_t start = arg->value.u;
-        if (data->size_bytes) start += (uintptr_t)data->begin - (uintptr_t)data->base;
-        if (data->size_bytes && start + data->size_bytes < span.end)
-            span.end = start + data->size_bytes;
-        if (start > span.start) span.start = start;
-        const TroikaItem *item = &l->clauses.construct->items[l->plan->items[p]];
-        const Mapping *mapping = item->kind == TROIKA_MAP && item->flags & TROIKA_IMPLICIT
-                                     ? clauses_mapping(&l->clauses, l->plan->items[p])
-                                     : NULL;
-        sections[p] = (Section){(int64_t)(span.start - arg->value.u), span_bytes(&span),
-                                mapping && mapping->references == 1 && data->size_bytes};
-    }
-    return sections;
-}
-
-/* The functions that a twin calls may name a static variable, or follow a static pointer. So while
- * it runs, the device's copy of such data stands at the host's address. */
-static Mapping *nameable_mapping(const Launcher *l, int param)
-{
-    int i = l->plan->items[param];
-    const TroikaData *data = &l->clauses.data[i];
-    Mapping *mapping =
-        l->clauses.construct->items[i].kind == TROIKA_MAP ? clauses_mapping(&l->clauses, i) : NULL;
-    bool is_nameable = mapping && mapping->owns_buffer &&
-                       (host_is_static(mapping_host(mapping)) || host_is_static(data->pointer));
-    return is_nameable ? mapping : NULL;
-}
-
-static void swap_copies(const Pending *pending)
-{
-    LIST_FOR (each, pending->at_home)
-        host_swap(mapping_host(*each), (void *)(uintptr_t)(*each)->address,
-                  span_bytes(&(*each)->span));
-}
-
-/* The twin stands in for the core, and works on the CPU device's memory itself. */
-static bool hand_to_twin(Pending *pending, Error *err)
-{
-    Launcher *l = &pending->launcher;
-    if (!queue_finish(l->call.home, err)) return false;
-    for (int p = 0; p < l->plan->item_params; p++) {
-        pending->parameters[p] = &l->args[p].value;
-        Mapping *mapping = nameable_mapping(l, p);
-        if (!mapping || mapping->is_pointed_at) continue;
-        l->args[p].value.u = (uintptr_t)l->clauses.data[l->plan->items[p]].base;
-        bool is_known = false;
-        LIST_FOR (each, pending->at_home) is_known |= *each == mapping;
-        if (!is_known) LIST_PUSH(pending->arena, pending->at_home, mapping);
-    }
-    swap_copies(pending);
-    return true;
-}
-
-/* The twin is the core's reference, and works on a copy. */
-static bool lend_to_twin(Pending *pending, Error *err)
-{
-    Launcher *l = &pending->launcher;
-    Check *check = &pending->check;
-    if (!check_begin(check, pending->arena, &l->plan->checker, &l->call, err)) return false;
-    void **homes = NEW_ARRAY(pending->arena, void *, check->snapshot.pieces.count + 1);
-    for (int p = 0; p < l->plan->item_params; p++) {
-        const Mapping *mapping = nameable_mapping(l, p);
-        int piece = mapping ? snapshot_find(&check->snapshot, mapping->address) : -1;
-        if (piece >= 0) homes[piece] = mapping_host(mapping);
-    }
-    void **lent = check_lend(check, homes, err);
-    for (int p = 0; lent && p < l->plan->item_params; p++) pending->parameters[p] = lent[p];
-    return lent;
-}
-
-/* Returns the twin's parameters, or NULL if it need not run. A twin runs in this process, since it
- * may keep state from launch to launch as its core does. */
-static void **start_twin(Launcher *l)
-{
-    int count = l->plan->item_params;
-    Pending *pending = pending_new(count);
-    Arena *arena = pending->arena;
-    Launcher *kept = &pending->launcher;
-    *kept = *l;
-    kept->call.args = kept->args = arena_copy(arena, l->args, (size_t)count * sizeof(IrArg));
-    kept->copies = arena_copy(arena, (void *)l->copies, (size_t)count * sizeof(Buffer *));
-    pending->start = clock_seconds();
-    pending->environment = mapping_environment();
-    Error err;
-    if (l->plan->runner == RUN_TWIN) {
-        if (!hand_to_twin(pending, &err)) session_fail(&err);
-        float_mode_enter(session_float_mode());
-        if (run_options.check) mistakes_unwatched_launch();
-        return pending->parameters;
-    }
-
-    kept->call.sections = core_sections(arena, kept);
-    if (!should_check(kept)) return troika_next(pending->parameters);
-    if (!lend_to_twin(pending, &err)) session_fail(&err);
-    return pending->parameters;
-}
-
-static bool finish_twin(Pending *pending, Error *err)
-{
-    Launcher *l = &pending->launcher;
-    if (l->plan->runner == RUN_TWIN) {
-        float_mode_enter(0);
-        swap_copies(pending);
-        Tally work = {1, .seconds = clock_seconds() - pending->start};
-        if (l->clauses.site) events_record(l->clauses.site, EVENT_LAUNCH, pending->start, work);
-        return true;
-    }
-    if (!pending->check.checker) return run_unchecked(&l->call, err);
-    check_collect(&pending->check);
-    if (!check_finish_core(&pending->check, err)) return false;
-    mistakes_after_launch(&pending->check, &l->plan->producer);
-    return true;
-}
-
 void **troika_next(void **parameters)
 {
     if (sandbox_is_inside()) sandbox_leave();
@@ -378,7 +233,7 @@ void **troika_next(void **parameters)
     if (pending->launcher.plan) {
         Error err;
         mapping_select(pending->environment);
-        if (!finish_twin(pending, &err) || !end(&pending->launcher, &err)) session_fail(&err);
+        if (!twin_finish(pending, &err) || !end(&pending->launcher, &err)) session_fail(&err);
         session_unlock();
     }
     arena_free(pending->arena);
@@ -413,12 +268,12 @@ void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
                              !(plan->kernel.direct && (elsewhere.reads || elsewhere.writes));
     }
     if (!begin(&l, &err)) session_fail(&err);
-    if (plan->runner != RUN_KERNEL) return start_twin(&l);
+    if (plan->runner != RUN_KERNEL) return twin_start(&l);
 
-    if (should_check(&l)) {
+    if (launcher_should_check(&l)) {
         void **parameters = run_checked(&l);
         if (parameters) return parameters;
-    } else if (!run_unchecked(&l.call, &err)) {
+    } else if (!launcher_run_unchecked(&l.call, &err)) {
         session_fail(&err);
     }
     if (!end(&l, &err)) session_fail(&err);

@@ -1,0 +1,127 @@
+/* A region that a core stands in for. Its own text, the twin, is the core's reference under the
+ * check, and runs in the core's place on the CPU. */
+#include "api/openmp/launcher.h"
+#include "base/clock.h"
+#include "runtime/check/host_memory.h"
+#include "runtime/options.h"
+
+/* A pointer that no clause gives a length reaches to the end of its buffer. */
+static const Section *core_sections(Arena *arena, const Launcher *l)
+{
+    Section *sections = NEW_ARRAY(arena, Section, l->plan->item_params + 1);
+    for (int p = 0; p < l->plan->item_params; p++) {
+        const TroikaData *data = &l->clauses.data[l->plan->items[p]];
+        const IrArg *arg = &l->args[p];
+        if (!arg->buffer_bytes) continue;
+        Span span = spans_from(l->call.home->buffers, arg->buffer_address)[0];
+        uint64_t start = arg->value.u;
+        if (data->size_bytes) start += (uintptr_t)data->begin - (uintptr_t)data->base;
+        if (data->size_bytes && start + data->size_bytes < span.end)
+            span.end = start + data->size_bytes;
+        if (start > span.start) span.start = start;
+        const TroikaItem *item = &l->clauses.construct->items[l->plan->items[p]];
+        const Mapping *mapping = item->kind == TROIKA_MAP && item->flags & TROIKA_IMPLICIT
+                                     ? clauses_mapping(&l->clauses, l->plan->items[p])
+                                     : NULL;
+        sections[p] = (Section){(int64_t)(span.start - arg->value.u), span_bytes(&span),
+                                mapping && mapping->references == 1 && data->size_bytes};
+    }
+    return sections;
+}
+
+/* The functions that a twin calls may name a static variable, or follow a static pointer. So while
+ * it runs, the device's copy of such data stands at the host's address. */
+static Mapping *nameable_mapping(const Launcher *l, int param)
+{
+    int i = l->plan->items[param];
+    const TroikaData *data = &l->clauses.data[i];
+    Mapping *mapping =
+        l->clauses.construct->items[i].kind == TROIKA_MAP ? clauses_mapping(&l->clauses, i) : NULL;
+    bool is_nameable = mapping && mapping->owns_buffer &&
+                       (host_is_static(mapping_host(mapping)) || host_is_static(data->pointer));
+    return is_nameable ? mapping : NULL;
+}
+
+static void swap_copies(const Pending *pending)
+{
+    LIST_FOR (each, pending->at_home)
+        host_swap(mapping_host(*each), (void *)(uintptr_t)(*each)->address,
+                  span_bytes(&(*each)->span));
+}
+
+/* The twin stands in for the core, and works on the CPU device's memory itself. */
+static bool hand_to_twin(Pending *pending, Error *err)
+{
+    Launcher *l = &pending->launcher;
+    if (!queue_finish(l->call.home, err)) return false;
+    for (int p = 0; p < l->plan->item_params; p++) {
+        pending->parameters[p] = &l->args[p].value;
+        Mapping *mapping = nameable_mapping(l, p);
+        if (!mapping || mapping->is_pointed_at) continue;
+        l->args[p].value.u = (uintptr_t)l->clauses.data[l->plan->items[p]].base;
+        bool is_known = false;
+        LIST_FOR (each, pending->at_home) is_known |= *each == mapping;
+        if (!is_known) LIST_PUSH(pending->arena, pending->at_home, mapping);
+    }
+    swap_copies(pending);
+    return true;
+}
+
+/* The twin is the core's reference, and works on a copy. */
+static bool lend_to_twin(Pending *pending, Error *err)
+{
+    Launcher *l = &pending->launcher;
+    Check *check = &pending->check;
+    if (!check_begin(check, pending->arena, &l->plan->checker, &l->call, err)) return false;
+    void **homes = NEW_ARRAY(pending->arena, void *, check->snapshot.pieces.count + 1);
+    for (int p = 0; p < l->plan->item_params; p++) {
+        const Mapping *mapping = nameable_mapping(l, p);
+        int piece = mapping ? snapshot_find(&check->snapshot, mapping->address) : -1;
+        if (piece >= 0) homes[piece] = mapping_host(mapping);
+    }
+    void **lent = check_lend(check, homes, err);
+    for (int p = 0; lent && p < l->plan->item_params; p++) pending->parameters[p] = lent[p];
+    return lent;
+}
+
+void **twin_start(Launcher *l)
+{
+    int count = l->plan->item_params;
+    Pending *pending = pending_new(count);
+    Arena *arena = pending->arena;
+    Launcher *kept = &pending->launcher;
+    *kept = *l;
+    kept->call.args = kept->args = arena_copy(arena, l->args, (size_t)count * sizeof(IrArg));
+    kept->copies = arena_copy(arena, (void *)l->copies, (size_t)count * sizeof(Buffer *));
+    pending->start = clock_seconds();
+    pending->environment = mapping_environment();
+    Error err;
+    if (l->plan->runner == RUN_TWIN) {
+        if (!hand_to_twin(pending, &err)) session_fail(&err);
+        float_mode_enter(session_float_mode());
+        if (run_options.check) mistakes_unwatched_launch();
+        return pending->parameters;
+    }
+
+    kept->call.sections = core_sections(arena, kept);
+    if (!launcher_should_check(kept)) return troika_next(pending->parameters);
+    if (!lend_to_twin(pending, &err)) session_fail(&err);
+    return pending->parameters;
+}
+
+bool twin_finish(Pending *pending, Error *err)
+{
+    Launcher *l = &pending->launcher;
+    if (l->plan->runner == RUN_TWIN) {
+        float_mode_enter(0);
+        swap_copies(pending);
+        Tally work = {1, .seconds = clock_seconds() - pending->start};
+        if (l->clauses.site) events_record(l->clauses.site, EVENT_LAUNCH, pending->start, work);
+        return true;
+    }
+    if (!pending->check.checker) return launcher_run_unchecked(&l->call, err);
+    check_collect(&pending->check);
+    if (!check_finish_core(&pending->check, err)) return false;
+    mistakes_after_launch(&pending->check, &l->plan->producer);
+    return true;
+}
