@@ -204,7 +204,9 @@ bool lockstep_short_rows(Nest *n)
         return false;
     const char *i = n->band[0].name, *k = fold.sum.name;
     IrNode *sum = schedule_find_loop(n->root, k);
-    bool is_sparse = !effect_is_invariant(ir_kid(sum, 0), n->loops.at[0]);
+    bool ends_by_data = ir_find(ir_kid(sum, 1), IR_LOAD);
+    bool is_sparse = !effect_is_invariant(ir_kid(sum, 0), n->loops.at[0]) ||
+                     (ends_by_data && !effect_is_invariant(ir_kid(sum, 1), n->loops.at[0]));
     if (sum->role != IR_PARALLEL || !sum->reductions.count || !(is_sparse || fold.along_rows))
         return false;
     int64_t items = KNOB(n, "items for a row",
