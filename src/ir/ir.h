@@ -257,6 +257,7 @@ typedef struct IrModule {
     IrFloatRules float_rules;
     LIST(IrFunc *) funcs;
     bool as_written; /* the user has turned the loop rewrites off; not in the text form */
+    bool has_warps;  /* it is CUDA, whose authors may count on their running in step; likewise */
     IrVars symbols;  /* tables and globals */
     int var_count;
 } IrModule;

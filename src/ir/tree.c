@@ -186,6 +186,7 @@ IrModule *ir_module_clone(Arena *arena, const IrModule *module)
     IrModule *copy = ir_module_new(arena);
     copy->float_rules = module->float_rules;
     copy->as_written = module->as_written;
+    copy->has_warps = module->has_warps;
     ir_module_absorb(copy, module);
     return copy;
 }

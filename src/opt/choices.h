@@ -30,4 +30,14 @@ typedef struct Remark {
 
 typedef LIST(Remark) Remarks;
 
+/* What races.h has found in a kernel of a grid. */
+typedef struct RaceReport {
+    const char *note; /* for the user, in one line; or NULL */
+    bool has_waits;   /* it has put some in */
+
+    /* Of code for launches of any size: a bit for each dimension in which the launch is to have
+     * only one item. The note holds only for a launch that asks for more. */
+    unsigned repeats;
+} RaceReport;
+
 #endif

@@ -27,9 +27,6 @@ bool lower_quick_math(Opt *o);
 /* Gives groups, and items that run at once, private accumulators. */
 bool lower_reductions(Opt *o);
 
-/* Puts a barrier before a loop that may read what other items wrote in an earlier one. */
-bool lower_catch_up(Opt *o);
-
 /* Makes all item loops plain parallel loops. */
 bool lower_items_to_loops(Opt *o);
 

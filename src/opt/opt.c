@@ -9,6 +9,7 @@
 #include "opt/lower.h"
 #include "opt/pipelines.h"
 #include "opt/prepare.h"
+#include "opt/races.h"
 #include "opt/recipe.h"
 
 #include <stdio.h>
@@ -73,11 +74,11 @@ static const struct {
     {"quick",        lower_quick_math,       ALL},
     {"canonical",    canonicalise,           ALL | OUTLINE},
     {"promises",     take_promises,          ALL | OUTLINE},
+    {"races",        races_repair,           ALL | CUT | OUTLINE},
     {"grids",        prepare_grids,          ALL | OPTIONAL | OUTLINE},
     {"boxes",        lower_boxes,            ALL | CUT},
     {"exchanges",    lower_exchanges,        ALL | CUT},
     {"tidy",         tidy,                   ALL | OUTLINE},
-    {"catch-up",     lower_catch_up,         THREADS},
     {"items",        lower_items_to_loops,   PIPELINES | THREADS | CUT},
     {"bounded",      pipelines_unroll_bounded, PIPELINES | OPTIONAL},
     {"unroll",       lower_unrolled,         PIPELINES},
@@ -126,7 +127,8 @@ static const struct {
 };
 // clang-format on
 
-static bool run_passes(Opt *o, int wanted)
+/* Stops after `last`, if that is not NULL. */
+static bool run_passes(Opt *o, int wanted, bool (*last)(Opt *o))
 {
     const char *dump = setting_text("TROIKA_DUMP", "");
     IrModule *module = o->b->module;
@@ -142,6 +144,7 @@ static bool run_passes(Opt *o, int wanted)
                                                "the pass '%s', which TROIKA_OPT=0 may avoid",
                                                passes[i].name),
                                   o->err);
+        if (passes[i].run == last) break;
     }
     if (strstr(dump, "steps")) fputs(text_string(&o->schedule), stderr);
     return true;
@@ -153,7 +156,8 @@ const IrFunc *opt_take_driver(IrModule *module)
     return *module->funcs.at++;
 }
 
-static bool run(Arena *arena, const OptRequest *request, int wanted, OptResult *result, Error *err)
+static bool run(Arena *arena, const OptRequest *request, int wanted, bool (*last)(Opt *o),
+                OptResult *result, Error *err)
 {
     IrBuilder b = {ir_module_clone(arena, request->linked)};
     Opt o = {arena,
@@ -167,20 +171,31 @@ static bool run(Arena *arena, const OptRequest *request, int wanted, OptResult *
              request->knobs,
              .schedule_path = request->schedule_path};
     guard_specialise(o.kernel, request->guard, request->args);
-    bool ok = run_passes(&o, wanted);
+    bool ok = run_passes(&o, wanted, last);
     depend_close(&o);
-    *result = (OptResult){b.module, NULL, text_string(&o.schedule), o.knobs, o.remarks};
-    if (ok && (LAUNCHED & wanted)) result->driver = opt_take_driver(b.module);
+    *result = (OptResult){b.module, NULL, text_string(&o.schedule), o.knobs, o.remarks, o.race};
+    if (ok && !last && (LAUNCHED & wanted)) result->driver = opt_take_driver(b.module);
     return ok;
 }
 
 bool opt_run(Arena *arena, const OptRequest *request, OptResult *result, Error *err)
 {
-    return run(arena, request, 1 << request->limits->execution, result, err);
+    return run(arena, request, 1 << request->limits->execution, NULL, result, err);
+}
+
+RaceReport opt_find_races(Arena *arena, const OptRequest *request)
+{
+    OptResult result;
+    Error ignored; /* nothing is found then */
+    run(arena, request, 1 << request->limits->execution, races_repair, &result, &ignored);
+    return result.race;
 }
 
 IrModule *opt_outline(Arena *arena, const OptRequest *request, Error *err)
 {
     OptResult result;
-    return run(arena, request, OUTLINE, &result, err) ? result.module : NULL;
+    if (!run(arena, request, OUTLINE, NULL, &result, err)) return NULL;
+    if (!result.race.note && !result.race.has_waits) return result.module;
+    error_set(err, "its threads may race");
+    return NULL;
 }

@@ -24,6 +24,8 @@ typedef struct OptResult {
     const char *schedule; /* the rewrites that were made, in the form that can be replayed */
     Knobs knobs;          /* those that the recipes read, with the values that they took */
     Remarks remarks;
+    RaceReport race;
+    const char *race_launch; /* for the cache: the integer arguments for which that holds */
 } OptResult;
 
 bool opt_run(Arena *arena, const OptRequest *request, OptResult *result, Error *err);
@@ -31,7 +33,11 @@ bool opt_run(Arena *arena, const OptRequest *request, OptResult *result, Error *
 /* Removes the first function of a lowered module, and returns it. */
 const IrFunc *opt_take_driver(IrModule *module);
 
-/* The kernel in canonical form, before anything is chosen for a device. NULL on failure. */
+/* What opt_run would report, from the passes up to that one alone. */
+RaceReport opt_find_races(Arena *arena, const OptRequest *request);
+
+/* The kernel in canonical form, before anything is chosen for a device. NULL on failure, and for a
+ * kernel that races. */
 IrModule *opt_outline(Arena *arena, const OptRequest *request, Error *err);
 
 #endif

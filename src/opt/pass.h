@@ -22,6 +22,7 @@ typedef struct Opt {
     Remarks remarks;
     const char *obstacle;      /* why depend.h last said that a dependence is possible */
     const char *schedule_path; /* or NULL */
+    RaceReport race;
 } Opt;
 
 /* Adds to what `troika explain` says, unless it says that already. */

@@ -1,8 +1,14 @@
 /* Ties the optimiser, a device's compiler and the sequencer together. */
 #include "runtime/code.h"
 
+#include "ir/grid.h"
 #include "ir/text.h"
 #include "ir/tree.h"
+#include "runtime/options.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
 
 static bool has_subgroups(Arena *arena, const IrModule *module)
 {
@@ -13,14 +19,19 @@ static bool has_subgroups(Arena *arena, const IrModule *module)
     return false;
 }
 
+/* The interpreter has no sub-groups, so it needs their barriers lowered. */
+static bool runs_as_written(Arena *arena, const OptRequest *request)
+{
+    return request->limits->execution == IR_AS_WRITTEN && !has_subgroups(arena, request->linked) &&
+           !(request->linked->has_warps && opt_find_races(arena, request).has_waits);
+}
+
 Code *code_optimise(const OptRequest *request, Error *err)
 {
     Arena *arena = arena_new();
     Code *code = NEW(arena, Code);
     *code = (Code){arena, {(IrModule *)request->linked}};
-    bool is_ready =
-        request->limits->execution == IR_AS_WRITTEN && !has_subgroups(arena, request->linked);
-    if (is_ready || opt_run(arena, request, &code->made, err)) return code;
+    if (runs_as_written(arena, request) || opt_run(arena, request, &code->made, err)) return code;
     arena_free(arena);
     return NULL;
 }
@@ -62,9 +73,48 @@ const char *code_text(Arena *arena, const Code *code, const Device *device)
                         ir_print_node(arena, made->driver->body));
 }
 
-bool code_run(const Code *code, const IrArg *args, Event *done, Error *err)
+/* Once in a process, however many variants and devices have the race. Under the check that is left
+ * to its interpreter, which names the races that are not repaired for it. */
+static void tell_of_race(const Code *code)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static Arena *arena;
+    static Strings told;
+    const char *note = code->made.race.note;
+    if (!note || (run_options.check && code->device->limits.execution != IR_AS_WRITTEN)) return;
+    pthread_mutex_lock(&mutex);
+    bool is_new = true;
+    LIST_FOR (old, told) is_new &= strcmp(*old, note) != 0;
+    if (is_new) {
+        if (!arena) arena = arena_new();
+        LIST_PUSH(arena, told, arena_strdup(arena, note));
+        fprintf(stderr, "%s\n", note);
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+static bool launch(const Code *code, const IrArg *args, Event *done, Error *err)
 {
     if (code->sequencer) return sequencer_run(code->sequencer, args, done, err);
-    Launch launch = {code->program, code->made.module->funcs.at[0], args, 1, 1};
-    return packing_launch(code->packing, code->device, launch, done, err);
+    Launch whole = {code->program, code->made.module->funcs.at[0], args, 1, 1};
+    return packing_launch(code->packing, code->device, whole, done, err);
+}
+
+static bool launch_without_repeats(const Code *code, const IrArg *given, Event *done, Error *err)
+{
+    IrArg args[code->made.module->funcs.at[0]->params.count];
+    memcpy(args, given, sizeof args);
+    for (int d = 0; d < GRID_DIMENSIONS; d++) {
+        if (!(code->made.race.repeats >> d & 1) || args[GRID_ITEMS + d].value.i <= 1) continue;
+        args[GRID_ITEMS + d].value.i = 1;
+        tell_of_race(code);
+    }
+    return launch(code, args, done, err);
+}
+
+bool code_run(const Code *code, const IrArg *args, Event *done, Error *err)
+{
+    if (code->made.race.repeats) return launch_without_repeats(code, args, done, err);
+    tell_of_race(code);
+    return launch(code, args, done, err);
 }

@@ -156,42 +156,11 @@ static bool describe_params(GridKernel *k, Error *err)
     return GRID_PARAMS + k->parts.count + k->globals.count == vars.count || is_damaged(err);
 }
 
-static bool tells_items_apart(const IrNode *node, int dimension, const IrVar *count)
-{
-    IrOp op = node->op;
-    if (op == IR_ATOMIC || op == IR_PRINT || op == IR_BARRIER ||
-        (op == IR_VAR && node->var == count))
-        return true;
-    if ((op == IR_ITEM_ID || op == IR_ITEM_COUNT) && node->number == dimension) return true;
-    bool is_its_loop = op == IR_FOR && node->role == IR_ITEM && ir_mentions(ir_kid(node, 1), count);
-    if (is_its_loop)
-        return ir_mentions(ir_body(node), node->var) ||
-               tells_items_apart(ir_body(node), dimension, count);
-    LIST_FOR (kid, node->kids)
-        if (tells_items_apart(*kid, dimension, count)) return true;
-    return false;
-}
-
-/* Items that cannot tell themselves apart do the same work. Where that is a race, a GPU wins it by
- * running them side by side, and so does running only one of them. */
-static void find_repeats(GridKernel *k)
-{
-    const IrFunc *kernel = k->linked->funcs.at[0];
-    for (int d = 0; d < GRID_DIMENSIONS; d++) {
-        k->repeats[d] = true;
-        LIST_FOR (name, k->globals)
-            k->repeats[d] &= strncmp(*name, GRID_GLOBAL, strlen(GRID_GLOBAL)) != 0;
-        LIST_FOR (func, k->linked->funcs)
-            k->repeats[d] &=
-                !tells_items_apart((*func)->body, d, kernel->params.at[GRID_ITEMS + d]);
-    }
-}
-
 bool grid_link(GridKernel *kernel, Error *err)
 {
     if (kernel->linked) return true;
     if (link_modules(kernel, err) && describe_params(kernel, err))
-        find_repeats(kernel);
+        kernel->linked->has_warps = json_is_true(json_object_get(kernel->program->json, "warps"));
     else
         kernel->linked = NULL;
     return kernel->linked;
@@ -267,15 +236,6 @@ static bool launch_checked(const Call *call, Checker *checker, Error *err)
     return ok;
 }
 
-/* The check and the interpreter keep them, to report the race. */
-static void drop_repeats(const GridCall *call, IrArg *args)
-{
-    if (run_options.check || call->queue->device->limits.execution == IR_AS_WRITTEN) return;
-    for (int d = 0; d < GRID_DIMENSIONS; d++)
-        if (call->kernel->repeats[d] && args[GRID_ITEMS + d].value.i > 1)
-            args[GRID_ITEMS + d].value.i = 1;
-}
-
 /* A small launch may work on one slice of its buffers. */
 static double bytes_moved(const Kernel *kernel, const IrArg *args)
 {
@@ -308,7 +268,6 @@ bool grid_launch(const GridCall *call, Error *err)
     Call plain = {&instance->kernel, call->queue, args, .done = call->done};
     if (run_options.check && !instance->checker.has_failed)
         return launch_checked(&plain, &instance->checker, err);
-    drop_repeats(call, args);
     if (goes_straight(instance, args)) return kernel_launch(&plain, err);
     bool is_delayed;
     return delay_launch(&plain, &is_delayed, err) && (is_delayed || kernel_launch(&plain, err));

@@ -32,7 +32,6 @@ typedef struct GridKernel {
     Strings globals; /* its last parameters */
     LIST(GridPart) parts;
     Parameter *params;
-    bool repeats[GRID_DIMENSIONS]; /* items that differ only there all do the same */
     LIST(GridInstance *) instances;
 } GridKernel;
 

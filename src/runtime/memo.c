@@ -1,10 +1,13 @@
 /* An entry is the driver and its kernels as IR text. It is written only if reading it back gives
- * the same generated code; otherwise it stays empty, and the optimiser runs each time. */
+ * the same generated code; otherwise it stays empty, and the optimiser runs each time.
+ *
+ * A kernel that may race ends in a comment: the launch that was examined, and any note. */
 #include "runtime/memo.h"
 
 #include "base/cache.h"
 #include "base/file.h"
 #include "base/settings.h"
+#include "base/text.h"
 #include "ir/text.h"
 #include "runtime/ahead.h"
 #include "runtime/options.h"
@@ -14,6 +17,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#define RACE_COMMENT "\n# race "
 
 typedef struct Miss {
     Arena *arena;
@@ -59,6 +64,26 @@ static const char *text_of(Arena *arena, const Code *code)
     return ir_print_optimised(arena, &whole);
 }
 
+/* The key of an entry leaves out the integers that shape no code, but a race may hang on them. */
+static const char *integers_of(Arena *arena, const OptRequest *request)
+{
+    Text text = {arena};
+    IrVars params = request->linked->funcs.at[0]->params;
+    for (int i = 0; i < params.count; i++)
+        if (ir_is_integer(params.at[i]->type))
+            text_printf(&text, "%" PRId64 ",", request->args[i].value.i);
+    return text_string(&text);
+}
+
+static void read_race(Code *code, const char *text)
+{
+    const char *launch = strstr(text, RACE_COMMENT);
+    const char *note = launch ? strchr(launch += strlen(RACE_COMMENT), ' ') : NULL;
+    if (!note) return;
+    code->made.race_launch = arena_strndup(code->arena, launch, (size_t)(note - launch));
+    code->made.race.note = note[1] ? arena_strdup(code->arena, note + 1) : NULL;
+}
+
 static Code *code_of(const char *text, bool as_written)
 {
     Error ignored;
@@ -71,6 +96,7 @@ static Code *code_of(const char *text, bool as_written)
     module->as_written = as_written;
     Code *code = NEW(arena, Code);
     *code = (Code){arena, {module, opt_take_driver(module)}};
+    read_race(code, text);
     return code;
 }
 
@@ -79,6 +105,10 @@ static bool write_entry(void *context, const char *folder, const char *product, 
     Miss *m = context;
     if (!(m->code = code_optimise(m->request, err))) return false;
     const char *text = text_of(m->arena, m->code);
+    RaceReport race = m->code->made.race;
+    if (race.note || race.has_waits)
+        text = arena_printf(m->arena, "%s" RACE_COMMENT "%s %s", text,
+                            integers_of(m->arena, m->request), race.note ? race.note : "");
     Code *copy = code_of(text, m->request->linked->as_written);
     bool is_faithful = copy && !strcmp(code_text(m->arena, copy, m->device),
                                        code_text(m->arena, m->code, m->device));
@@ -119,6 +149,7 @@ static Code *fetch(Arena *arena, const OptRequest *request, const char *ir_diges
                          device->ops->name,
                          describe_limits(arena, request->limits),
                          linked->as_written ? "as written" : "rewritten",
+                         linked->has_warps ? "warps" : "",
                          guard_describe(arena, linked, request->guard, request->args),
                          ir_digest};
     Miss miss = {arena, request, device};
@@ -136,6 +167,11 @@ Code *memo_optimise(const OptRequest *request, const char *ir_digest, const Devi
 {
     Arena *arena = arena_new();
     Code *code = ir_digest && !request->schedule ? fetch(arena, request, ir_digest, device) : NULL;
+    const char *proved_for = code ? code->made.race_launch : NULL;
+    if (proved_for && strcmp(proved_for, integers_of(arena, request)) != 0) {
+        const char *note = opt_find_races(arena, request).note;
+        code->made.race.note = note ? arena_strdup(code->arena, note) : NULL;
+    }
     arena_free(arena);
     return code ? code : code_optimise(request, err);
 }

@@ -99,8 +99,8 @@ static void make_launcher(Host *h, CXCursor kernel)
             if (!*name_of(t, parameters.at[i]))
                 insert(h, location_of(t, parameters.at[i]),
                        arena_printf(t->arena, " unused_%d", i));
-        replace(h, written(t, body_of(t, kernel)), launcher->text);
-        h->rank += 1 + launcher->instances;
+        replace(h, written(t, body_of(t, kernel)), launcher_body(t, launcher));
+        h->rank += 1 + launcher->instances.count;
     }
 }
 

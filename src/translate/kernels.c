@@ -127,12 +127,10 @@ Cursors parameters_written(Translation *t, CXCursor pattern)
     return parameters;
 }
 
-static const char *launcher_text(Translation *t, CXCursor pattern, const char *which,
-                                 Functions instances, const Function *all)
+static const char *launcher_arguments(Translation *t, CXCursor pattern, Functions instances,
+                                      const Function *all)
 {
     Text text = {.arena = t->arena};
-    text_printf(&text, "{\n    oclLaunch(oclProgram(), %s, %s", which,
-                rows_repeat_updates(t, instances) ? "oclFirstRow(ocl_grid)" : "ocl_grid");
     Cursors parameters = parameters_written(t, pattern);
     for (int i = 0; i < parameters.count; i++) {
         const char *name = name_of(t, parameters.at[i]);
@@ -140,8 +138,30 @@ static const char *launcher_text(Translation *t, CXCursor pattern, const char *w
         text_printf(&text, goes_by_address(instances, i) ? ", oclByAddress(%s)" : ", %s", name);
     }
     LIST_FOR (carried, all->carried) text_printf(&text, ", %s", host_argument(t, *carried));
-    text_printf(&text, ");\n}");
+    return text_string(&text);
+}
+
+static const char *grid_without_repeats(Translation *t, Functions instances)
+{
+    RaceReport race = {.repeats = ~0U};
+    LIST_FOR (f, instances) {
+        race.repeats &= (*f)->race.repeats;
+        if (!race.note) race.note = (*f)->race.note;
+    }
+    if (!race.note || !race.repeats) return "ocl_grid";
+    Text text = {.arena = t->arena};
+    text_printf(&text, "oclWithoutRepeats(ocl_grid, \"%s%s%s\",\n        ",
+                race.repeats & 1 ? "x" : "", race.repeats & 2 ? "y" : "",
+                race.repeats & 4 ? "z" : "");
+    text_quote(&text, race.note, strlen(race.note));
+    text_printf(&text, ")");
     return text.bytes;
+}
+
+const char *launcher_body(Translation *t, const Launcher *launcher)
+{
+    return arena_printf(t->arena, "{\n    oclLaunch(oclProgram(), %s, %s%s);\n}", launcher->kernel,
+                        grid_without_repeats(t, launcher->instances), launcher->arguments);
 }
 
 static const char *register_instances(Translation *t, CXCursor pattern, Functions instances)
@@ -172,8 +192,8 @@ static void translate_kernel(Translation *t, CXCursor pattern)
     const char *which = is_template ? register_instances(t, pattern, instances)
                                     : arena_printf(t->arena, "\"%s\"", instances.at[0]->name);
     LIST_PUSH(t->arena, t->launchers,
-              {location_of(t, pattern), launcher_text(t, pattern, which, instances, &all),
-               instances.count});
+              {location_of(t, pattern), which, launcher_arguments(t, pattern, instances, &all),
+               instances});
 }
 
 static bool is_translated(Translation *t, CXCursor pattern)

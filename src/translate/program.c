@@ -3,6 +3,8 @@
  */
 #include "translate/translation.h"
 
+#include "translate/probe.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -190,6 +192,14 @@ static void compile(Translation *t, const char *text)
     unit_close(&unit);
 }
 
+static void find_races(Translation *t, const char *text)
+{
+    ProbedKernels probed = probe_kernels(t->arena, t->project->request->root, text);
+    LIST_FOR (kernel, probed)
+        LIST_FOR (f, t->functions)
+            if ((*f)->name && !strcmp((*f)->name, kernel->name)) (*f)->race = kernel->race;
+}
+
 const char *program_text(Translation *t)
 {
     if (!t->launchers.count) return NULL;
@@ -211,8 +221,9 @@ const char *program_text(Translation *t)
                          ? "/* The host passes its own values of the macros under #ifndef. */\n"
                          : "",
                      text_string(&macros));
-    if (!findings_have_errors(t->findings))
-        compile(t, arena_printf(arena, "%s%s", head, text_string(&a.checked)));
+    const char *checked = arena_printf(arena, "%s%s", head, text_string(&a.checked));
+    if (!findings_have_errors(t->findings)) compile(t, checked);
+    if (!findings_have_errors(t->findings)) find_races(t, checked);
 
     Span title = {t->main->code.begin, token_next(t->main->code.begin).begin};
     while (title.end > title.begin && strchr(" \t\n", title.end[-1])) title.end--;

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "front/syntax/unit.h"
+#include "opt/choices.h"
 #include "translate/translate.h"
 
 /* A line break of the output that the user's file lacks, and that line numbers do not count. */
@@ -118,6 +119,7 @@ typedef struct Function {
     const char *first_return, *last_barrier;
     bool uses_shared;
     Strings temporaries; /* declarations for the values that need an address */
+    RaceReport race;     /* of a kernel */
 } Function;
 
 typedef LIST(Function *) Functions;
@@ -131,8 +133,9 @@ typedef struct Piece {
 
 /* What takes the place of a kernel's body on the host. */
 typedef struct Launcher {
-    const char *place, *text;
-    int instances;
+    const char *place;
+    const char *kernel, *arguments; /* those of oclLaunch before and after the grid */
+    Functions instances;
 } Launcher;
 
 typedef struct Translation {
@@ -399,9 +402,7 @@ Function *function_called(Function *caller, CXCursor where, CXCursor callee, Mem
 /* ---- kernels.c ---- */
 
 void kernels_translate(Translation *t);
-
-/* rows.c. Whether a kernel must be launched with one row of threads. */
-bool rows_repeat_updates(Translation *t, Functions instances);
+const char *launcher_body(Translation *t, const Launcher *launcher);
 Cursors parameters_written(Translation *t, CXCursor pattern);
 const char *host_name_of(Translation *t, CXCursor declaration);
 

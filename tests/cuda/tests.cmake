@@ -24,7 +24,7 @@ add_program_test(cuda/stray-checked BUILT_BY cuda/printf DEVICES cpu cuda ARGS s
                  SAYS "faults.cu:7:...out of bounds" "the program went on")
 
 add_program_test(cuda/forgotten-barrier BUILT_BY cuda/printf DEVICES cpu ARGS barrier
-                 ENVIRONMENT TROIKA_CHECK=0)
+                 ENVIRONMENT TROIKA_CHECK=0 SAYS "faults.cu:19: note: data race...faults.cu:17")
 add_program_test(cuda/forgotten-barrier-checked BUILT_BY cuda/printf DEVICES cpu ARGS barrier STATUS 1
                  SAYS "faults.cu:17:...note: data race" "faults.cu:19" "check failed")
 add_program_test(cuda/harmless-race BUILT_BY cuda/printf DEVICES cpu cuda ARGS race
@@ -35,6 +35,7 @@ add_refusal_test(cuda/refused SOURCES refused.cu
                       "refused.cu:11:...'host_function' is the host's" "refused.cu:12:...dynamic parallelism")
 add_refusal_test(cuda/refused-library SOURCES refused.cu FLAGS -DLIBRARY SAYS "refused.cu:3:...Thrust")
 
+add_python_test(cuda/races races_test.py)
 add_python_test(cuda/translate translate_test.py)
 
 # The teaching examples check their own results. The check interprets each launch, so they are small.

@@ -93,11 +93,11 @@ class Translating(Case):
         self.call("make", "-C", "out", "CFLAGS=-O0", status=status)
 
     def test_the_tests_of_the_language_pass_when_translated(self) -> None:
-        for name in ("language", "constructs", "textures"):
+        for name in ("language", "constructs", "textures", "../compilers/clamps"):
             with self.subTest(name):
                 self.call(TROIKA, "translate", HERE / f"{name}.cu", "-o", "out")
                 self.make()
-                self.call(f"out/{name}")
+                self.call(f"out/{Path(name).name}")
 
     def test_a_project_keeps_its_text_and_needs_nothing_of_troika(self) -> None:
         self.call(TROIKA, "translate", *self.write_project("\r\n"), "-o", "out")
@@ -130,7 +130,10 @@ class Translating(Case):
         self.make()
         self.call(TROIKA, "c++", "rows.cu", "-o", "rows")
         for program in ("out/rows", "./rows"):
-            self.assertEqual(self.call(program).stdout, "1 7 8")
+            done = self.call(program)
+            self.assertEqual(done.stdout, "1 7 8")
+            [note] = done.stderr.splitlines()
+            self.assertRegex(note, "rows.cu:3: note: data race")
         self.assertIn("note: data race", self.call("./rows", TROIKA_CHECK="1", status=1).stderr)
 
     def test_forced_includes_are_the_users_the_systems_or_cudas(self) -> None:

@@ -13,6 +13,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <set>
 #include <vector>
 
 struct OclProgram::State {
@@ -68,6 +69,7 @@ struct Runtime {
     std::map<const char *, Allocation> allocations;
     std::map<const void *, Symbol> symbols;
     std::deque<Allocation> spares; // freed, the oldest first
+    std::set<std::string> told;
 };
 
 // It is never destroyed, since the destructors of the program's own objects may need it.
@@ -474,6 +476,18 @@ OclProgram &OclProgram::symbol(const volatile void *variable, size_t size)
 {
     runtime().symbols[(const void *)variable].size = size;
     return *this;
+}
+
+OclGrid oclWithoutRepeats(OclGrid grid, const char *axes, const char *note)
+{
+    unsigned *sizes[] = {&grid.group_size.x, &grid.group_size.y, &grid.group_size.z};
+    for (const char *axis = axes; *axis; axis++) {
+        if (*sizes[*axis - 'x'] <= 1) continue;
+        *sizes[*axis - 'x'] = 1;
+        std::lock_guard<std::recursive_mutex> lock(runtime().mutex);
+        if (runtime().told.insert(note).second) fprintf(stderr, "%s\n", note);
+    }
+    return grid;
 }
 
 void oclEnqueue(OclProgram &program, const std::string &name, const OclGrid &grid,

@@ -69,14 +69,10 @@ inline OclGrid oclGrid(dim3 groups, dim3 group_size, size_t shared_bytes = 0, oc
     return {groups, group_size, shared_bytes};
 }
 
-/* For a kernel that updates memory and asks only for its x: further rows of work-items would repeat
- * the first one's updates. */
-inline OclGrid oclFirstRow(OclGrid grid)
-{
-    grid.group_size.y = grid.group_size.y != 0;
-    grid.group_size.z = grid.group_size.z != 0;
-    return grid;
-}
+/* For a kernel that updates memory, and never asks for its place along some of the axes "xyz".
+ * Further work-items along those would race, and a GPU gives what one of them gives alone. The
+ * first launch that has any prints the note. */
+OclGrid oclWithoutRepeats(OclGrid grid, const char *axes, const char *note);
 
 struct OclArgument {
     enum Kind { VALUE, POINTER, BY_ADDRESS, SYMBOL, LOCAL } kind;

@@ -44,7 +44,7 @@ static Value fence(Lower *l, Node *call)
 /* The IR has one rule for a whole file. */
 static Value round_each(Lower *l, Node *call)
 {
-    l->b->module->float_rules.contract = false;
+    l->b->module->float_rules.contract = l->b->module->float_rules.reassociate = false;
     return value_none(l);
 }
 
@@ -171,6 +171,6 @@ static void keep_warp_in_step(Lower *l)
     lower_emit(l, ir_statement(l->b, IR_BARRIER, NULL, ir_i64(l->b, IR_AMONG_ARRIVED)));
 }
 
-const Dialect cuda_dialect = {
-    lower_own_call, NULL,     grid_must_inline, is_on_device,      grid_enter_function,
-    grid_hints_for, variable, expression,       keep_warp_in_step, .shifts_saturate = true};
+const Dialect cuda_dialect = {lower_own_call,      NULL,           grid_must_inline, is_on_device,
+                              grid_enter_function, grid_hints_for, variable,         expression,
+                              keep_warp_in_step};

@@ -148,8 +148,9 @@ TROIKA_GENERIC unsigned __match_any_sync(unsigned mask, T x)
 }
 TROIKA_GENERIC unsigned __match_all_sync(unsigned mask, T x, int *agree)
 {
-    *agree = __match_any_sync(mask, x) == __troika_ballot(mask, 1);
-    return *agree ? mask : 0;
+    unsigned peers = __match_any_sync(mask, x);
+    *agree = peers == __troika_ballot(mask, 1);
+    return *agree ? peers : 0;
 }
 
 /* Runs of lanes double in each step. All who are present in a run hold its total, so any one of them

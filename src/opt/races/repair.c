@@ -1,0 +1,104 @@
+/* before: item for y in 0..8 { item for x in 0..32 { a[x] += 1 } }
+ * after:  item for y in 0..1 { item for x in 0..32 { a[x] += 1 } }
+ *
+ * Items that cannot tell themselves apart all read the old value on a GPU, and write the same new
+ * one. One of them alone does that too. waits.c has the other repair. */
+#include "opt/races.h"
+
+#include "ir/grid.h"
+
+#include <string.h>
+
+static bool find_grid(Opt *o, Repairs *r)
+{
+    const char *suffix = strrchr(o->kernel->name, '.');
+    IrNodes groups = {0}, items = {0};
+    if (!suffix || strcmp(suffix, GRID_KERNEL) != 0) return false;
+    for (IrNode *body = o->kernel->body;; body = ir_body(r->group)) {
+        groups.count = 0;
+        edit_loops_with_role(o->arena, body, IR_GROUP, &groups);
+        if (groups.count != 1) break;
+        r->group = groups.at[0];
+    }
+    for (IrNode *loop = r->group; loop; loop = items.count == 1 ? items.at[0] : NULL) {
+        if (loop != r->group) LIST_PUSH(o->arena, r->items, loop);
+        items.count = 0;
+        edit_loops_with_role(o->arena, ir_body(loop), IR_ITEM, &items);
+    }
+    return r->items.count;
+}
+
+/* From the counter's name, since loops of one iteration may be gone. */
+static int dimension_of(const IrNode *items)
+{
+    const char *name = items->var->name;
+    return name[strlen(name) - 1] - 'x';
+}
+
+/* Where the code is to serve launches of any size, it is the launch that shrinks. So the code must
+ * not ask for that size. */
+static bool repeats(const Opt *o, const IrNode *items)
+{
+    IrNode *body = ir_body(items);
+    const IrNode *count = ir_kid(items, 1);
+    if (range_of(count).most <= 1 || ir_mentions(body, items->var) || effect_is_ordered(body) ||
+        ir_find(body, IR_ATOMIC))
+        return false;
+    return !o->limits->takes_any_size || (count->op == IR_VAR && !ir_mentions(body, count->var));
+}
+
+static const char *describe(Opt *o, Conflict race, const char *repair)
+{
+    Place load = race.load->place, store = race.store->place;
+    return arena_printf(o->arena,
+                        "%s:%d: note: data race: this reads what another thread of its block "
+                        "writes at %s:%d; %s",
+                        load.file, load.line, store.file, store.line, repair);
+}
+
+/* The interpreter keeps them all, and names the race itself. */
+static void drop_repeats(Repairs *r)
+{
+    Opt *o = r->o;
+    IrNodes repeating = {0};
+    LIST_FOR (items, r->items)
+        if (repeats(o, *items)) LIST_PUSH(o->arena, repeating, *items);
+    if (!repeating.count || o->limits->execution == IR_AS_WRITTEN) return;
+    Conflict race = o->limits->takes_any_size ? races_find_update(r) : races_prove(r, true);
+    if (race.load)
+        o->race.note =
+            describe(o, race,
+                     "threads that differ only in a coordinate that the kernel never "
+                     "reads do the same work, so one of them runs; launch just that one");
+    LIST_FOR (items, repeating) {
+        if (o->limits->takes_any_size)
+            o->race.repeats |= 1U << dimension_of(*items);
+        else
+            (*items)->kids.at[1] = ir_i64(o->b, 1);
+        range_record(*items);
+    }
+}
+
+static void add_waits(Repairs *r)
+{
+    Opt *o = r->o;
+    races_add_waits(r);
+    o->race.has_waits = r->waits.count;
+    LIST_FOR (wait, r->waits)
+        opt_remark(o, (*wait)->place, true, "threads wait for each other here, in case they race");
+    if (!r->waits.count || o->race.note || o->limits->takes_any_size) return;
+    Conflict race = races_prove(r, false);
+    if (race.load)
+        o->race.note = describe(o, race,
+                                "they are kept in the order that a GPU usually gives; put a "
+                                "barrier between them");
+}
+
+bool races_repair(Opt *o)
+{
+    Repairs r = {o};
+    if (!find_grid(o, &r)) return true;
+    drop_repeats(&r);
+    add_waits(&r);
+    return true;
+}
