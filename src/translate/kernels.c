@@ -32,11 +32,22 @@ static CXType parameter_type(const Function *f, int index)
     return type_of(clang_Cursor_getArgument(f->cursor, (unsigned)index));
 }
 
+/* OpenCL promises room for 1,024 bytes of arguments, of which pointers and numbers need some. */
+static bool is_beyond_room(const Function *f, int index)
+{
+    enum { ROOM_BYTES = 768 };
+    long long size_bytes = 0;
+    for (int i = 0; i <= index; i++) size_bytes += clang_Type_getSizeOf(parameter_type(f, i));
+    return parameter_type(f, index).kind == CXType_Record && size_bytes > ROOM_BYTES;
+}
+
 /* OpenCL 1.2 takes no struct with pointers or truth values as an argument. */
 static bool goes_by_address(Functions instances, int index)
 {
     LIST_FOR (f, instances)
-        if (!record_can_be_argument((*f)->t, parameter_type(*f, index))) return true;
+        if (!record_can_be_argument((*f)->t, parameter_type(*f, index)) ||
+            is_beyond_room(*f, index))
+            return true;
     return false;
 }
 
