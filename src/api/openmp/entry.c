@@ -94,6 +94,7 @@ static int implied_default_device(void)
 
 int troika_omp_get_default_device(void)
 {
+    if (sandbox_is_inside()) return 0; /* as in device code */
     pthread_once(&started, start);
     int device = chosen_default_device();
     session_lock();
@@ -131,6 +132,16 @@ static int environment_of(int device, bool expects_data)
     else if (first_number == UNSETTLED)
         first_number = device == 1 && (expects_data || !holds_mapped_data());
     return first_number != UNSETTLED && device != first_number;
+}
+
+int entry_selected_device(void)
+{
+    return mapping_environment() ^ (first_number == 1);
+}
+
+int entry_device_count_so_far(void)
+{
+    return device_count == UNSETTLED ? 1 : device_count;
 }
 
 int entry_pinned_device(void)

@@ -24,6 +24,10 @@ Queue *entry_begin(void);
  * works on what was mapped before. */
 Queue *entry_begin_on(int device, bool expects_data);
 
+/* What a region is told. Unlike the program's own question, this settles nothing. */
+int entry_selected_device(void);
+int entry_device_count_so_far(void);
+
 /* A device number that will always lead to the environment that is selected now. */
 int entry_pinned_device(void);
 

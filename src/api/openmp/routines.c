@@ -31,7 +31,7 @@ int troika_omp_get_initial_device(void)
 /* The check's reference gives the device's answers. */
 int troika_omp_get_device_num(void)
 {
-    return sandbox_is_inside() ? 0 : entry_device_count();
+    return sandbox_is_inside() ? entry_selected_device() : entry_device_count();
 }
 
 int troika_omp_is_initial_device(void)

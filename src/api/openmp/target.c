@@ -3,6 +3,7 @@
  * The usual launch lives on the stack and ends within troika_target. When the host's copy of the
  * region has to run, the launch is kept in a Pending until troika_next. */
 #include "api/openmp/launcher.h"
+#include "api/openmp/numbers.h"
 #include "api/openmp/overlap.h"
 #include "runtime/across/delay.h"
 #include "runtime/options.h"
@@ -107,8 +108,12 @@ static bool begin(Launcher *l, Error *err)
     memset(is_certain, true, sizeof is_certain);
     for (int p = 0; p < plan->item_params; p++)
         if (!pass_item(l, p, &is_certain[p], err)) return false;
-    for (int g = 0; g < plan->globals.count; g++)
-        l->args[plan->item_params + g] = global_argument(plan->globals.at[g]);
+    for (int g = 0; g < plan->globals.count; g++) {
+        IrArg *arg = &l->args[plan->item_params + g];
+        *arg = global_argument(plan->globals.at[g]);
+        if (numbers_are(plan->globals.at[g]) && !numbers_pass(l->clauses.queue, arg, err))
+            return false;
+    }
     provenance_settle(&l->plan->kernel, l->clauses.queue, l->args, is_certain);
     l->call = (Call){&l->plan->kernel, l->clauses.queue, l->args};
     return queue_set_float_mode(plan->kernel.queue, session_float_mode(), err);
@@ -245,6 +250,7 @@ void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
     device = entry_resolve(device);
     if (device == TROIKA_HOST) return run_on_host(&region->construct, data);
     troika_register(region->construct.module);
+    numbers_register();
     Queue *home = entry_begin_on(device, true);
     Error err;
     if (!region->state) region->state = plan_new(region, home, &err);

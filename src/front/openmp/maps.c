@@ -240,6 +240,20 @@ void maps_add_implicit(Lower *l, Offload *o, Variable variable, unsigned flags)
     read_object((Reader){l, o, o->probe}, item, variable.text, (Mapped){variable.type}, flags);
 }
 
+bool maps_lies_on_device(Lower *l, const Offload *o, Variable variable)
+{
+    LIST_FOR (d, openmp_of(l)->source->directives)
+        LIST_FOR (probe, (*d)->instances) {
+            if ((*probe)->begin > o->probe->begin || (*probe)->end < o->probe->end) continue;
+            LIST_FOR (clause, (*d)->clauses)
+                LIST_FOR (item, clause->items)
+                    if (clause->kind == CLAUSE_USE_DEVICE_ADDR && !item->sections.count &&
+                        variable_of(l->unit, ast_kid(*probe, item->base.kid)).key == variable.key)
+                        return true;
+        }
+    return false;
+}
+
 /* ---- Clauses ---- */
 
 unsigned maps_clause_flags(Lower *l, const Directive *d, const Clause *clause)

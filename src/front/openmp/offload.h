@@ -70,6 +70,9 @@ Item item_of_pointer(Unit *unit, Variable variable); /* which maps nothing */
 void maps_add(Lower *l, Offload *o, const ListItem *listed, unsigned flags);
 void maps_add_implicit(Lower *l, Offload *o, Variable variable, unsigned flags);
 
+/* Whether a use_device_addr around the construct has put the variable itself on the device. */
+bool maps_lies_on_device(Lower *l, const Offload *o, Variable variable);
+
 /* Adds the items of map, to and from clauses. */
 void maps_add_clauses(Lower *l, Offload *o);
 
