@@ -136,6 +136,10 @@ void mistakes_before_copy_out(Mapping *mapping, Span host, const TroikaConstruct
 
     Results *results = &h->results;
     if (!results->made_at.file) return;
+    if (results->taken_at.file)
+        results->was_picked |=
+            copied.least > results->taken.most + 1 || copied.most + 1 < results->taken.least;
+    results->was_picked |= copied.most + 1 - copied.least < element_bytes(h->layout);
     results->taken = range_hull(results->taken, whole_elements(h, copied));
     results->was_taken_at_end = !mapping->references;
     if (!results->taken_at.file) results->taken_at.file = arena_strdup(h->arena, place.file);
@@ -148,12 +152,13 @@ static const char *section_of(History *h, Range bytes)
                            (size_t)(bytes.most + 1 - bytes.least));
 }
 
-/* One element is what a reduction in place leaves, and the members of a struct and the rest of an
- * array that was only allocated may be scratch. */
+/* Who picks pieces means to. One element is what a reduction in place leaves, and the members of a
+ * struct and the rest of an array that was only allocated may be scratch. */
 void history_judge_remainder(History *h)
 {
     const Results *results = &h->results;
-    if (!results->taken_at.file || h->has_escaped || !h->layout->element) return;
+    if (!results->taken_at.file || results->was_picked || h->has_escaped || !h->layout->element)
+        return;
     Range made = results->made, taken = results->taken;
     if (taken.least <= made.least && made.most <= taken.most) return;
     int64_t taken_bytes = taken.most + 1 - taken.least, made_bytes = made.most + 1 - made.least;

@@ -15,6 +15,7 @@ typedef struct Results {
     Range made, taken;
     Place made_at, taken_at;
     bool was_taken_at_end; /* of the mapping, by a map clause */
+    bool was_picked;       /* by copies with gaps between them */
 } Results;
 
 typedef struct History {
