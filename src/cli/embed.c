@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/arguments.h"
+#include "hls/tools.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -64,18 +65,27 @@ static bool add_companions_of_modules(Embedder *e, const char *text, Error *err)
     return true;
 }
 
+/* As the tools that get the file can read it. They stop at a NUL, some stumble over a byte order
+ * mark, and Verilator's $readmemh loses a last word that no newline follows. */
+static const char *read_for_tools(Arena *arena, const char *path, size_t *size_bytes, Error *err)
+{
+    const char *bytes = file_read(arena, path, size_bytes, err);
+    if (!bytes) return NULL;
+    if (strlen(bytes) != *size_bytes && !path_is_hardware(path)) return bytes;
+    const char *text = file_read_text(arena, path, err);
+    if (!text) return NULL;
+    bool is_open_ended = *text && text[strlen(text) - 1] != '\n';
+    if (is_open_ended && !tool_is_verilog(&(HlsSource){basename(path)}))
+        text = arena_printf(arena, "%s\n", text);
+    *size_bytes = strlen(text);
+    return text;
+}
+
 static bool add_file(Embedder *e, const char *name, const char *path, Error *err)
 {
     size_t size_bytes;
-    const char *bytes = file_read(e->arena, path, &size_bytes, err);
+    const char *bytes = read_for_tools(e->arena, path, &size_bytes, err);
     if (!bytes) return false;
-
-    /* The tools that get these files would stop at a NUL, and some stumble over a byte order mark.
-     */
-    if (strlen(bytes) != size_bytes && path_is_hardware(name))
-        return error_set(err, "%s holds NUL bytes, so it is no text; save it as UTF-8", path);
-    size_bytes -= text_mark_bytes(bytes);
-    bytes += text_mark_bytes(bytes);
     LIST_PUSH(e->arena, e->names, name);
     LIST_PUSH(e->arena, e->paths, path);
     text_printf(&e->rows, "    {");

@@ -127,6 +127,13 @@ class Driver(Case):
         (self.folder / "twice.core").write_text("troika-core 1\n", encoding="utf-16")
         self.assertRegex(self.call(CC, "@flags", status=1), "twice.core .* save it as UTF-8")
 
+    def test_a_table_needs_no_final_newline(self) -> None:
+        boards = HERE.parent / "boards"
+        shutil.copy(boards / "lookup.v", self.folder)
+        self.write("lookup.hex", "\ufeff" + (boards / "lookup.hex").read_text().rstrip())
+        self.call(CC, str(boards / "core.c"), "lookup.v")
+        self.assertIn("0 wrong\n", self.call("./a.out", TROIKA_DEVICE="fpga"))
+
     def test_errors(self) -> None:
         self.write("bad.c", SCALE.replace("printf(", "nonsense = printf("))
         self.assertRegex(self.call(CC, "bad.c", status=1), "bad.c:23:5: error: .*nonsense")
