@@ -39,9 +39,11 @@ static bool may_meet(Marks a, Marks b)
 
 bool survey_is_approximate(const IrNode *math)
 {
-    static const char *const exact[] = {"sqrt",  "fabs", "floor", "ceil",     "trunc",
-                                        "round", "rint", "fmin",  "fmax",     "copysign",
-                                        "fma",   "fmod", "ldexp", "nearbyint"};
+    static const char *const exact[] = {
+        "sqrt",         "fabs", "floor", "ceil",      "trunc",
+        "round",        "rint", "fmin",  "fmax",      "copysign",
+        "fma",          "fmod", "ldexp", "nearbyint", "quick.divide_rn",
+        "quick.sqrt_rn"};
     for (int i = 0; i < COUNT_OF(exact); i++)
         if (strcmp(math->math->name, exact[i]) == 0) return false;
     return ir_is_float(math->type);

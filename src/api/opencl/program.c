@@ -215,6 +215,10 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
         if (!input_programs[i]->built || program_is_executable(input_programs[i]))
             REFUSE(CL_INVALID_OPERATION);
     }
+    Arena *scratch = arena_new();
+    bool are_known = opencl_c_links_with(text_words(scratch, options ? options : ""));
+    arena_free(scratch);
+    if (!are_known) REFUSE(CL_INVALID_LINKER_OPTIONS);
     cl_program program = program_new(context, num_devices, device_list);
     begin_build(program, 0, NULL, options, pfn_notify, user_data);
     json_t *json =
