@@ -16,6 +16,7 @@
 
 #define GRID_FORMAT "troika-program"
 #define GRID_IN_MEMORY "in_memory"
+#define GRID_MOST_ITEMS "most_items" /* of a group, in a KERNEL that sets a limit */
 enum { GRID_FORMAT_VERSION = 2, GRID_DIMENSIONS = 3, GRID_MOST_ARGUMENT_BYTES = 1 << 16 };
 
 /* The first parameters of every kernel, all i64. The first three stand for x, y and z each. */

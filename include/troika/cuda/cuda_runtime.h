@@ -16,6 +16,9 @@ TROIKA_TYPED cudaLaunchKernel(T *kernel, dim3 grid, dim3 block, void **arguments
 }
 
 #ifdef __CUDACC__
+/* Of the arguments of __launch_bounds__; the others only guide the use of registers. */
+constexpr long __troika_most_threads(long threads, long = 0, long = 0) { return threads; }
+
 #include "device/threads.h"
 #include "texture_references.h"
 

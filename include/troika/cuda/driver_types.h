@@ -98,6 +98,7 @@ enum cudaMemoryAdvise {
 #define cudaHostRegisterDefault 0
 #define cudaHostRegisterPortable 1
 #define cudaHostRegisterMapped 2
+#define cudaHostRegisterReadOnly 8
 #define cudaMemAttachGlobal 1
 #define cudaMemAttachHost 2
 #define cudaMemAttachSingle 4
@@ -149,6 +150,7 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
 #define cudaDeviceScheduleBlockingSync 4
 #define cudaDeviceBlockingSync 4
 #define cudaDeviceMapHost 8
+#define cudaDeviceLmemResizeToMax 16
 
 enum cudaComputeMode {
     cudaComputeModeDefault, cudaComputeModeExclusive, cudaComputeModeProhibited,
@@ -247,6 +249,8 @@ enum cudaTextureFilterMode { cudaFilterModePoint, cudaFilterModeLinear };
 enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
 
 #define cudaArrayDefault 0
+#define cudaArraySurfaceLoadStore 2
+#define cudaArrayTextureGather 8
 #define cudaTextureType1D 1
 #define cudaTextureType2D 2
 

@@ -63,8 +63,12 @@ TROIKA_TYPED cudaOccupancyMaxPotentialBlockSize(int *blocks, int *threads, T *ke
                                                 int most_threads = 0)
 {
     int units = 0;
+    cudaFuncAttributes attributes;
+    cudaError_t error = cudaFuncGetAttributes(&attributes, kernel);
+    if (error) return error;
     *threads = most_threads > 0 && most_threads < 256 ? most_threads : 256;
-    cudaError_t error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, *threads, shared_bytes);
+    if (*threads > attributes.maxThreadsPerBlock) *threads = attributes.maxThreadsPerBlock;
+    error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, *threads, shared_bytes);
     if (!error && !(error = cudaDeviceGetAttribute(&units, cudaDevAttrMultiProcessorCount, 0))) *blocks *= units;
     return error;
 }

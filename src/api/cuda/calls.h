@@ -26,6 +26,9 @@ cudaError_t cuda_refuse(cudaError_t error);
 cudaError_t cuda_drop(cudaError_t error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Drops a call that was given any flag but those that troika knows. */
+cudaError_t cuda_check_flags(const char *call, unsigned flags, unsigned known);
+
 /* For what the queue has answered. A kernel's own assert or __trap is an error as in CUDA, and any
  * other failure ends the program. */
 cudaError_t cuda_outcome(bool ok, const Error *err);
@@ -79,8 +82,8 @@ typedef struct MirroredKernel MirroredKernel;
 typedef struct CudaKernel {
     struct File *file;
     const TroikaCudaKernel *row;
-    int most_shared_bytes; /* that a launch may add; 0 until the program sets it */
-    bool is_used;
+    int most_shared_bytes; /* that a launch may add, if the program has set a limit */
+    bool has_shared_limit, is_used;
     MirroredKernel *mirrored[2]; /* given the program's addresses, and the mirrors'; or NULL */
 } CudaKernel;
 
@@ -91,12 +94,16 @@ void files_prepare(Queue *q); /* the kernels that the last run used */
 /* A variable's memory, made and filled when it is first asked for; NULL if there is no such one. */
 Block *files_symbol_at(Queue *q, const void *host_variable);
 Block *files_symbol_named(Queue *q, const char *symbol);
+
+/* The program can hand a kernel the address of a __managed__ variable without asking for it. */
+void files_place_managed(Queue *q);
 void files_forget_symbols(void);
 
 /* ---- mirrors.c ---- */
 
 /* Launches a call that has the program's addresses. It is waited for if it may write a mirror. */
 bool mirrors_launch(CudaKernel *kernel, const GridCall *call, Error *err);
+void mirrors_close(CudaKernel *kernel); /* before its program is closed */
 
 /* ---- device.c ---- */
 

@@ -100,6 +100,8 @@ cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int byte, struct cudaExt
 {
     ENTERED;
     const size_t region[] = {extent.width, extent.height, extent.depth};
+    if (!stream_is_valid(stream))
+        return cuda_drop(cudaErrorInvalidResourceHandle, "cudaMemset did nothing: no such stream");
     if (is_empty(region)) return cudaSuccess;
     Side target = {"destination", rows_of(to, (struct cudaPos){0}), true};
     cudaError_t error = place(&target, region, "cudaMemset");
@@ -145,20 +147,31 @@ cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol)
     return error;
 }
 
-cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t size,
-                                    size_t offset, enum cudaMemcpyKind kind, cudaStream_t stream)
+static cudaError_t find_part(const void *symbol, size_t offset, size_t size_bytes, void **part)
 {
     Span found = {0};
     cudaError_t error = find_symbol(symbol, &found);
-    return error ? error
-                 : cudaMemcpyAsync(pointer_to(found.start + offset), from, size, kind, stream);
+    if (error) return error;
+    if (offset > span_bytes(&found) || size_bytes > span_bytes(&found) - offset)
+        return cuda_drop(cudaErrorInvalidValue,
+                         "a copy of %zu bytes from byte %zu on did nothing: the variable has %zu",
+                         size_bytes, offset, span_bytes(&found));
+    *part = pointer_to(found.start + offset);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t size,
+                                    size_t offset, enum cudaMemcpyKind kind, cudaStream_t stream)
+{
+    void *to = NULL;
+    cudaError_t error = find_part(symbol, offset, size, &to);
+    return error ? error : cudaMemcpyAsync(to, from, size, kind, stream);
 }
 
 cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size, size_t offset,
                                       enum cudaMemcpyKind kind, cudaStream_t stream)
 {
-    Span found = {0};
-    cudaError_t error = find_symbol(symbol, &found);
-    return error ? error
-                 : cudaMemcpyAsync(to, pointer_to(found.start + offset), size, kind, stream);
+    void *from = NULL;
+    cudaError_t error = find_part(symbol, offset, size, &from);
+    return error ? error : cudaMemcpyAsync(to, from, size, kind, stream);
 }

@@ -146,8 +146,12 @@ cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
 cudaError_t cudaSetDeviceFlags(unsigned flags)
 {
     ENTERED;
-    device_flags = flags;
-    return cudaSuccess;
+    unsigned ways_to_wait =
+        cudaDeviceScheduleSpin | cudaDeviceScheduleYield | cudaDeviceScheduleBlockingSync;
+    cudaError_t error = cuda_check_flags(
+        "cudaSetDeviceFlags", flags, ways_to_wait | cudaDeviceMapHost | cudaDeviceLmemResizeToMax);
+    if (!error) device_flags = flags;
+    return error;
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned *flags)

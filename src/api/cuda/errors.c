@@ -57,6 +57,13 @@ cudaError_t cuda_drop(cudaError_t error, const char *format, ...)
     return cuda_refuse(error);
 }
 
+cudaError_t cuda_check_flags(const char *call, unsigned flags, unsigned known)
+{
+    if (!(flags & ~known)) return cudaSuccess;
+    return cuda_drop(cudaErrorInvalidValue, "%s did nothing: it does not take the flags %#x", call,
+                     flags & ~known);
+}
+
 cudaError_t cuda_outcome(bool ok, const Error *err)
 {
     if (ok) return cudaSuccess;

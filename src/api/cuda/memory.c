@@ -171,12 +171,17 @@ cudaError_t cudaMalloc(void **pointer, size_t size)
 
 cudaError_t cudaMallocManaged(void **pointer, size_t size, unsigned flags)
 {
-    return allocate(pointer, BLOCK_MANAGED, size);
+    cudaError_t error =
+        cuda_check_flags("cudaMallocManaged", flags, cudaMemAttachGlobal | cudaMemAttachHost);
+    return error ? error : allocate(pointer, BLOCK_MANAGED, size);
 }
 
 cudaError_t cudaHostAlloc(void **pointer, size_t size, unsigned flags)
 {
-    return allocate(pointer, BLOCK_PINNED, size);
+    cudaError_t error =
+        cuda_check_flags("cudaHostAlloc", flags,
+                         cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined);
+    return error ? error : allocate(pointer, BLOCK_PINNED, size);
 }
 
 cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height)
@@ -224,6 +229,10 @@ cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags)
 {
     ENTERED;
     if (!pointer || !size) return cuda_refuse(cudaErrorInvalidValue);
+    cudaError_t error = cuda_check_flags("cudaHostRegister", flags,
+                                         cudaHostRegisterPortable | cudaHostRegisterMapped |
+                                             cudaHostRegisterReadOnly);
+    if (error) return error;
     if (spans_overlapping(blocks, (uintptr_t)pointer, (uintptr_t)pointer + size))
         return cuda_refuse(cudaErrorHostMemoryAlreadyRegistered);
     Block *block = block_new(q, BLOCK_REGISTERED, size, pointer);
@@ -257,7 +266,7 @@ cudaError_t cudaHostGetDevicePointer(void **pointer, void *host, unsigned flags)
 {
     ENTERED;
     const Block *block = block_at((uintptr_t)host);
-    if (!pointer || !block || block->kind == BLOCK_DEVICE)
+    if (!pointer || flags || !block || block->kind == BLOCK_DEVICE)
         return cuda_refuse(cudaErrorInvalidValue);
     *pointer = host;
     return cudaSuccess;

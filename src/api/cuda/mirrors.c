@@ -16,7 +16,8 @@ static const char *const added_globals[MIRRORED_PARAMS] = {"mirrors@head", "mirr
                                                            "mirrors@marks"};
 
 struct MirroredKernel {
-    GridKernel *grid; /* the original, if it needed no change */
+    GridProgram program; /* which holds it, and the rewritten kernel if there is one */
+    GridKernel *grid;    /* the original, if it needed no change */
     bool reads_rows;
     Survey survey; /* of the original */
 };
@@ -123,11 +124,13 @@ static bool bring_back(const Mirroring *m, Block *block, Error *err)
 
 /* ---- The kernel's forms ---- */
 
-static GridKernel *with_added_params(const GridKernel *original, IrModule *module)
+static GridKernel *add_rewritten(GridProgram *program, const GridKernel *original, IrModule *module)
 {
-    Arena *arena = module->arena;
-    GridKernel *k = arena_copy(arena, original, sizeof *k);
+    Arena *arena = program->arena;
+    LIST_PUSH(arena, program->kernels, *original);
+    GridKernel *k = program->kernels.at;
     int count = original->linked->funcs.at[0]->params.count;
+    k->program = program;
     k->linked = module;
     k->instances.count = k->instances.capacity = 0;
     k->globals = (Strings){0};
@@ -144,14 +147,19 @@ static GridKernel *with_added_params(const GridKernel *original, IrModule *modul
 
 static const MirroredKernel *form_of(CudaKernel *kernel, GridKernel *grid, bool is_redirected)
 {
-    MirroredKernel **form = &kernel->mirrored[is_redirected];
-    if (*form) return *form;
-    Arena *arena = grid->program->arena;
+    if (kernel->mirrored[is_redirected]) return kernel->mirrored[is_redirected];
+    Arena *arena = arena_new();
     Mirrored made = mirrored_rewrite(arena, grid->linked, is_redirected);
-    *form = NEW(arena, MirroredKernel);
-    **form = (MirroredKernel){made.module ? with_added_params(grid, made.module) : grid,
-                              made.reads_rows, survey_kernel(arena, grid->linked)};
-    return *form;
+    MirroredKernel *form = kernel->mirrored[is_redirected] = NEW(arena, MirroredKernel);
+    *form = (MirroredKernel){{arena}, grid, made.reads_rows, survey_kernel(arena, grid->linked)};
+    if (made.module) form->grid = add_rewritten(&form->program, grid, made.module);
+    return form;
+}
+
+void mirrors_close(CudaKernel *kernel)
+{
+    for (int i = 0; i < COUNT_OF(kernel->mirrored); i++)
+        if (kernel->mirrored[i]) grid_close(&kernel->mirrored[i]->program);
 }
 
 /* ---- One launch ---- */

@@ -51,7 +51,8 @@ bool stream_is_valid(cudaStream_t stream)
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
 {
-    return create((void **)stream, false, flags);
+    cudaError_t error = cuda_check_flags("cudaStreamCreateWithFlags", flags, cudaStreamNonBlocking);
+    return error ? error : create((void **)stream, false, flags);
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream)
@@ -78,7 +79,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 {
     ENTERED;
     return stream_is_valid(stream) && handle_at(event, true)
-               ? cudaSuccess
+               ? cuda_check_flags("cudaStreamWaitEvent", flags, 0)
                : cuda_refuse(cudaErrorInvalidResourceHandle);
 }
 
@@ -101,7 +102,9 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
 {
-    return create((void **)event, true, flags);
+    cudaError_t error = cuda_check_flags("cudaEventCreateWithFlags", flags,
+                                         cudaEventBlockingSync | cudaEventDisableTiming);
+    return error ? error : create((void **)event, true, flags);
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event)

@@ -36,7 +36,9 @@ cudaError_t cudaMallocArray(cudaArray_t *array, const struct cudaChannelFormatDe
     if (!channels_of(*format)) return cuda_refuse(cudaErrorInvalidChannelDescriptor);
     struct cudaArray made = {NULL, *format, width, height ? height : 1,
                              width * texel_bytes(*format)};
-    cudaError_t error = cudaMalloc((void **)&made.data, made.row_bytes * made.height);
+    cudaError_t error = cuda_check_flags("cudaMallocArray", flags,
+                                         cudaArraySurfaceLoadStore | cudaArrayTextureGather);
+    if (!error) error = cudaMalloc((void **)&made.data, made.row_bytes * made.height);
     if (error) return error;
     if (!(*array = malloc(sizeof made))) return cuda_refuse(cudaErrorMemoryAllocation);
     **array = made;
@@ -62,18 +64,35 @@ static char *within(cudaArray_const_t array, size_t x_bytes, size_t y)
     return array ? array->data + y * array->row_bytes + x_bytes : NULL;
 }
 
+/* A row that is too long would run on into the next, where no copy could notice it. */
+static cudaError_t check_rectangle(cudaArray_const_t array, size_t x_bytes, size_t y, size_t width,
+                                   size_t height)
+{
+    if (array && x_bytes <= array->row_bytes && width <= array->row_bytes - x_bytes &&
+        y <= array->height && height <= array->height - y)
+        return cudaSuccess;
+    return cuda_drop(cudaErrorInvalidValue,
+                     "a copy did nothing: %zu rows of %zu bytes, from byte %zu of row %zu on, are "
+                     "not in its array",
+                     height, width, x_bytes, y);
+}
+
 cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x_bytes, size_t y, const void *from,
                                 size_t pitch, size_t width, size_t height, enum cudaMemcpyKind kind)
 {
-    return cudaMemcpy2D(within(to, x_bytes, y), to ? to->row_bytes : 0, from, pitch, width, height,
-                        kind);
+    cudaError_t error = check_rectangle(to, x_bytes, y, width, height);
+    return error ? error
+                 : cudaMemcpy2D(within(to, x_bytes, y), to->row_bytes, from, pitch, width, height,
+                                kind);
 }
 
 cudaError_t cudaMemcpy2DFromArray(void *to, size_t pitch, cudaArray_const_t from, size_t x_bytes,
                                   size_t y, size_t width, size_t height, enum cudaMemcpyKind kind)
 {
-    return cudaMemcpy2D(to, pitch, within(from, x_bytes, y), from ? from->row_bytes : 0, width,
-                        height, kind);
+    cudaError_t error = check_rectangle(from, x_bytes, y, width, height);
+    return error ? error
+                 : cudaMemcpy2D(to, pitch, within(from, x_bytes, y), from->row_bytes, width, height,
+                                kind);
 }
 
 cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x_bytes, size_t y, const void *from,
@@ -148,6 +167,10 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *texture,
                         : view                            ? cudaErrorNotSupported
                                : describe(&description, resource, reading);
     if (error) return cuda_drop(error, "a texture was not made");
+    if (reading->sRGB && description.has_unit_values)
+        return cuda_drop(
+            cudaErrorNotSupported,
+            "a texture was not made: sRGB is not supported; convert the colours in the kernel");
     void *made = NULL;
     error = cudaMalloc(&made, sizeof description);
     *texture = made;

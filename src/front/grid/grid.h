@@ -28,6 +28,7 @@ typedef struct GridShape {
     int items[GRID_DIMENSIONS];
     bool is_single;
     int item_lanes, group_lanes;
+    int most_items; /* of a group */
 } GridShape;
 
 static inline Grid *grid_of(Lower *l)

@@ -229,8 +229,12 @@ json_t *grid_kernel(Lower *l, Decl *function, const char *name, GridShape shape)
     json_t *arguments = json_array();
     add_body(l, function, arguments);
     const int *items = shape.is_single ? ones : shape.items;
-    return json_pack("{sssos[iii]sI}", "name", name, "arguments", arguments, "items", items[0],
-                     items[1], items[2], "shared_bytes", (json_int_t)grid->shared_bytes);
+    json_t *description =
+        json_pack("{sssos[iii]sI}", "name", name, "arguments", arguments, "items", items[0],
+                  items[1], items[2], "shared_bytes", (json_int_t)grid->shared_bytes);
+    if (shape.most_items)
+        json_object_set_new(description, GRID_MOST_ITEMS, json_integer(shape.most_items));
+    return description;
 }
 
 json_t *grid_program(Lower *l, json_t *kernels, Error *err)
