@@ -222,7 +222,8 @@ static bool lower_math(Lower *l, Node *call, const char *name, Value *result)
         IrType type = ir_math_type(math->signature[i + 1], working);
         LIST_PUSH(l->arena, args, lower_cast(l, type, argument(l, call, i)));
     }
-    *result = giving(l, call, ir_math(l->b, math, args.at));
+    *result = giving(
+        l, call, l->unit->is_cuda ? total_math(l, math, args.at) : ir_math(l->b, math, args.at));
     return true;
 }
 
