@@ -71,15 +71,19 @@ GridProgram *grid_open(json_t *json, Error *err)
     return NULL;
 }
 
+static void close_instances(const GridKernel *kernel)
+{
+    LIST_FOR (instance, kernel->instances) {
+        trials_close(&(*instance)->checker.trials);
+        kernel_close(&(*instance)->kernel);
+    }
+}
+
 void grid_close(GridProgram *program)
 {
     if (!program) return;
-    LIST_FOR (kernel, program->kernels) {
-        LIST_FOR (instance, kernel->instances) {
-            trials_close(&(*instance)->checker.trials);
-            kernel_close(&(*instance)->kernel);
-        }
-    }
+    LIST_FOR (kernel, program->kernels) close_instances(kernel);
+    LIST_FOR (kernel, program->derived) close_instances(*kernel);
     json_decref(program->json);
     arena_free(program->arena);
 }
@@ -122,10 +126,6 @@ static bool link_modules(GridKernel *k, Error *err)
         if (modules.at[0] != *module) LIST_PUSH(arena, modules, *module);
     }
     if (!entry) return is_damaged(err);
-    LIST_FOR (other, program->others) {
-        if (!parse_modules(*other, err)) return false;
-        LIST_FOR (module, (*other)->modules) LIST_PUSH(arena, modules, *module);
-    }
     k->globals.count = 0;
     return (k->linked = ir_link(arena, modules.at, modules.count, entry, &k->globals, err));
 }

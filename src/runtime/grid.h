@@ -40,7 +40,7 @@ struct GridProgram {
     json_t *json;
     LIST(GridKernel) kernels;
     LIST(IrModule *) modules;   /* parsed when a kernel is first linked */
-    LIST(GridProgram *) others; /* whose functions it may call */
+    LIST(GridKernel *) derived; /* made of its kernels by others, and closed with it */
 
     /* NULL, or links a kernel's function in place of `modules`, and fills the kernel's globals. */
     IrModule *(*link)(GridKernel *kernel, const char *function, Error *err);
