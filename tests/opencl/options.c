@@ -52,5 +52,12 @@ int main(void)
     expect_build("-cl-single-precision", CL_INVALID_BUILD_OPTIONS);
     expect_build("-cl-std=CL1.7", CL_INVALID_BUILD_OPTIONS);
     expect_build("-create-library", CL_INVALID_BUILD_OPTIONS);
+
+    cl_program part = program_of("kernel void k(void) {}");
+    MUST(clCompileProgram(part, 0, NULL, "", 0, NULL, NULL, NULL, NULL));
+    clLinkProgram(context, 0, NULL, "-cl-finite-math-only", 1, &part, NULL, NULL, &status);
+    expect_status("-cl-finite-math-only", status, CL_SUCCESS);
+    clLinkProgram(context, 0, NULL, "-fancy", 1, &part, NULL, NULL, &status);
+    expect_status("-fancy", status, CL_INVALID_LINKER_OPTIONS);
     return failures;
 }

@@ -53,8 +53,6 @@ typedef struct Dialect {
     bool (*expression)(Lower *l, Node *node, Value *value);
     void (*synchronise)(Lower *l);
 
-    bool shifts_saturate; /* a count of the width or more moves all bits out */
-
     /* These may be NULL too. They add what a function is told about the place of its call, after
      * its own parameters and arguments; see IR_CONTEXT. */
     void (*add_context)(Lower *l, Decl *function, IrFunc *func);
