@@ -126,13 +126,13 @@ static bool lower_file(Program *p, Error *err)
     LIST_FOR (function, p->exported)
         if (!l->is_whole_program && (*function)->is_external) lower_function(l, *function);
     lower_pending_functions(l);
-    LIST_FOR (func, l->b->module->funcs)
-        if ((*func)->is_kernel && !p->errors.length) cuda_keep_in_step(l->b, *func);
     if (p->errors.length) {
         memcpy(err->message, text_string(&p->errors), p->errors.length + 1);
         return false;
     }
-    return (p->file.program = grid_program(l, json_incref(p->descriptions), err));
+    p->file.program = grid_program(l, json_incref(p->descriptions), err);
+    if (p->file.program) json_object_set_new(p->file.program, "warps", json_true());
+    return p->file.program;
 }
 
 /* The pragmas about loops are kept from clang, which may not understand their arguments. */
