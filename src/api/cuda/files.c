@@ -24,7 +24,8 @@ typedef struct Placed {
 
 static Linker linker = {"define it __device__ in one file, and build all files with -rdc=true"};
 static Placed *placed;
-static Queue *queue; /* once the device is open */
+static bool has_unplaced_files; /* whose managed variables may have no blocks */
+static Queue *queue;            /* once the device is open */
 
 #define FOR_EACH_FILE(file) \
     for (File * (file) = (File *)linker.files; (file); (file) = (File *)(file)->link.next)
@@ -81,6 +82,7 @@ void troika_cuda_register(const TroikaCudaFile *registered)
                   {registered->symbols[i].symbol, registered->symbols[i].address});
     linker_add(&linker, &file->link, registered);
     claim_stand_ins(file);
+    has_unplaced_files = true;
     session_unlock();
 }
 
@@ -106,6 +108,7 @@ void troika_cuda_register_symbols(const TroikaCudaFile *registered,
 /* It is read again if it is needed. */
 static void close_program(File *file)
 {
+    for (CudaKernel *k = file->kernels; k->row; k++) mirrors_close(k);
     grid_close(file->program);
     file->program = NULL;
     for (CudaKernel *k = file->kernels; k->row; k++) *k = (CudaKernel){file, k->row};
@@ -251,8 +254,22 @@ Block *files_symbol_named(Queue *q, const char *symbol)
     return files_symbol_at(q, linker_address_of(symbol));
 }
 
+void files_place_managed(Queue *q)
+{
+    if (!has_unplaced_files) return;
+    has_unplaced_files = false;
+    FOR_EACH_FILE(file)
+    {
+        for (int i = 0; i < file->registered->symbol_count; i++) {
+            const TroikaCudaSymbol *symbol = &file->registered->symbols[i];
+            if (symbol->flags & TROIKA_CUDA_MANAGED) files_symbol_at(q, symbol->address);
+        }
+    }
+}
+
 void files_forget_symbols(void)
 {
+    has_unplaced_files = true;
     for (Placed *p; (p = placed);) {
         placed = p->next;
         free(p);

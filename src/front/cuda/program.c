@@ -102,6 +102,21 @@ static const char *unique_name(const Program *p, Decl *const *kernel)
                      : (*kernel)->name;
 }
 
+/* 0 if it has no __launch_bounds__. The search goes through the body and its declarations. */
+static int bound_within(Unit *unit, CXCursor scope)
+{
+    Cursors children = unit_children(unit, scope);
+    LIST_FOR (child, children) {
+        if (child->kind == CXCursor_TypedefDecl &&
+            !strcmp(unit_string(unit, clang_getCursorSpelling(*child)), CUDA_BOUND))
+            return (int)clang_Type_getSizeOf(clang_getCursorType(*child));
+        bool may_hold_it = child->kind == CXCursor_CompoundStmt || child->kind == CXCursor_DeclStmt;
+        int bound = may_hold_it ? bound_within(unit, *child) : 0;
+        if (bound) return bound;
+    }
+    return 0;
+}
+
 static void lower_kernel(Lower *l, void *context)
 {
     const Work *work = context;
@@ -111,9 +126,9 @@ static void lower_kernel(Lower *l, void *context)
             lower_fail(
                 l, (*param)->place,
                 "the host cannot pass a lambda to a kernel; pass a struct with an operator()");
-    json_array_append_new(
-        work->program->descriptions,
-        grid_kernel(l, kernel, unique_name(work->program, work->kernel), (GridShape){0}));
+    GridShape shape = {.most_items = bound_within(l->unit, kernel->cursor)};
+    json_array_append_new(work->program->descriptions,
+                          grid_kernel(l, kernel, unique_name(work->program, work->kernel), shape));
 }
 
 static bool lower_file(Program *p, Error *err)

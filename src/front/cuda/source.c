@@ -14,6 +14,7 @@ typedef struct Reader {
     Spans statement;        /* its tokens so far */
     const char *device_end; /* of the body of the device function or kernel that is being read */
     Span body;              /* the next such body */
+    Span bounds;            /* the bracket after this statement's __launch_bounds__, if any */
     bool body_is_kernel, body_is_for_host;
 } Reader;
 
@@ -205,6 +206,23 @@ static void read_keyword(Reader *r, Span t)
     }
 }
 
+/* A type's size carries the bound, since clang works that out for each instance of a template. */
+static const char *kernel_marks(const Reader *r)
+{
+    if (!r->bounds.begin) return "__troika_cuda_kernel();";
+    return arena_printf(
+        r->arena, "__troika_cuda_kernel();typedef char " CUDA_BOUND "[__troika_most_threads%s];",
+        lines_joined(r->arena, r->bounds));
+}
+
+/* Returns where to read on. */
+static const char *read_bounds(Reader *r, Span keyword)
+{
+    r->bounds = token_group(token_next(keyword.end).begin);
+    replace(r, (Span){keyword.begin, r->bounds.end}, "");
+    return r->bounds.end;
+}
+
 /* Returns where to read on. */
 static const char *read_body(Reader *r)
 {
@@ -212,8 +230,7 @@ static const char *read_body(Reader *r)
     r->device_end = body.end;
     if (r->body_is_kernel)
         LIST_PUSH(r->arena, r->source->kernels, {lines_place(&r->lines, body.begin), body});
-    if (r->side == CUDA_DEVICE && r->body_is_kernel)
-        insert(r, body.begin + 1, "__troika_cuda_kernel();");
+    if (r->side == CUDA_DEVICE && r->body_is_kernel) insert(r, body.begin + 1, kernel_marks(r));
     if (r->side == CUDA_DEVICE || (r->body_is_for_host && !r->body_is_kernel))
         return body.begin + 1;
     if (!r->body_is_kernel) replace(r, body, "{__builtin_trap();}");
@@ -256,6 +273,8 @@ static const char *read_token(Reader *r, Span t)
     if (t.begin < r->device_end && r->side == CUDA_DEVICE &&
         (span_is(t, "asm") || span_is(t, "__asm__") || span_is(t, "__asm")))
         return read_assembly(r, t);
+    if (span_is(t, "__launch_bounds__") && *token_next(t.end).begin == '(')
+        return read_bounds(r, t);
     if (starts_with(t.begin, "__")) read_keyword(r, t);
     if (span_is(t, "texture")) note_declaration(r, t);
     return NULL;
@@ -273,7 +292,7 @@ bool cuda_read_source(Arena *arena, const char *path, const char *text, CudaSide
         }
         const char *next = read_token(&r, t);
         LIST_PUSH(arena, r.statement, t);
-        if (strchr(";{}", *t.begin)) r.statement.count = 0;
+        if (strchr(";{}", *t.begin)) r.statement.count = 0, r.bounds = (Span){0};
         if (next) t.end = next;
     }
     return true;

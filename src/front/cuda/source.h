@@ -9,6 +9,9 @@
 #include "front/syntax/edits.h"
 #include "front/syntax/hints.h"
 
+/* A kernel with __launch_bounds__ starts with a typedef of this name, of as many chars. */
+#define CUDA_BOUND "__troika_launch_bound"
+
 typedef struct KernelBody {
     Place place; /* of its opening brace */
     Span text;
