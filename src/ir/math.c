@@ -233,6 +233,12 @@ const IrMath *ir_math_saturating(IrScalar integer)
     return ir_math_named(name);
 }
 
+bool ir_math_saturates(const IrNode *call)
+{
+    return ir_math_quick_form_of(call->math) && ir_is_integer(call->type) &&
+           ir_is_float(ir_kid(call, 0)->type);
+}
+
 int ir_math_arg_count(const IrMath *math)
 {
     return (int)strlen(math->signature) - 1;

@@ -48,6 +48,7 @@ const char *ir_math_quick_form_of(const IrMath *math); /* "exp" for quick.exp; o
 
 /* The conversion to this integer of 32 or 64 bits that saturates. */
 const IrMath *ir_math_saturating(IrScalar integer);
+bool ir_math_saturates(const IrNode *call);
 
 /* Such a conversion holds the numbers from `bottom` up to, but without, `top`. */
 typedef struct IrSaturation {

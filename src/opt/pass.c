@@ -1,6 +1,7 @@
 /* Measurements of code that several passes share. */
 #include "opt/pass.h"
 
+#include "ir/math.h"
 #include "opt/simplify.h"
 
 #include <string.h>
@@ -84,7 +85,7 @@ double opt_repeats(const IrNode *node)
 static double own_work(const IrNode *node)
 {
     switch (node->op) {
-    case IR_MATH:
+    case IR_MATH: return ir_math_saturates(node) ? 1 : MATH_WORK;
     case IR_CALL: return MATH_WORK;
     case IR_CONST:
     case IR_VAR:

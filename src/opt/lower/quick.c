@@ -7,11 +7,6 @@
 
 #include <string.h>
 
-static bool saturates(const IrNode *call)
-{
-    return ir_is_integer(call->type) && ir_is_float(ir_kid(call, 0)->type);
-}
-
 /* x < top ? T(max(x, bottom)) : top <= x ? most : of_nan */
 static IrNode *saturated(IrBuilder *b, IrType to, IrNode *x)
 {
@@ -32,7 +27,7 @@ static void make_accurate(IrBuilder *b, IrNode *call, const char *name)
     else if (!strcmp(name, "rsqrt"))
         *call = *ir_binary(b, IR_DIV, ir_number(b, call->type, 1),
                            ir_math(b, ir_math_named("sqrt"), call->kids.at));
-    else if (saturates(call))
+    else if (ir_math_saturates(call))
         *call = *saturated(b, call->type, ir_kid(call, 0));
     else if (ir_is_integer(call->type)) /* on the bits of narrow floats, with its result */
         *call = *ir_kid(call, call->kids.count - 1);
@@ -44,7 +39,7 @@ static bool takes_instruction(const Opt *o, const IrNode *call, const char *name
 {
     const IrLimits *limits = o->limits;
     IrFloatRules rules = o->b->module->float_rules;
-    if (saturates(call)) return limits->execution == IR_LOCKSTEP; /* every GPU has one */
+    if (ir_math_saturates(call)) return limits->execution == IR_LOCKSTEP; /* every GPU has one */
     if (strstr(name, "_rn")) return rules.approximate && limits->has_quick_math;
     if (!rules.contract) return false;
     if (!strcmp(name, "fma_half")) return limits->has_half_fma;
