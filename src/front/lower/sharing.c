@@ -77,6 +77,11 @@ static Touch first_touch(IrNode *node, const IrVar *var)
                                                                               : UNTOUCHED;
 }
 
+bool sharing_is_read_first(IrNode *statement, const IrVar *var)
+{
+    return first_touch(statement, var) == MAY_READ;
+}
+
 /* Appends the statements from `tree` down to `target`. */
 static bool find_path(Lower *l, IrNode *tree, const IrNode *target, IrNodes *path)
 {

@@ -87,6 +87,8 @@ static void use(Captures *c, Variable variable)
     if (is_declared_inside(c, variable.decl) || holds(c->hidden, variable.key) ||
         holds(c->used, variable.key))
         return;
+    if (variable.decl)
+        unsupported_check_variable(c->l, variable.decl, c->offload->directive->place);
     add_lengths(c, variable);
     LIST_PUSH(c->l->arena, c->used, variable);
 }

@@ -34,10 +34,16 @@ IrNode *team_clause_value(Lower *l, const Node *probe, const Clause *clause)
 
 void team_barrier(Lower *l)
 {
-    if (team_of(l)->thread) lower_emit(l, ir_statement(l->b, IR_BARRIER, NULL, NULL));
+    const Team *team = team_of(l);
+    IrNode *outer = l->block;
+    if (!team->thread) return;
+    if (team->is_alone)
+        team_enter_if(l, lower_binary(l, IR_EQ, lower_again(l, team->is_alone), ir_i64(l->b, 0)));
+    lower_emit(l, ir_statement(l->b, IR_BARRIER, NULL, NULL));
+    lower_enter(l, outer);
 }
 
-static void enter_if(Lower *l, IrNode *condition)
+void team_enter_if(Lower *l, IrNode *condition)
 {
     IrNode *test = ir_if(l->b, condition, NULL, NULL);
     lower_emit(l, test);
@@ -46,10 +52,8 @@ static void enter_if(Lower *l, IrNode *condition)
 
 void team_enter_if_thread(Lower *l, IrNode *number)
 {
-    const IrNode *thread = team_of(l)->thread;
-    IrNode *is_chosen =
-        lower_binary(l, IR_EQ, thread ? lower_again(l, thread) : ir_i64(l->b, 0), number);
-    if (is_chosen->op != IR_CONST || !is_chosen->value.u) enter_if(l, is_chosen);
+    IrNode *is_chosen = lower_binary(l, IR_EQ, known_or(l, team_of(l)->thread, 0), number);
+    if (is_chosen->op != IR_CONST || !is_chosen->value.u) team_enter_if(l, is_chosen);
 }
 
 /* ---- Locks ---- */
@@ -61,7 +65,7 @@ static IrVar *lock_word(Lower *l, const char *name)
         if (!strcmp(openmp->lock_names.at[i], name)) return openmp->locks.at[i];
     Decl *word = NEW(l->arena, Decl);
     *word = (Decl){.name = "lock", .type = ctype_scalar(l->unit, IR_I32), .is_local = true};
-    DeviceStatic lock = {lower_symbol_name(l, word), word};
+    DeviceStatic lock = {arena_printf(l->arena, "__troika_%s", name), word}; /* one in all files */
     LIST_PUSH(l->arena, l->statics, lock);
     LIST_PUSH(l->arena, openmp->lock_names, name);
     LIST_PUSH(l->arena, openmp->locks, ir_global_new(l->b, lock.symbol));
@@ -85,7 +89,7 @@ Lock team_lock(Lower *l, const char *name)
     lower_emit(l, whole);
     lower_enter(l, ir_body(spin));
     IrNode *was_held = exchange(l, lock.word, 1);
-    enter_if(l, ir_binary(l->b, IR_EQ, was_held, ir_number(l->b, was_held->type, 0)));
+    team_enter_if(l, ir_binary(l->b, IR_EQ, was_held, ir_number(l->b, was_held->type, 0)));
     return lock;
 }
 
@@ -98,10 +102,16 @@ void team_unlock(Lower *l, Lock lock)
 
 /* ---- teams and parallel ---- */
 
-static bool is_one(Lower *l, const Node *probe, const Clause *clause)
+static bool is_constant(Lower *l, const Node *probe, const Clause *clause, int64_t wanted)
 {
-    int64_t count;
-    return clause && ast_integer(l->unit, ast_kid(probe, clause->value.kid), &count) && count == 1;
+    int64_t value;
+    return clause && ast_integer(l->unit, ast_kid(probe, clause->value.kid), &value) &&
+           value == wanted;
+}
+
+static bool shares_work(const Directive *d, unsigned leaves, unsigned sharing)
+{
+    return leaves & sharing && !clause_has_word(directive_clause(d, CLAUSE_BIND), "thread");
 }
 
 static bool is_declared_within(const Decl *decl, const Node *statement)
@@ -116,7 +126,7 @@ static bool has_replicated_effect(Lower *l, Node *tree, const Node *region, unsi
     if (!tree) return false;
     if (tree->kind == NODE_PROBE) {
         unsigned leaves = directive_of(l, tree)->leaves;
-        if (leaves & sharing) return false;
+        if (shares_work(directive_of(l, tree), leaves, sharing)) return false;
         if (leaves != LEAF_PARALLEL && leaves != LEAF_SIMD) return true;
     }
     if (tree->kind == NODE_ASSIGN || ast_is_increment(tree)) {
@@ -124,7 +134,9 @@ static bool has_replicated_effect(Lower *l, Node *tree, const Node *region, unsi
         if (!is_declared_within(ast_variable(object), region) || object->decl->is_reference)
             return true;
     }
-    if (tree->kind == NODE_CALL && tree->decl && !tree->decl->is_in_system_header) return true;
+    if ((tree->kind == NODE_CALL || tree->kind == NODE_CONSTRUCT) && tree->decl &&
+        !tree->decl->is_in_system_header && !clang_CXXMethod_isDefaulted(tree->decl->cursor))
+        return true;
     if (tree->kind == NODE_CALL && tree->type->kind != CTYPE_NUMBER) return true;
     if (tree->kind == NODE_CALL && (strstr(tree->text, "print") || starts_with(tree->text, "put") ||
                                     starts_with(tree->text, "__")))
@@ -150,11 +162,25 @@ static IrNode *open_members(Lower *l, IrRole role, const char *name, const IrNod
     return ir_use(l->b, member);
 }
 
-static void limit_threads(Lower *l, const Node *probe)
+/* The free form leaves a count alone unless a schedule needs it, or it costs nothing to read. */
+static bool reads_count(Lower *l, Node *probe, const Clause *clause)
 {
+    if (!clause) return false;
+    Value value;
+    Node *count = ast_kid(probe, clause->value.kid);
+    const Decl *variable = ast_variable(count);
+    return team_of(l)->is_exact || ast_is_plain_data(l->unit, count) ||
+           lower_lookup(l, clause, &value) || (variable && lower_lookup(l, variable, &value)) ||
+           team_features(l, probe) & HAS_SCHEDULE;
+}
+
+static void limit_threads(Lower *l, Node *probe)
+{
+    Team *team = team_of(l);
     const Clause *clause = directive_clause(directive_of(l, probe), CLAUSE_THREAD_LIMIT);
-    if (clause && team_of(l)->is_exact)
-        team_of(l)->thread_limit =
+    team->has_one_thread |= is_constant(l, probe, clause, 1);
+    if (reads_count(l, probe, clause))
+        team->thread_limit =
             clamped(l, team_clause_value(l, probe, clause), ir_i64(l->b, MOST_THREADS));
 }
 
@@ -167,7 +193,6 @@ static void open_teams(Lower *l, Node *probe)
         count = ir_i64(l->b, team_features(l, probe) & SHARES_AMONG_TEAMS ? DEFAULT_TEAMS
                                                                           : DEFAULT_IDLE_TEAMS);
     team->team_count = clamped(l, count, NULL);
-    limit_threads(l, probe);
     team->team = open_members(l, IR_GROUP, "team", team->team_count);
 }
 
@@ -188,7 +213,7 @@ static void open_threads(Lower *l, Node *probe)
     IrNode *is_active = team_clause_value(l, probe, parallel_condition(d));
     if (is_active)
         count = ir_select(l->b, lower_cast(l, ir_type(IR_BOOL), is_active), count, ir_i64(l->b, 1));
-    team->thread_count = clamped(l, count, most);
+    team->active_count = team->thread_count = clamped(l, count, most);
     team->thread = open_members(l, IR_ITEM, "thread", team->thread_count);
 }
 
@@ -203,7 +228,7 @@ static void check_free(Lower *l, Node *probe, const Scope *scope, unsigned inner
     if (!is_teams && parallel_condition(d)) team_need_exact(l);
     if (!directive_clause(d, is_teams ? CLAUSE_NUM_TEAMS : CLAUSE_NUM_THREADS)) return;
     Node *body = ast_kid(probe, 0);
-    if (!(inner_leaves & sharing) && has_replicated_effect(l, body, body, sharing))
+    if (!shares_work(d, inner_leaves, sharing) && has_replicated_effect(l, body, body, sharing))
         team_need_exact(l);
 }
 
@@ -213,8 +238,27 @@ static void privatise_loops(Lower *l, const Scope *scope, IrNode *region)
     LIST_FOR (r, scope->reductions)
         if (scope->loops.count && r->copy.var && map_get(&l->addresses, r->copy.var))
             team_need_exact(l);
-    LIST_FOR (loop, scope->loops)
-        if (!sharing_privatise(l, region, *loop)) team_need_exact(l);
+    LIST_FOR (shared, scope->loops) {
+        if (sharing_privatise(l, region, shared->loop)) continue;
+        if (!shared->offer) team_need_exact(l);
+        *shared->offer = *ir_kid(shared->offer, 2);
+    }
+}
+
+/* Returns whether it has one thread. Only one `parallel` of a nest may have more. */
+static bool enter_parallel(Lower *l, Node *probe, unsigned inner_leaves)
+{
+    Team *team = team_of(l);
+    const Directive *d = directive_of(l, probe);
+    bool is_serial = team->has_one_thread || is_constant(l, probe, parallel_condition(d), 0) ||
+                     is_constant(l, probe, directive_clause(d, CLAUSE_NUM_THREADS), 1);
+
+    /* What hardware stands in for runs once. */
+    bool is_twin = !inner_leaves && directive_clause(d, CLAUSE_MODULE);
+    team->has_one_thread |= !is_serial || is_twin;
+    team->level = lower_binary(l, IR_ADD, known_or(l, team->level, 0), ir_i64(l->b, 1));
+    team->thread = team->thread_count = team->is_alone = NULL;
+    return is_serial || is_twin;
 }
 
 static void lower_fork(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
@@ -224,21 +268,18 @@ static void lower_fork(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
     bool is_teams = leaf == LEAF_TEAMS;
     if (is_teams && (team->scope || l->frame->function))
         lower_fail(l, d->place, "`teams` must stand directly inside `target`; move it there");
+    const Clause *count = directive_clause(d, is_teams ? CLAUSE_NUM_TEAMS : CLAUSE_NUM_THREADS);
+    data_snapshot(l, probe);
+    if (is_teams) limit_threads(l, probe);
     Scope scope = {team->scope, leaf, .shadowed = l->shadowed.count};
     scope.is_serial =
-        is_one(l, probe, directive_clause(d, is_teams ? CLAUSE_NUM_TEAMS : CLAUSE_NUM_THREADS));
-    if (!is_teams) {
-        scope.is_serial |=
-            team->parallel_depth++ > 0 || (team->scope && team->scope->has_one_thread);
-
-        /* What hardware stands in for runs once. */
-        scope.is_serial |= !inner_leaves && directive_clause(d, CLAUSE_MODULE);
-        team->thread = team->thread_count = NULL;
-    }
-    scope.has_one_thread = is_one(l, probe, directive_clause(d, CLAUSE_THREAD_LIMIT));
+        is_teams ? is_constant(l, probe, count, 1) : enter_parallel(l, probe, inner_leaves);
     team->scope = &scope;
-    team->is_in_shared_loop = false;
+    team->is_in_shared_work = false;
 
+    if (!team->is_exact && !scope.is_serial && reads_count(l, probe, count))
+        scope.count =
+            clamped(l, team_clause_value(l, probe, count), is_teams ? NULL : team->thread_limit);
     IrNode *region = ir_block(l->b, NULL), *outer = lower_enter(l, region);
     scope.around = region;
     if (!team->is_exact)
@@ -247,6 +288,7 @@ static void lower_fork(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
         open_teams(l, probe);
     else if (!scope.is_serial)
         open_threads(l, probe);
+    if (team->is_exact && count) scope.count = is_teams ? team->team_count : team->thread_count;
 
     /* The clauses of a combined directive take effect on its innermost leaf that has them. */
     bool has_data = !(inner_leaves & (LEAF_PARALLEL | LEAVES_LOOP | LEAF_SECTIONS));
@@ -315,19 +357,56 @@ static void lower_single(Lower *l, Node *probe)
     if (ends_with_barrier(d)) team_barrier(l);
 }
 
-/* One thread runs them all, in order, which also gives lastprivate its meaning. */
+/* A copy that starts from the original is right whichever section sets it last, or none. */
+static void keep_section_lasts(Lower *l, Node *probe, bool has_ended)
+{
+    const Directive *d = directive_of(l, probe);
+    LIST_FOR (clause, d->clauses)
+        LIST_FOR (item, clause->items) {
+            if (clause->kind != CLAUSE_LASTPRIVATE) continue;
+            Node *variable = ast_kid(probe, item->base.kid);
+            const void *key = data_checked_key(l, clause, item, variable);
+            Value original = lower_expression(l, variable), copy;
+            if (has_ended && lower_lookup(l, key, &copy)) {
+                class_copy(l, original, copy, true);
+                continue;
+            }
+            lower_bind(l, variable, original);
+            copy = lower_local(l, item->base.text, variable->type);
+            lower_assign(l, copy, original);
+            lower_bind(l, key, copy);
+        }
+}
+
+/* What sections and tasks have in common, once their first values are bound. */
+static void lower_reducing(Lower *l, Node *probe, Reductions reductions)
+{
+    data_private(l, probe, CLAUSE_PRIVATE);
+    LIST_FOR (r, reductions) reduction_begin(l, r);
+    lower_statement(l, ast_kid(probe, 0));
+    LIST_FOR (r, reductions) reduction_end(l, r, team_of(l)->is_exact);
+}
+
+/* One thread runs them all, in order. */
 static void lower_sections(Lower *l, Node *probe)
 {
     IrNode *outer = l->block;
     team_enter_if_thread(l, ir_i64(l->b, 0));
     Reductions reductions = reductions_of(l, probe);
+    keep_section_lasts(l, probe, false);
     data_firstprivate(l, probe);
-    data_private(l, probe, CLAUSE_PRIVATE);
-    LIST_FOR (r, reductions) reduction_begin(l, r);
-    lower_statement(l, ast_kid(probe, 0));
-    LIST_FOR (r, reductions) reduction_end(l, r, false);
+    lower_reducing(l, probe, reductions);
+    keep_section_lasts(l, probe, true);
     lower_enter(l, outer);
     if (ends_with_barrier(directive_of(l, probe))) team_barrier(l);
+}
+
+/* It runs at once, which satisfies every dependence and every wait. */
+static void lower_task(Lower *l, Node *probe)
+{
+    Reductions reductions = reductions_of(l, probe);
+    data_task_copies(l, probe);
+    lower_reducing(l, probe, reductions);
 }
 
 static void lower_master(Lower *l, Node *probe, unsigned inner_leaves)
@@ -348,7 +427,7 @@ static void lower_critical(Lower *l, Node *probe)
         lower_statement(l, ast_kid(probe, 0));
         return;
     }
-    Lock lock = team_lock(l, name ? name : "");
+    Lock lock = team_lock(l, arena_printf(l->arena, "critical_%s", name ? name : ""));
     lower_statement(l, ast_kid(probe, 0));
     team_unlock(l, lock);
 }
@@ -370,13 +449,9 @@ static void lower_leaf(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
     case LEAF_ATOMIC: team_lower_atomic(l, probe); break;
     case LEAF_BARRIER: team_barrier(l); break;
     case LEAF_FLUSH:
-        if (team_of(l)->is_concurrent) exchange(l, lock_word(l, " flush"), 0);
+        if (team_of(l)->is_concurrent) exchange(l, lock_word(l, "flush"), 0);
         break;
-    case LEAF_TASK: /* runs at once, which satisfies every dependence and every wait */
-        data_task_copies(l, probe);
-        data_private(l, probe, CLAUSE_PRIVATE);
-        lower_statement(l, ast_kid(probe, 0));
-        break;
+    case LEAF_TASK: lower_task(l, probe); break;
     case LEAF_SECTION:
     case LEAF_TASKGROUP:
     case LEAF_TASKWAIT:
@@ -396,8 +471,48 @@ void team_lower_leaves(Lower *l, Node *probe, unsigned leaves)
     Leaf outermost = (Leaf)(leaves & -leaves);
     Jumps jumps = l->frame->jumps;
     int shadowed = l->shadowed.count;
+    bool was_in_shared_work = team_of(l)->is_in_shared_work;
     l->frame->jumps = (Jumps){0};
+    team_of(l)->is_in_shared_work |=
+        outermost & (LEAF_MASTER | LEAF_SINGLE | LEAF_SECTIONS | LEAF_TASK | LEAF_CRITICAL);
     lower_leaf(l, probe, outermost, leaves & ~(unsigned)outermost);
+    team_of(l)->is_in_shared_work = was_in_shared_work;
     l->frame->jumps = jumps;
+    lower_unbind_to(l, shadowed);
+}
+
+/* ---- Clauses with side effects ---- */
+
+static bool has_effect(Lower *l, Node *expression)
+{
+    if (!expression) return false;
+    LIST_FOR (kid, expression->kids)
+        if (has_effect(l, *kid)) return true;
+    if (expression->kind == NODE_ASSIGN || ast_is_increment(expression)) return true;
+    if (expression->kind != NODE_CALL || !expression->decl || expression->decl->is_in_system_header)
+        return false;
+    Node *body = ast_definition(l->unit, expression->decl);
+    return body && has_replicated_effect(l, body, body, 0);
+}
+
+/* The host evaluates those that say where a region runs, and with how many teams and threads. */
+bool team_clause_has_effect(Lower *l, const Node *probe, const Clause *clause)
+{
+    bool is_for_host = clause->kind == CLAUSE_DEVICE || clause->kind == CLAUSE_IF ||
+                       (clause->kind >= CLAUSE_NUM_TEAMS && clause->kind <= CLAUSE_NUM_THREADS);
+    return clause->value.kid && !(is_for_host && directive_of(l, probe)->leaves & LEAF_TARGET) &&
+           has_effect(l, ast_kid(probe, clause->value.kid));
+}
+
+void team_lower_directive(Lower *l, Node *probe)
+{
+    const Directive *d = directive_of(l, probe);
+    int shadowed = l->shadowed.count;
+    LIST_FOR (clause, d->clauses) {
+        if (!team_clause_has_effect(l, probe, clause)) continue;
+        IrNode *value = lower_pin(l, clause->name, team_clause_value(l, probe, clause));
+        lower_bind(l, clause, value_scalar(ctype_scalar(l->unit, IR_I64), value));
+    }
+    team_lower_leaves(l, probe, d->leaves);
     lower_unbind_to(l, shadowed);
 }

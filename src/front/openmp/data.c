@@ -8,7 +8,7 @@ const void *data_key(Node *variable)
     return ast_variable(variable);
 }
 
-static const void *checked_key(Lower *l, const Clause *clause, const ListItem *item, Node *variable)
+const void *data_checked_key(Lower *l, const Clause *clause, const ListItem *item, Node *variable)
 {
     const void *key = data_key(variable);
     if (!key || item->sections.count)
@@ -27,7 +27,7 @@ void data_private(Lower *l, Node *probe, ClauseKind kind)
             if (clause->kind != kind || directive_listing(d, CLAUSE_FIRSTPRIVATE, item->base.text))
                 continue;
             Node *variable = ast_kid(probe, item->base.kid);
-            const void *key = checked_key(l, clause, item, variable);
+            const void *key = data_checked_key(l, clause, item, variable);
             Value copy = lower_local(l, item->base.text, variable->type);
             class_construct_default(l, copy);
             lower_bind(l, key, copy);
@@ -41,8 +41,46 @@ static void bind_copy(Lower *l, const void *key, const char *name, Value origina
         return;
     }
     Value copy = lower_local(l, name, original.type);
-    lower_assign(l, copy, original);
+    class_copy(l, copy, original, false);
     lower_bind(l, key, copy);
+}
+
+/* Whether a construct might change the original, which it can reach only by another name. */
+static bool may_change(Lower *l, const Node *probe, const Decl *variable)
+{
+    const Directive *d = directive_of(l, probe);
+    if (!variable || directive_listing(d, CLAUSE_LASTPRIVATE, variable->name)) return true;
+    if (variable->is_const && !variable->is_reference) return false;
+    if (d->leaves & LEAF_TARGET) /* whose original is the runtime's own copy */
+        return directive_listing(d, CLAUSE_MAP, variable->name);
+    Decl *holder = map_get(&openmp_of(l)->source->functions, probe);
+    if (!holder) return true;
+    Node *function = ast_definition(l->unit, holder);
+    return variable->is_static || variable->is_reference || ast_contains(function, NODE_LAMBDA) ||
+           ast_uses(function, variable) & AST_ESCAPES;
+}
+
+static bool is_only_read(const Node *probe, const Decl *variable)
+{
+    return variable && ast_uses(ast_kid(probe, 0), variable) <= AST_READ;
+}
+
+/* The clause's own mention of the variable then stands for the snapshot. */
+void data_snapshot(Lower *l, Node *probe)
+{
+    LIST_FOR (clause, directive_of(l, probe)->clauses)
+        LIST_FOR (item, clause->items) {
+            if (clause->kind != CLAUSE_FIRSTPRIVATE) continue;
+            Node *variable = ast_kid(probe, item->base.kid);
+            const Decl *decl = ast_variable(variable);
+            Value snapshot;
+            if (lower_lookup(l, variable, &snapshot) || !may_change(l, probe, decl) ||
+                (decl && !ast_mentions(ast_kid(probe, 0), decl)))
+                continue;
+            snapshot = lower_local(l, item->base.text, variable->type);
+            lower_assign(l, snapshot, lower_expression(l, variable));
+            lower_bind(l, variable, snapshot);
+        }
 }
 
 void data_firstprivate(Lower *l, Node *probe)
@@ -52,15 +90,19 @@ void data_firstprivate(Lower *l, Node *probe)
         LIST_FOR (item, clause->items) {
             if (clause->kind != CLAUSE_FIRSTPRIVATE) continue;
             Node *variable = ast_kid(probe, item->base.kid);
-            const void *key = checked_key(l, clause, item, variable);
+            const void *key = data_checked_key(l, clause, item, variable);
             const Decl *decl = ast_variable(variable);
-            if (decl && (decl->is_const || !ast_mentions(ast_kid(probe, 0), decl))) continue;
+            if (decl &&
+                ((decl->is_const && !decl->is_reference) || !ast_mentions(ast_kid(probe, 0), decl)))
+                continue;
 
             /* A small copy is free. Of a large one that is only read, one serves everybody. */
-            if (decl && !ctype_is_scalar(decl->type) &&
-                ast_uses(ast_kid(probe, 0), decl) == AST_READ)
-                continue;
-            bind_copy(l, key, item->base.text, lower_expression(l, variable));
+            Value snapshot;
+            bool is_shared = !ctype_is_scalar(variable->type) && is_only_read(probe, decl);
+            if (is_shared && lower_lookup(l, variable, &snapshot))
+                lower_bind(l, key, snapshot);
+            else if (!is_shared || may_change(l, probe, decl))
+                bind_copy(l, key, item->base.text, lower_expression(l, variable));
         }
 }
 
@@ -96,7 +138,7 @@ void data_task_copies(Lower *l, Node *probe)
         for (int i = 0; i < COUNT_OF(explicit_kinds); i++)
             is_left |= directive_listing(d, explicit_kinds[i], decl->name) != NULL;
         if (!is_left && is_private_here(l, decl, value) &&
-            ast_uses(ast_kid(probe, 0), decl) != AST_READ)
+            (!is_only_read(probe, decl) || may_change(l, probe, decl)))
             bind_copy(l, decl, decl->name, value);
     }
 }

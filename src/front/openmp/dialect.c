@@ -62,9 +62,13 @@ const char *team_host_answer(const Node *call)
                                            : NULL;
 }
 
-static IrNode *known_or(Lower *l, const IrNode *number, int otherwise)
+/* A function is told a limit of 0 where there is none. */
+IrNode *team_thread_limit(Lower *l, int otherwise)
 {
-    return number ? lower_again(l, number) : ir_i64(l->b, otherwise);
+    const IrNode *limit = team_of(l)->thread_limit;
+    if (!limit || l->func->is_kernel) return known_or(l, limit, otherwise);
+    return ir_select(l->b, lower_binary(l, IR_EQ, lower_again(l, limit), ir_i64(l->b, 0)),
+                     ir_i64(l->b, otherwise), lower_again(l, limit));
 }
 
 static IrNode *answer_of(Lower *l, const Routine *routine)
@@ -75,24 +79,18 @@ static IrNode *answer_of(Lower *l, const Routine *routine)
     case THREAD_COUNT: return known_or(l, team->thread_count, 1);
     case TEAM: return known_or(l, team->team, 0);
     case TEAM_COUNT: return known_or(l, team->team_count, 1);
-    case THREAD_LIMIT: return known_or(l, team->thread_limit, MOST_THREADS);
-    case NEXT_THREAD_COUNT: return known_or(l, team->thread_limit, DEFAULT_THREADS);
+    case THREAD_LIMIT: return team_thread_limit(l, MOST_THREADS);
+    case NEXT_THREAD_COUNT: return team_thread_limit(l, DEFAULT_THREADS);
     case IS_ACTIVE:
-        return lower_binary(l, IR_LT, ir_i64(l->b, 1), known_or(l, team->thread_count, 1));
-    case LEVEL: return ir_i64(l->b, team->parallel_depth);
+        return lower_binary(l, IR_LT, ir_i64(l->b, 1), known_or(l, team->active_count, 1));
+    case LEVEL: return known_or(l, team->level, 0);
     default: return ir_i64(l->b, routine->constant);
     }
 }
 
 static bool lower_routine(Lower *l, Node *call, Value *result)
 {
-    const Directive *variant =
-        call->decl ? map_get(&openmp_of(l)->source->has_variant, call->decl) : NULL;
-    if (variant)
-        lower_fail(l, call->place,
-                   "'%s' has a `declare variant` at line %d, which device code does not support; "
-                   "call the variant that you mean by its own name",
-                   call->text, variant->place.line);
+    unsupported_check_call(l, call);
     const Routine *routine = routine_of(call);
     if (!routine) return false;
     if (routine->answer != CONSTANT && !team_of(l)->is_exact) team_need_exact(l);
@@ -108,10 +106,12 @@ static unsigned directive_features(const Directive *d)
     if (d->leaves & LEAF_CRITICAL) features |= HAS_CRITICAL;
     if (d->leaves & (LEAF_DISTRIBUTE | LEAF_LOOP)) features |= SHARES_AMONG_TEAMS;
     if (d->leaves & (LEAF_TASK | LEAF_TASKLOOP)) features |= HAS_TASK;
+    if (directive_clause(d, CLAUSE_SCHEDULE) || directive_clause(d, CLAUSE_DIST_SCHEDULE))
+        features |= HAS_SCHEDULE;
     return features;
 }
 
-static unsigned function_features(Lower *l, Decl *function)
+unsigned team_function_features(Lower *l, Decl *function)
 {
     Map *known = &openmp_of(l)->features;
     unsigned *features = map_get(known, function);
@@ -136,8 +136,11 @@ unsigned team_features(Lower *l, Node *tree)
         if (team_host_answer(tree)) features |= SEES_TEAM;
     } else if ((tree->kind == NODE_CALL || tree->kind == NODE_CONSTRUCT) && tree->decl &&
                !tree->decl->is_in_system_header) {
-        features = function_features(l, tree->decl);
+        features = team_function_features(l, tree->decl);
         if (features & HAS_CONSTRUCT) features |= CALLS_CONSTRUCT;
+        if (!tree->decl->is_defined ||
+            source_residence(openmp_of(l)->source, tree->decl) != ON_HOST)
+            features |= CALLS_OTHER_FILE;
         if (features & SEES_TEAM) features |= CALLS_FOR_TEAM;
     }
     LIST_FOR (kid, tree->kids) features |= team_features(l, *kid);
@@ -146,7 +149,8 @@ unsigned team_features(Lower *l, Node *tree)
 
 static bool must_inline(Lower *l, Decl *function)
 {
-    return !function->is_in_system_header && function_features(l, function);
+    return !function->is_in_system_header &&
+           team_function_features(l, function) & ~(unsigned)CALLS_OTHER_FILE;
 }
 
 static bool is_on_device(Lower *l, const Decl *decl)
@@ -154,21 +158,11 @@ static bool is_on_device(Lower *l, const Decl *decl)
     return source_residence(openmp_of(l)->source, decl) != ON_HOST;
 }
 
-static IrNode *geometry(Lower *l, IrOp op)
+static bool check_variable(Lower *l, Decl *variable, Value *value)
 {
-    return ir_node(l->b, op, ir_type(IR_I64), NULL, 0);
-}
-
-/* A function that is not inlined asks the device where it runs, and starts no threads itself. */
-static void enter_function(Lower *l)
-{
-    *team_of(l) = (Team){.is_exact = true,
-                         .team = geometry(l, IR_GROUP_ID),
-                         .team_count = geometry(l, IR_GROUP_COUNT),
-                         .thread = geometry(l, IR_ITEM_ID),
-                         .thread_count = geometry(l, IR_ITEM_COUNT),
-                         .parallel_depth = 1,
-                         .is_concurrent = true};
+    (void)value;
+    unsupported_check_variable(l, variable, l->b->place);
+    return false;
 }
 
 static void lower_probe(Lower *l, Node *probe)
@@ -180,7 +174,7 @@ static void lower_probe(Lower *l, Node *probe)
                    "`%s` cannot stand in code that already runs on a device; move it "
                    "to the host's code, or remove it",
                    d->name);
-    team_lower_leaves(l, probe, d->leaves);
+    team_lower_directive(l, probe);
 }
 
 static IrLoopHints hints_for(Lower *l, const Node *loop)
@@ -189,5 +183,12 @@ static IrLoopHints hints_for(Lower *l, const Node *loop)
     return hints_at(source->hints, source_offset(source, loop->begin));
 }
 
-const Dialect openmp_dialect = {lower_routine, lower_probe,    must_inline,
-                                is_on_device,  enter_function, hints_for};
+const Dialect openmp_dialect = {.call = lower_routine,
+                                .probe = lower_probe,
+                                .must_inline = must_inline,
+                                .is_on_device = is_on_device,
+                                .enter_function = context_enter,
+                                .hints_for = hints_for,
+                                .variable = check_variable,
+                                .add_context = context_add_parameters,
+                                .pass_context = context_pass};

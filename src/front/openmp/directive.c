@@ -425,6 +425,18 @@ void directive_parse(Arena *arena, Directive *directive, const char *text)
         directive->stands_alone = true;
 }
 
+Span directive_find_attribute(Span text)
+{
+    bool is_in_omp = false;
+    for (Span t = token_next(text.begin); t.begin < text.end; t = token_next(t.end)) {
+        Span next = token_next(t.end);
+        if (is_in_omp && (span_is(t, "directive") || span_is(t, "sequence")) && span_is(next, "("))
+            return (Span){t.begin, token_group(next.begin).end};
+        is_in_omp = span_is(t, "omp") || (is_in_omp && *t.begin == ':');
+    }
+    return (Span){0};
+}
+
 Clause *directive_clause(const Directive *directive, ClauseKind kind)
 {
     LIST_FOR (clause, directive->clauses)

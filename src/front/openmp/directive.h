@@ -143,6 +143,9 @@ void directive_parse(Arena *arena, Directive *directive, const char *text);
 /* Why device code cannot have the directive, or NULL. */
 const char *directive_fault(Arena *arena, const Directive *directive);
 
+/* The first `omp::directive(...)` or `omp::sequence(...)` in C++ text, or nothing. */
+Span directive_find_attribute(Span text);
+
 Clause *directive_clause(const Directive *directive, ClauseKind kind); /* the first, or NULL */
 
 /* The `if` clause that applies to the leaf with this name, or NULL. */

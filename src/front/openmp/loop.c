@@ -1,91 +1,17 @@
-/* The loop constructs: distribute, for, loop, simd and taskloop, alone or combined. */
-#include "front/openmp/range.h"
+/* The loop constructs: distribute, for, loop, simd and taskloop, alone or combined.
+ *
+ * A nest becomes one loop of the IR for each level, or, under a schedule, loops over the members
+ * and their trips, from which the counters are worked out. */
+#include "front/openmp/nest.h"
 
-/* A variable whose value after the loop is that of the last iteration. */
-typedef struct Last {
-    const void *key;
-    Value original;
-    IrNode *start, *step; /* if it is linear */
-    const char *name;
-} Last;
+/* ---- Counters ---- */
 
-typedef struct Nest {
-    Node *probe;
-    const Directive *directive;
-    Nodes loops;
-    bool among_teams, among_threads;
-    LIST(Range) ranges;
-    IrNodes indices; /* of the current iteration, one for each range */
-    LIST(Last) lasts;
-    Reductions reductions;
-} Nest;
-
-/* ---- What is left when the loop ends ---- */
-
-static bool counts(const Nest *n, const void *key)
+static bool depends_on_outer(const Nest *n, int level)
 {
-    LIST_FOR (loop, n->loops)
-        if (source_loop_counter(*loop) == key) return true;
+    for (int i = 0; i < level; i++)
+        if (range_depends_on(n->loops.at[level], source_loop_counter(n->loops.at[i]))) return true;
     return false;
 }
-
-static void find_lasts(Lower *l, Nest *n)
-{
-    LIST_FOR (clause, n->directive->clauses)
-        LIST_FOR (item, clause->items) {
-            if (clause->kind != CLAUSE_LASTPRIVATE && clause->kind != CLAUSE_LINEAR) continue;
-            Node *variable = ast_kid(n->probe, item->base.kid);
-            Last last = {data_key(variable), lower_expression(l, variable),
-                         .name = item->base.text};
-            if (clause->kind == CLAUSE_LINEAR && !counts(n, last.key)) {
-                IrNode *step = team_clause_value(l, n->probe, clause);
-                last.start = lower_pin(l, last.name, lower_read(l, last.original));
-                last.step = lower_pin(l, "step", step ? step : ir_i64(l->b, 1));
-            }
-            LIST_PUSH(l->arena, n->lasts, last);
-        }
-
-    /* The counters of simd and loop keep their last value without being asked to. */
-    LIST_FOR (loop, n->loops) {
-        Last last = {source_loop_counter(*loop)};
-        if (n->directive->leaves & (LEAF_SIMD | LEAF_LOOP) && ast_kid(*loop, 0) &&
-            ast_kid(*loop, 0)->kind == NODE_ASSIGN &&
-            !directive_listing(n->directive, CLAUSE_PRIVATE, source_loop_counter(*loop)->name) &&
-            lower_lookup(l, last.key, &last.original) && !n->among_teams && !n->among_threads)
-            LIST_PUSH(l->arena, n->lasts, last);
-    }
-}
-
-static IrNode *is_last_iteration(Lower *l, const Nest *n)
-{
-    IrNode *all = NULL;
-    for (int i = 0; i < n->ranges.count; i++) {
-        IrNode *end = lower_again(l, n->ranges.at[i].end);
-        IrNode *last = lower_binary(l, IR_SUB, end, ir_number(l->b, end->type, 1));
-        IrNode *one = ir_binary(l->b, IR_EQ, lower_again(l, n->indices.at[i]), last);
-        all = all ? ir_binary(l->b, IR_AND, all, one) : one;
-    }
-    return all;
-}
-
-static void copy_out(Lower *l, const Nest *n)
-{
-    if (!n->lasts.count) return;
-    IrNode *test = ir_if(l->b, is_last_iteration(l, n), NULL, NULL);
-    lower_emit(l, test);
-    IrNode *outer = lower_enter(l, ir_kid(test, 1));
-    LIST_FOR (last, n->lasts) {
-        Value value;
-        lower_lookup(l, last->key, &value);
-        LIST_FOR (range, n->ranges)
-            if (range->counter == last->key)
-                value = range_counter(l, range, lower_again(l, range->end));
-        lower_assign(l, last->original, value);
-    }
-    lower_enter(l, outer);
-}
-
-/* ---- One iteration ---- */
 
 static void bind_counter(Lower *l, const Nest *n, int level, bool names_it)
 {
@@ -95,18 +21,85 @@ static void bind_counter(Lower *l, const Nest *n, int level, bool names_it)
     lower_bind(l, range->counter, value);
 }
 
-static void bind_linear(Lower *l, const Nest *n, const Last *last)
+/* Opens the levels that are left, and returns their loops, outermost first. */
+static IrNodes open_levels(Lower *l, Nest *n, IrRole role)
 {
-    CType *i64 = ctype_scalar(l->unit, IR_I64), *type = last->original.type;
-    IrNode *trip = ir_binary(l->b, IR_SUB, lower_cast(l, i64->ir, lower_again(l, n->indices.at[0])),
-                             lower_cast(l, i64->ir, lower_again(l, n->ranges.at[0].first)));
-    Value moved = value_scalar(i64, ir_binary(l->b, IR_MUL, trip, lower_again(l, last->step)));
-    Value value = lower_updated(l, CXBinaryOperator_Add, value_scalar(type, last->start), moved);
-    lower_bind(l, last->key, lower_variable(l, last->name, type, lower_read(l, value)));
+    IrNode *before = l->block;
+    IrNodes made = {0};
+    for (int level = n->ranges.count; level < n->loops.count; level++) {
+        IrNode *around = l->block;
+        if (!depends_on_outer(n, level)) lower_enter(l, before);
+        Range range = range_of_loop(l, n->loops.at[level], n->lasts.count > 0);
+        LIST_PUSH(l->arena, n->ranges, range);
+        lower_enter(l, around);
+        if (!n->is_rectangular) lasts_keep_counter(l, n, level);
+        IrVar *index = ir_var_new(l->b, range.start ? "trip" : range.counter->name, IR_VAR_FIXED,
+                                  range.first->type);
+        IrNode *loop =
+            ir_for(l->b, role, index, lower_again(l, range.first), lower_again(l, range.end), NULL);
+        loop->hints = l->dialect->hints_for(l, n->loops.at[level]);
+        if (made.count) ir_append(l->b, around, loop);
+        LIST_PUSH(l->arena, made, loop);
+        LIST_PUSH(l->arena, n->indices, ir_use(l->b, index));
+        bind_counter(l, n, level, false);
+        lower_enter(l, ir_body(loop));
+    }
+    if (made.count) ir_append(l->b, before, made.at[0]);
+    return made;
+}
+
+static IrNode *trips_of(Lower *l, const Range *range)
+{
+    return range_trip(l, range, range_past(l, range));
+}
+
+/* Reads the outer levels that form a box, and returns the trips of all of them. */
+static IrNode *count_trips(Lower *l, Nest *n)
+{
+    IrNode *count = NULL;
+    for (int level = 0; level < n->loops.count && !depends_on_outer(n, level); level++) {
+        Range range = range_of_loop(l, n->loops.at[level], true);
+        LIST_PUSH(l->arena, n->ranges, range);
+        LIST_PUSH(l->arena, n->indices, NULL);
+        IrNode *trips = trips_of(l, &range);
+        count = lower_pin(l, "trips", count ? lower_binary(l, IR_MUL, count, trips) : trips);
+    }
+    return count;
+}
+
+static void split_trip(Lower *l, Nest *n, IrNode *trip)
+{
+    for (int level = n->ranges.count - 1; level >= 0; level--) {
+        const Range *range = &n->ranges.at[level];
+        IrNode *own = lower_again(l, trip);
+        if (level) {
+            IrNode *trips = lower_pin(l, "trips", trips_of(l, range));
+            own = lower_binary(l, IR_REM, own, lower_again(l, trips));
+            trip = lower_pin(l, "trip", lower_binary(l, IR_DIV, lower_again(l, trip), trips));
+        }
+        n->indices.at[level] = range_index(l, range, own);
+        bind_counter(l, n, level, false);
+    }
+}
+
+/* ---- One iteration ---- */
+
+static void bind_first_values(Lower *l, const Nest *n)
+{
+    if (n->directive->leaves & LEAF_TASKLOOP)
+        data_task_copies(l, n->probe);
+    else
+        data_firstprivate(l, n->probe);
 }
 
 static void bind_privates(Lower *l, const Nest *n)
 {
+    LIST_FOR (loop, n->further) {
+        Decl *counter = source_loop_counter(*loop);
+        if (counter && ast_kid(*loop, 0)->kind == NODE_ASSIGN &&
+            (n->among_teams || n->among_threads))
+            lower_bind(l, counter, lower_local(l, counter->name, counter->type));
+    }
     data_private(l, n->probe, CLAUSE_PRIVATE);
     data_private(l, n->probe, CLAUSE_LASTPRIVATE);
 }
@@ -114,272 +107,333 @@ static void bind_privates(Lower *l, const Nest *n)
 static void lower_one_iteration(Lower *l, const Nest *n)
 {
     for (int level = 0; level < n->ranges.count; level++) bind_counter(l, n, level, true);
-    LIST_FOR (last, n->lasts)
-        if (last->step) bind_linear(l, n, last);
-    Node *body = ast_kid(n->loops.at[n->ranges.count - 1], 3);
-    LIST_FOR (range, n->ranges) {
-        Value counter;
-        if (!(ast_uses(body, range->counter) & AST_WRITTEN) ||
-            !lower_lookup(l, range->counter, &counter))
-            continue;
-        lower_fail(l, body->place,
-                   "this loop's body changes its counter '%s', so its iterations "
-                   "cannot be shared out; change a copy instead",
-                   range->counter->name);
-    }
+    lasts_bind(l, n);
+    Node *body = ast_kid(n->loops.at[n->loops.count - 1], 3);
+    LIST_FOR (range, n->ranges)
+        if (ast_uses(body, range->counter) & AST_WRITTEN)
+            lower_fail(l, body->place,
+                       "this loop's body changes its counter '%s', so its iterations "
+                       "cannot be shared out; change a copy instead",
+                       range->counter->name);
     lower_iteration(l, body);
-    copy_out(l, n);
+    lasts_copy_out(l, n);
 }
 
-/* ---- In order, on one thread: a schedule that is right for every loop ---- */
+/* ---- Reductions ---- */
 
-static void lower_in_order(Lower *l, Nest *n)
-{
-    const Team *team = team_of(l);
-    IrNode *outer = l->block;
-    if (n->among_threads) team_enter_if_thread(l, ir_i64(l->b, 0));
-    if (n->among_teams && team->team) {
-        IrNode *test = ir_if(
-            l->b, ir_binary(l->b, IR_EQ, lower_again(l, team->team), ir_i64(l->b, 0)), NULL, NULL);
-        lower_emit(l, test);
-        lower_enter(l, ir_kid(test, 1));
-    }
-    if (n->directive->leaves & LEAF_TASKLOOP)
-        data_task_copies(l, n->probe);
-    else
-        data_firstprivate(l, n->probe);
-    data_private(l, n->probe, CLAUSE_PRIVATE);
-    LIST_FOR (loop, n->loops) {
-        Decl *counter = source_loop_counter(*loop);
-        if (counter && ast_kid(*loop, 0)->kind == NODE_ASSIGN)
-            lower_bind(l, counter, lower_local(l, counter->name, counter->type));
-    }
-    LIST_FOR (last, n->lasts)
-        if (!directive_listing(n->directive, CLAUSE_FIRSTPRIVATE, last->name ? last->name : ""))
-            lower_bind(l, last->key, last->original);
-    LIST_FOR (r, n->reductions) reduction_begin(l, r);
-    lower_statement(l, n->loops.at[0]);
-    LIST_FOR (r, n->reductions) reduction_end(l, r, team->is_exact);
-    LIST_FOR (last, n->lasts) {
-        Value copy;
-        if (last->name && directive_listing(n->directive, CLAUSE_FIRSTPRIVATE, last->name) &&
-            lower_lookup(l, last->key, &copy))
-            lower_assign(l, last->original, copy);
-    }
-    lower_enter(l, outer);
-}
-
-/* ---- The free form: one loop of the IR for each level ---- */
-
-static bool depends_on_outer(const Nest *n, int level)
-{
-    for (int i = 0; i < level; i++)
-        if (range_depends_on(n->loops.at[level], source_loop_counter(n->loops.at[i]))) return true;
-    return false;
-}
-
-/* Returns the loops, outermost first, with the innermost's body as the current block. */
-static IrNodes open_loops(Lower *l, Nest *n, IrRole role)
-{
-    IrNode *before = l->block;
-    IrNodes made = {0};
-    for (int level = 0; level < n->loops.count; level++) {
-        IrNode *around = l->block;
-        if (!depends_on_outer(n, level)) lower_enter(l, before);
-        Range range = range_of_loop(l, n->loops.at[level], n->lasts.count > 0);
-        IrVar *index = ir_var_new(l->b, range.start ? "trip" : range.counter->name, IR_VAR_FIXED,
-                                  range.first->type);
-        IrNode *loop =
-            ir_for(l->b, role, index, lower_again(l, range.first), lower_again(l, range.end), NULL);
-        loop->hints = l->dialect->hints_for(l, n->loops.at[level]);
-        if (level) ir_append(l->b, around, loop);
-        LIST_PUSH(l->arena, made, loop);
-        LIST_PUSH(l->arena, n->ranges, range);
-        LIST_PUSH(l->arena, n->indices, ir_use(l->b, index));
-        bind_counter(l, n, level, false);
-        lower_enter(l, ir_body(loop));
-    }
-    assert(made.at);
-    ir_append(l->b, before, made.at[0]);
-    return made;
-}
+/* The loops that have been made of a nest. */
+typedef struct Made {
+    IrRole role;
+    IrNode *before;      /* the block that holds them */
+    IrNodes loops;       /* under a schedule, those down to the innermost member */
+    IrNode *body;        /* of the last of these */
+    int first_statement; /* there, after the private variables */
+    bool is_scheduled;
+    IrVars aliases; /* one for each reduction, or NULL */
+} Made;
 
 static bool is_plain_number(const Reduction *r)
 {
     return !r->count && !r->declared && r->original.type->kind == CTYPE_NUMBER;
 }
 
-static void list_reduction(Lower *l, IrNodes loops, const Reduction *r)
+static void begin_reductions(Lower *l, Nest *n, Made *made)
 {
-    LIST_FOR (loop, loops) LIST_PUSH(l->arena, (*loop)->reductions, {r->copy.var, r->combine});
+    LIST_FOR (r, n->reductions) {
+        IrVar *alias = NULL;
+        if (made->role == IR_SEQUENTIAL || is_plain_number(r))
+            reduction_begin(l, r);
+        else if (r->count && !r->declared && r->original.type->kind == CTYPE_NUMBER)
+            alias = reduction_alias(l, r);
+        else
+            team_need_exact(l);
+        LIST_PUSH(l->arena, made->aliases, alias);
+    }
 }
 
-/* A reduction variable has no address, so a body that needs one accumulates in its own. */
-static void reduce_by_iteration(Lower *l, IrNode *before, IrNode *body, Reduction *r)
+static void list_reduction(Lower *l, const Made *made, const Reduction *r)
+{
+    LIST_FOR (loop, made->loops)
+        LIST_PUSH(l->arena, (*loop)->reductions, {r->copy.var, r->combine});
+}
+
+/* The body accumulates in a variable of its own, of which it may also take the address. */
+static void reduce_by_iteration(Lower *l, const Made *made, Reduction *r)
 {
     IrVar *own = r->copy.var, *total = ir_var_new(l->b, own->name, IR_VAR_MUTABLE, own->type);
-    LIST_FOR (statement, before->kids)
+    LIST_FOR (statement, made->before->kids)
         if ((*statement)->op == IR_DECLARE && (*statement)->var == own) (*statement)->var = total;
-    lower_prepend(l, body,
+    lower_prepend(l, made->body,
                   ir_statement(l->b, IR_DECLARE, own, ir_identity(l->b, r->combine, own->type)));
     IrNode *both = ir_combine(l->b, r->combine, ir_use(l->b, total), ir_use(l->b, own));
-    ir_append(l->b, body, ir_statement(l->b, IR_SET, total, both));
+    ir_append(l->b, made->body, ir_statement(l->b, IR_SET, total, both));
     r->copy.var = total;
 }
 
+/* One thread has one copy, whose every value its iterations may look at. */
+static void end_number(Lower *l, const Nest *n, const Made *made, Reduction *r)
+{
+    bool is_shared = sharing_is_shared(l, made->body, r->copy.var);
+    bool has_many_copies =
+        made->role == IR_PARALLEL || n->directive->leaves & (LEAF_SIMD | LEAF_LOOP);
+    if (made->role == IR_SEQUENTIAL && made->is_scheduled) return;
+    if (!has_many_copies && (is_shared || !reduction_only_accumulates(r, made->body))) return;
+    if (is_shared || made->is_scheduled) reduce_by_iteration(l, made, r);
+    list_reduction(l, made, r);
+}
+
+static void end_reductions(Lower *l, Nest *n, const Made *made)
+{
+    for (int i = 0; i < made->aliases.count; i++) {
+        Reduction *r = &n->reductions.at[i];
+        const IrVar *alias = made->aliases.at[i];
+        if (alias && !reduction_make_atomic(l, r, made->body, alias)) team_need_exact(l);
+        if (is_plain_number(r)) end_number(l, n, made, r);
+        if (!alias)
+            reduction_end(l, r,
+                          team_of(l)->is_exact && (n->among_teams || n->among_threads ||
+                                                   n->directive->leaves & LEAF_TASKLOOP));
+    }
+}
+
 /* The loop stands for all members of the regions that share it, and so for their private sums. */
-static void join_scopes(Lower *l, const Nest *n, IrNodes loops, IrNode *body)
+static void join_scopes(Lower *l, const Nest *n, const Made *made)
 {
     bool seeks_threads = n->among_threads, seeks_teams = n->among_teams;
     for (Scope *scope = team_of(l)->scope; scope; scope = scope->outer) {
         bool *seeks = scope->leaf == LEAF_TEAMS ? &seeks_teams : &seeks_threads;
         if (!*seeks) continue;
         *seeks = false;
-        LIST_PUSH(l->arena, scope->loops, loops.at[0]);
+        LIST_PUSH(l->arena, scope->loops, {made->loops.at[0], team_of(l)->offer});
         LIST_FOR (r, scope->reductions) {
-            if (!is_plain_number(r) || !ir_sets(body, r->copy.var)) continue;
-            if (sharing_is_shared(l, body, r->copy.var)) team_need_exact(l);
-            list_reduction(l, loops, r);
+            if (!is_plain_number(r) || !ir_sets(made->body, r->copy.var)) continue;
+            if (sharing_is_shared(l, made->body, r->copy.var) ||
+                (made->is_scheduled && !reduction_only_accumulates(r, made->body)))
+                team_need_exact(l);
+            list_reduction(l, made, r);
         }
     }
 }
 
-static void lower_counted(Lower *l, Nest *n, IrRole role)
+/* ---- The nest ---- */
+
+static void open_plain(Lower *l, Nest *n, Made *made)
+{
+    bool is_one_thread = made->role == IR_SEQUENTIAL &&
+                         n->directive->leaves & ~(unsigned)(LEAF_SIMD | LEAF_LOOP) & LEAVES_LOOP;
+    bind_first_values(l, n);
+    begin_reductions(l, n, made);
+    if (is_one_thread) bind_privates(l, n);
+    made->loops = open_levels(l, n, made->role);
+    made->body = l->block;
+    if (!is_one_thread) bind_privates(l, n);
+    made->first_statement = l->block->kids.count;
+}
+
+/* In the free form, a member that changes a firstprivate copy makes the region need the other. */
+static void open_scheduled(Lower *l, Nest *n, Made *made, Schedule schedule)
+{
+    IrNode *count = count_trips(l, n);
+    if (n->directive->leaves & LEAF_TASKLOOP) schedule = schedule_of_tasks(l, n, count);
+    if (made->role == IR_PARALLEL) bind_first_values(l, n);
+    begin_reductions(l, n, made);
+    Trips all = schedule_open_member(l, &schedule, count, &made->loops);
+    made->body = l->block;
+    if (made->role != IR_PARALLEL) bind_first_values(l, n);
+    if (n->among_threads && lasts_are_read_first(n)) team_barrier(l);
+    bind_privates(l, n);
+    split_trip(l, n, schedule_open_trips(l, &schedule, all));
+    open_levels(l, n, IR_SEQUENTIAL);
+}
+
+static Made lower_nest(Lower *l, Nest *n, IrRole role, const Schedule *schedule)
 {
     Team *team = team_of(l);
     bool was_concurrent = team->is_concurrent;
-    IrNode *before = l->block;
-    IrVars aliases = {0};
-    data_firstprivate(l, n->probe);
-    LIST_FOR (r, n->reductions) {
-        if (role == IR_SEQUENTIAL || is_plain_number(r))
-            reduction_begin(l, r);
-        else if (r->count && !r->declared && r->original.type->kind == CTYPE_NUMBER)
-            LIST_PUSH(l->arena, aliases, reduction_alias(l, r));
-        else
-            team_need_exact(l);
-    }
-    IrNodes loops = open_loops(l, n, role);
+    Made made = {role, l->block, .is_scheduled = schedule != NULL};
+    if (schedule)
+        open_scheduled(l, n, &made, *schedule);
+    else
+        open_plain(l, n, &made);
     team->is_concurrent |= role == IR_PARALLEL;
-    bind_privates(l, n);
     lower_one_iteration(l, n);
     team->is_concurrent = was_concurrent;
-    IrNode *body = lower_enter(l, before);
-
+    lower_enter(l, made.before);
     l->b->place = n->directive->place;
-    LIST_FOR (alias, aliases)
-        if (!reduction_make_atomic(l, body, *alias)) team_need_exact(l);
-    if (role == IR_PARALLEL) join_scopes(l, n, loops, body);
-    LIST_FOR (r, n->reductions) {
-        if (is_plain_number(r) && sharing_is_shared(l, body, r->copy.var))
-            reduce_by_iteration(l, before, body, r);
-        if (is_plain_number(r)) list_reduction(l, loops, r);
-        if (r->copy.kind != VALUE_NONE) reduction_end(l, r, false);
+    if (role == IR_PARALLEL) join_scopes(l, n, &made);
+    return made;
+}
+
+static void finish_nest(Lower *l, Nest *n, const Made *made)
+{
+    end_reductions(l, n, made);
+    if (n->is_rectangular) lasts_keep_counters(l, n);
+}
+
+static void lower_whole(Lower *l, Nest *n, IrRole role, const Schedule *schedule)
+{
+    Made made = lower_nest(l, n, role, schedule);
+    finish_nest(l, n, &made);
+}
+
+/* ---- A schedule in the free form ---- */
+
+static bool is_reduced(const Nest *n, const Made *made, const IrVar *var)
+{
+    LIST_FOR (r, n->reductions)
+        if (r->copy.var == var) return reduction_only_accumulates(r, made->body);
+    LIST_FOR (listed, made->loops.at[0]->reductions)
+        if (listed->var == var) return true;
+    return false;
+}
+
+/* Whether an iteration may see what the one before it has left in a variable. What it leaves in
+ * shared memory is for the optimiser to find. */
+static bool passes_values_on(Lower *l, const Nest *n, const Made *made)
+{
+    IrNode rest = *made->body;
+    for (int i = 0; i < made->first_statement; i++)
+        if (ir_kid(&rest, i)->op != IR_DECLARE || map_get(&l->addresses, ir_kid(&rest, i)->var))
+            return true;
+    rest.kids.at += made->first_statement;
+    rest.kids.count -= made->first_statement;
+    LIST_FOR (r, n->reductions)
+        if (r->copy.var && map_get(&l->addresses, r->copy.var)) return true;
+    IrNodes sets = {0};
+    ir_collect(l->arena, &rest, IR_SET, &sets);
+    LIST_FOR (set, sets) {
+        const IrVar *var = (*set)->var;
+        bool is_summed = false;
+        LIST_FOR (r, n->reductions) is_summed |= r->copy.var == var;
+        if ((is_summed || sharing_is_read_first(&rest, var)) && !is_reduced(n, made, var))
+            return true;
     }
+    return false;
 }
 
-/* ---- The exact form: each member takes its own trips, of all levels counted as one ---- */
-
-typedef struct Trips {
-    IrNode *first, *end; /* i64, and cheap to clone */
-} Trips;
-
-static IrNode *apply(Lower *l, IrOp op, const IrNode *a, const IrNode *b)
+/* The optimiser takes the plain loops instead if it can prove that no order matters. */
+static void lower_with_offer(Lower *l, Nest *n, const Schedule *schedule)
 {
-    return lower_binary(l, op, lower_again(l, a), lower_again(l, b));
+    Team *team = team_of(l);
+    IrNode *offer =
+        ir_if(l->b, ir_node(l->b, IR_INDEPENDENT, ir_type(IR_BOOL), NULL, 0), NULL, NULL);
+    IrNode *outer = lower_enter(l, ir_kid(offer, 1)), *outer_offer = team->offer;
+    int shadowed = l->shadowed.count;
+    Nest plain = *n;
+    plain.reductions = (Reductions){0};
+    LIST_FOR (r, n->reductions) LIST_PUSH(l->arena, plain.reductions, *r);
+    team->offer = offer;
+    Made made = lower_nest(l, &plain, IR_PARALLEL, NULL);
+    bool is_offered = !passes_values_on(l, &plain, &made);
+    finish_nest(l, &plain, &made);
+    team->offer = outer_offer;
+    lower_unbind_to(l, shadowed);
+
+    lower_enter(l, is_offered ? ir_kid(offer, 2) : outer);
+    lower_whole(l, n, IR_PARALLEL, schedule);
+    lower_enter(l, outer);
+    if (is_offered) lower_emit(l, offer);
 }
 
-static IrNode *divide_up(Lower *l, const IrNode *a, const IrNode *b)
+/* ---- In order, which is right for every loop ---- */
+
+static bool needs_order(Lower *l, const Nest *n)
 {
-    return apply(l, IR_DIV, apply(l, IR_ADD, a, apply(l, IR_SUB, b, ir_i64(l->b, 1))), b);
+    if (directive_clause(n->directive, CLAUSE_ORDERED)) return true;
+    if (!team_of(l)->is_exact && team_features(l, n->loops.at[0]) & HAS_CRITICAL) return true;
+    LIST_FOR (last, n->lasts)
+        if (last->is_in_place || !n->is_rectangular) return true;
+    return false;
 }
 
-/* One block for each member if `chunk` is NULL; else opens a loop over chunks dealt out in turn. */
-static Trips share(Lower *l, Trips all, const IrNode *member, const IrNode *members, IrNode *chunk)
+static bool is_box(const Nest *n)
 {
-    IrNode *count = apply(l, IR_SUB, all.end, all.first), *number = lower_again(l, member);
-    if (chunk) {
-        chunk = lower_pin(l, "chunk", lower_binary(l, IR_MAX, chunk, ir_i64(l->b, 1)));
-        IrNode *turns = divide_up(l, apply(l, IR_SUB, divide_up(l, count, chunk), member), members);
-        IrNode *turn = ir_use(l->b, lower_open_loop(l, "turn", turns));
-        number = apply(l, IR_ADD, apply(l, IR_MUL, turn, members), member);
-    } else {
-        chunk = lower_pin(l, "chunk", divide_up(l, count, members));
-    }
-    IrNode *first =
-        lower_pin(l, "first", apply(l, IR_ADD, all.first, apply(l, IR_MUL, number, chunk)));
-    if (chunk->op == IR_CONST && chunk->value.i == 1 && number->op != IR_VAR) return (Trips){first};
-    return (Trips){first,
-                   lower_pin(l, "end", apply(l, IR_MIN, apply(l, IR_ADD, first, chunk), all.end))};
+    return n->is_rectangular && n->is_perfect;
 }
 
-/* Without a schedule, neighbouring threads take neighbouring trips, as a GPU's memory likes. */
-static IrNode *thread_chunk(Lower *l, const Nest *n)
+static _Noreturn void refuse_clause(Lower *l, const Nest *n, const Clause *clause, const char *why)
 {
-    const Clause *schedule = directive_clause(n->directive, CLAUSE_SCHEDULE);
-    IrNode *chunk = team_clause_value(l, n->probe, schedule);
-    return chunk || clause_has_word(schedule, "static") ? chunk : ir_i64(l->b, 1);
+    lower_fail(l, n->directive->place, "`%s` cannot be kept to %s, or remove the clause",
+               clause->text, why);
 }
 
-static IrNode *open_own_trips(Lower *l, const Nest *n, IrNode *count)
+static const char needs_box[] = "where collapsed loops have statements between them or bounds that "
+                                "depend on each other; lower `collapse`";
+
+/* One thread runs all iterations, unless a static schedule has promised them to others. */
+static void lower_in_order(Lower *l, Nest *n, Schedule schedule)
 {
     const Team *team = team_of(l);
-    Trips trips = {ir_i64(l->b, 0), count};
-    if (n->among_teams && team->team) {
-        const Clause *schedule = directive_clause(n->directive, CLAUSE_DIST_SCHEDULE);
-        trips =
-            share(l, trips, team->team, team->team_count, team_clause_value(l, n->probe, schedule));
-    }
-    if (n->among_threads && team->thread) {
-        if (!trips.end) trips.end = apply(l, IR_ADD, trips.first, ir_i64(l->b, 1));
-        trips = share(l, trips, team->thread, team->thread_count, thread_chunk(l, n));
-    }
-    if (!trips.end) return trips.first;
-    IrVar *trip = lower_open_loop(l, "trip", apply(l, IR_SUB, trips.end, trips.first));
-    return lower_pin(l, "trip", apply(l, IR_ADD, trips.first, ir_use(l->b, trip)));
-}
+    const Clause *of_teams = directive_clause(n->directive, CLAUSE_DIST_SCHEDULE);
+    const Clause *of_threads = directive_clause(n->directive, CLAUSE_SCHEDULE);
+    bool is_static = n->among_threads && clause_has_word(of_threads, "static");
+    unsigned features = team_features(l, n->loops.at[0]);
+    if (!team->is_exact && is_box(n) && is_static && schedule.inner.members) team_need_exact(l);
+    if (of_teams && features & SEES_TEAM)
+        refuse_clause(l, n, of_teams,
+                      is_box(n) ? "where `conditional` makes the iterations run in order; use a "
+                                  "reduction to find the last"
+                                : needs_box);
+    if (is_static && !is_box(n) && features & SEES_GEOMETRY)
+        refuse_clause(l, n, of_threads, needs_box);
 
-static void lower_shared_out(Lower *l, Nest *n)
-{
-    IrNodes counts_by_level = {0};
-    IrNode *count = NULL, *outer = l->block;
-    for (int level = 0; level < n->loops.count && !depends_on_outer(n, level); level++) {
-        LIST_PUSH(l->arena, n->ranges, range_of_loop(l, n->loops.at[level], true));
-        IrNode *trips = lower_pin(l, "trips", range_trips(l, &n->ranges.at[level]));
-        LIST_PUSH(l->arena, counts_by_level, trips);
-        LIST_PUSH(l->arena, n->indices, NULL);
-        count = count ? lower_pin(l, "trips", apply(l, IR_MUL, count, trips)) : trips;
-    }
-    data_firstprivate(l, n->probe);
-    bind_privates(l, n);
-    for (int level = n->ranges.count; level < n->loops.count;
-         level++) { /* which stay plain loops */
-        Decl *counter = source_loop_counter(n->loops.at[level]);
-        if (counter) lower_bind(l, counter, lower_local(l, counter->name, counter->type));
-    }
-    LIST_FOR (r, n->reductions) reduction_begin(l, r);
-
-    IrNode *trip = open_own_trips(l, n, count);
-    assert(counts_by_level.at);
-    for (int level = n->ranges.count - 1; level >= 0; level--) {
-        IrNode *own =
-            level ? apply(l, IR_REM, trip, counts_by_level.at[level]) : lower_again(l, trip);
-        n->indices.at[level] = range_index(l, &n->ranges.at[level], own);
-        if (level) trip = lower_pin(l, "trip", apply(l, IR_DIV, trip, counts_by_level.at[level]));
-    }
-    lower_one_iteration(l, n);
+    IrNode *outer = l->block;
+    if (n->among_teams && team->team)
+        team_enter_if(l, ir_binary(l->b, IR_EQ, lower_again(l, team->team), ir_i64(l->b, 0)));
+    Schedule in_turn = {.inner = schedule.inner,
+                        .takes_turns = is_static && is_box(n) && team->thread};
+    if (n->among_threads && !in_turn.takes_turns) team_enter_if_thread(l, ir_i64(l->b, 0));
+    lower_whole(l, n, IR_SEQUENTIAL, in_turn.takes_turns ? &in_turn : NULL);
     lower_enter(l, outer);
-    l->b->place = n->directive->place;
-    LIST_FOR (r, n->reductions) reduction_end(l, r, true);
 }
 
-/* ---- Choosing among the three ---- */
-
-static const Scope *innermost(const Team *team, Leaf leaf)
+/* Tasks run at once, so a program can tell them apart only by their copies of variables. */
+static void lower_tasks(Lower *l, Nest *n)
 {
-    const Scope *scope = team->scope;
-    while (scope && scope->leaf != leaf) scope = scope->outer;
-    return scope;
+    const Clause *clause = directive_clause(n->directive, CLAUSE_GRAINSIZE);
+    if (!clause) clause = directive_clause(n->directive, CLAUSE_NUM_TASKS);
+    int shadowed = l->shadowed.count;
+    IrNode *outer = lower_enter(l, ir_block(l->b, NULL));
+    bind_first_values(l, n);
+    bool has_tasks = lower_enter(l, outer)->kids.count && clause;
+    lower_unbind_to(l, shadowed);
+    if (has_tasks && !is_box(n)) refuse_clause(l, n, clause, needs_box);
+    lower_whole(l, n, IR_SEQUENTIAL, has_tasks ? &(Schedule){0} : NULL);
+}
+
+/* ---- Choosing the form ---- */
+
+static bool is_parallel(const Team *team, const Nest *n)
+{
+    if (n->among_threads && schedule_has_members(team, LEAF_PARALLEL)) return true;
+    if (n->among_teams && schedule_has_members(team, LEAF_TEAMS)) return true;
+
+    /* Where a loop construct has no threads of its own to wait for, the device may supply them. */
+    return n->directive->leaves & LEAF_LOOP && !team->level && !team->has_one_thread;
+}
+
+/* Whether trips are grouped in a way that needs all the levels to be counted as one. */
+static bool counts_all_levels(Lower *l, const Nest *n, const Schedule *schedule)
+{
+    const Clause *of_threads = directive_clause(n->directive, CLAUSE_SCHEDULE);
+    bool is_asked = directive_clause(n->directive, CLAUSE_DIST_SCHEDULE) ||
+                    (of_threads && of_threads->value.kid);
+    return is_asked && (team_of(l)->is_exact || schedule->keeps_order);
+}
+
+static void lower_shared(Lower *l, Nest *n)
+{
+    const Team *team = team_of(l);
+    Schedule schedule = schedule_of(l, n);
+    if (needs_order(l, n) || (!is_box(n) && counts_all_levels(l, n, &schedule)))
+        lower_in_order(l, n, schedule);
+    else if (team->is_exact && (n->among_teams || n->among_threads))
+        lower_whole(l, n, IR_SEQUENTIAL, &schedule);
+    else if (schedule.keeps_order)
+        lower_with_offer(l, n, &schedule);
+    else
+        lower_whole(l, n, !team->is_exact && is_parallel(team, n) ? IR_PARALLEL : IR_SEQUENTIAL,
+                    NULL);
 }
 
 static void find_binding(Lower *l, Nest *n, unsigned leaves)
@@ -387,65 +441,60 @@ static void find_binding(Lower *l, Nest *n, unsigned leaves)
     const Team *team = team_of(l);
     n->among_teams = leaves & LEAF_DISTRIBUTE;
     n->among_threads = leaves & LEAF_FOR;
+    if (!(leaves & LEAF_LOOP)) return;
     const Clause *bind = directive_clause(n->directive, CLAUSE_BIND);
-    if (!(leaves & LEAF_LOOP) || team->is_in_shared_loop || clause_has_word(bind, "thread")) return;
-    n->among_teams = team->scope ? team->scope->leaf == LEAF_TEAMS : clause_has_word(bind, "teams");
-    n->among_threads = team->scope ? !n->among_teams : clause_has_word(bind, "parallel");
+    bool is_implied = !bind && team->scope && !team->is_in_shared_work;
+    n->among_teams =
+        clause_has_word(bind, "teams") || (is_implied && team->scope->leaf == LEAF_TEAMS);
+    n->among_threads = clause_has_word(bind, "parallel") || (is_implied && !n->among_teams);
+    if (team->is_in_shared_work) n->among_teams = n->among_threads = false;
 }
 
-static bool needs_order(Lower *l, const Nest *n)
+static int64_t depth_in(Lower *l, const Nest *n, ClauseKind kind)
+{
+    const Clause *clause = directive_clause(n->directive, kind);
+    int64_t depth = 1;
+    if (clause && clause->value.kid &&
+        (!ast_integer(l->unit, ast_kid(n->probe, clause->value.kid), &depth) || depth < 1))
+        lower_fail(l, n->directive->place, "the number in `%s` must be a positive constant",
+                   clause->name);
+    return depth;
+}
+
+static void read_loops(Lower *l, Nest *n)
 {
     const Directive *d = n->directive;
-    if (d->leaves & LEAF_TASKLOOP || directive_clause(d, CLAUSE_ORDERED)) return true;
-    if (!team_of(l)->is_exact && team_features(l, n->loops.at[0]) & HAS_CRITICAL) return true;
-    LIST_FOR (clause, d->clauses)
-        if (clause->kind == CLAUSE_LASTPRIVATE && clause->words.count) return true;
-    if (n->loops.count > 1 && directive_clause(d, CLAUSE_LINEAR)) return true;
+    n->loops = source_loops(openmp_of(l)->source, n->probe);
+    if (!n->loops.count) lower_fail(l, d->place, "`%s` must be followed by a `for` loop", d->name);
+    int64_t collapsed = depth_in(l, n, CLAUSE_COLLAPSE), ordered = depth_in(l, n, CLAUSE_ORDERED);
+    ast_collect(l->arena, ast_kid(n->loops.at[n->loops.count - 1], 3), NODE_FOR, &n->further);
+    if (collapsed > n->loops.count && !n->further.count)
+        lower_fail(l, d->place, "collapse(%d) asks for more loops than the %d here; lower it",
+                   (int)collapsed, n->loops.count);
+    int64_t missing = (ordered > collapsed ? ordered : collapsed) - n->loops.count;
+    if (n->further.count > missing) n->further.count = (int)missing;
+    n->is_perfect = collapsed == n->loops.count;
+    n->is_rectangular = true;
     for (int level = 1; level < n->loops.count; level++)
-        if (n->lasts.count && depends_on_outer(n, level)) return true;
-    return false;
-}
-
-static bool is_parallel(const Team *team, const Nest *n)
-{
-    const Scope *teams = innermost(team, LEAF_TEAMS), *threads = innermost(team, LEAF_PARALLEL);
-    if (n->among_threads && threads && !threads->is_serial) return true;
-    if (n->among_teams && teams && !teams->is_serial) return true;
-
-    /* Where a loop construct has no threads of its own to wait for, the device may supply them. */
-    return n->directive->leaves & LEAF_LOOP && !threads && !(teams && teams->has_one_thread);
+        n->is_rectangular &= !depends_on_outer(n, level);
 }
 
 void team_lower_loop(Lower *l, Node *probe, unsigned leaves)
 {
     Team *team = team_of(l);
-    Nest n = {probe, directive_of(l, probe), source_loops(openmp_of(l)->source, probe)};
-    if (!n.loops.count)
-        lower_fail(l, n.directive->place, "`%s` must be followed by a `for` loop",
-                   n.directive->name);
-    const Clause *collapse = directive_clause(n.directive, CLAUSE_COLLAPSE);
-    int64_t depth = 1;
-    if (collapse &&
-        (!ast_integer(l->unit, ast_kid(probe, collapse->value.kid), &depth) || depth < 1))
-        lower_fail(l, n.directive->place, "the number in `collapse` must be a positive constant");
-    if (depth > n.loops.count && !ast_contains(ast_kid(n.loops.at[n.loops.count - 1], 3), NODE_FOR))
-        lower_fail(l, n.directive->place,
-                   "collapse(%d) asks for more loops than the %d here; lower it", (int)depth,
-                   n.loops.count);
+    Nest n = {probe, directive_of(l, probe)};
+    read_loops(l, &n);
     find_binding(l, &n, leaves);
     n.reductions = reductions_of(l, probe);
-    find_lasts(l, &n);
+    lasts_find(l, &n);
 
-    bool was_in_shared_loop = team->is_in_shared_loop;
-    team->is_in_shared_loop |= n.among_teams || n.among_threads;
-    if (needs_order(l, &n))
-        lower_in_order(l, &n);
-    else if (team->is_exact && (n.among_teams || n.among_threads))
-        lower_shared_out(l, &n);
+    bool was_in_shared_work = team->is_in_shared_work;
+    team->is_in_shared_work = true;
+    if (leaves & LEAF_TASKLOOP)
+        lower_tasks(l, &n);
     else
-        lower_counted(l, &n,
-                      !team->is_exact && is_parallel(team, &n) ? IR_PARALLEL : IR_SEQUENTIAL);
-    team->is_in_shared_loop = was_in_shared_loop;
+        lower_shared(l, &n);
+    team->is_in_shared_work = was_in_shared_work;
 
     bool waits =
         !(n.directive->leaves & LEAF_PARALLEL) && !directive_clause(n.directive, CLAUSE_NOWAIT);

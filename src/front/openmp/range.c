@@ -1,4 +1,5 @@
-/* Reads `for (i = a; i < b; i += c)` in all its spellings. */
+/* Reads `for (i = a; i < b; i += c)` in all its spellings. The trips are those that C's comparison
+ * gives if the counter never overflows, and nothing overflows in working them out. */
 #include "front/openmp/range.h"
 
 #include "ir/math.h"
@@ -8,7 +9,7 @@ typedef struct Header {
     Node *first, *bound;
     int comparison; /* with the counter on the left */
     Node *step;     /* NULL for ++ and -- */
-    bool subtracts;
+    bool subtracts, rises;
 } Header;
 
 static int mirrored(int comparison)
@@ -81,16 +82,61 @@ bool range_depends_on(const Node *loop, const Decl *variable)
            ast_mentions(ast_kid(loop, 2), variable);
 }
 
-/* As an i64. An unsigned step that wraps round, as in `i += -1u`, is a negative one. */
-static IrNode *step_of(Lower *l, const Header *h)
+static bool is_inclusive(const Header *h)
 {
-    IrNode *step = ir_i64(l->b, 1);
-    if (h->step) {
-        step = lower_read(l, lower_expression(l, h->step));
-        if (step->type.scalar == IR_U32) step = lower_cast(l, ir_type(IR_I32), step);
-        step = lower_cast(l, ir_type(IR_I64), step);
+    return h->comparison == CXBinaryOperator_LE || h->comparison == CXBinaryOperator_GE;
+}
+
+static bool is_natural(const IrNode *number)
+{
+    return number->op == IR_CONST && number->value.i >= 0;
+}
+
+/* Whether it is a constant of which sums and products with a count of trips are far from overflow.
+ */
+static bool is_small(const IrNode *number)
+{
+    return number->op == IR_CONST && number->value.i >= -(1 << 20) && number->value.i <= 1 << 20;
+}
+
+static IrType integer_type(int64_t size_bytes, bool is_signed)
+{
+    IrScalar scalar = 0;
+    while (!ir_scalars[scalar].is_integer || ir_scalars[scalar].size_bytes != size_bytes ||
+           ir_scalars[scalar].is_signed != is_signed)
+        scalar++;
+    return ir_type(scalar);
+}
+
+static IrNode *as(Lower *l, IrScalar scalar, const IrNode *number)
+{
+    return lower_cast(l, ir_type(scalar), lower_again(l, number));
+}
+
+static IrNode *chosen(Lower *l, IrNode *condition, IrNode *then, IrNode *otherwise)
+{
+    if (condition->op == IR_CONST) return condition->value.u ? then : otherwise;
+    return ir_select(l->b, condition, then, otherwise);
+}
+
+/* Sets the direction, and returns how far the counter moves in it, as an i64 that holds a u64. The
+ * step counts modulo the counter's width, so `i += -1u` falls by one. */
+static IrNode *stride_of(Lower *l, Header *h, Place place)
+{
+    int64_t size_bytes = h->counter->type->kind == CTYPE_POINTER ? 8 : h->counter->type->size_bytes;
+    IrNode *step = h->step ? lower_scalar(l, h->step, IR_I64) : ir_i64(l->b, 1);
+    h->rises = h->comparison == CXBinaryOperator_LT || h->comparison == CXBinaryOperator_LE;
+    if (h->comparison == CXBinaryOperator_NE) {
+        if (step->op != IR_CONST)
+            lower_fail(l, place,
+                       "a loop that ends by `!=` must have a constant step; use `<` or `>`");
+        step = lower_cast(l, integer_type(size_bytes, true), step);
+        h->rises = (step->value.i > 0) != h->subtracts;
     }
-    return h->subtracts ? lower_fold(l, ir_unary(l->b, IR_NEG, step)) : step;
+    IrType bits = integer_type(size_bytes, false);
+    step = lower_cast(l, bits, step);
+    if (h->rises == h->subtracts) step = lower_binary(l, IR_SUB, ir_number(l->b, bits, 0), step);
+    return lower_cast(l, ir_type(IR_I64), step);
 }
 
 static IrNode *plus(Lower *l, IrNode *a, int64_t b)
@@ -110,56 +156,190 @@ static Value whole_bound(Lower *l, const Header *h)
     return value_scalar(ctype_scalar(l->unit, IR_I64), ir_cast(l->b, ir_type(IR_I64), whole));
 }
 
-static Range unit_range(Lower *l, const Header *h, Value first, Value bound)
+/* What the trips follow from. The first two have one type, in which they are compared. */
+typedef struct Limits {
+    IrNode *first, *bound, *stride;
+} Limits;
+
+/* For a counter of 32 bits or fewer: an i64 that compares with its values as the bound does. */
+static IrNode *narrow_bound(Lower *l, const Header *h, const IrNode *first, IrNode *bound)
 {
-    IrType type = first.type->ir;
-    IrNode *end = plus(l, lower_read(l, bound), h->comparison == CXBinaryOperator_LE);
-    if (ir_is_signed(end->type) && !ir_is_signed(type))
-        end = lower_binary(l, IR_MAX, end, ir_number(l->b, end->type, 0));
-    return (Range){h->counter, lower_read(l, first), lower_cast(l, type, end)};
+    IrType type = h->counter->type->ir, i64 = ir_type(IR_I64);
+    int64_t values = INT64_C(1) << 8 * ir_size_bytes(type);
+    int64_t least = ir_is_signed(type) ? -values / 2 : 0;
+    int64_t below = least - (h->rises || !is_inclusive(h));
+    int64_t above = least + values - (h->rises && is_inclusive(h));
+    bool is_wide = ir_size_bytes(bound->type) == 8;
+    bool may_turn = ir_is_signed(type) && !ir_is_signed(bound->type) && !is_natural(first);
+    if (may_turn) bound = lower_pin(l, "bound", bound);
+    IrNode *plain = lower_again(l, bound), *negative = lower_again(l, bound);
+    if (is_wide) plain = lower_binary(l, IR_MIN, plain, ir_number(l->b, plain->type, above));
+    plain = lower_cast(l, i64, plain);
+    if (is_wide && ir_is_signed(bound->type))
+        plain = lower_binary(l, IR_MAX, plain, ir_i64(l->b, below));
+    if (!may_turn) return plain;
+
+    /* As an unsigned number, a negative counter is above all bounds but those that look negative.
+     */
+    negative = lower_cast(l, integer_type(ir_size_bytes(bound->type), true), negative);
+    negative = lower_pin(l, "bound", lower_cast(l, i64, negative));
+    negative = chosen(l, lower_binary(l, IR_LT, lower_again(l, negative), ir_i64(l->b, 0)),
+                      lower_binary(l, IR_MAX, negative, ir_i64(l->b, below)), ir_i64(l->b, below));
+    return chosen(l, lower_binary(l, IR_LT, lower_again(l, first), ir_i64(l->b, 0)), negative,
+                  plain);
 }
 
-static Range counted_range(Lower *l, const Header *h, Value first, Value bound, IrNode *step)
+static Limits integer_limits(Lower *l, const Header *h, IrNode *first, IrNode *bound)
 {
-    CType *i64 = ctype_scalar(l->unit, IR_I64);
-    bool is_pointer = first.type->kind == CTYPE_POINTER;
-    IrNode *start =
-        lower_pin(l, "start", is_pointer ? lower_read(l, first) : lower_read_as(l, first, IR_I64));
-    step = lower_pin(l, "step", step);
-    bool rises = h->comparison == CXBinaryOperator_LT || h->comparison == CXBinaryOperator_LE ||
-                 (h->comparison == CXBinaryOperator_NE && step->value.i > 0);
-    bool is_inclusive =
-        h->comparison == CXBinaryOperator_LE || h->comparison == CXBinaryOperator_GE;
+    IrType type = first->type;
+    if (ir_size_bytes(type) < 8) {
+        first = lower_pin(l, "start", lower_cast(l, ir_type(IR_I64), first));
+        return (Limits){first, narrow_bound(l, h, first, bound)};
+    }
+    if (ir_is_signed(bound->type) && !ir_is_signed(type)) /* it was a floating number */
+        bound = lower_cast(l, type, lower_binary(l, IR_MAX, bound, ir_i64(l->b, 0)));
+    return (Limits){lower_cast(l, bound->type, first), bound};
+}
 
-    first = value_scalar(is_pointer ? first.type : i64, start);
-    if (!is_pointer) bound = lower_convert(l, bound, i64);
-    IrNode *distance =
-        lower_arithmetic(l, CXBinaryOperator_Sub, rises ? bound : first, rises ? first : bound, i64)
-            .node;
-    IrNode *stride =
-        rises ? lower_again(l, step) : lower_fold(l, ir_unary(l->b, IR_NEG, lower_again(l, step)));
-    IrNode *trips = plus(l, distance, is_inclusive);
-    if (stride->op != IR_CONST || stride->value.i != 1)
-        trips = lower_binary(
-            l, IR_DIV, lower_binary(l, IR_ADD, trips, plus(l, lower_again(l, stride), -1)), stride);
-    return (Range){h->counter, ir_i64(l->b, 0), trips, start, step};
+/* The largest number has no successor to end at, so then the index runs one behind. */
+static Range unit_range(Lower *l, const Header *h, Limits limits)
+{
+    if (!is_inclusive(h) || h->counter->type->size_bytes < 8)
+        return (Range){h->counter, limits.first, plus(l, limits.bound, is_inclusive(h))};
+    IrType type = limits.bound->type;
+    IrNode *bound = lower_pin(l, "bound", limits.bound);
+    IrNode *last = ir_number(l->b, type, ir_is_signed(type) ? INT64_MAX - 1 : -2);
+    IrNode *end = plus(l, lower_binary(l, IR_MIN, lower_again(l, bound), lower_again(l, last)), 1);
+    if (is_small(limits.first) && is_natural(limits.first)) /* which would never get that far */
+        return (Range){h->counter, limits.first, end};
+    IrNode *shift = lower_pin(l, "shift",
+                              chosen(l, lower_binary(l, IR_LT, last, bound),
+                                     ir_number(l->b, type, 1), ir_number(l->b, type, 0)));
+    return (Range){h->counter, lower_binary(l, IR_SUB, limits.first, lower_again(l, shift)), end,
+                   shift};
+}
+
+/* Both of these take the distance to the bound. The first needs moderate i64s, may give less than 0
+ * for none, and is a form that the optimiser can reason about. */
+static IrNode *moderate_trips(Lower *l, const Header *h, IrNode *distance, const IrNode *stride)
+{
+    IrNode *trips = plus(l, distance, is_inclusive(h));
+    if (stride->op == IR_CONST && stride->value.i == 1) return trips;
+    IrNode *divisor =
+        lower_pin(l, "stride", lower_binary(l, IR_MAX, lower_again(l, stride), ir_i64(l->b, 1)));
+    return lower_binary(
+        l, IR_DIV, lower_binary(l, IR_ADD, trips, plus(l, lower_again(l, divisor), -1)), divisor);
+}
+
+static IrNode *any_trips(Lower *l, const Header *h, IrNode *distance, const IrNode *stride)
+{
+    IrNode *steps =
+        lower_binary(l, IR_DIV, plus(l, distance, -!is_inclusive(h)), as(l, IR_U64, stride));
+    return lower_cast(l, ir_type(IR_I64), plus(l, steps, 1));
+}
+
+static IrNode *distance_in(Lower *l, const Header *h, IrScalar scalar, Limits limits)
+{
+    IrNode *first = as(l, scalar, limits.first), *bound = as(l, scalar, limits.bound);
+    return lower_binary(l, IR_SUB, h->rises ? bound : first, h->rises ? first : bound);
+}
+
+/* Whether `so_far`, which may be NULL, holds and the number is moderate. */
+static IrNode *also_moderate(Lower *l, IrNode *so_far, const IrNode *number)
+{
+    const int64_t most = INT64_C(1) << 60;
+    IrNode *test =
+        lower_binary(l, IR_LE, lower_again(l, number), ir_number(l->b, number->type, most));
+    if (ir_is_signed(number->type))
+        test = lower_binary(l, IR_AND, test,
+                            lower_binary(l, IR_LE, ir_i64(l->b, -most), lower_again(l, number)));
+    return so_far ? lower_binary(l, IR_AND, so_far, test) : test;
+}
+
+static IrNode *wide_trips(Lower *l, const Header *h, Limits limits, IrNode **is_moderate)
+{
+    IrNode *test = also_moderate(l, also_moderate(l, NULL, limits.first), limits.bound);
+    *is_moderate =
+        lower_pin(l, "is_moderate", also_moderate(l, test, as(l, IR_U64, limits.stride)));
+    IrNode *first = lower_again(l, limits.first), *bound = lower_again(l, limits.bound);
+    IrNode *enters = lower_binary(l, is_inclusive(h) ? IR_LE : IR_LT, h->rises ? first : bound,
+                                  h->rises ? bound : first);
+    IrNode *any =
+        chosen(l, enters, any_trips(l, h, distance_in(l, h, IR_U64, limits), limits.stride),
+               ir_i64(l->b, 0));
+    return chosen(l, lower_again(l, *is_moderate),
+                  moderate_trips(l, h, distance_in(l, h, IR_I64, limits), limits.stride), any);
+}
+
+static Range counted_range(Lower *l, const Header *h, Limits limits)
+{
+    CType *type = h->counter->type, *i64 = ctype_scalar(l->unit, IR_I64);
+    limits.first = lower_pin(l, "start", limits.first);
+    limits.bound = lower_pin(l, "bound", limits.bound);
+    limits.stride = lower_pin(l, "stride", limits.stride);
+    Range range = {h->counter, ir_i64(l->b, 0), .start = limits.first, .step = limits.stride};
+    if (!h->rises)
+        range.step =
+            lower_pin(l, "step",
+                      lower_cast(l, i64->ir,
+                                 lower_binary(l, IR_SUB, ir_number(l->b, ir_type(IR_U64), 0),
+                                              as(l, IR_U64, limits.stride))));
+    IrNode *distance = NULL;
+    if (type->kind == CTYPE_POINTER) {
+        Value first = value_scalar(type, limits.first), bound = value_scalar(type, limits.bound);
+        distance = lower_arithmetic(l, CXBinaryOperator_Sub, h->rises ? bound : first,
+                                    h->rises ? first : bound, i64)
+                       .node;
+    } else if (h->comparison == CXBinaryOperator_NE) { /* which may wrap round on its way */
+        distance = distance_in(l, h, integer_type(type->size_bytes, false).scalar, limits);
+        distance = lower_cast(l, i64->ir, distance);
+        if (type->size_bytes == 8)
+            range.is_moderate =
+                lower_pin(l, "is_moderate", also_moderate(l, NULL, as(l, IR_I64, limits.first)));
+    } else if (type->size_bytes < 8) {
+        distance = distance_in(l, h, IR_I64, limits);
+    }
+    range.end = distance ? moderate_trips(l, h, distance, limits.stride)
+                         : wide_trips(l, h, limits, &range.is_moderate);
+    if (type->ir.scalar == IR_I64 && limits.first->type.scalar == IR_I64 && is_small(limits.stride))
+        range.is_moderate = NULL;
+    return range;
+}
+
+/* `!=` means `<` or `>` where the counter cannot wrap round on its way. */
+static void settle_inequality(Header *h, const IrNode *first)
+{
+    bool overflows = ir_is_signed(first->type) && ir_size_bytes(first->type) >= 4;
+    bool starts_at_zero =
+        h->rises && first->op == IR_CONST && !first->value.i && !ir_is_signed(first->type);
+    if (h->comparison == CXBinaryOperator_NE && (overflows || starts_at_zero))
+        h->comparison = h->rises ? CXBinaryOperator_LT : CXBinaryOperator_GT;
+}
+
+static Range range_of_header(Lower *l, Header *h, Place place)
+{
+    CType *type = h->counter->type;
+    IrNode *first =
+        lower_pin(l, "start", lower_read(l, lower_convert(l, lower_expression(l, h->first), type)));
+    IrNode *bound = lower_read(l, whole_bound(l, h)), *stride = stride_of(l, h, place);
+    if (type->kind == CTYPE_POINTER) return counted_range(l, h, (Limits){first, bound, stride});
+    if (h->comparison == CXBinaryOperator_NE) bound = lower_cast(l, type->ir, bound);
+    settle_inequality(h, first);
+    bool is_unit = h->rises && stride->op == IR_CONST && stride->value.i == 1 &&
+                   type->size_bytes >= 4 && h->comparison != CXBinaryOperator_NE;
+    if (is_unit && !is_inclusive(h) && ir_same_type(first->type, bound->type))
+        return (Range){h->counter, first, bound};
+    Limits limits = h->comparison == CXBinaryOperator_NE ? (Limits){first, bound}
+                                                         : integer_limits(l, h, first, bound);
+    limits.stride = stride;
+    return is_unit ? unit_range(l, h, limits) : counted_range(l, h, limits);
 }
 
 Range range_of_loop(Lower *l, Node *loop, bool is_reused)
 {
     l->b->place = loop->place;
     Header h = read_header(l, loop);
-    Value first = lower_convert(l, lower_expression(l, h.first), h.counter->type);
-    Value bound = whole_bound(l, &h);
-    IrNode *step = step_of(l, &h);
-    bool is_unit = step->op == IR_CONST && step->value.i == 1;
-    if (h.comparison == CXBinaryOperator_NE && step->op != IR_CONST)
-        lower_fail(l, loop->place,
-                   "a loop that ends by `!=` must have a constant step; use `<` or `>`");
-    bool keeps_counter = is_unit && ctype_is_integer(first.type) && first.type->size_bytes >= 4 &&
-                         h.comparison != CXBinaryOperator_GT && h.comparison != CXBinaryOperator_GE;
-    Range range =
-        keeps_counter ? unit_range(l, &h, first, bound) : counted_range(l, &h, first, bound, step);
+    Range range = range_of_header(l, &h, loop->place);
     if (is_reused) {
         range.first = lower_pin(l, "first", range.first);
         range.end = lower_pin(l, "end", range.end);
@@ -167,29 +347,53 @@ Range range_of_loop(Lower *l, Node *loop, bool is_reused)
     return range;
 }
 
-IrNode *range_trips(Lower *l, const Range *range)
+/* A type in which the distance between two indices does not overflow. */
+static IrScalar span_type(const Range *range)
 {
-    IrType i64 = ir_type(IR_I64);
-    IrNode *end = lower_binary(l, IR_MAX, lower_again(l, range->end), lower_again(l, range->first));
-    return lower_binary(l, IR_SUB, lower_cast(l, i64, end),
-                        lower_cast(l, i64, lower_again(l, range->first)));
+    return range->first->type.scalar == IR_U64 ? IR_U64 : IR_I64;
+}
+
+IrNode *range_trip(Lower *l, const Range *range, IrNode *index)
+{
+    index = lower_cast(l, ir_type(span_type(range)), index);
+    return lower_cast(l, ir_type(IR_I64),
+                      lower_binary(l, IR_SUB, index, as(l, span_type(range), range->first)));
+}
+
+IrNode *range_past(Lower *l, const Range *range)
+{
+    return lower_binary(l, IR_MAX, lower_again(l, range->end), lower_again(l, range->first));
 }
 
 IrNode *range_index(Lower *l, const Range *range, IrNode *trip)
 {
-    IrNode *first = lower_cast(l, trip->type, lower_again(l, range->first));
+    IrNode *first = as(l, span_type(range), range->first);
+    trip = lower_cast(l, first->type, trip);
     bool starts_at_zero = first->op == IR_CONST && !first->value.i;
     return lower_cast(l, range->first->type,
                       starts_at_zero ? trip : lower_binary(l, IR_ADD, first, trip));
 }
 
+static IrNode *counter_in(Lower *l, const Range *range, IrScalar scalar, const IrNode *index)
+{
+    IrNode *moved = lower_binary(l, IR_MUL, as(l, scalar, index), as(l, scalar, range->step));
+    return lower_cast(l, range->counter->type->ir,
+                      lower_binary(l, IR_ADD, as(l, scalar, range->start), moved));
+}
+
 Value range_counter(Lower *l, const Range *range, IrNode *index)
 {
     CType *type = range->counter->type;
-    if (!range->start) return value_scalar(type, index);
-    IrNode *start = lower_again(l, range->start);
-    IrNode *moved = lower_binary(l, IR_MUL, index, lower_again(l, range->step));
-    if (type->kind == CTYPE_POINTER)
-        return value_scalar(type, lower_advance(l, start, moved, type->element));
-    return value_scalar(type, lower_cast(l, type->ir, lower_binary(l, IR_ADD, start, moved)));
+    if (range->shift) index = lower_binary(l, IR_ADD, index, lower_again(l, range->shift));
+    if (!range->start) return value_scalar(type, lower_cast(l, type->ir, index));
+    if (type->kind == CTYPE_POINTER) {
+        IrNode *moved = lower_binary(l, IR_MUL, index, lower_again(l, range->step));
+        return value_scalar(type,
+                            lower_advance(l, lower_again(l, range->start), moved, type->element));
+    }
+    IrNode *value = counter_in(l, range, IR_I64, index);
+    if (range->is_moderate)
+        value = chosen(l, lower_again(l, range->is_moderate), value,
+                       counter_in(l, range, IR_U64, index));
+    return value_scalar(type, value);
 }

@@ -4,11 +4,14 @@
 
 #include "front/openmp/team.h"
 
-/* A loop that rises by one keeps its own counter. Any other counts its trips from 0, as an i64. */
+/* A loop that rises by one is indexed by its counter's values, perhaps in a wider type. Any other
+ * counts its trips from 0, as an i64. */
 typedef struct Range {
     Decl *counter;
     IrNode *first, *end;
-    IrNode *start, *step; /* the counter is start + index * step; both NULL if it is the index */
+    IrNode *shift;        /* NULL, or what the counter is ahead of such an index */
+    IrNode *start, *step; /* of any other: the counter is start + index * step */
+    IrNode *is_moderate;  /* NULL, or whether that sum cannot overflow an i64 */
 } Range;
 
 /* With `is_reused` the nodes of the result are cheap to clone. */
@@ -17,11 +20,12 @@ Range range_of_loop(Lower *l, Node *loop, bool is_reused);
 /* Whether the loop's bounds or step use the variable. */
 bool range_depends_on(const Node *loop, const Decl *variable);
 
-/* These two clone what they use of the range, and take `index`. */
-IrNode *range_trips(Lower *l, const Range *range); /* i64, and never negative */
+/* These clone what they use of the range, and take their last argument. Trips are i64. */
 Value range_counter(Lower *l, const Range *range, IrNode *index);
-
-/* The index of the trip with this i64 number. */
+IrNode *range_trip(Lower *l, const Range *range, IrNode *index);
 IrNode *range_index(Lower *l, const Range *range, IrNode *trip);
+
+/* The index after the last one, which is the first if there are no trips. */
+IrNode *range_past(Lower *l, const Range *range);
 
 #endif

@@ -131,7 +131,9 @@ Reductions reductions_of(Lower *l, Node *probe)
     Reductions all = {0};
     LIST_FOR (clause, directive_of(l, probe)->clauses)
         LIST_FOR (item, clause->items) {
-            if (clause->kind != CLAUSE_REDUCTION) continue;
+            bool is_of_task = clause->kind == CLAUSE_TASK_REDUCTION &&
+                              directive_of(l, probe)->leaves & (LEAF_TASK | LEAF_TASKLOOP);
+            if (clause->kind != CLAUSE_REDUCTION && !is_of_task) continue;
             Reduction r = reduction_of(l, probe, clause, item);
             LIST_FOR (earlier, all)
                 if (earlier->key == r.key)
@@ -266,7 +268,7 @@ void reduction_end(Lower *l, const Reduction *r, bool is_contended)
     Lock lock = {l->block};
     if (is_contended && !is_number) {
         lower_address(l, r->original); /* so that it is shared */
-        lock = team_lock(l, " reduction");
+        lock = team_lock(l, "reduction");
     }
     IrNode *outer = l->block;
     Value original, copy;
@@ -279,48 +281,18 @@ void reduction_end(Lower *l, const Reduction *r, bool is_contended)
     if (lock.word) team_unlock(l, lock);
 }
 
-/* ---- An array that a parallel loop only updates needs no copies at all. ---- */
-
+/* The original takes part at least once, which makes a truth of it. */
 IrVar *reduction_alias(Lower *l, const Reduction *r)
 {
+    if (r->combine == IR_COMBINE_ALL || r->combine == IR_COMBINE_ANY) {
+        IrNode *outer = l->block;
+        Value original = r->original;
+        move_to_element(l, &original, lower_open_loop(l, "element", lower_again(l, r->count)));
+        combine_number(l, r->combine, original, identity_of(l, r), team_of(l)->is_concurrent);
+        lower_enter(l, outer);
+    }
     IrVar *alias = ir_var_new(l->b, r->name, IR_VAR_FIXED, ir_type(IR_PTR));
     lower_emit(l, ir_statement(l->b, IR_LET, alias, lower_read(l, r->array)));
     bind_array(l, r, ir_use(l->b, alias));
     return alias;
-}
-
-static void replace_loads(Lower *l, IrNode *tree, const IrNode *address, IrVar *old)
-{
-    if (tree->op == IR_LOAD && ir_same_type(tree->type, old->type) &&
-        ir_equal(ir_kid(tree, 0), address))
-        *tree = *ir_use(l->b, old);
-    LIST_FOR (kid, tree->kids) replace_loads(l, *kid, address, old);
-}
-
-static bool is_based_on(const IrNode *address, const IrVar *alias)
-{
-    for (; address->op == IR_INDEX; address = ir_kid(address, 0))
-        if (ir_mentions(ir_kid(address, 1), alias)) return false;
-    return address->op == IR_VAR && address->var == alias;
-}
-
-bool reduction_make_atomic(Lower *l, IrNode *statement, const IrVar *alias)
-{
-    if (statement->op == IR_ATOMIC) return true;
-    if (statement->op == IR_STORE && is_based_on(ir_kid(statement, 0), alias)) {
-        IrNode *address = ir_kid(statement, 0), *updated = ir_kid(statement, 1);
-        IrVar *old = ir_var_new(l->b, "old", IR_VAR_FIXED, updated->type);
-        l->b->place = statement->place;
-        replace_loads(l, updated, address, old);
-        if (!ir_mentions(updated, old) || ir_mentions(updated, alias)) return false;
-        IrNode *outer = lower_enter(l, ir_block(l->b, NULL));
-        team_emit_atomic(l, address, old, updated, false);
-        *statement = *lower_enter(l, outer);
-        return true;
-    }
-    LIST_FOR (kid, statement->kids)
-        if (ir_is_statement(*kid) ? !reduction_make_atomic(l, *kid, alias)
-                                  : ir_mentions(*kid, alias))
-            return false;
-    return true;
 }

@@ -103,7 +103,8 @@ static void define_kernel(Lower *l, void *context)
     *team_of(l) = (Team){.is_exact = attempt->is_exact};
     LIST_FOR (item, o->items)
         if (item->fixed.flags & TROIKA_PARAMETER) bind_parameter(l, item);
-    team_lower_leaves(l, o->probe, o->directive->leaves);
+    unsupported_check_text(l, o->probe->begin, o->probe->end);
+    team_lower_directive(l, o->probe);
     lower_end_function(l);
 }
 
@@ -169,7 +170,8 @@ static void study_callees(Lower *l, Offload *o, IrFunc *kernel, bool is_exact)
     Functions reached = lower_reached_functions(l, kernel);
     LIST_FOR (function, reached) {
         const IrNode *body = (*function)->ir->body;
-        calls_other_files |= !body;
+        calls_other_files |=
+            !body || team_function_features(l, (*function)->decl) & (HAS_CONSTRUCT | SEES_GEOMETRY);
         has_state |= body && has_own_state(l, body);
     }
     if (has_state || o->needs_threads || o->features & CALLS_CONSTRUCT)

@@ -27,14 +27,20 @@ typedef struct Reduction {
 
 typedef LIST(Reduction) Reductions;
 
+/* Free form: a parallel loop that stands for sharing work among the members of a region. */
+typedef struct SharedLoop {
+    IrNode *loop;
+    IrNode *offer; /* the `if independent()` that has it in its first branch, or NULL */
+} SharedLoop;
+
 /* A `teams` or `parallel` region. */
 typedef struct Scope {
     struct Scope *outer;
     Leaf leaf;
-    bool is_serial;      /* it has one member, by the user's wish or because it is nested */
-    bool has_one_thread; /* by thread_limit(1) */
-    int shadowed;        /* bindings from here on are its own */
-    IrNodes loops;       /* free form: the parallel loops that stand for sharing work among it */
+    bool is_serial; /* it has one member, by the user's wish or because it is nested */
+    IrNode *count;  /* the members that its clause asks for; NULL if a program cannot rely on any */
+    int shadowed;   /* bindings from here on are its own */
+    LIST(SharedLoop) loops;
     Reductions reductions;
     IrNode *around; /* exact form: the block that holds its group or item loop */
 } Scope;
@@ -44,9 +50,13 @@ typedef struct Scope {
 typedef struct Team {
     bool is_exact;
     IrNode *team, *team_count, *thread, *thread_count, *thread_limit;
+    IrNode *active_count; /* the threads of the one `parallel` around that has several */
+    IrNode *level;        /* how many `parallel` are around, or NULL for none */
+    IrNode *is_alone; /* in a function: whether its caller is in a nested `parallel`, as 0 or 1 */
     Scope *scope;
-    int parallel_depth;
-    bool is_in_shared_loop; /* of the innermost scope */
+    IrNode *offer;          /* as in SharedLoop */
+    bool has_one_thread;    /* by thread_limit(1), or since an outer `parallel` has the threads */
+    bool is_in_shared_work; /* of the innermost scope: a loop, a `single`, a task */
     bool is_concurrent;     /* some enclosing loop is */
 } Team;
 
@@ -76,7 +86,14 @@ static inline Directive *directive_of(const Lower *l, const Node *probe)
     return source_directive(openmp_of(l)->source, probe);
 }
 
+static inline IrNode *known_or(Lower *l, const IrNode *number, int otherwise)
+{
+    return number ? lower_again(l, number) : ir_i64(l->b, otherwise);
+}
+
 /* ---- dialect.c ---- */
+
+IrNode *team_thread_limit(Lower *l, int otherwise);
 
 typedef enum Feature {
     SEES_GEOMETRY = 1,
@@ -88,14 +105,30 @@ typedef enum Feature {
 
     /* What is in a function, where rewriting the region's own text cannot reach it. */
     CALLS_CONSTRUCT = 64,
-    CALLS_FOR_TEAM = 128
+    CALLS_FOR_TEAM = 128,
+
+    HAS_SCHEDULE = 256,
+    CALLS_OTHER_FILE = 512 /* or a function that another file may replace */
 } Feature;
 
 /* A set of Feature, for the tree and all that it calls in this file. */
 unsigned team_features(Lower *l, Node *tree);
+unsigned team_function_features(Lower *l, Decl *function);
 
 /* What the host's copy of a region answers to a routine that asks about teams; else NULL. */
 const char *team_host_answer(const Node *call);
+
+/* ---- context.c: what a function that is not inlined knows of its caller's team ---- */
+
+void context_add_parameters(Lower *l, Decl *function, IrFunc *func);
+void context_pass(Lower *l, IrNode *call);
+void context_enter(Lower *l);
+
+/* ---- unsupported.c: what no probe stands for, and device code cannot have ---- */
+
+void unsupported_check_text(Lower *l, int begin, int end); /* offsets in the unit's text */
+void unsupported_check_call(Lower *l, const Node *call);
+void unsupported_check_variable(Lower *l, const Decl *variable, Place place);
 
 /* ---- construct.c ---- */
 
@@ -107,12 +140,17 @@ Directive *team_checked_directive(Lower *l, const Node *probe);
 /* Lowers these leaves of a directive, from the outside in, and then its statement. */
 void team_lower_leaves(Lower *l, Node *probe, unsigned leaves);
 
+/* Lowers a whole directive. Its clauses' side effects happen once, before it. */
+void team_lower_directive(Lower *l, Node *probe);
+bool team_clause_has_effect(Lower *l, const Node *probe, const Clause *clause);
+
 /* A clause's expression as an i64, from the host if that evaluates it; NULL if there is none. */
 IrNode *team_clause_value(Lower *l, const Node *probe, const Clause *clause);
 
 void team_barrier(Lower *l);
 
-/* Makes the current block one that only the thread with this number runs. */
+/* These make the current block one that runs only on a condition, or on one thread. */
+void team_enter_if(Lower *l, IrNode *condition);
 void team_enter_if_thread(Lower *l, IrNode *number);
 
 /* Makes the current block one that holds the lock, until it is left by team_unlock. */
@@ -128,9 +166,14 @@ void team_unlock(Lower *l, Lock lock);
 /* What a variable in a clause is bound by: its Decl, or the field of `this`. NULL for others. */
 const void *data_key(Node *variable);
 
+const void *data_checked_key(Lower *l, const Clause *clause, const ListItem *item, Node *variable);
+
 void data_private(Lower *l, Node *probe, ClauseKind kind);
 void data_firstprivate(Lower *l, Node *probe);
 void data_task_copies(Lower *l, Node *probe);
+
+/* Before teams or threads start: copies the firstprivate variables that they might change. */
+void data_snapshot(Lower *l, Node *probe);
 
 /* ---- reduction.c ---- */
 
@@ -139,9 +182,13 @@ Reductions reductions_of(Lower *l, Node *probe);
 void reduction_begin(Lower *l, Reduction *r);
 void reduction_end(Lower *l, const Reduction *r, bool is_contended);
 
-/* In place of the two above for an array in a parallel loop: its updates become atomic. */
+/* In place of the two above for an array in a parallel loop: its updates become atomic. That fails
+ * if the loop does more than accumulate into it. */
 IrVar *reduction_alias(Lower *l, const Reduction *r);
-bool reduction_make_atomic(Lower *l, IrNode *body, const IrVar *alias);
+bool reduction_make_atomic(Lower *l, const Reduction *r, IrNode *body, const IrVar *alias);
+
+/* The same question for a number: whether it is all one how the iterations are grouped. */
+bool reduction_only_accumulates(const Reduction *r, const IrNode *body);
 
 /* ---- loop.c, atomic.c ---- */
 

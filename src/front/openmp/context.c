@@ -1,0 +1,70 @@
+/* A function that is not inlined asks the device for its team and thread. What the device cannot
+ * know, its caller passes on: whether a nested `parallel` has made a team of one of it, how deep it
+ * is, and the limit on threads. Zeroes, which other languages pass, mean one plain `parallel`. */
+#include "front/openmp/team.h"
+
+#include "ir/link.h"
+
+enum { IS_ALONE, FURTHER_LEVELS, THREAD_LIMIT, CONTEXT_COUNT };
+
+static const char *const names[CONTEXT_COUNT] = {IR_CONTEXT "is_alone", IR_CONTEXT "further_levels",
+                                                 IR_CONTEXT "thread_limit"};
+
+static bool takes_context(const IrFunc *func)
+{
+    return func->params.count &&
+           starts_with(func->params.at[func->params.count - 1]->name, IR_CONTEXT);
+}
+
+void context_add_parameters(Lower *l, Decl *function, IrFunc *func)
+{
+    if (function->is_in_system_header) return;
+    if (function->is_defined && !func->is_exported && !team_function_features(l, function)) return;
+    for (int i = 0; i < CONTEXT_COUNT; i++)
+        LIST_PUSH(l->arena, func->params,
+                  ir_var_new(l->b, names[i], IR_VAR_FIXED, ir_type(IR_I64)));
+}
+
+void context_pass(Lower *l, IrNode *call)
+{
+    const Team *team = team_of(l);
+    if (!takes_context(call->callee)) return;
+    ir_append(l->b, call, known_or(l, team->is_alone, !team->thread));
+    ir_append(l->b, call, lower_binary(l, IR_SUB, known_or(l, team->level, 0), ir_i64(l->b, 1)));
+    ir_append(l->b, call, known_or(l, team->thread_limit, 0));
+}
+
+static IrNode *geometry(Lower *l, IrOp op)
+{
+    return ir_node(l->b, op, ir_type(IR_I64), NULL, 0);
+}
+
+static IrNode *given(Lower *l, int part)
+{
+    if (!takes_context(l->func)) return ir_i64(l->b, 0);
+    return ir_use(l->b, l->func->params.at[l->func->params.count - CONTEXT_COUNT + part]);
+}
+
+static IrNode *unless_alone(Lower *l, IrOp op, int otherwise)
+{
+    IrNode *has_company = lower_binary(l, IR_EQ, given(l, IS_ALONE), ir_i64(l->b, 0));
+    return ir_select(l->b, has_company, geometry(l, op), ir_i64(l->b, otherwise));
+}
+
+void context_enter(Lower *l)
+{
+    const Decl *function = l->frame->function;
+    unsupported_check_text(l, function->begin, function->end);
+    *team_of(l) =
+        (Team){.is_exact = true,
+               .team = geometry(l, IR_GROUP_ID),
+               .team_count = geometry(l, IR_GROUP_COUNT),
+               .thread = unless_alone(l, IR_ITEM_ID, 0),
+               .thread_count = unless_alone(l, IR_ITEM_COUNT, 1),
+               .thread_limit = given(l, THREAD_LIMIT),
+               .active_count = geometry(l, IR_ITEM_COUNT),
+               .level = lower_binary(l, IR_ADD, given(l, FURTHER_LEVELS), ir_i64(l->b, 1)),
+               .is_alone = given(l, IS_ALONE),
+               .has_one_thread = true,
+               .is_concurrent = true};
+}
