@@ -1,8 +1,9 @@
 # OpenMP's constructs. Each program checks itself.
-foreach(name direct host loops maps on_host reductions teams widths)
+foreach(name direct host loops mappers maps on_host reductions teams widths)
   add_program_test(openmp/${name} SOURCES ${name}.c)
 endforeach()
 add_program_test(openmp/templates SOURCES templates.cpp FLAGS -std=c++17)
+add_program_test(openmp/mappers-c++ SOURCES mappers.cpp)
 add_refusal_test(openmp/refused SOURCES refused.c EXPECT refused.txt)
 
 # Each is a kind of fault that has been reported against offload compilers.

@@ -350,15 +350,6 @@ static void add_by_default(Captures *c, Variable variable)
     maps_add_implicit(l, c->offload, variable, flags | TROIKA_IMPLICIT);
 }
 
-static void add_this(Captures *c, Variable self)
-{
-    Item item = item_of_pointer(c->l->unit, self);
-    bool is_const = clang_CXXMethod_isConst(c->offload->holder->cursor);
-    item.fixed.flags = TROIKA_IMPLICIT | TROIKA_TO | (is_const ? 0 : TROIKA_FROM);
-    item.size_bytes = "sizeof(*this)";
-    add_item(c, item);
-}
-
 /* Device code finds these by itself: constants, and `declare target` variables. */
 static bool is_known_on_device(const Captures *c, Decl *decl)
 {
@@ -392,7 +383,7 @@ static void capture(Captures *c, Variable variable)
              !(variable.decl && !is_core(c) && ast_is_constant(c->l->unit, variable.decl)))
         add_firstprivate(c, variable);
     else if (variable.key == variable_this)
-        add_this(c, variable);
+        maps_add_implicit(c->l, c->offload, variable, TROIKA_TO | TROIKA_FROM | TROIKA_IMPLICIT);
     else if (!is_known_on_device(c, variable.decl))
         add_by_default(c, variable);
 }

@@ -1,6 +1,8 @@
 /* The grammar of directives and clauses, as tables. */
 #include "front/openmp/directive.h"
 
+#include "front/openmp/iterators.h"
+
 #include <string.h>
 
 /* The words of a directive's name. A later word must be among the leaves that may follow. */
@@ -421,6 +423,7 @@ void directive_parse(Arena *arena, Directive *directive, const char *text)
     if (directive->leaves & LEAF_HOST_DECLARATION) return;
     for (Span word = token_next(at); *word.begin; word = token_next(at))
         at = span_is(word, ",") ? word.end : parse_clause(&p, word);
+    iterators_hide(arena, directive);
     if (directive->leaves & LEAF_ORDERED && directive_clause(directive, CLAUSE_DEPEND))
         directive->stands_alone = true;
 }
