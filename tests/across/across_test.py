@@ -115,6 +115,11 @@ class OneDevice(Across):
             self.assertEqual(stats["bytes_to_device"], 10 * ARRAY_BYTES)
             self.call(self.cases, "changed_on_the_device", TROIKA_DEVICE=device)
 
+    def test_a_region_without_a_loop_makes_all_its_copies(self) -> None:
+        stats = self.report("TROIKA_STATS", "only_copies", TROIKA_DEVICE="opencl")
+        moved = stats["bytes_to_device"], stats["bytes_from_device"]
+        self.assertEqual(moved, (2 * ARRAY_BYTES, 2 * ARRAY_BYTES))
+
     def test_only_touched_ranges_are_copied(self) -> None:
         stats = self.report("TROIKA_STATS", "touched_ranges", TROIKA_DEVICE="opencl")
         self.assertEqual((stats["bytes_to_device"], stats["bytes_from_device"]), (8000, 4000))

@@ -162,6 +162,13 @@ static void touched_ranges(void)
     EXPECT(b[999] == 0 && b[1000] == 1001 && b[1999] == 2000 && b[2000] == 0);
 }
 
+static void only_copies(void)
+{
+#pragma omp target map(tofrom : a, b)
+    b[0] = a[1];
+    EXPECT(b[0] == 1);
+}
+
 static void sum(void)
 {
     double total = 1;
@@ -241,6 +248,7 @@ int main(int argc, char **argv)
     MODE(repeated_copies);
     MODE(changed_on_the_device);
     MODE(touched_ranges);
+    MODE(only_copies);
     MODE(sum);
     MODE(scattered);
     MODE(independent);

@@ -9,6 +9,11 @@ add_program_test(across/random-checked BUILT_BY across/random DEVICES cpu+cpu AR
 add_program_test(across/opencl SOURCES ../../bench/chain.c FLAGS -lOpenCL DEVICES cpu cuda cpu+cpu
                  ARGS 100000 ${unchecked} OCL_ICD_VENDORS=${CMAKE_BINARY_DIR}/vendors/)
 
+add_program_test(across/floats SOURCES floats.c FLAGS -frounding-math -lm DEVICES cpu cpu+cpu)
+add_program_test(across/slabs SOURCES slabs.cu DEVICES cpu opencl cuda ${unchecked})
+add_program_test(across/slabs-in-order BUILT_BY across/slabs DEVICES cpu cuda ARGS copies_follow_launches)
+add_program_test(across/aliases SOURCES aliases.c DEVICES cpu opencl cuda)
+
 add_test(NAME across/reports COMMAND python3 -B ${CMAKE_CURRENT_LIST_DIR}/across_test.py)
 set_tests_properties(across/reports PROPERTIES TIMEOUT 600 ENVIRONMENT "TROIKA=$<TARGET_FILE:troika>;SANITIZED=$<IF:$<BOOL:${sanitizer}>,ON,OFF>")
 

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import platform
 import subprocess
 import unittest
 from pathlib import Path
@@ -70,6 +71,24 @@ class Overlap(Case):
         scene = self.scene(program, "once", TROIKA_EXPLAIN="report")
         self.assertEqual(scene, "[kernel] returned end")
         self.assertIn("libtimer.so calls time", (self.folder / "report").read_text())
+
+    def scene_beside(self, code: str) -> str:
+        source, plain = self.folder / "beside.c", self.folder / "beside.o"
+        source.write_text(f"long beside(long x) {{ {code}; return x; }}\n")
+        subprocess.run(["cc", "-c", source, "-o", plain], check=True)
+        return self.scene(self.build("beside", HERE / "waits.c", plain), "once")
+
+    def test_a_cycle_counter_makes_all_regions_wait(self) -> None:
+        readings = {
+            "x86_64": ["rdtsc", "rdtscp", ".byte 0x0f, 0x33", "syscall"],
+            "aarch64": ["mrs x3, cntvct_el0", "svc 0"],
+        }
+        for text in readings.get(platform.machine(), ["nop"]):
+            with self.subTest(text):
+                self.assertEqual(self.scene_beside(f'__asm__("{text}")'), "[kernel] returned end")
+
+    def test_the_bytes_of_a_counter_within_a_constant_do_not(self) -> None:
+        self.assertEqual(self.scene_beside("x ^= 0x050f310f"), "returned end [kernel]")
 
     def test_a_program_may_use_the_name_of_a_clock(self) -> None:
         (self.folder / "a.c").write_text("extern int time;\nint main(void) { return time; }\n")
