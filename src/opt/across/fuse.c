@@ -76,16 +76,20 @@ static IrNode *in_memory(const Weaver *w, int member, Field field, IrNode *const
     return field.offset_bytes ? ir_index(b, element, ir_i64(b, field.offset_bytes), 1) : element;
 }
 
-/* A product that one launch stored was rounded before the next added to it. Compilers cannot see
- * through this, so they do not contract the two. */
-static IrNode *as_stored(Weaver *w, IrNode *value)
+/* Compilers cannot see through this. So a product that one launch stored is rounded before the next
+ * adds to it, and the steps of a kernel that recurs are not folded into one. */
+static IrNode *as_stored(Weaver *w, int member, IrNode *value)
 {
     IrBuilder *b = w->b;
     IrScalar scalar = value->type.scalar;
     IrFloatRules rules = b->module->float_rules;
-    if ((scalar != IR_F32 && scalar != IR_F64) || (!rules.contract && !rules.reassociate))
-        return value;
+    bool is_hidden = scalar == IR_F32 || scalar == IR_F64
+                         ? rules.contract || rules.reassociate
+                         : ir_is_integer(value->type) && recurs(w->f, member);
+    if (!is_hidden) return value;
     if (!w->zero) w->zero = add_param(w, "zero", ir_type(IR_U64), (Source){-1});
+    if (ir_is_integer(value->type))
+        return ir_binary(b, IR_XOR, value, ir_cast(b, value->type, ir_use(b, w->zero)));
     IrType bits = ir_type(scalar == IR_F32 ? IR_U32 : IR_U64);
     return IR_NODE(b, IR_BITCAST, value->type,
                    ir_binary(b, IR_XOR, IR_NODE(b, IR_BITCAST, bits, value),
@@ -98,7 +102,7 @@ static IrNode *earlier_value(Weaver *w, int member, Field field, IrNode *const *
     const Value *v = fusion_value(w->f, member, field, member);
     if (!v) return ir_load(w->b, field.type, in_memory(w, member, field, at));
     if (w->f->phase_of[v->member] == w->f->phase_of[member])
-        return as_stored(w, ir_use(w->b, *variable_of(w, v)));
+        return as_stored(w, member, ir_use(w->b, *variable_of(w, v)));
     return ir_load(w->b, field.type, tiles_element(&w->tiles, v->slot, at));
 }
 
