@@ -61,10 +61,7 @@ static bool count_threads(Machine *machine, Error *err)
     int64_t threads = CPU_COUNT(&machine->cores);
     int64_t of_a_rank = sysconf(_SC_NPROCESSORS_ONLN) / ranks_find().local_count;
     if (threads > of_a_rank) threads = of_a_rank ? of_a_rank : 1;
-    const char *of_host = setting_text("OMP_NUM_THREADS", "");
-    if (!of_host[strspn(of_host, "0123456789")] &&
-        !setting_integer("OMP_NUM_THREADS", 1, MAX_THREADS, &threads, err))
-        return false;
+    if (!setting_first_integer("OMP_NUM_THREADS", 1, MAX_THREADS, &threads, err)) return false;
     if (!setting_integer("TROIKA_THREADS", 1, MAX_THREADS, &threads, err)) return false;
     machine->limits.units = (int)threads;
     return true;
