@@ -257,6 +257,8 @@ static bool compile(Front *f, Arena *arena, const FrontInput *in, FrontOutput *o
             return false;
     if (!ir_verify(f->builder.module, err)) return ir_blame_maker("the front end", err);
     *out = (FrontOutput){rewrite(f, err), f->builder.module, .warnings = f->source.warnings};
+    LIST_FOR (each, f->lower.functions)
+        out->has_weak_function |= (*each)->decl->is_defined && (*each)->decl->is_weak;
     LIST_FOR (instances, f->constructs)
         LIST_FOR (o, *instances)
             if ((*o)->directive->leaves & LEAF_TARGET)

@@ -26,6 +26,9 @@ typedef struct FrontOutput {
     IrModule *module;      /* what the text carries, or NULL */
     LIST(TroikaRegion) regions; /* as the text describes them, but without module and compare */
     Strings warnings;           /* whole lines, for stderr */
+
+    /* On the device. gcc's link-time optimisation hides which definition of one it has kept. */
+    bool has_weak_function;
 } FrontOutput;
 
 bool front_has_flag(const FrontInput *in, const char *flag);

@@ -73,7 +73,8 @@ void ahead_start(Device *device)
 
 static Expected *expected_as(const char *kind, const char *name, const char *end)
 {
-    const char *line = arena_printf(ahead.arena, "%s %s%s", kind, name, end);
+    char line[strlen(kind) + strlen(name) + strlen(end) + 2];
+    snprintf(line, sizeof line, "%s %s%s", kind, name, end);
     LIST_FOR (expected, ahead.expected)
         if (!strcmp(expected->line, line)) return expected;
     return NULL;

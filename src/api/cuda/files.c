@@ -230,7 +230,8 @@ static const TroikaCudaSymbol *definition_at(const void *address)
     {
         for (int i = 0; i < file->registered->symbol_count; i++) {
             const TroikaCudaSymbol *symbol = &file->registered->symbols[i];
-            if (symbol->address == address && (!found || found->flags & TROIKA_CUDA_WEAK))
+            if (symbol->address == address &&
+                (!found || found->flags & ~symbol->flags & TROIKA_CUDA_WEAK))
                 found = symbol;
         }
     }

@@ -192,13 +192,32 @@ typedef struct Placing {
     LIST(const void *) values;
 } Placing;
 
-/* Several files may define one variable, and then only one of them is asked to place it. */
+/* Several files may define one variable, and one that displaces a weak one may have another size.
+ * A region in a constructor may need it before its file has registered. */
+static const TroikaGlobal *definition_at(const void *address)
+{
+    const TroikaGlobal *found = NULL;
+    TroikaModule *definer = NULL;
+    REGISTERED_FOR(r)
+    {
+        for (int i = 0; i < r->module->global_count; i++) {
+            if (r->module->globals[i].address != address) continue;
+            if (!found || found->flags & ~r->module->globals[i].flags & TROIKA_GLOBAL_WEAK)
+                found = &r->module->globals[i], definer = r->module;
+        }
+    }
+    assert(found);
+    troika_register(definer);
+    return found;
+}
+
 static bool place_global(Placing *p, const Registered *r, int index, Error *err)
 {
     const TroikaGlobal *global = &r->module->globals[index];
     size_t size_bytes = global->size_bytes;
     if (global->flags & TROIKA_GLOBAL_LINK || !size_bytes ||
-        mapping_find(global->address, size_bytes))
+        mapping_find(global->address, size_bytes) ||
+        (global->flags & TROIKA_GLOBAL_WEAK && definition_at(global->address) != global))
         return true;
     const void *value = r->first_values[index];
     if (!value) value = arena_alloc(p->scratch, size_bytes);
@@ -240,18 +259,18 @@ static bool redirect_pointers(Arena *scratch, const TroikaGlobal *global, const 
     return true;
 }
 
-static bool is_new(const Registered *r)
+/* Placing one file's may register another. */
+static bool place_new_globals(Placing *p, Error *err)
 {
-    return r->first_values && !r->is_placed[mapping_environment()];
-}
-
-static bool place_new_globals(Placing *p, bool are_weak, Error *err)
-{
-    REGISTERED_FOR(r)
-    {
-        for (int i = 0; is_new(r) && i < r->module->global_count; i++) {
-            bool is_weak = r->module->globals[i].flags & TROIKA_GLOBAL_WEAK;
-            if (is_weak == are_weak && !place_global(p, r, i, err)) return false;
+    int environment = mapping_environment();
+    while (lacks_globals[environment]) {
+        lacks_globals[environment] = false;
+        REGISTERED_FOR(r)
+        {
+            if (!r->first_values || r->is_placed[environment]) continue;
+            r->is_placed[environment] = true;
+            for (int i = 0; i < r->module->global_count; i++)
+                if (!place_global(p, r, i, err)) return false;
         }
     }
     return true;
@@ -272,7 +291,6 @@ static bool meets_requirements(const Device *device, Error *err)
     return true;
 }
 
-/* A weak definition comes last, since the one that displaces it may have another size. */
 bool modules_place_globals(Queue *home, Error *err)
 {
     if (!lacks_globals[mapping_environment()]) return true;
@@ -280,36 +298,21 @@ bool modules_place_globals(Queue *home, Error *err)
     home_queue = home;
     linker_watch_for_exit();
     Placing p = {arena_new()};
-    bool ok = place_new_globals(&p, false, err) && place_new_globals(&p, true, err);
+    bool ok = place_new_globals(&p, err);
     for (int i = 0; ok && i < p.globals.count; i++)
         ok = redirect_pointers(p.scratch, p.globals.at[i], p.values.at[i], err);
     arena_free(p.scratch);
-    REGISTERED_FOR(r) r->is_placed[mapping_environment()] |= is_new(r);
-    lacks_globals[mapping_environment()] = false;
     return ok;
 }
 
 /* ---- Linking ---- */
 
-/* A copy, since the file that it is found in may be unloaded before the others that define it. A
- * region in a constructor may need a file whose own constructors are still to run. */
+/* A copy, since the file that it is found in may be unloaded before the others that define it. */
 static const TroikaGlobal *global_at(Arena *arena, const void *address)
 {
-    const TroikaGlobal *found = NULL;
-    TroikaModule *definer = NULL;
-    REGISTERED_FOR(r)
-    {
-        for (int i = 0; i < r->module->global_count; i++) {
-            if (r->module->globals[i].address != address) continue;
-            if (!found || found->flags & TROIKA_GLOBAL_WEAK)
-                found = &r->module->globals[i], definer = r->module;
-        }
-    }
-    assert(found);
-    troika_register(definer);
-    TroikaGlobal *copy = arena_copy(arena, found, sizeof *found);
-    copy->name = linker_lasting_text(found->name);
-    copy->layout = linker_lasting_text(found->layout);
+    TroikaGlobal *copy = arena_copy(arena, definition_at(address), sizeof *copy);
+    copy->name = linker_lasting_text(copy->name);
+    copy->layout = linker_lasting_text(copy->layout);
     return copy;
 }
 

@@ -89,9 +89,7 @@ const char *cuda_define_bindings(const CudaFile *file, Text *code)
         const char *name = ast_link_name(l->unit, decl),
                    *representative = arena_printf(l->arena, REPRESENTATIVE "%s", name);
         if (decl->is_defined) define_representative(decl, representative, code);
-        symbols_add(&table, (*each)->ir->name, representative,
-                    decl->is_defined ? TROIKA_SYMBOL_DEFINED : 0,
-                    decl->is_defined && decl->is_weak);
+        symbols_add_function(&table, *each, representative);
         note_for_archives(&assembly, name, decl->is_defined);
     }
 
@@ -104,7 +102,7 @@ const char *cuda_define_bindings(const CudaFile *file, Text *code)
     }
     Strings imported = linkage_imported_variables(l, defined);
     LIST_FOR (name, imported) {
-        symbols_add(&table, *name, *name, 0, false);
+        symbols_add_variable(&table, *name);
         note_for_archives(&assembly, *name, false);
     }
     cuda_put_assembly(code, &assembly);

@@ -152,13 +152,21 @@ static void note_body(Reader *r, Span keyword)
                           declaration_has(r, keyword, "constexpr");
 }
 
+static bool is_weak(const Reader *r, Span keyword)
+{
+    for (Span t = r->statement.count ? r->statement.at[0] : keyword; t.begin < r->body.begin;
+         t = token_next(t.end))
+        if (span_is(t, "weak") || span_is(t, "__weak__")) return true;
+    return false;
+}
+
 /* What is left of a device function must not displace a host function of the same name. */
 static bool needs_inline(const Reader *r, Span keyword)
 {
     return r->body.begin && !r->body_is_kernel && !r->body_is_for_host &&
            !span_is(last_token(r), "*") && !span_is(last_token(r), "&") &&
            !declaration_has(r, keyword, "inline") && !declaration_has(r, keyword, "__inline__") &&
-           !declaration_has(r, keyword, "__inline");
+           !declaration_has(r, keyword, "__inline") && !is_weak(r, keyword);
 }
 
 static void note_declaration(Reader *r, Span keyword)

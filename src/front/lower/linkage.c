@@ -9,27 +9,42 @@ static void put_quoted(Text *text, const char *string)
     text_quote(text, string, strlen(string));
 }
 
-static const char *declare(SymbolTable *table, const char *attribute, const char *host_symbol)
+/* A weak reference asks the linker for nothing that the host's own code does not. An alias keeps
+ * to this file's definition when another has displaced it. Returns the address. */
+static const char *declare(SymbolTable *table, const char *attribute, const char *host_symbol,
+                           bool is_function)
 {
     Text *text = &table->declarations;
     const char *name = arena_printf(text->arena, "%s_%s%d", table->name, attribute, table->count);
-    text_printf(text, "static void %s(void)__attribute__((%s(", name, attribute);
+    text_printf(text, "static char %s%s __attribute__((%s(", name, is_function ? "(void)" : "",
+                attribute);
     put_quoted(text, host_symbol);
     text_printf(text, ")));\n");
-    return name;
+    return arena_printf(text->arena, "(const void*)&%s", name);
 }
 
-/* A weak reference asks the linker for nothing that the host's own code does not. An alias keeps
- * to this file's definition when another has displaced it. */
-void symbols_add(SymbolTable *table, const char *symbol, const char *host_symbol, unsigned flags,
-                 bool is_weak)
+static void add_row(SymbolTable *table, const char *symbol, const char *address,
+                    const char *weak_definition, unsigned flags)
 {
-    const char *address = declare(table, "weakref", host_symbol);
-    const char *own = is_weak ? declare(table, "alias", host_symbol) : "0";
     text_printf(&table->rows, "{");
     put_quoted(&table->rows, symbol);
-    text_printf(&table->rows, ",(const void*)%s,(const void*)%s,%u},\n", address, own, flags);
+    text_printf(&table->rows, ",%s,%s,%u},\n", address, weak_definition, flags);
     table->count++;
+}
+
+void symbols_add_function(SymbolTable *table, const Function *function, const char *host_symbol)
+{
+    const Decl *decl = function->decl;
+    add_row(table, function->ir->name, declare(table, "weakref", host_symbol, true),
+            decl->is_defined && decl->is_weak ? declare(table, "alias", host_symbol, true) : "0",
+            decl->is_defined     ? TROIKA_SYMBOL_DEFINED
+            : function->ir->body ? TROIKA_SYMBOL_LIBRARY
+                                 : 0);
+}
+
+void symbols_add_variable(SymbolTable *table, const char *symbol)
+{
+    add_row(table, symbol, declare(table, "weakref", symbol, false), "0", 0);
 }
 
 const char *symbols_define(SymbolTable *table, Text *host_code)

@@ -11,9 +11,10 @@ typedef struct SymbolTable {
     int count;
 } SymbolTable;
 
-/* Adds the IR's `symbol`, which stands or falls with the host's `host_symbol`. */
-void symbols_add(SymbolTable *table, const char *symbol, const char *host_symbol, unsigned flags,
-                 bool is_weak);
+/* The first binds a function of the IR as the host binds `host_symbol`, and the second a variable
+ * that another file defines. */
+void symbols_add_function(SymbolTable *table, const Function *function, const char *host_symbol);
+void symbols_add_variable(SymbolTable *table, const char *symbol);
 
 /* Defines the table, and returns it and its length as two arguments of a call. */
 const char *symbols_define(SymbolTable *table, Text *host_code);

@@ -91,17 +91,11 @@ static const char *describe_symbols(Host *h, Strings defined_variables, Text *co
 {
     Lower *l = h->lower;
     SymbolTable table = {"__troika_bindings", {.arena = h->arena}, {.arena = h->arena}};
-    LIST_FOR (each, l->functions) {
-        const Decl *decl = (*each)->decl;
-        if (!linkage_decides(*each)) continue;
-        unsigned flags = decl->is_defined    ? TROIKA_SYMBOL_DEFINED
-                         : (*each)->ir->body ? TROIKA_SYMBOL_LIBRARY
-                                             : 0;
-        symbols_add(&table, (*each)->ir->name, ast_link_name(l->unit, decl), flags,
-                    decl->is_defined && decl->is_weak);
-    }
+    LIST_FOR (each, l->functions)
+        if (linkage_decides(*each))
+            symbols_add_function(&table, *each, ast_link_name(l->unit, (*each)->decl));
     Strings imported = linkage_imported_variables(l, defined_variables);
-    LIST_FOR (name, imported) symbols_add(&table, *name, *name, 0, false);
+    LIST_FOR (name, imported) symbols_add_variable(&table, *name);
     return symbols_define(&table, code);
 }
 
