@@ -223,6 +223,7 @@ class Varied(Kernel):
         elif len(loops) == 2 and self.chance(0.3):
             test = self.pick(["x = 0; x <= y", "x = y; x < m", "x = 1; x < 23 - y"])
             text = f"for (int y = 0; y < rows; y++)\nfor (int {test}; x++)"
+            nest.clauses = [c for c in nest.clauses if "schedule" not in c]  # OpenMP forbids them
             numbers, loops, scope.values[-2:] = ["y", "x"], [], [("x", "int32_t")]
         if len(numbers) == 2:
             nest.clauses.append("collapse(2)")
