@@ -4,8 +4,8 @@
 #include "base/arena.h"
 #include "base/host.h"
 #include "base/instructions.h"
+#include "base/objects.h"
 
-#include <link.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -55,24 +55,6 @@ __attribute__((constructor)) static void count_objects(void)
     dl_iterate_phdr(count_object, NULL);
 }
 
-static uintptr_t dynamic_entry(const struct dl_phdr_info *object, ElfW(Sxword) tag)
-{
-    for (const ElfW(Phdr) *p = object->dlpi_phdr; p < object->dlpi_phdr + object->dlpi_phnum; p++) {
-        if (p->p_type != PT_DYNAMIC) continue;
-        for (const ElfW(Dyn) *d = (const ElfW(Dyn) *)(object->dlpi_addr + p->p_vaddr); d->d_tag;
-             d++)
-            if (d->d_tag == tag) return d->d_un.d_val;
-    }
-    return 0;
-}
-
-/* The loader relocates these addresses only where the section is writable. */
-static const void *dynamic_table(const struct dl_phdr_info *object, ElfW(Sxword) tag)
-{
-    uintptr_t address = dynamic_entry(object, tag);
-    return (const void *)(address < object->dlpi_addr ? address + object->dlpi_addr : address);
-}
-
 static const char *among(const char *name, const char *const *names)
 {
     while (*names && strcmp(name, *names) != 0) names++;
@@ -83,10 +65,10 @@ static const char *among(const char *name, const char *const *names)
 static const char *import_in(const struct dl_phdr_info *object, ElfW(Sxword) table,
                              ElfW(Sxword) size, const char *const *wanted)
 {
-    const ElfW(Rela) *relocations = dynamic_table(object, table);
-    const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
-    const char *names = dynamic_table(object, DT_STRTAB);
-    size_t count = dynamic_entry(object, size) / sizeof *relocations;
+    const ElfW(Rela) *relocations = object_table(object, table);
+    const ElfW(Sym) *symbols = object_table(object, DT_SYMTAB);
+    const char *names = object_table(object, DT_STRTAB);
+    size_t count = object_entry(object, size) / sizeof *relocations;
     for (size_t r = 0; r < count; r++) {
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM((uint64_t)relocations[r].r_info)];
         if (!symbol->st_name || symbol->st_shndx != SHN_UNDEF) continue;

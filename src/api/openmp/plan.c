@@ -1,7 +1,9 @@
 /* Picks the device and the form of a region, links it, and pairs its items with its parameters. */
 #include "api/openmp/plan.h"
 
+#include "api/linker.h"
 #include "opt/edit.h"
+#include "runtime/across/outline.h"
 #include "runtime/core_region.h"
 #include "runtime/options.h"
 
@@ -22,7 +24,7 @@ static Queue *choose_queue(const TroikaRegion *region, Queue *home, Error *err)
 
 static bool link_kernel(Plan *plan, const TroikaRegion *region, Error *err)
 {
-    Arena *arena = modules_arena();
+    Arena *arena = plan->arena;
     const TroikaModule *module = region->construct.module;
     IrModule *linked = modules_link(arena, module, region->kernel, &plan->globals, err);
     if (linked && region->exact_kernel && survey_kernel(arena, linked).observes_geometry)
@@ -40,7 +42,7 @@ static bool link_kernel(Plan *plan, const TroikaRegion *region, Error *err)
 
 static void describe_params(Plan *plan, const TroikaItem *items)
 {
-    Arena *arena = modules_arena();
+    Arena *arena = plan->arena;
     Kernel *k = &plan->kernel;
     k->param_count = plan->item_params + plan->globals.count;
     Parameter *params = NEW_ARRAY(arena, Parameter, k->param_count + 1);
@@ -59,7 +61,7 @@ static void describe_params(Plan *plan, const TroikaItem *items)
 
 static void open_core(Plan *plan, const TroikaRegion *region)
 {
-    Arena *arena = modules_arena();
+    Arena *arena = plan->arena;
     Globals globals;
     Error ignored;
     IrModule *twin = region->kernel ? modules_link(arena, region->construct.module, region->kernel,
@@ -113,11 +115,24 @@ static bool choose_runner(Plan *plan, const TroikaRegion *region, Error *err)
     return why && error_note(err, "%s", why);
 }
 
-Plan *plan_new(const TroikaRegion *region, Queue *home, Error *err)
+/* The check may still hold results of the region, in memory that outlives its library. */
+static void forget_plan(void *context)
 {
-    Arena *arena = modules_arena();
+    TroikaRegion *region = context;
+    Plan *plan = region->state;
+    region->state = NULL;
+    trials_close(&plan->checker.trials);
+    outlines_free(plan->unmapped.outlines);
+    kernel_close(&plan->kernel);
+    if (!plan->producer.waiting) arena_free(plan->arena);
+}
+
+Plan *plan_new(TroikaRegion *region, Queue *home, Error *err)
+{
+    Arena *arena = arena_new();
     const TroikaConstruct *construct = &region->construct;
     Plan *plan = NEW(arena, Plan);
+    plan->arena = arena;
     plan->items = NEW_ARRAY(arena, int, construct->item_count + 1);
     plan->access = NEW_ARRAY(arena, Access, construct->item_count + 1);
     for (int i = 0; i < construct->item_count; i++)
@@ -125,7 +140,7 @@ Plan *plan_new(const TroikaRegion *region, Queue *home, Error *err)
 
     Kernel *k = &plan->kernel;
     k->place = construct_place(construct);
-    k->place.file = arena_strdup(arena, construct->file);
+    k->place.file = linker_lasting_text(construct->file);
     k->queue = choose_queue(region, home, err);
     if (!k->queue || !choose_runner(plan, region, err)) return NULL;
     k->site = events_site(k->place, region->hardware ? region->hardware : region->function,
@@ -148,5 +163,6 @@ Plan *plan_new(const TroikaRegion *region, Queue *home, Error *err)
                      k->queue->device->ops->name, region->hardware);
         plan->is_checked = false;
     }
+    modules_at_unload(construct->module, forget_plan, region);
     return plan;
 }

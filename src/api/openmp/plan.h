@@ -12,6 +12,7 @@ typedef enum Runner {
 } Runner;
 
 typedef struct Plan {
+    Arena *arena;
     Runner runner;
     Kernel kernel;
     Kernel unmapped; /* only for its outlines, which assume nothing of the pointers */
@@ -26,7 +27,7 @@ typedef struct Plan {
     Producer producer;
 } Plan;
 
-/* Lives as long as the process. NULL on failure. */
-Plan *plan_new(const TroikaRegion *region, Queue *home, Error *err);
+/* Lives until the region's library is unloaded. NULL on failure. */
+Plan *plan_new(TroikaRegion *region, Queue *home, Error *err);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/float_mode.h"
+#include "base/imports.h"
 #include "base/process.h"
 #include "base/settings.h"
 #include "device/cpu/machine.h"
@@ -214,6 +215,7 @@ static bool load(void *context, const char *path, Error *err)
 {
     Program *program = ((Build *)context)->program;
     program->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (program->library) imports_protect(program->library);
     void (**trap_hook)(const char *) =
         program->library ? dlsym(program->library, "troika_trap") : NULL;
     if (!trap_hook)
