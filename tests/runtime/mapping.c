@@ -55,6 +55,12 @@ static void pointers_outside_a_section(void)
 #pragma omp target
     a[20] = end[-1];
     EXPECT(a[20] == 29);
+
+    /* What merely follows a scalar is not mapped, so a pointer to it keeps its value. */
+    uintptr_t seen = 0, *next = &seen + 1;
+#pragma omp target map(from : seen)
+    seen = (uintptr_t)next;
+    EXPECT(seen == (uintptr_t)next);
 }
 
 static void rows(void)

@@ -54,7 +54,9 @@ Mapping *mapping_of_pointer(const void *host)
     if (!address) return NULL;
     Mapping *next = (Mapping *)spans_from(environments[selected], address);
     if (next && (next->span.start <= address || next->base <= address)) return next;
-    return (Mapping *)spans_holding(environments[selected], address - 1);
+    Mapping *before = (Mapping *)spans_holding(environments[selected], address - 1);
+    const char *layout = before && before->buffer ? before->buffer->label.layout : NULL;
+    return !layout || *layout == '[' || *layout == '{' ? before : NULL;
 }
 
 Mapping *mapping_new(Span host, Buffer *buffer, DevPtr address, Error *err)

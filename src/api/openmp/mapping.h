@@ -43,7 +43,7 @@ static inline uint8_t *mapping_host(const Mapping *mapping)
 Mapping *mapping_find(const void *host, size_t size_bytes);
 
 /* The mapping that a pointer goes with: it may also point at the start of an array of which a later
- * part is mapped, or just past an end. */
+ * part is mapped, or just past the end of anything but a scalar. */
 Mapping *mapping_of_pointer(const void *host);
 
 /* Visits the mappings of all environments, starting from NULL. */

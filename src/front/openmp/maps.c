@@ -34,7 +34,7 @@ void maps_push(const Reader *r, Item item, unsigned flags)
     if (item.base == r->covered_base && !(flags & ~r->covered_flags)) return;
     item.fixed.flags |= item.is_const ? flags & ~(unsigned)TROIKA_FROM : flags;
     item.loops = r->loops;
-    if (r->iterators.count && !r->formal) {
+    if (r->iterators.count) {
         item.fixed.flags |= TROIKA_MEMBER;
         add_lookup(r, item);
     }
