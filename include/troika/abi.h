@@ -28,7 +28,8 @@ enum {
 enum {
     TROIKA_GLOBAL_LINK = 1,     /* on the device only while a map clause puts it there */
     TROIKA_GLOBAL_CONSTANT = 2, /* the host never changes it */
-    TROIKA_GLOBAL_WEAK = 4      /* another file's definition may have displaced it */
+    TROIKA_GLOBAL_WEAK = 4,     /* another file's definition may have displaced it */
+    TROIKA_GLOBAL_STATIC = 8 /* of a function: the host's code has a copy of its own, elsewhere */
 };
 
 /* A `declare target` variable that this file defines. The device's copy starts with the value that
