@@ -57,10 +57,10 @@ static void pointers_outside_a_section(void)
     EXPECT(a[20] == 29);
 
     /* What merely follows a scalar is not mapped, so a pointer to it keeps its value. */
-    uintptr_t seen = 0, *next = &seen + 1;
+    void *seen = NULL, **next = &seen + 1;
 #pragma omp target map(from : seen)
-    seen = (uintptr_t)next;
-    EXPECT(seen == (uintptr_t)next);
+    seen = next;
+    EXPECT(seen == next);
 }
 
 static void rows(void)
