@@ -42,7 +42,7 @@ static const char help[] =
     "Compiles and links as the host compiler does, and takes the same options. OpenMP is always\n"
     "on, and the device for target regions is chosen when the program runs. Verilog and VHDL\n"
     "files (.v, .sv, .vhd) are embedded, for regions that name them. With a CUDA file (.cu), it\n"
-    "takes nvcc's options too.\n\n"
+    "takes nvcc's options too. OpenACC and Fortran run on the host, with a warning.\n\n"
     "TROIKA_CC and TROIKA_CXX name the host compilers; the defaults are cc and c++.\n"
     "So does --host-compiler PROGRAM, before all other options.\n";
 
@@ -261,7 +261,7 @@ static bool has_input(const Driver *d)
 
 static bool only_preprocesses(const Driver *d)
 {
-    return HAS_ANY(d, "-E", "-M", "-MM", "-###");
+    return HAS_ANY(d, "-E", "-M", "-MM", "-###", "--version");
 }
 
 static bool links(const Driver *d)

@@ -244,6 +244,7 @@ class Nvcc(Case):
             *"--std c++14 -O 2 -G -dlto --default-stream per-thread --define-macro A=1".split(),
             *"-t0 --threads 2 -m 64 --Werror cross-execution-space-call,reorder".split(),
         )
+        self.assertRegex(self.call(NVCC, "-V", "a.cu"), r"\ntroika \d")
         self.compiles("__clang__", "-ccbin", "clang++-19")
         self.write("old.cu", "[[deprecated]] int f();\nint g() { return f(); }\n")
         for option in ("-Werror=all-warnings", "--Werror=deprecated-declarations", "-Werror"):
