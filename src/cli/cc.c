@@ -184,7 +184,7 @@ static bool compile_kernels(Driver *d, const Argument *source, FrontInput *in, E
     const char *repeated;
     Dependencies of_host = dependencies_read(d->arena, d->args, source->word);
     device.text = preprocess(d, source, device_pass_flag(d), &repeated, err);
-    return device.text && dependencies_add(of_host, err) &&
+    return device.text && dependencies_add(d->arena, of_host, err) &&
            (in->text = cuda_compile(d->arena, &device, in->text, err));
 }
 
@@ -363,7 +363,7 @@ static bool list_device_headers(Driver *d, Error *err)
     PROCESS_ADD(d->arena, &host, device_pass_flag(d));
     if (!run_host(d, &host, err)) return false;
     d->status = host.status;
-    return d->status || dependencies_add(of_host, err);
+    return d->status || dependencies_add(d->arena, of_host, err);
 }
 
 static bool compile(Driver *d, Error *err)

@@ -58,9 +58,25 @@ Dependencies dependencies_read(Arena *arena, Arguments args, const char *source)
     return (Dependencies){path, file_read(arena, path, NULL, &unreadable)};
 }
 
-bool dependencies_add(Dependencies earlier, Error *err)
+/* The newline that ends the first rule, or the end of the text. */
+static const char *end_of_rule(const char *rules)
 {
-    return !earlier.rules || file_append(earlier.path, earlier.rules, err);
+    const char *end = strchrnul(rules, '\n');
+    while (*end && end > rules && end[-1] == '\\') end = strchrnul(end + 1, '\n');
+    return end;
+}
+
+/* The two first rules become one, since CMake's Makefiles read no other. */
+bool dependencies_add(Arena *arena, Dependencies earlier, Error *err)
+{
+    const char *colon = earlier.rules ? strstr(earlier.rules, ": ") : NULL;
+    if (!colon) return true;
+    const char *later = file_read(arena, earlier.path, NULL, err);
+    if (!later) return false;
+    const char *end = end_of_rule(later);
+    const char *both = arena_printf(arena, "%.*s \\\n%s%s", (int)(end - later), later, colon + 1,
+                                    *end ? end + 1 : "");
+    return file_write(earlier.path, both, strlen(both), err);
 }
 
 static const char *quoted_for_make(Arena *arena, const char *path)

@@ -17,7 +17,7 @@ typedef struct Dependencies {
 } Dependencies;
 
 Dependencies dependencies_read(Arena *arena, Arguments args, const char *source);
-bool dependencies_add(Dependencies earlier, Error *err);
+bool dependencies_add(Arena *arena, Dependencies earlier, Error *err);
 
 /* For an input that is compiled alone, and that no preprocessor reads. */
 bool dependencies_write(Arena *arena, Arguments args, const char *source, Strings paths,

@@ -180,7 +180,7 @@ class Driver(Case):
         macros = [f"-D{letter}=1" for letter in string.ascii_uppercase]
         self.call(CXX, *macros, "-c", "scale.c")
         macros.remove("-DT=1")  # which NVIDIA's headers cannot bear either
-        self.write("a.cu", "#include <cuComplex.h>\n")
+        self.write("a.cu", "#include <cuda_fp16.h>\n#include <cuComplex.h>\n")
         self.call(CXX, *macros, "-c", "a.cu")
 
     def test_leaves_no_scratch_files(self) -> None:
@@ -288,6 +288,7 @@ class Nvcc(Case):
         for options in ("-MMD -MP -c", "-MD -MF a.d -c", "-MM -o a.d", "-M -MF a.d"):
             self.call(NVCC, *options.split(), "a.cu")
             self.write("a.o", "")
+            self.assertEqual(self.read("a.d").count("a.o:"), 1)  # CMake reads only one rule
             self.assertNotIn("stale", self.call("make", "a.o"))
             for header in ("host.h", "device.h"):
                 self.assertIn("stale", self.call("make", "-W", header, "a.o"), options)
