@@ -82,7 +82,8 @@ static void describe_statics(Host *h, GlobalTable *table, Text *code)
 {
     LIST_FOR (each, h->lower->statics) {
         describe_global(h, table, each->symbol, each->decl,
-                        lower_define_static(h->lower, each, code), 0);
+                        lower_define_static(h->lower, each, code),
+                        each->decl->is_static ? TROIKA_GLOBAL_STATIC : 0);
     }
 }
 
