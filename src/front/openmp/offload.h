@@ -81,6 +81,11 @@ void maps_add_clauses(Lower *l, Offload *o);
 /* Adds all other items of a region, and marks its parameters. */
 void capture_variables(Lower *l, Offload *o);
 
+/* ---- twin_calls.c ---- */
+
+/* Whether a function that the region calls can be device code only as a part of its kernel. */
+bool twin_calls_inline(Lower *l, const Offload *region, Decl *function);
+
 /* ---- region.c ---- */
 
 /* Fills in everything after the first four fields, or fails as the lowering does. */
