@@ -24,6 +24,7 @@ typedef struct Argument {
     const char *word;
     const char *next;     /* the following word, if it is this option's value */
     const char *language; /* of an input: what -x last said, or NULL */
+    bool shuns_lto;       /* of a source that link-time optimisation would get wrong */
 } Argument;
 
 typedef LIST(Argument) Arguments;

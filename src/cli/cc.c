@@ -210,6 +210,9 @@ static bool rewrite_source(Driver *d, Argument *source, Error *err)
     fputs(messages, stderr);
     LIST_FOR (warning, out.warnings) fprintf(stderr, "%s\n", *warning);
     d->rewrote = true;
+
+    /* The tables of kernels name them in assembly, which link-time optimisation does not read. */
+    source->shuns_lto = source->kind == ARG_CUDA || out.has_weak_function;
     d->host_is_clang = in.host_is_clang;
     return ok && replace_input(d, source, out.host_text, source->kind != ARG_C, err);
 }
@@ -307,14 +310,6 @@ static const Argument *cuda_source(const Driver *d)
     return NULL;
 }
 
-static void add_flags_for_cuda(const Driver *d, Process *host)
-{
-    if (cuda_source(d) && only_preprocesses(d)) add_cuda_names(d, host);
-
-    /* The tables of kernels name them in assembly, which link-time optimisation does not read. */
-    if (cuda_source(d) && !links(d)) PROCESS_ADD(d->arena, host, "-fno-lto");
-}
-
 /* In a command that links, -fno-lto would also keep the linker from reading the other objects. */
 static bool compile_apart(Driver *d, Argument *source, Error *err)
 {
@@ -325,6 +320,7 @@ static bool compile_apart(Driver *d, Argument *source, Error *err)
     LIST_FOR (arg, d->args)
         if (arg->kind == ARG_FLAG) PROCESS_ADD(d->arena, &host, arg->word, arg->next);
     add_flags_for_rewritten_text(d, &host);
+    if (source->language) PROCESS_ADD(d->arena, &host, "-x", source->language);
     PROCESS_ADD(d->arena, &host, "-fno-lto", "-c", source->word, "-o", object);
     *source = (Argument){ARG_OTHER_INPUT, object};
     return run_host(d, &host, err) && !(d->status = host.status);
@@ -350,7 +346,9 @@ static Process final_command(const Driver *d)
         PROCESS_ADD(d->arena, &host, arg->word, arg->next);
     }
     if (d->rewrote) add_flags_for_rewritten_text(d, &host);
-    add_flags_for_cuda(d, &host);
+    if (cuda_source(d) && only_preprocesses(d)) add_cuda_names(d, &host);
+    LIST_FOR (arg, d->args)
+        if (arg->shuns_lto && !links(d)) PROCESS_ADD(d->arena, &host, "-fno-lto");
     if (links(d)) add_libraries(d, &host);
     return host;
 }
@@ -373,8 +371,7 @@ static bool compile(Driver *d, Error *err)
         return error_set(err, "a program with device code loads its kernels when it runs, so it "
                               "cannot be static; leave out -static");
     LIST_FOR (arg, d->args)
-        if (arg->kind == ARG_CUDA && links(d) && last_value(d, "-flto") &&
-            !compile_apart(d, arg, err))
+        if (arg->shuns_lto && links(d) && last_value(d, "-flto") && !compile_apart(d, arg, err))
             return false;
     Process host = final_command(d);
     if (!run_host(d, &host, err)) return false;
