@@ -70,7 +70,7 @@ static void compare(const char *what, double complex z, double complex w, double
                                 EDGE,                                                             \
                                 -EDGE,                                                            \
                                 1e-10,                                                            \
-                                1e15,                                                             \
+                                1e13,                                                             \
                                 LIMIT##_MAX,                                                      \
                                 -LIMIT##_MAX / 4,                                                 \
                                 LIMIT##_MIN,                                                      \

@@ -184,7 +184,8 @@ const char *const library_complex_functions[] = {
         if (large > (REAL)0x1p40) {
             REAL half = @hypot(x / 2, y / 2);
             size = large > MOST ? 0 : x / 4 / half / half;
-            angle = y == y && half == half ? @copysign((REAL)1.57079632679489661923L, y) : @nan("");
+            angle = large > MOST && y == y ? 0 : @fabs(y) / 4 / half / half;
+            angle = @copysign((REAL)1.57079632679489661923L - angle, y);
         } else {
             REAL square = (1 - x) * (1 - x) + y * y;
             size = x == 0 ? 0 : square < 4 * LEAST ? (@log(2) - @log(@fabs(y))) / 2 : @log1p(4 * x / square) / 4;
