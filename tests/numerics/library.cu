@@ -23,6 +23,10 @@ __global__ void special(const float *ones, int *failed_line)
     HOLDS((short)large == SHRT_MAX && (unsigned char)large == 255 && (signed char)-large == -128);
     HOLDS((unsigned short)__float2bfloat16(1e9f * one) == 65535 && (int)large == 40000);
     HOLDS(!signbit((float)__hmax(zero, -zero)) && signbit((float)__hmin(-zero, zero)));
+    HOLDS((float)__hmax(__ushort_as_half(0x7c01 * one), large) == 40000);
+
+    __nv_bfloat16 factor = 1.0625f * one, tiny = 1e-30f; /* the square lies between two numbers */
+    HOLDS((float)__hfma(factor, factor, tiny) > (float)__hfma(factor, factor, -tiny));
 }
 
 int main()

@@ -49,7 +49,15 @@ TROIKA_BOTH float __troika_from_half(unsigned short bits)
     unsigned size = bits & 0x7fff;
     unsigned word = size < 0x400 ? __troika_word((int)size * 5.9604644775390625e-8f)
                                  : (size << 13) + (size < 0x7c00 ? 112u << 23 : 224u << 23);
-    return __troika_float(TROIKA_OR_INSTRUCTION("from_half", bits, word | (unsigned)(bits & 0x8000) << 16));
+    return __troika_float(TROIKA_OR_INSTRUCTION("from_half", bits, size > 0x7c00 ? 0x7fffffff : word | (unsigned)(bits & 0x8000) << 16));
+}
+
+/* The product is exact. A bfloat16 can be too small to change it in a double, and yet break its tie. */
+TROIKA_BOTH double __troika_narrow_fma(double a, double b, double c, bool is_bfloat16)
+{
+    double product = a * b, sum = product + c;
+    if (!is_bfloat16 || sum != product || c == 0) return sum;
+    return product * ((c > 0) == (product > 0) ? 1 + 1e-12 : 1 - 1e-12);
 }
 
 /* Unlike a float, such a number saturates in integers of 8 and 16 bits too. */
@@ -140,7 +148,7 @@ template <class Integer> TROIKA_BOTH Integer __troika_to_small_integer(float x)
     TROIKA_BOTH T operator-(const T &a) { return __hneg(a); } \
     TROIKA_BOTH T2 operator-(const T2 &a) { return __hneg2(a); } \
     TROIKA_BOTH T2 __h2div(T2 a, T2 b) { return a / b; } \
-    TROIKA_BOTH T __troika_fma(T a, T b, T c) { return (double)a * (double)b + (double)c; } \
+    TROIKA_BOTH T __troika_fma(T a, T b, T c) { return __troika_narrow_fma(a, b, c, ones == 0x3f803f80); } \
     TROIKA_BOTH T2 __troika_fma(T2 a, T2 b, T2 c) { return T2(__troika_fma(a.x, b.x, c.x), __troika_fma(a.y, b.y, c.y)); } \
     TROIKA_BOTH T __hfma(T a, T b, T c) { return __troika_fused(a.__x, b.__x, c.__x, __troika_fma(a, b, c)); } \
     TROIKA_BOTH T2 __hfma2(T2 a, T2 b, T2 c) { return __troika_fused(__troika_bits(a), __troika_bits(b), __troika_bits(c), __troika_fma(a, b, c)); } \
