@@ -1,12 +1,17 @@
 # Arithmetic at the ends of its ranges.
 add_program_test(numerics/integers SOURCES integers.cu DEVICES interp cpu cuda opencl)
 add_program_test(numerics/rounded SOURCES rounded.cu FLAGS -use_fast_math)
-add_program_test(numerics/zero-size SOURCES zero_divisor.c DEVICES interp cpu ARGS size STATUS 1
-                 SAYS "zero_divisor.c:12:...integer division by zero")
-add_program_test(numerics/zero-data BUILT_BY numerics/zero-size DEVICES interp cpu ARGS data STATUS 1
-                 SAYS "zero_divisor.c:15:...integer division by zero")
 add_program_test(numerics/library SOURCES library.cu)
 add_program_test(numerics/narrowing SOURCES narrowing.c DEVICES cpu)
 
 # The check would hold quotients to the host's, which overflow where the true ones do not.
 add_program_test(numerics/complex SOURCES complex.c FLAGS -lm ENVIRONMENT TROIKA_CHECK=0)
+
+set(everywhere DEVICES interp cpu cuda opencl)
+add_program_test(numerics/zero-unreached SOURCES zero_divisor.c ${everywhere} ARGS unreached)
+add_program_test(numerics/zero-size BUILT_BY numerics/zero-unreached ${everywhere} ARGS size
+                 STATUS 1 SAYS "zero_divisor.c:25:...integer division by zero")
+add_program_test(numerics/zero-argument BUILT_BY numerics/zero-unreached ${everywhere} ARGS argument
+                 STATUS 1 SAYS "zero_divisor.c:11:...integer division by zero")
+add_program_test(numerics/zero-data BUILT_BY numerics/zero-unreached DEVICES interp cpu ARGS data
+                 STATUS 1 SAYS "zero_divisor.c:30:...integer division by zero")
