@@ -428,6 +428,12 @@ class Running(Case):
         self.assertEqual(self.call("./a.out", OMP_DEFAULT_DEVICE="1"), "host 100\n")
         self.assertEqual(self.call("./a.out", OMP_TARGET_OFFLOAD="mandatory"), "device 100\n")
 
+    def test_openmps_variables_may_have_blanks_and_any_case(self) -> None:
+        self.assertEqual(self.call("./a.out", OMP_TARGET_OFFLOAD=" Disabled\t"), "host 100\n")
+        self.assertEqual(self.call("./a.out", OMP_DEFAULT_DEVICE=" 1 "), "host 100\n")
+        for threads in (" 3 ", "3,2", " 3 , 2"):
+            self.assertIn("3 threads", self.call(TROIKA, "devices", "cpu", OMP_NUM_THREADS=threads))
+
     def test_device_one_is_the_host_only_if_the_program_asked(self) -> None:
         for number, where in [("1", "device"), ("omp_get_initial_device()", "host")]:
             self.write("one.c", SCALE.replace(" map(", f" device({number}) map("))
