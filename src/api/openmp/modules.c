@@ -51,11 +51,17 @@ static void require_version(int abi_version, const char *file)
     session_fail(&err);
 }
 
+/* The host compiler leaves out an inline member that nothing uses. */
+static bool has_storage(const TroikaGlobal *global)
+{
+    return global->address && global->size_bytes;
+}
+
 /* The host may change a global before the device is first used. */
 static const void *first_value(Arena *arena, const TroikaGlobal *global)
 {
     const char *bytes = global->address;
-    if (global->flags & (TROIKA_GLOBAL_LINK | TROIKA_GLOBAL_CONSTANT) || !global->size_bytes)
+    if (global->flags & (TROIKA_GLOBAL_LINK | TROIKA_GLOBAL_CONSTANT) || !has_storage(global))
         return bytes;
     bool is_zero = !*bytes && memcmp(bytes, bytes + 1, global->size_bytes - 1) == 0;
     return is_zero ? NULL : arena_copy(arena, bytes, global->size_bytes);
@@ -215,7 +221,7 @@ static bool place_global(Placing *p, const Registered *r, int index, Error *err)
 {
     const TroikaGlobal *global = &r->module->globals[index];
     size_t size_bytes = global->size_bytes;
-    if (global->flags & TROIKA_GLOBAL_LINK || !size_bytes ||
+    if (global->flags & TROIKA_GLOBAL_LINK || !has_storage(global) ||
         mapping_find(global->address, size_bytes) ||
         (global->flags & TROIKA_GLOBAL_WEAK && definition_at(global->address) != global))
         return true;

@@ -193,19 +193,35 @@ static void define_as_library(Lower *l, void *context)
     lower_end_function(l);
 }
 
+static void define_as_trap(Lower *l, const Function *function, const char *cause)
+{
+    IrNode *trap = ir_statement(l->b, IR_TRAP, NULL, NULL);
+    trap->text =
+        arena_printf(l->arena, "'%s' cannot run on a device: %s", function->decl->name, cause);
+    function->ir->body = ir_as_block(l->b, trap);
+}
+
+/* A function that no file defines keeps no body, unless it has one to fall back on. */
+static void define_fallback(Lower *l, Function *function)
+{
+    const Decl *decl = function->decl;
+    l->b->place = decl->place;
+    if (builtin_is_left_to_linker(l, decl) && lower_attempt(l, define_as_library, function)) return;
+    function->ir->body = NULL;
+    if (decl->is_weak && !l->unit->has_spaces)
+        define_as_trap(l, function, "it is weak, and no file defines it");
+}
+
 void lower_pending_functions(Lower *l)
 {
     while (l->functions_done < l->functions.count) {
         Function *function = l->functions.at[l->functions_done++];
-        if (builtin_is_left_to_linker(l, function->decl) &&
-            !lower_attempt(l, define_as_library, function))
-            function->ir->body = NULL;
-        if (!function->decl->is_defined || lower_attempt(l, define, function)) continue;
-        function->error = arena_strdup(l->arena, l->error.message);
-        IrNode *trap = ir_statement(l->b, IR_TRAP, NULL, NULL);
-        trap->text = arena_printf(l->arena, "'%s' cannot run on a device: %s", function->decl->name,
-                                  error_cause(&l->error));
-        function->ir->body = ir_as_block(l->b, trap);
+        if (!function->decl->is_defined) {
+            define_fallback(l, function);
+        } else if (!lower_attempt(l, define, function)) {
+            function->error = arena_strdup(l->arena, l->error.message);
+            define_as_trap(l, function, error_cause(&l->error));
+        }
     }
 }
 

@@ -9,18 +9,28 @@ static void put_quoted(Text *text, const char *string)
     text_quote(text, string, strlen(string));
 }
 
-/* A weak reference asks the linker for nothing that the host's own code does not. An alias keeps
- * to this file's definition when another has displaced it. Returns the address. */
+static void declare_as(Text *host_code, const char *declarator, const char *attribute,
+                       const char *host_symbol)
+{
+    text_printf(host_code, "static char %s __attribute__((%s(", declarator, attribute);
+    put_quoted(host_code, host_symbol);
+    text_printf(host_code, ")));\n");
+}
+
+void linkage_refer(Text *host_code, const char *declarator, const char *host_symbol)
+{
+    declare_as(host_code, declarator, "weakref", host_symbol);
+}
+
+/* Returns the address. An alias keeps to this file's definition when another has displaced it. */
 static const char *declare(SymbolTable *table, const char *attribute, const char *host_symbol,
                            bool is_function)
 {
-    Text *text = &table->declarations;
-    const char *name = arena_printf(text->arena, "%s_%s%d", table->name, attribute, table->count);
-    text_printf(text, "static char %s%s __attribute__((%s(", name, is_function ? "(void)" : "",
-                attribute);
-    put_quoted(text, host_symbol);
-    text_printf(text, ")));\n");
-    return arena_printf(text->arena, "(const void*)&%s", name);
+    Arena *arena = table->declarations.arena;
+    const char *name = arena_printf(arena, "%s_%s%d", table->name, attribute, table->count);
+    declare_as(&table->declarations, is_function ? arena_printf(arena, "%s(void)", name) : name,
+               attribute, host_symbol);
+    return arena_printf(arena, "(const void*)&%s", name);
 }
 
 static void add_row(SymbolTable *table, const char *symbol, const char *address,

@@ -19,6 +19,10 @@ void symbols_add_variable(SymbolTable *table, const char *symbol);
 /* Defines the table, and returns it and its length as two arguments of a call. */
 const char *symbols_define(SymbolTable *table, Text *host_code);
 
+/* Declares an array of chars, or a function, as a weak reference to one of the host's
+ * symbols. That asks the linker for nothing that the host's own code does not. */
+void linkage_refer(Text *host_code, const char *declarator, const char *host_symbol);
+
 /* Whether the linker chooses among definitions of the function that may differ. */
 bool linkage_decides(const Function *function);
 

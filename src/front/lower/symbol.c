@@ -1,5 +1,5 @@
 /* Names of variables, and the data that outlives a launch: tables, strings and globals. */
-#include "front/lower/lower.h"
+#include "front/lower/linkage.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -89,6 +89,12 @@ static const char *begin_shared_static(Lower *l, const DeviceStatic *variable, c
 const char *lower_define_static(Lower *l, const DeviceStatic *variable, Text *host_code)
 {
     const char *name = arena_printf(l->arena, "__troika_static%d", (int)(variable - l->statics.at));
+    if (variable->decl->is_function) {
+        linkage_refer(host_code, arena_printf(l->arena, "%s_weak(void)", name),
+                      ast_link_name(l->unit, variable->decl));
+        text_printf(host_code, "static const void*%s=(const void*)&%s_weak;\n", name, name);
+        return name;
+    }
     int64_t size_bytes = variable->decl->type->size_bytes;
     const char *extent =
         arena_printf(l->arena, "[%" PRId64 "]__attribute__((aligned(16)))", size_bytes);
@@ -160,9 +166,29 @@ static Value unbound_variable(Lower *l, const Node *name)
                variable->name, variable->name);
 }
 
+/* Code tests a weak function's address to learn whether any file defines it. Only the host's linker
+ * knows, so a global holds the host's address. */
+static Value weak_address(Lower *l, const Decl *function)
+{
+    IrVar *global = map_get(&l->symbols, function);
+    CType *number = ctype_scalar(l->unit, sizeof(void *) == 8 ? IR_U64 : IR_U32);
+    if (!global) {
+        Decl *holder = arena_copy(l->arena, function, sizeof *function);
+        holder->type = number;
+        holder->is_local = true;
+        DeviceStatic added = {lower_symbol_name(l, holder), holder};
+        LIST_PUSH(l->arena, l->statics, added);
+        global = ir_global_new(l->b, added.symbol);
+    }
+    IrNode *address = lower_read_as(l, symbol_value(l, function, number, global), IR_U64);
+    return value_scalar(ctype_scalar(l->unit, IR_PTR), lower_cast(l, ir_type(IR_PTR), address));
+}
+
 Value lower_name(Lower *l, Node *name)
 {
     Value value;
+    if (name->decl->is_function && name->decl->is_weak && !l->unit->has_spaces)
+        return weak_address(l, name->decl);
     if (name->decl->is_function) return (Value){.type = name->type};
     if (clang_isInvalidDeclaration(name->decl->cursor))
         lower_fail(l, name->place,

@@ -84,11 +84,11 @@ static bool lists(Source *source, const Directive *d, ClauseKind kind, const cha
     return false;
 }
 
-static Residence declared_residence(Source *source, Directives declarations, CXCursor cursor)
+static Residence declared_residence(Source *source, CXCursor cursor)
 {
     const char *name = NULL;
     int begin = cursor_begin(cursor), open_ranges = 0;
-    LIST_FOR (each, declarations) {
+    LIST_FOR (each, source->declarations) {
         const Directive *d = *each;
         if (opens_range(d) || d->leaves & LEAF_END_DECLARE_TARGET) {
             if (d->shadow_begin < begin)
@@ -102,20 +102,29 @@ static Residence declared_residence(Source *source, Directives declarations, CXC
     return open_ranges ? ON_DEVICE : ON_HOST;
 }
 
-Residence source_residence(const Source *source, const Decl *decl)
+static Residence noted_residence(const Source *source, const Decl *decl)
 {
     const Residence *residence = map_get(&source->residences, decl);
     return residence ? *residence : ON_HOST;
 }
 
-static void note_residence(Source *source, Directives declarations, CXCursor cursor)
+static void note_residence(Source *source, CXCursor cursor)
 {
-    Residence residence = declared_residence(source, declarations, cursor);
+    Residence residence = declared_residence(source, cursor);
     if (residence == ON_HOST) return;
     Decl *decl = ast_decl(&source->unit, cursor);
-    if (source_residence(source, decl) == ON_HOST) LIST_PUSH(source->arena, source->declared, decl);
+    if (noted_residence(source, decl) == ON_HOST) LIST_PUSH(source->arena, source->declared, decl);
     map_put(source->arena, &source->residences, decl,
             arena_copy(source->arena, &residence, sizeof residence));
+}
+
+/* No walk reaches the instances of a class template, so their members are noted as they are met. */
+Residence source_residence(Source *source, const Decl *decl)
+{
+    if (decl->is_static && !decl->is_const && ast_is_member(decl) && !decl->is_in_system_header &&
+        noted_residence(source, decl) == ON_HOST)
+        note_residence(source, clang_getCanonicalCursor(decl->cursor));
+    return noted_residence(source, decl);
 }
 
 static void note_variant(Source *source, CXCursor function, int previous_end)
@@ -136,13 +145,13 @@ static bool holds_declarations(CXCursor cursor)
            cursor.kind == CXCursor_ClassDecl;
 }
 
-static void walk(Walk *w, Directives declarations, CXCursor parent)
+static void walk(Walk *w, CXCursor parent)
 {
     Source *source = w->source;
     Cursors children = unit_children(&source->unit, parent);
     int previous_end = 0;
     LIST_FOR (child, children) {
-        if (holds_declarations(*child)) walk(w, declarations, *child);
+        if (holds_declarations(*child)) walk(w, *child);
         bool is_function = cursor_is_function(*child);
         if (!is_function && child->kind != CXCursor_VarDecl) continue;
         if (cursor_begin(*child) >= w->library_begin) {
@@ -154,7 +163,7 @@ static void walk(Walk *w, Directives declarations, CXCursor parent)
             owner.kind == CXCursor_ClassTemplatePartialSpecialization)
             continue;
         ast_redeclare(&source->unit, *child);
-        if (declarations.count) note_residence(source, declarations, *child);
+        if (source->declarations.count) note_residence(source, *child);
         if (is_function) note_variant(source, *child, previous_end);
         previous_end = cursor_end(*child);
         if (holds_directive(source, *child)) collect_probes(w, *child);
@@ -163,12 +172,11 @@ static void walk(Walk *w, Directives declarations, CXCursor parent)
 
 void source_find_declarations(Source *source, int library_begin)
 {
-    Directives declarations = {0};
     LIST_FOR (d, source->directives)
         if ((*d)->leaves & (LEAF_DECLARE_TARGET | LEAF_END_DECLARE_TARGET))
-            LIST_PUSH(source->arena, declarations, *d);
+            LIST_PUSH(source->arena, source->declarations, *d);
     Walk w = {source, library_begin};
-    walk(&w, declarations, clang_getTranslationUnitCursor(source->unit.parsed));
+    walk(&w, clang_getTranslationUnitCursor(source->unit.parsed));
 
     bool lacks_some = false;
     LIST_FOR (d, source->directives)

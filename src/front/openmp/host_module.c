@@ -7,6 +7,7 @@
 #include "front/lower/linkage.h"
 #include "ir/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static void describe_items(Host *h, Items items)
@@ -61,7 +62,18 @@ static void describe_global(Host *h, GlobalTable *table, const char *symbol, con
     LIST_PUSH(h->arena, table->symbols, symbol);
 }
 
-static void describe_declared(Host *h, GlobalTable *table)
+/* C++ may have no way to name a member here: it may be private, or of a template's instance. */
+static const char *storage_of(Host *h, const Decl *variable, int number, Text *code)
+{
+    Unit *unit = &h->source->unit;
+    if (!ast_is_member(variable)) return ast_qualified_name(unit, variable);
+    const char *name = arena_printf(h->arena, "__troika_member%d", number);
+    linkage_refer(code, arena_printf(h->arena, "%s[%" PRId64 "]", name, variable->type->size_bytes),
+                  ast_link_name(unit, variable));
+    return name;
+}
+
+static void describe_declared(Host *h, GlobalTable *table, Text *code)
 {
     LIST_FOR (each, h->source->declared) {
         Decl *decl = *each;
@@ -72,7 +84,7 @@ static void describe_declared(Host *h, GlobalTable *table)
                          : decl->is_const ? TROIKA_GLOBAL_CONSTANT
                                           : 0;
         describe_global(h, table, lower_symbol_name(h->lower, decl), decl,
-                        ast_qualified_name(&h->source->unit, decl),
+                        storage_of(h, decl, table->symbols.count, code),
                         flags | (decl->is_weak ? TROIKA_GLOBAL_WEAK : 0));
     }
 }
@@ -105,7 +117,7 @@ static const char *describe_symbols(Host *h, Strings defined_variables, Text *co
 static void describe_module(Host *h, const IrModule *module, Text *code)
 {
     GlobalTable table = {.rows.arena = h->arena};
-    describe_declared(h, &table);
+    describe_declared(h, &table, code);
     describe_statics(h, &table, code);
     bool is_unified = source_requires(h->source, CLAUSE_UNIFIED_MEMORY);
     text_printf(code, "static const TroikaGlobal __troika_globals[]={%s{0}};\n",

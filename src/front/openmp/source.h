@@ -25,10 +25,11 @@ typedef struct Source {
     Unit unit;
 
     /* What declarations.c finds. */
-    Decls declared;  /* by `declare target` */
-    Map residences;  /* the Residence of each of those */
-    Map has_variant; /* functions that follow a `declare variant` */
-    Map functions;   /* the Decl that holds each probe */
+    Directives declarations; /* those that begin or end a `declare target` */
+    Decls declared;          /* by `declare target` */
+    Map residences;          /* the Residence of each of those */
+    Map has_variant;         /* functions that follow a `declare variant` */
+    Map functions;           /* the Decl that holds each probe */
     Cursors library;
     Strings warnings;
 } Source;
@@ -41,7 +42,7 @@ bool source_parse(Source *source, Error *err);
 void source_find_declarations(Source *source, int library_begin);
 
 Directive *source_directive(const Source *source, const Node *probe);
-Residence source_residence(const Source *source, const Decl *decl);
+Residence source_residence(Source *source, const Decl *decl);
 
 /* A `requires` clause of this kind, or NULL. */
 const Clause *source_requires(const Source *source, ClauseKind kind);

@@ -128,6 +128,8 @@ const char *ast_link_name(Unit *unit, const Decl *decl);
  * of a template. */
 bool ast_is_in_every_user(CXCursor function);
 
+bool ast_is_member(const Decl *decl); /* of a class */
+
 /* The name by which the end of the file knows it. */
 const char *ast_qualified_name(Unit *unit, const Decl *decl);
 

@@ -90,3 +90,10 @@ bool ast_is_in_every_user(CXCursor function)
     return clang_Cursor_isFunctionInlined(function) ||
            !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(function));
 }
+
+bool ast_is_member(const Decl *decl)
+{
+    enum CXCursorKind owner = clang_getCursorSemanticParent(decl->cursor).kind;
+    return owner == CXCursor_StructDecl || owner == CXCursor_ClassDecl ||
+           owner == CXCursor_UnionDecl;
+}
