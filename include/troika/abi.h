@@ -110,7 +110,7 @@ enum {
     TROIKA_PARAMETER = 128, /* such items, in order, are the kernel's parameters */
     TROIKA_AWAITED = 256,   /* the region sets this unnamed scalar's copy; the host reads it next */
     TROIKA_REDUCED = 512,   /* and the region sets it by a reduction */
-    TROIKA_UNREAD = 1024    /* a scalar that comes back, though the host does not read it next */
+    TROIKA_UNREAD = 1024    /* a variable that comes back, though the host does not read it next */
 };
 
 /* What is known about an item when it is compiled. Their order does not matter to the mapping. */

@@ -188,10 +188,10 @@ static void part_updated(void)
 
 static void needless_from(void)
 {
-    int steps = 3;
-#pragma omp target map(a[0 : N]) map(from : steps)
+    int steps = 3, limits[2] = {1, 2};
+#pragma omp target map(a[0 : N]) map(from : steps, limits)
     a[0] = 1;
-    printf("%d\n", steps);
+    printf("%d %d\n", steps, limits[1]);
 }
 
 static void hosts_half_destroyed(void)

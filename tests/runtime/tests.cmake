@@ -57,7 +57,8 @@ expect_failure(check/mistake too_long_for_a_large_block "section of 'c' has 2097
 expect_failure(check/mistake too_long_for_an_array "section of 'few' has 9 elements...at most 8;")
 expect_failure(check/mistake part_copied_back "error: ...writes a[0:100]...only a[0:10] is copied back")
 expect_failure(check/mistake part_updated "error: ...only a[50:50] is copied back...name a[0:100]")
-expect_failure(check/mistake needless_from "error: 'steps' is copied back...out of the `from` clause")
+expect_failure(check/mistake needless_from "error: 'steps' is copied back...out of the `from` clause"
+               "error: 'limits' is copied back")
 expect_failure(check/mistake hosts_half_destroyed "error: ...nothing was put in a[50]...destroyed")
 expect_failure(check/mistake grown "'a' is named with 400 bytes...a mapping of 200 bytes")
 expect_failure(check/mistake negative "the section of 'a' has a negative length")

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* An update that takes less than this part of the results is a sample or a halo. */
+/* An update that takes less than this part of the results is a sample or a halo; one that
+ * leaves less may leave padding or ghost cells. */
 enum { SAMPLE_PART = 4 };
 
 static int64_t element_bytes(const Layout *layout)
@@ -72,8 +73,9 @@ static int64_t first_destroyed(Arena *arena, const Mapping *mapping, int64_t fro
     return -1;
 }
 
-/* An array may be filled only in part, or by a loop that did not run, and a region may set a scalar
- * only if it finds something. One that no region could set comes back for nothing. */
+/* An array may be filled only in part, and a region may set a scalar only if it finds something. A
+ * variable that no region could set comes back for nothing; of a section behind a pointer it is not
+ * known whether the host looks at it again. */
 static void judge_destruction(const Mapping *mapping, Range copied, Place place, unsigned flags)
 {
     const History *h = mapping->history;
@@ -81,13 +83,13 @@ static void judge_destruction(const Mapping *mapping, Range copied, Place place,
     Arena *arena = arena_new();
     int64_t destroyed =
         first_destroyed(arena, mapping, copied.least, copied.most + 1 - copied.least);
-    bool is_empty_scalar = h->layout->scalar != IR_VOID && !(flags & TROIKA_UNREAD) &&
-                           !memchr(mapping->buffer->undefined, false, span_bytes(&mapping->span));
-    Error finding;
-    if (destroyed >= 0 || is_empty_scalar) {
+    bool is_empty = (!h->was_changed || h->layout->scalar != IR_VOID) && !(flags & TROIKA_UNREAD) &&
+                    !memchr(mapping->buffer->undefined, false, span_bytes(&mapping->span));
+    if (destroyed >= 0 || is_empty) {
         Text path = {.arena = arena};
         text_printf(&path, "%s", h->name);
         if (destroyed >= 0) layout_describe(&path, h->layout, h->start + destroyed);
+        Error finding;
         error_at(&finding, place,
                  "'%s' is copied back, but nothing was put in %s on the device, so the host's "
                  "value is destroyed; %s",
@@ -95,7 +97,8 @@ static void judge_destruction(const Mapping *mapping, Range copied, Place place,
                  !h->was_changed  ? "take it out of the `from` clause"
                  : destroyed >= 0 ? "copy back only what the device sets"
                                   : "map it `tofrom`");
-        tell_once(place, &finding, h->name, destroyed >= 0 || !h->was_changed);
+        tell_once(place, &finding, h->name,
+                  destroyed >= 0 || (!h->was_changed && h->layout->size_bytes));
     }
     arena_free(arena);
 }
@@ -171,6 +174,8 @@ void history_judge_remainder(History *h)
              "needs the rest, name %s there",
              section_of(h, made), h->name, section_of(h, taken), results->taken_at.file,
              results->taken_at.line, section_of(h, range_hull(made, taken)));
+    bool is_scratch = h->was_read && !(h->flags & TROIKA_TO);
+    bool is_rim = (made_bytes - taken_bytes) * SAMPLE_PART < made_bytes;
     tell_once(results->made_at, &finding, h->name,
-              results->was_taken_at_end || h->flags & TROIKA_TO);
+              results->was_taken_at_end || !(is_scratch || is_rim));
 }

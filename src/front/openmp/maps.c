@@ -172,17 +172,14 @@ static void read_object(Reader r, Item item, const char *object, Mapped what, un
     if (mappers_apply(&r, what)) mappers_read(r, item, object, what, flags);
 }
 
-/* For the check: a scalar may come back empty if nobody looks at it. */
+/* For the check: a variable may come back empty if nobody looks at it. */
 static unsigned unread_flag(const Reader *r, Node *node, unsigned flags)
 {
     const Decl *decl = r->formal ? NULL : ast_variable(node);
-    if (!decl || !(flags & TROIKA_FROM) || !ctype_is_scalar(decl->type) || decl->is_static ||
-        decl->is_reference)
-        return 0;
+    if (!decl || !(flags & TROIKA_FROM) || decl->is_static || decl->is_reference) return 0;
     Node *body = ast_definition(r->l->unit, r->offload->holder);
-    return ast_is_read_after(body, r->probe, decl) || ast_uses(body, decl) & AST_ESCAPES
-               ? 0
-               : TROIKA_UNREAD;
+    bool is_lent = decl->type->kind != CTYPE_ARRAY && ast_uses(body, decl) & AST_ESCAPES;
+    return is_lent || ast_is_read_after(body, r->probe, decl) ? 0 : TROIKA_UNREAD;
 }
 
 static void read_item(const Reader *r, const ListItem *listed, unsigned flags, const char *mapper)
@@ -197,6 +194,7 @@ static void read_item(const Reader *r, const ListItem *listed, unsigned flags, c
                    "a member or an array section",
                    listed->text);
     Item item = is_pointer ? item_behind(r, node) : item_of_lvalue(r, node);
+    item.fixed.flags |= unread_flag(r, node, flags);
     const char *text = maps_spelled(r, listed->base.text);
     if (listed->sections.count) {
         read_sections(*r, item, text, node->type, listed->sections.at, listed->sections.count,
@@ -205,7 +203,6 @@ static void read_item(const Reader *r, const ListItem *listed, unsigned flags, c
     }
     if (node->type->count == CTYPE_OPEN)
         lower_fail(l, l->b->place, "the length of '%s' is unknown; write %s[0:n]", text, text);
-    item.fixed.flags |= unread_flag(r, node, flags);
     read_object(*r, item, text,
                 (Mapped){node->type, mapper, r->formal && ast_variable(node) == r->formal}, flags);
 }
