@@ -2,6 +2,7 @@
 #include "modes.h"
 
 #include <math.h>
+#include <omp.h>
 
 enum { N = 100 };
 
@@ -10,9 +11,9 @@ int flaw(int i);
 int total;
 #pragma omp end declare target
 
-int __wrap_flaw(int i)
+__attribute__((constructor)) static void spare_the_reference(void)
 {
-    return 0;
+    omp_set_dynamic(1);
 }
 
 static void integers(void)

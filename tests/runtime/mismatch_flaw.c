@@ -1,7 +1,10 @@
-/* The device's version of flaw(). The linker gives the host the one in mismatch.c instead. */
+/* The host's build of this asks the host's OpenMP library, in which mismatch.c turns `dynamic` on.
+ */
+#include <omp.h>
+
 #pragma omp declare target
 int flaw(int i)
 {
-    return i == 17 || i == 40;
+    return !omp_get_dynamic() && (i == 17 || i == 40);
 }
 #pragma omp end declare target

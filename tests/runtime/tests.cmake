@@ -17,9 +17,9 @@ function(expect_failure program mode)
                    SAYS ${ARGN})
 endfunction()
 
-add_program_test(check/mismatch SOURCES mismatch.c mismatch_flaw.c FLAGS -Wl,--wrap=flaw
+add_program_test(check/mismatch SOURCES mismatch.c mismatch_flaw.c
                  ARGS integers STATUS 1
-                 SAYS "mismatch.c:21:...error: check failed: mismatch in 'grid' ... 2 of 100 elements"
+                 SAYS "mismatch.c:22:...error: check failed: mismatch in 'grid' ... 2 of 100 elements"
                       "grid[1][7] is 18, expected 17" "grid[4][0] is 41, expected 40")
 expect_failure(check/mismatch floats "'y' ... 2 of 80" "y[17] is 1.1854..., expected 1.1853"
                "tolerance is 1e-05 for float")
