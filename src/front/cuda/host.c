@@ -95,7 +95,8 @@ static void list_kernel(Unit *unit, Text *table, const Decl *kernel, int index, 
 
     /* gcc would give all libraries one tag for a template's instance, even under RTLD_LOCAL. */
     if (kernel->is_external && ast_is_in_every_user(kernel->cursor))
-        text_printf(table, ".hidden %s\n", tag_of(unit->arena, name));
+        text_printf(table, ".weak %s\n.hidden %s\n", tag_of(unit->arena, name),
+                    tag_of(unit->arena, name));
     if (kernel->is_external || !at) return;
     bool has_mark = at[-1] == 'L';
     list_name(table,
