@@ -64,6 +64,21 @@ __global__ void blocks_return(int *out, const int *in)
     out[blockIdx.x * THREADS + threadIdx.x] = sum;
 }
 
+// The first thread leaves while the others go on, and one block leaves as a whole.
+__global__ void threads_and_blocks_return(int *out, const int *in)
+{
+    __shared__ int all[THREADS];
+    int t = threadIdx.x;
+    all[t] = 0;
+    __syncthreads();
+    if (t % 3 == 0 && in[0] == 0) return;
+    if (blockIdx.x == 1) return;
+    all[t] = t;
+    assert(in[t] >= 0);
+    __syncthreads();
+    out[blockIdx.x * THREADS + t] = all[(t + 15) % THREADS];
+}
+
 int main(int argc, char **argv)
 {
     std::vector<int> steps(THREADS, 1);
@@ -77,11 +92,15 @@ int main(int argc, char **argv)
     some_return<<<BLOCKS, THREADS>>>(halves.data, numbers.data, 37);
     blocks_return<<<BLOCKS, THREADS>>>(sums.data, numbers.data);
     std::vector<int> a = turned.read(), b = led.read(), c = halves.read(), d = sums.read();
+    Array<int> passed(ALL);
+    threads_and_blocks_return<<<BLOCKS, THREADS>>>(passed.data, numbers.data);
+    std::vector<int> e = passed.read();
     for (int i = 0; i < ALL; i++) {
         int t = i % THREADS;
         EXPECT(a[i] == (t + 5) % THREADS);
         EXPECT(b[i] == 7 + t % 24);
         EXPECT(c[i] == (t < 37 && t % 2 == 0 ? 36 - t : 0));
         EXPECT(d[i] == (i / THREADS == 1 ? 0 : 10));
+        EXPECT(e[i] == (i / THREADS == 1 || t % 3 == 0 ? 0 : (t + 15) % THREADS));
     }
 }

@@ -33,10 +33,11 @@ static IrType pointer_to(IrSpace space)
     return (IrType){IR_PTR, 1, (uint8_t)space};
 }
 
-/* Arrays outside the item loop belong to the group. */
+/* Arrays outside the item loop belong to the group. A pointer that is stored is a number. */
 static void place_arrays(IrNode *s, IrSpace space)
 {
     if (s->op == IR_ARRAY) s->var->type = pointer_to(space);
+    if (s->op == IR_ARRAY && s->var->element.scalar == IR_PTR) s->var->element = ir_type(IR_U64);
     if (s->op == IR_FOR && s->role == IR_ITEM) space = IR_PRIVATE;
     LIST_FOR (kid, s->kids) place_arrays(*kid, space);
 }
@@ -67,12 +68,17 @@ static IrNode *take_argument(IrBuilder *b, IrFunc *kernel, IrVar *var)
     return ir_index(b, ir_use(b, heap), ir_use(b, address), 1);
 }
 
+static IrNode *item_loop_of(IrBuilder *b, IrFunc *kernel)
+{
+    IrNodes loops = {0};
+    edit_loops_with_role(b->module->arena, kernel->body, IR_ITEM, &loops);
+    return loops.at[0];
+}
+
 static void adapt_kernel(IrBuilder *b, IrFunc *kernel, const int64_t *table_offsets,
                          IrNodes *messages)
 {
-    IrNodes item_loops = {0};
-    edit_loops_with_role(b->module->arena, kernel->body, IR_ITEM, &item_loops);
-    IrNode *code = ir_body(item_loops.at[0]);
+    IrNode *code = ir_body(item_loop_of(b, kernel));
     IrVars original = kernel->params;
     kernel->params = (IrVars){0};
     b->place = kernel->place;
@@ -108,9 +114,15 @@ bool opencl_adapt(Arena *arena, const IrModule *original, OpenclAbilities can, A
         table_offsets[i] = (int64_t)out->tables.length;
         text_append(&out->tables, table->data, (size_t)table->size_bytes);
     }
+    out->has_one_item = NEW_ARRAY(arena, bool, b.module->funcs.count);
     LIST_FOR (func, b.module->funcs) {
         if (!(*func)->is_kernel) continue;
         if (!is_possible((*func)->body, can, err)) return false;
+        IrNode *items = item_loop_of(&b, *func);
+        if (can.mistakes_skipped_barriers && opencl_needs_turns(items)) {
+            out->has_one_item[func - b.module->funcs.at] = true;
+            if (!opencl_take_turns(&b, items, can.limits, err)) return false;
+        }
         adapt_kernel(&b, *func, table_offsets, &out->messages);
     }
     b.module->symbols.count = 0;

@@ -48,6 +48,11 @@ static bool is_gpu(cl_device_id device)
     return opencl_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU;
 }
 
+static bool is_pocl_on_processor(Arena *arena, cl_device_id device)
+{
+    return !is_gpu(device) && strcasestr(opencl_text(arena, device, CL_DEVICE_VERSION), "pocl");
+}
+
 /* Loading drivers is slow, so it waits for a sign of a GPU. One without doubles would refuse too
  * many programs to be the default. */
 static bool is_present(void)
@@ -213,7 +218,8 @@ static bool load(Device *d, Program *p, Error *err)
     State *s = d->state;
     const Adapted *adapted = &p->adapted;
     const char *extensions = opencl_text(p->arena, s->device, CL_DEVICE_EXTENSIONS);
-    OpenclAbilities can = {has_doubles(s->device), strstr(extensions, "cl_khr_int64_base_atomics")};
+    OpenclAbilities can = {has_doubles(s->device), strstr(extensions, "cl_khr_int64_base_atomics"),
+                           is_pocl_on_processor(p->arena, s->device), &d->limits};
     if (!opencl_adapt(p->arena, p->original, can, &p->adapted, err)) return false;
     const char *source = emit_module(p->arena, adapted->module, &emit_opencl, &d->limits, err);
     bool built;
@@ -269,9 +275,11 @@ static bool launch(Device *d, const Launch *l, Event *done, Error *err)
     const Program *p = l->program;
     if (l->groups <= 0 || l->items <= 0) return true;
     if (s->timed.count >= MAX_TIMED_LAUNCHES && !wait_for_queue(d, err)) return false;
-    cl_kernel kernel = p->kernels[emit_kernel_index(p->original, l->kernel)];
+    int index = emit_kernel_index(p->original, l->kernel);
+    cl_kernel kernel = p->kernels[index];
 
-    size_t items = (size_t)l->items, all_items = (size_t)l->groups * items;
+    size_t items = p->adapted.has_one_item[index] ? 1 : (size_t)l->items,
+           all_items = (size_t)l->groups * items;
     cl_event event;
     cl_int status = set_arguments(s, kernel, l);
     if (!status)
