@@ -81,8 +81,11 @@ __device__ int *device_pointer;
 
 __global__ void add_through(int *const *table, View view)
 {
+    __shared__ int *reversed[5];
     int t = threadIdx.x;
-    table[t][1] += 10;
+    reversed[4 - t] = table[t];
+    __syncthreads();
+    reversed[t][1] += 10;
     atomicAdd(view.counter, view.end - view.begin);
     if (t) return;
     *device_pointer += variable[0];
@@ -111,6 +114,15 @@ void pointers_kept_anywhere()
 }
 
 __global__ void fill(int *whole, int first) { whole[first + threadIdx.x] = first; }
+
+__managed__ int never_named[8];
+
+void variable_by_its_address()
+{
+    fill<<<1, 4>>>(never_named, 4);
+    OK(cudaDeviceSynchronize());
+    EXPECT(never_named[3] == 0 && never_named[7] == 4);
+}
 
 void slabs_by_global_numbers()
 {
@@ -180,17 +192,21 @@ void strings_and_addresses_in_print()
     fclose(file);
 }
 
-// Hardware takes long to build, so it runs only a few; and the check, which compares all of a
-// buffer, cannot tell a thread of the host from a faulty kernel.
+// Hardware takes long to build, so it runs only a few. The check cannot tell a thread of the host
+// from a faulty kernel, nor always which buffer a pointer outside them all is meant for.
 int main(int argc, char **argv)
 {
     const char *part = argc > 1 ? argv[1] : "";
-    if (!strcmp(part, "meanwhile")) return host_writes_meanwhile(), 0;
+    if (!strcmp(part, "unchecked")) {
+        slabs_by_global_numbers();
+        host_writes_meanwhile();
+        return 0;
+    }
     links();
     pointers_kept_anywhere();
     if (!strcmp(part, "few")) return 0;
     addresses_as_numbers();
-    slabs_by_global_numbers();
+    variable_by_its_address();
     texture_of_managed_memory();
     strings_and_addresses_in_print();
 }

@@ -6,11 +6,14 @@ add_program_test(cuda-runtime/failed-assert BUILT_BY cuda-runtime/barriers DEVIC
                  ENVIRONMENT TROIKA_CHECK=0 SAYS "barriers.cu:29:...assertion failed")
 
 add_program_test(cuda-runtime/managed SOURCES managed.cu ${strict} -pthread DEVICES interp cpu cuda opencl)
-add_program_test(cuda-runtime/managed-meanwhile BUILT_BY cuda-runtime/managed DEVICES interp cpu cuda opencl
-                 ARGS meanwhile ENVIRONMENT TROIKA_CHECK=0)
+add_program_test(cuda-runtime/managed-unchecked BUILT_BY cuda-runtime/managed DEVICES interp cpu cuda opencl
+                 ARGS unchecked ENVIRONMENT TROIKA_CHECK=0)
 add_program_test(cuda-runtime/managed-hardware BUILT_BY cuda-runtime/managed DEVICES fpga ARGS few
-                 ENVIRONMENT TROIKA_CHECK=0 LABELS long)
+                 ENVIRONMENT TROIKA_CHECK=0 LABELS hardware)
 
 add_program_test(cuda-runtime/stack SOURCES limits.cu ${strict} ARGS stack)
 add_program_test(cuda-runtime/printing BUILT_BY cuda-runtime/stack DEVICES cpu cuda opencl ARGS printing
                  ENVIRONMENT TROIKA_CHECK=0)
+
+add_program_test(cuda-runtime/settings SOURCES settings.cu ${strict} DEVICES cpu cuda
+                 SAYS "its __launch_bounds__ allow 64 threads, not 65" "sRGB is not supported")

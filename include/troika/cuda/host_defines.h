@@ -10,6 +10,7 @@
 #define __constant__ __attribute__((annotate("constant")))
 #define __managed__ __attribute__((annotate("managed")))
 #define __noinline__
+#define __launch_bounds__(...)
 #elif defined __CUDACC__
 #define __global__ __global__
 #define __device__ __device__
@@ -17,6 +18,7 @@
 #define __shared__ __shared__
 #define __constant__ __constant__
 #define __managed__ __managed__
+#define __launch_bounds__(...) __launch_bounds__(__VA_ARGS__)
 #else
 #define __global__
 #define __device__
@@ -24,10 +26,10 @@
 #define __shared__
 #define __constant__
 #define __managed__
+#define __launch_bounds__(...)
 #endif
 
 #define __forceinline__ __inline__
-#define __launch_bounds__(...)
 #define __maxnreg__(count)
 #define __grid_constant__
 #define __align__(bytes) __attribute__((aligned(bytes)))

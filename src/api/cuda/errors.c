@@ -30,6 +30,7 @@ Queue *cuda_enter(void)
         files_prepare(q);
         atexit(finish_at_exit); /* after the driver's own handlers, so it runs before them */
     }
+    files_place_managed(q);
     return q;
 }
 

@@ -17,8 +17,14 @@ static _Thread_local unsigned configured;
 
 static int64_t most_added_bytes(const CudaKernel *kernel, const GridKernel *grid)
 {
-    return kernel->most_shared_bytes ? kernel->most_shared_bytes
-                                     : USUAL_SHARED_BYTES - grid->shared_bytes;
+    return kernel->has_shared_limit ? kernel->most_shared_bytes
+                                    : USUAL_SHARED_BYTES - grid->shared_bytes;
+}
+
+static int most_threads(const GridKernel *grid)
+{
+    json_int_t bound = json_integer_value(json_object_get(grid->description, GRID_MOST_ITEMS));
+    return bound > 0 && bound < MOST_THREADS ? (int)bound : MOST_THREADS;
 }
 
 static cudaError_t lay_out(GridCall *call, const CudaKernel *kernel, Configuration c)
@@ -41,6 +47,11 @@ static cudaError_t lay_out(GridCall *call, const CudaKernel *kernel, Configurati
             cudaErrorInvalidConfiguration,
             "%s was not launched: %ux%ux%u blocks of %ux%ux%u threads are more than CUDA allows",
             name, c.grid.x, c.grid.y, c.grid.z, c.block.x, c.block.y, c.block.z);
+    unsigned all_threads = c.block.x * c.block.y * c.block.z;
+    if ((int)all_threads > most_threads(call->kernel))
+        return cuda_drop(cudaErrorInvalidValue,
+                         "%s was not launched: its __launch_bounds__ allow %d threads, not %u",
+                         name, most_threads(call->kernel), all_threads);
     if (c.shared_bytes > MOST_SHARED_BYTES ||
         (c.shared_bytes && (int64_t)c.shared_bytes > most_added_bytes(kernel, call->kernel)))
         return cuda_drop(cudaErrorInvalidValue,
@@ -63,13 +74,6 @@ static DevPtr global_address(void *unused, Queue *q, const char *name, Error *er
     return block->span.start;
 }
 
-/* A __managed__ variable has a block only from its first use. */
-static bool needs_mirrors(Queue *q, const GridKernel *k)
-{
-    LIST_FOR (name, k->globals) files_symbol_named(q, *name);
-    return blocks_have_mirrors();
-}
-
 static cudaError_t launch(CudaKernel *kernel, Configuration c, const void *const *given)
 {
     static const char unnamed[GRID_MOST_ARGUMENT_BYTES];
@@ -86,9 +90,9 @@ static cudaError_t launch(CudaKernel *kernel, Configuration c, const void *const
 
     Error err;
     LargeArguments large = {0};
-    bool ok = large_send(&large, &call, arguments, &err) &&
-              (needs_mirrors(q, call.kernel) ? mirrors_launch(kernel, &call, &err)
-                                             : grid_launch(&call, &err));
+    bool ok =
+        large_send(&large, &call, arguments, &err) &&
+        (blocks_have_mirrors() ? mirrors_launch(kernel, &call, &err) : grid_launch(&call, &err));
     large_release(&large, q);
     return cuda_outcome(ok, &err);
 }
@@ -144,7 +148,7 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
     if (!kernel) return cuda_refuse(cudaErrorInvalidDeviceFunction);
     const GridKernel *grid = files_link(kernel);
     *attributes = (struct cudaFuncAttributes){.sharedSizeBytes = (size_t)grid->shared_bytes,
-                                              .maxThreadsPerBlock = MOST_THREADS,
+                                              .maxThreadsPerBlock = most_threads(grid),
                                               .numRegs = 32,
                                               .ptxVersion = 75,
                                               .binaryVersion = 75,
@@ -158,10 +162,15 @@ cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute at
     ENTERED;
     CudaKernel *kernel = files_kernel_at(function);
     if (!kernel) return cuda_refuse(cudaErrorInvalidDeviceFunction);
-    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;
+    if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) /* a hint, in per cent */
+        return value < -1 || value > 100 ? cuda_refuse(cudaErrorInvalidValue) : cudaSuccess;
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
+        return cuda_drop(cudaErrorInvalidValue,
+                         "cudaFuncSetAttribute did nothing: there is no attribute %u", attribute);
     if (value < 0 || value + files_link(kernel)->shared_bytes > MOST_SHARED_BYTES)
         return cuda_refuse(cudaErrorInvalidValue);
     kernel->most_shared_bytes = value;
+    kernel->has_shared_limit = true;
     return cudaSuccess;
 }
 
@@ -172,7 +181,7 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const voi
     cudaError_t error = cudaFuncGetAttributes(&attributes, function);
     if (error) return error;
     if (!blocks || threads < 1) return cuda_refuse(cudaErrorInvalidValue);
-    *blocks = threads > MOST_THREADS ? 0 : THREADS_OF_A_UNIT / threads;
+    *blocks = threads > attributes.maxThreadsPerBlock ? 0 : THREADS_OF_A_UNIT / threads;
     if (*blocks > BLOCKS_OF_A_UNIT) *blocks = BLOCKS_OF_A_UNIT;
     while (*blocks &&
            (size_t)*blocks * (shared_bytes + attributes.sharedSizeBytes) > MOST_SHARED_BYTES)
