@@ -113,7 +113,6 @@ char *arena_printf(Arena *arena, const char *format, ...)
 
 void *arena_grow(Arena *arena, void *elements, int count, int *capacity, size_t element_bytes)
 {
-    if (count < *capacity) return elements;
     *capacity = count < 4 ? 4 : 2 * count;
     void *grown = arena_alloc(arena, (size_t)*capacity * element_bytes);
     return count ? memcpy(grown, elements, (size_t)count * element_bytes) : grown;

@@ -34,12 +34,13 @@ char *arena_vprintf(Arena *arena, const char *format, va_list args)
         int count, capacity; \
     }
 
-#define LIST_PUSH(arena, list, ...)                                                           \
-    do {                                                                                      \
-        __typeof__(*(list).at) pushed_ = __VA_ARGS__;                                         \
-        (list).at = (__typeof__((list).at))arena_grow(arena, (void *)(list).at, (list).count, \
-                                                      &(list).capacity, sizeof pushed_);      \
-        (list).at[(list).count++] = pushed_;                                                  \
+#define LIST_PUSH(arena, list, ...)                                                               \
+    do {                                                                                          \
+        __typeof__(*(list).at) pushed_ = __VA_ARGS__;                                             \
+        if ((list).count >= (list).capacity)                                                      \
+            (list).at = (__typeof__((list).at))arena_grow(arena, (void *)(list).at, (list).count, \
+                                                          &(list).capacity, sizeof pushed_);      \
+        (list).at[(list).count++] = pushed_;                                                      \
     } while (0)
 
 /* `element` points at each element in turn. The body must not push to the list. */
@@ -47,7 +48,7 @@ char *arena_vprintf(Arena *arena, const char *format, va_list args)
     for (__typeof__(*(list).at) *element = (list).at; \
          element && element < (list).at + (list).count; element++)
 
-/* Returns `elements`, or a larger copy of it, with room for one more. For LIST_PUSH. */
+/* Returns a larger copy of `elements`. For LIST_PUSH. */
 void *arena_grow(Arena *arena, void *elements, int count, int *capacity, size_t element_bytes);
 
 typedef LIST(const char *) Strings;
