@@ -153,6 +153,8 @@ Plan *plan_new(TroikaRegion *region, Queue *home, Error *err)
     plan->is_checked = run_options.check || region->flags & TROIKA_CHECK;
     plan->has_host_reference =
         !(region->flags & TROIKA_NO_REFERENCE) && !k->survey.observes_geometry;
+    LIST_FOR (global, plan->globals)
+        if ((*global)->flags & TROIKA_GLOBAL_STATIC) plan->has_host_reference = false;
     plan->checker = (Checker){.trials = {arena, k}, .compare = region->compare};
     if (plan->runner == RUN_CORE) {
         open_core(plan, region);
