@@ -13,6 +13,7 @@ from common import TROIKA, Case
 
 HERE = Path(__file__).parent
 ARRAY_BYTES = 256 * 256 * 4
+SANITIZED = os.getenv("SANITIZED") == "ON"
 
 
 class Across(Case):
@@ -57,6 +58,17 @@ class OneDevice(Across):
     def test_launches_that_nothing_waits_for_run_before_the_exit(self) -> None:
         done = self.call(self.cases, "unawaited_fault", status=1)
         self.assertIn("this kernel faulted", done.stderr)
+
+    def test_a_child_process_waits_for_its_regions(self) -> None:
+        self.assertIn("this kernel faulted", self.call(self.cases, "fault_in_a_child").stderr)
+
+    @unittest.skipIf(SANITIZED, "the sanitiser needs terabytes of addresses")
+    def test_a_tight_limit_on_memory_never_ends_in_a_signal(self) -> None:
+        self.call(self.cases, "sweeps")
+        for kib in range(12_000, 40_000, 2_000):
+            script = f'ulimit -v {kib}; "$0" sweeps; echo $?'
+            done = self.call("sh", "-c", script, self.cases)
+            self.assertIn(done.stdout.strip(), ("0", "1", "127"), done.stderr)
 
     def test_a_sliding_window_is_fused_by_one_kernel(self) -> None:
         compiles = [
@@ -124,7 +136,7 @@ class OneDevice(Across):
         stats = self.report("TROIKA_STATS", "touched_ranges", TROIKA_DEVICE="opencl")
         self.assertEqual((stats["bytes_to_device"], stats["bytes_from_device"]), (8000, 4000))
 
-    @unittest.skipIf(os.getenv("SANITIZED") == "ON", "the sanitiser holds on to freed memory")
+    @unittest.skipIf(SANITIZED, "the sanitiser holds on to freed memory")
     def test_memory_stays_flat(self) -> None:
         self.call(self.cases, "million")
 

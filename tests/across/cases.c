@@ -2,6 +2,8 @@
 #include "../runtime/modes.h"
 
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { N = 256, ALL = N * N };
 
@@ -84,6 +86,15 @@ static void unawaited_fault(void)
 #pragma omp target enter data map(to : places, a, b)
 #pragma omp target teams distribute parallel for
     for (int i = 0; i < ALL; i++) b[i] = a[places[0]];
+}
+
+/* The child leaves without exit handlers, so only a region that has run can have failed. */
+static void fault_in_a_child(void)
+{
+    int status;
+    chain();
+    if (!fork()) unawaited_fault(), _exit(0);
+    EXPECT(wait(&status) > 0 && WEXITSTATUS(status) == 1);
 }
 
 static void smooth_line(float *out, const float *in)
@@ -241,6 +252,7 @@ int main(int argc, char **argv)
     MODE(adding_repeats);
     MODE(repeated_chain);
     MODE(unawaited_fault);
+    MODE(fault_in_a_child);
     MODE(two_slides);
     MODE(many_slides);
     MODE(obstacle);

@@ -8,13 +8,12 @@
 #include "runtime/options.h"
 
 #include <limits.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static _Atomic enum { UNDECIDED, OVERLAPS, WAITS } policy;
-static pid_t owner;
 static _Atomic(Queue *) running;
 
 static bool are_all_clocks_hooked(void)
@@ -31,11 +30,10 @@ static bool are_all_clocks_hooked(void)
     return false;
 }
 
-/* A signal handler may read a clock while its thread is inside the runtime, and a child process has
- * no device. */
+/* A signal handler may read a clock while its thread is inside the runtime. */
 void troika_await(void)
 {
-    if (!running || session_is_held() || getpid() != owner) return;
+    if (!running || session_is_held()) return;
     session_lock();
     Error err;
     if (running && !queue_finish(running, &err)) session_fail(&err);
@@ -50,12 +48,21 @@ static void await_for_good(void)
     troika_await();
 }
 
+/* The parent's device may be out of the child's reach, so the child's clocks leave it alone. */
+static void wait_in_child(void)
+{
+    policy = WAITS;
+    running = NULL;
+}
+
 bool overlap_is_allowed(void)
 {
     if (policy == UNDECIDED) {
         bool is_safe = !run_options.wait && !HOST_IS_NARROW && are_all_clocks_hooked();
-        policy = is_safe && atexit(await_for_good) == 0 ? OVERLAPS : WAITS;
-        owner = getpid();
+        policy =
+            is_safe && atexit(await_for_good) == 0 && pthread_atfork(NULL, NULL, wait_in_child) == 0
+                ? OVERLAPS
+                : WAITS;
     }
     return policy == OVERLAPS;
 }
