@@ -52,7 +52,9 @@ int main(int argc, char **argv)
     if (!strcmp(argv[1], "stored")) add_one_through<<<COUNT / 256, 256>>>(table);
     if (!strcmp(argv[1], "outside")) add_one_from<<<COUNT / 256, 256>>>(x - 9999, 9999);
     if (!strcmp(argv[1], "sized")) launch_with_a_size_in_memory(x, other);
-    if (!strcmp(argv[2], "up"))
+    if (!strcmp(argv[2], "elsewhere"))
+        cudaMemcpy(other, host.data(), sizeof(int), cudaMemcpyHostToDevice), puts("copied");
+    else if (!strcmp(argv[2], "up"))
         cudaMemcpy(x, host.data(), BYTES, cudaMemcpyHostToDevice);
     else
         cudaMemcpy(host.data(), x, BYTES, cudaMemcpyDeviceToHost);

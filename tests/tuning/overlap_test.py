@@ -26,8 +26,10 @@ class Overlap(Case):
         build_plain_library(HERE / "lazy_gpu.c", cls.built / "libcuda.so.1")
         for name in ("libnvrtc.so", "libnvidia-ml.so.1"):
             (cls.built / name).symlink_to("libcuda.so.1")
+        (cls.built / "lib64").symlink_to(".")
         cls.variables = {
             "TROIKA_DEVICE": "cuda",
+            "CUDA_HOME": str(cls.built),
             "LD_LIBRARY_PATH": str(cls.built),
             "TROIKA_FUSE": "0",
         }
@@ -114,6 +116,10 @@ class Overlap(Case):
             with self.subTest(scene):
                 work = self.scene(self.orders, *scene[:2], TROIKA_FUSE=scene[2])
                 self.assertEqual(work.replace("[alloc] ", ""), "[kernel] [copy]")
+
+    def test_a_plain_cuda_upload_waits_for_all_kernels(self) -> None:
+        work = self.scene(self.orders, "argument", "elsewhere", TROIKA_FUSE="1")
+        self.assertRegex(work, r"^\[kernel\].* copied")
 
     def test_a_size_that_was_uploaded_is_not_read_back(self) -> None:
         work = self.scene(self.orders, "sized", "down", TROIKA_FUSE="1")
