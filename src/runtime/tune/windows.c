@@ -108,12 +108,10 @@ static bool restore(const Trial *t, Error *err)
 {
     const Delay *d = t->q->delay;
     for (int i = 0; i < d->buffers.count; i++) {
-        Buffer *buffer = d->buffers.at[i];
-        if (!t->saved[i]) continue;
-        if (!queue_write(t->q, buffer->span.start, t->saved[i], span_bytes(&buffer->span), NULL,
-                         err))
+        const Span *span = &d->buffers.at[i]->span;
+        if (t->saved[i] &&
+            !queue_write(t->q, span->start, t->saved[i], span_bytes(span), NULL, err))
             return false;
-        buffer_forget_upload(buffer);
     }
     return queue_finish(t->q, err);
 }
