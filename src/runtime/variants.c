@@ -2,6 +2,7 @@
 #include "runtime/variants.h"
 
 #include "ir/tree.h"
+#include "runtime/divisors.h"
 #include "runtime/memo.h"
 #include "runtime/options.h"
 
@@ -27,6 +28,8 @@ struct Variants {
     int count, regrown;
     const Guard *widest;
     const char *ir_digest;
+    const Divisors *divisors; /* or NULL */
+    Variants *tested;         /* for launches that have a zero among them */
 };
 
 Variants *variants_new(const IrModule *linked, Device *device, VariantOptions options)
@@ -37,6 +40,8 @@ Variants *variants_new(const IrModule *linked, Device *device, VariantOptions op
     variants->linked->as_written = !options.rewrite;
     if (options.no_contraction)
         variants->linked->float_rules.contract = variants->linked->float_rules.approximate = false;
+    if (device->limits.execution == IR_LOCKSTEP)
+        variants->divisors = divisors_find(arena, variants->linked);
     return variants;
 }
 
@@ -44,6 +49,7 @@ void variants_free(Variants *variants)
 {
     if (!variants) return;
     for (int i = 0; i < variants->count; i++) code_free(variants->at[i].code);
+    variants_free(variants->tested);
     arena_free(variants->arena);
 }
 
@@ -124,8 +130,21 @@ static Variant *add(Variants *variants, Guard guard, const IrArg *args, Error *e
     return NULL;
 }
 
+static Variants *with_tested_divisors(Variants *variants)
+{
+    if (variants->tested) return variants->tested;
+    VariantOptions options = variants->options;
+    options.schedule = NULL, options.subject = NULL;
+    variants->tested =
+        variants_new(divisors_tested(variants->arena, variants->linked), variants->device, options);
+    variants->tested->divisors = NULL;
+    return variants->tested;
+}
+
 Variant *variants_select(Variants *variants, const IrArg *args, bool *is_new, Error *err)
 {
+    if (variants->divisors && divisors_include_zero(variants->divisors, args))
+        variants = with_tested_divisors(variants);
     Variant *end = variants->at + variants->count, *outgrown = NULL;
     *is_new = false;
     for (Variant *v = variants->at; v < end; v++)
