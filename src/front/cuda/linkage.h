@@ -7,6 +7,9 @@
 /* Without -rdc, a variable of the device belongs to its file alone. */
 void cuda_make_variables_static(const CudaFile *file, CudaSource *host);
 
+/* So does an instance of a kernel's template. This is for the text of either side. */
+void cuda_make_templates_static(Edits *edits);
+
 /* Defines the table of TroikaSymbol, and returns the arguments that register it. */
 const char *cuda_define_bindings(const CudaFile *file, Text *code);
 

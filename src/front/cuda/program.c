@@ -1,7 +1,7 @@
 /* One file's device code: each kernel, each instance of a template of one, and the variables. */
 #include "front/cuda/cuda.h"
 
-#include "front/cuda/dialect.h"
+#include "front/cuda/linkage.h"
 #include "front/syntax/layout.h"
 
 #include <string.h>
@@ -174,6 +174,10 @@ const char *cuda_compile(Arena *arena, const FrontInput *in, const char *host_te
     Lower l = {arena, &p.unit, &b, &cuda_dialect, &grid};
     lower_start_file(&l, in);
     l.is_whole_program = !front_has_flag(in, CUDA_RELOCATABLE);
+    if (l.is_whole_program) {
+        cuda_make_templates_static(&host.edits);
+        cuda_make_templates_static(&device.edits);
+    }
     b.module->float_rules.approximate = front_has_flag(in, CUDA_FAST_MATH);
     p.file.lower = &l;
     const char *text = device_text(arena, &device, &grid.hints, &p.library_begin);

@@ -1,0 +1,76 @@
+/* Without -rdc each file has its own instances of a kernel's template, as under nvcc 13, for they
+ * may use variables that are the file's alone. A template that is instantiated or specialised
+ * explicitly, or is defined elsewhere, stays shared, since other files may launch it. */
+#include "front/cuda/linkage.h"
+
+#include <string.h>
+
+/* From the word `template` to the body or the semicolon, without what is in parentheses. */
+typedef struct Head {
+    Spans tokens;
+    const char *keyword; /* __global__, or NULL */
+    const char *name;    /* of the kernel */
+    bool is_explicit, is_settled, has_body;
+} Head;
+
+typedef LIST(Head) Heads;
+
+static bool head_has(const Head *head, const char *word)
+{
+    LIST_FOR (token, head->tokens)
+        if (span_is(*token, word)) return true;
+    return false;
+}
+
+static Head read_head(Arena *arena, Span *t)
+{
+    Span open = token_next(t->end);
+    Head head = {.is_explicit = *open.begin != '<' || *token_next(open.end).begin == '>'};
+    for (; *t->begin && !strchr(";{", *t->begin); *t = token_next(t->end)) {
+        if (span_is(*t, "__global__")) head.keyword = t->begin;
+        if (*t->begin != '(') {
+            LIST_PUSH(arena, head.tokens, *t);
+            continue;
+        }
+        const Span *last = &head.tokens.at[head.tokens.count - 1];
+        if (head.keyword && !head.name && !span_is(*last, "__attribute__") &&
+            !span_is(*last, "__launch_bounds__")) {
+            head.name = span_string(arena, *last);
+            head.is_settled = span_is(last[-1], "::");
+        }
+        *t = token_group(t->begin);
+    }
+    head.has_body = *t->begin == '{';
+    head.is_settled |=
+        head_has(&head, "static") || head_has(&head, "friend") || head_has(&head, "extern");
+    return head;
+}
+
+static bool is_for_file_alone(Heads heads, const char *name)
+{
+    int definitions = 0, declarations = 0;
+    LIST_FOR (head, heads) {
+        if (head->is_explicit && head_has(head, name)) return false;
+        if (!head->name || strcmp(head->name, name) != 0) continue;
+        if (head->is_settled) return false;
+        definitions += head->has_body;
+        declarations += !head->has_body;
+    }
+    return definitions >= declarations;
+}
+
+void cuda_make_templates_static(Edits *edits)
+{
+    const char *text = edits->source, *first = strstr(text, "__global__");
+    if (!first) return;
+    Heads heads = {0};
+    for (Span t = token_next(text); *t.begin; t = token_next(t.end)) {
+        if (!span_is(t, "template")) continue;
+        Head head = read_head(edits->arena, &t);
+        if (t.begin > first && (head.name || head.is_explicit))
+            LIST_PUSH(edits->arena, heads, head);
+    }
+    LIST_FOR (head, heads)
+        if (!head->is_explicit && is_for_file_alone(heads, head->name))
+            edits_insert(edits, (int)(head->keyword - text), "static ");
+}
