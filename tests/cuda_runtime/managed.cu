@@ -192,6 +192,22 @@ void strings_and_addresses_in_print()
     fclose(file);
 }
 
+__global__ void give_up(int *reason)
+{
+    *reason = 42;
+    __threadfence_system();
+    __trap();
+}
+
+void last_words()
+{
+    int *reason;
+    OK(cudaMallocHost(&reason, sizeof *reason));
+    *reason = 0;
+    give_up<<<1, 1>>>(reason);
+    EXPECT(cudaDeviceSynchronize() == cudaErrorLaunchFailure && *reason == 42);
+}
+
 // Hardware takes long to build, so it runs only a few. The check cannot tell a thread of the host
 // from a faulty kernel, nor always which buffer a pointer outside them all is meant for.
 int main(int argc, char **argv)
@@ -200,6 +216,7 @@ int main(int argc, char **argv)
     if (!strcmp(part, "unchecked")) {
         slabs_by_global_numbers();
         host_writes_meanwhile();
+        last_words();
         return 0;
     }
     links();

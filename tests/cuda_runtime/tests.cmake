@@ -5,9 +5,20 @@ add_program_test(cuda-runtime/barriers SOURCES barriers.cu ${strict} DEVICES cpu
 add_program_test(cuda-runtime/failed-assert BUILT_BY cuda-runtime/barriers DEVICES cpu cuda opencl ARGS 29
                  ENVIRONMENT TROIKA_CHECK=0 SAYS "barriers.cu:29:...assertion failed")
 
+# PoCL is given these kernels without their barriers. Oclgrind gets what a GPU would, and checks it.
+find_library(OCLGRIND_DRIVER oclgrind-rt-icd PATHS /usr/lib /usr/local/lib PATH_SUFFIXES oclgrind)
+set(oclgrind BUILT_BY cuda-runtime/barriers DEVICES opencl ENVIRONMENT TROIKA_CHECK=0
+             OCL_ICD_VENDORS=${OCLGRIND_DRIVER} OCLGRIND_DATA_RACES=1)
+add_program_test(cuda-runtime/barriers-oclgrind ${oclgrind})
+add_program_test(cuda-runtime/failed-assert-oclgrind ${oclgrind} ARGS 29 SAYS "barriers.cu:29:...assertion failed")
+foreach(name barriers failed-assert)
+  set_tests_properties(cuda-runtime/${name}-oclgrind/opencl PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: kernel_")
+  test_needs(cuda-runtime/${name}-oclgrind/opencl OCLGRIND_DRIVER oclgrind)
+endforeach()
+
 add_program_test(cuda-runtime/managed SOURCES managed.cu ${strict} -pthread DEVICES interp cpu cuda opencl)
 add_program_test(cuda-runtime/managed-unchecked BUILT_BY cuda-runtime/managed DEVICES interp cpu cuda opencl
-                 ARGS unchecked ENVIRONMENT TROIKA_CHECK=0)
+                 ARGS unchecked ENVIRONMENT TROIKA_CHECK=0 SAYS "trap was called")
 add_program_test(cuda-runtime/managed-hardware BUILT_BY cuda-runtime/managed DEVICES fpga ARGS few
                  ENVIRONMENT TROIKA_CHECK=0 LABELS hardware)
 

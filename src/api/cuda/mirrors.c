@@ -301,6 +301,14 @@ static bool note_marked(Mirroring *m, Error *err)
     return true;
 }
 
+static bool bring_all_back(Mirroring *m, Error *err)
+{
+    if (!note_marked(m, err)) return false;
+    LIST_FOR (block, m->written)
+        if (!bring_back(m, *block, err)) return false;
+    return true;
+}
+
 static bool run(Mirroring *m, CudaKernel *kernel, Error *err)
 {
     GridKernel *grid = m->original->kernel;
@@ -327,10 +335,11 @@ static bool run(Mirroring *m, CudaKernel *kernel, Error *err)
     call.arguments = redirected_arguments(m, args);
     call.global = global_address;
     call.context = m;
-    if (!grid_launch(&call, err) || !note_marked(m, err)) return false;
-    LIST_FOR (block, m->written)
-        if (!bring_back(m, *block, err)) return false;
-    return true;
+    bool ok = grid_launch(&call, err) &&
+              (!(m->written.count || m->rows.count) || queue_finish(m->queue, err));
+
+    /* A kernel may leave word in the host's memory of why it is about to fail. */
+    return bring_all_back(m, ok ? err : &(Error){0}) && ok;
 }
 
 bool mirrors_launch(CudaKernel *kernel, const GridCall *call, Error *err)
