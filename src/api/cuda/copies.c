@@ -59,7 +59,10 @@ static cudaError_t copy(Rows to, Rows from, const size_t *region, enum cudaMemcp
     /* A kernel that is still running may use pinned memory, which the host is about to. */
     bool may_be_in_use = (target.rows.is_on_host && block_at(to.start)) ||
                          (source.rows.is_on_host && block_at(from.start));
-    if (!error && may_be_in_use) error = cuda_finish(q);
+
+    /* As in CUDA, an upload outside a stream first waits for all kernels: timers count on that. */
+    bool is_plain_upload = source.rows.is_on_host && !stream;
+    if (!error && (may_be_in_use || is_plain_upload)) error = cuda_finish(q);
     Error err;
     if (!error) error = cuda_outcome(rows_copy(q, target.rows, source.rows, region, &err), &err);
     return error || !target.rows.is_on_host || stream ? error : cuda_finish(q);
