@@ -1,20 +1,23 @@
 # OpenMP's constructs. Each program checks itself.
-foreach(name direct host loops mappers maps on_host reductions teams widths)
-  add_program_test(openmp/${name} SOURCES ${name}.c)
+set(everywhere DEVICES interp cpu cuda opencl)
+foreach(name copies direct host loops mappers maps on_host reductions schedules teams trips widths)
+  add_program_test(openmp/${name} SOURCES ${name}.c ${everywhere})
 endforeach()
-add_program_test(openmp/templates SOURCES templates.cpp FLAGS -std=c++17)
-add_program_test(openmp/mappers-c++ SOURCES mappers.cpp)
+add_program_test(openmp/orphans SOURCES orphans.c orphans_library.c ${everywhere})
+add_program_test(openmp/templates SOURCES templates.cpp FLAGS -std=c++17 ${everywhere})
+add_program_test(openmp/mappers-c++ SOURCES mappers.cpp ${everywhere})
 add_refusal_test(openmp/refused SOURCES refused.c EXPECT refused.txt)
 
 # Each is a kind of fault that has been reported against offload compilers.
 foreach(name array-reduction loop-trip-counts struct-pointer-members team-scratch-barrier)
-  add_program_test(openmp/${name} SOURCES cases/${name}.c)
+  add_program_test(openmp/${name} SOURCES cases/${name}.c ${everywhere})
 endforeach()
 add_program_test(openmp/stale-map-refcount SOURCES cases/stale-map-refcount.c
-                 ENVIRONMENT TROIKA_CHECK=0)
+                 ENVIRONMENT TROIKA_CHECK=0 ${everywhere})
 set(library cases/static-library)
 add_program_test(openmp/several-files
-                 SOURCES ${library}/main.c ${library}/poly_eval.c ${library}/poly_fill.c)
+                 SOURCES ${library}/main.c ${library}/poly_eval.c ${library}/poly_fill.c
+                 ${everywhere})
 
 add_program_test(openmp/unified SOURCES unified.c DEVICES cpu)
 add_program_test(openmp/unified-refused BUILT_BY openmp/unified DEVICES interp opencl STATUS 1

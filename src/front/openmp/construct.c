@@ -207,9 +207,9 @@ static void open_threads(Lower *l, Node *probe)
 {
     Team *team = team_of(l);
     const Directive *d = directive_of(l, probe);
-    IrNode *most = team->thread_limit ? team->thread_limit : ir_i64(l->b, MOST_THREADS);
+    IrNode *most = team_thread_limit(l, MOST_THREADS);
     IrNode *count = team_clause_value(l, probe, directive_clause(d, CLAUSE_NUM_THREADS));
-    if (!count) count = team->thread_limit ? lower_again(l, most) : ir_i64(l->b, DEFAULT_THREADS);
+    if (!count) count = team_thread_limit(l, DEFAULT_THREADS);
     IrNode *is_active = team_clause_value(l, probe, parallel_condition(d));
     if (is_active)
         count = ir_select(l->b, lower_cast(l, ir_type(IR_BOOL), is_active), count, ir_i64(l->b, 1));
@@ -217,18 +217,23 @@ static void open_threads(Lower *l, Node *probe)
     team->thread = open_members(l, IR_ITEM, "thread", team->thread_count);
 }
 
-static void check_free(Lower *l, Node *probe, const Scope *scope, unsigned inner_leaves)
+/* Whether the region asks for a number of members, and does something once for each. */
+static bool counts_members(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
 {
     const Directive *d = directive_of(l, probe);
-    bool is_teams = scope->leaf == LEAF_TEAMS;
+    bool is_teams = leaf == LEAF_TEAMS;
     unsigned sharing =
         is_teams ? LEAF_DISTRIBUTE | LEAF_LOOP
                  : LEAF_FOR | LEAF_LOOP | LEAF_SECTIONS | LEAF_SINGLE | LEAF_MASTER | LEAF_BARRIER;
-    if (scope->is_serial) return;
-    if (!is_teams && parallel_condition(d)) team_need_exact(l);
-    if (!directive_clause(d, is_teams ? CLAUSE_NUM_TEAMS : CLAUSE_NUM_THREADS)) return;
     Node *body = ast_kid(probe, 0);
-    if (!shares_work(d, inner_leaves, sharing) && has_replicated_effect(l, body, body, sharing))
+    return directive_clause(d, is_teams ? CLAUSE_NUM_TEAMS : CLAUSE_NUM_THREADS) &&
+           !shares_work(d, inner_leaves, sharing) && has_replicated_effect(l, body, body, sharing);
+}
+
+static void check_free(Lower *l, Node *probe, const Scope *scope, unsigned inner_leaves)
+{
+    bool has_condition = scope->leaf == LEAF_PARALLEL && parallel_condition(directive_of(l, probe));
+    if (!scope->is_serial && (has_condition || counts_members(l, probe, scope->leaf, inner_leaves)))
         team_need_exact(l);
 }
 
@@ -305,6 +310,33 @@ static void lower_fork(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
     lower_enter(l, outer);
     LIST_FOR (statement, region->kids) lower_emit(l, *statement);
     *team = outer_team;
+}
+
+/* A function that other files call learns only when it runs whether it may start threads. It does
+ * so if it asks for a number of them and can tell. */
+static void lower_parallel(Lower *l, Node *probe, unsigned inner_leaves)
+{
+    Team *team = team_of(l), outer_team = *team;
+    const Directive *d = directive_of(l, probe);
+    bool asks =
+        directive_clause(d, CLAUSE_NUM_THREADS) &&
+        (team_features(l, probe) & SEES_GEOMETRY ||
+         counts_members(l, probe, LEAF_PARALLEL, inner_leaves) ||
+         (team_features(l, probe) & HAS_SCHEDULE && directive_clause(d, CLAUSE_FIRSTPRIVATE)));
+    IrNode *outer = l->block;
+    if (team->is_alone && l->func->is_exported && asks) {
+        IrNode *choice = ir_if(l->b, context_is_outside_parallel(l), NULL, NULL);
+        lower_emit(l, choice);
+        lower_enter(l, ir_kid(choice, 1));
+        int shadowed = l->shadowed.count;
+        team->has_one_thread = false;
+        lower_fork(l, probe, LEAF_PARALLEL, inner_leaves);
+        lower_unbind_to(l, shadowed);
+        *team = outer_team;
+        lower_enter(l, ir_kid(choice, 2));
+    }
+    lower_fork(l, probe, LEAF_PARALLEL, inner_leaves);
+    lower_enter(l, outer);
 }
 
 /* ---- Work for one thread ---- */
@@ -440,8 +472,8 @@ static void lower_leaf(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
         if (!inner_leaves) data_private(l, probe, CLAUSE_PRIVATE);
         team_lower_leaves(l, probe, inner_leaves);
         break;
-    case LEAF_TEAMS:
-    case LEAF_PARALLEL: lower_fork(l, probe, leaf, inner_leaves); break;
+    case LEAF_TEAMS: lower_fork(l, probe, leaf, inner_leaves); break;
+    case LEAF_PARALLEL: lower_parallel(l, probe, inner_leaves); break;
     case LEAF_MASTER: lower_master(l, probe, inner_leaves); break;
     case LEAF_SINGLE: lower_single(l, probe); break;
     case LEAF_SECTIONS: lower_sections(l, probe); break;
@@ -498,7 +530,8 @@ static bool has_effect(Lower *l, Node *expression)
 /* The host evaluates those that say where a region runs, and with how many teams and threads. */
 bool team_clause_has_effect(Lower *l, const Node *probe, const Clause *clause)
 {
-    bool is_for_host = clause->kind == CLAUSE_DEVICE || clause->kind == CLAUSE_IF ||
+    bool is_for_host = clause->kind == CLAUSE_DEVICE ||
+                       (clause->kind == CLAUSE_IF && !clause_has_word(clause, "simd")) ||
                        (clause->kind >= CLAUSE_NUM_TEAMS && clause->kind <= CLAUSE_NUM_THREADS);
     return clause->value.kid && !(is_for_host && directive_of(l, probe)->leaves & LEAF_TARGET) &&
            has_effect(l, ast_kid(probe, clause->value.kid));

@@ -19,7 +19,9 @@ static bool takes_context(const IrFunc *func)
 void context_add_parameters(Lower *l, Decl *function, IrFunc *func)
 {
     if (function->is_in_system_header) return;
-    if (function->is_defined && !func->is_exported && !team_function_features(l, function)) return;
+    if (function->is_defined && !function->is_weak && !func->is_exported &&
+        !team_function_features(l, function))
+        return;
     for (int i = 0; i < CONTEXT_COUNT; i++)
         LIST_PUSH(l->arena, func->params,
                   ir_var_new(l->b, names[i], IR_VAR_FIXED, ir_type(IR_I64)));
@@ -67,4 +69,13 @@ void context_enter(Lower *l)
                .is_alone = given(l, IS_ALONE),
                .has_one_thread = true,
                .is_concurrent = true};
+}
+
+/* The level alone would tell. Asking for the geometry too makes the region run in its exact form.
+ */
+IrNode *context_is_outside_parallel(Lower *l)
+{
+    return lower_binary(l, IR_AND,
+                        lower_binary(l, IR_LT, given(l, FURTHER_LEVELS), ir_i64(l->b, 0)),
+                        lower_binary(l, IR_EQ, geometry(l, IR_ITEM_COUNT), ir_i64(l->b, 1)));
 }

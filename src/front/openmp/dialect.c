@@ -138,7 +138,7 @@ unsigned team_features(Lower *l, Node *tree)
                !tree->decl->is_in_system_header) {
         features = team_function_features(l, tree->decl);
         if (features & HAS_CONSTRUCT) features |= CALLS_CONSTRUCT;
-        if (!tree->decl->is_defined ||
+        if (!tree->decl->is_defined || tree->decl->is_weak ||
             source_residence(openmp_of(l)->source, tree->decl) != ON_HOST)
             features |= CALLS_OTHER_FILE;
         if (features & SEES_TEAM) features |= CALLS_FOR_TEAM;

@@ -109,14 +109,93 @@ static void bind_parameter(Copy *c, Brackets *b, const Item *item, int number)
 
 /* ---- Directives that are dropped ---- */
 
-/* A sum or a product starts afresh, in a wider type: the rounding errors of a long sum in order
- * would swamp those of any device. Other reductions work on the original. */
-static void reduce(Copy *c, Brackets *b, Node *probe, const Clause *clause, Variable variable)
+/* The text of a clause's expression, with its variables as they are spelled here. */
+static const char *respelled(Copy *c, Node *tree, const char *text)
 {
+    if (!tree) return text;
+    Variable variable = variable_of(c->unit, tree);
+    if (variable.key)
+        return token_replace_name(c->h->arena, text, variable.text, spelling_of(c, variable));
+    LIST_FOR (kid, tree->kids) text = respelled(c, *kid, text);
+    return text;
+}
+
+static const char *operand_text(Copy *c, Node *probe, Operand operand)
+{
+    return arena_printf(c->h->arena, "(%s)",
+                        respelled(c, ast_kid(probe, operand.kid), operand.text));
+}
+
+/* Declares `first` and `count` for the elements of a list item, in whole rows. */
+static void find_elements(Copy *c, Text *code, Node *probe, const ListItem *item, const char *name)
+{
+    Arena *arena = c->h->arena;
+    const char *object = operand_text(c, probe, item->base);
+    const char *size = arena_printf(arena, "sizeof%s", object);
+    const CType *type = ast_kid(probe, item->base.kid)->type;
+    if (item->sections.count) {
+        Section rows = item->sections.at[0];
+        const char *lower = rows.lower.kid ? operand_text(c, probe, rows.lower) : "0";
+        size = rows.length.kid
+                   ? arena_printf(arena, "%s*%s[0]", operand_text(c, probe, rows.length), size)
+                   : arena_printf(arena, "%s-%s*%s[0]", size, lower, size);
+        object = arena_printf(arena, "%s[%s]", object, lower);
+        type = type->element;
+    }
+    for (; type->kind == CTYPE_ARRAY; type = type->element)
+        object = arena_printf(arena, "%s[0]", object);
+    text_printf(code, "{typedef __typeof__(%s)%s;%s*%s_first=&%s;long %s_count=(%s)/sizeof(%s);",
+                object, name, name, name, object, name, size, name);
+}
+
+/* The original serves as the private copy while its value is put aside. The host compiler knows how
+ * the operator starts and combines, and shows both in a `simd` loop of one iteration. */
+static void reduce_in_place(Copy *c, Brackets *b, Node *probe, const Clause *clause,
+                            const ListItem *item)
+{
+    Arena *arena = c->h->arena;
+    const char *name = new_name(c), *operation = clause->words.at[clause->words.count - 1];
+    CType *element = ast_kid(probe, item->base.kid)->type;
+    element = ctype_innermost(item->sections.count ? element->element : element);
+
+    /* C++ has no reductions of its own for an enumeration. */
+    bool is_number =
+        element->kind == CTYPE_NUMBER && !c->is_template && reduction_is_built_in(operation);
+    const char *each = arena_printf(
+        arena,
+        "{long __troika_k;int __troika_once;for(__troika_k=0;__troika_k<%s_count;__troika_k++){"
+        "%s __troika_own=%s_kept[__troika_k];%s*__troika_at=%s_first+__troika_k;"
+        "\n#pragma omp simd safelen(1) reduction(%s:__troika_own)\n"
+        "for(__troika_once=0;__troika_once<1;__troika_once++)",
+        name, is_number && c->unit->is_cxx ? ctype_name(c->unit, element) : name, name, name, name,
+        operation);
+    find_elements(c, b->before, probe, item, name);
+    text_printf(b->before, "%s*%s_kept=(%s*)__builtin_malloc(%s_count*sizeof(%s));", name, name,
+                name, name, name);
+    text_printf(b->before, "__builtin_memcpy((void*)%s_kept,(void*)%s_first,%s_count*sizeof(%s));",
+                name, name, name, name);
+    open_with(
+        c, b, arena_printf(arena, "%s*__troika_at=(%s)__troika_own;}}", each, name),
+        arena_printf(
+            arena,
+            "%s "
+            "__troika_own=*__troika_at;*__troika_at=(%s)__troika_own;}}__builtin_free(%s_kept);}",
+            each, name, name));
+}
+
+/* A sum or a product of numbers starts afresh, in a wider type: the rounding errors of a long sum
+ * in order would swamp those of any device. */
+static void reduce(Copy *c, Brackets *b, Node *probe, const Clause *clause, const ListItem *item)
+{
+    Variable variable = variable_of(c->unit, ast_kid(probe, item->base.kid));
     bool multiplies = clause_has_word(clause, "*");
+    bool adds = clause_has_word(clause, "+") || clause_has_word(clause, "-");
+    if (!variable.key || !(multiplies || adds) || variable.type->kind != CTYPE_NUMBER ||
+        variable.type->ir.scalar == IR_BOOL || c->is_template) {
+        reduce_in_place(c, b, probe, clause, item);
+        return;
+    }
     IrScalar scalar = variable.type->ir.scalar;
-    if (!multiplies && !clause_has_word(clause, "+") && !clause_has_word(clause, "-")) return;
-    if (variable.type->kind != CTYPE_NUMBER || scalar == IR_BOOL || c->is_template) return;
     const char *type = type_of(c, variable);
     if (ir_is_float(variable.type->ir) && variable.decl && !c->offload->needs_threads &&
         !(ast_uses(ast_kid(probe, 0), variable.decl) & AST_ESCAPES)) {
@@ -134,15 +213,40 @@ static void reduce(Copy *c, Brackets *b, Node *probe, const Clause *clause, Vari
               arena_printf(c->h->arena, "*%s%s=%s;", original, multiplies ? "*" : "+", own));
 }
 
+static bool is_redeclared(const Copy *c, const void *key)
+{
+    LIST_FOR (spelling, c->spellings)
+        if (spelling->key == key) return true;
+    return false;
+}
+
+/* Whether the region has the variable at all, rather than only private copies of it. */
+static bool is_reached(const Copy *c, Variable variable)
+{
+    LIST_FOR (item, c->offload->items)
+        if (item->variable.key == variable.key) return true;
+    return is_redeclared(c, variable.key) ||
+           (variable.decl && variable.decl->begin >= c->offload->probe->begin);
+}
+
 static void privatise(Copy *c, Brackets *b, Node *probe)
 {
     const Directive *d = source_directive(c->h->source, probe);
     LIST_FOR (clause, d->clauses)
+        if (!c->offload->needs_threads && team_clause_has_effect(c->h->lower, probe, clause))
+            open_with(
+                c, b,
+                arena_printf(c->h->arena, "{(void)%s;", operand_text(c, probe, clause->value)),
+                "}");
+    LIST_FOR (clause, d->clauses)
         LIST_FOR (item, clause->items) {
+            if (clause->kind == CLAUSE_REDUCTION && clause->words.count)
+                reduce(c, b, probe, clause, item);
             if (!item->base.kid || item->sections.count) continue;
             Variable variable = variable_of(c->unit, ast_kid(probe, item->base.kid));
-            if (!variable.key || (variable.decl && variable.decl->is_const)) continue;
-            if (clause->kind == CLAUSE_REDUCTION) reduce(c, b, probe, clause, variable);
+            if (!variable.key ||
+                (variable.decl && variable.decl->is_const && !variable.decl->is_reference))
+                continue;
             bool is_copied = probe == c->offload->probe && !c->has_teams;
             if (clause->kind == CLAUSE_FIRSTPRIVATE && !is_copied &&
                 !directive_listing(d, CLAUSE_LASTPRIVATE, item->base.text))
@@ -152,8 +256,8 @@ static void privatise(Copy *c, Brackets *b, Node *probe)
     LIST_FOR (name, privates) {
         Variable variable = variable_of(c->unit, *name);
         bool is_counter = !directive_listing(d, CLAUSE_PRIVATE, variable.name);
-        bool keeps_last = is_counter && (d->leaves == LEAF_SIMD || d->leaves == LEAF_LOOP) &&
-                          strcmp(spelling_of(c, variable), variable.text) != 0;
+        bool keeps_last =
+            is_counter && d->leaves & (LEAF_SIMD | LEAF_LOOP) && is_reached(c, variable);
         if (variable.key && !keeps_last) redeclare(c, b, variable, type_of(c, variable), "");
     }
 }
@@ -207,6 +311,34 @@ static void keep_parallel(Copy *c, Brackets *b, const Directive *d)
     c->is_in_parallel = true;
 }
 
+static bool is_named_by(Copy *c, Node *probe, const Decl *variable)
+{
+    const Directive *d = source_directive(c->h->source, probe);
+    LIST_FOR (clause, d->clauses)
+        if (directive_listing(d, clause->kind, variable->name)) return true;
+    Nodes privates = source_privates(c->h->source, probe);
+    LIST_FOR (name, privates)
+        if (ast_variable(*name) == variable) return true;
+    return false;
+}
+
+/* What the region maps is shared by its tasks. The host compiler, which sees no region, would copy
+ * the function's own variables. */
+static void keep_task(Copy *c, Brackets *b, Node *probe)
+{
+    const Directive *d = source_directive(c->h->source, probe);
+    text_printf(b->before, "\n#pragma omp %s", d->text);
+    LIST_FOR (item, c->offload->items) {
+        const Decl *decl = item->variable.decl;
+        bool is_mapped = item->fixed.flags & TROIKA_PARAMETER && item->fixed.kind == TROIKA_MAP &&
+                         item->passing == BY_ADDRESS;
+        if (is_mapped && decl && !decl->is_static && ast_mentions(probe, decl) &&
+            !is_named_by(c, probe, decl) && !is_redeclared(c, decl))
+            text_printf(b->before, " shared(%s)", decl->name);
+    }
+    text_printf(b->before, "\n");
+}
+
 /* ---- The walk ---- */
 
 static void walk(Copy *c, Node *node);
@@ -217,8 +349,7 @@ static bool stays_as_written(const Copy *c, const Directive *d)
     if (d->leaves & LEAF_ATOMIC) /* the host's threads may run their regions at once */
         return c->is_in_parallel || !directive_has_clause(d, "compare");
     if (!c->offload->needs_threads || d->leaves & LEAF_PARALLEL) return false;
-    return c->is_in_parallel ||
-           d->leaves & (LEAF_TASK | LEAF_TASKLOOP | LEAF_TASKGROUP | LEAF_TASKWAIT);
+    return c->is_in_parallel || d->leaves & (LEAF_TASKGROUP | LEAF_TASKWAIT);
 }
 
 static void walk_construct(Copy *c, Node *probe, Brackets *b)
@@ -229,6 +360,8 @@ static void walk_construct(Copy *c, Node *probe, Brackets *b)
     if (has_threads) open_teams(c, b, d);
     if (has_threads && d->leaves & LEAF_PARALLEL)
         keep_parallel(c, b, d);
+    else if (has_threads && !c->is_in_parallel && d->leaves & (LEAF_TASK | LEAF_TASKLOOP))
+        keep_task(c, b, probe);
     else if (!stays_as_written(c, d))
         privatise(c, b, probe);
     c->may_contract &= !(d->leaves & LEAF_ATOMIC);

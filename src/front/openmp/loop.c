@@ -325,6 +325,8 @@ static void lower_with_offer(Lower *l, Nest *n, const Schedule *schedule)
     team->offer = offer;
     Made made = lower_nest(l, &plain, IR_PARALLEL, NULL);
     bool is_offered = !passes_values_on(l, &plain, &made);
+    if (!is_offered && schedule->inner.members) /* the host's copy must have those members too */
+        team_need_exact(l);
     finish_nest(l, &plain, &made);
     team->offer = outer_offer;
     lower_unbind_to(l, shadowed);

@@ -41,6 +41,13 @@ static Node *declared_reduction(Lower *l, const Node *user, const char *name, co
     return nearest;
 }
 
+bool reduction_is_built_in(const char *name)
+{
+    for (int i = 0; i < COUNT_OF(operators); i++)
+        if (!strcmp(name, operators[i].spelling)) return true;
+    return false;
+}
+
 static bool suits(IrCombine combine, const CType *type)
 {
     if (type->kind == CTYPE_COMPLEX) return combine == IR_COMBINE_ADD || combine == IR_COMBINE_MUL;

@@ -171,7 +171,8 @@ static void study_callees(Lower *l, Offload *o, IrFunc *kernel, bool is_exact)
     LIST_FOR (function, reached) {
         const IrNode *body = (*function)->ir->body;
         calls_other_files |=
-            !body || team_function_features(l, (*function)->decl) & (HAS_CONSTRUCT | SEES_GEOMETRY);
+            !body || (*function)->decl->is_weak ||
+            team_function_features(l, (*function)->decl) & (HAS_CONSTRUCT | SEES_GEOMETRY);
         has_state |= body && has_own_state(l, body);
     }
     if (has_state || o->needs_threads || o->features & CALLS_CONSTRUCT)

@@ -123,6 +123,7 @@ const char *team_host_answer(const Node *call);
 void context_add_parameters(Lower *l, Decl *function, IrFunc *func);
 void context_pass(Lower *l, IrNode *call);
 void context_enter(Lower *l);
+IrNode *context_is_outside_parallel(Lower *l);
 
 /* ---- unsupported.c: what no probe stands for, and device code cannot have ---- */
 
@@ -176,6 +177,8 @@ void data_task_copies(Lower *l, Node *probe);
 void data_snapshot(Lower *l, Node *probe);
 
 /* ---- reduction.c ---- */
+
+bool reduction_is_built_in(const char *name);
 
 /* The reductions of a directive, with their originals found and nothing bound yet. */
 Reductions reductions_of(Lower *l, Node *probe);
