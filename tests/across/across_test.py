@@ -70,6 +70,12 @@ class OneDevice(Across):
             done = self.call("sh", "-c", script, self.cases)
             self.assertIn(done.stdout.strip(), ("0", "1", "127"), done.stderr)
 
+    @unittest.skipIf(SANITIZED, "the sanitiser needs terabytes of addresses")
+    def test_launches_run_apart_where_fusing_could_exhaust_memory(self) -> None:
+        script = 'ulimit -v 300000; exec "$0" chain'
+        self.call("sh", "-c", script, self.cases, TROIKA_THREADS="1", TROIKA_EXPLAIN="report")
+        self.assertIn("near its limit of memory", (self.folder / "report").read_text())
+
     def test_a_sliding_window_is_fused_by_one_kernel(self) -> None:
         compiles = [
             self.report("TROIKA_STATS", mode, TROIKA_CACHE_DIR=str(self.folder / mode))["compiles"]

@@ -8,6 +8,7 @@
 #include "runtime/tune/tune.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 enum { MOST_SCRIPTS = 32, MOST_FUSED_KERNELS = 200, LAUNCHES_WORTH_A_COMPILE = 50 };
 
@@ -15,6 +16,16 @@ enum { MOST_SCRIPTS = 32, MOST_FUSED_KERNELS = 200, LAUNCHES_WORTH_A_COMPILE = 5
 enum { ELEMENTS_WORTH_A_PLAN = 1 << 17, LAUNCHES_PLANNED_ON_TRUST = 4 * MOST_DELAYED };
 
 /* ---- fused kernels ---- */
+
+/* Optimising the deepest tiles of a stencil takes some 150 MB, which must not be what ends a
+ * program that runs under a limit. */
+static bool has_room_to_compile(void)
+{
+    enum { AMPLE_BYTES = 384 << 20 };
+    void *room = mmap(NULL, AMPLE_BYTES, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return room != MAP_FAILED && munmap(room, AMPLE_BYTES) == 0;
+}
 
 static Fused *fused_kernel(Queue *q, const Fusion *fusion, Arena *arena, Sources *sources)
 {
@@ -51,6 +62,7 @@ Call script_call(const Delay *d, const Step *step)
 /* NULL, or why the batch stays apart after all. */
 static const char *fuse(Queue *q, Script *s, const Batch *batch, Step *step)
 {
+    if (!has_room_to_compile()) return "the program is near its limit of memory";
     Sources sources = {0};
     Fused *fused = step->fused = fused_kernel(q, batch->fusion, s->arena, &sources);
     if (!fused) return "the program has as many fused kernels as it may";
