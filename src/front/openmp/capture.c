@@ -378,7 +378,8 @@ static void capture(Captures *c, Variable variable)
     if (mapped || is_linked || stays_on_host(c, variable)) return;
     if (listing(c, CLAUSE_IS_DEVICE_PTR, variable.key) ||
         listing(c, CLAUSE_HAS_DEVICE_ADDR, variable.key))
-        add_device_address(c, variable, is_pointer);
+        add_device_address(c, variable,
+                           is_pointer && !maps_lies_on_device(c->l, c->offload, variable));
     else if (listing(c, CLAUSE_FIRSTPRIVATE, variable.key) &&
              !(variable.decl && !is_core(c) && ast_is_constant(c->l->unit, variable.decl)))
         add_firstprivate(c, variable);

@@ -1,10 +1,11 @@
 /* OpenMP as a dialect of the lowering: its routines, and what code does that needs a team. */
-#include "front/openmp/team.h"
+#include "front/openmp/offload.h"
 
 #include <string.h>
 
 typedef enum Answer {
     CONSTANT,
+    DEVICE_NUMBER, /* the constant is its index in the runtime's global */
     THREAD,
     THREAD_COUNT,
     TEAM,
@@ -32,10 +33,10 @@ static const Routine routines[] = {
     {"omp_get_active_level", IS_ACTIVE},
     {"omp_get_level", LEVEL},
     {"omp_is_initial_device", CONSTANT, 0},
-    {"omp_get_device_num", CONSTANT, 0},
+    {"omp_get_device_num", DEVICE_NUMBER, 0},
     {"omp_get_default_device", CONSTANT, 0},
-    {"omp_get_num_devices", CONSTANT, 1},
-    {"omp_get_initial_device", CONSTANT, 1},
+    {"omp_get_num_devices", DEVICE_NUMBER, 1},
+    {"omp_get_initial_device", DEVICE_NUMBER, 1},
     {"omp_get_dynamic", CONSTANT, 0},
     {"omp_get_nested", CONSTANT, 0},
     {"omp_get_cancellation", CONSTANT, 0},
@@ -71,10 +72,20 @@ IrNode *team_thread_limit(Lower *l, int otherwise)
                      ir_i64(l->b, otherwise), lower_again(l, limit));
 }
 
+static IrNode *device_number(Lower *l, int index)
+{
+    static const char name[] = "__troika_device_numbers";
+    IrVar *numbers = map_get(&l->symbols, name);
+    if (!numbers) map_put(l->arena, &l->symbols, name, numbers = ir_global_new(l->b, name));
+    return ir_load(l->b, ir_type(IR_I32),
+                   ir_index(l->b, ir_use(l->b, numbers), ir_i64(l->b, index), sizeof(int32_t)));
+}
+
 static IrNode *answer_of(Lower *l, const Routine *routine)
 {
     const Team *team = team_of(l);
     switch (routine->answer) {
+    case DEVICE_NUMBER: return device_number(l, routine->constant);
     case THREAD: return known_or(l, team->thread, 0);
     case THREAD_COUNT: return known_or(l, team->thread_count, 1);
     case TEAM: return known_or(l, team->team, 0);
@@ -93,7 +104,7 @@ static bool lower_routine(Lower *l, Node *call, Value *result)
     unsupported_check_call(l, call);
     const Routine *routine = routine_of(call);
     if (!routine) return false;
-    if (routine->answer != CONSTANT && !team_of(l)->is_exact) team_need_exact(l);
+    if (routine->answer >= THREAD && !team_of(l)->is_exact) team_need_exact(l);
     *result = value_scalar(call->type, lower_cast(l, call->type->ir, answer_of(l, routine)));
     return true;
 }
@@ -132,7 +143,7 @@ unsigned team_features(Lower *l, Node *tree)
         if (directive_of(l, tree)->leaves & LEAF_TARGET) /* whose clauses are the host's */
             return features | team_features(l, ast_kid(tree, 0));
     } else if (tree->kind == NODE_CALL && routine_of(tree)) {
-        features = routine_of(tree)->answer == CONSTANT ? 0 : SEES_GEOMETRY;
+        features = routine_of(tree)->answer < THREAD ? 0 : SEES_GEOMETRY;
         if (team_host_answer(tree)) features |= SEES_TEAM;
     } else if ((tree->kind == NODE_CALL || tree->kind == NODE_CONSTRUCT) && tree->decl &&
                !tree->decl->is_in_system_header) {
@@ -149,6 +160,7 @@ unsigned team_features(Lower *l, Node *tree)
 
 static bool must_inline(Lower *l, Decl *function)
 {
+    if (l->func->is_kernel && twin_calls_inline(l, openmp_of(l)->region, function)) return true;
     return !function->is_in_system_header &&
            team_function_features(l, function) & ~(unsigned)CALLS_OTHER_FILE;
 }

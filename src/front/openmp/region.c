@@ -100,6 +100,7 @@ static void define_kernel(Lower *l, void *context)
     if (error) lower_fail(l, error->place, "%s", error->message);
     Frame frame = {0};
     lower_begin_function(l, attempt->kernel, &frame);
+    openmp_of(l)->region = o;
     *team_of(l) = (Team){.is_exact = attempt->is_exact};
     LIST_FOR (item, o->items)
         if (item->fixed.flags & TROIKA_PARAMETER) bind_parameter(l, item);

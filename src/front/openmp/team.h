@@ -63,8 +63,9 @@ typedef struct Team {
 typedef struct Openmp {
     Source *source;
     Team team;
-    bool needs_exact; /* why the last attempt failed */
-    Map features;     /* of functions */
+    const struct Offload *region; /* whose kernel is lowered, or was last */
+    bool needs_exact;             /* why the last attempt failed */
+    Map features;                 /* of functions */
     LIST(IrVar *) locks;
     Strings lock_names;
 } Openmp;
