@@ -1,0 +1,6 @@
+#pragma omp declare target
+int elsewhere(void)
+{
+    return NUMBER;
+}
+#pragma omp end declare target
