@@ -15,8 +15,8 @@
 
 enum { TROIKA_ABI_VERSION = 1 };
 
-/* Device numbers. Others are the user's own, from a device clause. The program sees one device,
- * number 0, and the host as number 1. */
+/* Device numbers. Others are the user's own, from a device clause. As a rule the program sees one
+ * device, number 0, and the host as number 1. */
 enum {
     TROIKA_HOST = -1, /* also for an if clause that is false */
     TROIKA_INVALID_DEVICE = -4,
@@ -172,6 +172,11 @@ void troika_overrun(const TroikaConstruct *construct, int item, unsigned long si
 
 /* For use_device_ptr and use_device_addr. What is not mapped is returned as it is. */
 void *troika_device_address(int device, const void *host);
+
+/* What the environment and omp_set_num_teams or omp_set_teams_thread_limit allow; 0 for no limit.
+ */
+int troika_most_teams(void);
+int troika_most_team_threads(void);
 
 enum {
     TROIKA_CHECK = 1,       /* the check clause */
