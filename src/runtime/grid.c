@@ -83,7 +83,6 @@ void grid_close(GridProgram *program)
 {
     if (!program) return;
     LIST_FOR (kernel, program->kernels) close_instances(kernel);
-    LIST_FOR (kernel, program->derived) close_instances(*kernel);
     json_decref(program->json);
     arena_free(program->arena);
 }

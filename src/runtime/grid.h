@@ -39,8 +39,7 @@ struct GridProgram {
     Arena *arena;
     json_t *json;
     LIST(GridKernel) kernels;
-    LIST(IrModule *) modules;   /* parsed when a kernel is first linked */
-    LIST(GridKernel *) derived; /* made of its kernels by others, and closed with it */
+    LIST(IrModule *) modules; /* parsed when a kernel is first linked */
 
     /* NULL, or links a kernel's function in place of `modules`, and fills the kernel's globals. */
     IrModule *(*link)(GridKernel *kernel, const char *function, Error *err);

@@ -13,9 +13,6 @@ static inline bool cuda_is(Unit *unit, CXCursor declaration, const char *keyword
     return unit_annotation(unit, declaration, keyword);
 }
 
-/* Adds the waits within a warp that the kernel seems to count on. */
-void cuda_keep_in_step(IrBuilder *b, IrFunc *kernel);
-
 /* What the host's text must know of the device's. */
 typedef struct CudaFile {
     Lower *lower;
