@@ -32,8 +32,10 @@ typedef LIST(Remark) Remarks;
 
 /* What races.h has found in a kernel of a grid. */
 typedef struct RaceReport {
-    const char *note; /* for the user, in one line; or NULL */
-    bool has_waits;   /* it has put some in */
+    const char *note;         /* for the user, in one line; or NULL */
+    Place load, store;        /* of the race that it tells of */
+    bool is_ordered_by_waits; /* and not a matter of items that repeat each other */
+    bool has_waits;           /* it has put some in */
 
     /* Of code for launches of any size: a bit for each dimension in which the launch is to have
      * only one item. The note holds only for a launch that asks for more. */

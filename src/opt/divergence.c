@@ -6,6 +6,7 @@
 #include "opt/divergence.h"
 
 #include "ir/tree.h"
+#include "opt/effects.h"
 #include "opt/range.h"
 
 enum { LANE_MASK = IR_SUBGROUP_ITEMS - 1, LANE_BITS = 5 };
@@ -41,6 +42,7 @@ typedef struct Variable {
 typedef struct Scope {
     Statement *statement;
     Absence absent;
+    const IrNode *condition; /* that holds for just those who take part; or NULL */
 } Scope;
 
 typedef struct Analysis {
@@ -238,25 +240,26 @@ static void visit_exit(Analysis *a, const Statement *jump)
     }
 }
 
-/* A mask that a vote or a match gave names only lanes that were there at this time; otherwise 0. */
-static int time_of_roll_call(const Analysis *a, const IrNode *mask)
+/* A mask that a vote or a match gave names only lanes that were there, and that voted for it. */
+static bool names_none_absent(const Analysis *a, const IrNode *mask, const Scope *scope)
 {
     mask = bare(a, mask);
     if (mask->op == IR_AND)
-        return (int)max64(time_of_roll_call(a, ir_kid(mask, 0)),
-                          time_of_roll_call(a, ir_kid(mask, 1)));
+        return names_none_absent(a, ir_kid(mask, 0), scope) ||
+               names_none_absent(a, ir_kid(mask, 1), scope);
     const Variable *v = mask->op == IR_VAR ? &a->variables[mask->var->id] : NULL;
-    bool is_roll = v && v->declaration && v->declaration->op == IR_BARRIER &&
-                   ir_exchange_of(v->declaration) != IR_SHUFFLE;
-    return is_roll ? v->declared_at : 0;
+    const IrNode *vote = v ? v->declaration : NULL;
+    if (!vote || vote->op != IR_BARRIER || ir_exchange_of(vote) == IR_SHUFFLE) return false;
+    return v->declared_at > scope->absent.since ||
+           (scope->condition && effect_is_stable(scope->condition) &&
+            ir_equal(bare(a, scope->condition), bare(a, ir_kid(vote, 1))));
 }
 
 static void visit_barrier(Analysis *a, const IrNode *s)
 {
     if (!s->kids.count) return;
-    int named_at = time_of_roll_call(a, ir_kid(s, 0));
     LIST_FOR (scope, a->scopes)
-        if (scope->absent.since > named_at && scope->absent.ahead & sort_of(a, s))
+        if (scope->absent.ahead & sort_of(a, s) && !names_none_absent(a, ir_kid(s, 0), scope))
             a->found.meets_elsewhere = true;
     if (!s->var) return;
     IrExchange exchange = ir_exchange_of(s);
@@ -271,7 +274,8 @@ static void visit(Analysis *a, Statement *facts);
 
 static void visit_within(Analysis *a, Statement *s, const Statement *block, Absence absent)
 {
-    LIST_PUSH(a->arena, a->scopes, {s, absent});
+    bool is_then = s->node->op == IR_IF && block == &s->kids[1];
+    LIST_PUSH(a->arena, a->scopes, {s, absent, is_then ? ir_kid(s->node, 0) : NULL});
     for (int i = 0; i < block->node->kids.count; i++) visit(a, &block->kids[i]);
     a->scopes.count--;
 }

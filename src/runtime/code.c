@@ -114,7 +114,7 @@ static bool launch_without_repeats(const Code *code, const IrArg *given, Event *
 
 bool code_run(const Code *code, const IrArg *args, Event *done, Error *err)
 {
-    if (code->made.race.repeats) return launch_without_repeats(code, args, done, err);
-    tell_of_race(code);
-    return launch(code, args, done, err);
+    const RaceReport *race = &code->made.race;
+    if (!race->repeats || race->is_ordered_by_waits) tell_of_race(code);
+    return (race->repeats ? launch_without_repeats : launch)(code, args, done, err);
 }

@@ -26,7 +26,8 @@ static CXType wanted_type(const Builtin *b, int index)
     bool is_promoted = word_is_math(b->name) && is_real(type_of(b->node)) &&
                        !is_null(clang_getSpecializedCursorTemplate(b->call.callee)) &&
                        !(index == 1 && word_is_among(b->name, "ldexp frexp"));
-    return is_promoted ? type_of(b->node) : parameter_type(b, index);
+    return is_promoted || word_is_among(b->name, "min max") ? type_of(b->node)
+                                                            : parameter_type(b, index);
 }
 
 static bool needs_cast(const Builtin *b, int index)

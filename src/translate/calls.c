@@ -78,6 +78,7 @@ const char *call_rewritten(Function *f, CXCursor node)
     if (is_null(call.callee))
         return untranslatable(f->t, node,
                               "OpenCL has no pointers to functions; choose with a switch");
+    if (clang_CXXMethod_isDefaulted(call.callee)) record_review_copy(f, node, call.callee);
     if (call.callee.kind == CXCursor_Constructor) return construction_rewritten(f, node, call);
     if (clang_CXXMethod_isDefaulted(call.callee)) return NULL; /* an assignment, which C has too */
     if (!is_users(f->t, call.callee)) return builtin_rewritten(f, node, call);

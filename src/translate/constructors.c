@@ -3,12 +3,6 @@
 
 #include <string.h>
 
-static bool is_copy(CXCursor constructor)
-{
-    return clang_CXXConstructor_isCopyConstructor(constructor) ||
-           clang_CXXConstructor_isMoveConstructor(constructor);
-}
-
 static bool has_code(Function *f, CXCursor constructor)
 {
     return is_users(f->t, constructor) && !clang_CXXMethod_isDefaulted(constructor);
@@ -73,7 +67,7 @@ bool needs_constructor(Function *f, CXCursor construction)
     if (construction.kind != CXCursor_CallExpr || constructor.kind != CXCursor_Constructor)
         return false;
     if (has_code(f, constructor)) return true;
-    return !is_copy(constructor) &&
+    return !is_copier(constructor, false) &&
            construction_rewritten(f, construction, call_of(f->t, construction));
 }
 

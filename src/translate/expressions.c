@@ -50,13 +50,26 @@ const char *address_of(Function *f, CXCursor object)
     return pointer ? pointer : arena_printf(f->arena, "&%s", tight(f, text));
 }
 
-const char *temporary(Function *f, CXType type, CXCursor value)
+static const char *declare_temporary(Function *f, CXType type, const char *stars, Memory own,
+                                     Memory pointee)
 {
     const char *name = arena_printf(f->arena, "temporary_%d", f->temporaries.count + 1);
+    const char *declarator = arena_printf(f->arena, "%s%s", stars, name);
     LIST_PUSH(f->arena, f->temporaries,
               arena_printf(f->arena, ADDED_LINE "    %s;",
-                           type_declare(f, clang_getUnqualifiedType(canonical(type)), name,
-                                        IN_PRIVATE, points_to(f, value))));
+                           type_declare(f, type, declarator, own, pointee)));
+    return name;
+}
+
+const char *temporary_pointer(Function *f, CXCursor object)
+{
+    return declare_temporary(f, type_of(object), "*", lives_in(f, object), IN_GLOBAL);
+}
+
+const char *temporary(Function *f, CXType type, CXCursor value)
+{
+    const char *name = declare_temporary(f, clang_getUnqualifiedType(canonical(type)), "",
+                                         IN_PRIVATE, points_to(f, value));
     return arena_printf(f->arena, "(%s = %s, &%s)", name, render(f, value), name);
 }
 
@@ -156,6 +169,9 @@ static const char *cast_rewritten(Function *f, CXCursor node)
     }
     if (canonical(type).kind == CXType_Record || operand.kind == CXCursor_InitListExpr)
         return render(f, operand);
+    const char *saturated =
+        operand.kind == CXCursor_UnexposedExpr ? conversion_rewritten(f, operand) : NULL;
+    if (saturated) return saturated;
     if (node.kind == CXCursor_CStyleCastExpr && !is_pointer && type_stays(f, type, head))
         return NULL;
 
@@ -227,37 +243,16 @@ static const char *list_rewritten(Function *f, CXCursor node)
                         : text;
 }
 
-/* An array that a parameter carries has a pointer's size. */
+/* An array that a parameter carries has a pointer's size, and C's truths and characters an int's.
+ */
 static const char *size_rewritten(Function *f, CXCursor node)
 {
     CXCursor operand = last_operand(f->t, node);
     Span span = written(f->t, node);
+    CXType measured = type_of(bare(f->t, operand));
     bool is_plain = is_null(operand) ? type_stays(f, type_of(node), span) && !mentions(span, ".")
-                                     : !is_array(type_of(bare(f->t, operand)));
+                                     : !is_array(measured) && clang_Type_getSizeOf(measured) > 1;
     return is_plain ? NULL : constant_of(f->t, node);
-}
-
-/* In x << (32 - n) a GPU moves all bits out if n is 0, and OpenCL none. 64 bits do as the GPU does.
- */
-static const char *shift_rewritten(Function *f, CXCursor node)
-{
-    enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(node);
-    if ((kind != CXBinaryOperator_Shl && kind != CXBinaryOperator_Shr) ||
-        clang_Type_getSizeOf(type_of(node)) != 4)
-        return NULL;
-    Cursors operands = operands_of(f->t, node);
-    CXCursor count = bare(f->t, operands.at[1]);
-    if (count.kind != CXCursor_BinaryOperator ||
-        clang_getCursorBinaryOperatorKind(count) != CXBinaryOperator_Sub ||
-        constant_of(f->t, count))
-        return NULL;
-    const char *width = constant_of(f->t, operands_of(f->t, count).at[0]);
-    if (!width || !word_is_among(width, "32 32U 32L 32UL")) return NULL;
-    bool is_signed = type_of(node).kind == CXType_Int;
-    return arena_printf(f->arena, "(%s)((%s)%s %s %s)", is_signed ? "int" : "uint",
-                        is_signed ? "long" : "ulong", tight(f, render(f, operands.at[0])),
-                        kind == CXBinaryOperator_Shl ? "<<" : ">>",
-                        tight(f, render(f, operands.at[1])));
 }
 
 /* ---- Statements ---- */
@@ -265,6 +260,12 @@ static const char *shift_rewritten(Function *f, CXCursor node)
 static const char *return_rewritten(Function *f, CXCursor node)
 {
     if (!f->first_return) f->first_return = location_of(f->t, node);
+    if (f->skip_label) {
+        CXCursor call = last_operand(f->t, node);
+        return arena_printf(f->arena, "do { %s%socl_has_returned = true; goto %s; } while (0)",
+                            is_null(call) ? "" : render(f, call), is_null(call) ? "" : "; ",
+                            f->skip_label);
+    }
     if (f->cursor.kind == CXCursor_Constructor) return "return made";
     CXType result = canonical(clang_getCursorResultType(f->cursor));
     return is_reference(result)
@@ -303,7 +304,8 @@ const char *expression_rewritten(Function *f, CXCursor node)
     case CXCursor_CXXThisExpr: return "self";
     case CXCursor_InitListExpr: return list_rewritten(f, node);
     case CXCursor_CompoundLiteralExpr: return render(f, last_operand(f->t, node));
-    case CXCursor_BinaryOperator: return shift_rewritten(f, node);
+    case CXCursor_BinaryOperator:
+    case CXCursor_CompoundAssignOperator: return operator_rewritten(f, node);
     case CXCursor_UnaryExpr: return size_rewritten(f, node);
     case CXCursor_UnaryOperator: {
         CXCursor operand = last_operand(f->t, node);
@@ -316,9 +318,10 @@ const char *expression_rewritten(Function *f, CXCursor node)
         Span span = written(f->t, node);
         return !operands_of(f->t, node).count && span.begin && span.end[-1] == ')'
                    ? zero_of(f, clang_getCursorType(node))
-                   : NULL;
+                   : conversion_rewritten(f, node);
     }
     case CXCursor_ReturnStmt: return return_rewritten(f, node);
+    case CXCursor_CompoundStmt: return f->skipped.used ? returns_block_rewritten(f, node) : NULL;
     case CXCursor_IfStmt: return if_rewritten(f, node);
     case CXCursor_GCCAsmStmt: return lacking(f, node, "inline PTX", "write the operation in C");
     case CXCursor_LambdaExpr:

@@ -10,6 +10,8 @@ static const struct {
     const char *name, *values;
 } variables[] = {
     {"TYPE", "char uchar short ushort int uint long ulong float double"},
+    {"WORD", "int uint long ulong"},
+    {"REAL", "float double"},
     {"LANES", "2 4"},
     {"TEXEL", "char uchar short ushort int uint char2 uchar2 short2 ushort2 int2 uint2 char4 "
               "uchar4 short4 ushort4 int4 uint4"},

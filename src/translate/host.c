@@ -117,6 +117,8 @@ static void edit_declarations(Host *h)
         (is_kernel ? make_launcher : remove_declaration)(h, *function);
         h->rank++;
     }
+    LIST_FOR (open, t->kernel_pointers)
+        if (span_holds(h->source->code, *open)) insert_first(h, *open, "OclGrid");
     LIST_FOR (variable, t->variables)
         if (span_holds(h->source->code, location_of(t, *variable)) &&
             is_marked(t, *variable, "managed"))
@@ -301,6 +303,7 @@ void host_translate(Translation *t, const char *program_name)
         if (source->host_text && source->host_owner != t->main && h.rank <= source->host_rank)
             continue;
         source->host_text = edits_apply(&h.edits);
+        source->host_edits = h.edits;
         source->host_rank = h.rank;
         source->host_owner = t->main;
     }

@@ -20,10 +20,6 @@ static Function *kernel_for(Translation *t, CXCursor definition)
             "'%s' uses shared memory and has no barrier; if it counts on a warp running in step, "
             "which OpenCL's work-items need not, add barriers",
             name_of(t, definition));
-    if (f->first_return && f->last_barrier && f->first_return < f->last_barrier)
-        finding_add(
-            t, SEVERITY_WARNING, f->first_return,
-            "a barrier follows this return; OpenCL needs all of a group to reach it, or none");
     return f;
 }
 

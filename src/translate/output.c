@@ -95,6 +95,14 @@ static void write_flags(Project *project, Text *text, const char *variable, cons
     text_printf(text, "\n");
 }
 
+const char *output_objects(Project *project)
+{
+    Text text = {.arena = project->arena};
+    LIST_FOR (source, project->compiled)
+        text_printf(&text, " %s.o", output_stem(project->arena, (*source)->name));
+    return text_string(&text);
+}
+
 const char *output_makefile(Project *project, const char *program)
 {
     Arena *arena = project->arena;
@@ -108,10 +116,7 @@ const char *output_makefile(Project *project, const char *program)
                 "-O -g -fopenmp -pthread");
     write_flags(project, &text, "CXXFLAGS = $(CFLAGS)", "-std=c++ -std=gnu++");
     write_flags(project, &text, "LDLIBS = -lOpenCL -pthread", "-L -l");
-    text_printf(&text, "\nOBJECTS = ocl.o");
-    LIST_FOR (source, project->compiled)
-        text_printf(&text, " %s.o", output_stem(arena, (*source)->name));
-    text_printf(&text, "\nINCLUDED =");
+    text_printf(&text, "\nOBJECTS = ocl.o%s\nINCLUDED =", output_objects(project));
     LIST_FOR (output, project->outputs) {
         bool is_included = strcmp(output->name, "ocl.cpp") != 0;
         LIST_FOR (source, project->compiled)

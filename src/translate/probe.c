@@ -17,8 +17,13 @@ ProbedKernels probe_kernels(Arena *arena, const char *root, const char *opencl_t
         Guard guard = guard_general(arena, kernel->linked);
         OptRequest request = {kernel->linked, &any_gpu, &guard,
                               NEW_ARRAY(arena, IrArg, guard.count)};
-        LIST_PUSH(arena, probed,
-                  {arena_strdup(arena, kernel->name), opt_find_races(arena, &request)});
+        kernel->linked->has_warps = true;
+        RaceReport race = opt_find_races(arena, &request);
+        if (race.note) {
+            race.load.file = arena_strdup(arena, race.load.file);
+            race.store.file = arena_strdup(arena, race.store.file);
+        }
+        LIST_PUSH(arena, probed, {arena_strdup(arena, kernel->name), race});
     }
     grid_close(program);
     return probed;

@@ -192,12 +192,31 @@ static void compile(Translation *t, const char *text)
     unit_close(&unit);
 }
 
+static bool contracts(const Project *project)
+{
+    bool is_allowed = true;
+    LIST_FOR (flag, project->request->flags)
+        if (starts_with(*flag, "-ffp-contract=")) is_allowed = !strstr(*flag, "=off");
+    return is_allowed;
+}
+
 static void find_races(Translation *t, const char *text)
 {
     ProbedKernels probed = probe_kernels(t->arena, t->project->request->root, text);
-    LIST_FOR (kernel, probed)
+    LIST_FOR (kernel, probed) {
+        RaceReport race = kernel->race;
+        if (race.is_ordered_by_waits)
+            LIST_PUSH(
+                t->arena, t->findings,
+                {race.load, SEVERITY_ERROR,
+                 arena_printf(
+                     t->arena,
+                     "data race: this reads what another thread of its warp writes at line %d, "
+                     "and OpenCL's work-items do not run in step; put a __syncthreads between them",
+                     race.store.line)});
         LIST_FOR (f, t->functions)
-            if ((*f)->name && !strcmp((*f)->name, kernel->name)) (*f)->race = kernel->race;
+            if ((*f)->name && !strcmp((*f)->name, kernel->name)) (*f)->race = race;
+    }
 }
 
 const char *program_text(Translation *t)
@@ -216,7 +235,8 @@ const char *program_text(Translation *t)
     const char *helpers = helpers_for(
         t->project, arena_printf(arena, "%s%s", text_string(&macros), text_string(&a.shown)));
     const char *head =
-        arena_printf(arena, "%s%s%s", helpers,
+        arena_printf(arena, "%s%s%s%s",
+                     contracts(t->project) ? "" : "#pragma OPENCL FP_CONTRACT OFF\n\n", helpers,
                      t->passed_macros.count
                          ? "/* The host passes its own values of the macros under #ifndef. */\n"
                          : "",

@@ -149,6 +149,45 @@ static void refuse_what_c_lacks(Function *f, CXCursor record)
     }
 }
 
+bool is_copier(CXCursor function, bool by_assignment)
+{
+    return by_assignment ? clang_CXXMethod_isCopyAssignmentOperator(function) ||
+                               clang_CXXMethod_isMoveAssignmentOperator(function)
+                         : clang_CXXConstructor_isCopyConstructor(function) ||
+                               clang_CXXConstructor_isMoveConstructor(function);
+}
+
+/* libclang lists no members for an instance of a template, so the functions are searched. */
+static CXCursor field_copied_by_code(Translation *t, CXType record, bool is_assigned)
+{
+    Cursors fields = fields_of(t, record), lists[] = {t->declared, t->instances};
+    LIST_FOR (field, fields) {
+        CXType type = element_of(type_of(*field));
+        if (type.kind != CXType_Record) continue;
+        if (!is_null(field_copied_by_code(t, type, is_assigned))) return *field;
+        for (int i = 0; i < COUNT_OF(lists); i++)
+            LIST_FOR (function, lists[i])
+                if (is_copier(*function, is_assigned) && !clang_CXXMethod_isDefaulted(*function) &&
+                    key_of(clang_getCursorSemanticParent(*function)) ==
+                        key_of(clang_getTypeDeclaration(type)))
+                    return *field;
+    }
+    return clang_getNullCursor();
+}
+
+void record_review_copy(Function *f, CXCursor copy, CXCursor function)
+{
+    bool is_assigned = function.kind != CXCursor_Constructor;
+    if (!is_copier(function, is_assigned)) return;
+    CXType record = type_of(clang_getCursorSemanticParent(function));
+    CXCursor field = field_copied_by_code(f->t, record, is_assigned);
+    if (!is_null(field))
+        untranslatable(f->t, copy,
+                       "OpenCL C would copy the field '%s' without its own code for that; write "
+                       "out the %s of what holds it",
+                       name_of(f->t, field), is_assigned ? "operator=" : "copy constructor");
+}
+
 static const char *layout_attribute(Function *f, CXType type)
 {
     long long natural = 1, alignment = clang_Type_getAlignOf(type);

@@ -125,6 +125,7 @@ static bool translate_file(Project *project, Source *main, Error *err)
         bool is_parsed = parse_unit(&t, err), is_last = true;
         if (is_parsed) {
             kernels_translate(&t);
+            pointers_find(&t);
             host_translate(&t, program_name);
             is_last = round == MOST_ROUNDS || !(macros_expand(&t) || t.must_repeat);
             if (round == MOST_ROUNDS)
@@ -164,9 +165,10 @@ bool translate(Arena *arena, const TranslateRequest *request, TranslateResult *r
         if ((*source)->host_text) add_host_file(&project, *source);
 
     result->program = output_stem(arena, project.compiled.at[0]->name);
+    output_add(&project, "Makefile", output_makefile(&project, result->program));
+    if (!findings_have_errors(project.findings) && !trial_build(&project, err)) return false;
     result->report = findings_report(arena, project.findings, SEVERITY_NOTE, "");
     result->is_whole = !findings_have_errors(project.findings);
-    output_add(&project, "Makefile", output_makefile(&project, result->program));
     output_add(&project, "findings.txt",
                *result->report ? result->report : "Everything was translated.\n");
     return output_write(&project, err);

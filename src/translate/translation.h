@@ -7,6 +7,7 @@
 #define TROIKA_TRANSLATE_TRANSLATION_H
 
 #include "base/text.h"
+#include "front/syntax/edits.h"
 #include "front/syntax/unit.h"
 #include "opt/choices.h"
 #include "translate/translate.h"
@@ -51,6 +52,7 @@ typedef struct Source {
     Spans skipped;
 
     const char *host_text, *host_end; /* the second is for when it is compiled by itself */
+    Edits host_edits;                 /* that made the first */
     const char *host_errors;
     bool is_compiled, is_included;
     const struct Source *host_owner;
@@ -120,6 +122,11 @@ typedef struct Function {
     bool uses_shared;
     Strings temporaries; /* declarations for the values that need an address */
     RaceReport race;     /* of a kernel */
+
+    /* Of a kernel in which work-items that have returned go on to the barriers. */
+    Map skipped;            /* the statements that they leave out */
+    const char *skip_label; /* after those that are being written, or NULL */
+    int skip_count;
 } Function;
 
 typedef LIST(Function *) Functions;
@@ -158,6 +165,7 @@ typedef struct Translation {
     LIST(Launcher) launchers;
     Text registry; /* the host's table of the instances of kernels */
     Strings passed_macros;
+    Strings kernel_pointers; /* where the parameters of their types start in the code */
     bool stores_pointers;
 
     const char *anchor; /* a token of the construct that is being rewritten */
@@ -291,6 +299,8 @@ const char *record_name(Function *f, CXCursor declaration);
 const char *enum_name(Function *f, CXCursor declaration);
 const char *enumerator_name(Function *f, CXCursor constant);
 const char *name_in_record(Function *f, CXCursor declaration);
+bool is_copier(CXCursor function, bool by_assignment); /* or by construction; moves count too */
+void record_review_copy(Function *f, CXCursor copy, CXCursor function); /* that nobody wrote */
 bool record_can_be_argument(Translation *t, CXType type);
 
 /* ---- memories.c ---- */
@@ -337,14 +347,18 @@ const char *joined(Arena *arena, Strings parts, const char *separator);
 /* The separator before a list's element, with the line break that it has in the user's code. */
 const char *comma_before(Function *f, Span before, Span element);
 
-/* ---- expressions.c, calls.c, builtins.c: the new text, or NULL if cuts inside will do ---- */
+/* ---- expressions.c, calls.c, builtins.c, arithmetic.c: the new text, or NULL to cut inside ----
+ */
 
 const char *expression_rewritten(Function *f, CXCursor node);
 const char *call_rewritten(Function *f, CXCursor node);
 const char *builtin_rewritten(Function *f, CXCursor node, Call call);
+const char *conversion_rewritten(Function *f, CXCursor node); /* an implicit one */
+const char *operator_rewritten(Function *f, CXCursor node);
 
 const char *address_of(Function *f, CXCursor object);
 const char *temporary(Function *f, CXType type, CXCursor value); /* its address */
+const char *temporary_pointer(Function *f, CXCursor object);     /* the name of one that fits it */
 const char *bound_to(Function *f, CXType reference, CXCursor value);
 const char *pointed_at(Function *f, CXCursor use, const char *pointer);
 const char *zero_of(Function *f, CXType type);
@@ -406,6 +420,16 @@ const char *launcher_body(Translation *t, const Launcher *launcher);
 Cursors parameters_written(Translation *t, CXCursor pattern);
 const char *host_name_of(Translation *t, CXCursor declaration);
 
+/* ---- returns.c ---- */
+
+/* Of a kernel that has been rendered once. Whether it is to be rendered again, with `skipped`. */
+bool returns_plan(Function *f);
+const char *returns_block_rewritten(Function *f, CXCursor block);
+
+/* ---- pointers.c ---- */
+
+void pointers_find(Translation *t);
+
 /* ---- program.c ---- */
 
 void piece_add(Translation *t, CXCursor declaration, const char *text, const char *check);
@@ -423,7 +447,13 @@ const char *host_support_text(Project *project, const char *text);
 void output_add(Project *project, const char *name, const char *text);
 const char *output_stem(Arena *arena, const char *name);
 const char *output_name_for(Project *project, const char *path);
+const char *output_objects(Project *project); /* of the user's files, each after a space */
 const char *output_makefile(Project *project, const char *program);
 bool output_write(Project *project, Error *err);
+
+/* ---- trial.c ---- */
+
+/* Builds the outputs in a folder of its own, and adds a finding for each error. */
+bool trial_build(Project *project, Error *err);
 
 #endif

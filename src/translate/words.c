@@ -93,7 +93,7 @@ static const char *const renamed[][2] = {
     {"__tanf", "native_tan"},
     {"__powf", "native_powr"},
     {"__fdividef", "native_divide"},
-    {"__frsqrt_rn", "rsqrt"},
+    {"__frsqrt_rn", "rsqrt_rounded"},
     {"__fsqrt_rn", "sqrt"},
     {"__dsqrt_rn", "sqrt"},
     {"__fmaf_rn", "fma"},
@@ -108,8 +108,8 @@ static const char *const renamed[][2] = {
     {"umax", "max"},
     {"llmax", "max"},
     {"ullmax", "max"},
-    {"__mul24", "mul24"},
-    {"__umul24", "mul24"},
+    {"__mul24", "multiply_int24"},
+    {"__umul24", "multiply_uint24"},
     {"__mulhi", "mul_hi"},
     {"__umulhi", "mul_hi"},
     {"__mul64hi", "mul_hi"},
@@ -125,7 +125,6 @@ static const char *const renamed[][2] = {
     {"__uint_as_float", "as_float"},
     {"__double_as_longlong", "as_long"},
     {"__longlong_as_double", "as_double"},
-    {"__double2float_rn", "convert_float"},
 };
 
 /* Calls without arguments. */
@@ -186,17 +185,20 @@ static const char *vector_word(Arena *arena, const char *word)
     return arena_printf(arena, makes ? "make_%s%c" : "%s%c_t", lane, lanes);
 }
 
-/* __float2int_rz is convert_int_sat_rtz. */
+/* __float2int_rz is int_of_float_rtz. */
 static const char *conversion_word(Arena *arena, const char *word)
 {
     const char *to = strchr(word, '2'), *rounding = to ? strstr(to, "_r") : NULL;
     if (!starts_with(word, "__") || !rounding || strlen(rounding) != 3) return NULL;
     const char *type = arena_strndup(arena, to + 1, (size_t)(rounding - to - 1));
-    if (word_is_among(type, "float double")) return arena_printf(arena, "convert_%s", type);
     if (word_is_among(type, "ll ull")) type = *type == 'u' ? "ulong" : "long";
     const char *mode = strchr("nezzupdn", rounding[2]);
+    if (mode && word_is_among(type, "float double"))
+        return arena_printf(arena, "convert_%s_rt%c", type, mode[1]);
     if (!mode || !word_is_among(type, "int uint long ulong")) return NULL;
-    return arena_printf(arena, "convert_%s_sat_rt%c", type, mode[1]);
+    const char *from =
+        arena_strndup(arena, word + strlen("__"), (size_t)(to - word) - strlen("__"));
+    return arena_printf(arena, "%s_of_%s_rt%c", type, from, mode[1]);
 }
 
 const char *word_translate(Arena *arena, const char *word)

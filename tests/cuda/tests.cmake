@@ -5,6 +5,8 @@ add_program_test(cuda/language SOURCES language.cu ${strict} DEVICES interp cpu 
 add_program_test(cuda/constructs SOURCES constructs.cu FLAGS -std=c++17 --expt-relaxed-constexpr)
 add_program_test(cuda/warps SOURCES warps.cu FLAGS -arch=sm_80 -Xcompiler -Wall,-Werror)
 add_program_test(cuda/meetings SOURCES meetings.cu FLAGS -arch=sm_80 DEVICES interp cpu cuda opencl)
+add_program_test(cuda/pointers SOURCES pointers.cu DEVICES cpu)
+add_program_test(cuda/translated SOURCES translated.cu DEVICES cpu cuda SAYS "edges was not launched")
 add_program_test(cuda/narrow SOURCES narrow.cu ${strict})
 # The check keeps a GPU from its own instructions for half floats.
 add_program_test(cuda/narrow-unchecked BUILT_BY cuda/narrow DEVICES cuda ENVIRONMENT TROIKA_CHECK=0)

@@ -78,6 +78,55 @@ __global__ void kernel(int *out, int choice)
 int main() { cudaGraph_t graph; }
 """
 
+UNBUILDABLE = """\
+#include <functional>
+__device__ int helper()
+{
+    return 1;
+}
+__global__ void kernel(int *out) { *out = helper(); }
+int main()
+{
+    std::function<void(int *)> wrapped = kernel;
+}
+"""
+
+COPIES = """\
+struct Counted {
+    int copies;
+    __device__ Counted(const Counted &other) : copies(other.copies + 1) {}
+};
+struct Holder { Counted counted; };
+__global__ void kernel(Holder *holder, int *out)
+{
+    Holder copy = *holder;
+    *out = copy.counted.copies;
+}
+"""
+
+STEPS = """\
+__global__ void kernel(int *x)
+{
+    __shared__ int room[33];
+    room[threadIdx.x] = x[threadIdx.x];
+    x[threadIdx.x] = room[threadIdx.x + 1];
+}
+"""
+
+FMAD = """\
+#include <stdio.h>
+__global__ void kernel(float *x) { x[0] = x[0] * x[0] - x[1]; }
+int main()
+{
+    float x[2] = {1 + 0x1p-12f, 1 + 0x1p-11f}, *copy;
+    cudaMalloc(&copy, sizeof x);
+    cudaMemcpy(copy, x, sizeof x, cudaMemcpyHostToDevice);
+    kernel<<<1, 1>>>(copy);
+    cudaMemcpy(x, copy, sizeof x, cudaMemcpyDeviceToHost);
+    printf("%g", x[0]);
+}
+"""
+
 
 class Translating(Case):
     variables: ClassVar[dict[str, str]] = {"OCL_DEVICE": "Portable", "TROIKA_DEVICE": "cpu"}
@@ -93,7 +142,8 @@ class Translating(Case):
         self.call("make", "-C", "out", "CFLAGS=-O0", status=status)
 
     def test_the_tests_of_the_language_pass_when_translated(self) -> None:
-        for name in ("language", "constructs", "textures", "../compilers/clamps"):
+        names = ("language", "constructs", "textures", "pointers", "translated")
+        for name in (*names, "../compilers/clamps", "../numerics/rounded"):
             with self.subTest(name):
                 self.call(TROIKA, "translate", HERE / f"{name}.cu", "-o", "out")
                 self.make()
@@ -166,6 +216,30 @@ class Translating(Case):
             self.assertRegex(said, f"bad.cu:{finding}")
         self.assertIn((self.folder / "out/findings.txt").read_text(), said)
         self.make(status=2)
+
+    def test_host_code_that_would_not_build_is_listed(self) -> None:
+        (self.folder / "host.cu").write_text(UNBUILDABLE)
+        said = self.call(TROIKA, "translate", "host.cu", "-o", "out", status=1).stderr
+        self.assertRegex(said, "^host.cu:9: error: .*does not build")
+        (self.folder / "alone.cu").write_text(
+            "__global__ void elsewhere();\nint main()\n{\n    elsewhere<<<1, 1>>>();\n}\n"
+        )
+        said = self.call(TROIKA, "translate", "alone.cu", "-o", "out", status=1).stderr
+        self.assertRegex(said, "^alone.cu:4: error: .*undefined reference to `elsewhere")
+
+    def test_kernels_that_would_compute_something_else_are_listed(self) -> None:
+        (self.folder / "copies.cu").write_text(COPIES)
+        said = self.call(TROIKA, "translate", "copies.cu", "-o", "out", status=1).stderr
+        self.assertRegex(said, "copies.cu:8: error: .*copy the field 'counted'")
+        (self.folder / "steps.cu").write_text(STEPS)
+        said = self.call(TROIKA, "translate", "steps.cu", "-o", "out", status=1).stderr
+        self.assertRegex(said, "steps.cu:5: error: data race.* at line 4")
+
+    def test_products_are_rounded_without_fmad(self) -> None:
+        (self.folder / "fmad.cu").write_text(FMAD)
+        self.call(TROIKA, "translate", "--fmad=false", "fmad.cu", "-o", "out")
+        self.make()
+        self.assertEqual(self.call("out/fmad").stdout, "0")
 
     def test_a_pointer_into_either_memory_is_listed(self) -> None:
         (self.folder / "either.cu").write_text(

@@ -172,6 +172,39 @@ static uint atomic_wrap_dec_uint_SPACE(volatile __SPACE uint *count, uint most)
     }
 }
 
+//: WORD_of_REAL
+/* It saturates. A NaN gives the top bit alone, unless both types have 32 bits. */
+static WORD WORD_of_REAL(REAL x)
+{
+    if (isnan(x)) return sizeof(WORD) + sizeof(REAL) > 8 ? (WORD)1 << (8 * sizeof(WORD) - 1) : 0;
+    return convert_WORD_sat(x);
+}
+
+//: WORD_of_REAL_rte WORD_of_REAL_rtz WORD_of_REAL_rtp WORD_of_REAL_rtn
+static WORD WORD_of_REAL_rte(REAL x) { return WORD_of_REAL(rint(x)); }
+static WORD WORD_of_REAL_rtz(REAL x) { return WORD_of_REAL(x); }
+static WORD WORD_of_REAL_rtp(REAL x) { return WORD_of_REAL(ceil(x)); }
+static WORD WORD_of_REAL_rtn(REAL x) { return WORD_of_REAL(floor(x)); }
+
+//: quotient_WORD modulo_WORD
+#ifdef __NV_CL_C_VERSION
+static WORD quotient_WORD(WORD x, WORD y) { return x / y; }
+static WORD modulo_WORD(WORD x, WORD y) { return x % y; }
+#else
+/* As on NVIDIA's hardware, dividing by 0 sets all bits, and the least number over -1 is itself. */
+static WORD quotient_WORD(WORD x, WORD y) { return !y ? -1 : y < 0 && y == -1 ? -(ulong)x : x / y; }
+static WORD modulo_WORD(WORD x, WORD y) { return !y ? -1 : y < 0 && y == -1 ? 0 : x % y; }
+#endif
+
+//: shift_left_WORD shift_right_WORD
+/* A count of the width or more moves all bits out, where OpenCL's would wrap. */
+static WORD shift_left_WORD(WORD x, uint by) { return by < 8 * sizeof x ? x << by : 0; }
+static WORD shift_right_WORD(WORD x, uint by) { return by < 8 * sizeof x ? x >> by : x < 0 ? -1L : 0; }
+
+//: multiply_WORD24
+/* Only the low 24 bits count. */
+static WORD multiply_WORD24(WORD x, WORD y) { return mul24(x << 8 >> 8, y << 8 >> 8); }
+
 //: count_ones
 static int count_ones(ulong x) { return popcount(x); }
 
@@ -215,11 +248,14 @@ static float saturate_float(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
 
 //: add_TYPE_alone sub_TYPE_alone mul_TYPE_alone div_TYPE_alone rcp_TYPE_alone
 /* Each is rounded by itself, and never fused with another. */
-static TYPE add_TYPE_alone(TYPE x, TYPE y) { return x + y; }
-static TYPE sub_TYPE_alone(TYPE x, TYPE y) { return x - y; }
+static TYPE add_TYPE_alone(TYPE x, TYPE y) { volatile TYPE a = x, b = y; return a + b; }
+static TYPE sub_TYPE_alone(TYPE x, TYPE y) { volatile TYPE a = x, b = y; return a - b; }
 static TYPE mul_TYPE_alone(TYPE x, TYPE y) { volatile TYPE product = x * y; return product; }
 static TYPE div_TYPE_alone(TYPE x, TYPE y) { return x / y; }
 static TYPE rcp_TYPE_alone(TYPE x) { return 1 / x; }
+
+//: rsqrt_rounded
+static float rsqrt_rounded(float x) { return 1 / sqrt((double)x); }
 
 //: texture_t
 /* A texture, as oclCreateTextureObject describes it. */

@@ -501,6 +501,13 @@ void oclEnqueue(OclProgram &program, const std::string &name, const OclGrid &gri
         fail(oclErrorInvalidConfiguration, name + " was not launched, since its grid is empty");
         return;
     }
+    if (local[0] > 1024 || local[1] > 1024 || local[2] > 64 ||
+        local[0] * local[1] * local[2] > 1024 || grid.groups.x > 0x7fffffff ||
+        grid.groups.y > 65535 || grid.groups.z > 65535) {
+        fail(oclErrorInvalidConfiguration,
+             name + " was not launched, since its grid is more than CUDA allows");
+        return;
+    }
     cl_kernel kernel = kernel_named(*program.state, name);
     Lent lent;
     cl_int status = program.state->stores_pointers ? allow_all_pointers(kernel) : CL_SUCCESS;

@@ -2,7 +2,8 @@
  * without the data, and comparing the accesses that they are sure to make.
  *
  * Each buffer and shared array gets an address of its own, far from all others. So does a pointer
- * that is read from memory; nothing else in memory is known. */
+ * that is read from memory; nothing else in memory is known. Of a launch of any size, only the
+ * first two items are followed. */
 #include "opt/races.h"
 
 #include "ir/eval.h"
@@ -114,7 +115,10 @@ static void follow_item(Prover *p, IrNode *body)
 
 static Outcome follow_counted(Prover *p, IrNode *loop)
 {
+    const IrNode *innermost = p->r->items.at[p->r->items.count - 1];
     Known counter = value_of(p, ir_kid(loop, 0)), end = value_of(p, ir_kid(loop, 1));
+    bool is_grid = loop->role == IR_GROUP || loop->role == IR_ITEM;
+    if (is_grid && !end.is_known) end = (Known){true, {.i = loop == innermost ? 2 : 1}};
     if (!counter.is_known || !end.is_known || (counter.value.i | end.value.i) < 0) return LOST;
     int64_t outer_items = p->items, trips = end.value.i - counter.value.i;
     if (loop->role == IR_GROUP) trips = min64(trips, 1);
@@ -123,7 +127,7 @@ static Outcome follow_counted(Prover *p, IrNode *loop)
     Outcome outcome = DONE;
     for (int i = 0; i < trips && outcome == DONE; i++, counter.value.i++) {
         p->variables[loop->var->id] = counter;
-        if (loop == p->r->items.at[p->r->items.count - 1])
+        if (loop == innermost)
             follow_item(p, ir_body(loop));
         else
             outcome = p->is_in_item && i == MOST_ITERATIONS ? LOST : follow(p, ir_body(loop));
@@ -250,7 +254,8 @@ Conflict races_prove(const Repairs *r, bool takes_any_pair)
         p.variables[param->id] =
             param->type.scalar == IR_PTR
                 ? (Known){true, address_named((uint64_t)param->id + 1)}
-                : (Known){param->facts.has_typical, {.i = param->facts.typical}};
+                : (Known){param->facts.has_typical && !o->limits->takes_any_size,
+                          {.i = param->facts.typical}};
     }
     follow(&p, o->kernel->body);
     Conflict found = p.touches.count ? first_conflict(&p, takes_any_pair) : (Conflict){0};

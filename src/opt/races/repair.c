@@ -47,13 +47,15 @@ static bool repeats(const Opt *o, const IrNode *items)
     return !o->limits->takes_any_size || (count->op == IR_VAR && !ir_mentions(body, count->var));
 }
 
-static const char *describe(Opt *o, Conflict race, const char *repair)
+static void report(Opt *o, Conflict race, const char *repair)
 {
-    Place load = race.load->place, store = race.store->place;
-    return arena_printf(o->arena,
-                        "%s:%d: note: data race: this reads what another thread of its block "
-                        "writes at %s:%d; %s",
-                        load.file, load.line, store.file, store.line, repair);
+    if (!race.load) return;
+    Place load = o->race.load = race.load->place, store = o->race.store = race.store->place;
+    o->race.note =
+        arena_printf(o->arena,
+                     "%s:%d: note: data race: this reads what another thread of its block "
+                     "writes at %s:%d; %s",
+                     load.file, load.line, store.file, store.line, repair);
 }
 
 /* The interpreter keeps them all, and names the race itself. */
@@ -65,11 +67,9 @@ static void drop_repeats(Repairs *r)
         if (repeats(o, *items)) LIST_PUSH(o->arena, repeating, *items);
     if (!repeating.count || o->limits->execution == IR_AS_WRITTEN) return;
     Conflict race = o->limits->takes_any_size ? races_find_update(r) : races_prove(r, true);
-    if (race.load)
-        o->race.note =
-            describe(o, race,
-                     "threads that differ only in a coordinate that the kernel never "
-                     "reads do the same work, so one of them runs; launch just that one");
+    report(o, race,
+           "threads that differ only in a coordinate that the kernel never "
+           "reads do the same work, so one of them runs; launch just that one");
     LIST_FOR (items, repeating) {
         if (o->limits->takes_any_size)
             o->race.repeats |= 1U << dimension_of(*items);
@@ -86,12 +86,12 @@ static void add_waits(Repairs *r)
     o->race.has_waits = r->waits.count;
     LIST_FOR (wait, r->waits)
         opt_remark(o, (*wait)->place, true, "threads wait for each other here, in case they race");
-    if (!r->waits.count || o->race.note || o->limits->takes_any_size) return;
+    if (!r->waits.count) return;
     Conflict race = races_prove(r, false);
-    if (race.load)
-        o->race.note = describe(o, race,
-                                "they are kept in the order that a GPU usually gives; put a "
-                                "barrier between them");
+    o->race.is_ordered_by_waits = race.load;
+    report(o, race,
+           "they are kept in the order that a GPU usually gives; put a "
+           "barrier between them");
 }
 
 bool races_repair(Opt *o)
