@@ -8,7 +8,10 @@ set(on_fpga DEVICES default LABELS hardware)
 add_program_test(cores/spellings SOURCES spellings.c cores.v DEVICES default fpga cpu LABELS hardware)
 add_program_test(cores/stop-before-reset BUILT_BY cores/spellings DEVICES fpga LABELS hardware
                  ENVIRONMENT TROIKA_FPGA_SEED=886762) # whose registers start so as to reach a $stop
-add_program_test(cores/helpers SOURCES helpers.c cores.v DEVICES default cpu LABELS hardware)
+add_program_test(cores/helpers SOURCES helpers.c cores.v DEVICES default interp cpu cuda opencl
+                 LABELS hardware)
+add_program_test(cores/helpers-on-host BUILT_BY cores/helpers ARGS host DEVICES default cpu
+                 LABELS hardware)
 add_program_test(cores/c++ SOURCES host.cpp cores.v ${on_fpga})
 add_program_test(cores/c++-twin BUILT_BY cores/c++ DEVICES cpu SAYS "not checked: on cpu the twin runs")
 add_program_test(cores/c++-refused BUILT_BY cores/c++ DEVICES interp STATUS 1

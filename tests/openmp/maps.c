@@ -164,6 +164,11 @@ static void device_addresses(void)
         p[1] += first[0] + b[1]++;
     }
     EXPECT(a[1] * 10 + b[1], 95);
+    int *moved = NULL;
+#pragma omp target data map(a, moved) use_device_addr(moved)
+#pragma omp target has_device_addr(moved)
+    moved = a;
+    EXPECT(moved != NULL, 1);
     int *second = a + 1;
 #pragma omp target data map(second[0 : 1])
 #pragma omp target data use_device_addr(p[1 : 1])

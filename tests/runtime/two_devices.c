@@ -22,6 +22,12 @@ static void separate_data(void)
     }
     EXPECT(seen[0] == 704 && seen[1] == 602);
 
+    for (int device = 0; device < 2; device++) {
+#pragma omp target device(device) map(from : seen)
+        seen[0] = omp_get_device_num(), seen[1] = omp_get_num_devices();
+        EXPECT(seen[0] == device && seen[1] == 2);
+    }
+
     omp_set_default_device(1);
 #pragma omp target exit data map(from : part)
 #pragma omp target update from(counter)
