@@ -14,12 +14,16 @@
 #include <stddef.h>
 #include <string.h>
 
+/* Kernels may pass words to each other for ever, so once one has ended, the others get only so many
+ * more rounds before the host can look whether that was the one it waits for. */
+enum { LATE_ROUNDS = 1 << 16 };
 enum { IDLE_POLLS = 1 << 16, STATE_ALIGN_BYTES = 128 };
 
 typedef struct Joiner {
     IrBuilder *b;
     IrNode *restore, *save; /* blocks */
     IrVar *idle, *patience;
+    IrVar *ended, *late_rounds; /* the first is 1 once any kernel has ended in this launch */
 
     /* Of the kernel at hand. */
     IrVar *state, *at, *turn;
@@ -231,8 +235,9 @@ static IrNode *turn_of(Joiner *j, IrFunc *joined, const IrModule *linked)
     keep_at(j, j->at, in_state(j, offsetof(CoroutineHead, resumes_at)));
 
     IrNode *turn = ir_block(b, j->turn);
-    turn->kids =
-        EDIT_BLOCK(b, resumable(j, kernel->body), set(j, j->at, i32(j, COROUTINE_FINISHED)))->kids;
+    turn->kids = EDIT_BLOCK(b, resumable(j, kernel->body),
+                            set(j, j->at, i32(j, COROUTINE_FINISHED)), set(j, j->ended, i32(j, 1)))
+                     ->kids;
     for (int i = 0; i < j->arrays.count; i++)
         ir_substitute(b, turn, j->arrays.at[i], j->addresses.at[i]);
     return ir_if(b, at_is(j, IR_NE, COROUTINE_FINISHED), turn, NULL);
@@ -248,6 +253,10 @@ IrModule *coroutines_join(Arena *arena, const IrModule *const *linked, int count
     Joiner j = {&b, ir_block(&b, NULL), ir_block(&b, NULL), .err = err};
     j.idle = ir_var_new(&b, "idle", IR_VAR_MUTABLE, ir_type(IR_I32));
     j.patience = ir_var_new(&b, "patience", IR_VAR_MUTABLE, ir_type(IR_I32));
+    j.ended = ir_var_new(&b, "ended", IR_VAR_MUTABLE, ir_type(IR_I32));
+    j.late_rounds = ir_var_new(&b, "late_rounds", IR_VAR_MUTABLE, ir_type(IR_I32));
+    ir_append(&b, j.restore, ir_statement(&b, IR_DECLARE, j.ended, i32(&j, 0)));
+    ir_append(&b, j.restore, ir_statement(&b, IR_DECLARE, j.late_rounds, i32(&j, 0)));
     IrNode *round = EDIT_BLOCK(&b, ir_statement(&b, IR_DECLARE, j.patience, i32(&j, 1)),
                                set(&j, j.idle, edit_with(&b, IR_ADD, ir_use(&b, j.idle), 1)));
     for (int i = 0; i < count; i++) {
@@ -258,8 +267,12 @@ IrModule *coroutines_join(Arena *arena, const IrModule *const *linked, int count
     }
     IrNode *all = ir_block(&b, ir_label_new(&b, "stuck"));
     ir_append(&b, round,
-              ir_if(&b, ir_binary(&b, IR_LE, ir_use(&b, j.patience), ir_use(&b, j.idle)),
-                    ir_statement(&b, IR_EXIT, all->var, NULL), NULL));
+              set(&j, j.late_rounds,
+                  ir_binary(&b, IR_ADD, ir_use(&b, j.late_rounds), ir_use(&b, j.ended))));
+    IrNode *is_over =
+        ir_binary(&b, IR_OR, ir_binary(&b, IR_LE, ir_use(&b, j.patience), ir_use(&b, j.idle)),
+                  edit_with(&b, IR_EQ, ir_use(&b, j.late_rounds), LATE_ROUNDS));
+    ir_append(&b, round, ir_if(&b, is_over, ir_statement(&b, IR_EXIT, all->var, NULL), NULL));
     ir_append(&b, all, ir_loop(&b, round));
     joined->body =
         EDIT_BLOCK(&b, ir_statement(&b, IR_DECLARE, j.idle, i32(&j, 0)), j.restore, all, j.save);

@@ -1,8 +1,8 @@
 /* Joins kernels that talk through channels (see ir/channel.h) into one, in which they take turns.
  *
  * Its parameters are, for each kernel, its own and then the address of its state. A state starts as
- * zeroes and begins with a CoroutineHead. The joined kernel returns when none can go on, and may be
- * launched again, with other partners too. */
+ * zeroes and begins with a CoroutineHead. The joined kernel returns when none can go on, or some
+ * time after one has ended, and may be launched again, with other partners too. */
 #ifndef TROIKA_OPT_COROUTINES_H
 #define TROIKA_OPT_COROUTINES_H
 
