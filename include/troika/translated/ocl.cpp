@@ -600,6 +600,10 @@ oclError_t oclGetDeviceFlags(unsigned *flags)
 }
 oclError_t oclDeviceSetLimit(oclLimit limit, size_t value)
 {
+    Using use;
+    if (limit == oclLimitPrintfFifoSize && value > device_info<size_t>(CL_DEVICE_PRINTF_BUFFER_SIZE))
+        return fail(oclErrorUnsupportedLimit,
+                    "OpenCL cannot enlarge the buffer of printf; print less in each launch");
     return answer(&limits[limit], value);
 }
 oclError_t oclDeviceGetLimit(size_t *value, oclLimit limit)
