@@ -16,7 +16,7 @@ __global__ void neighbours(int *x, int distance)
 __global__ void rows(int *x, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) x[i] = x[i] + 1;
+    if (i < n) assert(x[i] >= 0), x[i] = x[i] + 1;
 }
 
 __global__ void first_collects(int *x)

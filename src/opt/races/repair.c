@@ -35,14 +35,23 @@ static int dimension_of(const IrNode *items)
     return name[strlen(name) - 1] - 'x';
 }
 
+static bool counts_its_items(const Opt *o)
+{
+    LIST_FOR (each, o->b->module->funcs) {
+        IrNode *body = (*each)->body;
+        if (ir_find(body, IR_ATOMIC) || ir_find(body, IR_PRINT) || ir_find(body, IR_BARRIER))
+            return true;
+    }
+    return false;
+}
+
 /* Where the code is to serve launches of any size, it is the launch that shrinks. So the code must
  * not ask for that size. */
 static bool repeats(const Opt *o, const IrNode *items)
 {
     IrNode *body = ir_body(items);
     const IrNode *count = ir_kid(items, 1);
-    if (range_of(count).most <= 1 || ir_mentions(body, items->var) || effect_is_ordered(body) ||
-        ir_find(body, IR_ATOMIC))
+    if (range_of(count).most <= 1 || ir_mentions(body, items->var) || counts_its_items(o))
         return false;
     return !o->limits->takes_any_size || (count->op == IR_VAR && !ir_mentions(body, count->var));
 }
