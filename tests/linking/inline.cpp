@@ -1,13 +1,26 @@
 #include "inline.hpp"
 #include "../openmp/expect.h"
 
+#ifndef OTHER_IS_A_LIBRARY
 __attribute__((weak)) int Tickets::price(int count) const
 {
     return -1;
 }
+#endif
+
+static int step()
+{
+    return 1;
+}
+extern "C" int step_0(), step_1();
 
 int main()
 {
+    int steps;
+#pragma omp target map(from : steps)
+    steps = step() + step_0() + step_1();
+    EXPECT(steps, 111);
+
     int got[13];
 #pragma omp target map(from : got)
     got[0] = advance_elsewhere() + advance_elsewhere();

@@ -10,6 +10,15 @@ int Tickets::price(int count) const
     return first * count;
 }
 
+extern "C" int step_0()
+{
+    return 10;
+}
+extern "C" int step_1()
+{
+    return 100;
+}
+
 int advance_elsewhere()
 {
     next_number(), next_of<int>(), Tickets(0).take();

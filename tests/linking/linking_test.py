@@ -80,11 +80,17 @@ class Openmp(Linked):
     def test_inline_functions_have_one_set_of_statics(self) -> None:
         self.check_runs(self.made("inline", "-std=c++17", "inline.cpp", "inline_other.cpp"))
 
+    def test_a_library_shares_those_statics_with_the_program(self) -> None:
+        library = self.made("libother.so", "-std=c++17", *LIBRARY, "inline_other.cpp")
+        self.check_runs(
+            self.made("inline", "-std=c++17", "-DOTHER_IS_A_LIBRARY", "inline.cpp", library)
+        )
+
     def test_a_definition_for_the_host_alone_is_refused(self) -> None:
         host = self.made("host.o", "-c", "-DHOST_ONLY", "displaced.c")
         said = self.call(self.made("displaced", "displaced.c", host), status=1).stderr
         self.assertRegex(
-            said, "displaced.c:13:.*the host calls a 'hook' of the program that has no"
+            said, "displaced.c:19:.*the host calls a 'hook' of the program that has no"
         )
 
 

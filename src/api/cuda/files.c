@@ -114,6 +114,7 @@ static void close_program(File *file)
     for (CudaKernel *k = file->kernels; k->row; k++) *k = (CudaKernel){file, k->row};
 }
 
+/* A device that works in the host's memory has no driver that could be gone. */
 static void release_variables(const Object *library)
 {
     for (Placed **link = &placed, *p; (p = *link);) {
@@ -121,7 +122,7 @@ static void release_variables(const Object *library)
             link = &p->next;
             continue;
         }
-        if (!linker_is_too_late()) block_free(queue, p->block);
+        if (!linker_is_too_late() || queue_can_borrow(queue)) block_free(queue, p->block);
         *link = p->next;
         free(p);
     }

@@ -47,14 +47,25 @@ static const char *function_name(Lower *l, const Decl *decl, bool is_linked)
     return name;
 }
 
+/* A name that was made up gives way to an equal one that the linker knows. */
+static void keep_names_apart(Lower *l, IrFunc *added, bool is_linked)
+{
+    LIST_FOR (other, l->functions) {
+        if (strcmp((*other)->ir->name, added->name) != 0) continue;
+        IrFunc *renamed = is_linked ? (*other)->ir : added;
+        renamed->name = arena_printf(l->arena, "%s.own", renamed->name);
+    }
+}
+
 Function *lower_function(Lower *l, Decl *decl)
 {
     Function *function = map_get(&l->function_of, decl);
     if (function) return function;
     bool is_exported = decl->is_defined && decl->is_external && l->dialect->is_on_device(l, decl);
     IrType result = returns_scalar(decl) ? passed_type(l, decl)->ir : ir_type(IR_VOID);
-    IrFunc *func =
-        ir_func_new(l->b, function_name(l, decl, is_exported || !decl->is_defined), result);
+    bool is_linked = is_exported || !decl->is_defined;
+    IrFunc *func = ir_func_new(l->b, function_name(l, decl, is_linked), result);
+    if (l->unit->is_cxx) keep_names_apart(l, func, is_linked);
     func->place = decl->place;
     func->is_exported = is_exported;
     CType *address = ctype_scalar(l->unit, IR_PTR);
