@@ -46,5 +46,12 @@ int main(int argc, char **argv)
     start("give_up", 0, tries, out);
     read_back(&misses, out, sizeof misses);
     EXPECT(misses, tries);
+
+    int has_passed;
+    start("tick", 0, 0, NULL);
+    start("offer", 1, 0, NULL);
+    start("sample", 2, 0, out);
+    read_back(&has_passed, out, sizeof has_passed);
+    EXPECT(has_passed, 1);
     return failures;
 }

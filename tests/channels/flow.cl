@@ -60,3 +60,22 @@ kernel void give_up(int n, global int *out)
     }
     *out = misses;
 }
+
+channel uint ticks, times;
+
+// These two never end, and never have to wait for anybody else.
+kernel void tick(int n)
+{
+    for (uint now = 0;; now++) write_channel_intel(ticks, now);
+}
+
+kernel void offer(int n)
+{
+    for (;;) write_channel_nb_intel(times, read_channel_intel(ticks));
+}
+
+kernel void sample(int n, global int *out)
+{
+    uint first = read_channel_intel(times);
+    *out = read_channel_intel(times) > first;
+}
