@@ -28,3 +28,6 @@ add_program_test(cuda-runtime/printing BUILT_BY cuda-runtime/stack DEVICES cpu c
 
 add_program_test(cuda-runtime/settings SOURCES settings.cu ${strict} DEVICES cpu cuda
                  SAYS "its __launch_bounds__ allow 64 threads, not 65" "sRGB is not supported")
+
+# The check tells the device's addresses from numbers in memory whose type it does not know.
+add_program_test(cuda-runtime/stored-pointers BUILT_BY cuda/lists DEVICES opencl)

@@ -76,7 +76,7 @@ static IrNode *item_loop_of(IrBuilder *b, IrFunc *kernel)
 }
 
 static void adapt_kernel(IrBuilder *b, IrFunc *kernel, const int64_t *table_offsets,
-                         IrNodes *messages)
+                         uint64_t heap_base, IrNodes *messages)
 {
     IrNode *code = ir_body(item_loop_of(b, kernel));
     IrVars original = kernel->params;
@@ -98,7 +98,7 @@ static void adapt_kernel(IrBuilder *b, IrFunc *kernel, const int64_t *table_offs
     place_arrays(kernel->body, IR_LOCAL);
 
     /* A computed address reaches a buffer without its parameter, which restrict forbids. */
-    if (!opencl_name_spaces(b, code, heap)) return;
+    if (!opencl_name_spaces(b, code, heap, heap_base)) return;
     LIST_FOR (param, kernel->params) (*param)->buffer = 0;
 }
 
@@ -123,7 +123,7 @@ bool opencl_adapt(Arena *arena, const IrModule *original, OpenclAbilities can, A
             out->has_one_item[func - b.module->funcs.at] = true;
             if (!opencl_take_turns(&b, items, can.limits, err)) return false;
         }
-        adapt_kernel(&b, *func, table_offsets, &out->messages);
+        adapt_kernel(&b, *func, table_offsets, can.heap_base, &out->messages);
     }
     b.module->symbols.count = 0;
     return true;

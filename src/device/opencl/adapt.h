@@ -1,8 +1,8 @@
 /* Rewrites kernels into what OpenCL C 1.2 can say: every pointer has a named space, tables lie in
  * the heap, and prints and traps are records in a log that the host reads.
  *
- * An adapted kernel takes the heap, the address of the tables and that of the log, and then its
- * own arguments. Each pointer among those becomes two: the heap again, and an address. */
+ * An adapted kernel takes the heap, the offset of the tables and that of the log, and then its
+ * own arguments. Each pointer among those becomes two: the heap again, and an offset. */
 #ifndef TROIKA_DEVICE_OPENCL_ADAPT_H
 #define TROIKA_DEVICE_OPENCL_ADAPT_H
 
@@ -16,6 +16,7 @@ typedef struct OpenclAbilities {
     bool doubles, wide_atomics;
     bool mistakes_skipped_barriers;
     const IrLimits *limits;
+    uint64_t heap_base;
 } OpenclAbilities;
 
 typedef struct Adapted {
@@ -37,6 +38,6 @@ bool opencl_take_turns(IrBuilder *b, IrNode *items, const IrLimits *limits, Erro
 
 /* For the body of the item loop, in which every pointer from outside and every array has its space
  * already. Returns whether any access is through a computed address. */
-bool opencl_name_spaces(IrBuilder *b, IrNode *body, IrVar *heap);
+bool opencl_name_spaces(IrBuilder *b, IrNode *body, IrVar *heap, uint64_t heap_base);
 
 #endif

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { FIRST_ADDRESS = 4096, FIRST_SIZE_BYTES = 1 << 20 };
+enum { FIRST_OFFSET = 4096, FIRST_SIZE_BYTES = 1 << 20 };
 
 static bool grow(Heap *heap, uint64_t needed_bytes, Error *err)
 {
@@ -16,9 +16,9 @@ static bool grow(Heap *heap, uint64_t needed_bytes, Error *err)
     cl_int status;
     cl_mem grown = opencl.CreateBuffer(heap->context, CL_MEM_READ_WRITE, size_bytes, NULL, &status);
     if (status == CL_SUCCESS && heap->blocks.count)
-        status =
-            opencl.EnqueueCopyBuffer(heap->queue, heap->buffer, grown, 0, 0,
-                                     heap->blocks.at[heap->blocks.count - 1].end, 0, NULL, NULL);
+        status = opencl.EnqueueCopyBuffer(heap->queue, heap->buffer, grown, 0, 0,
+                                          heap->blocks.at[heap->blocks.count - 1].end - heap->base,
+                                          0, NULL, NULL);
     if (status != CL_SUCCESS) {
         if (grown) opencl.ReleaseMemObject(grown);
         return opencl_check(status, "allocating memory", err);
@@ -32,17 +32,17 @@ static bool grow(Heap *heap, uint64_t needed_bytes, Error *err)
 bool heap_alloc(Heap *heap, size_t size_bytes, DevPtr *out, Error *err)
 {
     uint64_t rounded_bytes = (size_bytes / DEV_ALIGN_BYTES + 1) * DEV_ALIGN_BYTES;
-    DevPtr start = FIRST_ADDRESS;
+    DevPtr start = heap->base + FIRST_OFFSET;
     int at = 0;
     for (; at < heap->blocks.count && heap->blocks.at[at].start - start < rounded_bytes; at++)
         start = heap->blocks.at[at].end;
-    if (size_bytes > heap->limit_bytes || start + rounded_bytes > heap->limit_bytes)
+    uint64_t needed_bytes = start - heap->base + rounded_bytes;
+    if (size_bytes > heap->limit_bytes || needed_bytes > heap->limit_bytes)
         return error_set(err,
                          "the OpenCL device has no room for %zu more bytes: all data must fit "
                          "in its largest buffer, of %" PRIu64 " bytes; map less at once",
                          size_bytes, heap->limit_bytes);
-    if (start + rounded_bytes > heap->size_bytes && !grow(heap, start + rounded_bytes, err))
-        return false;
+    if (needed_bytes > heap->size_bytes && !grow(heap, needed_bytes, err)) return false;
 
     LIST_PUSH(heap->arena, heap->blocks, {0});
     HeapBlock *block = &heap->blocks.at[at];
@@ -76,16 +76,18 @@ uint64_t heap_bytes_from(const Heap *heap, DevPtr address)
 
 bool heap_copy(Heap *heap, const Copy *copy, Error *err)
 {
+    uint64_t offset = copy->dev - heap->base;
     cl_int status;
     if (copy->kind == COPY_IN)
-        status = opencl.EnqueueWriteBuffer(heap->queue, heap->buffer, CL_TRUE, copy->dev,
+        status = opencl.EnqueueWriteBuffer(heap->queue, heap->buffer, CL_TRUE, offset,
                                            copy->size_bytes, copy->host, 0, NULL, NULL);
     else if (copy->kind == COPY_OUT)
-        status = opencl.EnqueueReadBuffer(heap->queue, heap->buffer, CL_TRUE, copy->dev,
+        status = opencl.EnqueueReadBuffer(heap->queue, heap->buffer, CL_TRUE, offset,
                                           copy->size_bytes, copy->host, 0, NULL, NULL);
     else
-        status = opencl.EnqueueCopyBuffer(heap->queue, heap->buffer, heap->buffer, copy->source,
-                                          copy->dev, copy->size_bytes, 0, NULL, NULL);
+        status = opencl.EnqueueCopyBuffer(heap->queue, heap->buffer, heap->buffer,
+                                          copy->source - heap->base, offset, copy->size_bytes, 0,
+                                          NULL, NULL);
     return opencl_check(status, "copying", err);
 }
 

@@ -1,23 +1,27 @@
 /* All of a device's memory, in one OpenCL buffer that grows.
  *
- * OpenCL 1.2 has no addresses that outlive a launch. With one buffer, a device address is an offset
- * into it, and so a pointer can be stored in memory like any other number. */
+ * OpenCL 1.2 has no addresses that outlive a launch. With one buffer, a device address is a base
+ * plus an offset into it, and so a pointer can be stored in memory like any other number. */
 #ifndef TROIKA_DEVICE_OPENCL_HEAP_H
 #define TROIKA_DEVICE_OPENCL_HEAP_H
 
 #include "device/device.h"
 #include "device/opencl/api.h"
 
+/* Where addresses have 64 bits, this keeps them apart from the host's and from usual numbers. */
+#define HEAP_WIDE_BASE (UINT64_C(1) << 47)
+
 typedef struct HeapBlock {
     DevPtr start, end;
 } HeapBlock;
 
-/* Start with the first four members set. */
+/* Start with the first five members set. */
 typedef struct Heap {
     Arena *arena;
     cl_context context;
     cl_command_queue queue;
     uint64_t limit_bytes; /* the largest buffer that the driver allows */
+    DevPtr base;
 
     cl_mem buffer; /* NULL until the first allocation; another one after growing */
     uint64_t size_bytes;

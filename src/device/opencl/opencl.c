@@ -1,6 +1,7 @@
 /* The opencl device: one context, one in-order queue and one heap. */
 #include "device/opencl/opencl.h"
 
+#include "base/host.h"
 #include "base/ranks.h"
 #include "device/opencl/adapt.h"
 #include "device/opencl/compile.h"
@@ -110,6 +111,8 @@ static bool start(Device *d, State *s, Error *err)
     cl_int status;
     Heap *heap = &s->heap;
     *heap = (Heap){s->arena, .limit_bytes = opencl_number(s->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
+    if (!HOST_IS_NARROW && opencl_number(s->device, CL_DEVICE_ADDRESS_BITS) == 64)
+        heap->base = HEAP_WIDE_BASE;
     heap->context = opencl.CreateContext(NULL, 1, &s->device, NULL, NULL, &status);
     if (status == CL_SUCCESS)
         heap->queue =
@@ -219,7 +222,7 @@ static bool load(Device *d, Program *p, Error *err)
     const Adapted *adapted = &p->adapted;
     const char *extensions = opencl_text(p->arena, s->device, CL_DEVICE_EXTENSIONS);
     OpenclAbilities can = {has_doubles(s->device), strstr(extensions, "cl_khr_int64_base_atomics"),
-                           is_pocl_on_processor(p->arena, s->device), &d->limits};
+                           is_pocl_on_processor(p->arena, s->device), &d->limits, s->heap.base};
     if (!opencl_adapt(p->arena, p->original, can, &p->adapted, err)) return false;
     const char *source = emit_module(p->arena, adapted->module, &emit_opencl, &d->limits, err);
     bool built;
@@ -250,21 +253,28 @@ static bool compile(Device *d, const IrModule *module, Program **out, Error *err
     return false;
 }
 
+static cl_int set_offset(const State *s, cl_kernel kernel, cl_uint index, DevPtr address)
+{
+    return opencl.SetKernelArg(kernel, index, sizeof address, &(DevPtr){address - s->heap.base});
+}
+
 /* In the order that adapt.h gives. */
 static cl_int set_arguments(const State *s, cl_kernel kernel, const Launch *l)
 {
     cl_uint next = 0;
     const void *heap = (const void *)&s->heap.buffer;
     cl_int status = opencl.SetKernelArg(kernel, next++, sizeof(cl_mem), heap);
-    if (!status) status = opencl.SetKernelArg(kernel, next++, sizeof(DevPtr), &l->program->tables);
-    if (!status) status = opencl.SetKernelArg(kernel, next++, sizeof(DevPtr), &s->log.address);
+    if (!status) status = set_offset(s, kernel, next++, l->program->tables);
+    if (!status) status = set_offset(s, kernel, next++, s->log.address);
     for (int i = 0; !status && i < l->kernel->params.count; i++) {
         IrType type = l->kernel->params.at[i]->type;
-        if (type.scalar == IR_PTR)
-            status = opencl.SetKernelArg(kernel, next++, sizeof(cl_mem), heap);
-        if (!status)
-            status =
-                opencl.SetKernelArg(kernel, next++, (size_t)ir_size_bytes(type), &l->args[i].value);
+        const IrValue *value = &l->args[i].value;
+        if (type.scalar != IR_PTR) {
+            status = opencl.SetKernelArg(kernel, next++, (size_t)ir_size_bytes(type), value);
+            continue;
+        }
+        status = opencl.SetKernelArg(kernel, next++, sizeof(cl_mem), heap);
+        if (!status) status = set_offset(s, kernel, next++, value->u);
     }
     return status;
 }
@@ -298,7 +308,9 @@ static const char *source_of(Arena *arena, const IrModule *module, const IrLimit
                              Error *err)
 {
     Adapted adapted = {0};
-    if (!opencl_adapt(arena, module, (OpenclAbilities){true, true}, &adapted, err)) return NULL;
+    if (!opencl_adapt(arena, module, (OpenclAbilities){true, true, .heap_base = HEAP_WIDE_BASE},
+                      &adapted, err))
+        return NULL;
     return emit_module(arena, adapted.module, &emit_opencl, limits, err);
 }
 

@@ -5,8 +5,8 @@
  * loaded or stored) becomes a u64: an address in the heap, or an offset into an array with the
  * array's number in the top bits. An access through such a number asks which of them it is:
  *
- *     before: p[]      after: select(p >> 48 == 1, index(t, p - (1 << 48), 1)[], index(heap, p,
- * 1)[])
+ *     before: p[]
+ *     after:  select(p >> 48 == 1, index(t, p - (1 << 48), 1)[], index(heap, p - base, 1)[])
  *
  * Only arrays whose address has become a number are asked for, and most kernels have none. */
 #include "device/opencl/adapt.h"
@@ -18,6 +18,7 @@ enum { TAG_SHIFT = 48 };
 typedef struct Namer {
     IrBuilder *b;
     IrVar *heap;
+    int64_t heap_base;
     IrVar **roots;    /* by id: what a direct let points into */
     IrVars numbered;  /* arrays; the first has the tag 1 */
     IrNodes computed; /* accesses through numbers, inner ones first */
@@ -55,7 +56,10 @@ static void make_number(Namer *n, IrNode *expr)
     IrVar *root = root_of(n, expr);
     IrNode *pointer = arena_copy(b->module->arena, expr, sizeof *expr);
     *expr = *ir_binary(b, IR_SUB, ir_cast(b, u64(), pointer), ir_cast(b, u64(), ir_use(b, root)));
-    if (root->kind != IR_VAR_ARRAY) return;
+    if (root->kind != IR_VAR_ARRAY) {
+        *expr = *edit_with(b, IR_ADD, edit_take(b, expr), n->heap_base);
+        return;
+    }
 
     int position = position_of(n, root);
     if (position == n->numbered.count) LIST_PUSH(b->module->arena, n->numbered, root);
@@ -124,7 +128,8 @@ static void dispatch(Namer *n, IrNode *access)
     const IrNode *number = ir_kid(access, 0);
     IrVar *old = access->var;
     b->place = access->place;
-    IrNode *chain = access_in(n, access, n->heap, ir_clone(b, number), old);
+    IrNode *chain =
+        access_in(n, access, n->heap, edit_with(b, IR_SUB, ir_clone(b, number), n->heap_base), old);
     for (int i = 0; i < n->numbered.count; i++) {
         IrNode *offset = ir_binary(b, IR_SUB, ir_clone(b, number), tag_of(n, i));
         IrNode *within = ir_binary(b, IR_LT, ir_clone(b, offset), tag_of(n, 0));
@@ -159,10 +164,10 @@ static void hoist_arrays(Namer *n, IrNode *body)
     }
 }
 
-bool opencl_name_spaces(IrBuilder *b, IrNode *body, IrVar *heap)
+bool opencl_name_spaces(IrBuilder *b, IrNode *body, IrVar *heap, uint64_t heap_base)
 {
     Arena *arena = b->module->arena;
-    Namer n = {b, heap, NEW_ARRAY(arena, IrVar *, b->module->var_count)};
+    Namer n = {b, heap, (int64_t)heap_base, NEW_ARRAY(arena, IrVar *, b->module->var_count)};
     name_spaces(&n, body);
     LIST_FOR (access, n.computed) dispatch(&n, *access);
     hoist_arrays(&n, body);
