@@ -73,6 +73,15 @@ static void known_members(int one)
 #pragma omp target parallel for num_threads(one)
     for (int i = 1; i < N; i++) running[i] = running[i - 1] + 1;
     EXPECT(running[N - 1], N - 1);
+#pragma omp target map(running)
+    {
+        int next = 0;
+#pragma omp parallel for num_threads(one)
+        for (int i = 0; i < N; i++) running[i] = next++;
+    }
+#pragma omp target teams distribute num_teams(one)
+    for (int i = 1; i < N; i++) running[i] += running[i - 1];
+    EXPECT(running[N - 1], N * (N - 1) / 2);
 #pragma omp target thread_limit(1)
 #pragma omp parallel for
     for (int i = 1; i < N; i++) running[i] = running[i - 1] + 2;

@@ -72,8 +72,22 @@ static void team_scalars(void)
     EXPECT(sums[0] * 100 + sums[3], 1533);
 }
 
+/* The test sets OMP_NUM_TEAMS to 3 and OMP_TEAMS_THREAD_LIMIT to 5. */
+static void limits_from_outside(void)
+{
+    int teams = 0, threads = 0;
+#pragma omp target teams map(teams, threads)
+#pragma omp parallel num_threads(8)
+    if (global_number() == 0) {
+        teams = omp_get_num_teams();
+        threads = omp_get_num_threads();
+    }
+    EXPECT(teams * 10 + threads, 35);
+}
+
 int main(void)
 {
+    limits_from_outside();
     tiled_product(TILES);
     strided_by_hand();
     team_scalars();

@@ -1,11 +1,15 @@
 # OpenMP's constructs. Each program checks itself.
 set(everywhere DEVICES interp cpu cuda opencl)
-foreach(name copies direct host loops mappers maps on_host reductions schedules teams trips widths)
+foreach(name copies direct host loops mappers maps on_host reductions schedules trips widths)
   add_program_test(openmp/${name} SOURCES ${name}.c ${everywhere})
 endforeach()
+add_program_test(openmp/teams SOURCES teams.c ${everywhere}
+                 ENVIRONMENT OMP_NUM_TEAMS=3 OMP_TEAMS_THREAD_LIMIT=5)
 add_program_test(openmp/orphans SOURCES orphans.c orphans_library.c ${everywhere})
 add_program_test(openmp/templates SOURCES templates.cpp FLAGS -std=c++17 ${everywhere})
 add_program_test(openmp/mappers-c++ SOURCES mappers.cpp ${everywhere})
+add_program_test(openmp/scopes SOURCES scopes.cpp ${everywhere})
+add_refusal_test(openmp/unsupported SOURCES unsupported.cpp EXPECT unsupported.txt)
 add_refusal_test(openmp/refused SOURCES refused.c EXPECT refused.txt)
 
 # Each is a kind of fault that has been reported against offload compilers.

@@ -67,6 +67,19 @@ static void add_lengths(Captures *c, Variable variable)
     }
 }
 
+/* Only a region that may look at its geometry can tell whether these are kept to. */
+static void add_team_limits(Captures *c, const Directive *teams)
+{
+    if (is_core(c) ||
+        !(team_features(c->l, c->offload->probe) & (SEES_GEOMETRY | CALLS_OTHER_FILE)))
+        return;
+    if (!directive_clause(teams, CLAUSE_NUM_TEAMS))
+        add_number(c, team_most_teams, team_most_teams, "troika_most_teams()");
+    if (!directive_clause(teams, CLAUSE_THREAD_LIMIT) &&
+        !directive_clause(c->offload->directive, CLAUSE_THREAD_LIMIT))
+        add_number(c, team_most_threads, team_most_threads, "troika_most_team_threads()");
+}
+
 static bool is_evaluated_by_host(const Clause *clause)
 {
     return clause->kind == CLAUSE_NUM_TEAMS || clause->kind == CLAUSE_THREAD_LIMIT ||
@@ -135,6 +148,7 @@ static void walk_probe(Captures *c, Node *probe)
     const Directive *d = directive_of(c->l, probe);
     if (d->leaves & LEAVES_DECLARATIVE) return;
     int hidden_count = c->hidden.count;
+    if (d->leaves & LEAF_TEAMS) add_team_limits(c, d);
     LIST_FOR (clause, d->clauses) walk_clause(c, probe, clause);
     Nodes privates = source_privates(openmp_of(c->l)->source, probe);
     LIST_FOR (name, privates) hide(c, *name);

@@ -67,6 +67,7 @@ void context_enter(Lower *l)
                .active_count = geometry(l, IR_ITEM_COUNT),
                .level = lower_binary(l, IR_ADD, given(l, FURTHER_LEVELS), ir_i64(l->b, 1)),
                .is_alone = given(l, IS_ALONE),
+               .may_lack_limit = true,
                .has_one_thread = true,
                .is_concurrent = true};
 }

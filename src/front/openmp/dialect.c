@@ -63,11 +63,10 @@ const char *team_host_answer(const Node *call)
                                            : NULL;
 }
 
-/* A function is told a limit of 0 where there is none. */
 IrNode *team_thread_limit(Lower *l, int otherwise)
 {
     const IrNode *limit = team_of(l)->thread_limit;
-    if (!limit || l->func->is_kernel) return known_or(l, limit, otherwise);
+    if (!team_of(l)->may_lack_limit) return known_or(l, limit, otherwise);
     return ir_select(l->b, lower_binary(l, IR_EQ, lower_again(l, limit), ir_i64(l->b, 0)),
                      ir_i64(l->b, otherwise), lower_again(l, limit));
 }
@@ -149,9 +148,7 @@ unsigned team_features(Lower *l, Node *tree)
                !tree->decl->is_in_system_header) {
         features = team_function_features(l, tree->decl);
         if (features & HAS_CONSTRUCT) features |= CALLS_CONSTRUCT;
-        if (!tree->decl->is_defined || tree->decl->is_weak ||
-            source_residence(openmp_of(l)->source, tree->decl) != ON_HOST)
-            features |= CALLS_OTHER_FILE;
+        if (!tree->decl->is_defined || tree->decl->is_weak) features |= CALLS_OTHER_FILE;
         if (features & SEES_TEAM) features |= CALLS_FOR_TEAM;
     }
     LIST_FOR (kid, tree->kids) features |= team_features(l, *kid);

@@ -4,6 +4,7 @@
  * through the parameters that the runtime gives. A region that can tell its threads apart is never
  * a reference. It keeps the host's variables, and leaves `parallel` to the host compiler. */
 #include "front/openmp/host.h"
+#include "front/openmp/range.h"
 
 #include <string.h>
 
@@ -18,6 +19,7 @@ typedef struct Copy {
     const Offload *offload;
     bool is_template, may_contract;
     LIST(Spelling) spellings; /* of variables, innermost last */
+    Nodes rewritten;          /* as a whole, with their variables */
     int serial;
     bool is_in_parallel, has_thread_limit, has_teams;
 } Copy;
@@ -84,7 +86,20 @@ static void copy_from(Copy *c, Brackets *b, Variable variable, const char *point
         redeclare(c, b, variable, type_of(c, variable), arena_printf(c->h->arena, "=*%s", pointer));
         return;
     }
-    if (variable.decl && variable.decl->is_const) return;
+    if (variable.decl && variable.decl->is_const) { /* only a reference may see it change */
+        if (!variable.decl->is_reference) return;
+        const char *bytes = new_name(c), *type = type_of(c, variable);
+        open_with(c, b,
+                  arena_printf(c->h->arena,
+                               "{char "
+                               "%s[sizeof*%s]__attribute__((aligned(__alignof__(*%s))));__builtin_"
+                               "memcpy(%s,%s,sizeof %s);",
+                               bytes, pointer, pointer, bytes, pointer, bytes),
+                  "}");
+        redeclare(c, b, variable, arena_printf(c->h->arena, "%s&", type),
+                  arena_printf(c->h->arena, "=*(__typeof__(%s))(void*)%s", pointer, bytes));
+        return;
+    }
     const char *name = redeclare(c, b, variable, type_of(c, variable), "");
     text_printf(b->before, "__builtin_memcpy((void*)%s,(void*)%s,sizeof %s);", name, pointer, name);
 }
@@ -262,6 +277,35 @@ static void privatise(Copy *c, Brackets *b, Node *probe)
     }
 }
 
+/* OpenMP counts the trips beforehand, so a loop ends where its counter would overflow. */
+static void stop_at_overflow(Copy *c, Brackets *b, Node *loop)
+{
+    static const char *const widths[] = {
+        [1] = "char", [2] = "short", [4] = "int", [8] = "long long"};
+    Host *h = c->h;
+    Header header;
+    if (c->is_template || range_read_header(&header, loop) || !range_may_overflow(c->unit, &header))
+        return;
+    Node *test = ast_kid(loop, 1), *step = ast_kid(loop, 2);
+    const char *name = new_name(c), *amount = "1";
+    if (header.step)
+        amount = respelled(c, header.step,
+                           span_string(h->arena, (Span){c->unit->text + header.step->begin,
+                                                        c->unit->text + header.step->end}));
+    const char *counter = spelling_of(c, variable_of(c->unit, ast_bare(ast_kid(step, 0))));
+    open_with(c, b, arena_printf(h->arena, "{int %s=0;", name), "}");
+    edits_insert(&h->edits, source_offset(h->source, test->begin),
+                 arena_printf(h->arena, "%s?(%s=0,0):", name, name));
+    host_replace_node(
+        h, step,
+        arena_printf(
+            h->arena,
+            "%s=__builtin_%s_overflow(%s,(unsigned %s)(0ULL%c(unsigned long long)(%s)),&%s)", name,
+            header.rises ? "add" : "sub", counter, widths[header.counter->type->size_bytes],
+            header.rises == header.subtracts ? '-' : '+', amount, counter));
+    LIST_PUSH(h->arena, c->rewritten, step);
+}
+
 /* ---- Teams and threads, for a region that can tell ---- */
 
 /* Teams run one after another. Where work is shared among them, or a function may ask for its
@@ -364,6 +408,9 @@ static void walk_construct(Copy *c, Node *probe, Brackets *b)
         keep_task(c, b, probe);
     else if (!stays_as_written(c, d))
         privatise(c, b, probe);
+    Nodes loops = source_loops(c->h->source, probe);
+    LIST_FOR (loop, loops)
+        if (!c->is_in_parallel && !(d->leaves & LEAF_TASKLOOP)) stop_at_overflow(c, b, *loop);
     c->may_contract &= !(d->leaves & LEAF_ATOMIC);
     if (!(d->leaves & LEAVES_DECLARATIVE)) walk(c, ast_kid(probe, 0));
     outer.serial = c->serial;
@@ -394,6 +441,8 @@ static void walk(Copy *c, Node *node)
     Host *h = c->h;
     const Node *region = c->offload->probe;
     if (!node || node->begin < region->begin || node->end > region->end) return;
+    LIST_FOR (done, c->rewritten)
+        if (*done == node) return;
     if (node->kind == NODE_PROBE) {
         walk_probe(c, node);
         return;

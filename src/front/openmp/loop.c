@@ -315,8 +315,7 @@ static bool passes_values_on(Lower *l, const Nest *n, const Made *made)
 static void lower_with_offer(Lower *l, Nest *n, const Schedule *schedule)
 {
     Team *team = team_of(l);
-    IrNode *offer =
-        ir_if(l->b, ir_node(l->b, IR_INDEPENDENT, ir_type(IR_BOOL), NULL, 0), NULL, NULL);
+    IrNode *offer = ir_if(l->b, team_is_independent(l), NULL, NULL);
     IrNode *outer = lower_enter(l, ir_kid(offer, 1)), *outer_offer = team->offer;
     int shadowed = l->shadowed.count;
     Nest plain = *n;

@@ -4,14 +4,6 @@
 
 #include "ir/math.h"
 
-typedef struct Header {
-    Decl *counter;
-    Node *first, *bound;
-    int comparison; /* with the counter on the left */
-    Node *step;     /* NULL for ++ and -- */
-    bool subtracts, rises;
-} Header;
-
 static int mirrored(int comparison)
 {
     switch (comparison) {
@@ -59,21 +51,20 @@ static bool read_step(Header *h, Node *step)
            !ast_mentions(h->step, h->counter);
 }
 
-static Header read_header(Lower *l, Node *loop)
+const char *range_read_header(Header *h, Node *loop)
 {
-    Header h = {source_loop_counter(loop)};
-    const char *fault = NULL;
-    if (!h.counter ||
-        !(ctype_is_integer(h.counter->type) || h.counter->type->kind == CTYPE_POINTER))
-        fault = "start by setting one integer or pointer, as in `int i = 0`";
-    else if (!read_test(&h, ast_kid(loop, 1)))
-        fault = "compare its counter with a fixed bound, as in `i < n`";
-    else if (!read_step(&h, ast_kid(loop, 2)))
-        fault = "change its counter by a fixed amount, as in `i++` or `i += 4`";
-    if (fault) lower_fail(l, loop->place, "a loop whose iterations are shared out must %s", fault);
+    *h = (Header){source_loop_counter(loop)};
+    if (!h->counter ||
+        !(ctype_is_integer(h->counter->type) || h->counter->type->kind == CTYPE_POINTER))
+        return "start by setting one integer or pointer, as in `int i = 0`";
+    if (!read_test(h, ast_kid(loop, 1)))
+        return "compare its counter with a fixed bound, as in `i < n`";
+    if (!read_step(h, ast_kid(loop, 2)))
+        return "change its counter by a fixed amount, as in `i++` or `i += 4`";
     Node *init = ast_kid(loop, 0);
-    h.first = init->kind == NODE_ASSIGN ? ast_kid(init, 1) : ast_kid(ast_kid(init, 0), 0);
-    return h;
+    h->first = init->kind == NODE_ASSIGN ? ast_kid(init, 1) : ast_kid(ast_kid(init, 0), 0);
+    h->rises = h->comparison == CXBinaryOperator_LT || h->comparison == CXBinaryOperator_LE;
+    return NULL;
 }
 
 bool range_depends_on(const Node *loop, const Decl *variable)
@@ -85,6 +76,18 @@ bool range_depends_on(const Node *loop, const Decl *variable)
 static bool is_inclusive(const Header *h)
 {
     return h->comparison == CXBinaryOperator_LE || h->comparison == CXBinaryOperator_GE;
+}
+
+bool range_may_overflow(Unit *unit, const Header *h)
+{
+    const CType *type = h->counter->type;
+    if (type->kind == CTYPE_POINTER || h->comparison == CXBinaryOperator_NE) return false;
+    if (!h->step && !is_inclusive(h) && h->bound->type == type) return false;
+    int64_t bound, step = 1;
+    bool is_far_from_ends = ast_integer(unit, h->bound, &bound) && bound >= 0 && bound < 1 << 30 &&
+                            (!h->step || ast_integer(unit, h->step, &step)) && step > -(1 << 20) &&
+                            step < 1 << 20;
+    return !is_far_from_ends || type->size_bytes < 4 || !(h->rises || ir_is_signed(type->ir));
 }
 
 static bool is_natural(const IrNode *number)
@@ -119,13 +122,12 @@ static IrNode *chosen(Lower *l, IrNode *condition, IrNode *then, IrNode *otherwi
     return ir_select(l->b, condition, then, otherwise);
 }
 
-/* Sets the direction, and returns how far the counter moves in it, as an i64 that holds a u64. The
- * step counts modulo the counter's width, so `i += -1u` falls by one. */
+/* Sets the direction of `!=`, and returns how far the counter moves in it, as an i64 that holds a
+ * u64. The step counts modulo the counter's width, so `i += -1u` falls by one. */
 static IrNode *stride_of(Lower *l, Header *h, Place place)
 {
     int64_t size_bytes = h->counter->type->kind == CTYPE_POINTER ? 8 : h->counter->type->size_bytes;
     IrNode *step = h->step ? lower_scalar(l, h->step, IR_I64) : ir_i64(l->b, 1);
-    h->rises = h->comparison == CXBinaryOperator_LT || h->comparison == CXBinaryOperator_LE;
     if (h->comparison == CXBinaryOperator_NE) {
         if (step->op != IR_CONST)
             lower_fail(l, place,
@@ -271,6 +273,14 @@ static IrNode *wide_trips(Lower *l, const Header *h, Limits limits, IrNode **is_
                   moderate_trips(l, h, distance_in(l, h, IR_I64, limits), limits.stride), any);
 }
 
+/* A stride of 64 bits may be 2^63, which only an unsigned number can negate. */
+static IrNode *negated(Lower *l, const Header *h, const IrNode *stride)
+{
+    IrScalar scalar = h->counter->type->size_bytes < 8 ? IR_I64 : IR_U64;
+    IrNode *zero = ir_number(l->b, ir_type(scalar), 0);
+    return lower_cast(l, ir_type(IR_I64), lower_binary(l, IR_SUB, zero, as(l, scalar, stride)));
+}
+
 static Range counted_range(Lower *l, const Header *h, Limits limits)
 {
     CType *type = h->counter->type, *i64 = ctype_scalar(l->unit, IR_I64);
@@ -278,12 +288,7 @@ static Range counted_range(Lower *l, const Header *h, Limits limits)
     limits.bound = lower_pin(l, "bound", limits.bound);
     limits.stride = lower_pin(l, "stride", limits.stride);
     Range range = {h->counter, ir_i64(l->b, 0), .start = limits.first, .step = limits.stride};
-    if (!h->rises)
-        range.step =
-            lower_pin(l, "step",
-                      lower_cast(l, i64->ir,
-                                 lower_binary(l, IR_SUB, ir_number(l->b, ir_type(IR_U64), 0),
-                                              as(l, IR_U64, limits.stride))));
+    if (!h->rises) range.step = lower_pin(l, "step", negated(l, h, limits.stride));
     IrNode *distance = NULL;
     if (type->kind == CTYPE_POINTER) {
         Value first = value_scalar(type, limits.first), bound = value_scalar(type, limits.bound);
@@ -338,7 +343,9 @@ static Range range_of_header(Lower *l, Header *h, Place place)
 Range range_of_loop(Lower *l, Node *loop, bool is_reused)
 {
     l->b->place = loop->place;
-    Header h = read_header(l, loop);
+    Header h;
+    const char *fault = range_read_header(&h, loop);
+    if (fault) lower_fail(l, loop->place, "a loop whose iterations are shared out must %s", fault);
     Range range = range_of_header(l, &h, loop->place);
     if (is_reused) {
         range.first = lower_pin(l, "first", range.first);

@@ -4,6 +4,20 @@
 
 #include "front/openmp/team.h"
 
+typedef struct Header {
+    Decl *counter;
+    Node *first, *bound;
+    int comparison; /* with the counter on the left */
+    Node *step;     /* NULL for ++ and -- */
+    bool subtracts, rises;
+} Header;
+
+/* Returns NULL, or what the loop must do to be in that form. */
+const char *range_read_header(Header *h, Node *loop);
+
+/* Whether the step after the last trip might take the counter out of its type. */
+bool range_may_overflow(Unit *unit, const Header *h);
+
 /* A loop that rises by one is indexed by its counter's values, perhaps in a wider type. Any other
  * counts its trips from 0, as an i64. */
 typedef struct Range {

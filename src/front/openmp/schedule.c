@@ -68,16 +68,6 @@ static bool has_order(Deal deal)
     return deal.members || (deal.chunk && !is_one(deal.chunk));
 }
 
-/* A count that is not a constant may turn out to be one, and one member runs all in order. */
-static void allow_for_one(Lower *l, Deal *deal, const Scope *scope)
-{
-    if (deal->members || !scope->count || scope->count->op == IR_CONST) return;
-    IrNode *is_alone = apply(l, IR_EQ, scope->count, ir_i64(l->b, 1));
-    IrNode *chunk = deal->chunk ? lower_again(l, deal->chunk) : ir_i64(l->b, 1);
-    deal->chunk =
-        lower_pin(l, "chunk", ir_select(l->b, is_alone, ir_i64(l->b, INT64_C(1) << 48), chunk));
-}
-
 static Schedule free_schedule(Lower *l, const Nest *n, const Clause *of_teams,
                               const Clause *of_threads)
 {
@@ -94,9 +84,6 @@ static Schedule free_schedule(Lower *l, const Nest *n, const Clause *of_teams,
         s.inner = (Deal){"thread", IR_PARALLEL, NULL, is_fixed ? threads->count : NULL,
                          size_in(l, n, of_threads)};
     }
-    if (!s.outer.name && s.inner.name) allow_for_one(l, &s.inner, threads);
-    if (s.outer.name && !s.inner.name && !(team_features(l, n->loops.at[0]) & HAS_CONSTRUCT))
-        allow_for_one(l, &s.outer, teams);
     s.keeps_order = has_order(s.inner) ||
                     (s.inner.name ? s.outer.members && s.outer.chunk : has_order(s.outer));
     if (s.inner.name && !has_order(s.outer)) s.outer = (Deal){0}; /* one team may take all */

@@ -55,6 +55,7 @@ typedef struct Team {
     IrNode *is_alone; /* in a function: whether its caller is in a nested `parallel`, as 0 or 1 */
     Scope *scope;
     IrNode *offer;          /* as in SharedLoop */
+    bool may_lack_limit;    /* then thread_limit is 0 */
     bool has_one_thread;    /* by thread_limit(1), or since an outer `parallel` has the threads */
     bool is_in_shared_work; /* of the innermost scope: a loop, a `single`, a task */
     bool is_concurrent;     /* some enclosing loop is */
@@ -90,6 +91,11 @@ static inline Directive *directive_of(const Lower *l, const Node *probe)
 static inline IrNode *known_or(Lower *l, const IrNode *number, int otherwise)
 {
     return number ? lower_again(l, number) : ir_i64(l->b, otherwise);
+}
+
+static inline IrNode *team_is_independent(Lower *l)
+{
+    return ir_node(l->b, IR_INDEPENDENT, ir_type(IR_BOOL), NULL, 0);
 }
 
 /* ---- dialect.c ---- */
@@ -162,6 +168,17 @@ typedef struct Lock {
 } Lock;
 Lock team_lock(Lower *l, const char *name);
 void team_unlock(Lower *l, Lock lock);
+
+/* ---- fork.c ---- */
+
+/* The keys of the i64s that the host gives for a `teams` without clauses; 0 is no limit. */
+extern const char team_most_teams[], team_most_threads[];
+
+void fork_lower(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves);
+void fork_limit_threads(Lower *l, Node *probe);
+
+/* Whether it may matter how often the statement runs. */
+bool fork_has_effect(Lower *l, Node *statement);
 
 /* ---- data.c ---- */
 

@@ -1,0 +1,316 @@
+/* The constructs that start members: `teams` and `parallel`. */
+#include "front/openmp/team.h"
+
+#include <string.h>
+
+const char team_most_teams[] = "most_teams", team_most_threads[] = "most_threads";
+
+static bool is_constant(Lower *l, const Node *probe, const Clause *clause, int64_t wanted)
+{
+    int64_t value;
+    return clause && ast_integer(l->unit, ast_kid(probe, clause->value.kid), &value) &&
+           value == wanted;
+}
+
+static bool shares_work(const Directive *d, unsigned leaves, unsigned sharing)
+{
+    return leaves & sharing && !clause_has_word(directive_clause(d, CLAUSE_BIND), "thread");
+}
+
+static bool is_declared_within(const Decl *decl, const Node *statement)
+{
+    return decl && !decl->is_static && decl->begin >= statement->begin &&
+           decl->begin < statement->end;
+}
+
+/* Whether it matters how many members of the region run the code outside its worksharing. */
+static bool has_replicated_effect(Lower *l, Node *tree, const Node *region, unsigned sharing)
+{
+    if (!tree) return false;
+    if (tree->kind == NODE_PROBE) {
+        unsigned leaves = directive_of(l, tree)->leaves;
+        if (shares_work(directive_of(l, tree), leaves, sharing)) return false;
+        if (leaves != LEAF_PARALLEL && leaves != LEAF_SIMD) return true;
+    }
+    if (tree->kind == NODE_ASSIGN || ast_is_increment(tree)) {
+        Node *object = ast_enclosing_object(ast_kid(tree, 0));
+        if (!is_declared_within(ast_variable(object), region) || object->decl->is_reference)
+            return true;
+    }
+    if ((tree->kind == NODE_CALL || tree->kind == NODE_CONSTRUCT) && tree->decl &&
+        !tree->decl->is_in_system_header && !clang_CXXMethod_isDefaulted(tree->decl->cursor))
+        return true;
+    if (tree->kind == NODE_CALL && tree->type->kind != CTYPE_NUMBER) return true;
+    if (tree->kind == NODE_CALL && (strstr(tree->text, "print") || starts_with(tree->text, "put") ||
+                                    starts_with(tree->text, "__")))
+        return true;
+    LIST_FOR (kid, tree->kids)
+        if (has_replicated_effect(l, *kid, region, sharing)) return true;
+    return false;
+}
+
+bool fork_has_effect(Lower *l, Node *statement)
+{
+    return has_replicated_effect(l, statement, statement, 0);
+}
+
+static IrNode *clamped(Lower *l, IrNode *count, const IrNode *most)
+{
+    if (most) count = lower_binary(l, IR_MIN, count, lower_again(l, most));
+    return lower_pin(l, "count", lower_binary(l, IR_MAX, count, ir_i64(l->b, 1)));
+}
+
+/* Opens a group or an item loop, and returns its counter. */
+static IrNode *open_members(Lower *l, IrRole role, const char *name, const IrNode *count)
+{
+    IrNode *outer = l->block;
+    IrVar *member = lower_open_loop(l, name, lower_again(l, count));
+    ir_kid(outer, outer->kids.count - 1)->role = role;
+    team_of(l)->is_concurrent = true;
+    return ir_use(l->b, member);
+}
+
+/* The free form leaves a count alone unless a schedule needs it, or it costs nothing to read. */
+static bool reads_count(Lower *l, Node *probe, const Clause *clause)
+{
+    if (!clause) return false;
+    Value value;
+    Node *count = ast_kid(probe, clause->value.kid);
+    const Decl *variable = ast_variable(count);
+    return team_of(l)->is_exact || ast_is_plain_data(l->unit, count) ||
+           lower_lookup(l, clause, &value) || (variable && lower_lookup(l, variable, &value)) ||
+           team_features(l, probe) & HAS_SCHEDULE;
+}
+
+void fork_limit_threads(Lower *l, Node *probe)
+{
+    Team *team = team_of(l);
+    const Clause *clause = directive_clause(directive_of(l, probe), CLAUSE_THREAD_LIMIT);
+    team->has_one_thread |= is_constant(l, probe, clause, 1);
+    Value most;
+    if (reads_count(l, probe, clause)) {
+        team->thread_limit =
+            clamped(l, team_clause_value(l, probe, clause), ir_i64(l->b, MOST_THREADS));
+        team->may_lack_limit = false;
+    } else if (!team->thread_limit && lower_lookup(l, team_most_threads, &most)) {
+        team->thread_limit = lower_binary(l, IR_MIN, most.node, ir_i64(l->b, MOST_THREADS));
+        team->may_lack_limit = true;
+    }
+}
+
+static void open_teams(Lower *l, Node *probe)
+{
+    Team *team = team_of(l);
+    IrNode *count =
+        team_clause_value(l, probe, directive_clause(directive_of(l, probe), CLAUSE_NUM_TEAMS));
+    if (!count)
+        count = ir_i64(l->b, team_features(l, probe) & SHARES_AMONG_TEAMS ? DEFAULT_TEAMS
+                                                                          : DEFAULT_IDLE_TEAMS);
+    Value most;
+    if (lower_lookup(l, team_most_teams, &most))
+        count = ir_select(l->b, lower_cast(l, ir_type(IR_BOOL), lower_again(l, most.node)),
+                          most.node, count);
+    team->team_count = clamped(l, count, NULL);
+    team->team = open_members(l, IR_GROUP, "team", team->team_count);
+}
+
+/* On a combined target directive an `if` without a name is true whenever the device runs. */
+static const Clause *parallel_condition(const Directive *d)
+{
+    const Clause *clause = directive_condition(d, "parallel");
+    return clause && (clause->words.count || !(d->leaves & LEAF_TARGET)) ? clause : NULL;
+}
+
+static void open_threads(Lower *l, Node *probe)
+{
+    Team *team = team_of(l);
+    const Directive *d = directive_of(l, probe);
+    IrNode *most = team_thread_limit(l, MOST_THREADS);
+    IrNode *count = team_clause_value(l, probe, directive_clause(d, CLAUSE_NUM_THREADS));
+    if (!count) count = team_thread_limit(l, DEFAULT_THREADS);
+    IrNode *is_active = team_clause_value(l, probe, parallel_condition(d));
+    if (is_active)
+        count = ir_select(l->b, lower_cast(l, ir_type(IR_BOOL), is_active), count, ir_i64(l->b, 1));
+    team->active_count = team->thread_count = clamped(l, count, most);
+    team->thread = open_members(l, IR_ITEM, "thread", team->thread_count);
+}
+
+/* Whether the region asks for a number of members, and does something once for each. */
+static bool counts_members(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
+{
+    const Directive *d = directive_of(l, probe);
+    bool is_teams = leaf == LEAF_TEAMS;
+    unsigned sharing =
+        is_teams ? LEAF_DISTRIBUTE | LEAF_LOOP
+                 : LEAF_FOR | LEAF_LOOP | LEAF_SECTIONS | LEAF_SINGLE | LEAF_MASTER | LEAF_BARRIER;
+    Node *body = ast_kid(probe, 0);
+    return directive_clause(d, is_teams ? CLAUSE_NUM_TEAMS : CLAUSE_NUM_THREADS) &&
+           !shares_work(d, inner_leaves, sharing) && has_replicated_effect(l, body, body, sharing);
+}
+
+static void check_free(Lower *l, Node *probe, const Scope *scope, unsigned inner_leaves)
+{
+    bool has_condition = scope->leaf == LEAF_PARALLEL && parallel_condition(directive_of(l, probe));
+    if (!scope->is_serial && (has_condition || counts_members(l, probe, scope->leaf, inner_leaves)))
+        team_need_exact(l);
+}
+
+/* In the free form an iteration stands for a member, so it gets what a member would own. */
+static void privatise_loops(Lower *l, const Scope *scope, IrNode *region)
+{
+    LIST_FOR (r, scope->reductions)
+        if (scope->loops.count && r->copy.var && map_get(&l->addresses, r->copy.var))
+            team_need_exact(l);
+    LIST_FOR (shared, scope->loops) {
+        if (sharing_privatise(l, region, shared->loop)) continue;
+        if (!shared->offer) team_need_exact(l);
+        *shared->offer = *ir_kid(shared->offer, 2);
+    }
+}
+
+/* Returns whether it has one thread. Only one `parallel` of a nest may have more. */
+static bool enter_parallel(Lower *l, Node *probe, unsigned inner_leaves, bool is_one)
+{
+    Team *team = team_of(l);
+    const Directive *d = directive_of(l, probe);
+    bool is_serial =
+        is_one || team->has_one_thread || is_constant(l, probe, parallel_condition(d), 0);
+
+    /* What hardware stands in for runs once. */
+    bool is_twin = !inner_leaves && directive_clause(d, CLAUSE_MODULE);
+    team->has_one_thread |= !is_serial || is_twin;
+    team->level = lower_binary(l, IR_ADD, known_or(l, team->level, 0), ir_i64(l->b, 1));
+    team->thread = team->thread_count = team->is_alone = NULL;
+    return is_serial || is_twin;
+}
+
+/* `is_one` says that its clause asks for one member. */
+static Scope lower_fork(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves, bool is_one)
+{
+    Team *team = team_of(l), outer_team = *team;
+    const Directive *d = directive_of(l, probe);
+    bool is_teams = leaf == LEAF_TEAMS;
+    if (is_teams && (team->scope || l->frame->function))
+        lower_fail(l, d->place, "`teams` must stand directly inside `target`; move it there");
+    const Clause *count = directive_clause(d, is_teams ? CLAUSE_NUM_TEAMS : CLAUSE_NUM_THREADS);
+    int shadowed = l->shadowed.count;
+    is_one |= is_constant(l, probe, count, 1);
+    data_snapshot(l, probe);
+    if (is_teams) fork_limit_threads(l, probe);
+    Scope scope = {team->scope, leaf, .shadowed = l->shadowed.count};
+    scope.is_serial = is_teams ? is_one : enter_parallel(l, probe, inner_leaves, is_one);
+    team->scope = &scope;
+    team->is_in_shared_work = false;
+
+    if (!team->is_exact && !scope.is_serial && reads_count(l, probe, count))
+        scope.count = clamped(l, team_clause_value(l, probe, count),
+                              is_teams ? NULL : team_thread_limit(l, MOST_THREADS));
+    IrNode *region = ir_block(l->b, NULL), *outer = lower_enter(l, region);
+    scope.around = region;
+    if (!team->is_exact)
+        check_free(l, probe, &scope, inner_leaves);
+    else if (is_teams)
+        open_teams(l, probe);
+    else if (!scope.is_serial)
+        open_threads(l, probe);
+    if (team->is_exact && count) scope.count = is_teams ? team->team_count : team->thread_count;
+
+    /* The clauses of a combined directive take effect on its innermost leaf that has them. */
+    bool has_data = !(inner_leaves & (LEAF_PARALLEL | LEAVES_LOOP | LEAF_SECTIONS));
+    if (has_data) {
+        scope.reductions = reductions_of(l, probe);
+        data_firstprivate(l, probe);
+        data_private(l, probe, CLAUSE_PRIVATE);
+        LIST_FOR (r, scope.reductions) reduction_begin(l, r);
+    }
+    team_lower_leaves(l, probe, inner_leaves);
+    LIST_FOR (r, scope.reductions) reduction_end(l, r, team->is_exact);
+    privatise_loops(l, &scope, region);
+
+    lower_enter(l, outer);
+    LIST_FOR (statement, region->kids) lower_emit(l, *statement);
+    *team = outer_team;
+    lower_unbind_to(l, shadowed);
+    return scope;
+}
+
+/* Whether iterations hand values on through a shared variable, which the optimiser will not see. */
+static bool shares_running_values(Lower *l, const Scope *scope)
+{
+    LIST_FOR (shared, scope->loops) {
+        IrNodes sets = {0};
+        ir_collect(l->arena, shared->loop, IR_SET, &sets);
+        LIST_FOR (set, sets)
+            if (!ir_declares(scope->around, (*set)->var) &&
+                sharing_is_read_first(ir_body(shared->loop), (*set)->var))
+                return true;
+    }
+    return false;
+}
+
+/* Whether the members of this region alone decide if its loops run in order. */
+static bool is_only_level(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
+{
+    if (leaf == LEAF_PARALLEL) return !(inner_leaves & LEAF_DISTRIBUTE);
+    return inner_leaves & LEAF_DISTRIBUTE && !(inner_leaves & LEAF_PARALLEL) &&
+           !(team_features(l, ast_kid(probe, 0)) & HAS_CONSTRUCT);
+}
+
+/* In the free form a count that is not a constant may turn out to be one, and one member runs its
+ * loops in order. Where the optimiser proves that this does not matter, nothing is left of it. */
+static void lower_for_any_count(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
+{
+    IrNode *outer = lower_enter(l, ir_block(l->b, NULL));
+    Scope scope = lower_fork(l, probe, leaf, inner_leaves, false);
+    IrNode *several = lower_enter(l, outer);
+    if (!scope.loops.count || !scope.count || scope.count->op == IR_CONST ||
+        !is_only_level(l, probe, leaf, inner_leaves)) {
+        LIST_FOR (statement, several->kids) lower_emit(l, *statement);
+        return;
+    }
+    const Clause *clause = directive_clause(
+        directive_of(l, probe), leaf == LEAF_TEAMS ? CLAUSE_NUM_TEAMS : CLAUSE_NUM_THREADS);
+    IrNode *is_one = lower_binary(l, IR_LE, team_clause_value(l, probe, clause), ir_i64(l->b, 1));
+    IrNode *choice = ir_if(l->b, is_one, NULL, several);
+    lower_enter(l, ir_kid(choice, 1));
+    lower_fork(l, probe, leaf, inner_leaves, true);
+    if (!shares_running_values(l, &scope)) {
+        choice = ir_if(l->b, team_is_independent(l), NULL, choice);
+        lower_enter(l, ir_kid(choice, 1));
+        lower_fork(l, probe, leaf, inner_leaves, false);
+    }
+    lower_enter(l, outer);
+    lower_emit(l, choice);
+}
+
+/* A function that other files call learns only when it runs whether it may start threads. It does
+ * so if it asks for a number of them and can tell. */
+static void lower_in_function(Lower *l, Node *probe, unsigned inner_leaves)
+{
+    Team *team = team_of(l);
+    const Directive *d = directive_of(l, probe);
+    unsigned features = team_features(l, probe);
+    bool can_tell = features & SEES_GEOMETRY ||
+                    counts_members(l, probe, LEAF_PARALLEL, inner_leaves) ||
+                    (features & HAS_SCHEDULE && directive_clause(d, CLAUSE_FIRSTPRIVATE));
+    IrNode *outer = l->block;
+    if (l->func->is_exported && directive_clause(d, CLAUSE_NUM_THREADS) && can_tell) {
+        IrNode *choice = ir_if(l->b, context_is_outside_parallel(l), NULL, NULL);
+        lower_emit(l, choice);
+        lower_enter(l, ir_kid(choice, 1));
+        team->has_one_thread = false;
+        lower_fork(l, probe, LEAF_PARALLEL, inner_leaves, false);
+        team->has_one_thread = true;
+        lower_enter(l, ir_kid(choice, 2));
+    }
+    lower_fork(l, probe, LEAF_PARALLEL, inner_leaves, false);
+    lower_enter(l, outer);
+}
+
+void fork_lower(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
+{
+    if (leaf == LEAF_PARALLEL && team_of(l)->is_alone)
+        lower_in_function(l, probe, inner_leaves);
+    else
+        lower_for_any_count(l, probe, leaf, inner_leaves);
+}

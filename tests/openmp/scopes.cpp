@@ -1,0 +1,83 @@
+/* Clauses in C++: the scopes of declared reductions, references, and classes that copy themselves.
+ */
+#include "expect.h"
+
+namespace low
+{
+#pragma omp declare reduction(pick:int : omp_out = omp_in < omp_out ? omp_in : omp_out) \
+    initializer(omp_priv = 999)
+int picked();
+} // namespace low
+#pragma omp declare reduction(pick:int : omp_out = omp_in > omp_out ? omp_in : omp_out) \
+    initializer(omp_priv = 0)
+
+int low::picked()
+{
+    int m = 999;
+#pragma omp target parallel for reduction(pick : m)
+    for (int i = 10; i < 100; i++) m = i < m ? i : m;
+    return m;
+}
+
+struct Bits {
+#pragma omp declare reduction(pick:int : omp_out |= omp_in) initializer(omp_priv = 0)
+    static int picked()
+    {
+        int m = 0;
+#pragma omp target parallel for reduction(pick : m)
+        for (int i = 0; i < 4; i++) m |= 1 << i;
+        return m;
+    }
+};
+
+static int picked()
+{
+    int m = 0;
+#pragma omp target parallel for reduction(pick : m)
+    for (int i = 10; i < 100; i++) m = i > m ? i : m;
+    return m;
+}
+
+template <typename T> static T scaled(T start)
+{
+    T mean[2] = {start, start}, most = start;
+#pragma omp target parallel for reduction(+ : mean) reduction(max : most)
+    for (int r = 0; r < 2; r++) {
+        mean[r] += 32;
+        mean[r] /= 4;
+        most = r > most ? r : most;
+    }
+    return mean[1] + most;
+}
+
+struct Generation {
+    int number = 0;
+    Generation() = default;
+    Generation(const Generation &parent) : number(parent.number + 1)
+    {
+    }
+};
+
+static void copies()
+{
+    int row[4] = {1, 2, 3, 4}, seen = 0;
+#pragma omp target map(seen)
+    {
+        const int(&view)[4] = row;
+#pragma omp parallel for firstprivate(view)
+        for (int i = 0; i < 4; i++) row[i] = view[3 - i];
+        Generation g;
+#pragma omp single firstprivate(g)
+        seen = g.number++;
+    }
+    EXPECT(row[0] * 10 + row[3], 41);
+    EXPECT(seen, 1);
+}
+
+int main()
+{
+    EXPECT(low::picked() * 10000 + Bits::picked() * 100 + picked(), 101599);
+    EXPECT(scaled(100) + scaled(0.5), 208 + 9.5);
+    copies();
+    return failures;
+}
