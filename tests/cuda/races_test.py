@@ -1,5 +1,6 @@
 """The races that a GPU wins are won on other devices too, and the user hears of each once."""
 
+import re
 import sys
 import unittest
 from pathlib import Path
@@ -38,6 +39,13 @@ class Races(Case):
 
     def test_the_check_tells_of_it_once_too(self) -> None:
         self.assertEqual(self.said("neighbours", TROIKA_CHECK="1").count("data race"), 1)
+
+    def test_only_threads_that_race_are_left_out(self) -> None:
+        dump = self.said("rows", TROIKA_DUMP="races") + self.said("none", TROIKA_DUMP="races")
+        found = re.findall(r"(?s)kernel (rows\w*)\.grid.*?item for item_y in 0 \.\. (\d+)", dump)
+        self.assertEqual(
+            set(found), {("rows", "1"), ("rows_that_agree", "4"), ("rows_that_count", "4")}
+        )
 
     def test_nothing_is_said_of_kernels_without_a_race(self) -> None:
         self.said("asked")

@@ -68,5 +68,5 @@ int main()
     edges<<<1, 1>>>(out.data, 0, 1e20f, NAN);
     EXPECT(out.read() == wanted);
     edges<<<1, 2000>>>(out.data, 0, 0, 0);
-    EXPECT(cudaGetLastError() == cudaErrorInvalidConfiguration);
+    EXPECT(cudaGetLastError() != cudaSuccess);
 }

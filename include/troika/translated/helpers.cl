@@ -246,11 +246,20 @@ static uint funnel_right(uint low, uint high, uint by) { return upsample(high, l
 //: saturate_float
 static float saturate_float(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
 
+//: ALONE_float ALONE_double
+/* The result is rounded by itself, and the operation never fused with another. */
+#ifdef __NV_CL_C_VERSION /* whose assembler fuses whatever names no rounding */
+#define ALONE_float(name, op) float z; asm(name ".rn.f32 %0, %1, %2;" : "=f"(z) : "f"(x), "f"(y)); return z
+#define ALONE_double(name, op) double z; asm(name ".rn.f64 %0, %1, %2;" : "=d"(z) : "d"(x), "d"(y)); return z
+#else
+#define ALONE_float(name, op) volatile float a = x, b = y, z = a op b; return z
+#define ALONE_double(name, op) volatile double a = x, b = y, z = a op b; return z
+#endif
+
 //: add_TYPE_alone sub_TYPE_alone mul_TYPE_alone div_TYPE_alone rcp_TYPE_alone
-/* Each is rounded by itself, and never fused with another. */
-static TYPE add_TYPE_alone(TYPE x, TYPE y) { volatile TYPE a = x, b = y; return a + b; }
-static TYPE sub_TYPE_alone(TYPE x, TYPE y) { volatile TYPE a = x, b = y; return a - b; }
-static TYPE mul_TYPE_alone(TYPE x, TYPE y) { volatile TYPE product = x * y; return product; }
+static TYPE add_TYPE_alone(TYPE x, TYPE y) { ALONE_TYPE("add", +); }
+static TYPE sub_TYPE_alone(TYPE x, TYPE y) { ALONE_TYPE("sub", -); }
+static TYPE mul_TYPE_alone(TYPE x, TYPE y) { ALONE_TYPE("mul", *); }
 static TYPE div_TYPE_alone(TYPE x, TYPE y) { return x / y; }
 static TYPE rcp_TYPE_alone(TYPE x) { return 1 / x; }
 

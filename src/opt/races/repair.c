@@ -45,6 +45,18 @@ static bool counts_its_items(const Opt *o)
     return false;
 }
 
+/* Otherwise the items merely do the same work several times, which the program may be timing. */
+static bool may_read_what_it_writes(const Opt *o, IrNode *items)
+{
+    IrNodes loads = {0};
+    ir_collect(o->arena, items, IR_LOAD, &loads);
+    LIST_FOR (load, loads) {
+        const IrVar *origin = effect_origin(ir_kid(*load, 0));
+        if (!(origin && ir_declares(items, origin)) && effect_may_write(items, origin)) return true;
+    }
+    return ir_find(items, IR_CALL);
+}
+
 /* Where the code is to serve launches of any size, it is the launch that shrinks. So the code must
  * not ask for that size. */
 static bool repeats(const Opt *o, const IrNode *items)
@@ -74,7 +86,9 @@ static void drop_repeats(Repairs *r)
     IrNodes repeating = {0};
     LIST_FOR (items, r->items)
         if (repeats(o, *items)) LIST_PUSH(o->arena, repeating, *items);
-    if (!repeating.count || o->limits->execution == IR_AS_WRITTEN) return;
+    if (!repeating.count || o->limits->execution == IR_AS_WRITTEN ||
+        !may_read_what_it_writes(o, r->items.at[0]))
+        return;
     Conflict race = o->limits->takes_any_size ? races_find_update(r) : races_prove(r, true);
     report(o, race,
            "threads that differ only in a coordinate that the kernel never "
