@@ -120,6 +120,16 @@ static bool find_function_named(const Linker *linker, const LinkFile *caller, co
     return true;
 }
 
+static bool is_defined_anywhere(const Linker *linker, const char *name)
+{
+    LINK_FILES_FOR(file, linker)
+    {
+        const TroikaSymbol *row = bound_symbol(file, name);
+        if (row && row->flags & TROIKA_SYMBOL_DEFINED) return true;
+    }
+    return false;
+}
+
 static IrDefinition refuse_displaced(const IrFunc *callee, const void *function, Place place,
                                      Error *err)
 {
@@ -129,6 +139,8 @@ static IrDefinition refuse_displaced(const IrFunc *callee, const void *function,
              "the host calls a '%s' of %s that has no device code; put that definition under "
              "'#pragma omp declare target' and build its file with troika, or rename it",
              callee->name, *object.dlpi_name ? object.dlpi_name : "the program");
+    error_note(err,
+               "the linker chose it over a weak definition or another library's, or by --wrap");
     return (IrDefinition){0};
 }
 
@@ -153,7 +165,8 @@ static IrDefinition bind_function(void *context, const IrModule *module, const I
         return own;
     if (!find_function_named(linker, caller, callee->name, function, &found, err) || found.func)
         return found;
-    return callee->body ? refuse_displaced(callee, function, place, err)
+    bool is_displaced = callee->body || (function && is_defined_anywhere(linker, callee->name));
+    return is_displaced ? refuse_displaced(callee, function, place, err)
                         : ir_refuse_undefined(callee, place, err);
 }
 

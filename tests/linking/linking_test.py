@@ -27,6 +27,7 @@ def is_present(device: str) -> bool:
 class Linked(Case):
     variables: ClassVar[dict[str, str]] = {
         "TROIKA_CACHE_DIR": str(Path(TROIKA).parents[1] / "test-cache"),
+        "TROIKA_DEVICE": "cpu",
         "LD_PRELOAD": SANITIZER,  # where troika has not linked it
     }
 
@@ -76,6 +77,16 @@ class Openmp(Linked):
         library = self.made("libother.so", *flags, *LIBRARY, "symbols_other.c", "archived.c")
         fixed = ("-fno-pie", "-no-pie", "-DOTHER_IS_A_LIBRARY")
         self.check_runs(self.made("symbols", *flags, *fixed, "symbols.c", library))
+
+    def test_a_wrapper_runs_on_the_device_or_is_refused(self) -> None:
+        sources = ("symbols.c", "symbols_other.c", "archived.c")
+        objects = [self.made(f"{name}.o", "-fno-builtin", "-c", name) for name in sources]
+        words: list[str | Path] = [*objects, "wrapper.c", "-Wl,--wrap=from_archive"]
+        self.check_runs(self.made("wrapped", *words))
+        said = self.call(self.made("refused", "-DHOST_ONLY", *words), status=1).stderr
+        self.assertRegex(
+            said, "a 'from_archive' of the program that has no device code.*\n.*--wrap"
+        )
 
     def test_inline_functions_have_one_set_of_statics(self) -> None:
         self.check_runs(self.made("inline", "-std=c++17", "inline.cpp", "inline_other.cpp"))

@@ -4,24 +4,17 @@
 
 void abort(void);
 
-#define FUNCTION(name) \
-    void name(void)    \
-    {                  \
-        abort();       \
-    }
-#define VARIABLE(name) int name = 1;
+// clang-format off
+#define FUNCTION(name) void name(void) { abort(); }
+FUNCTION(read) FUNCTION(write) FUNCTION(open) FUNCTION(close) FUNCTION(access) FUNCTION(mmap)
+FUNCTION(pipe) FUNCTION(pipe2) FUNCTION(poll) FUNCTION(fork) FUNCTION(flock) FUNCTION(mprotect)
+FUNCTION(crc32) FUNCTION(crc32_z) FUNCTION(json_object) FUNCTION(json_pack) FUNCTION(sincos)
 
-FUNCTION(read)
-FUNCTION(write) FUNCTION(open) FUNCTION(close) FUNCTION(access) FUNCTION(mmap) FUNCTION(pipe)
-    FUNCTION(pipe2) FUNCTION(poll) FUNCTION(fork) FUNCTION(flock) FUNCTION(mprotect) FUNCTION(crc32)
-        FUNCTION(crc32_z) FUNCTION(json_object) FUNCTION(json_pack) FUNCTION(sincos) VARIABLE(stat)
-            VARIABLE(link) VARIABLE(index) VARIABLE(unlink) VARIABLE(mkdir) VARIABLE(y1)
-                VARIABLE(compress) VARIABLE(json_array) VARIABLE(alarm) VARIABLE(environ)
-                    VARIABLE(basename) VARIABLE(isl_ctx_alloc) VARIABLE(times) VARIABLE(getpid)
-                        VARIABLE(tsearch) VARIABLE(syscall)
+int stat, link, index, unlink, mkdir, y1, compress, json_array, alarm, environ, basename,
+    isl_ctx_alloc, times, getpid, tsearch, syscall;
+// clang-format on
 
-                            double sin(double x),
-    cos(double x);
+double sin(double x), cos(double x);
 
 #pragma omp declare target
 int kernel = 1, global = 2, threadIdx = 3, wire = 4, grid = 5;

@@ -32,8 +32,8 @@ static Head read_head(Arena *arena, Span *t)
             LIST_PUSH(arena, head.tokens, *t);
             continue;
         }
-        const Span *last = &head.tokens.at[head.tokens.count - 1];
-        if (head.keyword && !head.name && !span_is(*last, "__attribute__") &&
+        const Span *last = head.tokens.count > 1 ? &head.tokens.at[head.tokens.count - 1] : NULL;
+        if (last && head.keyword && !head.name && !span_is(*last, "__attribute__") &&
             !span_is(*last, "__launch_bounds__")) {
             head.name = span_string(arena, *last);
             head.is_settled = span_is(last[-1], "::");
