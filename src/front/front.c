@@ -270,6 +270,13 @@ static bool compile(Front *f, Arena *arena, const FrontInput *in, FrontOutput *o
  * reading of the text makes sure that the first has missed none. */
 static bool is_free_of_targets(const char *text, const char *path, Error *err)
 {
+    for (Span rest = span_of(strstr(text, "directive") ? text : ""), found;
+         (found = directive_find_attribute(rest)).begin; rest.begin = found.end)
+        if (memmem(found.begin, (size_t)(found.end - found.begin), "target", strlen("target")))
+            return error_set(err,
+                             "%s spells a device directive as an attribute; write `%.*s` with "
+                             "`#pragma omp`",
+                             path, (int)(found.end - found.begin), found.begin);
     if (!strstr(text, "omp target")) return true;
     for (Span t = token_or_directive(text); *t.begin; t = token_or_directive(t.end))
         if (starts_with(t.begin, "#pragma omp target"))
