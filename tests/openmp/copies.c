@@ -168,8 +168,34 @@ static void inner_counters(void)
     EXPECT(total, 64);
 }
 
+static void add_atomically(short *to, int amount)
+{
+#pragma omp atomic
+    *to += amount;
+}
+
+/* An atomic may reach a thread's own memory, also through a pointer that only sometimes does. */
+static void atomics_on_own_memory(void)
+{
+    short common[4] = {0};
+    double results[8];
+#pragma omp target teams distribute parallel for map(from : results)
+    for (int i = 0; i < 8; i++) {
+        short own[4] = {0};
+        double wide[4] = {1, 2, 3, 4};
+        for (int k = 0; k < i + 8; k++) {
+            add_atomically(i % 2 ? &own[k % 4] : &common[k % 4], 1);
+#pragma omp atomic
+            wide[k % 4] += 0.5;
+        }
+        results[i] = own[i % 4] + wide[i % 4];
+    }
+    EXPECT(common[0] + results[5], 12 + 3 + 3.5);
+}
+
 int main(void)
 {
+    atomics_on_own_memory();
     for (int on_device = 0; on_device < 2; on_device++) {
         snapshots(on_device);
         reduced_arrays(on_device);
