@@ -185,7 +185,7 @@ void function_render(Function *f)
     macros_expose(t, t->anchor, written(t, body));
     f->name = distinct_name(f);
     const char *text = render(f, body), *start = "", *end = "";
-    if (is_marked(t, f->cursor, "global") && returns_plan(f)) {
+    if (returns_plan(f)) {
         f->temporaries.count = 0;
         text = render(f, body);
         start = ADDED_LINE "    bool ocl_has_returned = false;";

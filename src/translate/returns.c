@@ -165,21 +165,39 @@ static bool all_return_alike(Plan *p, CXCursor node)
     return is_block || node.kind == CXCursor_IfStmt;
 }
 
+static bool is_of_thread(Function *f, CXCursor node)
+{
+    CXCursor named = clang_getCursorReferenced(node);
+    if (node.kind != CXCursor_DeclRefExpr || named.kind != CXCursor_VarDecl) return false;
+    CXCursor value = initializer_of(f->t, named);
+    bool is_earlier = !is_null(value) && written(f->t, value).end <= location_of(f->t, node);
+    return !strcmp(name_of(f->t, node), "threadIdx") ||
+           (is_earlier && holds(f, value, is_of_thread));
+}
+
+/* Whether the thread's place plainly decides on a return before the last barrier. */
+static bool decides_by_thread(Function *f, CXCursor node)
+{
+    return node.kind == CXCursor_IfStmt && location_of(f->t, node) < f->last_barrier &&
+           holds(f, node, is_return) && holds(f, children_of(f, node).at[0], is_of_thread);
+}
+
 bool returns_plan(Function *f)
 {
     if (!f->first_return || !f->last_barrier || f->first_return > f->last_barrier) return false;
     CXCursor body = body_of(f->t, f->cursor);
-    Plan p = {f, .has_grown = true};
+    Plan p = {f, .has_grown = true, .is_impossible = !is_marked(f->t, f->cursor, "global")};
     while (p.has_grown) {
         p.has_grown = p.has_begun = false;
         plan_block(&p, body);
     }
     bool is_needed = !all_return_alike(&p, body);
-    if (is_needed && p.is_impossible)
-        finding_add(
-            f->t, SEVERITY_WARNING, f->first_return,
-            "a barrier follows this return; OpenCL needs all of a group to reach it, or none");
     if (is_needed && !p.is_impossible) return true;
+    if (is_needed)
+        finding_add(f->t, holds(f, body, decides_by_thread) ? SEVERITY_ERROR : SEVERITY_WARNING,
+                    f->first_return,
+                    "a barrier follows this return, and OpenCL needs all of a group to reach it or "
+                    "none; guard the work between the barriers instead");
     f->skipped = (Map){0};
     return false;
 }

@@ -422,7 +422,7 @@ const char *host_name_of(Translation *t, CXCursor declaration);
 
 /* ---- returns.c ---- */
 
-/* Of a kernel that has been rendered once. Whether it is to be rendered again, with `skipped`. */
+/* Of a function that has been rendered once. Whether it is to be rendered again, with `skipped`. */
 bool returns_plan(Function *f);
 const char *returns_block_rewritten(Function *f, CXCursor block);
 

@@ -235,6 +235,16 @@ class Translating(Case):
         said = self.call(TROIKA, "translate", "steps.cu", "-o", "out", status=1).stderr
         self.assertRegex(said, "steps.cu:5: error: data race.* at line 4")
 
+    def test_a_return_that_would_miss_a_barrier_is_listed(self) -> None:
+        (self.folder / "early.cu").write_text(
+            "__device__ void wait() { __syncthreads(); }\n__global__ void kernel(int n)\n{\n"
+            "    int t = threadIdx.x;\n    if (t >= n) return;\n    wait();\n}\n"
+            "__global__ void whole(int n) { if (blockIdx.x >= n) return; wait(); }\n"
+        )
+        self.call(TROIKA, "translate", "early.cu", "-o", "out", status=1)
+        [finding] = (self.folder / "out/findings.txt").read_text().splitlines()
+        self.assertRegex(finding, "early.cu:5: error: a barrier follows this return")
+
     def test_products_are_rounded_without_fmad(self) -> None:
         (self.folder / "fmad.cu").write_text(FMAD)
         self.call(TROIKA, "translate", "--fmad=false", "fmad.cu", "-o", "out")
