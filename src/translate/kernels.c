@@ -62,7 +62,8 @@ static const char *untyped(Function *f, const char *declared, const char *name, 
     return arena_printf(f->arena, "__%s void *%s_address", memory_word(memory), name);
 }
 
-static const char *kernel_parameter(Function *f, int index, bool by_address, Text *prologue)
+static const char *kernel_parameter(Function *f, int index, bool by_address, bool keeps_restrict,
+                                    Text *prologue)
 {
     CXCursor parameter = clang_Cursor_getArgument(f->cursor, (unsigned)index);
     CXType type = type_of(parameter);
@@ -80,19 +81,36 @@ static const char *kernel_parameter(Function *f, int index, bool by_address, Tex
             type_declare(f, held, arena_printf(f->arena, "*%s", name), IN_GLOBAL, IN_GLOBAL);
         return untyped(f, declared, name, IN_GLOBAL, prologue);
     }
+    if (clang_isRestrictQualifiedType(type) && !keeps_restrict)
+        return type_declare(f, clang_getUnqualifiedType(type), name, IN_PRIVATE, IN_GLOBAL);
     if (type.kind == CXType_Bool) return arena_printf(f->arena, "uchar %s", name);
     bool is_wide = type.kind == CXType_Long || type.kind == CXType_ULong;
     return is_wide ? type_declare(f, type, name, IN_PRIVATE, IN_GLOBAL)
                    : text; /* it may be a size_t */
 }
 
+/* NVIDIA's driver takes all of a kernel's pointers for restrict if any one is. */
+static bool may_keep_restrict(const Function *f, Functions instances, const Function *all)
+{
+    for (int i = 0; i + 1 < f->given.count; i++) {
+        bool is_pointer = f->given.at[i] == IN_GLOBAL;
+        if (goes_by_address(instances, i) || holds_pointers(parameter_type(f, i)) ||
+            (is_pointer && !clang_isRestrictQualifiedType(parameter_type(f, i))))
+            return false;
+    }
+    LIST_FOR (carried, all->carried)
+        if ((*carried)->kind != CARRIED_EXTERN_SHARED) return false;
+    return true;
+}
+
 static void emit_kernel(Function *f, Functions instances, const Function *all)
 {
     Text prologue = {.arena = f->arena};
     Strings parameters = {0};
+    bool keeps_restrict = may_keep_restrict(f, instances, all);
     for (int i = 0; i + 1 < f->given.count; i++)
         LIST_PUSH(f->arena, parameters,
-                  kernel_parameter(f, i, goes_by_address(instances, i), &prologue));
+                  kernel_parameter(f, i, goes_by_address(instances, i), keeps_restrict, &prologue));
     LIST_FOR (each, all->carried) {
         const Carried *carried = *each;
         const char *text = carried_parameter(f, carried);

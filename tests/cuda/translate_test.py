@@ -245,6 +245,17 @@ class Translating(Case):
         [finding] = (self.folder / "out/findings.txt").read_text().splitlines()
         self.assertRegex(finding, "early.cu:5: error: a barrier follows this return")
 
+    def test_a_kernel_keeps_restrict_only_if_all_its_pointers_have_it(self) -> None:
+        (self.folder / "alias.cu").write_text(
+            "#define ALONE __restrict__\n"
+            "__global__ void some(int *p, int *a, int *ALONE b) { p[1] = 77, b[0] = a[1]; }\n"
+            "__global__ void all(int *__restrict__ a, int n, int *__restrict__ b) { *a = b[n]; }\n"
+        )
+        self.call(TROIKA, "translate", "alias.cu", "-o", "out")
+        kernels = (self.folder / "out/alias.cl").read_text()
+        self.assertIn("some(__global int *p, __global int *a, __global int *b)", kernels)
+        self.assertIn("(__global int *restrict a, int n, __global int *restrict b)", kernels)
+
     def test_products_are_rounded_without_fmad(self) -> None:
         (self.folder / "fmad.cu").write_text(FMAD)
         self.call(TROIKA, "translate", "--fmad=false", "fmad.cu", "-o", "out")
