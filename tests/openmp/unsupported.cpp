@@ -46,6 +46,11 @@ void refused(int n, int *p, omp_allocator_handle_t mine)
 #pragma omp target parallel for collapse(2) schedule(static, 2)
     for (int i = 0; i < n; i++)
         for (int j = 0; j < i; j++) p[i * n + j] = omp_get_thread_num();
+#pragma omp target parallel
+    {
+        static thread_local int calls;
+        calls++;
+    }
 #pragma omp target device(ancestor : 1)
     p[0] = 0;
 }

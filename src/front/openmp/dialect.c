@@ -171,6 +171,11 @@ static bool check_variable(Lower *l, Decl *variable, Value *value)
 {
     (void)value;
     unsupported_check_variable(l, variable, l->b->place);
+    if (clang_getCursorTLSKind(variable->cursor) != CXTLS_None && !variable->is_const)
+        lower_fail(l, l->b->place,
+                   "'%s' is thread-local, which device code does not support; use a variable that "
+                   "is declared inside `parallel`",
+                   variable->name);
     return false;
 }
 

@@ -413,13 +413,16 @@ static bool is_parallel(const Team *team, const Nest *n)
     return n->directive->leaves & LEAF_LOOP && !team->level && !team->has_one_thread;
 }
 
-/* Whether trips are grouped in a way that needs all the levels to be counted as one. */
+/* Whether a program can tell if chunks are not cut from all the levels counted as one. */
 static bool counts_all_levels(Lower *l, const Nest *n, const Schedule *schedule)
 {
+    const Clause *of_teams = directive_clause(n->directive, CLAUSE_DIST_SCHEDULE);
     const Clause *of_threads = directive_clause(n->directive, CLAUSE_SCHEDULE);
-    bool is_asked = directive_clause(n->directive, CLAUSE_DIST_SCHEDULE) ||
-                    (of_threads && of_threads->value.kid);
-    return is_asked && (team_of(l)->is_exact || schedule->keeps_order);
+    int64_t chunk;
+    bool has_chunks = of_threads && of_threads->value.kid &&
+                      (clause_has_word(of_threads, "static") ||
+                       !ast_integer(l->unit, ast_kid(n->probe, of_threads->value.kid), &chunk) || chunk != 1);
+    return (has_chunks || (of_teams && of_teams->value.kid)) && (team_of(l)->is_exact || schedule->keeps_order);
 }
 
 static void lower_shared(Lower *l, Nest *n)

@@ -23,10 +23,12 @@ void unsupported_check_text(Lower *l, int begin, int end)
     LIST_FOR (each, openmp_of(l)->source->directives) {
         const Directive *d = *each;
         if (d->shadow_begin < begin || d->shadow_begin >= end) continue;
-        if (!strcmp(d->name, "allocate") && has_token(d->text, "align"))
-            lower_fail(
-                l, d->place,
-                "`allocate` cannot align a variable of device code; use `_Alignas` or `alignas`");
+        if (strcmp(d->name, "allocate") != 0) continue;
+        bool has_traits = has_token(d->text, "allocator") && !strstr(d->text, "_mem_alloc");
+        if (has_traits || has_token(d->text, "align"))
+            lower_fail(l, d->place,
+                       "`allocate` cannot align a variable of device code, or take any but a "
+                       "predefined allocator; use `_Alignas` or `alignas`");
     }
 }
 
