@@ -143,7 +143,8 @@ static void study_directives(Front *f)
     LIST_FOR (each, f->source.directives) {
         Directive *d = *each;
         if (d->leaves & OURS) {
-            if (d->error) refuse(f, d->place, d->error);
+            const char *fault = directive_fault(f->source.arena, d);
+            if (fault) refuse(f, d->place, fault);
             LIST_PUSH(f->source.arena, f->dropped, d);
         } else if (d->shadow_begin < region_end) {
             continue;

@@ -35,6 +35,17 @@ static void specialising_makes_sizes_constants(void **state)
     assert_contains(accepted(optimised(threads, product, squares(13), "")), "0 .. 13");
 }
 
+/* The branches spell one number differently, so that the choice shows. */
+static void plain_loops_are_taken_only_if_independent(void **state)
+{
+    static const char offer[] = "if independent() { parallel for i in 0 .. n { c[%s] = 1.0 } } "
+                                "else { for i in 0 .. n { c[%s] = min(max(a[i], 1.0), 1.0) } }";
+    const char *own = kernel_with(arena_printf(arena, offer, "i", "i"));
+    const char *shared = kernel_with(arena_printf(arena, offer, "i / 8", "i / 8"));
+    assert_lacks(accepted(optimised(threads, own, squares(16), "")), "max(");
+    assert_contains(accepted(optimised(threads, shared, squares(16), "")), "max(");
+}
+
 static void a_split_guards_only_what_it_rounds_up(void **state)
 {
     const char *fill = kernel_with("parallel for i in 0 .. n { c[i] = a[i] }");
@@ -322,6 +333,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(specialising_makes_sizes_constants),
+        UNIT(plain_loops_are_taken_only_if_independent),
         UNIT(a_split_guards_only_what_it_rounds_up),
         UNIT(reordering_gives_each_iteration_its_sum),
         UNIT(reordering_keeps_dependences),

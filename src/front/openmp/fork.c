@@ -70,24 +70,28 @@ static IrNode *open_members(Lower *l, IrRole role, const char *name, const IrNod
     return ir_use(l->b, member);
 }
 
-/* The host may be the one to evaluate a clause of `teams`, so only it can follow a pointer there. */
+/* The host may be the one to evaluate a clause of `teams`, so only it can follow a pointer there.
+ */
 static bool is_at_hand(Lower *l, Node *count, bool may_follow_pointers)
 {
     Value value;
     if (!count || ast_is_plain_data(l->unit, count)) return true;
-    if (count->kind == NODE_CALL || (count->type->kind == CTYPE_POINTER && !may_follow_pointers)) return false;
+    if (count->kind == NODE_CALL || (count->type->kind == CTYPE_POINTER && !may_follow_pointers))
+        return false;
     LIST_FOR (kid, count->kids)
         if (!is_at_hand(l, *kid, may_follow_pointers)) return false;
-    return count->kind == NODE_NAME ? lower_lookup(l, count->decl, &value) : count->kind != NODE_THIS && count->kind != NODE_UNSUPPORTED;
+    return count->kind == NODE_NAME ? lower_lookup(l, count->decl, &value)
+                                    : count->kind != NODE_THIS && count->kind != NODE_UNSUPPORTED;
 }
 
 /* The free form leaves a count alone unless a schedule needs it, or it costs nothing to read. */
 static bool reads_count(Lower *l, Node *probe, const Clause *clause)
 {
     Value value;
-    return clause && (team_of(l)->is_exact || lower_lookup(l, clause, &value) ||
-                      is_at_hand(l, ast_kid(probe, clause->value.kid), clause->kind == CLAUSE_NUM_THREADS) ||
-                      team_features(l, probe) & HAS_SCHEDULE);
+    return clause &&
+           (team_of(l)->is_exact || lower_lookup(l, clause, &value) ||
+            is_at_hand(l, ast_kid(probe, clause->value.kid), clause->kind == CLAUSE_NUM_THREADS) ||
+            team_features(l, probe) & HAS_SCHEDULE);
 }
 
 void fork_limit_threads(Lower *l, Node *probe)

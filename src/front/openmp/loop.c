@@ -419,10 +419,12 @@ static bool counts_all_levels(Lower *l, const Nest *n, const Schedule *schedule)
     const Clause *of_teams = directive_clause(n->directive, CLAUSE_DIST_SCHEDULE);
     const Clause *of_threads = directive_clause(n->directive, CLAUSE_SCHEDULE);
     int64_t chunk;
-    bool has_chunks = of_threads && of_threads->value.kid &&
-                      (clause_has_word(of_threads, "static") ||
-                       !ast_integer(l->unit, ast_kid(n->probe, of_threads->value.kid), &chunk) || chunk != 1);
-    return (has_chunks || (of_teams && of_teams->value.kid)) && (team_of(l)->is_exact || schedule->keeps_order);
+    bool has_chunks =
+        of_threads && of_threads->value.kid &&
+        (clause_has_word(of_threads, "static") ||
+         !ast_integer(l->unit, ast_kid(n->probe, of_threads->value.kid), &chunk) || chunk != 1);
+    return (has_chunks || (of_teams && of_teams->value.kid)) &&
+           (team_of(l)->is_exact || schedule->keeps_order);
 }
 
 static void lower_shared(Lower *l, Nest *n)
