@@ -50,6 +50,21 @@ template <typename T> static T scaled(T start)
     return mean[1] + most;
 }
 
+enum Level { LOW, HIGH = 7 };
+
+struct Tally {
+    int counts[3] = {1, 1, 1};
+    Level highest = LOW;
+    void take(long last)
+    {
+#pragma omp target parallel for reduction(+ : counts) reduction(max : highest)
+        for (long i = 0; i <= last; i += 2) {
+            counts[i % 3]++;
+            if (i == 4) highest = HIGH;
+        }
+    }
+};
+
 struct Generation {
     int number = 0;
     Generation() = default;
@@ -78,6 +93,9 @@ int main()
 {
     EXPECT(low::picked() * 10000 + Bits::picked() * 100 + picked(), 101599);
     EXPECT(scaled(100) + scaled(0.5), 208 + 9.5);
+    Tally tally;
+    tally.take(10);
+    EXPECT(tally.counts[0] * 10 + tally.highest, 37);
     copies();
     return failures;
 }

@@ -62,6 +62,14 @@ static const char *redeclare(Copy *c, Brackets *b, Variable variable, const char
     return name;
 }
 
+static const char *integer_name(Copy *c, int64_t size_bytes, bool is_signed)
+{
+    static const char *const widths[] = {
+        [1] = "char", [2] = "short", [4] = "int", [8] = "long long"};
+    return arena_printf(c->h->arena, "%s %s", is_signed ? "signed" : "unsigned",
+                        widths[size_bytes]);
+}
+
 static const char *type_of(Copy *c, Variable variable)
 {
     return arena_printf(c->h->arena, "__typeof__(%s)", spelling_of(c, variable));
@@ -174,16 +182,17 @@ static void reduce_in_place(Copy *c, Brackets *b, Node *probe, const Clause *cla
     element = ctype_innermost(item->sections.count ? element->element : element);
 
     /* C++ has no reductions of its own for an enumeration. */
-    bool is_number =
-        element->kind == CTYPE_NUMBER && !c->is_template && reduction_is_built_in(operation);
+    bool is_integer =
+        ctype_is_integer(element) && !c->is_template && reduction_is_built_in(operation);
+    const char *type =
+        is_integer ? integer_name(c, element->size_bytes, ir_is_signed(element->ir)) : name;
     const char *each = arena_printf(
         arena,
         "{long __troika_k;int __troika_once;for(__troika_k=0;__troika_k<%s_count;__troika_k++){"
         "%s __troika_own=%s_kept[__troika_k];%s*__troika_at=%s_first+__troika_k;"
         "\n#pragma omp simd safelen(1) reduction(%s:__troika_own)\n"
         "for(__troika_once=0;__troika_once<1;__troika_once++)",
-        name, is_number && c->unit->is_cxx ? ctype_name(c->unit, element) : name, name, name, name,
-        operation);
+        name, type, name, name, name, operation);
     find_elements(c, b->before, probe, item, name);
     text_printf(b->before, "%s*%s_kept=(%s*)__builtin_malloc(%s_count*sizeof(%s));", name, name,
                 name, name, name);
@@ -280,8 +289,6 @@ static void privatise(Copy *c, Brackets *b, Node *probe)
 /* OpenMP counts the trips beforehand, so a loop ends where its counter would overflow. */
 static void stop_at_overflow(Copy *c, Brackets *b, Node *loop)
 {
-    static const char *const widths[] = {
-        [1] = "char", [2] = "short", [4] = "int", [8] = "long long"};
     Host *h = c->h;
     Header header;
     if (c->is_template || range_read_header(&header, loop) || !range_may_overflow(c->unit, &header))
@@ -298,11 +305,11 @@ static void stop_at_overflow(Copy *c, Brackets *b, Node *loop)
                  arena_printf(h->arena, "%s?(%s=0,0):", name, name));
     host_replace_node(
         h, step,
-        arena_printf(
-            h->arena,
-            "%s=__builtin_%s_overflow(%s,(unsigned %s)(0ULL%c(unsigned long long)(%s)),&%s)", name,
-            header.rises ? "add" : "sub", counter, widths[header.counter->type->size_bytes],
-            header.rises == header.subtracts ? '-' : '+', amount, counter));
+        arena_printf(h->arena,
+                     "%s=__builtin_%s_overflow(%s,(%s)(0ULL%c(unsigned long long)(%s)),&%s)", name,
+                     header.rises ? "add" : "sub", counter,
+                     integer_name(c, header.counter->type->size_bytes, false),
+                     header.rises == header.subtracts ? '-' : '+', amount, counter));
     LIST_PUSH(h->arena, c->rewritten, step);
 }
 
