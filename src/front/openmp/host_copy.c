@@ -149,22 +149,22 @@ static const char *operand_text(Copy *c, Node *probe, Operand operand)
                         respelled(c, ast_kid(probe, operand.kid), operand.text));
 }
 
-/* Declares `first` and `count` for the elements of a list item, in whole rows. */
+/* Declares `name` as the type of a list item's elements, and NAME_first and NAME_count. */
 static void find_elements(Copy *c, Text *code, Node *probe, const ListItem *item, const char *name)
 {
     Arena *arena = c->h->arena;
-    const char *object = operand_text(c, probe, item->base);
-    const char *size = arena_printf(arena, "sizeof%s", object);
+    const char *object = operand_text(c, probe, item->base), *parts = "1";
     const CType *type = ast_kid(probe, item->base.kid)->type;
-    if (item->sections.count) {
-        Section rows = item->sections.at[0];
-        const char *lower = rows.lower.kid ? operand_text(c, probe, rows.lower) : "0";
-        size = rows.length.kid
-                   ? arena_printf(arena, "%s*%s[0]", operand_text(c, probe, rows.length), size)
-                   : arena_printf(arena, "%s-%s*%s[0]", size, lower, size);
+    LIST_FOR (section, item->sections) {
+        const char *lower = section->lower.kid ? operand_text(c, probe, section->lower) : "0";
+        const char *length = section->length.kid ? operand_text(c, probe, section->length)
+                                                 : arena_printf(arena, "(sizeof%s/sizeof%s[0]-%s)",
+                                                                object, object, lower);
+        parts = arena_printf(arena, "%s*%s", parts, length);
         object = arena_printf(arena, "%s[%s]", object, lower);
         type = type->element;
     }
+    const char *size = arena_printf(arena, "sizeof%s*%s", object, parts);
     for (; type->kind == CTYPE_ARRAY; type = type->element)
         object = arena_printf(arena, "%s[0]", object);
     text_printf(code, "{typedef __typeof__(%s)%s;%s*%s_first=&%s;long %s_count=(%s)/sizeof(%s);",

@@ -91,6 +91,12 @@ static void find_section(Lower *l, const Node *probe, const ListItem *item, Node
                          Reduction *r)
 {
     CType *row = r->array.type->element, *element = ctype_innermost(row);
+    const CType *inner = row;
+    for (int i = 1; i < item->sections.count; i++, inner = inner->element)
+        if (inner->kind != CTYPE_ARRAY)
+            lower_fail(l, l->b->place,
+                       "'%s' is not one piece of memory; reduce into each row by itself",
+                       item->text);
     Section section = item->sections.count ? item->sections.at[0] : (Section){0};
     if (!section.length.kid && !subscript && r->array.type->kind != CTYPE_ARRAY)
         lower_fail(l, l->b->place, "the length of '%s' is unknown; write %s[0:n]", r->name,
