@@ -66,7 +66,8 @@ static void reduced_arrays(int on_device)
     }
 #pragma omp target parallel for if (on_device) reduction(max : highest[1 : 2])
     for (int r = 1; r < 3; r++) highest[r] = highest[r] < r ? highest[r] : r;
-#pragma omp target parallel for if (on_device) reduction(&& : all) reduction(+ : small, rows[1 : ][ : 2])
+#pragma omp target parallel for if (on_device) reduction(&& : all) \
+    reduction(+ : small, rows[1 : ][ : 2])
     for (int i = 0; i < N; i++) {
         all[i % 2] = all[i % 2] && i != 3;
         small[i % 2]++;
