@@ -182,6 +182,7 @@ const Dialect emit_cuda = {
     .takes_alignments = true,
     .has_sincos = true,
     .takes_unroll_hints = true,
+    .spreads_restrict = true,
     .kernel = print_kernel,
     .instruction_for = print_cuda_matrix_loop,
     .array_prefix = array_prefix,

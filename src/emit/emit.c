@@ -53,10 +53,32 @@ static bool is_unaliased(const IrFunc *func, const IrVar *param)
     return !ir_find(func->body, IR_BARRIER) && !ir_find(func->body, IR_ATOMIC);
 }
 
+static bool stores_through(const IrNode *s, const IrVar *param)
+{
+    if (s->op == IR_STORE || s->op == IR_ATOMIC) return effect_origin(ir_kid(s, 0)) == param;
+    LIST_FOR (kid, s->kids)
+        if (ir_is_statement(*kid) && stores_through(*kid, param)) return true;
+    return false;
+}
+
+/* Whether one parameter only reads memory that another writes. */
+static bool reads_through_alias(const IrFunc *func)
+{
+    LIST_FOR (reader, func->params) {
+        if (!(*reader)->buffer || stores_through(func->body, *reader)) continue;
+        LIST_FOR (writer, func->params)
+            if ((*writer)->buffer == (*reader)->buffer && stores_through(func->body, *writer))
+                return true;
+    }
+    return false;
+}
+
 void print_parameters(Printer *p, const IrFunc *func)
 {
+    bool may_restrict = !p->dialect->spreads_restrict || !reads_through_alias(func);
     LIST_FOR (param, func->params) {
-        bool is_restricted = (*param)->type.scalar == IR_PTR && is_unaliased(func, *param);
+        bool is_restricted =
+            may_restrict && (*param)->type.scalar == IR_PTR && is_unaliased(func, *param);
         print(p, "%s%s%s %s", param == func->params.at ? "" : ", ", print_type(p, (*param)->type),
               is_restricted ? p->dialect->restrict_word : "", print_name(p, *param));
     }

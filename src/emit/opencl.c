@@ -147,6 +147,7 @@ const Dialect emit_opencl = {
     .function_prefix = "static ",
     .math_suffixes = {"", "", ""},
     .widen = "WIDEN",
+    .spreads_restrict = true,
     .kernel = print_kernel,
     .array_prefix = array_prefix,
     .native_atomic = native_atomic,

@@ -44,6 +44,10 @@ struct Dialect {
     const char *widen;       /* a function from i32 to i64, in place of the cast; or NULL */
     const char *keeps_order; /* an expression that keeps its loop from being vectorised, or NULL */
 
+    /* Once one parameter is `restrict`, NVIDIA's compilers take any that is only read for constant,
+     * and so miss what is stored there through another. */
+    bool spreads_restrict;
+
     /* Prints a kernel, with print_parameters and print_statements. */
     void (*kernel)(Printer *p, const IrFunc *kernel, const char *name);
 

@@ -75,21 +75,6 @@ static IrNode *item_loop_of(IrBuilder *b, IrFunc *kernel)
     return loops.at[0];
 }
 
-/* If one pointer parameter is `restrict`, NVIDIA's OpenCL compiler takes all for distinct. So
- * arguments that can overlap go through one. A computed address can overlap any. */
-static void share_heaps(IrNode *code, IrVars params, bool computes_addresses)
-{
-    IrVar **own = params.at + ADAPT_ADDED_PARAMS, **end = params.at + params.count;
-    bool any_overlap = computes_addresses;
-    for (IrVar **p = own; p < end; p++) any_overlap |= (*p)->type.scalar == IR_PTR && !(*p)->buffer;
-    for (IrVar **p = own; p < end; p++) {
-        if ((*p)->type.scalar != IR_PTR) continue;
-        IrVar **first = any_overlap ? params.at : own;
-        while (!any_overlap && (*first)->buffer != (*p)->buffer) first++;
-        if (first != p) ir_rename(code, *p, *first);
-    }
-}
-
 static void adapt_kernel(IrBuilder *b, IrFunc *kernel, const int64_t *table_offsets,
                          uint64_t heap_base, IrNodes *messages)
 {
@@ -112,7 +97,9 @@ static void adapt_kernel(IrBuilder *b, IrFunc *kernel, const int64_t *table_offs
     }
     place_arrays(kernel->body, IR_LOCAL);
 
-    share_heaps(code, kernel->params, opencl_name_spaces(b, code, heap, heap_base));
+    /* A computed address reaches a buffer without its parameter, which restrict forbids. */
+    if (!opencl_name_spaces(b, code, heap, heap_base)) return;
+    LIST_FOR (param, kernel->params) (*param)->buffer = 0;
 }
 
 bool opencl_adapt(Arena *arena, const IrModule *original, OpenclAbilities can, Adapted *out,
