@@ -10,7 +10,7 @@ install(FILES packaging/troika.bash DESTINATION share/bash-completion/completion
 foreach(page troika troika-cc troika-c++)
   install(FILES packaging/troika.1 DESTINATION share/man/man1 RENAME ${page}.1)
 endforeach()
-install(FILES README.md DESTINATION share/doc/troika)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/troika)
 install(DIRECTORY docs examples boards DESTINATION share/doc/troika USE_SOURCE_PERMISSIONS)
 
 # The OpenCL loader looks in /etc by itself, which is where an installation in /usr belongs.

@@ -1,6 +1,6 @@
 /* How the kernels of OpenCL and CUDA are called.
  *
- * A program is JSON: {"troika-program": 1, "ir": [TEXT...], "kernels": [KERNEL...]}, where
+ * A program is JSON: {"troika-program": 2, "ir": [TEXT...], "kernels": [KERNEL...]}, where
  *
  *     KERNEL    {"name", "arguments": [ARGUMENT...], "items": [X, Y, Z], "shared_bytes"}
  *     ARGUMENT  {"name", "kind", "size_bytes", "parts": [[OFFSET, LAYOUT]...]}
@@ -8,7 +8,8 @@
  * An argument is some bytes, and each of its parts is one parameter of the IR's kernel, read at
  * that offset. From version 2 on, a large one may have "in_memory" instead, and one part: the
  * address of a copy on the device, which the kernel only reads. "items" are those that the kernel
- * requires, or zeroes. docs/platform.md has the rest. */
+ * requires, or zeroes. A program of CUDA's also has "warps": true. docs/platform.md has the rest.
+ */
 #ifndef TROIKA_IR_GRID_H
 #define TROIKA_IR_GRID_H
 

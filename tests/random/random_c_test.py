@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Runs random C kernels on troika's devices, and compares every bit with the host compiler's.
 
 The reference is built without troika and with UBSan, so a kernel whose behaviour is undefined fails
