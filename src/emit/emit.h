@@ -17,6 +17,13 @@ extern const Dialect emit_c;
 extern const Dialect emit_cuda;
 enum { EMIT_FAULT_BYTES = 1024 };
 
+/* A module that prints does so by NVIDIA's printf, or into the log that `troika_log` points at.
+ * That is these words; then records as ir_format_log reads them, of the prints that emit_prints
+ * lists; and then as many words again for strings. A string is logged as 1 plus its offset among
+ * those. */
+enum { EMIT_LOG_USED, EMIT_LOG_STRING_BYTES, EMIT_LOG_CAPACITY, EMIT_LOG_HEADER_WORDS };
+IrNodes emit_prints(Arena *arena, const IrModule *module);
+
 /* The declaration of the kernel's open array, whose bytes each launch must ask for; or NULL.
  * *fixed_bytes become those of the group's other arrays. */
 const IrNode *emit_open_array(const IrFunc *kernel, const IrLimits *limits, int64_t *fixed_bytes);
