@@ -76,9 +76,8 @@ static Range shifted(const IrNode *expr, Range a, Range count)
                    a.most >> (a.most < 0 ? count.most : count.least)};
 }
 
-static Range of_binary(const IrNode *expr)
+Range range_of_operator(const IrNode *expr, Range a, Range b)
 {
-    Range a = range_of(ir_kid(expr, 0)), b = range_of(ir_kid(expr, 1));
     bool ordered = ir_is_signed(expr->type) || (a.least >= 0 && b.least >= 0);
     switch (expr->op) {
     case IR_ADD: return range_add(a, b);
@@ -111,7 +110,10 @@ static Range unclipped(const IrNode *expr)
         Range a = range_of(ir_kid(expr, 1)), b = range_of(ir_kid(expr, 2));
         return (Range){min64(a.least, b.least), max64(a.most, b.most)};
     }
-    default: return ir_is_binary(expr->op) ? of_binary(expr) : RANGE_ANY;
+    default:
+        return ir_is_binary(expr->op)
+                   ? range_of_operator(expr, range_of(ir_kid(expr, 0)), range_of(ir_kid(expr, 1)))
+                   : RANGE_ANY;
     }
 }
 

@@ -14,6 +14,9 @@ typedef struct Range {
 Range range_of(const IrNode *expr);
 Range range_of_type(IrType type);
 
+/* Of a binary operator that is no comparison, given its operands. It may exceed the type's. */
+Range range_of_operator(const IrNode *expr, Range a, Range b);
+
 /* RANGE_ANY if the result might not fit in 64 bits. */
 Range range_add(Range a, Range b);
 Range range_mul(Range a, Range b);

@@ -18,6 +18,7 @@ static void open_form(Kernel *kernel, Arena *arena, const IrModule *linked, Vari
     kernel->module = linked;
     kernel->options = options;
     kernel->survey = survey_kernel(arena, linked);
+    kernel->shifts = shifts_new(arena, linked);
     const Survey *survey = &kernel->survey;
     kernel->is_quiet = !survey->prints && !survey->elsewhere.reads && !survey->elsewhere.writes;
     LIST_FOR (func, linked->funcs) kernel->is_quiet &= !ir_find((*func)->body, IR_TRAP);

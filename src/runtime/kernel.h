@@ -5,6 +5,7 @@
 #include "device/fpga/core.h"
 #include "runtime/direct.h"
 #include "runtime/queue.h"
+#include "runtime/shifts.h"
 #include "runtime/survey.h"
 #include "runtime/variants.h"
 
@@ -28,6 +29,7 @@ typedef struct Kernel {
     Variants *variants;
     Variants *directed; /* for launches that do not round to nearest; or NULL */
     VariantOptions options;
+    Shifts *shifts;
     struct Outlines *outlines; /* or NULL */
     bool has_run, is_in_scripts;
     bool was_considered; /* for fusion */

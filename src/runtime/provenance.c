@@ -1,17 +1,16 @@
 /* A pointer leads to the one buffer that its footprint meets. Finding the footprints takes
  * milliseconds for a kernel and microseconds for a launch, so a pointer to a buffer's very start is
- * taken for that buffer's, until the program has passed one that strays. */
+ * left alone if shifts.h vouches for it. That can know no index that comes from memory, so it is
+ * not asked once the program has passed a pointer that strays. */
 #include "runtime/provenance.h"
 
 #include "runtime/across/outline.h"
 #include "runtime/options.h"
 
-static bool is_in_doubt(const Kernel *k, const Queue *home, const IrArg *args, int param)
+static bool is_followed(const Kernel *k, const IrArg *args, int param)
 {
-    const IrArg *arg = &args[param];
-    if (k->params[param].scalar != IR_PTR || !arg->value.u) return false;
-    if (arg->value.u == arg->buffer_address && !home->has_stray_pointers) return false;
-    return k->survey.params[param].reads || k->survey.params[param].writes;
+    return k->params[param].scalar == IR_PTR && args[param].value.u &&
+           (k->survey.params[param].reads || k->survey.params[param].writes);
 }
 
 /* The others must be told a buffer, since they work on copies of it. */
@@ -22,7 +21,8 @@ static bool takes_any_pointer(const Queue *q)
            !run_options.check && !options_tune_stores();
 }
 
-static void settle(Queue *home, IrArg *arg, Footprint footprint)
+/* A pointer that is `trusted` keeps its buffer if the footprint meets that at all. */
+static void settle(Queue *home, IrArg *arg, Footprint footprint, bool is_trusted)
 {
     Range bytes = range_hull(footprint.reads, footprint.writes);
     if (range_is_none(bytes)) return;
@@ -36,6 +36,7 @@ static void settle(Queue *home, IrArg *arg, Footprint footprint)
     /* A footprint that only grazes a buffer may be in memory that is none of the queue's. */
     bool is_inside = is_alone && met->start <= start && end <= met->end;
     bool misses_own = own && (end <= own->span.start || start >= own->span.end);
+    if (is_trusted && !misses_own) return;
     home->has_stray_pointers |= is_inside || misses_own;
     if (is_inside || (is_alone && !takes_any_pointer(home)))
         *arg = buffer_argument((const Buffer *)met, arg->value.u);
@@ -46,9 +47,15 @@ static void settle(Queue *home, IrArg *arg, Footprint footprint)
 void provenance_settle(Kernel *kernel, Queue *home, IrArg *args, const bool *is_certain)
 {
     const Footprint *footprints = NULL;
+    const Witness *witnesses = NULL;
+    bool has_asked = false;
     for (int p = 0; kernel->module && p < kernel->param_count; p++) {
-        if ((is_certain && is_certain[p]) || !is_in_doubt(kernel, home, args, p)) continue;
+        if ((is_certain && is_certain[p]) || !is_followed(kernel, args, p)) continue;
+        bool is_plain = args[p].value.u == args[p].buffer_address && !home->has_stray_pointers;
+        if (is_plain && !has_asked) witnesses = shifts_find(kernel->shifts, args);
+        has_asked |= is_plain;
+        if (is_plain && (!witnesses || !shifts_is_possible(witnesses[p]))) continue;
         if (!footprints) footprints = outline_general_footprints(kernel, args);
-        settle(home, &args[p], footprints[p]);
+        settle(home, &args[p], footprints[p], is_plain && witnesses[p].kind == WITNESS_MISSING);
     }
 }

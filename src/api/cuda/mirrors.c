@@ -19,7 +19,8 @@ struct MirroredKernel {
     GridProgram program; /* which holds it, and the rewritten kernel if there is one */
     GridKernel *grid;    /* the original, if it needed no change */
     bool reads_rows;
-    Survey survey; /* of the original */
+    Survey survey; /* of the original, as is the next */
+    Shifts *shifts;
 };
 
 typedef struct Mirroring {
@@ -151,7 +152,11 @@ static const MirroredKernel *form_of(CudaKernel *kernel, GridKernel *grid, bool 
     Arena *arena = arena_new();
     Mirrored made = mirrored_rewrite(arena, grid->linked, is_redirected);
     MirroredKernel *form = kernel->mirrored[is_redirected] = NEW(arena, MirroredKernel);
-    *form = (MirroredKernel){{arena}, grid, made.reads_rows, survey_kernel(arena, grid->linked)};
+    *form = (MirroredKernel){{arena},
+                             grid,
+                             made.reads_rows,
+                             survey_kernel(arena, grid->linked),
+                             shifts_new(arena, grid->linked)};
     if (made.module) form->grid = add_rewritten(&form->program, grid, made.module);
     return form;
 }
@@ -188,6 +193,26 @@ static bool tells_its_block(uint64_t address)
     if (address != block->span.start) return !has_registered_rival(block);
     const Block *after = block_after(block->span.end);
     return block_after(address - 1) == block && (!after || after->span.start != block->span.end);
+}
+
+/* Whether a pointer to the very start of a block may have been moved there out of another. */
+static bool may_be_shifted(CudaKernel *kernel, GridKernel *grid, const IrArg *given)
+{
+    int count = grid->linked->funcs.at[0]->params.count;
+    IrArg args[count];
+    for (int p = 0; p < count; p++) {
+        const Block *block = grid->params[p].scalar == IR_PTR ? block_at(given[p].value.u) : NULL;
+        args[p] = (IrArg){given[p].value};
+        if (block) args[p] = (IrArg){given[p].value, block->span.start, span_bytes(&block->span)};
+    }
+    const Witness *witnesses = shifts_find(form_of(kernel, grid, true)->shifts, args);
+    for (int p = 0; witnesses && p < count; p++) {
+        const Block *block = args[p].buffer_bytes ? block_at(args[p].value.u) : NULL;
+        if (!block || !shifts_is_possible(witnesses[p])) continue;
+        bool has_rival = block->kind == BLOCK_REGISTERED && has_registered_rival(block);
+        if (witnesses[p].kind == WITNESS_OUTSIDE || has_rival) return true;
+    }
+    return false;
 }
 
 static bool can_redirect(const GridKernel *k, const IrArg *args)
@@ -315,7 +340,7 @@ static bool run(Mirroring *m, CudaKernel *kernel, Error *err)
     int count = grid->linked->funcs.at[0]->params.count;
     IrArg *args = NEW_ARRAY(m->arena, IrArg, count);
     if (!grid_arguments(m->original, args, err)) return false;
-    m->is_redirected = can_redirect(grid, args);
+    m->is_redirected = can_redirect(grid, args) && !may_be_shifted(kernel, grid, args);
     m->form = form_of(kernel, grid, m->is_redirected);
     bool is_rewritten = m->form->grid != grid;
     int address_bits = m->queue->device->limits.address_bits;
