@@ -114,11 +114,12 @@ struct Device {
     char description[160];
     IrLimits limits;
     _Atomic int64_t compiles;
-    uint64_t phase;         /* grows on devices whose copies can overtake launches; else stays 0 */
-    size_t memory_bytes;    /* 0 if it is not known */
-    int argument_words;     /* that a launch takes, of 8 bytes; 0 if there is no limit */
-    int pointer_words;      /* that a pointer needs of those; any other argument needs one */
-    bool reaches_host;      /* kernels can follow any pointer of the host's */
+    uint64_t phase;      /* grows on devices whose copies can overtake launches; else stays 0 */
+    size_t memory_bytes; /* 0 if it is not known */
+    int argument_words;  /* that a launch takes, of 8 bytes; 0 if there is no limit */
+    int pointer_words;   /* that a pointer needs of those; any other argument needs one */
+    bool reaches_host;   /* kernels can follow any pointer of the host's */
+    bool prints_as_cuda; /* for the launch at hand: NVIDIA's printf will do, which may drop lines */
     bool stays_with_parent; /* at a fork */
     DeviceOps forked_ops;
     void *state;

@@ -24,6 +24,26 @@ static const char prelude[] =
     "message[i];\n"
     "    asm volatile(\"exit;\");\n"
     "}\n"
+    /* The log, as emit.h lays it out. Strings are copied, since they may be a thread's own. */
+    "__device__ u64 *troika_log;\n"
+    "#define LOGGING troika_log\n"
+    "template <class T> __device__ u64 log_word(T x) { return (u64)x; }\n"
+    "template <> __device__ u64 log_word(f64 x) { return bitcast<u64>(x); }\n"
+    "template <class... T> __device__ void LOG(T... x)\n"
+    "{\n"
+    "    u64 *log = troika_log, words[] = {log_word(x)...}, count = sizeof...(x);\n"
+    "    u64 at = atomicAdd(log, count);\n"
+    "    for (int i = 0; i < count && at + count <= log[2]; i++) log[3 + at + i] = words[i];\n"
+    "}\n"
+    "template <class T> __device__ u64 STRING(T *text)\n"
+    "{\n"
+    "    if (!text) return 0;\n"
+    "    u64 *log = troika_log, bytes = 1;\n"
+    "    while (text[bytes - 1]) bytes++;\n"
+    "    u64 at = atomicAdd(log + 1, bytes);\n"
+    "    if (at + bytes <= 8 * log[2]) memcpy((char *)(log + 3 + log[2]) + at, text, bytes);\n"
+    "    return 1 + at;\n"
+    "}\n"
     /* Anything narrower than a word is swapped within the word that holds it. An item's own memory
      * has no atomic instructions, and needs none; the compiler drops the test where it knows. */
     "template <class T> __device__ bool swap_if(T *p, T &old, T value)\n"
@@ -181,6 +201,7 @@ const Dialect emit_cuda = {
     .math_suffixes = {"f", "", "l"},
     .takes_alignments = true,
     .has_sincos = true,
+    .logs_prints = true,
     .takes_unroll_hints = true,
     .spreads_restrict = true,
     .kernel = print_kernel,

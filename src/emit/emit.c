@@ -118,6 +118,13 @@ static void print_function(Printer *p, int index)
     print(p, "}\n");
 }
 
+IrNodes emit_prints(Arena *arena, const IrModule *module)
+{
+    IrNodes prints = {0};
+    LIST_FOR (func, module->funcs) ir_collect(arena, (*func)->body, IR_PRINT, &prints);
+    return prints;
+}
+
 const char *emit_module(Arena *arena, const IrModule *module, const Dialect *dialect,
                         const IrLimits *limits, Error *err)
 {

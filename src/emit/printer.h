@@ -48,6 +48,10 @@ struct Dialect {
      * and so miss what is stored there through another. */
     bool spreads_restrict;
 
+    /* A print may go to a log instead: by LOG(position, arguments) if LOGGING holds, with STRING
+     * around the arguments for %s. */
+    bool logs_prints;
+
     /* Prints a kernel, with print_parameters and print_statements. */
     void (*kernel)(Printer *p, const IrFunc *kernel, const char *name);
 

@@ -1,5 +1,6 @@
 /* Statements. */
 #include "emit/printer.h"
+#include "ir/format.h"
 #include "ir/math.h"
 #include "ir/tree.h"
 #include "opt/effects.h"
@@ -208,6 +209,24 @@ static void print_text_call(Printer *p, const char *function, const char *text, 
     print(p, ");");
 }
 
+static void print_print(Printer *p, const IrNode *s)
+{
+    if (p->dialect->logs_prints) {
+        IrNodes prints = emit_prints(p->arena, p->module);
+        int position = 0;
+        while (prints.at[position] != s) position++;
+        print(p, "if (LOGGING) LOG(%d", position);
+        for (int i = 0; i < s->kids.count; i++) {
+            bool is_string = ir_kid(s, i)->type.scalar == IR_PTR && ir_format_takes_string(s, i);
+            print(p, ", %s(", is_string ? "STRING" : "");
+            print_expr(p, ir_kid(s, i));
+            print(p, ")");
+        }
+        print(p, "); else ");
+    }
+    print_text_call(p, "printf", s->text, s);
+}
+
 static void print_barrier(Printer *p, const IrNode *s)
 {
     static const char *const names[] = {
@@ -255,7 +274,7 @@ static void print_statement(Printer *p, const IrNode *s)
         error_at(&trap, s->place, "%s", s->text);
         print_text_call(p, "TRAP", trap.message, s);
         break;
-    case IR_PRINT: print_text_call(p, "printf", s->text, s); break;
+    case IR_PRINT: print_print(p, s); break;
     case IR_ARRAY: print_array(p, s); break;
     case IR_STORE: print_store(p, s); break;
     case IR_ATOMIC: print_atomic(p, s); break;

@@ -124,6 +124,22 @@ bool ir_format(Text *out, const IrNode *print, const IrValue *args, IrStringAt *
     }
 }
 
+bool ir_format_log(Text *out, const uint64_t *words, uint64_t count, IrNodes prints,
+                   IrStringAt *string_at, void *context, Error *err)
+{
+    for (uint64_t at = 0; at < count;) {
+        const IrNode *print = words[at] < (uint64_t)prints.count ? prints.at[words[at]] : NULL;
+        if (!print || at + (uint64_t)print->kids.count >= count)
+            return error_set(
+                err, "a kernel wrote outside its buffers; TROIKA_DEVICE=interp finds where");
+        IrValue args[print->kids.count + 1];
+        for (int i = 0; i < print->kids.count; i++) args[i].u = words[at + 1 + (uint64_t)i];
+        if (!ir_format(out, print, args, string_at, context, err)) return false;
+        at += 1 + (uint64_t)print->kids.count;
+    }
+    return true;
+}
+
 bool ir_format_takes_string(const IrNode *print, int kid)
 {
     int next = 0;

@@ -12,6 +12,11 @@ typedef const char *IrStringAt(void *context, uint64_t address, size_t *size_byt
 bool ir_format(Text *out, const IrNode *print, const IrValue *args, IrStringAt *string_at,
                void *context, Error *err);
 
+/* The same for `count` words that kernels have logged: for each print its position among `prints`,
+ * and a word for each argument. */
+bool ir_format_log(Text *out, const uint64_t *words, uint64_t count, IrNodes prints,
+                   IrStringAt *string_at, void *context, Error *err);
+
 /* Whether that kid of the print is for a %s. */
 bool ir_format_takes_string(const IrNode *print, int kid);
 

@@ -26,3 +26,8 @@ add_program_test(openmp/several-files
 add_program_test(openmp/unified SOURCES unified.c DEVICES cpu)
 add_program_test(openmp/unified-refused BUILT_BY openmp/unified DEVICES interp opencl STATUS 1
                  SAYS "unified.c requires unified_shared_memory, but ... cannot reach")
+
+# NVIDIA's own buffer holds some tens of thousands of lines.
+add_program_test(openmp/printing SOURCES printing.c DEVICES cpu cuda ARGS 200000 ENVIRONMENT TROIKA_CHECK=0)
+add_program_test(openmp/printing-too-much BUILT_BY openmp/printing DEVICES cuda ARGS 2000000 STATUS 1
+                 ENVIRONMENT TROIKA_CHECK=0 SAYS "printing.c:...one launch printed more than")

@@ -90,9 +90,11 @@ static cudaError_t launch(CudaKernel *kernel, Configuration c, const void *const
 
     Error err;
     LargeArguments large = {0};
+    q->device->prints_as_cuda = true;
     bool ok =
         large_send(&large, &call, arguments, &err) &&
         (blocks_have_mirrors() ? mirrors_launch(kernel, &call, &err) : grid_launch(&call, &err));
+    q->device->prints_as_cuda = false;
     large_release(&large, q);
     return cuda_outcome(ok, &err);
 }

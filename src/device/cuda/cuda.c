@@ -5,6 +5,7 @@
 #include "base/library.h"
 #include "base/ranks.h"
 #include "device/cuda/api.h"
+#include "device/cuda/log.h"
 #include "device/cuda/nvml.h"
 #include "device/cuda/nvrtc.h"
 #include "device/cuda/staging.h"
@@ -59,6 +60,7 @@ typedef struct Cuda {
     int device, capability;
     CuContext context;
     Fault *fault;
+    DevPtr log; /* made when a kernel first needs it */
     Timing timings[MAX_TIMINGS];
     int pending;               /* timings that have not been read yet */
     Place last_launch;         /* for faults, which come later */
@@ -82,6 +84,8 @@ struct Program {
     CuModule code;
     Function *functions; /* by the index of the kernel */
     void **arg_addresses;
+    IrNodes prints;
+    bool is_logging;
 };
 
 static bool succeeded(const Cuda *c, CuResult result, const char *doing, Error *err)
@@ -174,6 +178,7 @@ static void cuda_close(Device *d)
     }
     staging_close(c->staging);
     if (c->fault) c->cu.free_host(c->fault);
+    if (c->log) c->cu.free(c->log);
     c->cu.release_context(c->device);
     arena_free(c->arena);
 }
@@ -338,6 +343,7 @@ static bool load(const Device *d, Program *program, const char *code, Error *err
         if (func->params.count > most_params) most_params = func->params.count;
     }
     program->arg_addresses = NEW_ARRAY(program->arena, void *, most_params);
+    program->prints = emit_prints(program->arena, module);
     if (uses(module, IR_CALL)) {
         c->has_recursion = true;
         if (!size_stack(c, c->stack_bytes, err)) return false;
@@ -438,7 +444,20 @@ static void **addresses_of(const Launch *l)
     return l->program->arg_addresses;
 }
 
-static bool cuda_launch(Device *d, const Launch *l, Event *done, Error *err)
+static bool connect_log(Device *d, Program *program, Error *err)
+{
+    Cuda *c = enter(d);
+    bool wants_log = !d->prints_as_cuda;
+    if (wants_log == program->is_logging) return true;
+    if (wants_log && !c->log && !cuda_log_open(d, &c->log, err)) return false;
+    DevPtr slot, log = wants_log ? c->log : 0;
+    program->is_logging = wants_log;
+    return succeeded(c, c->cu.global(&slot, NULL, program->code, "troika_log"), "loading a kernel",
+                     err) &&
+           dev_write(d, slot, &log, sizeof log, err);
+}
+
+static bool start_launch(Device *d, const Launch *l, Event *done, Error *err)
 {
     Cuda *c = enter(d);
     if (l->groups > INT32_MAX)
@@ -457,6 +476,20 @@ static bool cuda_launch(Device *d, const Launch *l, Event *done, Error *err)
     c->last_launch = l->kernel->place;
     return !done ||
            succeeded(c, c->cu.record(c->timings[c->pending++].stop, NULL), "stopping a timer", err);
+}
+
+/* What a kernel has printed before it traps is shown too. */
+static bool cuda_launch(Device *d, const Launch *l, Event *done, Error *err)
+{
+    Program *program = l->program;
+    if ((program->prints.count && !connect_log(d, program, err)) || !start_launch(d, l, done, err))
+        return false;
+    if (!program->is_logging) return true;
+    const Cuda *c = d->state;
+    bool has_ended_well = cuda_wait(d, err);
+    return cuda_log_drain(d, c->log, program->prints, l->kernel->place,
+                          has_ended_well ? err : &(Error){0}) &&
+           has_ended_well;
 }
 
 /* ---- bundles, as CUDA graphs ---- */

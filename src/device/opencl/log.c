@@ -111,19 +111,8 @@ static bool print_records(Heap *heap, DevPtr log, uint64_t count, IrNodes messag
     uint64_t *words = NEW_ARRAY(arena, uint64_t, count);
     Copy copy = {COPY_OUT, log + HEADER_WORDS * sizeof *words, .host = words,
                  count * sizeof *words};
-    bool ok = heap_copy(heap, &copy, err);
-    for (uint64_t at = 0; ok && at < count;) {
-        const IrNode *print = words[at] < (uint64_t)messages.count ? messages.at[words[at]] : NULL;
-        if (!print || at + (uint64_t)print->kids.count >= count) {
-            ok = error_set(err,
-                           "a kernel wrote outside its buffers; TROIKA_DEVICE=interp finds where");
-            break;
-        }
-        IrValue *args = NEW_ARRAY(arena, IrValue, print->kids.count);
-        for (int i = 0; i < print->kids.count; i++) args[i].u = words[at + 1 + (uint64_t)i];
-        ok = ir_format(&out, print, args, string_at, &reader, err);
-        at += 1 + (uint64_t)print->kids.count;
-    }
+    bool ok = heap_copy(heap, &copy, err) &&
+              ir_format_log(&out, words, count, messages, string_at, &reader, err);
     fwrite(text_string(&out), 1, out.length, stdout);
     arena_free(arena);
     return ok;

@@ -1,0 +1,14 @@
+/* The host's side of the log that kernels print to, whose layout is in emit.h. NVIDIA's own printf
+ * overwrites old lines in silence when its buffer is full, which only CUDA programs expect. */
+#ifndef TROIKA_DEVICE_CUDA_LOG_H
+#define TROIKA_DEVICE_CUDA_LOG_H
+
+#include "device/device.h"
+
+/* Makes an empty one, which the caller owns. */
+bool cuda_log_open(Device *d, DevPtr *log, Error *err);
+
+/* Prints what a finished launch has left, and empties the log. Fails if that was not all. */
+bool cuda_log_drain(Device *d, DevPtr log, IrNodes prints, Place kernel, Error *err);
+
+#endif
