@@ -4,6 +4,7 @@
 #include "api/openmp/entry.h"
 #include "base/imports.h"
 #include "base/library.h"
+#include "base/parking.h"
 #include "ir/names.h"
 #include "ir/text.h"
 
@@ -33,6 +34,14 @@ void linker_remove(Linker *linker, const LinkFile *file)
     LinkFile **link = &linker->files;
     while (*link != file) link = &(*link)->next;
     *link = file->next;
+}
+
+void linker_free_files(LinkFile *files)
+{
+    for (LinkFile *next; files; files = next) {
+        next = files->next;
+        arena_free(files->arena);
+    }
 }
 
 /* It leaves the module NULL if the file has no IR. */
@@ -68,7 +77,11 @@ static int nearness(const LinkFile *file, const LinkFile *user, const void *addr
 /* The host's linker keeps a library loaded only for the bindings that it knows of. */
 static void depend_on(const LinkFile *file, const LinkFile *user)
 {
-    if (!linker_are_together(file, user)) object_keep_loaded(&file->object);
+    if (linker_are_together(file, user)) return;
+    Object lasting = {.dlpi_name = linker_lasting_text(file->object.dlpi_name)};
+    parking_begin();
+    object_keep_loaded(&lasting);
+    parking_end();
 }
 
 /* ---- Functions ---- */
@@ -154,15 +167,17 @@ static IrDefinition bind_function(void *context, const IrModule *module, const I
     if (row ? is_defined_at(caller, row, row->address, row->address) : callee->body != NULL)
         return own;
 
+    parking_begin();
     const void *function = row ? object_behind_stub(row->address) : NULL;
+    bool is_of_c_library = row && row->flags & TROIKA_SYMBOL_LIBRARY &&
+                           (function == library_c_function(callee->name) ||
+                            imports_is_stand_in(callee->name, function));
+    parking_end();
     const char *name = NULL;
     LinkFile *definer = row ? definer_at(linker, row, function, &name) : NULL;
     if (definer && !parse(definer, err)) return found;
     if (definer) return (IrDefinition){definer->module, ir_defined_in(definer->module, name)};
-    if (row && row->flags & TROIKA_SYMBOL_LIBRARY &&
-        (function == library_c_function(callee->name) ||
-         imports_is_stand_in(callee->name, function)))
-        return own;
+    if (is_of_c_library) return own;
     if (!find_function_named(linker, caller, callee->name, function, &found, err) || found.func)
         return found;
     bool is_displaced = callee->body || (function && is_defined_anywhere(linker, callee->name));

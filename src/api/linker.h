@@ -43,6 +43,9 @@ typedef struct Linker {
 void linker_add(Linker *linker, LinkFile *file, const void *inside);
 void linker_remove(Linker *linker, const LinkFile *file);
 
+/* Frees the arenas of files that have been removed, and chained by `next`. */
+void linker_free_files(LinkFile *files);
+
 /* As ir_link_bound. The result refers to files that stay for as long as all those of the file's own
  * library do. */
 IrModule *linker_link(Arena *arena, const Linker *linker, LinkFile *file, const char *kernel,

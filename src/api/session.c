@@ -1,6 +1,7 @@
 /* Start, lock and end. */
 #include "api/session.h"
 
+#include "base/parking.h"
 #include "runtime/check/check.h"
 #include "runtime/options.h"
 #include "runtime/queue.h"
@@ -17,6 +18,7 @@ static _Thread_local int held;
 static pthread_once_t started = PTHREAD_ONCE_INIT;
 static pthread_cond_t woken = PTHREAD_COND_INITIALIZER;
 static pid_t owner;
+static Errand *errands;
 
 /* What the thread that holds the lock came with, and leaves with. */
 typedef struct Caller {
@@ -82,11 +84,50 @@ __attribute__((constructor)) static void arrange_finish(void)
     pthread_atfork(session_lock, session_unlock, enter_child);
 }
 
+static void enter(void)
+{
+    if (++held > 1) return;
+    caller = (Caller){float_mode_enter(0), errno};
+    for (Errand *due; (due = errands);) {
+        errands = due->next;
+        due->is_due = false;
+        due->run();
+    }
+}
+
 void session_lock(void)
 {
-    held++;
     pthread_mutex_lock(&lock);
-    if (held == 1) caller = (Caller){float_mode_enter(0), errno};
+    enter();
+}
+
+/* The wait is for the lock, so that a busy thread cannot starve this one, but in short turns. */
+bool session_lock_or_visit(void)
+{
+    enum { TURN_NANOSECONDS = 200000, SECOND_NANOSECONDS = 1000000000 };
+    for (;;) {
+        struct timespec end;
+        clock_gettime(CLOCK_REALTIME, &end);
+        end.tv_nsec += TURN_NANOSECONDS;
+        end.tv_sec += end.tv_nsec / SECOND_NANOSECONDS;
+        end.tv_nsec %= SECOND_NANOSECONDS;
+        if (pthread_mutex_timedlock(&lock, &end) == 0) break;
+        if (parking_visit()) return false;
+    }
+    enter();
+    return true;
+}
+
+void session_unlock_or_leave(bool is_locked)
+{
+    (is_locked ? session_unlock : parking_leave)();
+}
+
+void session_defer(Errand *errand)
+{
+    if (errand->is_due) return;
+    *errand = (Errand){errand->run, true, errands};
+    errands = errand;
 }
 
 void session_unlock(void)

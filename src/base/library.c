@@ -2,12 +2,14 @@
 #include "base/library.h"
 
 #include "base/imports.h"
+#include "base/parking.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <string.h>
 
-void *library_open(const char *const *names, const LibrarySymbol *symbols, void *table, Error *err)
+static void *open_first(const char *const *names, const LibrarySymbol *symbols, void *table,
+                        Error *err)
 {
     void *library = NULL;
     for (int i = 0; names[i] && !library; i++) {
@@ -24,6 +26,14 @@ void *library_open(const char *const *names, const LibrarySymbol *symbols, void 
         }
         memcpy((char *)table + symbols->offset, (const void *)&function, sizeof function);
     }
+    return library;
+}
+
+void *library_open(const char *const *names, const LibrarySymbol *symbols, void *table, Error *err)
+{
+    parking_begin();
+    void *library = open_first(names, symbols, table, err);
+    parking_end();
     return library;
 }
 

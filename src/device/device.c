@@ -1,6 +1,7 @@
 /* The list of devices, and what is the same for all of them. */
 #include "device/device.h"
 
+#include "base/parking.h"
 #include "device/cpu/cpu.h"
 #include "device/cuda/cuda.h"
 #include "device/fpga/fpga.h"
@@ -59,7 +60,10 @@ bool dev_open_part(const char *name, int parts, Device **out, Error *err)
     Device *d = malloc(sizeof *d);
     if (!d) return error_set(err, "out of host memory while opening %s", name);
     *d = device;
-    if (!d->ops->open(d, err)) {
+    parking_begin();
+    bool is_open = d->ops->open(d, err);
+    parking_end();
+    if (!is_open) {
         free(d);
         return false;
     }

@@ -1,6 +1,7 @@
 /* Ties the optimiser, a device's compiler and the sequencer together. */
 #include "runtime/code.h"
 
+#include "base/parking.h"
 #include "ir/grid.h"
 #include "ir/text.h"
 #include "ir/tree.h"
@@ -42,7 +43,10 @@ bool code_compile(Code *code, Device *device, Error *err)
     if (code->device) return true;
     const IrModule *module = made->module;
     code->packing = packing_open(code->arena, &module, device);
-    if (!device->ops->compile(device, module, &code->program, err)) return false;
+    parking_begin();
+    bool ok = device->ops->compile(device, module, &code->program, err);
+    parking_end();
+    if (!ok) return false;
     code->device = device;
     if (!made->driver) return true;
     code->sequencer =
@@ -56,7 +60,9 @@ void code_free(Code *code)
     if (!code) return;
     sequencer_close(code->sequencer);
     packing_close(code->packing);
+    parking_begin();
     if (code->device) code->device->ops->unload(code->device, code->program);
+    parking_end();
     arena_free(code->arena);
 }
 

@@ -154,17 +154,17 @@ class Names(Linked):
 class Plugins(Linked):
     def check_plugins(self, modes: list[str], *sources: str) -> None:
         loader = self.folder / "loader"
-        subprocess.run(["cc", HERE / "loader.c", "-o", loader], check=True)
+        subprocess.run(["cc", HERE / "loader.c", "-pthread", "-o", loader], check=True)
         plugins = [self.made(f"{n}.so", *LIBRARY, f"-DNUMBER={n}", *sources) for n in "23"]
         for mode in modes:
             with self.subTest(mode):
                 self.check_runs(loader, mode, *plugins)
 
     def test_openmp(self) -> None:
-        self.check_plugins(["local", "global", "reload"], "plugin.c", "plugin_other.c")
+        self.check_plugins(["local", "global", "reload", "threads"], "plugin.c", "plugin_other.c")
 
     def test_cuda(self) -> None:
-        self.check_plugins(["local", "reload"], "plugin.cu")
+        self.check_plugins(["local", "reload", "threads"], "plugin.cu")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
-/* usage: loader local|global|reload LIBRARY LIBRARY */
+/* usage: loader local|global|reload|threads LIBRARY LIBRARY */
 #include "../openmp/expect.h"
 
 #include <dlfcn.h>
 #include <malloc.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static int mine = 9;
 
@@ -41,10 +44,58 @@ static void reload(char **paths)
     if (bytes_in_use() > settled_bytes + MOST_GROWTH_BYTES) EXPECT(bytes_in_use(), settled_bytes);
 }
 
+static atomic_int is_done;
+
+static void *load_and_unload(void *path)
+{
+    while (!is_done) dlclose(load(path, RTLD_LOCAL));
+    return NULL;
+}
+
+/* Each round's first launches load code, while another thread is nearly always in the loader. */
+static void threads(char **paths)
+{
+    pthread_t other;
+    pthread_create(&other, NULL, load_and_unload, paths[1]);
+    for (int round = 0; round < 10; round++) {
+        void *library = load(paths[0], RTLD_LOCAL);
+        EXPECT(run(library), 1);
+        dlclose(library);
+    }
+    is_done = 1;
+    pthread_join(other, NULL);
+    EXPECT(run(load(paths[1], RTLD_LOCAL)), 1);
+}
+
+static int (*run_second)(int *);
+
+static void *launch_second(void *unused)
+{
+    EXPECT(run_second(&mine), 1);
+    return NULL;
+}
+
+/* The library that goes has kernels and variables on the device. */
+static void unload_used(char **paths)
+{
+    for (int round = 0; round < 10; round++) {
+        void *first = load(paths[0], RTLD_LOCAL), *second = load(paths[1], RTLD_LOCAL);
+        EXPECT(run(first), 1);
+        *(void **)&run_second = dlsym(second, "run");
+        pthread_t other;
+        pthread_create(&other, NULL, launch_second, NULL);
+        usleep(200 * round);
+        dlclose(first);
+        pthread_join(other, NULL);
+        dlclose(second);
+    }
+}
+
 int main(int count, char **words)
 {
     load("libgomp.so.1", RTLD_LOCAL); /* which cannot be unloaded */
     if (!strcmp(words[1], "reload")) return reload(words + 2), failures;
+    if (!strcmp(words[1], "threads")) return unload_used(words + 2), threads(words + 2), failures;
     int scope = strcmp(words[1], "global") == 0 ? RTLD_GLOBAL : RTLD_LOCAL;
     void *first = load(words[2], scope), *second = load(words[3], scope);
     EXPECT(run(first), 1);

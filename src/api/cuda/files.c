@@ -24,6 +24,8 @@ typedef struct Placed {
 
 static Linker linker = {"define it __device__ in one file, and build all files with -rdc=true"};
 static Placed *placed;
+static LinkFile *unloaded; /* but not yet released, like the variables in the next */
+static Placed *orphans;
 static bool has_unplaced_files; /* whose managed variables may have no blocks */
 static Queue *queue;            /* once the device is open */
 
@@ -69,7 +71,7 @@ void troika_cuda_register(const TroikaCudaFile *registered)
                   "this program was built by a newer troika than its libtroika; install that one");
         session_fail(&err);
     }
-    session_lock();
+    bool is_locked = session_lock_or_visit();
     Arena *arena = arena_new();
     File *file = NEW(arena, File);
     *file = (File){{arena, "program", read_ir},
@@ -83,7 +85,7 @@ void troika_cuda_register(const TroikaCudaFile *registered)
     linker_add(&linker, &file->link, registered);
     claim_stand_ins(file);
     has_unplaced_files = true;
-    session_unlock();
+    session_unlock_or_leave(is_locked);
 }
 
 static File *file_of(const TroikaCudaFile *registered)
@@ -98,11 +100,11 @@ static File *file_of(const TroikaCudaFile *registered)
 void troika_cuda_register_symbols(const TroikaCudaFile *registered,
                                   const struct TroikaSymbol *symbols, int count)
 {
-    session_lock();
+    bool is_locked = session_lock_or_visit();
     LinkFile *file = &file_of(registered)->link;
     file->symbols = symbols;
     file->symbol_count = count;
-    session_unlock();
+    session_unlock_or_leave(is_locked);
 }
 
 /* It is read again if it is needed. */
@@ -114,17 +116,16 @@ static void close_program(File *file)
     for (CudaKernel *k = file->kernels; k->row; k++) *k = (CudaKernel){file, k->row};
 }
 
-/* A device that works in the host's memory has no driver that could be gone. */
-static void release_variables(const Object *library)
+static void orphan_variables(const Object *library)
 {
     for (Placed **link = &placed, *p; (p = *link);) {
         if (!object_holds(library, p->address)) {
             link = &p->next;
             continue;
         }
-        if (!linker_is_too_late() || queue_can_borrow(queue)) block_free(queue, p->block);
         *link = p->next;
-        free(p);
+        p->next = orphans;
+        orphans = p;
     }
 }
 
@@ -136,23 +137,50 @@ static void release_stand_ins(const File *gone)
     FOR_EACH_FILE(file) claim_stand_ins(file);
 }
 
-void troika_cuda_unregister(const TroikaCudaFile *registered)
+/* A device that works in the host's memory has no driver that could be gone. */
+static void release_orphans(void)
 {
-    session_lock();
-    File *gone = file_of(registered);
-    if (gone && linker_can_unload(&gone->link)) {
-        bool may_free = !linker_is_too_late();
-        if (may_free && queue) cuda_finish(queue);
+    for (Placed *p; (p = orphans); free(p)) {
+        orphans = p->next;
+        if (!linker_is_too_late() || queue_can_borrow(queue)) block_free(queue, p->block);
+    }
+}
+
+/* A kernel may refer to any file of its library, so the files go last. */
+static void release_unloaded(void)
+{
+    if (!linker_is_too_late() && queue) cuda_finish(queue);
+    release_orphans();
+    if (linker_is_too_late()) return;
+    LinkFile *files = unloaded;
+    unloaded = NULL;
+    for (LinkFile *gone = files; gone; gone = gone->next) {
+        close_program((File *)gone);
         FOR_EACH_FILE(file)
         {
-            if (may_free && linker_are_together(&file->link, &gone->link)) close_program(file);
+            if (linker_are_together(&file->link, gone)) close_program(file);
         }
-        release_variables(&gone->link.object);
+    }
+    linker_free_files(files);
+}
+
+void troika_cuda_unregister(const TroikaCudaFile *registered)
+{
+    static Errand release = {release_unloaded};
+    bool is_locked = session_lock_or_visit();
+    File *gone = file_of(registered);
+    if (gone && linker_can_unload(&gone->link)) {
+        orphan_variables(&gone->link.object);
         linker_remove(&linker, &gone->link);
         release_stand_ins(gone);
-        if (may_free) arena_free(gone->link.arena);
+        gone->link.next = unloaded;
+        unloaded = &gone->link;
+        if (is_locked)
+            release_unloaded();
+        else
+            session_defer(&release);
     }
-    session_unlock();
+    session_unlock_or_leave(is_locked);
 }
 
 /* ---- Kernels ---- */
@@ -191,6 +219,7 @@ void files_prepare(Queue *q)
     ahead_start(q->device);
     FOR_EACH_FILE(file)
     {
+        if (linker_can_unload(&file->link)) continue; /* even while it is being linked */
         LIST_FOR (kernel, program_of(file)->kernels) {
             Error later; /* a launch will meet it again */
             if (ahead_expects_kernel(kernel->name) && grid_link(kernel, &later))
@@ -246,7 +275,8 @@ Block *files_symbol_at(Queue *q, const void *host_variable)
     const TroikaCudaSymbol *symbol = definition_at(host_variable);
     Placed *added = symbol ? malloc(sizeof *added) : NULL;
     if (!added) return NULL;
-    *added = (Placed){host_variable, place_symbol(q, symbol), placed};
+    Block *block = place_symbol(q, symbol);
+    *added = (Placed){host_variable, block, placed};
     placed = added;
     return added->block;
 }

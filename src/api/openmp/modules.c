@@ -13,7 +13,8 @@
 
 typedef struct Dependent {
     void (*forget)(void *what);
-    void *what;
+    void **slot; /* in the library */
+    void *what;  /* that it held, once it has been cleared */
 } Dependent;
 
 typedef struct Registered {
@@ -22,6 +23,10 @@ typedef struct Registered {
     const void **first_values; /* of each global; NULL for zeroes */
     bool is_placed[ENVIRONMENT_COUNT];
     LIST(Dependent) dependents;
+
+    /* What is left to release after its unloading, for it and the other files of its library. */
+    LIST(Dependent) orphans;
+    LIST(Buffer *) buffers;
 } Registered;
 
 #define REGISTERED_FOR(r) \
@@ -31,6 +36,7 @@ static Linker linker = {"put its definition under `#pragma omp declare target` a
                         "with troika"};
 static bool lacks_globals[ENVIRONMENT_COUNT];
 static Queue *home_queue;
+static LinkFile *unloaded; /* but not yet released */
 static HlsSources hardware;
 
 Arena *modules_arena(void)
@@ -98,17 +104,17 @@ static Registered *enlist(TroikaModule *module)
 
 void troika_register_symbols(TroikaModule *module, const TroikaSymbol *symbols, int count)
 {
-    session_lock();
+    bool is_locked = session_lock_or_visit();
     LinkFile *file = &enlist(module)->file;
     file->symbols = symbols;
     file->symbol_count = count;
-    session_unlock();
+    session_unlock_or_leave(is_locked);
 }
 
 void troika_register(TroikaModule *module)
 {
     if (__atomic_load_n(&module->state, __ATOMIC_ACQUIRE)) return;
-    session_lock();
+    bool is_locked = session_lock_or_visit();
     if (!module->state) {
         Registered *r = enlist(module);
         r->first_values = NEW_ARRAY(r->file.arena, const void *, module->global_count + 1);
@@ -117,13 +123,13 @@ void troika_register(TroikaModule *module)
         for (int e = 0; e < ENVIRONMENT_COUNT; e++) lacks_globals[e] = true;
         __atomic_store_n(&module->state, r, __ATOMIC_RELEASE);
     }
-    session_unlock();
+    session_unlock_or_leave(is_locked);
 }
 
 void troika_register_sources(int abi_version, const TroikaSource *sources, int count)
 {
     require_version(abi_version, count ? sources->name : "a core");
-    session_lock();
+    bool is_locked = session_lock_or_visit();
     Arena *arena = modules_arena();
     for (const TroikaSource *source = sources; source < sources + count; source++) {
         bool is_known = false; /* two cores may include the same file */
@@ -135,7 +141,7 @@ void troika_register_sources(int abi_version, const TroikaSource *sources, int c
                       {arena_strdup(arena, source->name),
                        arena_strndup(arena, source->bytes, source->size_bytes)});
     }
-    session_unlock();
+    session_unlock_or_leave(is_locked);
 }
 
 HlsSources modules_hardware(void)
@@ -145,15 +151,15 @@ HlsSources modules_hardware(void)
 
 /* ---- Unloading ---- */
 
-void modules_at_unload(const TroikaModule *module, void (*forget)(void *), void *what)
+void modules_at_unload(const TroikaModule *module, void (*forget)(void *), void **slot)
 {
     Registered *r = module->state;
-    LIST_PUSH(r->file.arena, r->dependents, {forget, what});
+    LIST_PUSH(r->file.arena, r->dependents, {forget, slot});
 }
 
 /* The library's addresses may be given to something else, so nothing stays mapped there. What it
  * has mapped elsewhere stays, and must not keep its names in the library. */
-static void unmap_library(const Object *library)
+static void unmap_library(Registered *r)
 {
     for (Mapping *m = mapping_after(NULL), *next; m; m = next) {
         next = mapping_after(m);
@@ -161,33 +167,68 @@ static void unmap_library(const Object *library)
             m->buffer->label.name = linker_lasting_text(m->buffer->label.name);
             m->buffer->label.layout = linker_lasting_text(m->buffer->label.layout);
         }
-        if (!object_holds(library, mapping_host(m))) continue;
+        if (!object_holds(&r->file.object, mapping_host(m))) continue;
         if (m->buffer) m->buffer->label.home = NULL;
-        if (linker_is_too_late()) m->owns_buffer = false;
+        if (m->owns_buffer) LIST_PUSH(r->file.arena, r->buffers, m->buffer);
+        m->owns_buffer = false;
         mapping_remove(home_queue, m);
     }
 }
 
+/* Afterwards nothing leads into the library. It leaves the device alone, as a visitor must. */
+static void detach(Registered *r)
+{
+    unmap_library(r);
+    REGISTERED_FOR(other)
+    {
+        if (linker_is_too_late() || !linker_are_together(&other->file, &r->file)) continue;
+        LIST_FOR (dependent, other->dependents) {
+            LIST_PUSH(r->file.arena, r->orphans, {dependent->forget, .what = *dependent->slot});
+            *dependent->slot = NULL;
+        }
+        other->dependents.count = 0;
+    }
+    linker_remove(&linker, &r->file);
+    r->module->state = NULL;
+    r->file.next = unloaded;
+    unloaded = &r->file;
+}
+
+static void finish_work(void)
+{
+    Error err;
+    if (!linker_is_too_late() && home_queue && !queue_finish(home_queue, &err)) session_fail(&err);
+}
+
+/* A plan may refer to any file of its library, so the files go last. */
+static void release_unloaded(void)
+{
+    if (linker_is_too_late()) return;
+    LinkFile *files = unloaded;
+    unloaded = NULL;
+    finish_work();
+    for (LinkFile *file = files; file; file = file->next) {
+        Registered *r = (Registered *)file;
+        LIST_FOR (buffer, r->buffers) buffer_free(home_queue, *buffer);
+        LIST_FOR (orphan, r->orphans) orphan->forget(orphan->what);
+    }
+    linker_free_files(files);
+}
+
 void troika_unregister(TroikaModule *module)
 {
-    session_lock();
+    static Errand release = {release_unloaded};
+    bool is_locked = session_lock_or_visit();
     Registered *r = find_registered(module);
     if (r && linker_can_unload(&r->file)) {
-        Error err;
-        bool may_free = !linker_is_too_late();
-        if (may_free && home_queue && !queue_finish(home_queue, &err)) session_fail(&err);
-        unmap_library(&r->file.object);
-        REGISTERED_FOR(other)
-        {
-            if (!may_free || !linker_are_together(&other->file, &r->file)) continue;
-            LIST_FOR (dependent, other->dependents) dependent->forget(dependent->what);
-            other->dependents.count = 0;
-        }
-        linker_remove(&linker, &r->file);
-        module->state = NULL;
-        if (may_free) arena_free(r->file.arena);
+        if (is_locked) finish_work();
+        detach(r);
+        if (is_locked)
+            release_unloaded();
+        else
+            session_defer(&release);
     }
-    session_unlock();
+    session_unlock_or_leave(is_locked);
 }
 
 /* ---- Globals ---- */

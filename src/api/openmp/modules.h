@@ -14,8 +14,9 @@ bool modules_place_globals(Queue *home, Error *err);
 IrModule *modules_link(Arena *arena, const TroikaModule *module, const char *kernel,
                        Globals *globals, Error *err);
 
-/* Has `forget` called before the module, or one that it is linked with, is unloaded. */
-void modules_at_unload(const TroikaModule *module, void (*forget)(void *), void *what);
+/* When the module, or one that it is linked with, is unloaded, the slot is cleared. `forget` gets
+ * what it held, perhaps after the library has gone. */
+void modules_at_unload(const TroikaModule *module, void (*forget)(void *), void **slot);
 
 HlsSources modules_hardware(void);
 

@@ -118,9 +118,7 @@ static bool choose_runner(Plan *plan, const TroikaRegion *region, Error *err)
 /* The check may still hold results of the region, in memory that outlives its library. */
 static void forget_plan(void *context)
 {
-    TroikaRegion *region = context;
-    Plan *plan = region->state;
-    region->state = NULL;
+    Plan *plan = context;
     trials_close(&plan->checker.trials);
     outlines_free(plan->unmapped.outlines);
     kernel_close(&plan->kernel);
@@ -165,6 +163,6 @@ Plan *plan_new(TroikaRegion *region, Queue *home, Error *err)
                      k->queue->device->ops->name, region->hardware);
         plan->is_checked = false;
     }
-    modules_at_unload(construct->module, forget_plan, region);
+    modules_at_unload(construct->module, forget_plan, &region->state);
     return plan;
 }

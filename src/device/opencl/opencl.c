@@ -2,6 +2,7 @@
 #include "device/opencl/opencl.h"
 
 #include "base/host.h"
+#include "base/parking.h"
 #include "base/ranks.h"
 #include "device/opencl/adapt.h"
 #include "device/opencl/compile.h"
@@ -27,7 +28,8 @@ typedef struct State {
     Heap heap;
     Log log; /* not opened until a kernel may print or trap */
     LIST(TimedLaunch) timed;
-    bool is_busy; /* something has been queued since the last wait */
+    bool loads_late; /* the driver's threads open a library for each kernel and size of group */
+    bool is_busy;    /* something has been queued since the last wait */
 } State;
 
 struct Program {
@@ -37,6 +39,7 @@ struct Program {
     DevPtr tables;
     cl_program program;
     cl_kernel *kernels; /* in the order of the module's functions */
+    size_t *last_items; /* of each one's groups */
 };
 
 static bool has_doubles(cl_device_id device)
@@ -135,7 +138,9 @@ static bool wait_for_queue(Device *d, Error *err)
     State *s = d->state;
     if (!s->is_busy) return true;
     s->is_busy = false;
+    parking_begin();
     cl_int status = opencl.Finish(s->heap.queue);
+    parking_end();
     LIST_FOR (timed, s->timed) {
         cl_ulong start_ns = 0, end_ns = 0;
         opencl.GetEventProfilingInfo(timed->event, CL_PROFILING_COMMAND_START, sizeof start_ns,
@@ -235,6 +240,7 @@ static bool load(Device *d, Program *p, Error *err)
         p->kernels[i] = opencl.CreateKernel(p->program, emit_kernel_name(p->arena, i), &status);
     if (!opencl_check(status, "looking up a kernel", err)) return false;
     pthread_mutex_lock(&loading);
+    s->loads_late = can.mistakes_skipped_barriers; /* both are PoCL's ways on a processor */
     bool ok = (!adapted->messages.count || log_open(&s->heap, &s->log, 0, err)) &&
               alloc(d, adapted->tables.length, &p->tables, err) &&
               dev_write(d, p->tables, adapted->tables.bytes, adapted->tables.length, err);
@@ -247,6 +253,7 @@ static bool compile(Device *d, const IrModule *module, Program **out, Error *err
     Arena *arena = arena_new();
     Program *p = *out = NEW(arena, Program);
     *p = (Program){arena, module, .kernels = NEW_ARRAY(arena, cl_kernel, module->funcs.count)};
+    p->last_items = NEW_ARRAY(arena, size_t, module->funcs.count);
     if (load(d, p, err)) return true;
     unload(d, p);
     *out = NULL;
@@ -282,7 +289,7 @@ static cl_int set_arguments(const State *s, cl_kernel kernel, const Launch *l)
 static bool launch(Device *d, const Launch *l, Event *done, Error *err)
 {
     State *s = d->state;
-    const Program *p = l->program;
+    Program *p = l->program;
     if (l->groups <= 0 || l->items <= 0) return true;
     if (s->timed.count >= MAX_TIMED_LAUNCHES && !wait_for_queue(d, err)) return false;
     int index = emit_kernel_index(p->original, l->kernel);
@@ -301,6 +308,11 @@ static bool launch(Device *d, const Launch *l, Event *done, Error *err)
     s->is_busy = true;
     if (p->adapted.messages.count)
         return wait_for_queue(d, err) && log_drain(&s->heap, s->log, p->adapted.messages, err);
+
+    /* Otherwise a library's destructor could wait for a launch that needs the loader's lock. */
+    bool is_new = p->last_items[index] != items;
+    p->last_items[index] = items;
+    if (is_new && s->loads_late) return wait_for_queue(d, err);
     return opencl_check(opencl.Flush(s->heap.queue), "launching a kernel", err);
 }
 

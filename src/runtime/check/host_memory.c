@@ -5,9 +5,10 @@
  * next. Under another allocator they make no chain, and only the pages tell. */
 #include "runtime/check/host_memory.h"
 
+#include "base/objects.h"
+
 #include "base/file.h"
 
-#include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,8 +48,8 @@ void host_swap(void *a, void *b, size_t size_bytes)
 
 bool host_is_static(const void *address)
 {
-    Dl_info object;
-    return address && dladdr(address, &object);
+    Object object;
+    return address && object_at(address, &object);
 }
 
 static uintptr_t page_bytes(void)
