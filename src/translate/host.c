@@ -104,6 +104,15 @@ static void make_launcher(Host *h, CXCursor kernel)
     }
 }
 
+static void add_static(Host *h, Spans declarations)
+{
+    LIST_FOR (each, declarations) {
+        if (!span_holds(h->source->code, each->begin)) continue;
+        insert(h, each->begin, "static ");
+        h->rank++;
+    }
+}
+
 static void edit_declarations(Host *h)
 {
     Translation *t = h->t;
@@ -292,11 +301,13 @@ static void add_first_includes(Host *h)
 
 void host_translate(Translation *t, const char *program_name)
 {
+    Spans private_declarations = linkage_private_declarations(t);
     LIST_FOR (each, t->project->sources) {
         Source *source = *each;
         if (!source->file || !source->name) continue;
         Host h = host_for(t->project, t, source);
         edit_declarations(&h);
+        add_static(&h, private_declarations);
         edit_includes(&h);
         if (source->is_compiled) add_first_includes(&h);
         edit_words(&h);

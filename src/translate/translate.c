@@ -111,6 +111,7 @@ static void finish(Translation *t, const char *program_name)
     const char *program = program_text(t);
     if (program_name) output_add(t->project, program_name, program ? program : "");
     host_translate(t, program_name);
+    linkage_note_definitions(t);
     t->main->host_errors = findings_report(t->arena, t->findings, SEVERITY_ERROR, "#error ");
     LIST_FOR (finding, t->findings) LIST_PUSH(t->arena, t->project->findings, *finding);
 }

@@ -92,6 +92,7 @@ typedef struct Project {
     fields;              /* the pointers among them that lead elsewhere than to global memory */
     const char *helpers; /* the text of helpers.cl */
     Strings cuda_names;  /* the runtime's, that the support files have too */
+    Strings defined;     /* the variables and kernels' templates of the files so far */
     LIST(Output) outputs;
     Findings findings;
 } Project;
@@ -434,6 +435,11 @@ void pointers_find(Translation *t);
 
 void piece_add(Translation *t, CXCursor declaration, const char *text, const char *check);
 const char *program_text(Translation *t); /* which it has compiled; NULL without kernels */
+
+/* ---- linkage.c ---- */
+
+void linkage_note_definitions(Translation *t);      /* once its file is done */
+Spans linkage_private_declarations(Translation *t); /* each from where `static` belongs */
 
 /* ---- host.c ---- */
 

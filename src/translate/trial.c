@@ -55,6 +55,8 @@ static bool is_in_support(const Project *project, const char *symbol)
 static const char *complaint_in(const Project *project, const char *message)
 {
     const char *error = strstr(message, " error: "), *link = strstr(message, undefined);
+    const char *twice = strstr(message, "multiple definition of ");
+    if (twice) return arena_strndup(project->arena, twice, strcspn(twice, ";"));
     const char *symbol = link ? link + strlen(undefined) : NULL;
     if (symbol) return starts_with(symbol, "main'") || is_in_support(project, symbol) ? NULL : link;
     return error && !strstr(message, "ld returned") && !strstr(message, "linker command")

@@ -65,6 +65,36 @@ int main()
 }
 """
 
+OWN_SYMBOLS = """\
+#include "common.cuh"
+__device__ int tens = 10 * FILE_NUMBER, hundreds = 100 * FILE_NUMBER;
+static __global__ void add(int *p) { *p += tens + hundreds; }
+int NAME()
+{
+    int *p, got = FILE_NUMBER;
+    cudaMalloc(&p, sizeof got);
+    cudaMemcpyToSymbol(ones, &got, sizeof got);
+    set<<<1, 1>>>(p);
+    add<<<1, 1>>>(p);
+    cudaMemcpy(&got, p, sizeof got, cudaMemcpyDeviceToHost);
+    return got;
+}
+"""
+
+SLABS = """\
+#include <stdio.h>
+__global__ void fill(int *all, int first) { if (first) all[first + threadIdx.x] = first; }
+int main(int argc, char **)
+{
+    int *slab, got = 0, first = 1 << 28;
+    cudaMalloc(&slab, 4 * sizeof got);
+    fill<<<1, 4>>>(slab - first, argc > 1 ? 0 : first);
+    if (argc == 1) cudaMemcpy(&got, slab + 3, sizeof got, cudaMemcpyDeviceToHost);
+    printf("%x", got);
+    return cudaGetLastError();
+}
+"""
+
 UNTRANSLATABLE = """\
 __device__ int depth(int n) { return n ? depth(n - 1) + 1 : 0; }
 __device__ int unused(int n) { return n; }
@@ -185,6 +215,41 @@ class Translating(Case):
             [note] = done.stderr.splitlines()
             self.assertRegex(note, "rows.cu:3: note: data race")
         self.assertIn("note: data race", self.call("./rows", TROIKA_CHECK="1", status=1).stderr)
+
+    def test_variables_of_one_name_and_the_templates_that_use_them_stay_apart(self) -> None:
+        (self.folder / "common.cuh").write_text(
+            "__constant__ int ones;\ntemplate <class T> __global__ void set(T *p) { *p = ones; }\n"
+        )
+        for number, name in enumerate(("first", "second"), 1):
+            text = OWN_SYMBOLS.replace("FILE_NUMBER", str(number)).replace("NAME", name)
+            (self.folder / f"{name}.cu").write_text(text)
+        (self.folder / "app.cpp").write_text(
+            "#include <stdio.h>\nint first(), second();\n"
+            'int main() { printf("%d %d", first(), second()); }\n'
+        )
+        self.call(TROIKA, "translate", "app.cpp", "first.cu", "second.cu", "-o", "out")
+        self.make()
+        self.assertEqual(self.call("out/app").stdout, "111 222")
+
+    def test_what_two_files_define_for_the_host_is_listed(self) -> None:
+        for name in ("one.cu", "two.cu"):
+            (self.folder / name).write_text("\nint twice() { return 2; }\n")
+        said = self.call(TROIKA, "translate", "one.cu", "two.cu", "-o", "out", status=1).stderr
+        self.assertRegex(said, r"^(one|two).cu:2: error: .*multiple definition of `twice")
+
+    def test_a_pointer_may_lie_outside_the_allocation_that_it_leads_to(self) -> None:
+        (self.folder / "slabs.cu").write_text(SLABS)
+        self.call(TROIKA, "translate", "slabs.cu", "-o", "out")
+        self.make()
+        self.assertEqual(self.call("out/slabs").stdout, "10000000")
+        done = self.call(
+            "out/slabs",
+            "unused",
+            OCL_DEVICE="troika",
+            OCL_ICD_VENDORS=f"{BUILD}/vendors/",
+            **SANITIZER_FIRST,
+        )
+        self.assertIn("argument 1 of a kernel points outside all allocations", done.stderr)
 
     def test_forced_includes_are_the_users_the_systems_or_cudas(self) -> None:
         self.write_project()

@@ -101,6 +101,12 @@ oclError_t checked(cl_int status, const std::string &doing)
     exit(1);
 }
 
+void tell_once(const std::string &note)
+{
+    std::lock_guard<std::recursive_mutex> lock(runtime().mutex);
+    if (runtime().told.insert(note).second) fprintf(stderr, "%s\n", note.c_str());
+}
+
 // ---- The device and its programs ----
 
 template <class T> T device_info(cl_device_info what)
@@ -383,12 +389,36 @@ struct Lent {
     }
 };
 
+cl_int allow_all_pointers(cl_kernel kernel)
+{
+    std::vector<void *> all;
+    for (auto &each : runtime().allocations)
+        if (each.second.storage == Allocation::SHARED) all.push_back(each.second.base);
+    if (all.empty()) return CL_SUCCESS;
+    return clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, all.size() * sizeof(void *),
+                               all.data());
+}
+
+// A pointer outside all allocations, such as `slab - first`, may lead into any of them. CUDA also
+// takes any pointer that is not used, so one that the driver cannot take does not fail the launch.
+cl_int set_stray_pointer(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+    if (runtime().sharing && clSetKernelArgSVMPointer(kernel, index, pointer) == CL_SUCCESS)
+        return allow_all_pointers(kernel);
+    tell_once("ocl: argument " + std::to_string(index + 1) +
+              " of a kernel points outside all allocations, which this device does not allow, so "
+              "it is null; if it is used, pass the allocation and an offset");
+    cl_mem none = NULL;
+    return clSetKernelArg(kernel, index, sizeof none, &none);
+}
+
 cl_int set_pointer(cl_kernel kernel, cl_uint index, const void *pointer, Lent &lent)
 {
     Allocation *found = allocation_at(pointer);
+    if (pointer && !found) return set_stray_pointer(kernel, index, pointer);
     if (found && found->storage == Allocation::SHARED)
         return clSetKernelArgSVMPointer(kernel, index, pointer);
-    cl_mem buffer = found ? found->buffer : NULL; // CUDA too takes any pointer that is not used
+    cl_mem buffer = found ? found->buffer : NULL;
     cl_int status = CL_SUCCESS;
     if (found && !buffer) {
         cl_mem &own = lent.of_host[found];
@@ -422,16 +452,6 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, const OclArgument &argument
                                                  argument.size, (void *)argument.address, NULL));
         return clSetKernelArg(kernel, index, sizeof buffer, &buffer);
     }
-}
-
-cl_int allow_all_pointers(cl_kernel kernel)
-{
-    std::vector<void *> all;
-    for (auto &each : runtime().allocations)
-        if (each.second.storage == Allocation::SHARED) all.push_back(each.second.base);
-    if (all.empty()) return CL_SUCCESS;
-    return clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, all.size() * sizeof(void *),
-                               all.data());
 }
 
 cl_kernel kernel_named(OclProgram::State &program, const std::string &key)
@@ -484,8 +504,7 @@ OclGrid oclWithoutRepeats(OclGrid grid, const char *axes, const char *note)
     for (const char *axis = axes; *axis; axis++) {
         if (*sizes[*axis - 'x'] <= 1) continue;
         *sizes[*axis - 'x'] = 1;
-        std::lock_guard<std::recursive_mutex> lock(runtime().mutex);
-        if (runtime().told.insert(note).second) fprintf(stderr, "%s\n", note);
+        tell_once(note);
     }
     return grid;
 }
@@ -601,7 +620,8 @@ oclError_t oclGetDeviceFlags(unsigned *flags)
 oclError_t oclDeviceSetLimit(oclLimit limit, size_t value)
 {
     Using use;
-    if (limit == oclLimitPrintfFifoSize && value > device_info<size_t>(CL_DEVICE_PRINTF_BUFFER_SIZE))
+    if (limit == oclLimitPrintfFifoSize &&
+        value > device_info<size_t>(CL_DEVICE_PRINTF_BUFFER_SIZE))
         return fail(oclErrorUnsupportedLimit,
                     "OpenCL cannot enlarge the buffer of printf; print less in each launch");
     return answer(&limits[limit], value);

@@ -39,4 +39,7 @@ bool cuda_read_source(Arena *arena, const char *path, const char *text, CudaSide
  * ends; NULL if there is no launch. `before` is the token before. */
 const char *cuda_launch_end(Span before, const char *open, const char **inside, const char **after);
 
+/* Whether the file of this text has its own instances of the kernel's template, without -rdc. */
+bool cuda_template_is_private(Arena *arena, const char *text, const char *name);
+
 #endif

@@ -59,17 +59,27 @@ static bool is_for_file_alone(Heads heads, const char *name)
     return definitions >= declarations;
 }
 
+static Heads read_heads(Arena *arena, const char *text)
+{
+    const char *first = strstr(text, "__global__");
+    Heads heads = {0};
+    for (Span t = token_next(text); first && *t.begin; t = token_next(t.end)) {
+        if (!span_is(t, "template")) continue;
+        Head head = read_head(arena, &t);
+        if (t.begin > first && (head.name || head.is_explicit)) LIST_PUSH(arena, heads, head);
+    }
+    return heads;
+}
+
+bool cuda_template_is_private(Arena *arena, const char *text, const char *name)
+{
+    return is_for_file_alone(read_heads(arena, text), name);
+}
+
 void cuda_make_templates_static(Edits *edits)
 {
-    const char *text = edits->source, *first = strstr(text, "__global__");
-    if (!first) return;
-    Heads heads = {0};
-    for (Span t = token_next(text); *t.begin; t = token_next(t.end)) {
-        if (!span_is(t, "template")) continue;
-        Head head = read_head(edits->arena, &t);
-        if (t.begin > first && (head.name || head.is_explicit))
-            LIST_PUSH(edits->arena, heads, head);
-    }
+    const char *text = edits->source;
+    Heads heads = read_heads(edits->arena, text);
     LIST_FOR (head, heads)
         if (!head->is_explicit && is_for_file_alone(heads, head->name))
             edits_insert(edits, (int)(head->keyword - text), "static ");
