@@ -138,6 +138,8 @@ static bool is_special(const Builtin *b, const char **text)
     } else if (word_is_among(name, "sincos sincosf __sincosf")) {
         *text = arena_printf(arena, "(*%s = sincos(%s, %s))", tight(f, argument(b, 1, false)),
                              argument(b, 0, true), argument(b, 2, false));
+    } else if (!strcmp(name, "__ffs")) { /* its helper takes 64 bits */
+        *text = call_as(b, word_translate(arena, name), true);
     } else if (!strcmp(name, "memcpy")) {
         *text = call_as(
             b,
