@@ -75,7 +75,7 @@ inline OclGrid oclGrid(dim3 groups, dim3 group_size, size_t shared_bytes = 0, oc
 OclGrid oclWithoutRepeats(OclGrid grid, const char *axes, const char *note);
 
 struct OclArgument {
-    enum Kind { VALUE, POINTER, BY_ADDRESS, SYMBOL, LOCAL } kind;
+    enum Kind { VALUE, POINTER, BY_ADDRESS, SYMBOL, LOCAL, ASSERTIONS } kind;
     const void *address;
     size_t size;
 
@@ -105,6 +105,13 @@ inline OclArgument oclSharedMemory(const OclGrid &grid)
 {
     return {OclArgument::LOCAL, 0, grid.shared_bytes};
 }
+
+/* The flag that a kernel's failed assert sets. NDEBUG is still its own name unless it is defined.
+ */
+#define OCL_ASSERTIONS OCL_ASSERTIONS_UNLESS(NDEBUG)
+#define OCL_ASSERTIONS_UNLESS(macro) \
+    OclArgument(                     \
+        strcmp(OCL_TEXT(macro), "NDEBUG") ? OclArgument::POINTER : OclArgument::ASSERTIONS, 0, 0)
 
 void oclEnqueue(OclProgram &program, const std::string &kernel, const OclGrid &grid,
                 std::initializer_list<OclArgument> arguments);
