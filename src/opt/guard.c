@@ -82,6 +82,7 @@ Guard guard_for(Arena *arena, const IrModule *linked, const IrLimits *limits, co
 {
     const IrFunc *kernel = linked->funcs.at[0];
     const bool *shapes = shaping_find(arena, linked);
+    const bool *counts = shaping_find_counts(arena, linked);
     Guard guard = guard_general(arena, linked);
     int useful_alignment = limits->execution == IR_THREADS ? 0 : limits->vector_bytes;
     for (int i = 0; i < guard.count; i++) {
@@ -98,6 +99,8 @@ Guard guard_for(Arena *arena, const IrModule *linked, const IrLimits *limits, co
             promise->range = widened(seen, param->type);
             promise->range.most = min64(promise->range.most,
                                         ceiling_in_local_memory(kernel, param, seen.most, limits));
+        } else if (ir_is_signed(param->type) && counts[param->id]) {
+            promise->range = value > 1 ? (Range){2, INT64_MAX} : (Range){value, value};
         }
     }
     return guard;

@@ -106,7 +106,19 @@ static void find_targets(Shaping *s, const IrNode *node)
         if (ir_is_statement(*kid)) find_targets(s, *kid);
 }
 
-const bool *shaping_find(Arena *arena, const IrModule *linked)
+/* Where loops are not independent, a count of one may put them in order. */
+static void spread_counts(Shaping *s, const IrNode *node)
+{
+    if (node->op == IR_IF && ir_kid(node, 0)->op == IR_INDEPENDENT)
+        LIST_FOR (other, ir_kid(node, 2)->kids)
+            if ((*other)->op == IR_IF) mark(s, ir_kid(*other, 0));
+    if (node->op == IR_LET && s->shapes[node->var->id]) mark(s, ir_kid(node, 0));
+    LIST_FOR (kid, node->kids)
+        if (ir_is_statement(*kid)) spread_counts(s, *kid);
+}
+
+static const bool *find(Arena *arena, const IrModule *linked,
+                        void (*step)(Shaping *, const IrNode *))
 {
     int count = linked->var_count;
     Shaping s = {arena, NEW_ARRAY(arena, bool, count), NEW_ARRAY(arena, Field, count),
@@ -114,7 +126,17 @@ const bool *shaping_find(Arena *arena, const IrModule *linked)
     LIST_FOR (func, linked->funcs) find_targets(&s, (*func)->body);
     while (s.changed) {
         s.changed = false;
-        LIST_FOR (func, linked->funcs) spread(&s, (*func)->body);
+        LIST_FOR (func, linked->funcs) step(&s, (*func)->body);
     }
     return s.shapes;
+}
+
+const bool *shaping_find(Arena *arena, const IrModule *linked)
+{
+    return find(arena, linked, spread);
+}
+
+const bool *shaping_find_counts(Arena *arena, const IrModule *linked)
+{
+    return find(arena, linked, spread_counts);
 }

@@ -8,4 +8,7 @@
 /* By the id of each variable. A wrong answer costs speed or a compile, never a result. */
 const bool *shaping_find(Arena *arena, const IrModule *linked);
 
+/* Likewise for the counts of teams and threads, of which it matters only whether they exceed 1. */
+const bool *shaping_find_counts(Arena *arena, const IrModule *linked);
+
 #endif

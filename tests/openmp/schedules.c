@@ -88,6 +88,34 @@ static void known_members(int one)
     EXPECT(running[N - 1], 2 * N - 2);
 }
 
+/* A limit of one thread, or one team of one thread, also runs a loop in order. */
+static void one_member(int one)
+{
+    int running[N] = {0};
+#pragma omp target parallel for thread_limit(one)
+    for (int i = 1; i < N; i++) running[i] = running[i - 1] + 1;
+    EXPECT(running[N - 1], N - 1);
+#pragma omp target teams distribute parallel for num_teams(one) num_threads(one)
+    for (int i = 1; i < N; i++) running[i] = running[i - 1] + 2;
+    EXPECT(running[N - 1], 2 * (N - 1));
+#pragma omp target teams num_teams(one) thread_limit(one)
+#pragma omp distribute parallel for
+    for (int i = 1; i < N; i++) running[i] = running[i - 1] + 3;
+    EXPECT(running[N - 1], 3 * (N - 1));
+#pragma omp target teams distribute parallel for dist_schedule(static, 8) thread_limit(one)
+    for (int i = 0; i < N; i++) running[i] = i % 8 ? running[i - 1] + 1 : 0;
+    EXPECT(running[15] + running[N - 1], 14);
+#pragma omp target teams distribute thread_limit(one)
+    for (int row = 0; row < N; row += 8) {
+#pragma omp parallel for
+        for (int i = row + 1; i < row + 8; i++) running[i] = running[i - 1] + 2;
+    }
+    EXPECT(running[15] + running[N - 1], 28);
+#pragma omp target teams distribute parallel for num_teams(1) thread_limit(one)
+    for (int i = 1; i < N; i++) running[i] = running[i - 1] + 4;
+    EXPECT(running[N - 1], 4 * (N - 1));
+}
+
 static void owners(void)
 {
     int first[30], second[30], in_order[30], next = 0, wrong = 0, sizes[4] = {0};
@@ -150,6 +178,7 @@ int main(void)
     chunks(8);
     private_through_a_chunk();
     known_members(1);
+    one_member(1);
     owners();
     tasks();
     independent_iterations(N, 7);

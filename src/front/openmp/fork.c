@@ -1,5 +1,5 @@
 /* The constructs that start members: `teams` and `parallel`. */
-#include "front/openmp/team.h"
+#include "front/openmp/nest.h"
 
 #include <string.h>
 
@@ -260,12 +260,54 @@ static bool shares_running_values(Lower *l, const Scope *scope)
     return false;
 }
 
-/* Whether the members of this region alone decide if its loops run in order. */
-static bool is_only_level(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
+/* Adds "the clause asks for one member" to the conditions of which one is enough. */
+static IrNode *or_asks_for_one(Lower *l, IrNode *others, Node *probe, ClauseKind kind)
 {
-    if (leaf == LEAF_PARALLEL) return !(inner_leaves & LEAF_DISTRIBUTE);
-    return inner_leaves & LEAF_DISTRIBUTE && !(inner_leaves & LEAF_PARALLEL) &&
-           !(team_features(l, ast_kid(probe, 0)) & HAS_CONSTRUCT);
+    const Clause *clause = directive_clause(directive_of(l, probe), kind);
+    if (!reads_count(l, probe, clause)) return others;
+    return lower_binary(
+        l, IR_OR, others,
+        lower_binary(l, IR_LE, team_clause_value(l, probe, clause), ir_i64(l->b, 1)));
+}
+
+static bool is_never(const IrNode *condition)
+{
+    return condition->op == IR_CONST && !condition->value.i;
+}
+
+/* A choice inside a shared loop would keep the optimiser from joining the loops around and in it,
+ * so there the `teams` has asked already. */
+static IrNode *is_limited_to_one(Lower *l)
+{
+    const Team *team = team_of(l);
+    if (!team->thread_limit || team->may_lack_limit || team->is_concurrent)
+        return ir_bool(l->b, false);
+    return lower_binary(l, IR_LE, team_thread_limit(l, 0), ir_i64(l->b, 1));
+}
+
+/* The condition on which the region has one member, and a program can rely on an order by that. A
+ * loop that teams and threads share has one only if both are few, or within the chunk of a team. */
+static IrNode *runs_in_order(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
+{
+    IrNode *never = ir_bool(l->b, false), *is_limited = is_limited_to_one(l);
+    if (leaf == LEAF_PARALLEL) {
+        bool is_free = inner_leaves & LEAF_DISTRIBUTE &&
+                       schedule_has_members(team_of(l), LEAF_TEAMS) &&
+                       !directive_clause(directive_of(l, probe), CLAUSE_DIST_SCHEDULE);
+        return is_free ? never : or_asks_for_one(l, is_limited, probe, CLAUSE_NUM_THREADS);
+    }
+    IrNode *has_one_team = or_asks_for_one(l, never, probe, CLAUSE_NUM_TEAMS);
+    is_limited = or_asks_for_one(l, is_limited, probe, CLAUSE_THREAD_LIMIT);
+    if (inner_leaves & LEAF_PARALLEL) {
+        IrNode *is_alone = or_asks_for_one(l, is_limited, probe, CLAUSE_NUM_THREADS);
+        if (is_never(has_one_team) || is_never(is_alone)) return ir_bool(l->b, false);
+        return lower_binary(l, IR_AND, has_one_team, is_alone);
+    }
+
+    /* A constant limit needs no choice. One team may always do the work of all. */
+    bool has_threads =
+        is_limited->op != IR_CONST && team_features(l, ast_kid(probe, 0)) & HAS_CONSTRUCT;
+    return has_threads ? lower_binary(l, IR_OR, has_one_team, is_limited) : has_one_team;
 }
 
 /* In the free form a count that is not a constant may turn out to be one, and one member runs its
@@ -275,14 +317,12 @@ static void lower_for_any_count(Lower *l, Node *probe, Leaf leaf, unsigned inner
     IrNode *outer = lower_enter(l, ir_block(l->b, NULL));
     Scope scope = lower_fork(l, probe, leaf, inner_leaves, false);
     IrNode *several = lower_enter(l, outer);
-    if (!scope.loops.count || !scope.count || scope.count->op == IR_CONST ||
-        !is_only_level(l, probe, leaf, inner_leaves)) {
+    bool is_free = !team_of(l)->is_exact && !scope.is_serial && scope.loops.count;
+    IrNode *is_one = is_free ? runs_in_order(l, probe, leaf, inner_leaves) : NULL;
+    if (!is_one || is_never(is_one)) {
         LIST_FOR (statement, several->kids) lower_emit(l, *statement);
         return;
     }
-    const Clause *clause = directive_clause(
-        directive_of(l, probe), leaf == LEAF_TEAMS ? CLAUSE_NUM_TEAMS : CLAUSE_NUM_THREADS);
-    IrNode *is_one = lower_binary(l, IR_LE, team_clause_value(l, probe, clause), ir_i64(l->b, 1));
     IrNode *choice = ir_if(l->b, is_one, NULL, several);
     lower_enter(l, ir_kid(choice, 1));
     lower_fork(l, probe, leaf, inner_leaves, true);

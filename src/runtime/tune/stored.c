@@ -53,7 +53,7 @@ static void describe_argument(Text *out, const OptRequest *request, int index)
     const char *name = params.at[index]->name;
     Range range = promise->range;
     if (params.at[index]->type.scalar != IR_PTR) {
-        if (range.most == INT64_MAX && range.least == INT64_MIN) return;
+        if (range.most == INT64_MAX && range.least < range.most) return; /* it is no size */
         text_printf(out, ", %s=%" PRId64, name, request->args[index].value.i);
         if (range.least != range.most)
             text_printf(out, " in %" PRId64 "..%" PRId64, range.least, range.most);
