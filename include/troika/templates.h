@@ -21,6 +21,22 @@ template <class... _Type> __troika_type<_Type...> *__troika_key()
     return &__troika_type<_Type...>::self;
 }
 
+/* Moves the counter of a shared loop, and says whether that took it out of its type. */
+template <class _Type>
+bool __troika_step(_Type &__counter, unsigned long long __amount, bool __rises)
+{
+    __amount &= ~0ULL >> (64 - 8 * sizeof __counter);
+    return __rises ? __builtin_add_overflow(__counter, __amount, &__counter)
+                   : __builtin_sub_overflow(__counter, __amount, &__counter);
+}
+
+template <class _Type>
+bool __troika_step(_Type *&__counter, unsigned long long __amount, bool __rises)
+{
+    __counter += static_cast<long long>(__rises ? __amount : -__amount);
+    return false;
+}
+
 template <class _Type, _Type _Value> struct __troika_value;
 
 #if __cplusplus >= 201703L

@@ -63,6 +63,17 @@ static void unit_steps(int most, long longest, size_t largest, long far_below)
     EXPECT(down == largest, 1);
 }
 
+static void counters_without_addresses(int last)
+{
+    enum Side { LEFT, MIDDLE, RIGHT };
+    int seen[3] = {0};
+#pragma omp target parallel for
+    for (register int i = 0; i <= last; i++) seen[i] += 1;
+#pragma omp target parallel for
+    for (enum Side side = LEFT; side <= (unsigned)last; side++) seen[side] += 10;
+    EXPECT(seen[LEFT] + seen[MIDDLE] + seen[RIGHT], 22);
+}
+
 int main(void)
 {
     RUN(long_up, LONG_MAX - 10, LONG_MAX - 1, 3, 3);
@@ -80,5 +91,6 @@ int main(void)
     RUN(int_below_size, -5, ULONG_MAX - 1, 2, 2);
     RUN(int_below_size, 3, 10, 2, 4);
     unit_steps(INT_MAX, LONG_MAX, ULONG_MAX, -(1L << 32) + 5);
+    counters_without_addresses(1);
     return failures;
 }

@@ -286,31 +286,49 @@ static void privatise(Copy *c, Brackets *b, Node *probe)
     }
 }
 
+/* The instances of a template share one text, and each may have its own types and constants. */
+static bool may_overflow(Copy *c, const Header *header)
+{
+    return range_may_overflow(c->unit, header) ||
+           (c->is_template && header->comparison != CXBinaryOperator_NE &&
+            (header->step || range_is_inclusive(header)));
+}
+
 /* OpenMP counts the trips beforehand, so a loop ends where its counter would overflow. */
 static void stop_at_overflow(Copy *c, Brackets *b, Node *loop)
 {
     Host *h = c->h;
     Header header;
-    if (c->is_template || range_read_header(&header, loop) || !range_may_overflow(c->unit, &header))
-        return;
+    if (range_read_header(&header, loop) || !may_overflow(c, &header)) return;
     Node *test = ast_kid(loop, 1), *step = ast_kid(loop, 2);
     const char *name = new_name(c), *amount = "1";
     if (header.step)
         amount = respelled(c, header.step,
                            span_string(h->arena, (Span){c->unit->text + header.step->begin,
                                                         c->unit->text + header.step->end}));
+    amount = arena_printf(h->arena, "(0ULL%c(unsigned long long)(%s))",
+                          header.rises == header.subtracts ? '-' : '+', amount);
     const char *counter = spelling_of(c, variable_of(c->unit, ast_bare(ast_kid(step, 0))));
     open_with(c, b, arena_printf(h->arena, "{int %s=0;", name), "}");
     edits_insert(&h->edits, source_offset(h->source, test->begin),
                  arena_printf(h->arena, "%s?(%s=0,0):", name, name));
+    LIST_PUSH(h->arena, c->rewritten, step);
+    if (c->is_template) {
+        host_replace_node(h, step,
+                          arena_printf(h->arena, "%s=__troika_step(%s,%s,%d)", name, counter,
+                                       amount, header.rises));
+        return;
+    }
+
+    /* The builtin cannot store to a counter that is `register`, or an enumeration. */
+    const CType *type = header.counter->type;
+    text_printf(b->before, "%s %s_next;", integer_name(c, type->size_bytes, ir_is_signed(type->ir)),
+                name);
     host_replace_node(
         h, step,
-        arena_printf(h->arena,
-                     "%s=__builtin_%s_overflow(%s,(%s)(0ULL%c(unsigned long long)(%s)),&%s)", name,
+        arena_printf(h->arena, "%s=__builtin_%s_overflow(%s,(%s)%s,&%s_next),%s=%s_next", name,
                      header.rises ? "add" : "sub", counter,
-                     integer_name(c, header.counter->type->size_bytes, false),
-                     header.rises == header.subtracts ? '-' : '+', amount, counter));
-    LIST_PUSH(h->arena, c->rewritten, step);
+                     integer_name(c, type->size_bytes, false), amount, name, counter, name));
 }
 
 /* ---- Teams and threads, for a region that can tell ---- */

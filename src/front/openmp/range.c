@@ -73,7 +73,7 @@ bool range_depends_on(const Node *loop, const Decl *variable)
            ast_mentions(ast_kid(loop, 2), variable);
 }
 
-static bool is_inclusive(const Header *h)
+bool range_is_inclusive(const Header *h)
 {
     return h->comparison == CXBinaryOperator_LE || h->comparison == CXBinaryOperator_GE;
 }
@@ -82,7 +82,7 @@ bool range_may_overflow(Unit *unit, const Header *h)
 {
     const CType *type = h->counter->type;
     if (type->kind == CTYPE_POINTER || h->comparison == CXBinaryOperator_NE) return false;
-    if (!h->step && !is_inclusive(h) && h->bound->type == type) return false;
+    if (!h->step && !range_is_inclusive(h) && h->bound->type == type) return false;
     int64_t bound, step = 1;
     bool is_far_from_ends = ast_integer(unit, h->bound, &bound) && bound >= 0 && bound < 1 << 30 &&
                             (!h->step || ast_integer(unit, h->step, &step)) && step > -(1 << 20) &&
@@ -169,8 +169,8 @@ static IrNode *narrow_bound(Lower *l, const Header *h, const IrNode *first, IrNo
     IrType type = h->counter->type->ir, i64 = ir_type(IR_I64);
     int64_t values = INT64_C(1) << 8 * ir_size_bytes(type);
     int64_t least = ir_is_signed(type) ? -values / 2 : 0;
-    int64_t below = least - (h->rises || !is_inclusive(h));
-    int64_t above = least + values - (h->rises && is_inclusive(h));
+    int64_t below = least - (h->rises || !range_is_inclusive(h));
+    int64_t above = least + values - (h->rises && range_is_inclusive(h));
     bool is_wide = ir_size_bytes(bound->type) == 8;
     bool may_turn = ir_is_signed(type) && !ir_is_signed(bound->type) && !is_natural(first);
     if (may_turn) bound = lower_pin(l, "bound", bound);
@@ -206,8 +206,8 @@ static Limits integer_limits(Lower *l, const Header *h, IrNode *first, IrNode *b
 /* The largest number has no successor to end at, so then the index runs one behind. */
 static Range unit_range(Lower *l, const Header *h, Limits limits)
 {
-    if (!is_inclusive(h) || h->counter->type->size_bytes < 8)
-        return (Range){h->counter, limits.first, plus(l, limits.bound, is_inclusive(h))};
+    if (!range_is_inclusive(h) || h->counter->type->size_bytes < 8)
+        return (Range){h->counter, limits.first, plus(l, limits.bound, range_is_inclusive(h))};
     IrType type = limits.bound->type;
     IrNode *bound = lower_pin(l, "bound", limits.bound);
     IrNode *last = ir_number(l->b, type, ir_is_signed(type) ? INT64_MAX - 1 : -2);
@@ -225,7 +225,7 @@ static Range unit_range(Lower *l, const Header *h, Limits limits)
  * for none, and is a form that the optimiser can reason about. */
 static IrNode *moderate_trips(Lower *l, const Header *h, IrNode *distance, const IrNode *stride)
 {
-    IrNode *trips = plus(l, distance, is_inclusive(h));
+    IrNode *trips = plus(l, distance, range_is_inclusive(h));
     if (stride->op == IR_CONST && stride->value.i == 1) return trips;
     IrNode *divisor =
         lower_pin(l, "stride", lower_binary(l, IR_MAX, lower_again(l, stride), ir_i64(l->b, 1)));
@@ -236,7 +236,7 @@ static IrNode *moderate_trips(Lower *l, const Header *h, IrNode *distance, const
 static IrNode *any_trips(Lower *l, const Header *h, IrNode *distance, const IrNode *stride)
 {
     IrNode *steps =
-        lower_binary(l, IR_DIV, plus(l, distance, -!is_inclusive(h)), as(l, IR_U64, stride));
+        lower_binary(l, IR_DIV, plus(l, distance, -!range_is_inclusive(h)), as(l, IR_U64, stride));
     return lower_cast(l, ir_type(IR_I64), plus(l, steps, 1));
 }
 
@@ -264,8 +264,8 @@ static IrNode *wide_trips(Lower *l, const Header *h, Limits limits, IrNode **is_
     *is_moderate =
         lower_pin(l, "is_moderate", also_moderate(l, test, as(l, IR_U64, limits.stride)));
     IrNode *first = lower_again(l, limits.first), *bound = lower_again(l, limits.bound);
-    IrNode *enters = lower_binary(l, is_inclusive(h) ? IR_LE : IR_LT, h->rises ? first : bound,
-                                  h->rises ? bound : first);
+    IrNode *enters = lower_binary(l, range_is_inclusive(h) ? IR_LE : IR_LT,
+                                  h->rises ? first : bound, h->rises ? bound : first);
     IrNode *any =
         chosen(l, enters, any_trips(l, h, distance_in(l, h, IR_U64, limits), limits.stride),
                ir_i64(l->b, 0));
@@ -332,7 +332,7 @@ static Range range_of_header(Lower *l, Header *h, Place place)
     settle_inequality(h, first);
     bool is_unit = h->rises && stride->op == IR_CONST && stride->value.i == 1 &&
                    type->size_bytes >= 4 && h->comparison != CXBinaryOperator_NE;
-    if (is_unit && !is_inclusive(h) && ir_same_type(first->type, bound->type))
+    if (is_unit && !range_is_inclusive(h) && ir_same_type(first->type, bound->type))
         return (Range){h->counter, first, bound};
     Limits limits = h->comparison == CXBinaryOperator_NE ? (Limits){first, bound}
                                                          : integer_limits(l, h, first, bound);

@@ -15,6 +15,8 @@ typedef struct Header {
 /* Returns NULL, or what the loop must do to be in that form. */
 const char *range_read_header(Header *h, Node *loop);
 
+bool range_is_inclusive(const Header *h); /* of its bound */
+
 /* Whether the step after the last trip might take the counter out of its type. */
 bool range_may_overflow(Unit *unit, const Header *h);
 
