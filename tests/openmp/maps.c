@@ -187,6 +187,21 @@ static void what_no_clause_names(void)
     EXPECT(number * 1000 + array[0] * 100 + mapped * 10 + own[0], 1721);
 }
 
+static const int odd[] = {1, 3}, even[] = {2, 4};
+static const int *const by_parity[] = {even, odd};
+#pragma omp declare target
+const char *const elements[] = {"He", "Li"};
+#pragma omp end declare target
+
+/* Constant tables of pointers to constants need no clause. */
+static void tables_of_constants(int one)
+{
+    int number;
+#pragma omp target map(from : number)
+    number = by_parity[one][one] + elements[one][0];
+    EXPECT(number, 3 + 'L');
+}
+
 int main(void)
 {
     double given[3][2] = {{1, 2}, {3, 4}, {5, 6}};
@@ -200,5 +215,6 @@ int main(void)
     updates_leave_gaps_alone();
     device_addresses();
     what_no_clause_names();
+    tables_of_constants(1);
     return failures;
 }

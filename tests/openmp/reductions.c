@@ -101,12 +101,29 @@ static void atomics(void)
     EXPECT(small + highest + flag + guarded, N % 256 + N - 1 + 7 + 16);
 }
 
+/* A reduction of a part of a grid leaves the rest alone, also where `&&` would make it 1. */
+static void parts_of_grids(int one)
+{
+    int flags[2][3] = {{5, 5, 5}, {5, 5, 5}}, sums[3][4] = {{0}}, cell[2][2] = {{1, 2}, {3, 4}};
+#pragma omp target teams distribute parallel for map(flags) reduction(&& : flags[1 : 1][0 : 2]) \
+    reduction(+ : sums[one][1 : 2]) reduction(* : cell[1][0])
+    for (int i = 0; i < 8; i++) {
+        flags[1][i % 2] = flags[1][i % 2] && i != 3;
+        sums[one][1 + i % 2] += i;
+        cell[1][0] *= 2;
+    }
+    EXPECT(flags[0][2] * 1000 + flags[1][0] * 100 + flags[1][1] * 10 + flags[1][2], 5105);
+    EXPECT(sums[1][1] * 100 + sums[1][2], 1216);
+    EXPECT(cell[1][0] + cell[1][1], 772);
+}
+
 int main(void)
 {
     for (int i = 0; i < N; i++) data[i] = (i * 37 + 11) % N;
     operators();
     nested_and_split();
     objects();
+    parts_of_grids(1);
     atomics();
     return failures;
 }

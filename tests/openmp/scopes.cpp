@@ -38,6 +38,34 @@ static int picked()
     return m;
 }
 
+static int picked_by_qualified_names()
+{
+    int least = 999, most = 0;
+#pragma omp target parallel for reduction(low::pick : least) reduction(::pick : most)
+    for (int i = 10; i < 100; i++) {
+        least = i < least ? i : least;
+        most = i > most ? i : most;
+    }
+    return least * 100 + most;
+}
+
+/* One text serves all instances, whose counters end at different places. */
+template <typename Counter> static long trips(Counter first, Counter end, long step)
+{
+    long count = 0;
+#pragma omp target parallel for reduction(+ : count)
+    for (Counter i = first; i < end; i += step) count++;
+    return count;
+}
+
+template <typename T> static int every_other(T *first, T *end)
+{
+    int count = 0;
+#pragma omp target parallel for reduction(+ : count) map(to : first[0 : 8])
+    for (T *at = first; at < end; at += 2) count += !*at;
+    return count;
+}
+
 template <typename T> static T scaled(T start)
 {
     T mean[2] = {start, start}, most = start;
@@ -93,6 +121,11 @@ int main()
 {
     EXPECT(low::picked() * 10000 + Bits::picked() * 100 + picked(), 101599);
     EXPECT(scaled(100) + scaled(0.5), 208 + 9.5);
+    EXPECT(picked_by_qualified_names(), 1099);
+    EXPECT(trips<unsigned char>(0, 255, 100) * 10 + trips(0, 0x7fffffff, 1 << 29), 34);
+    char text[8] = "";
+    int numbers[8] = {};
+    EXPECT(every_other(text, text + 7) + every_other(numbers, numbers + 6), 7);
     Tally tally;
     tally.take(10);
     EXPECT(tally.counts[0] * 10 + tally.highest, 37);

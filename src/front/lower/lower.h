@@ -259,6 +259,9 @@ void lower_lengths(Lower *l, CType *type, const Node *node);
 void lower_initialise(Lower *l, Value place, Node *initialiser);
 unsigned char *lower_image(Lower *l, CType *type, Node *plain_data);
 
+/* Whether it is a const pointer, or a table of them, that device code can build for itself. */
+bool lower_points_at_constants(Lower *l, Decl *variable);
+
 Value lower_name(Lower *l, Node *name);
 Value lower_string(Lower *l, const Node *string);
 const char *lower_symbol_name(Lower *l, const Decl *variable);

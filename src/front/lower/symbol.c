@@ -132,6 +132,15 @@ static bool names_only_constants(Lower *l, Node *initialiser)
     return true;
 }
 
+bool lower_points_at_constants(Lower *l, Decl *variable)
+{
+    if (!variable->is_static || !variable->is_const || variable->is_weak ||
+        ctype_innermost(variable->type)->kind != CTYPE_POINTER)
+        return false;
+    Node *initialiser = initialiser_of(l, variable);
+    return initialiser && names_only_constants(l, initialiser);
+}
+
 static Value unbound_variable(Lower *l, const Node *name)
 {
     Decl *variable = name->decl;

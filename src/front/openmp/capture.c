@@ -265,8 +265,7 @@ static void map_results(Captures *c)
             if (clause->kind != CLAUSE_REDUCTION && clause->kind != CLAUSE_TASK_REDUCTION &&
                 clause->kind != CLAUSE_LASTPRIVATE && clause->kind != CLAUSE_LINEAR)
                 continue;
-            Node *node = ast_kid(o->probe, listed->base.kid);
-            if (node->kind == NODE_SUBSCRIPT) node = ast_bare(ast_kid(node, 0));
+            Node *node = reduction_variable(ast_kid(o->probe, listed->base.kid));
             const void *key = variable_of(c->l->unit, node).key;
             unsigned always = clause->kind == CLAUSE_TASK_REDUCTION ? TROIKA_ALWAYS : 0;
             if (key && !item_of(o, key) && !listing(c, CLAUSE_IS_DEVICE_PTR, key))
@@ -369,7 +368,7 @@ static bool is_known_on_device(const Captures *c, Decl *decl)
 {
     if (!decl || is_core(c)) return false;
     return source_residence(openmp_of(c->l)->source, decl) != ON_HOST ||
-           ast_is_constant(c->l->unit, decl);
+           ast_is_constant(c->l->unit, decl) || lower_points_at_constants(c->l, decl);
 }
 
 /* A twin is host code, whose streams and containers stay where they are. */

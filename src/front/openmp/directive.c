@@ -262,12 +262,15 @@ static void parse_items(Parser *p, Clause *clause, Span list, bool is_probed)
         LIST_PUSH(p->arena, clause->items, parse_item(p, clause, *part, is_probed));
 }
 
-/* A word may have an argument, as mapper(x) has; an operator such as && is one word. */
+/* A word may have an argument, as mapper(x) has. An operator such as && is one word, and so is a
+ * qualified name. */
 static void parse_words(Parser *p, Clause *clause, Span text)
 {
     for (Span word = token_next(text.begin); word.begin < text.end; word = token_next(word.end)) {
         if (span_is(word, ",") || span_is(word, ":")) continue;
         if (*word.end == *word.begin && !span_is_identifier(word)) word.end++;
+        for (Span last = word; span_is(last, "::") || span_is(token_next(last.end), "::");)
+            word.end = (last = token_next(last.end)).end;
         Span next = token_next(word.end);
         if (span_is(next, "(") && next.begin < text.end) word.end = token_group(next.begin).end;
         if (span_is(token_next(word.begin), "mapper") && word.end[-1] == ')')

@@ -1,6 +1,8 @@
 /* Reductions: of numbers, arrays and sections, with built-in or declared operators. */
 #include "front/openmp/visibility.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 /* The kids of the probe of a `declare reduction`. */
@@ -15,18 +17,37 @@ static const struct {
     {"&&", IR_COMBINE_ALL},  {"||", IR_COMBINE_ANY},
 };
 
+/* Whether a name such as `sums::pick` can mean the declaration, given that its last part does. */
+static bool is_in_named_scope(Lower *l, const Node *declaration, const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    if (!colon) return true;
+    const Decl *holder = map_get(&openmp_of(l)->source->functions, declaration);
+    const char *path = arena_printf(l->arena, "::%s", ast_qualified_name(l->unit, holder));
+    Text wanted = {.arena = l->arena};
+    if (*name != ':') text_printf(&wanted, "::");
+    for (Span t = token_next(name); t.begin < colon; t = token_next(t.end))
+        text_printf(&wanted, "%s", span_string(l->arena, t));
+    text_printf(&wanted, "%s", holder->name);
+    const char *found = strstr(path, text_string(&wanted));
+    return found && (found == path || *name != ':');
+}
+
 /* The declaration with this name and type that the directive sees, or NULL. */
 static Node *declared_reduction(Lower *l, const Node *user, const char *name, const CType *type)
 {
     const Source *source = openmp_of(l)->source;
+    const char *colon = strrchr(name, ':');
+    const char *own = span_string(l->arena, span_of(colon ? colon + 1 : name));
     Nodes fitting = {0};
     for (int i = 0; i < directive_of(l, user)->number; i++) {
         const Directive *d = source->directives.at[i];
         if (!(d->leaves & LEAF_DECLARE_REDUCTION) || !d->instances.count) continue;
         Span declared = {d->argument, token_find(span_of(d->argument), ':')};
-        if (strcmp(span_string(l->arena, declared), name) != 0) continue;
+        if (strcmp(span_string(l->arena, declared), own) != 0) continue;
         LIST_FOR (probe, d->instances)
-            if ((*probe)->kids.count <= COMBINER || ast_kid(*probe, OMP_OUT)->type == type)
+            if (is_in_named_scope(l, *probe, name) &&
+                ((*probe)->kids.count <= COMBINER || ast_kid(*probe, OMP_OUT)->type == type))
                 LIST_PUSH(l->arena, fitting, *probe);
     }
     Node *nearest = visibility_nearest(l, user, fitting);
@@ -85,30 +106,69 @@ static IrNode *operand_or(Lower *l, const Node *probe, Operand operand, IrNode *
     return operand.kid ? lower_scalar(l, ast_kid(probe, operand.kid), IR_I64) : otherwise;
 }
 
-/* A section of several dimensions is widened to whole rows, whose other elements stay as they are.
- */
-static void find_section(Lower *l, const Node *probe, const ListItem *item, Node *subscript,
-                         Reduction *r)
+Node *reduction_variable(Node *base)
 {
-    CType *row = r->array.type->element, *element = ctype_innermost(row);
-    const CType *inner = row;
-    for (int i = 1; i < item->sections.count; i++, inner = inner->element)
-        if (inner->kind != CTYPE_ARRAY)
+    while (base->kind == NODE_SUBSCRIPT) base = ast_bare(ast_kid(base, 0));
+    return base;
+}
+
+/* One dimension of a list item. A plain subscript has the length 1; NULL means all the rest. */
+typedef struct Extent {
+    IrNode *lower, *length;
+} Extent;
+
+typedef LIST(Extent) Extents;
+
+static void add_subscripts(Lower *l, Node *base, Extents *extents)
+{
+    if (base->kind != NODE_SUBSCRIPT) return;
+    add_subscripts(l, ast_bare(ast_kid(base, 0)), extents);
+    LIST_PUSH(l->arena, *extents, {lower_scalar(l, ast_kid(base, 1), IR_I64), ir_i64(l->b, 1)});
+}
+
+static Extents extents_of(Lower *l, const Node *probe, const ListItem *item)
+{
+    Extents extents = {0};
+    add_subscripts(l, ast_kid(probe, item->base.kid), &extents);
+    LIST_FOR (section, item->sections) {
+        IrNode *lower = operand_or(l, probe, section->lower, ir_i64(l->b, 0));
+        LIST_PUSH(l->arena, extents, {lower, operand_or(l, probe, section->length, NULL)});
+    }
+    if (!extents.count) LIST_PUSH(l->arena, extents, {ir_i64(l->b, 0)});
+    return extents;
+}
+
+/* The copy runs from the section's first element to its last. Each dimension after the first takes
+ * from the last row what lies beyond its own range. */
+static void find_section(Lower *l, const Node *probe, const ListItem *item, Reduction *r)
+{
+    CType *whole = r->array.type, *element = ctype_innermost(whole->element);
+    Extents extents = extents_of(l, probe, item);
+    IrNode *offset = ir_i64(l->b, 0), *bytes = NULL;
+    LIST_FOR (extent, extents) {
+        if (whole->kind != CTYPE_ARRAY && bytes)
             lower_fail(l, l->b->place,
-                       "'%s' is not one piece of memory; reduce into each row by itself",
+                       "'%s' is not a part of one array, so it cannot be reduced into; put the "
+                       "pointer to its row in a variable",
                        item->text);
-    Section section = item->sections.count ? item->sections.at[0] : (Section){0};
-    if (!section.length.kid && !subscript && r->array.type->kind != CTYPE_ARRAY)
-        lower_fail(l, l->b->place, "the length of '%s' is unknown; write %s[0:n]", r->name,
-                   r->name);
-    IrNode *first = subscript ? lower_scalar(l, subscript, IR_I64)
-                              : operand_or(l, probe, section.lower, ir_i64(l->b, 0));
-    r->offset_bytes =
-        lower_pin(l, "offset", lower_binary(l, IR_MUL, first, lower_size_bytes(l, row)));
-    IrNode *rows = subscript ? ir_i64(l->b, 1) : operand_or(l, probe, section.length, NULL);
-    IrNode *bytes = rows ? lower_binary(l, IR_MUL, rows, lower_size_bytes(l, row))
-                         : lower_binary(l, IR_SUB, lower_size_bytes(l, r->array.type),
-                                        lower_again(l, r->offset_bytes));
+        if (whole->kind != CTYPE_ARRAY && !extent->length)
+            lower_fail(l, l->b->place, "the length of '%s' is unknown; write %s[0:n]", r->name,
+                       r->name);
+        CType *row = whole->element;
+        IrNode *skipped = lower_pin(
+            l, "offset", lower_binary(l, IR_MUL, extent->lower, lower_size_bytes(l, row)));
+        IrNode *taken =
+            extent->length
+                ? lower_binary(l, IR_MUL, extent->length, lower_size_bytes(l, row))
+                : lower_binary(l, IR_SUB, lower_size_bytes(l, whole), lower_again(l, skipped));
+        offset = lower_binary(l, IR_ADD, offset, lower_again(l, skipped));
+        bytes = bytes ? lower_binary(l, IR_ADD, taken,
+                                     lower_binary(l, IR_SUB, bytes, lower_size_bytes(l, whole)))
+                      : taken;
+        whole = row;
+    }
+    if (extents.count > 1) bytes = lower_binary(l, IR_MAX, bytes, ir_i64(l->b, 0));
+    r->offset_bytes = lower_pin(l, "offset", offset);
     r->count = lower_pin(l, "count", lower_binary(l, IR_DIV, bytes, lower_size_bytes(l, element)));
     IrNode *start = lower_advance(l, lower_read(l, r->array), lower_again(l, r->offset_bytes),
                                   ctype_scalar(l->unit, IR_U8));
@@ -117,11 +177,7 @@ static void find_section(Lower *l, const Node *probe, const ListItem *item, Node
 
 static Reduction reduction_of(Lower *l, Node *probe, const Clause *clause, const ListItem *item)
 {
-    Node *variable = ast_kid(probe, item->base.kid), *subscript = NULL;
-    if (variable->kind == NODE_SUBSCRIPT && !item->sections.count) {
-        subscript = ast_kid(variable, 1);
-        variable = ast_bare(ast_kid(variable, 0));
-    }
+    Node *base = ast_kid(probe, item->base.kid), *variable = reduction_variable(base);
     Reduction r = {.key = data_key(variable)};
     if (!r.key)
         lower_fail(l, l->b->place,
@@ -131,9 +187,10 @@ static Reduction reduction_of(Lower *l, Node *probe, const Clause *clause, const
     r.name = variable->decl ? variable->decl->name : variable->field->name;
     r.original = lower_expression(l, variable);
     CTypeKind kind = variable->type->kind;
-    if (kind == CTYPE_ARRAY || (kind == CTYPE_POINTER && (subscript || item->sections.count))) {
+    if (kind == CTYPE_ARRAY ||
+        (kind == CTYPE_POINTER && (variable != base || item->sections.count))) {
         r.array = r.original;
-        find_section(l, probe, item, subscript, &r);
+        find_section(l, probe, item, &r);
     }
     find_operator(l, probe, clause, &r);
     return r;

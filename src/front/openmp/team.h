@@ -198,6 +198,9 @@ void data_snapshot(Lower *l, Node *probe);
 
 bool reduction_is_built_in(const char *name);
 
+/* What the base of a list item is without its subscripts. */
+Node *reduction_variable(Node *base);
+
 /* The reductions of a directive, with their originals found and nothing bound yet. */
 Reductions reductions_of(Lower *l, Node *probe);
 void reduction_begin(Lower *l, Reduction *r);

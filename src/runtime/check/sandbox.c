@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -125,13 +126,20 @@ static void record_signal(int number, siginfo_t *info, void *context)
     _exit(1);
 }
 
-/* A constant global cannot be written, but then it is equal already. */
+static bool is_writable(void *address)
+{
+    struct iovec byte = {address, 1};
+    return process_vm_writev(getpid(), &byte, 1, &byte, 1, 0) == 1 || errno != EFAULT;
+}
+
+/* A constant global cannot be written. It differs only in pointers that lead into no piece, such as
+ * those to strings, and there the host's are right. */
 static void exchange_globals(const Sandbox *box, bool to_host)
 {
     for (int i = 0; i < box->snapshot->pieces.count; i++) {
         const Piece *piece = &box->snapshot->pieces.at[i];
         uint8_t *home = piece->buffer->label.home, *copy = box->image[i];
-        if (home && memcmp(home, copy, piece->size_bytes) != 0)
+        if (home && memcmp(home, copy, piece->size_bytes) != 0 && is_writable(home))
             memcpy(to_host ? home : copy, to_host ? copy : home, piece->size_bytes);
     }
 }
