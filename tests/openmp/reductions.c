@@ -117,12 +117,24 @@ static void parts_of_grids(int one)
     EXPECT(cell[1][0] + cell[1][1], 772);
 }
 
+static void in_registers(register int count)
+{
+    register int i, most = 0, sum = 0;
+#pragma omp target parallel for reduction(+ : sum) reduction(max : most) map(to : count)
+    for (i = 0; i < count; i++) {
+        sum += i;
+        most = i > most ? i : most;
+    }
+    EXPECT(sum * 10 + most, 104);
+}
+
 int main(void)
 {
     for (int i = 0; i < N; i++) data[i] = (i * 37 + 11) % N;
     operators();
     nested_and_split();
     objects();
+    in_registers(5);
     parts_of_grids(1);
     atomics();
     return failures;

@@ -30,6 +30,17 @@ struct Bits {
     }
 };
 
+template <typename T> struct Product {
+#pragma omp declare reduction(pick:T : omp_out *= omp_in) initializer(omp_priv = 1)
+    static T picked()
+    {
+        T m = 3;
+#pragma omp target parallel for reduction(pick : m)
+        for (int i = 0; i < 4; i++) m *= 2;
+        return m;
+    }
+};
+
 static int picked()
 {
     int m = 0;
@@ -126,6 +137,7 @@ int main()
     char text[8] = "";
     int numbers[8] = {};
     EXPECT(every_other(text, text + 7) + every_other(numbers, numbers + 6), 7);
+    EXPECT(Product<int>::picked() + Product<float>::picked(), 96);
     Tally tally;
     tally.take(10);
     EXPECT(tally.counts[0] * 10 + tally.highest, 37);

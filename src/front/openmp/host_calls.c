@@ -182,6 +182,19 @@ static void declare_aliases(Host *h, const Offload *o)
     }
 }
 
+/* A mapping goes by address, which C forbids of a `register` variable. The word means nothing else.
+ */
+static void drop_register(Host *h, const Decl *variable)
+{
+    if (!variable || clang_Cursor_getStorageClass(variable->cursor) != CX_SC_Register) return;
+    const char *text = h->source->unit.text, *end = text + cursor_end(variable->cursor);
+    Span t = token_next(text + cursor_begin(variable->cursor));
+    while (t.begin < end && !span_is(t, "register")) t = token_next(t.end);
+    if (t.begin < end)
+        host_replace_node(h, &(Node){.begin = (int)(t.begin - text), .end = (int)(t.end - text)},
+                          "");
+}
+
 static void add_repeated(Host *h, const Offload *o, const char *list, Text *code)
 {
     LIST_FOR (item, o->repeated) {
@@ -268,6 +281,7 @@ bool host_rewrite_construct(Host *h, Offloads instances, Error *err)
     LIST_FOR (each, instances)
         LIST_FOR (closure, (*each)->closures) host_list_captures(h, *closure);
     LIST_FOR (each, instances) declare_aliases(h, *each);
+    LIST_FOR (item, o->items) drop_register(h, item->variable.decl);
     const char *description = host_describe(h, instances);
     Text before = {.arena = h->arena}, after = {.arena = h->arena}, cleanup = {.arena = h->arena};
     text_printf(&before, "{");

@@ -17,8 +17,10 @@ typedef struct Scanner {
     Templates templates;
 } Scanner;
 
-/* The combiner and the initialiser are typed once for each type, among variables of their own. */
-static const char *reduction_probes(Arena *arena, const Directive *d, bool is_in_function)
+/* The combiner and the initialiser are typed once for each type, among variables of their own. In a
+ * class template, `used` makes clang instantiate them, and the key lets the indexer find that. */
+static const char *reduction_probes(Arena *arena, const Directive *d, bool is_in_function,
+                                    bool is_in_template)
 {
     Spans parts = token_split(arena, span_of(d->argument ? d->argument : ""), ':');
     if (parts.count != 3) return "";
@@ -33,8 +35,10 @@ static const char *reduction_probes(Arena *arena, const Directive *d, bool is_in
     LIST_PUSH(arena, probed, span_string(arena, parts.at[2]));
 
     Text text = {.arena = arena};
-    if (!is_in_function) text_printf(&text, "static void __troika_reduction_%d(void)", d->number);
-    text_printf(&text, "{");
+    if (!is_in_function)
+        text_printf(&text, "__attribute__((used))static void __troika_reduction_%d(void)",
+                    d->number);
+    text_printf(&text, "{%s", is_in_template && !is_in_function ? "__troika_key<>();" : "");
     Spans types = token_split(arena, parts.at[1], ',');
     LIST_FOR (each, types) {
         const char *type = arena_printf(arena, "__typeof__(%s)", span_string(arena, *each));
@@ -81,7 +85,8 @@ static void blank_variant(Scanner *s, Directive *d)
 static const char *shadow_of(const Scanner *s, Directive *d)
 {
     Arena *arena = s->source->arena;
-    if (d->leaves & LEAF_DECLARE_REDUCTION) return reduction_probes(arena, d, s->function_depth);
+    if (d->leaves & LEAF_DECLARE_REDUCTION)
+        return reduction_probes(arena, d, s->function_depth, s->templates.in_scope.count);
     if (d->leaves & LEAF_DECLARE_MAPPER) return mapper_probe(arena, d, s->function_depth);
     if (d->leaves & LEAVES_DECLARATIVE || !s->function_depth) return "";
     const char *probe = ast_probe_text(arena, d->number, d->error ? (Strings){0} : d->probed);
