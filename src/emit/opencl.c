@@ -7,9 +7,11 @@
 
 // clang-format off
 static const char prelude[] =
-    "typedef char i8; typedef short i16; typedef int i32; typedef long i64;\n"
-    "typedef uchar u8; typedef ushort u16; typedef uint u32; typedef ulong u64;\n"
-    "typedef float f32;\n"
+    /* The IR's memory has no types, and OpenCL has no option that turns strict aliasing off. */
+    "#define SCALAR typedef __attribute__((may_alias))\n"
+    "SCALAR char i8; SCALAR short i16; SCALAR int i32; SCALAR long i64;\n"
+    "SCALAR uchar u8; SCALAR ushort u16; SCALAR uint u32; SCALAR ulong u64;\n"
+    "SCALAR float f32;\n"
     "#define BITCAST(To, From, x) ((union { From from; To to; }){(From)(x)}.to)\n"
     "#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\n"
 
@@ -67,7 +69,7 @@ static const char prelude[] =
     "FLOAT_PARTS(f32)\n"
     "#ifdef cl_khr_fp64\n"
     "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-    "typedef double f64;\n"
+    "SCALAR double f64;\n"
     "FLOAT_PARTS(f64)\n"
     "#endif\n"
     "#ifdef cl_khr_int64_base_atomics\n"
