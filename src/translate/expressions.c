@@ -162,7 +162,12 @@ static const char *cast_rewritten(Function *f, CXCursor node)
     CXType type = clang_getCursorType(node);
     bool is_pointer = canonical(type).kind == CXType_Pointer;
     Span head = {written(f->t, node).begin, written(f->t, operand).begin};
+    CXType from = type_of(bare(f->t, operand));
+    if (is_pointer)
+        aliasing_note_cast(f->t, from.kind == CXType_Pointer ? clang_getPointeeType(from) : from,
+                           clang_getPointeeType(canonical(type)));
     if (casts_to_reference(f, node)) {
+        aliasing_note_cast(f->t, from, type);
         const char *pointer = type_declare(f, type, "*", lives_in(f, operand), IN_GLOBAL);
         return pointed_at(f, node,
                           arena_printf(f->arena, "(%s)%s", pointer, address_of(f, operand)));

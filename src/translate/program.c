@@ -232,15 +232,14 @@ const char *program_text(Translation *t)
         LIST_PUSH(arena, done, (*macro)->name);
         write_macro(t, *macro, true, &macros);
     }
-    const char *helpers = helpers_for(
-        t->project, arena_printf(arena, "%s%s", text_string(&macros), text_string(&a.shown)));
-    const char *head =
-        arena_printf(arena, "%s%s%s%s",
-                     contracts(t->project) ? "" : "#pragma OPENCL FP_CONTRACT OFF\n\n", helpers,
-                     t->passed_macros.count
-                         ? "/* The host passes its own values of the macros under #ifndef. */\n"
-                         : "",
-                     text_string(&macros));
+    const char *code = arena_printf(arena, "%s%s", text_string(&macros), text_string(&a.shown));
+    const char *head = arena_printf(
+        arena, "%s%s%s%s%s", contracts(t->project) ? "" : "#pragma OPENCL FP_CONTRACT OFF\n\n",
+        helpers_for(t->project, code), aliasing_definitions(t, code),
+        t->passed_macros.count
+            ? "/* The host passes its own values of the macros under #ifndef. */\n"
+            : "",
+        text_string(&macros));
     const char *checked = arena_printf(arena, "%s%s", head, text_string(&a.checked));
     if (!findings_have_errors(t->findings)) compile(t, checked);
     if (!findings_have_errors(t->findings)) find_races(t, checked);

@@ -55,6 +55,7 @@ typedef struct Source {
     Edits host_edits;                 /* that made the first */
     const char *host_errors;
     bool is_compiled, is_included;
+    bool puns; /* its kernels reach memory through pointers of more than one type */
     const struct Source *host_owner;
     int host_rank; /* of the files that include it, the one that launches most of it decides */
 } Source;
@@ -271,6 +272,16 @@ bool word_is_math(const char *word);
 
 /* A name that nothing else in the .cl file has. */
 const char *name_claim(Translation *t, const char *wanted);
+
+/* ---- aliasing.c ---- */
+
+void aliasing_note_cast(Translation *t, CXType from, CXType to); /* of what is pointed at */
+
+/* The one word for the type that starts at `token`, which is extended; or NULL. */
+const char *aliasing_type_word(Translation *t, Span *token, const char *end);
+
+/* What goes before the code. */
+const char *aliasing_definitions(Translation *t, const char *code);
 
 /* ---- helpers.c ---- */
 

@@ -306,6 +306,7 @@ static const char *replacement_for(Translation *t, Span before, Span *token, con
     if (*word == '"' || isdigit((unsigned char)*word)) return literal(t->arena, word);
     if (!span_is_identifier(*token)) return word;
     const char *text = index_call(t, before, token, end);
+    if (!text) text = aliasing_type_word(t, token, end);
     if (!text) text = sequence(t, token, word);
     return text ? text : word_translate(t->arena, word);
 }

@@ -173,7 +173,7 @@ class Translating(Case):
 
     def test_the_tests_of_the_language_pass_when_translated(self) -> None:
         names = ("language", "constructs", "textures", "pointers", "translated")
-        for name in (*names, "../compilers/clamps", "../numerics/rounded"):
+        for name in (*names, "../compilers/clamps", "../compilers/punning", "../numerics/rounded"):
             with self.subTest(name):
                 self.call(TROIKA, "translate", HERE / f"{name}.cu", "-o", "out")
                 self.make()
