@@ -102,7 +102,13 @@ typedef struct Project {
 
 /* A variable that OpenCL has nowhere to declare, so that parameters carry it to its users. */
 typedef struct Carried {
-    enum { CARRIED_SYMBOL, CARRIED_TEXTURE, CARRIED_SHARED, CARRIED_EXTERN_SHARED } kind;
+    enum {
+        CARRIED_SYMBOL,
+        CARRIED_TEXTURE,
+        CARRIED_SHARED,
+        CARRIED_EXTERN_SHARED,
+        CARRIED_ASSERTIONS
+    } kind;
     CXCursor variable;
     const char *name;
 } Carried;

@@ -259,6 +259,13 @@ class Translating(Case):
         self.make()
         self.assertEqual(self.call("out/bare").stdout, "10")
 
+    def test_a_failed_assert_is_the_error_of_the_next_wait(self) -> None:
+        for flags, count in ([], 1), (["-DNDEBUG"], 0):
+            self.call(TROIKA, "translate", HERE / "asserts.cu", *flags, "-o", "out")
+            self.make()
+            for wait in "copy", "free", "synchronize":
+                self.assertEqual(self.call("out/asserts", wait).stdout.count("failed"), count)
+
     def test_what_a_person_changed_is_not_overwritten(self) -> None:
         words = self.write_project()
         self.call(TROIKA, "translate", *words, "-o", "out")

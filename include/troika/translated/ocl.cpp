@@ -70,6 +70,9 @@ struct Runtime {
     std::map<const void *, Symbol> symbols;
     std::deque<Allocation> spares; // freed, the oldest first
     std::set<std::string> told;
+    cl_mem assert_flag;     // made when a kernel first needs it
+    bool may_have_asserted; // since the flag was last read
+    oclError_t fault;       // which stays, as in CUDA
 };
 
 // It is never destroyed, since the destructors of the program's own objects may need it.
@@ -200,6 +203,19 @@ struct Using {
     }
 };
 
+// For the calls that wait. Only kernels that can assert make it wait itself.
+oclError_t kernel_fault()
+{
+    Runtime &r = runtime();
+    cl_int has_failed = 0;
+    if (r.may_have_asserted)
+        clEnqueueReadBuffer(r.queue, r.assert_flag, CL_TRUE, 0, sizeof has_failed, &has_failed, 0,
+                            NULL, NULL);
+    r.may_have_asserted = false;
+    if (has_failed) r.fault = fail(oclErrorAssert, "an assertion has failed in a kernel");
+    return r.fault;
+}
+
 // ---- Memory ----
 
 Allocation *allocation_at(const void *pointer)
@@ -296,7 +312,7 @@ oclError_t release(void *pointer)
     else if (found->storage != Allocation::BORROWED)
         free(pointer);
     use.r.allocations.erase((char *)pointer);
-    return oclSuccess;
+    return kernel_fault();
 }
 
 bool overruns(const Allocation *allocation, const void *pointer, size_t size)
@@ -436,6 +452,17 @@ cl_int set_pointer(cl_kernel kernel, cl_uint index, const void *pointer, Lent &l
     return status ? status : clSetKernelArg(kernel, index, sizeof buffer, &buffer);
 }
 
+cl_int set_assert_flag(cl_kernel kernel, cl_uint index)
+{
+    Runtime &r = runtime();
+    cl_int zero = 0, status = CL_SUCCESS;
+    if (!r.assert_flag)
+        r.assert_flag =
+            clCreateBuffer(r.context, CL_MEM_COPY_HOST_PTR, sizeof zero, &zero, &status);
+    r.may_have_asserted = r.assert_flag;
+    return status ? status : clSetKernelArg(kernel, index, sizeof r.assert_flag, &r.assert_flag);
+}
+
 cl_int set_argument(cl_kernel kernel, cl_uint index, const OclArgument &argument, Lent &lent)
 {
     switch (argument.kind) {
@@ -443,6 +470,7 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, const OclArgument &argument
     case OclArgument::LOCAL:
         return clSetKernelArg(kernel, index, std::max<size_t>(argument.size, 16), NULL);
     case OclArgument::POINTER: return set_pointer(kernel, index, argument.address, lent);
+    case OclArgument::ASSERTIONS: return set_assert_flag(kernel, index);
     case OclArgument::SYMBOL: {
         Symbol *symbol = symbol_at(argument.address);
         return symbol ? set_pointer(kernel, index, symbol->copy, lent) : CL_INVALID_ARG_VALUE;
@@ -513,6 +541,7 @@ void oclEnqueue(OclProgram &program, const std::string &name, const OclGrid &gri
                 std::initializer_list<OclArgument> arguments)
 {
     Using use;
+    if (use.r.fault) return;
     const size_t local[] = {grid.group_size.x, grid.group_size.y, grid.group_size.z};
     const size_t global[] = {local[0] * grid.groups.x, local[1] * grid.groups.y,
                              local[2] * grid.groups.z};
@@ -542,11 +571,12 @@ void oclEnqueue(OclProgram &program, const std::string &name, const OclGrid &gri
 
 oclError_t oclPeekAtLastError()
 {
-    return last_error;
+    std::lock_guard<std::recursive_mutex> lock(runtime().mutex);
+    return runtime().fault ? runtime().fault : last_error;
 }
 oclError_t oclGetLastError()
 {
-    oclError_t error = last_error;
+    oclError_t error = oclPeekAtLastError();
     last_error = oclSuccess;
     return error;
 }
@@ -637,7 +667,9 @@ oclError_t oclFuncSetAttribute(const void *, oclFuncAttribute, int)
 
 oclError_t oclDeviceSynchronize()
 {
-    return checked(clFinish(Using().r.queue), "waiting for the device");
+    Using use;
+    oclError_t error = checked(clFinish(use.r.queue), "waiting for the device");
+    return error ? error : kernel_fault();
 }
 oclError_t oclDeviceReset()
 {
@@ -768,6 +800,7 @@ oclError_t oclMemGetInfo(size_t *free, size_t *total)
 oclError_t oclMemcpyAsync(void *to, const void *from, size_t size, oclMemcpyKind, oclStream_t)
 {
     Using use;
+    if (oclError_t fault = kernel_fault()) return fault;
     if (!size) return oclSuccess;
     if (!to || !from || overruns(allocation_at(to), to, size) ||
         overruns(allocation_at(from), from, size))
@@ -887,7 +920,7 @@ oclError_t oclEventCreateWithFlags(oclEvent_t *event, unsigned)
 }
 oclError_t oclEventSynchronize(oclEvent_t)
 {
-    return oclSuccess;
+    return Using().r.fault;
 }
 oclError_t oclEventDestroy(oclEvent_t event)
 {
