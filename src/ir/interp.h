@@ -18,6 +18,9 @@ void ir_memory_free(IrMemory *memory);
  * then described in `race`, unless that is NULL. */
 void ir_memory_set_lenient(IrMemory *memory, bool lenient, Error *race);
 
+/* The address of the access that has stopped a kernel since the last call, or 0. */
+uint64_t ir_memory_take_refused(IrMemory *memory);
+
 /* The new buffer is uninitialised, and aligned for anything. */
 bool ir_memory_alloc(IrMemory *memory, uint64_t size_bytes, uint64_t *address, Error *err);
 void ir_memory_release(IrMemory *memory, uint64_t address); /* accepts 0 */

@@ -13,16 +13,16 @@ static bool is_followed(const Kernel *k, const IrArg *args, int param)
            (k->survey.params[param].reads || k->survey.params[param].writes);
 }
 
-/* The others must be told a buffer, since they work on copies of it. */
-static bool takes_any_pointer(const Queue *q)
+/* The others must be told a buffer, since they work on copies of it. The check can copy them all,
+ * but then finds less, so it does that only for pointers that are suspect. */
+static bool takes_any_pointer(const Queue *q, bool is_suspect)
 {
     IrExecution execution = q->device->limits.execution;
     return (execution == IR_THREADS || execution == IR_LOCKSTEP) && !q->team && !q->spilled_count &&
-           !run_options.check && !options_tune_stores();
+           (is_suspect || !run_options.check) && !options_tune_stores();
 }
 
-/* A pointer that is `trusted` keeps its buffer if the footprint meets that at all. */
-static void settle(Queue *home, IrArg *arg, Footprint footprint, bool is_trusted)
+static void settle(Queue *home, IrArg *arg, Footprint footprint, bool is_suspect)
 {
     Range bytes = range_hull(footprint.reads, footprint.writes);
     if (range_is_none(bytes)) return;
@@ -36,11 +36,11 @@ static void settle(Queue *home, IrArg *arg, Footprint footprint, bool is_trusted
     /* A footprint that only grazes a buffer may be in memory that is none of the queue's. */
     bool is_inside = is_alone && met->start <= start && end <= met->end;
     bool misses_own = own && (end <= own->span.start || start >= own->span.end);
-    if (is_trusted && !misses_own) return;
     home->has_stray_pointers |= is_inside || misses_own;
-    if (is_inside || (is_alone && !takes_any_pointer(home)))
+    bool may_be_any = takes_any_pointer(home, home->has_stray_pointers || is_suspect);
+    if (is_inside || (is_alone && !may_be_any))
         *arg = buffer_argument((const Buffer *)met, arg->value.u);
-    else if (takes_any_pointer(home))
+    else if (may_be_any)
         *arg = (IrArg){arg->value};
 }
 
@@ -56,6 +56,6 @@ void provenance_settle(Kernel *kernel, Queue *home, IrArg *args, const bool *is_
         has_asked |= is_plain;
         if (is_plain && (!witnesses || !shifts_is_possible(witnesses[p]))) continue;
         if (!footprints) footprints = outline_general_footprints(kernel, args);
-        settle(home, &args[p], footprints[p], is_plain && witnesses[p].kind == WITNESS_MISSING);
+        settle(home, &args[p], footprints[p], is_plain);
     }
 }

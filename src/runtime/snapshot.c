@@ -25,6 +25,23 @@ static Buffer *argument_buffer(const Snapshot *s, int index)
     return (Buffer *)spans_from(s->call.home->buffers, arg->buffer_address);
 }
 
+/* An OpenMP region's pointer that is in no buffer is the host's, and was never mapped. */
+static bool is_loose(const Snapshot *s, int index)
+{
+    const Kernel *k = s->call.kernel;
+    const IrArg *arg = &s->call.args[index];
+    return k->module && k->params[index].scalar == IR_PTR && arg->value.u && !arg->buffer_bytes &&
+           (k->survey.params[index].reads || k->survey.params[index].writes) &&
+           (k->module->has_warps || buffer_at(s->call.home, arg->value.u));
+}
+
+static void add_access(Access *sum, Access more)
+{
+    sum->reads |= more.reads;
+    sum->writes |= more.writes;
+    sum->depends_on_order |= more.depends_on_order;
+}
+
 static bool is_untyped(const Layout *layout)
 {
     const Layout *element = layout_innermost(layout);
@@ -42,7 +59,6 @@ static void describe_piece(Snapshot *s, Piece *piece)
     piece->access = k->survey.elsewhere;
     for (int i = 0; i < k->param_count; i++) {
         if (argument_buffer(s, i) != buffer) continue;
-        Access access = k->survey.params[i];
         const Layout *seen = layout_parse(s->arena, k->params[i].layout);
         bool is_same_object =
             s->call.args[i].value.u == origin && !seen->element == !piece->layout->element &&
@@ -53,10 +69,10 @@ static void describe_piece(Snapshot *s, Piece *piece)
             piece->layout = seen;
             origin = s->call.args[i].value.u;
         }
-        piece->access.reads |= access.reads;
-        piece->access.writes |= access.writes;
-        piece->access.depends_on_order |= access.depends_on_order;
+        add_access(&piece->access, k->survey.params[i]);
     }
+    for (int i = 0; i < k->param_count; i++)
+        if (is_loose(s, i)) add_access(&piece->access, k->survey.params[i]);
     if (!piece->name) piece->name = "device memory";
     piece->start = (int64_t)(buffer->span.start - origin);
     piece->runs = layout_runs(s->arena, piece->layout, piece->start, (int64_t)piece->size_bytes);
@@ -72,7 +88,9 @@ static int by_address(const void *left, const void *right)
 static void find_pieces(Snapshot *s)
 {
     const Kernel *k = s->call.kernel;
-    if (k->survey.elsewhere.reads || k->survey.elsewhere.writes) {
+    s->has_loose_pointers = k->survey.elsewhere.reads || k->survey.elsewhere.writes;
+    for (int i = 0; i < k->param_count; i++) s->has_loose_pointers |= is_loose(s, i);
+    if (s->has_loose_pointers) {
         Span *all = s->call.home->buffers;
         for (Span *span = spans_from(all, 0); span; span = spans_from(all, span->end))
             add_piece(s, (Buffer *)span);
@@ -160,7 +178,10 @@ static Move *list_moves(const Snapshot *s, const Placement *placement, bool back
     Move *moves = NEW_ARRAY(s->arena, Move, s->pieces.count + 1);
     for (int i = 0; i < s->pieces.count; i++) {
         moves[i] = move_of(s, i);
-        if (placement) *(back ? &moves[i].from : &moves[i].to) = placement->addresses[i];
+        if (!placement) continue;
+        *(back ? &moves[i].from : &moves[i].to) = placement->addresses[i];
+        moves[i].size_bytes += placement->reach_bytes;
+        moves[i].lead_bytes += placement->reach_bytes;
     }
     if (back) qsort(moves, (size_t)s->pieces.count, sizeof *moves, by_source);
     return moves;
@@ -169,6 +190,33 @@ static Move *list_moves(const Snapshot *s, const Placement *placement, bool back
 int snapshot_find(const Snapshot *s, DevPtr pointer)
 {
     return find_move(list_moves(s, NULL, false), s->pieces.count, pointer);
+}
+
+/* The program cannot have shifted the address of mapped data that it has never seen. */
+static bool is_known_to_program(const Buffer *buffer)
+{
+    return buffer && (!buffer->label.owner || buffer->has_escaped);
+}
+
+static bool holds_known_memory(const Snapshot *s, uint64_t address)
+{
+    return is_known_to_program((const Buffer *)spans_holding(s->call.home->buffers, address));
+}
+
+bool snapshot_explains_by_shift(const Snapshot *s, Placement at, uint64_t address)
+{
+    if (!s->has_loose_pointers || !address) return false;
+    bool explains = holds_known_memory(s, address - at.stray_tag);
+    for (int i = 0; i < s->pieces.count; i++) {
+        const Piece *piece = &s->pieces.at[i];
+        uint64_t offset = address - at.addresses[i];
+        bool is_overrun =
+            offset + DEV_ALIGN_BYTES < piece->size_bytes + 2 * (size_t)DEV_ALIGN_BYTES;
+        if (is_overrun) return false;
+        explains |= is_known_to_program(piece->buffer) &&
+                    holds_known_memory(s, piece->buffer->span.start + offset);
+    }
+    return explains;
 }
 
 static bool may_be_pointer(const Snapshot *s, IrScalar scalar)
@@ -186,7 +234,8 @@ static uint64_t moved(const Snapshot *s, const Move *moves, uint64_t stray_tag, 
     int found = find_move(moves, s->pieces.count, value);
     if (found >= 0) return value - moves[found].from + moves[found].to;
     uint64_t plain = back ? value - stray_tag : value;
-    if (scalar != IR_PTR || plain < lowest_pointer || plain >= pointer_limit) return value;
+    if (scalar != IR_PTR || s->keeps_strays || plain < lowest_pointer || plain >= pointer_limit)
+        return value;
     return back ? plain : value + stray_tag;
 }
 
@@ -275,6 +324,11 @@ Image snapshot_run(const Snapshot *s, Kernel *kernel, Image input, Placement *us
     int count = s->pieces.count;
     Buffer **buffers = NEW_ARRAY(s->arena, Buffer *, count + 1);
     Placement at = {.addresses = NEW_ARRAY(s->arena, uint64_t, count + 1)};
+
+    /* The interpreter's buffers lie far apart. A shifted pointer that stayed behind would reach the
+     * originals. */
+    if (kernel->queue == s->call.home && kernel->queue->device->limits.execution == IR_AS_WRITTEN)
+        at.reach_bytes = UINT64_C(1) << 38;
     bool ok = true;
     for (int i = 0; ok && i < count; i++) {
         const Piece *piece = &s->pieces.at[i];

@@ -25,12 +25,15 @@ typedef struct Snapshot {
     Call call;
     LIST(Piece) pieces; /* in order of address */
     Image before;
+    bool has_loose_pointers; /* that are tied to no buffer, so that it holds them all */
+    bool keeps_strays;       /* as they are, whatever a placement's tag */
 } Snapshot;
 
 /* Where the pieces are set up. Pointers that lead into none of them get `stray_tag` added. */
 typedef struct Placement {
     uint64_t *addresses;
     uint64_t stray_tag;
+    uint64_t reach_bytes; /* how far outside a piece a pointer is still known to be its own */
 } Placement;
 
 /* Everything lives in the arena. */
@@ -42,6 +45,10 @@ Image snapshot_read(const Snapshot *s, Error *err);
 
 /* The piece that a pointer leads into, or -1. */
 int snapshot_find(const Snapshot *s, DevPtr pointer);
+
+/* Whether an access that faulted in a placement would have been in some piece at home, as one
+ * through `slab - first` is. Such a pointer is moved with the wrong piece, or with none. */
+bool snapshot_explains_by_shift(const Snapshot *s, Placement at, uint64_t address);
 
 /* The call's arguments for a placement; the pointers in an image moved to it, and back. */
 IrArg *snapshot_arguments(const Snapshot *s, Placement to);

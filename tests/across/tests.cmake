@@ -10,11 +10,11 @@ add_program_test(across/opencl SOURCES ../../bench/chain.c FLAGS -lOpenCL DEVICE
                  ARGS 100000 ${unchecked} OCL_ICD_VENDORS=${CMAKE_BINARY_DIR}/vendors/)
 
 add_program_test(across/floats SOURCES floats.c FLAGS -frounding-math -lm DEVICES cpu cpu+cpu)
-add_program_test(across/slabs SOURCES slabs.cu DEVICES cpu opencl cuda ${unchecked})
+add_program_test(across/slabs SOURCES slabs.cu DEVICES cpu opencl cuda)
 add_program_test(across/slabs-in-order BUILT_BY across/slabs DEVICES cpu cuda ARGS copies_follow_launches)
 foreach(mode by_argument in_struct by_test with_gather after_sliding of_registered)
   add_program_test(across/slab-start-${mode} BUILT_BY across/slabs DEVICES cpu opencl cuda
-                   ARGS start_${mode} ${unchecked})
+                   ARGS start_${mode})
 endforeach()
 add_program_test(across/aliases SOURCES aliases.c DEVICES cpu opencl cuda)
 

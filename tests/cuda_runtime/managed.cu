@@ -134,6 +134,29 @@ void slabs_by_global_numbers()
     for (int s = 0; s < 3; s++) EXPECT(slabs[s][7] == (s + 1) * n);
 }
 
+__global__ void bump_listed(int *whole, const int *list) { whole[list[threadIdx.x]]++; }
+__global__ void bump_stored(int *const *whole, const int *list) { (*whole)[list[threadIdx.x]]++; }
+
+void slabs_by_listed_numbers()
+{
+    const int n = 1024, first = 1 << 20;
+    int *slab = managed<int>(n), *list = managed<int>(2), **stored = managed<int *>(1), *on_device;
+    list[0] = first, list[1] = first + n - 1;
+    slab[0] = slab[n - 1] = 0;
+    *stored = slab - first;
+    bump_listed<<<1, 2>>>(slab - first, list);
+    bump_stored<<<1, 2>>>(stored, list);
+    OK(cudaDeviceSynchronize());
+    EXPECT(slab[0] == 2 && slab[n - 1] == 2);
+
+    OK(cudaMalloc(&on_device, n * sizeof(int)));
+    OK(cudaMemcpy(on_device, slab, n * sizeof(int), cudaMemcpyHostToDevice));
+    *stored = on_device - first;
+    bump_stored<<<1, 2>>>(stored, list);
+    OK(cudaMemcpy(slab, on_device, n * sizeof(int), cudaMemcpyDeviceToHost));
+    EXPECT(slab[0] == 3 && slab[n - 1] == 3);
+}
+
 __global__ void fetch(cudaTextureObject_t texture, int *out) { *out = tex1Dfetch<int>(texture, 2); }
 
 void texture_of_managed_memory()
@@ -208,14 +231,11 @@ void last_words()
     EXPECT(cudaDeviceSynchronize() == cudaErrorLaunchFailure && *reason == 42);
 }
 
-// Hardware takes long to build, so it runs only a few. The check cannot tell a thread of the host
-// from a faulty kernel, nor always which buffer a pointer outside them all is meant for.
+// Hardware takes long to build, so it runs only a few. The check reports a trap.
 int main(int argc, char **argv)
 {
     const char *part = argc > 1 ? argv[1] : "";
     if (!strcmp(part, "unchecked")) {
-        slabs_by_global_numbers();
-        host_writes_meanwhile();
         last_words();
         return 0;
     }
@@ -224,6 +244,9 @@ int main(int argc, char **argv)
     if (!strcmp(part, "few")) return 0;
     addresses_as_numbers();
     variable_by_its_address();
+    slabs_by_global_numbers();
+    slabs_by_listed_numbers();
+    host_writes_meanwhile();
     texture_of_managed_memory();
     strings_and_addresses_in_print();
 }

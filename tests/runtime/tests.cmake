@@ -10,6 +10,9 @@ add_program_test(runtime/two_devices_invalid BUILT_BY runtime/two_devices DEVICE
                  STATUS 1 SAYS "the device number is omp_invalid_device")
 
 add_program_test(check/correct SOURCES correct.c DEVICES interp cpu cuda opencl)
+add_program_test(check/addresses SOURCES addresses.c DEVICES interp cpu cuda opencl)
+add_program_test(check/addresses_overrun BUILT_BY check/addresses DEVICES cpu ARGS overrun STATUS 1
+                 SAYS "addresses.c:...error: the region reaches ... outside the section")
 
 # Each mode of the two programs below must fail, and say this.
 function(expect_failure program mode)

@@ -22,6 +22,11 @@ void interp_set_lenient(Device *d, bool lenient, Error *race)
     ir_memory_set_lenient(d->state, lenient, race);
 }
 
+uint64_t interp_take_refused(Device *d)
+{
+    return ir_memory_take_refused(d->state);
+}
+
 static bool alloc(Device *d, size_t size_bytes, DevPtr *out, Error *err)
 {
     return ir_memory_alloc(d->state, size_bytes, out, err);

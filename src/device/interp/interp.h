@@ -10,4 +10,6 @@ extern const DeviceOps dev_interp;
  * The first race is described in `race`, unless that is NULL. */
 void interp_set_lenient(Device *d, bool lenient, Error *race);
 
+uint64_t interp_take_refused(Device *d); /* as ir_memory_take_refused */
+
 #endif

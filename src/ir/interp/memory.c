@@ -22,6 +22,13 @@ void ir_memory_set_lenient(IrMemory *memory, bool lenient, Error *race)
     memory->lenient = lenient;
 }
 
+uint64_t ir_memory_take_refused(IrMemory *memory)
+{
+    uint64_t address = memory->refused_address;
+    memory->refused_address = 0;
+    return address;
+}
+
 static void empty(Region *region)
 {
     free(region->bytes);

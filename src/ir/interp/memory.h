@@ -46,6 +46,7 @@ struct IrMemory {
     Arena *arena;
     LIST(Region) regions;
     int oldest_released, newest_released, released_count;
+    uint64_t refused_address;
     bool lenient;
     Error *race;   /* while it is lenient and still looks for the first; otherwise NULL */
     uint64_t time; /* ticks when a concurrent iteration starts or resumes */

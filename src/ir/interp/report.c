@@ -87,6 +87,7 @@ bool machine_report_address(Machine *m, const Instruction *access)
     uint64_t address = m->address, offset = memory_offset(address);
     const Region *region = memory_region(m->memory, address);
     const char *cause = "which is constant";
+    m->memory->refused_address = address;
     if (!region && address < REGION_MIDDLE)
         cause = "whose pointer is null or not a device address; map what it should point to";
     else if (!region)

@@ -245,6 +245,28 @@ static Fault run_with_other_fill(Check *c, bool has_holes)
     return (Fault){FAULT_NONE};
 }
 
+/* Pointers into no buffer are tagged so that following one faults. Where none is followed, a region
+ * that makes numbers of them must see them as they are. */
+static void expect_with_plain_strays(Check *c)
+{
+    Snapshot *s = &c->snapshot;
+    if (!c->reference || !c->expected || !s->call.kernel->survey.observes_addresses) return;
+    s->keeps_strays = true;
+    Image plain = expect_variation(c, s->before, FE_TONEAREST);
+    s->keeps_strays = plain;
+    if (plain) c->expected = plain;
+}
+
+static bool has_met_shifted_pointer(const Check *c, const Sandbox *box)
+{
+    const Trials *trials = &c->checker->trials;
+    return c->reference
+               ? box->end.signal == SIGSEGV &&
+                     snapshot_explains_by_shift(&c->snapshot, box->placement, box->end.address)
+               : snapshot_explains_by_shift(&c->snapshot, trials->placement,
+                                            trials->refused_address);
+}
+
 bool check_expect(Check *c, const Reference *reference, Fault *fault, Error *err)
 {
     const Snapshot *s = &c->snapshot;
@@ -258,6 +280,14 @@ bool check_expect(Check *c, const Reference *reference, Fault *fault, Error *err
         return false;
     c->reference_seconds = clock_seconds() - start;
 
+    if (!c->expected && has_met_shifted_pointer(c, &box)) {
+        check_excuse(c->checker,
+                     "it reaches one allocation through a pointer that lies outside it");
+        LIST_FOR (piece, s->pieces)
+            if (piece->access.writes) forget_holes(piece->buffer);
+        *fault = (Fault){FAULT_NONE};
+        return true;
+    }
     if (c->expected)
         *fault = run_with_other_fill(c, has_holes);
     else if (has_holes && expect_variation(c, refill(s, NULL), FE_TONEAREST))
@@ -271,5 +301,6 @@ bool check_expect(Check *c, const Reference *reference, Fault *fault, Error *err
     if (!fault->kind && !c->expected)
         check_excuse(c->checker, "the host's build of it ended with '%s'",
                      box.end.signal ? strsignal(box.end.signal) : "exit");
+    expect_with_plain_strays(c);
     return true;
 }

@@ -206,6 +206,38 @@ static void excuse_order(Judge *j)
     }
 }
 
+/* Whether memory that the host shares has changed where neither the reference nor the device's
+ * second try, which ran on a copy, has put anything. */
+static bool was_written_by_host(const Judge *j, Image second, int index)
+{
+    const Piece *piece = &j->s->pieces.at[index];
+    const uint8_t *before = j->s->before[index];
+    for (size_t at = 0; !piece->buffer->allocation && at < piece->size_bytes; at++)
+        if (j->check->got[index][at] != before[at] && j->check->expected[index][at] == before[at] &&
+            second[index][at] == before[at])
+            return true;
+    return false;
+}
+
+/* The launch may also have read what the host wrote, so the second try stands in for all of it. */
+static void excuse_host_threads(Judge *j)
+{
+    bool shares_memory = false;
+    for (int i = 0; i < j->s->pieces.count; i++)
+        shares_memory |= j->doubts[i].count && !j->s->pieces.at[i].buffer->allocation;
+    Image second = shares_memory && j->s->call.kernel->module ? try(j, TRIAL_SECOND) : NULL;
+    for (int i = 0; second && i < j->s->pieces.count; i++) {
+        if (!was_written_by_host(j, second, i)) continue;
+        check_excuse(j->check->checker,
+                     "'%s' changed during the launch, as if by a thread of the host; a run on a "
+                     "copy is checked in its place",
+                     j->s->pieces.at[i].name);
+        j->candidate = second;
+        allow_for(j, second, second, false);
+        return;
+    }
+}
+
 /* ---- Reports ---- */
 
 static const char *when_written(const Judge *j, int index, int64_t offset)
@@ -285,6 +317,7 @@ bool check_judge(Check *c, bool reports)
     for (int i = 0; i < s->pieces.count; i++) mark_differences(&j, i);
     bool has_own_judge = c->checker->compare;
     if (!has_own_judge) excuse_order(&j);
+    if (!has_own_judge) excuse_host_threads(&j);
     if (!has_own_judge && s->call.kernel->survey.uses_floats && has_doubts(&j)) excuse_rounding(&j);
 
     int rejected = 0;

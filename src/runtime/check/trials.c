@@ -132,7 +132,8 @@ static Image run_leniently(Trials *trials, Kernel *kernel, const Snapshot *s, Im
     Error race = {""};
     bool looks_for_races = !trials->has_raced && input == s->before;
     interp_set_lenient(kernel->queue->device, true, looks_for_races ? &race : NULL);
-    Image result = snapshot_run(s, kernel, input, NULL, err);
+    Image result = snapshot_run(s, kernel, input, &trials->placement, err);
+    trials->refused_address = interp_take_refused(kernel->queue->device);
     interp_set_lenient(kernel->queue->device, false, NULL);
     if (!*race.message) return result;
     error_note(&race,

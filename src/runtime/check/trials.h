@@ -22,6 +22,10 @@ typedef struct Trials {
     const Kernel *original;
     Kernel *made[TRIAL_COUNT];
     bool has_raced;
+
+    /* Of the interpreter's last run: where its pieces were, and an access that it refused, or 0. */
+    Placement placement;
+    uint64_t refused_address;
 } Trials;
 
 /* Returns what the trial leaves, or NULL. The reference's first race gets a note. */
