@@ -22,6 +22,14 @@ struct Columns {
     double scales[600];
 };
 
+struct Places {
+    int *of[150];
+};
+
+struct Scales {
+    double of[450];
+};
+
 __global__ void pick(Weights w, float *out) { out[threadIdx.x] += w.of[threadIdx.x * 285]; }
 
 __global__ void change(int step, Weights w, float *out)
@@ -38,6 +46,8 @@ __global__ void ends(Largest a, Weights w)
 }
 
 __global__ void scale(Columns c) { *c.of[threadIdx.x * 21] = c.scales[threadIdx.x * 85]; }
+
+__global__ void add(Places p, Scales s) { *p.of[threadIdx.x * 21] += s.of[threadIdx.x * 64]; }
 
 int main()
 {
@@ -57,6 +67,13 @@ int main()
     for (int i = 0; i < 600; i++) c.scales[i] = i;
     scale<<<1, THREADS>>>(c);
     for (int t = 0; t < THREADS; t++) EXPECT(cells.read()[21 * t] == 85 * t);
+
+    static Places p;
+    static Scales s;
+    for (int i = 0; i < 150; i++) p.of[i] = c.of[i];
+    for (int i = 0; i < 450; i++) s.of[i] = i;
+    add<<<1, THREADS>>>(p, s);
+    for (int t = 0; t < THREADS; t++) EXPECT(cells.read()[21 * t] == (85 + 64) * t);
 
     static Largest a;
     OK(cudaMallocManaged(&a.out, THREADS * sizeof(int)));

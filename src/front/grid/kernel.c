@@ -4,7 +4,9 @@
 #include "ir/text.h"
 #include "ir/verify.h"
 
-enum { MOST_PARTS = 1100 }; /* 4 KiB of arguments, as words; further structs go through memory */
+/* 4 KiB of arguments, as words and in one struct. Further or larger structs go through memory,
+ * since a driver takes long to compile a kernel that copies so many parameters to an array. */
+enum { MOST_PARTS = 1100, LARGEST_IN_PARTS_BYTES = 4096 };
 
 IrNode *grid_position(Lower *l, IrOp op, int dimension)
 {
@@ -115,7 +117,8 @@ static bool is_large(Lower *l, const Decl *param)
             "'%s' has %lld bytes, and an argument of a kernel at most %d; put it in a buffer",
             param->name, (long long)type->size_bytes, GRID_MOST_ARGUMENT_BYTES);
     int64_t words = type->size_bytes / ir_size_bytes(ctype_storage_element(l->unit, type));
-    return l->func->params.count + words > MOST_PARTS + 1;
+    return type->size_bytes > LARGEST_IN_PARTS_BYTES ||
+           l->func->params.count + words > MOST_PARTS + 1;
 }
 
 static Value add_argument(Lower *l, json_t *arguments, Decl *param, bool is_in_memory)
