@@ -19,6 +19,16 @@ void aliasing_note_cast(Translation *t, CXType from, CXType to)
     t->main->puns = t->must_repeat = true;
 }
 
+/* All extern shared arrays are the same memory. */
+void aliasing_note_use(Translation *t, CXCursor variable)
+{
+    CXType type = type_of(variable);
+    if (type.kind != CXType_IncompleteArray || !is_marked(t, variable, "shared")) return;
+    if (t->extern_shared_type.kind != CXType_Invalid)
+        aliasing_note_cast(t, t->extern_shared_type, type);
+    t->extern_shared_type = type;
+}
+
 const char *aliasing_type_word(Translation *t, Span *token, const char *end)
 {
     if (!t->main->puns) return NULL;

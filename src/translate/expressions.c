@@ -96,6 +96,7 @@ static const char *name_rewritten(Function *f, CXCursor node)
     CXCursor named = clang_getCursorReferenced(node);
     if (named.kind == CXCursor_EnumConstantDecl)
         return unless_written(f, node, enumerator_name(f, named));
+    if (named.kind == CXCursor_VarDecl) aliasing_note_use(f->t, named);
     if (named.kind == CXCursor_VarDecl || named.kind == CXCursor_ParmDecl)
         return unless_written(f, node, variable_use(f, node, named));
     if (cursor_is_function(named))

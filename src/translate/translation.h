@@ -169,6 +169,7 @@ typedef struct Translation {
     Functions functions;
     Function outside; /* for expressions in no function */
     Carried extern_shared;
+    CXType extern_shared_type; /* as it was last used */
     LIST(Piece) pieces;
     LIST(Launcher) launchers;
     Text registry; /* the host's table of the instances of kernels */
@@ -282,6 +283,7 @@ const char *name_claim(Translation *t, const char *wanted);
 /* ---- aliasing.c ---- */
 
 void aliasing_note_cast(Translation *t, CXType from, CXType to); /* of what is pointed at */
+void aliasing_note_use(Translation *t, CXCursor variable);
 
 /* The one word for the type that starts at `token`, which is extended; or NULL. */
 const char *aliasing_type_word(Translation *t, Span *token, const char *end);

@@ -50,7 +50,8 @@ __global__ void edges(long long *out, int zero, float huge, float nan)
     bits >>= 33 + zero;
     long long all[] = {cells[0], i, grown, bits, OVER(7, zero), (INT_MIN + zero) / (zero - 1),
                        1 << (32 + zero), -8 >> (40 + zero), (int)nan, (unsigned)-huge,
-                       (long long)nan, int(-huge), pixel(300.7f + zero), __mul24(0x1000002 + zero, 3)};
+                       (long long)nan, int(-huge), pixel(300.7f + zero), __mul24(0x1000002 + zero, 3),
+                       __ffs((1LL << 40) + zero), __ffsll((1LL << 40) + zero)};
     for (int k = 0; k < sizeof all / sizeof *all; k++) out[k] = all[k];
 }
 
@@ -63,7 +64,7 @@ int main()
     sum<16><<<2, 16>>>(y.data, 11);
     EXPECT(y.read()[0] == 55);
 
-    std::vector<long long> wanted = {-1, 1, INT_MAX, 0, -1, INT_MIN, 0, -1, 0, 0, LLONG_MIN, INT_MIN, 44, 6};
+    std::vector<long long> wanted = {-1, 1, INT_MAX, 0, -1, INT_MIN, 0, -1, 0, 0, LLONG_MIN, INT_MIN, 44, 6, 0, 41};
     Array<long long> out(wanted.size());
     edges<<<1, 1>>>(out.data, 0, 1e20f, NAN);
     EXPECT(out.read() == wanted);
