@@ -254,7 +254,8 @@ class Translating(Case):
     def test_extern_shared_arrays_of_two_types_may_alias(self) -> None:
         (self.folder / "two.cu").write_text(
             "extern __shared__ float reals[];\n__global__ void kernel(float *out, int i)\n{\n"
-            "    extern __shared__ int words[];\n    reals[0] = 1, words[i] = 0, *out = reals[0];\n}\n"
+            "    extern __shared__ int words[];\n"
+            "    reals[0] = 1, words[i] = 0, *out = reals[0];\n}\n"
         )
         self.call(TROIKA, "translate", "two.cu", "-o", "out")
         self.assertIn("float __attribute__((may_alias))", (self.folder / "out/two.cl").read_text())
