@@ -9,8 +9,7 @@
 
 static bool is_followed(const Kernel *k, const IrArg *args, int param)
 {
-    return k->params[param].scalar == IR_PTR && args[param].value.u &&
-           (k->survey.params[param].reads || k->survey.params[param].writes);
+    return args[param].value.u && (k->survey.params[param].reads || k->survey.params[param].writes);
 }
 
 /* The others must be told a buffer, since they work on copies of it. The check can copy them all,
@@ -49,7 +48,9 @@ void provenance_settle(Kernel *kernel, Queue *home, IrArg *args, const bool *is_
     const Footprint *footprints = NULL;
     const Witness *witnesses = NULL;
     bool has_asked = false;
-    for (int p = 0; kernel->module && p < kernel->param_count; p++) {
+    Indices pointers = kernel->shifts ? shifts_pointers(kernel->shifts) : (Indices){0};
+    LIST_FOR (each, pointers) {
+        int p = *each;
         if ((is_certain && is_certain[p]) || !is_followed(kernel, args, p)) continue;
         bool is_plain = args[p].value.u == args[p].buffer_address && !home->has_stray_pointers;
         if (is_plain && !has_asked) witnesses = shifts_find(kernel->shifts, args);

@@ -9,13 +9,18 @@
 
 enum { MOST_VERDICTS = 8, WIDEST = 4, NARROWING = 4, TRIES = 3, PATIENCE = 16 };
 
+/* A range as each launch tests it, with one comparison. */
+typedef struct Test {
+    size_t param;
+    uint64_t least, width;
+} Test;
+
 typedef struct Verdict {
+    Test *tests;   /* one for each integer */
     Range *ranges; /* of the integers; for a pointer, of the room behind it */
     Witness *witnesses;
     bool has_doubt;
 } Verdict;
-
-typedef LIST(int) Indices;
 
 struct Shifts {
     Arena *arena;
@@ -41,6 +46,11 @@ Shifts *shifts_new(Arena *arena, const IrModule *linked)
     return s;
 }
 
+Indices shifts_pointers(const Shifts *s)
+{
+    return s->pointers;
+}
+
 /* 0 for a pointer that is not asked about. */
 static int64_t room_bytes(const IrArg *arg)
 {
@@ -49,9 +59,8 @@ static int64_t room_bytes(const IrArg *arg)
 
 static bool holds(const Shifts *s, const Verdict *v, const IrArg *args)
 {
-    LIST_FOR (p, s->integers)
-        if (args[*p].value.i < v->ranges[*p].least || args[*p].value.i > v->ranges[*p].most)
-            return false;
+    for (const Test *t = v->tests, *end = t + s->integers.count; t < end; t++)
+        if (args[t->param].value.u - t->least > t->width) return false;
     LIST_FOR (p, s->pointers) {
         int64_t room = room_bytes(&args[*p]);
         if (room && (room < v->ranges[*p].least || room > v->ranges[*p].most)) return false;
@@ -102,7 +111,11 @@ static void decide(Shifts *s, Verdict *v, const IrArg *args)
         is_wide = !search(s, v, args, spread);
     if (!is_wide) search(s, v, args, 0);
     s->narrow_in_a_row = is_wide ? 0 : s->narrow_in_a_row + 1;
-    LIST_FOR (p, s->integers) s->searched_for[*p] = args[*p].value.i;
+    LIST_FOR (p, s->integers) {
+        uint64_t least = (uint64_t)v->ranges[*p].least, most = (uint64_t)v->ranges[*p].most;
+        v->tests[p - s->integers.at] = (Test){(size_t)*p, least, most - least};
+        s->searched_for[*p] = args[*p].value.i;
+    }
 }
 
 static void bring_to_front(Shifts *s, const IrArg *args)
@@ -111,7 +124,8 @@ static void bring_to_front(Shifts *s, const IrArg *args)
     while (i < s->count && !holds(s, &s->verdicts[i], args)) i++;
     if (i >= s->count) {
         if (s->count < MOST_VERDICTS)
-            s->verdicts[s->count++] = (Verdict){NEW_ARRAY(s->arena, Range, s->params.count + 1),
+            s->verdicts[s->count++] = (Verdict){NEW_ARRAY(s->arena, Test, s->params.count + 1),
+                                                NEW_ARRAY(s->arena, Range, s->params.count + 1),
                                                 NEW_ARRAY(s->arena, Witness, s->params.count + 1)};
         decide(s, &s->verdicts[i = s->count - 1], args);
     }

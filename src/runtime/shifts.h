@@ -14,6 +14,10 @@ Shifts *shifts_new(Arena *arena, const IrModule *linked);
  * Those arguments are asked about that equal the address of their buffer. */
 const Witness *shifts_find(Shifts *shifts, const IrArg *args);
 
+/* The positions of the kernel's pointers among its parameters. */
+typedef LIST(int) Indices;
+Indices shifts_pointers(const Shifts *shifts);
+
 static inline bool shifts_is_possible(Witness w)
 {
     return w.kind == WITNESS_MISSING || w.kind == WITNESS_OUTSIDE;

@@ -9,8 +9,15 @@
 
 enum { MOST_DEPTH = 16, MOST_STEPS = 20000, MOST_KIDS = IR_MATH_MAX_ARGS, MOST_KEPT = 64 };
 
-/* The iteration that a thread takes of every counted loop. */
-typedef enum Pick { PICK_FIRST, PICK_MIDDLE, PICK_LAST, PICK_COUNT } Pick;
+/* The iteration that a thread takes of every counted loop: so many 64ths of the way, and then some
+ * steps further. These get past the usual tests for borders, triangles and a short last group. */
+typedef struct Pick {
+    int part, steps;
+} Pick;
+
+enum { PARTS = 64 };
+static const Pick picks[] = {{0, 0},  {32, 0}, {64, 0}, {0, 1}, {21, 1},
+                             {48, 0}, {56, 0}, {62, 0}, {0, 5}};
 
 /* Whether the thread runs a statement: for all the given arguments, for some, or for none. */
 typedef enum Reached { ALWAYS, SOMETIMES, NEVER, REACHED_COUNT } Reached;
@@ -43,7 +50,7 @@ typedef struct Thread {
     const Range *given;
     Witness *out;
     int wanted, steps, depth;
-    Pick pick;
+    const Pick *pick;
     Value *vars;
     Reached *after_exit;        /* by label */
     int leaving[REACHED_COUNT]; /* exits and returns whose blocks have not ended yet */
@@ -66,7 +73,7 @@ static Reached rarer(Reached a, Reached b)
 
 static Value data(const Thread *t)
 {
-    int64_t stand_in = t->pick != PICK_FIRST;
+    int64_t stand_in = t->pick != picks;
     return (Value){{stand_in, stand_in}, .is_data = true};
 }
 
@@ -243,16 +250,19 @@ static void forget_assigned(Thread *t, const IrNode *s)
         if (ir_is_statement(*kid)) forget_assigned(t, *kid);
 }
 
+static int64_t picked(const Pick *pick, int64_t trips)
+{
+    int64_t last = min64(max64(trips, 1) - 1, RANGE_ENDLESS / PARTS);
+    return min64(last * pick->part / PARTS + pick->steps, last);
+}
+
 static void run_counted(Thread *t, const IrNode *loop, Reached reached)
 {
     Value first = evaluate(t, ir_kid(loop, 0), reached),
           end = evaluate(t, ir_kid(loop, 1), reached);
     Value count = {range_add(end.range, range_mul(first.range, (Range){-1, -1})), NULL,
                    first.varies || end.varies, first.is_data || end.is_data};
-    Range last = {max64(count.range.least, 1) - 1, max64(count.range.most, 1) - 1};
-    Range taken = t->pick == PICK_FIRST  ? (Range){0, 0}
-                  : t->pick == PICK_LAST ? last
-                                         : (Range){last.least / 2, last.most / 2};
+    Range taken = {picked(t->pick, count.range.least), picked(t->pick, count.range.most)};
     t->vars[loop->var->id] = (Value){range_add(first.range, taken), NULL, true, first.is_data};
 
     const Position **nest = loop->role == IR_GROUP ? &t->group : &t->item;
@@ -358,7 +368,11 @@ void witnesses_find(const IrModule *linked, const Range *given, Witness *out)
 {
     const IrFunc *kernel = linked->funcs.at[0];
     Arena *arena = arena_new();
-    Thread t = {kernel->params, given, out, .vars = NEW_ARRAY(arena, Value, linked->var_count),
+    Thread t = {kernel->params,
+                given,
+                out,
+                .pick = picks,
+                .vars = NEW_ARRAY(arena, Value, linked->var_count),
                 .after_exit = NEW_ARRAY(arena, Reached, linked->var_count)};
     for (int p = 0; p < t.params.count; p++) {
         const IrVar *param = t.params.at[p];
@@ -369,7 +383,7 @@ void witnesses_find(const IrModule *linked, const Range *given, Witness *out)
                             : is_whole(param->type) ? (Value){given[p]}
                                                     : data(&t);
     }
-    for (t.pick = PICK_FIRST; t.wanted && t.pick < PICK_COUNT; t.pick++) {
+    for (t.pick = picks; t.wanted && t.pick < picks + COUNT_OF(picks); t.pick++) {
         t.steps = t.kept_count = 0;
         run_function(&t, kernel, ALWAYS);
         for (int p = 0; t.steps > MOST_STEPS && p < t.params.count; p++)
