@@ -7,7 +7,10 @@
 
 #include <string.h>
 
-enum { MOST_VERDICTS = 8, WIDEST = 4, NARROWING = 4, TRIES = 3, PATIENCE = 16 };
+enum { MOST_VERDICTS = 8, WIDEST = 4, PATIENCE = 16 };
+
+/* How far a range reaches on each side, in units of its integer's last change. */
+static const double spreads[] = {WIDEST, 1, 0.25};
 
 /* A range as each launch tests it, with one comparison. */
 typedef struct Test {
@@ -106,9 +109,8 @@ static void decide(Shifts *s, Verdict *v, const IrArg *args)
     bool may_widen =
         !is_first && (s->narrow_in_a_row < PATIENCE || s->narrow_in_a_row % PATIENCE == 0);
     bool is_wide = false;
-    double spread = WIDEST;
-    for (int i = 0; may_widen && !is_wide && i < TRIES; i++, spread /= NARROWING)
-        is_wide = !search(s, v, args, spread);
+    for (int i = 0; may_widen && !is_wide && i < COUNT_OF(spreads); i++)
+        is_wide = !search(s, v, args, spreads[i]);
     if (!is_wide) search(s, v, args, 0);
     s->narrow_in_a_row = is_wide ? 0 : s->narrow_in_a_row + 1;
     LIST_FOR (p, s->integers) {
