@@ -13,6 +13,9 @@ typedef struct Builtin {
     const char *name; /* CUDA's */
 } Builtin;
 
+/* The flag that a failed assert sets, by the name that helpers.cl gives it. */
+static const Carried assertions = {CARRIED_ASSERTIONS, .name = "ocl_assert_failed"};
+
 static CXType parameter_type(const Builtin *b, int index)
 {
     CXType type = canonical(clang_getArgType(clang_getCursorType(b->call.callee), (unsigned)index));
@@ -175,6 +178,7 @@ const char *builtin_rewritten(Function *f, CXCursor node, Call call)
     Builtin b = {f, node, call, name_of(f->t, call.callee)};
     if (starts_with(b.name, quick)) b.name = arena_printf(f->arena, "__%s", b.name + strlen(quick));
     if (!strcmp(b.name, "__syncthreads")) f->last_barrier = location_of(f->t, node);
+    if (!strcmp(b.name, "assert")) carry(f, &assertions);
     if (!strcmp(b.name, "operator uint3") ||
         word_is_among(b.name,
                       "__syncthreads __threadfence __threadfence_block printf __builtin_expect"))

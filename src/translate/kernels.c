@@ -140,6 +140,7 @@ const char *host_name_of(Translation *t, CXCursor declaration)
 static const char *host_argument(Translation *t, const Carried *carried)
 {
     if (carried->kind == CARRIED_EXTERN_SHARED) return "oclSharedMemory(ocl_grid)";
+    if (carried->kind == CARRIED_ASSERTIONS) return "OCL_ASSERTIONS";
     return arena_printf(t->arena, carried->kind == CARRIED_TEXTURE ? "%s.object" : "oclSymbol(&%s)",
                         host_name_of(t, carried->variable));
 }

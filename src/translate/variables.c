@@ -118,6 +118,8 @@ const char *carried_parameter(Function *f, const Carried *carried)
 {
     if (carried->kind == CARRIED_EXTERN_SHARED)
         return arena_printf(f->arena, "__local float4 *%s", carried->name);
+    if (carried->kind == CARRIED_ASSERTIONS)
+        return arena_printf(f->arena, "__global int *%s", carried->name);
     if (carried->kind == CARRIED_TEXTURE)
         return arena_printf(f->arena, "__global const texture_t *%s", carried->name);
     CXType type = clang_getCursorType(carried->variable);

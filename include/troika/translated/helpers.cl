@@ -16,7 +16,11 @@
 #endif
 
 //: assert
-#define assert(truth) ((truth) ? 0 : printf("assertion failed: %s\n", #truth))
+/* The host reads the flag when it waits. There is none under NDEBUG. */
+#define assert(truth)                \
+    (!ocl_assert_failed || (truth)   \
+         ? 0                         \
+         : (atomic_xchg(ocl_assert_failed, 1), printf("assertion failed: %s\n", #truth)))
 
 //: RAND_MAX INT32_MAX INT32_MIN UINT32_MAX INT64_MAX INT64_MIN UINT64_MAX LLONG_MAX LLONG_MIN ULLONG_MAX SIZE_MAX
 #define RAND_MAX INT_MAX
