@@ -71,7 +71,7 @@ class LatePackages(Make):
         flags += [f"CMAKE_FIND_ROOT_PATH_MODE_{kind}=ONLY" for kind in ("INCLUDE", "LIBRARY")]
         flags += [f"CMAKE_FIND_ROOT_PATH={self.folder}/root"]
         self.configure("CMAKE_FLAGS=" + " ".join(f"-D{flag}" for flag in flags))
-        self.call("ctest", "--test-dir", "out", "-R", "vitis|oclgrind", "--output-junit", "results")
+        self.call("ctest", "--test-dir", "out", "-R", "|".join(needy), "--output-junit", "results")
         self.assertRegex(
             self.call(SOURCES / "scripts/list-skipped", "out/results").stdout,
             "(?s)boards/vitis.* find libxrt-dev.*devices/oclgrind.*races.* find oclgrind",
