@@ -220,6 +220,23 @@ static void print_select(Printer *p, const IrNode *e)
     }
 }
 
+/* A float becomes a narrow integer by way of i32. NVIDIA's assembler can leave rubbish in the upper
+ * half of a register that a float was converted into as 16 bits, and then compare all of it. */
+static void print_cast(Printer *p, const IrNode *e)
+{
+    const IrNode *operand = ir_kid(e, 0);
+    int integer_bytes = ir_is_integer(e->type) ? ir_size_bytes(e->type) : 0;
+    print(p, "(%s)", print_type(p, e->type));
+    if (p->dialect->widen && operand->type.scalar == IR_I32 && integer_bytes == 8) {
+        print(p, "%s(", p->dialect->widen);
+        print_expr(p, operand);
+        print(p, ")");
+        return;
+    }
+    if (ir_is_float(operand->type) && integer_bytes && integer_bytes < 4) print(p, "(i32)");
+    print_operand(p, operand);
+}
+
 static bool involves_vector(const IrNode *e)
 {
     if (e->op == IR_VAR || (e->op == IR_SELECT && ir_kid(e, 0)->type.lanes == 1)) return false;
@@ -240,17 +257,7 @@ void print_expr(Printer *p, const IrNode *e)
         if (e->var->kind == IR_VAR_ARRAY || e->var->kind == IR_VAR_TABLE) print(p, "(%s)", type);
         print(p, "%s", print_name(p, e->var));
         break;
-    case IR_CAST:
-        print(p, "(%s)", type);
-        if (p->dialect->widen && ir_kid(e, 0)->type.scalar == IR_I32 && ir_is_integer(e->type) &&
-            ir_size_bytes(e->type) == 8) {
-            print(p, "%s(", p->dialect->widen);
-            print_expr(p, ir_kid(e, 0));
-            print(p, ")");
-            break;
-        }
-        print_operand(p, ir_kid(e, 0));
-        break;
+    case IR_CAST: print_cast(p, e); break;
     case IR_BITCAST:
         print(p, "BITCAST(%s, %s, ", type, print_type(p, ir_kid(e, 0)->type));
         print_expr(p, ir_kid(e, 0));
