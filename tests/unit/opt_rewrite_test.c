@@ -46,6 +46,16 @@ static void plain_loops_are_taken_only_if_independent(void **state)
     assert_contains(accepted(optimised(threads, shared, squares(16), "")), "max(");
 }
 
+/* Here n is a count of threads, and sizes nothing. */
+static void a_count_of_one_is_known_at_launch(void **state)
+{
+    const char *choice = kernel_with(
+        "if independent() { parallel for j in 0 .. 8 { c[0] = 1.0 } } "
+        "else { if n <= 1 { c[0] = min(a[0], b[0]) } else { c[0] = max(a[0], b[0]) } }");
+    assert_lacks(accepted(optimised(threads, choice, squares(1), "")), "max(");
+    assert_lacks(accepted(optimised(threads, choice, squares(16), "")), "min(");
+}
+
 static void a_split_guards_only_what_it_rounds_up(void **state)
 {
     const char *fill = kernel_with("parallel for i in 0 .. n { c[i] = a[i] }");
@@ -334,6 +344,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         UNIT(specialising_makes_sizes_constants),
         UNIT(plain_loops_are_taken_only_if_independent),
+        UNIT(a_count_of_one_is_known_at_launch),
         UNIT(a_split_guards_only_what_it_rounds_up),
         UNIT(reordering_gives_each_iteration_its_sum),
         UNIT(reordering_keeps_dependences),
