@@ -130,7 +130,7 @@ static const char *const renamed[][2] = {
 /* Calls without arguments. */
 static const char *const statements[][2] = {
     {"__syncthreads", "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"},
-    {"__threadfence", "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"},
+    {"__threadfence", "fence_for_all_groups()"},
     {"__threadfence_block", "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"},
 };
 

@@ -55,8 +55,21 @@ __global__ void edges(long long *out, int zero, float huge, float nan)
     for (int k = 0; k < sizeof all / sizeof *all; k++) out[k] = all[k];
 }
 
+// The block that finishes last sees what all the others have written.
+__global__ void total(volatile int *parts, int *finished)
+{
+    parts[1 + blockIdx.x] = blockIdx.x;
+    __threadfence();
+    if (atomicAdd(finished, 1) != gridDim.x - 1) return;
+    for (int block = 0; block < gridDim.x; block++) parts[0] += parts[1 + block];
+}
+
 int main()
 {
+    Array<int> parts(std::vector<int>(1 + 500)), finished(std::vector<int>(1));
+    total<<<500, 1>>>(parts.data, finished.data);
+    EXPECT(parts.read()[0] == 500 * 499 / 2);
+
     Array<int> x(counting<int>(16)), y(counting<int>(16));
     reverse<<<1, 16>>>(x.data, 10);
     std::vector<int> got = x.read();

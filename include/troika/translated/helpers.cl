@@ -250,6 +250,13 @@ static uint funnel_right(uint low, uint high, uint by) { return upsample(high, l
 //: saturate_float
 static float saturate_float(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
 
+//: fence_for_all_groups
+#ifdef __NV_CL_C_VERSION /* whose mem_fence orders accesses only within a group */
+#define fence_for_all_groups() asm volatile("membar.gl;" ::: "memory")
+#else
+#define fence_for_all_groups() mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#endif
+
 //: ALONE_float ALONE_double
 /* The result is rounded by itself, and the operation never fused with another. */
 #ifdef __NV_CL_C_VERSION /* whose assembler fuses whatever names no rounding */
