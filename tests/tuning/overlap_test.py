@@ -103,7 +103,8 @@ class Overlap(Case):
         )
 
     def test_regions_that_print_or_assert_are_waited_for(self) -> None:
-        self.assertEqual(self.scene(self.waits, "speaks"), "[kernel] returned " * 4 + "end")
+        log = "[alloc] "  # for what the kernels print
+        self.assertEqual(self.scene(self.waits, "speaks"), log + "[kernel] returned " * 4 + "end")
 
     def test_an_upload_passes_only_kernels_that_do_not_use_its_buffer(self) -> None:
         self.assertEqual(
