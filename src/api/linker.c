@@ -101,8 +101,7 @@ static LinkFile *definer_at(const Linker *linker, const TroikaSymbol *wanted, co
                             const char **name)
 {
     LinkFile *found = NULL;
-    LINK_FILES_FOR(file, linker)
-    {
+    LINK_FILES_FOR (file, linker) {
         for (const TroikaSymbol *row = file->symbols; row < file->symbols + file->symbol_count;
              row++) {
             if (!is_defined_at(file, row, wanted->address, function)) continue;
@@ -119,8 +118,7 @@ static bool find_function_named(const Linker *linker, const LinkFile *caller, co
                                 const void *function, IrDefinition *found, Error *err)
 {
     const LinkFile *best = NULL;
-    LINK_FILES_FOR(file, linker)
-    {
+    LINK_FILES_FOR (file, linker) {
         if (function && bound_symbol(file, name)) continue;
         if (best && nearness(file, caller, function) <= nearness(best, caller, function)) continue;
         if (!parse(file, err)) return false;
@@ -135,8 +133,7 @@ static bool find_function_named(const Linker *linker, const LinkFile *caller, co
 
 static bool is_defined_anywhere(const Linker *linker, const char *name)
 {
-    LINK_FILES_FOR(file, linker)
-    {
+    LINK_FILES_FOR (file, linker) {
         const TroikaSymbol *row = bound_symbol(file, name);
         if (row && row->flags & TROIKA_SYMBOL_DEFINED) return true;
     }
@@ -196,8 +193,7 @@ static const void *variable_named(const LinkFile *file, const char *name)
 
 static bool is_on_device(const Linker *linker, const void *address)
 {
-    LINK_FILES_FOR(file, linker)
-    {
+    LINK_FILES_FOR (file, linker) {
         LIST_FOR (variable, file->variables)
             if (variable->address == address) return true;
     }
@@ -215,8 +211,7 @@ static const void *find_variable(const Linker *linker, const LinkFile *user, con
         return row && is_on_device(linker, row->address) ? row->address : NULL;
     }
     const LinkFile *best = NULL;
-    LINK_FILES_FOR(file, linker)
-    {
+    LINK_FILES_FOR (file, linker) {
         if (!variable_named(file, name)) continue;
         if (!best || (!is_process_wide && nearness(file, user, NULL) > nearness(best, user, NULL)))
             best = file;

@@ -10,8 +10,7 @@
 
 bool object_holds(const Object *object, const void *address)
 {
-    SEGMENTS_FOR(p, object)
-    {
+    SEGMENTS_FOR (p, object) {
         uintptr_t offset = (uintptr_t)address - (object->dlpi_addr + p->p_vaddr);
         if (p->p_type == PT_LOAD && offset < p->p_memsz) return true;
     }
@@ -51,8 +50,7 @@ bool object_of_handle(void *handle, Object *out)
 
 const ElfW(Phdr) * object_segment(const Object *object, unsigned type)
 {
-    SEGMENTS_FOR(p, object)
-    {
+    SEGMENTS_FOR (p, object) {
         if (p->p_type == type) return p;
     }
     return NULL;

@@ -80,8 +80,7 @@ static const char *read_ir(LinkFile *file)
 
 static Registered *find_registered(const TroikaModule *module)
 {
-    REGISTERED_FOR(r)
-    {
+    REGISTERED_FOR (r) {
         if (r->module == module) return r;
     }
     return NULL;
@@ -179,8 +178,7 @@ static void unmap_library(Registered *r)
 static void detach(Registered *r)
 {
     unmap_library(r);
-    REGISTERED_FOR(other)
-    {
+    REGISTERED_FOR (other) {
         if (linker_is_too_late() || !linker_are_together(&other->file, &r->file)) continue;
         LIST_FOR (dependent, other->dependents) {
             LIST_PUSH(r->file.arena, r->orphans, {dependent->forget, .what = *dependent->slot});
@@ -245,8 +243,7 @@ static const TroikaGlobal *definition_at(const void *address)
 {
     const TroikaGlobal *found = NULL;
     TroikaModule *definer = NULL;
-    REGISTERED_FOR(r)
-    {
+    REGISTERED_FOR (r) {
         for (int i = 0; i < r->module->global_count; i++) {
             if (r->module->globals[i].address != address) continue;
             if (!found || found->flags & ~r->module->globals[i].flags & TROIKA_GLOBAL_WEAK)
@@ -312,8 +309,7 @@ static bool place_new_globals(Placing *p, Error *err)
     int environment = mapping_environment();
     while (lacks_globals[environment]) {
         lacks_globals[environment] = false;
-        REGISTERED_FOR(r)
-        {
+        REGISTERED_FOR (r) {
             if (!r->first_values || r->is_placed[environment]) continue;
             r->is_placed[environment] = true;
             for (int i = 0; i < r->module->global_count; i++)
@@ -326,8 +322,7 @@ static bool place_new_globals(Placing *p, Error *err)
 /* OpenMP 5.0, 2.4: a device that cannot meet a requirement is not to be used. */
 static bool meets_requirements(const Device *device, Error *err)
 {
-    REGISTERED_FOR(r)
-    {
+    REGISTERED_FOR (r) {
         if (r->module->flags & TROIKA_UNIFIED_MEMORY && !device->reaches_host)
             return error_set(err,
                              "%s requires unified_shared_memory, but %s (%s) cannot reach the "
