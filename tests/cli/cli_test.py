@@ -428,6 +428,14 @@ class Running(Case):
         self.assertEqual(self.call("./a.out", OMP_DEFAULT_DEVICE="1"), "host 100\n")
         self.assertEqual(self.call("./a.out", OMP_TARGET_OFFLOAD="mandatory"), "device 100\n")
 
+    def test_mandatory_offloading_with_a_host_library_that_has_no_device(self) -> None:
+        """gcc 13's library then gives omp_invalid_device as its default."""
+        self.write("gomp.c", "int omp_get_default_device(void) { return -4; }\n")
+        self.call("cc", "-shared", "-fPIC", "gomp.c", "-o", "libnewer.so")
+        newer = ("-Wl,--no-as-needed", "./libnewer.so")
+        self.call(CC, "scale.c", *newer, "-o", "newer")
+        self.assertEqual(self.call("./newer", OMP_TARGET_OFFLOAD="mandatory"), "device 100\n")
+
     def test_openmps_variables_may_have_blanks_and_any_case(self) -> None:
         self.assertEqual(self.call("./a.out", OMP_TARGET_OFFLOAD=" Disabled\t"), "host 100\n")
         self.assertEqual(self.call("./a.out", OMP_DEFAULT_DEVICE=" 1 "), "host 100\n")

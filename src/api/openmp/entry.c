@@ -63,13 +63,15 @@ int entry_device_count(void)
     return settle_device_count(1);
 }
 
-/* The host's library answers 0 also for a negative number, and where none was chosen. */
+/* Where none was chosen, the host's library answers 0, or from gcc 13 on omp_invalid_device if
+ * offloading is mandatory, since it has no device itself. It may also turn a negative choice to 0.
+ */
 static int chosen_default_device(void)
 {
     int last = last_default_device;
     if (!omp_get_default_device || (last < 0 && last != TROIKA_DEFAULT_DEVICE)) return last;
     int device = omp_get_default_device();
-    return device || last != TROIKA_DEFAULT_DEVICE ? device : TROIKA_DEFAULT_DEVICE;
+    return device > 0 || last != TROIKA_DEFAULT_DEVICE ? device : TROIKA_DEFAULT_DEVICE;
 }
 
 int entry_resolve(int device)
