@@ -106,13 +106,13 @@ bool session_lock_or_visit(void)
 {
     enum { TURN_NANOSECONDS = 200000, SECOND_NANOSECONDS = 1000000000 };
     for (;;) {
+        if (!held && parking_visit()) return false;
         struct timespec end;
         clock_gettime(CLOCK_REALTIME, &end);
         end.tv_nsec += TURN_NANOSECONDS;
         end.tv_sec += end.tv_nsec / SECOND_NANOSECONDS;
         end.tv_nsec %= SECOND_NANOSECONDS;
         if (pthread_mutex_timedlock(&lock, &end) == 0) break;
-        if (parking_visit()) return false;
     }
     enter();
     return true;

@@ -46,13 +46,14 @@ static void reload(char **paths)
 
 static atomic_int is_done;
 
+/* The loader's lock is not fair, so without a pause no other thread might ever get it. */
 static void *load_and_unload(void *path)
 {
-    while (!is_done) dlclose(load(path, RTLD_LOCAL));
+    for (; !is_done; usleep(50)) dlclose(load(path, RTLD_LOCAL));
     return NULL;
 }
 
-/* Each round's first launches load code, while another thread is nearly always in the loader. */
+/* Each round's first launches load code, while another thread is mostly in the loader. */
 static void threads(char **paths)
 {
     pthread_t other;
