@@ -2,6 +2,7 @@
 #include "api/opencl/objects.h"
 
 #include "base/file.h"
+#include "base/parking.h"
 #include "base/text.h"
 #include "runtime/opencl_c.h"
 
@@ -119,7 +120,9 @@ static cl_int build_source(cl_program program, OpenclBuild build, Arena *scratch
 {
     Dl_info library;
     Error err;
+    parking_begin();
     dladdr(&opencl_dispatch, &library);
+    parking_end();
     build.root = file_root_of(scratch, library.dli_fname, &err);
     build.name = "program.cl";
     build.source = program->source;
