@@ -1,4 +1,5 @@
-/* An int bounds a loop or is compared in 64 bits, whether it is fixed or changes between launches. */
+/* An int bounds a loop or is compared in 64 bits, whether it is fixed or changes between launches.
+ */
 #include "../openmp/expect.h"
 
 enum { SIDE = 48 };

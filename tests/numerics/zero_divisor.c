@@ -1,5 +1,5 @@
-/* A division by zero stops the program with its line, however the divisor comes to be zero. One that
- * is not reached does not. */
+/* A division by zero stops the program with its line, however the divisor comes to be zero. One
+ * that is not reached does not. */
 #include <string.h>
 
 enum { COUNT = 64 };
