@@ -1,4 +1,5 @@
 /* Statements. */
+#include "emit/gcc_faults.h"
 #include "emit/printer.h"
 #include "ir/format.h"
 #include "ir/math.h"
@@ -114,14 +115,6 @@ static void print_unroll_hint(Printer *p, const IrNode *loop)
     text_indent(&p->out);
 }
 
-/* gcc 12 vectorises the outer loop of `for i { for j { out[i + j] = ... } }`, and so changes which
- * store comes last. */
-static bool needs_its_order(const IrNode *loop)
-{
-    return loop->role == IR_SEQUENTIAL && ir_find(ir_body(loop), IR_FOR) &&
-           ir_find(ir_body(loop), IR_STORE);
-}
-
 static void print_for(Printer *p, const IrNode *s)
 {
     if (p->dialect->instruction_for && p->dialect->instruction_for(p, s)) return;
@@ -142,7 +135,8 @@ static void print_for(Printer *p, const IrNode *s)
     print_expr(p, ir_kid(s, 1));
     if (!is_fixed) print(p, "; %s < %s_end", counter, counter);
     print(p, "; %s++", counter);
-    if (p->dialect->keeps_order && needs_its_order(s)) print(p, ", %s", p->dialect->keeps_order);
+    if (p->dialect->keeps_order && gcc_misvectorises(p->arena, p->module, s))
+        print(p, ", %s", p->dialect->keeps_order);
     print(p, ") ");
     print_block(p, ir_body(s));
 }
@@ -267,7 +261,8 @@ static void print_statement(Printer *p, const IrNode *s)
         break;
     case IR_LOOP:
         print_unroll_hint(p, s);
-        print(p, "for (;;) ");
+        bool is_kept = p->dialect->keeps_order && gcc_misvectorises(p->arena, p->module, s);
+        print(p, "for (;;%s) ", is_kept ? p->dialect->keeps_order : "");
         print_block(p, ir_body(s));
         break;
     case IR_TRAP:

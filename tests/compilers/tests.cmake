@@ -10,3 +10,4 @@ add_program_test(compilers/wide-bounds SOURCES wide_bounds.c DEVICES cpu cuda op
 # Mesa's drivers are not among the packages for testing, since every OpenCL program would load them.
 add_program_test(compilers/wide-bounds-mesa BUILT_BY compilers/wide-bounds DEVICES opencl
                  ENVIRONMENT RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=libRusticlOpenCL.so.1)
+add_program_test(compilers/gcc SOURCES gcc.c FLAGS -frounding-math DEVICES interp cpu) # which mends the reference

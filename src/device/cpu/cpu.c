@@ -14,6 +14,7 @@
 #include "device/cpu/rapl.h"
 #include "device/cpu/traps.h"
 #include "emit/emit.h"
+#include "emit/gcc_faults.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -174,27 +175,6 @@ static void ease_for_length(Arena *arena, Process *cc, const char *source)
     if (length > VERY_LONG_BYTES) PROCESS_ADD(arena, cc, "-O1", "-fno-tree-vectorize");
 }
 
-static bool converts(const IrNode *node, IrScalar from, IrScalar to)
-{
-    if (node->op == IR_CAST && ir_same_type(node->type, ir_type(to)) &&
-        ir_kid(node, 0)->type.scalar == from)
-        return true;
-    LIST_FOR (kid, node->kids)
-        if (converts(*kid, from, to)) return true;
-    return false;
-}
-
-/* When gcc 12 has vectorised a block, it drops the rounding of (double)(float)x there. */
-static bool may_round_and_widen(const IrModule *module)
-{
-    bool narrows = false, widens = false;
-    LIST_FOR (func, module->funcs) {
-        narrows |= converts((*func)->body, IR_F64, IR_F32);
-        widens |= converts((*func)->body, IR_F32, IR_F64);
-    }
-    return narrows && widens;
-}
-
 static Process compiler_for(Arena *arena, const Cpu *cpu, const IrModule *module)
 {
     Process cc = process_of(arena, cpu->compiler);
@@ -205,7 +185,8 @@ static Process compiler_for(Arena *arena, const Cpu *cpu, const IrModule *module
     /* gcc 12 writes some addresses as offsets from null, then takes the access for one that is
      * never made, and may drop the whole kernel as having no effect. */
     PROCESS_ADD(arena, &cc, "-fno-delete-null-pointer-checks");
-    if (may_round_and_widen(module)) PROCESS_ADD(arena, &cc, "-fno-tree-slp-vectorize");
+    if (gcc_may_drop_rounding(module)) PROCESS_ADD(arena, &cc, "-fno-tree-slp-vectorize");
+    if (gcc_may_negate_zero(arena, module)) PROCESS_ADD(arena, &cc, "-frounding-math");
     if (cpu->machine.limits.vector_bytes == 64)
         PROCESS_ADD(arena, &cc, "-mprefer-vector-width=512");
     return cc;

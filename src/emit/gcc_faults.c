@@ -1,0 +1,107 @@
+/* Each test errs on the side of finding the fault, since avoiding one costs little. */
+#include "emit/gcc_faults.h"
+
+#include "ir/math.h"
+#include "ir/tree.h"
+
+#include <string.h>
+
+/* Looks for a use of a kind of value, which may get there through variables. */
+typedef struct Search Search;
+struct Search {
+    bool (*is_value)(const Search *s, const IrNode *expr);
+    bool (*is_use)(const Search *s, const IrNode *node);
+    bool *holds_value; /* by id */
+};
+
+static bool finds_use(const Search *s, const IrNode *node)
+{
+    if (s->is_use(s, node)) return true;
+    LIST_FOR (kid, node->kids)
+        if (finds_use(s, *kid)) return true;
+    bool assigns = node->op == IR_LET || node->op == IR_DECLARE || node->op == IR_SET;
+    if (assigns && node->kids.count)
+        s->holds_value[node->var->id] |= s->is_value(s, ir_kid(node, 0));
+
+    /* A variable that gets its value later may get it in the branches of an if. */
+    if (node->op == IR_DECLARE && ir_is_integer(node->var->type))
+        s->holds_value[node->var->id] = true;
+    return false;
+}
+
+/* ---- Loops ---- */
+
+static bool may_come_from_test(const Search *s, const IrNode *expr)
+{
+    if (expr->op == IR_VAR) return s->holds_value[expr->var->id];
+    if (expr->op == IR_LOAD) return false;
+    if (expr->op == IR_SELECT || ir_is_comparison(expr->op)) return true;
+    LIST_FOR (kid, expr->kids)
+        if (may_come_from_test(s, *kid)) return true;
+    return false;
+}
+
+static bool indexes_by_test(const Search *s, const IrNode *node)
+{
+    return node->op == IR_INDEX && may_come_from_test(s, node);
+}
+
+/* In the outer loop of `for i { for j { out[i + j] = ... } }` gcc changes which store comes last.
+ * In an inner one it gathers `table[x < y]` by the comparison's mask, which is -1 and not 1. */
+bool gcc_misvectorises(Arena *arena, const IrModule *module, const IrNode *loop)
+{
+    IrNode *body = ir_body(loop);
+    if (ir_find(body, IR_FOR))
+        return loop->op == IR_FOR && loop->role == IR_SEQUENTIAL && ir_find(body, IR_STORE);
+    Search s = {may_come_from_test, indexes_by_test, NEW_ARRAY(arena, bool, module->var_count)};
+    return finds_use(&s, body);
+}
+
+/* ---- Floats ---- */
+
+static bool converts(const IrNode *node, IrScalar from, IrScalar to)
+{
+    if (node->op == IR_CAST && ir_same_type(node->type, ir_type(to)) &&
+        ir_kid(node, 0)->type.scalar == from)
+        return true;
+    LIST_FOR (kid, node->kids)
+        if (converts(*kid, from, to)) return true;
+    return false;
+}
+
+bool gcc_may_drop_rounding(const IrModule *module)
+{
+    bool narrows = false, widens = false;
+    LIST_FOR (func, module->funcs) {
+        narrows |= converts((*func)->body, IR_F64, IR_F32);
+        widens |= converts((*func)->body, IR_F32, IR_F64);
+    }
+    return narrows && widens;
+}
+
+static bool is_never_minus_zero(const Search *s, const IrNode *expr)
+{
+    if (!ir_is_float(expr->type)) return false;
+    switch (expr->op) {
+    case IR_VAR: return s->holds_value[expr->var->id];
+    case IR_MATH: return !strcmp(expr->math->name, "fabs");
+    case IR_CAST:
+        return !ir_is_float(ir_kid(expr, 0)->type) || is_never_minus_zero(s, ir_kid(expr, 0));
+    case IR_SELECT:
+        return is_never_minus_zero(s, ir_kid(expr, 1)) || is_never_minus_zero(s, ir_kid(expr, 2));
+    default: return false;
+    }
+}
+
+static bool subtracts_such(const Search *s, const IrNode *node)
+{
+    return node->op == IR_SUB && is_never_minus_zero(s, ir_kid(node, 1));
+}
+
+bool gcc_may_negate_zero(Arena *arena, const IrModule *module)
+{
+    Search s = {is_never_minus_zero, subtracts_such, NEW_ARRAY(arena, bool, module->var_count)};
+    LIST_FOR (func, module->funcs)
+        if (finds_use(&s, (*func)->body)) return true;
+    return false;
+}

@@ -1,0 +1,43 @@
+/* A comparison that is a subscript picks element 0 or 1, and a zero less a zero is positive. */
+#include "../openmp/expect.h"
+
+#include <math.h>
+
+enum { N = 13 };
+
+static unsigned long mixed(float value, const unsigned *words, unsigned x, unsigned rows)
+{
+    unsigned bounded = (unsigned)(value > 0 ? value < 127 ? value : 127 : 0);
+    unsigned is_below = bounded < x, word = is_below ^ words[is_below & 3];
+    return word & 4 ? word : (word << 7 | word >> 25) + (rows < bounded);
+}
+
+static void comparison_as_subscript(int first)
+{
+    float in[N] = {-1, 5, 100, 3, 200, -4, 7, 1, 1, 90, 2, 50, 0};
+    unsigned words[4] = {0x11111, 0x22224, 0x33333, 0x44440};
+    unsigned long out[N];
+#pragma omp target map(to : in, words) map(from : out)
+    for (int x = first; x < N; x++) out[x] = mixed(in[x], words, x, 6);
+    for (int x = first; x < N; x++) EXPECT(out[x], mixed(in[x], words, x, 6));
+}
+
+static void zero_less_zero(int zero)
+{
+    float got[3];
+#pragma omp target map(from : got)
+    {
+        float converted = (float)zero;
+        got[0] = 0.0F - (float)zero;
+        got[1] = floorf(0.1F) - converted;
+        got[2] = 0.0F - fabsf(converted * 2);
+    }
+    for (int i = 0; i < 3; i++) EXPECT(signbit(got[i]) != 0, 0);
+}
+
+int main(void)
+{
+    for (int first = 0; first < 2; first++) comparison_as_subscript(first);
+    zero_less_zero(0);
+    return failures;
+}
