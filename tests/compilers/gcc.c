@@ -12,14 +12,20 @@ static unsigned long mixed(float value, const unsigned *words, unsigned x, unsig
     return word & 4 ? word : (word << 7 | word >> 25) + (rows < bounded);
 }
 
-static void comparison_as_subscript(int first)
+static void comparison_as_subscript(int rows)
 {
     float in[N] = {-1, 5, 100, 3, 200, -4, 7, 1, 1, 90, 2, 50, 0};
-    unsigned words[4] = {0x11111, 0x22224, 0x33333, 0x44440};
-    unsigned long out[N];
-#pragma omp target map(to : in, words) map(from : out)
-    for (int x = first; x < N; x++) out[x] = mixed(in[x], words, x, 6);
-    for (int x = first; x < N; x++) EXPECT(out[x], mixed(in[x], words, x, 6));
+    unsigned words[4] = {0x11111, 0x22224, 0x33333, 0x44440}, seen = 0;
+    unsigned long out[N][N];
+#pragma omp target parallel for collapse(2) map(to : in, words) map(from : out) reduction(| : seen)
+    for (int y = 0; y < rows; y++)
+        for (int x = y; x < N; x++) {
+            seen |= x + y;
+            out[y][x] = mixed(in[x], words, y * 24 + x, rows);
+        }
+    for (int y = 0; y < rows; y++)
+        for (int x = y; x < N; x++) EXPECT(out[y][x], mixed(in[x], words, y * 24 + x, rows));
+    EXPECT(seen, 31);
 }
 
 static void zero_less_zero(int zero)
@@ -37,7 +43,7 @@ static void zero_less_zero(int zero)
 
 int main(void)
 {
-    for (int first = 0; first < 2; first++) comparison_as_subscript(first);
+    for (int rows = 6; rows < 8; rows++) comparison_as_subscript(rows);
     zero_less_zero(0);
     return failures;
 }
