@@ -24,9 +24,10 @@ def missing_line(expected: list[str], stderr: str) -> str | None:
 
 
 def environment_with(variables: dict[str, str]) -> dict[str, str]:
-    # The programs under test need not free their memory.
+    # The programs under test need not free their memory. PoCL gives threads a signal stack of its
+    # own, which the sanitiser would try to unmap.
     environment = {
-        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
+        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1:use_sigaltstack=0",
         **os.environ,
         **variables,
     }

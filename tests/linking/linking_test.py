@@ -72,6 +72,7 @@ class Openmp(Linked):
     def test_the_same_with_clang(self) -> None:
         self.check_symbols("-fopenmp=libgomp", host="clang-19")
 
+    @unittest.skipIf(SANITIZER, "the sanitiser displaces the library's sincos with its own")
     def test_a_program_at_a_fixed_address_calls_into_a_library(self) -> None:
         flags = ("-fno-builtin",)
         library = self.made("libother.so", *flags, *LIBRARY, "symbols_other.c", "archived.c")
@@ -119,6 +120,8 @@ class Cuda(Linked):
 class Names(Linked):
     def check_names(self, device: str, *flags: str) -> None:
         """The cache is empty, so that troika has files to write and programs to run."""
+        if SANITIZER:
+            self.skipTest("the sanitiser itself would call the program's mmap")
         if not is_present(device):
             self.skipTest(f"there is no {device} device")
         program = self.made("own_names", "-std=c11", *flags, "own_names.c")
