@@ -160,6 +160,7 @@ int main()
 
 class Translating(Case):
     variables: ClassVar[dict[str, str]] = {"OCL_DEVICE": "Portable", "TROIKA_DEVICE": "cpu"}
+    support_objects: ClassVar[dict[str, bytes]] = {}
 
     def write_project(self, newline: str = "\n") -> list[str]:
         (self.folder / "lib").mkdir()
@@ -169,7 +170,16 @@ class Translating(Case):
         return ["my app.cu", "report.c", "-DFACTOR=3", "-D", 'LABEL="it\'s $HOME #"']
 
     def make(self, status: int = 0) -> None:
-        self.call("make", "-C", "out", "CFLAGS=-O0", status=status)
+        """The support library takes longest to compile, and is the same in every translation."""
+        out = self.folder / "out"
+        text = "".join(path.read_text() for path in sorted(out.glob("ocl*.[ch]*")))
+        known = self.support_objects.get(text)
+        if known:
+            (out / "ocl.o").write_bytes(known)
+        kept = ["--old-file=ocl.o"] if known else []
+        self.call("make", "-C", "out", "CFLAGS=-O0", *kept, status=status)
+        if not status:
+            self.support_objects[text] = (out / "ocl.o").read_bytes()
 
     def test_the_tests_of_the_language_pass_when_translated(self) -> None:
         names = ("language", "constructs", "textures", "pointers", "translated")
