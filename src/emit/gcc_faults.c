@@ -33,9 +33,9 @@ static bool finds_use(const Search *s, const IrNode *node)
 
 static bool may_come_from_test(const Search *s, const IrNode *expr)
 {
+    if (expr->op == IR_SELECT || expr->type.scalar == IR_BOOL) return true;
     if (expr->op == IR_VAR) return s->holds_value[expr->var->id];
     if (expr->op == IR_LOAD) return false;
-    if (expr->op == IR_SELECT || ir_is_comparison(expr->op)) return true;
     LIST_FOR (kid, expr->kids)
         if (may_come_from_test(s, *kid)) return true;
     return false;

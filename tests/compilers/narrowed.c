@@ -1,9 +1,10 @@
-/* Floats that became bytes compare as those bytes, as in this median filter. */
+/* Floats that became bytes compare as those bytes, and a long that counts down keeps its value as
+ * an int. */
 #include "../openmp/expect.h"
 
 enum { WINDOWS = 7 };
 
-int main(void)
+static void median_filter(void)
 {
     float in[WINDOWS + 2] = {-83.5F, 107.5F, -47.5F, 77.5F, -89.5F, 9.5F, 300, 96.5F, -77.5F};
     const int wanted[WINDOWS] = {0, 77, 0, 9, 9, 96, 96};
@@ -24,5 +25,28 @@ int main(void)
         medians[x] = w[1];
     }
     for (int x = 0; x < WINDOWS; x++) EXPECT(medians[x], wanted[x]);
+}
+
+static void falling_counter(void)
+{
+    enum { ROWS = 19, COLUMNS = 7, STRIDE = 24 };
+    unsigned char in[ROWS * STRIDE];
+    int out[ROWS * STRIDE];
+    for (int i = 0; i < ROWS * STRIDE; i++) in[i] = (unsigned char)(i * 7);
+#pragma omp target simd collapse(2) map(to : in) map(from : out)
+    for (long left = ROWS; left > 0; left--)
+        for (int x = 0; x < COLUMNS; x++) {
+            long at = (ROWS - left) * STRIDE + x;
+            out[at] = (in[at] + 1) % 3 ^ (int)left;
+        }
+    for (int y = 0; y < ROWS; y++)
+        for (int x = 0; x < COLUMNS; x++)
+            EXPECT(out[y * STRIDE + x], (in[y * STRIDE + x] + 1) % 3 ^ (ROWS - y));
+}
+
+int main(void)
+{
+    median_filter();
+    falling_counter();
     return failures;
 }

@@ -51,6 +51,15 @@ static void try_parallel(long first, long end)
         EXPECT(marks[i] == (first < end && i < end - first ? first + i : 0), 1);
 }
 
+/* As signed numbers these bounds would be -1 and 0. */
+static void try_from_the_largest(void)
+{
+    int trips = 0;
+#pragma omp target parallel for reduction(+ : trips)
+    for (unsigned long k = ULONG_MAX; k < (unsigned char)0; k++) trips++;
+    EXPECT(trips, 0);
+}
+
 int main(void)
 {
     const long huge = LONG_MAX / 4 + 1;
@@ -74,5 +83,6 @@ int main(void)
     try_parallel(LONG_MAX - 5, LONG_MAX);
     try_parallel(LONG_MIN, LONG_MIN + 8);
     try_parallel(9, LONG_MIN);
+    try_from_the_largest();
     return failures;
 }

@@ -152,7 +152,8 @@ static void tidy_for(Tidier *t, IrNode *loop)
 
     /* Group and item loops say where code runs, however few their iterations are. */
     int64_t from, to;
-    bool once = ir_is_number(first, &from) && ir_is_number(end, &to) && from < to && from == to - 1;
+    bool once = ir_is_number(first, &from) && ir_is_number(end, &to) && from < to &&
+                from == to - 1 && (to != 0 || ir_is_signed(loop->var->type));
     if (is_empty(ir_body(loop)))
         replace(t, loop, NULL);
     else if (once && loop->role != IR_GROUP && loop->role != IR_ITEM)
