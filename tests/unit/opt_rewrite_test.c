@@ -70,6 +70,15 @@ static void reordering_gives_each_iteration_its_sum(void **state)
                     "array s: f32[4]");
 }
 
+static void reordering_carries_what_a_repeated_let_uses(void **state)
+{
+    const char *loops =
+        kernel_with("parallel for i in 0 .. n { let x = a[i]; let y = x * x; c[i * n] = y\n"
+                    "for k in 1 .. n { c[i * n + k] = y * b[k] + y } }");
+    assert_contains(accepted(optimised(threads, loops, squares(12), "split i 4\nreorder k i.1")),
+                    "array x: f32[4]");
+}
+
 static void reordering_keeps_dependences(void **state)
 {
     static const char loops[] =
@@ -347,6 +356,7 @@ int main(void)
         UNIT(a_count_of_one_is_known_at_launch),
         UNIT(a_split_guards_only_what_it_rounds_up),
         UNIT(reordering_gives_each_iteration_its_sum),
+        UNIT(reordering_carries_what_a_repeated_let_uses),
         UNIT(reordering_keeps_dependences),
         UNIT(a_triangle_is_not_reordered),
         UNIT(binding_needs_distinct_pointers),

@@ -18,11 +18,15 @@ static IrNode *guarded(IrBuilder *b, IrNode *statement, IrNodes guards)
     return ir_as_block(b, statement);
 }
 
-static bool is_mentioned_from(const IrNode *block, int first, const IrVar *var)
+/* The first declaration before statement `at` that is used there or later, or NULL. */
+static IrNode *first_used_from(const IrNode *block, int at)
 {
-    for (int i = first; i < block->kids.count; i++)
-        if (ir_mentions(ir_kid(block, i), var)) return true;
-    return false;
+    for (int i = 0; i < at; i++) {
+        IrNode *s = ir_kid(block, i);
+        for (int later = at; ir_declared(s) && later < block->kids.count; later++)
+            if (ir_mentions(ir_kid(block, later), s->var)) return s;
+    }
+    return NULL;
 }
 
 /* A let that only names a computation is repeated, and anything else gets an array. */
@@ -94,11 +98,11 @@ static bool distribute(Opt *o, IrNode *nest, IrNode *loop, IrNode *inner)
     edit_insert(o->b, parent, edit_index_of(parent, loop) + 1, after);
     int at = edit_index_of(body, inner);
     bool ok = true;
-    for (int i = 0; i < at && ok; i++) {
-        IrNode *s = ir_kid(body, i);
+
+    /* A let that is repeated takes the variables that it uses along. */
+    for (IrNode *s; ok && (s = first_used_from(body, at));) {
         o->b->place = s->place;
-        if (ir_declared(s) && is_mentioned_from(body, at, s->var))
-            ok = carry_across(o, loop, body, s, before);
+        ok = carry_across(o, loop, body, s, before);
     }
     if (ok) {
         add_copy(o, before, loop, guards, edit_block(o->b, body->kids.at, at));
