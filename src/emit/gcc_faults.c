@@ -88,14 +88,26 @@ static bool is_never_minus_zero(const Search *s, const IrNode *expr)
     case IR_CAST:
         return !ir_is_float(ir_kid(expr, 0)->type) || is_never_minus_zero(s, ir_kid(expr, 0));
     case IR_SELECT:
+        if (ir_kid(expr, 1)->op == IR_CONST && ir_kid(expr, 2)->op == IR_CONST) return true;
         return is_never_minus_zero(s, ir_kid(expr, 1)) || is_never_minus_zero(s, ir_kid(expr, 2));
     default: return false;
     }
 }
 
+static bool is_minus_one(const IrNode *expr)
+{
+    return expr->op == IR_CONST && ir_float_of(expr->type.scalar, expr->value) == -1;
+}
+
+/* Of 0.0 + -x, gcc first makes 0.0 - x. */
 static bool subtracts_such(const Search *s, const IrNode *node)
 {
-    return node->op == IR_SUB && is_never_minus_zero(s, ir_kid(node, 1));
+    if (node->op == IR_SUB || node->op == IR_NEG)
+        return is_never_minus_zero(s, ir_kid(node, node->kids.count - 1));
+    if (node->op != IR_MUL && node->op != IR_DIV) return false;
+    const IrNode *a = ir_kid(node, 0), *b = ir_kid(node, 1);
+    return (is_never_minus_zero(s, a) && is_minus_one(b)) ||
+           (is_never_minus_zero(s, b) && is_minus_one(a));
 }
 
 bool gcc_may_negate_zero(Arena *arena, const IrModule *module)

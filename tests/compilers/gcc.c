@@ -41,9 +41,28 @@ static void zero_less_zero(int zero)
     for (int i = 0; i < 3; i++) EXPECT(signbit(got[i]) != 0, 0);
 }
 
+/* A region each, since one such form gets its whole kernel compiled with care. */
+#define EXPECT_PLUS_ZERO(expression)                                             \
+    do {                                                                         \
+        float got;                                                               \
+        _Pragma("omp target map(from : got) map(to : zero)") got = (expression); \
+        EXPECT(signbit(got) != 0, 0);                                            \
+    } while (0)
+
+static void zero_and_negated_zero(void)
+{
+    int zero[1] = {0};
+    EXPECT_PLUS_ZERO(0.0F + -(float)zero[0]);
+    EXPECT_PLUS_ZERO(-(float)zero[0] - -0.0F);
+    EXPECT_PLUS_ZERO(0.0F + -1.0F * (float)zero[0]);
+    EXPECT_PLUS_ZERO(0.0F + (float)zero[0] / -1.0F);
+    EXPECT_PLUS_ZERO(0.0F - (zero[0] < 1 ? 0.0F : 2.0F));
+}
+
 int main(void)
 {
     for (int rows = 6; rows < 8; rows++) comparison_as_subscript(rows);
     zero_less_zero(0);
+    zero_and_negated_zero();
     return failures;
 }
