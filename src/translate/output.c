@@ -44,7 +44,7 @@ static bool is_taken(Project *project, const char *name)
                        !strcmp(output_stem(arena, other), output_stem(arena, name)))))
             return true;
     }
-    return word_is_among(output_stem(arena, name), "ocl ocl_calls Makefile");
+    return word_is_among(output_stem(arena, name), "ocl ocl_calls ptx_faults ptx_reader Makefile");
 }
 
 /* All files go into one folder, under names that make takes as they are. */

@@ -39,16 +39,17 @@ static const char *calls_header(Project *project, Error *err)
 
 static bool add_support(Project *project, Error *err)
 {
-    const char *calls = calls_header(project, err),
-               *header = own_file(project, "translated/ocl.h", err);
-    const char *code = own_file(project, "translated/ocl.cpp", err);
-    const char *clamps = own_file(project, "translated/ptx_clamps.h", err);
+    static const char *const copied[] = {"ocl.h", "ocl.cpp", "ptx_faults.h", "ptx_reader.h"};
+    for (int i = 0; i < COUNT_OF(copied); i++) {
+        const char *text =
+            own_file(project, arena_printf(project->arena, "translated/%s", copied[i]), err);
+        if (!text) return false;
+        output_add(project, copied[i], text);
+    }
+    const char *calls = calls_header(project, err);
     project->helpers = own_file(project, "translated/helpers.cl", err);
-    if (!calls || !header || !code || !clamps || !project->helpers) return false;
-    output_add(project, "ocl.h", header);
+    if (!calls || !project->helpers) return false;
     output_add(project, "ocl_calls.h", calls);
-    output_add(project, "ocl.cpp", code);
-    output_add(project, "ptx_clamps.h", clamps);
     return true;
 }
 

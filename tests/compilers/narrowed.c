@@ -1,5 +1,4 @@
-/* Floats that became bytes compare as those bytes, and a long that counts down keeps its value as
- * an int. */
+/* Floats that became bytes compare as those bytes. */
 #include "../openmp/expect.h"
 
 enum { WINDOWS = 7 };
@@ -27,26 +26,8 @@ static void median_filter(void)
     for (int x = 0; x < WINDOWS; x++) EXPECT(medians[x], wanted[x]);
 }
 
-static void falling_counter(void)
-{
-    enum { ROWS = 19, COLUMNS = 7, STRIDE = 24 };
-    unsigned char in[ROWS * STRIDE];
-    int out[ROWS * STRIDE];
-    for (int i = 0; i < ROWS * STRIDE; i++) in[i] = (unsigned char)(i * 7);
-#pragma omp target simd collapse(2) map(to : in) map(from : out)
-    for (long left = ROWS; left > 0; left--)
-        for (int x = 0; x < COLUMNS; x++) {
-            long at = (ROWS - left) * STRIDE + x;
-            out[at] = (in[at] + 1) % 3 ^ (int)left;
-        }
-    for (int y = 0; y < ROWS; y++)
-        for (int x = 0; x < COLUMNS; x++)
-            EXPECT(out[y * STRIDE + x], (in[y * STRIDE + x] + 1) % 3 ^ (ROWS - y));
-}
-
 int main(void)
 {
     median_filter();
-    falling_counter();
     return failures;
 }

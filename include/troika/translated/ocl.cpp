@@ -5,7 +5,7 @@
 #define CL_TARGET_OPENCL_VERSION 200
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include "ocl.h"
-#include "ptx_clamps.h"
+#include "ptx_faults.h"
 
 #include <CL/cl.h>
 #include <algorithm>
@@ -143,24 +143,45 @@ cl_device_id choose_device()
                    : "there is no OpenCL device; install a driver, such as PoCL");
 }
 
-// NVIDIA's binaries are PTX, which may have to be mended and built again.
-cl_int mend_binary(cl_program &built, const char *options)
+cl_int build_source(OclProgram::State &program, const std::string &options)
+{
+    Runtime &r = runtime();
+    if (program.built) clReleaseProgram(program.built);
+    program.built = clCreateProgramWithSource(r.context, 1, &program.source, NULL, NULL);
+    return clBuildProgram(program.built, 1, &r.device, options.c_str(), NULL, NULL);
+}
+
+cl_int get_binary(cl_program built, std::vector<char> &binary)
+{
+    size_t size = 0;
+    clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    binary.assign(size + 1, 0);
+    char *bytes = binary.data();
+    return clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL);
+}
+
+// NVIDIA's binaries are PTX, which may have to be made without its optimiser, or mended.
+cl_int mend_binary(OclProgram::State &program, const std::string &options)
 {
     Runtime &r = runtime();
     if (!device_info<cl_uint>(NVIDIA_GENERATION)) return CL_SUCCESS;
-    size_t size = 0;
-    clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
-    std::vector<char> binary(size + 1);
-    char *ptx = binary.data(), *mended;
-    cl_int status = clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof ptx, &ptx, NULL);
-    if (!ptx_part_clamps(ptx, &mended)) return CL_OUT_OF_HOST_MEMORY;
+    cl_program &built = program.built;
+    std::vector<char> ptx;
+    cl_int status = get_binary(built, ptx);
+    if (ptx_may_miscount(ptx.data())) {
+        status = build_source(program, options + " -cl-opt-disable");
+        if (status == CL_SUCCESS) status = get_binary(built, ptx);
+    }
+    if (status != CL_SUCCESS) return status;
+    char *mended;
+    if (!ptx_mend(ptx.data(), true, &mended)) return CL_OUT_OF_HOST_MEMORY;
     if (!mended) return status;
     const unsigned char *bytes = reinterpret_cast<unsigned char *>(mended);
-    size = strlen(mended) + 1;
+    size_t size = strlen(mended) + 1;
     clReleaseProgram(built);
     built = clCreateProgramWithBinary(r.context, 1, &r.device, &size, &bytes, NULL, &status);
     free(mended);
-    return built ? clBuildProgram(built, 1, &r.device, options, NULL, NULL) : status;
+    return built ? clBuildProgram(built, 1, &r.device, options.c_str(), NULL, NULL) : status;
 }
 
 void build(OclProgram::State &program)
@@ -173,9 +194,7 @@ void build(OclProgram::State &program)
                   CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     std::string options = rounds ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
     if (device_info<cl_uint>(NVIDIA_GENERATION) >= 6) options += " -DOCL_NVIDIA_ADDS_DOUBLES";
-    program.built = clCreateProgramWithSource(r.context, 1, &program.source, NULL, NULL);
-    if (clBuildProgram(program.built, 1, &r.device, options.c_str(), NULL, NULL) == CL_SUCCESS &&
-        mend_binary(program.built, options.c_str()) == CL_SUCCESS)
+    if (build_source(program, options) == CL_SUCCESS && mend_binary(program, options) == CL_SUCCESS)
         return;
     size_t size = 0;
     clGetProgramBuildInfo(program.built, r.device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);

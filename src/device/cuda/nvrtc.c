@@ -7,13 +7,18 @@
 #include "base/settings.h"
 #include "device/cuda/cuda.h"
 #include "emit/emit.h"
-#include "troika/translated/ptx_clamps.h"
+#include "troika/translated/ptx_faults.h"
 
 #include <string.h>
 
 #define NVRTC_SUFFIX ".cubin"
 
 enum { HOPPER = 90 }; /* the first GPUs whose clamps are miscompiled */
+enum { NVRTC_INVALID_OPTION = 5 };
+
+/* These turn off the rewrite that `ptx_may_miscount` describes. NVRTC 11.7 to 13.5 take them, but
+ * its manual does not name them, so they stand last and are dropped if it refuses. */
+static const char *const careful_options[] = {"-Xnvvm=-Xllc", "-Xnvvm=-lsr-fix-iv-inc=0"};
 
 typedef struct NvrtcProgram *NvrtcProgram;
 
@@ -80,7 +85,7 @@ typedef struct Build {
 } Build;
 
 /* A driver refuses the PTX of a later toolkit, though it runs that toolkit's machine code. Nothing
- * that troika emits for Hopper needs more than the first PTX of a major version. */
+ * that troika emits up to Hopper needs more than the first PTX of a major version. */
 static void lower_minor_version(char *ptx)
 {
     char *version = strstr(ptx, "\n.version "), *point = version ? strchr(version + 2, '.') : NULL;
@@ -95,13 +100,13 @@ static bool save_code(const Build *b, NvrtcProgram program, const char *product,
     n->ptx_size(program, &size_bytes);
     char *code = arena_alloc(b->arena, size_bytes + 1), *mended = NULL;
     bool has_code = n->ptx(program, code) == 0;
-    if (b->capability >= HOPPER && !ptx_part_clamps(code, &mended))
+    if (!ptx_mend(code, b->capability >= HOPPER, &mended))
         return error_set(err, "the host ran out of memory while a kernel was compiled");
     if (mended) {
         code = arena_strdup(b->arena, mended);
         size_bytes = strlen(code) + 1;
         free(mended);
-        if (b->capability == HOPPER) lower_minor_version(code);
+        if (b->capability <= HOPPER) lower_minor_version(code);
     } else if (!b->is_portable) {
         n->binary_size(program, &size_bytes);
         code = arena_alloc(b->arena, size_bytes);
@@ -115,7 +120,10 @@ static bool save_result(const Build *b, NvrtcProgram program, const char *produc
 {
     const Nvrtc *n = b->nvrtc;
     size_t size_bytes = 0;
-    if (n->compile(program, b->options.count, b->options.at) != 0) {
+    int status = n->compile(program, b->options.count, b->options.at);
+    if (status == NVRTC_INVALID_OPTION)
+        status = n->compile(program, b->options.count - COUNT_OF(careful_options), b->options.at);
+    if (status != 0) {
         n->log_size(program, &size_bytes);
         char *log = arena_alloc(b->arena, size_bytes + 1);
         n->log(program, log);
@@ -175,6 +183,8 @@ const char *nvrtc_compile(Arena *arena, const Nvrtc *nvrtc, const IrModule *modu
     LIST_PUSH(arena, b.options, module->float_rules.contract ? "-fmad=true" : "-fmad=false");
     LIST_PUSH(arena, b.options, "-std=c++17");
     LIST_PUSH(arena, b.options, "-w");
+    for (int i = 0; i < COUNT_OF(careful_options); i++)
+        LIST_PUSH(arena, b.options, careful_options[i]);
 
     /* The target follows from the GPU and the maker. */
     CacheEntry entry = {.suffix = NVRTC_SUFFIX,

@@ -3,7 +3,7 @@
 
 #include "base/cache.h"
 #include "base/file.h"
-#include "troika/translated/ptx_clamps.h"
+#include "troika/translated/ptx_faults.h"
 
 typedef struct Compilation {
     Arena *arena;
@@ -13,9 +13,9 @@ typedef struct Compilation {
     cl_program program;
 } Compilation;
 
-static bool build(Compilation *c, Error *err)
+static bool build(Compilation *c, const char *options, Error *err)
 {
-    cl_int status = opencl.BuildProgram(c->program, 1, &c->device, c->options, NULL, NULL);
+    cl_int status = opencl.BuildProgram(c->program, 1, &c->device, options, NULL, NULL);
     if (opencl_check(status, "compiling a kernel", err)) return true;
     size_t size_bytes = 0;
     opencl.GetProgramBuildInfo(c->program, c->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size_bytes);
@@ -30,15 +30,37 @@ static bool load_binary(Compilation *c, const char *bytes, size_t size_bytes, Er
     cl_int status;
     c->program = opencl.CreateProgramWithBinary(c->context, 1, &c->device, &size_bytes, &binary,
                                                 NULL, &status);
-    return opencl_check(status, "loading a compiled kernel", err) && build(c, err);
+    return opencl_check(status, "loading a compiled kernel", err) && build(c, c->options, err);
 }
 
-/* NVIDIA's binaries are PTX, which may have to be mended and built again. */
-static bool save_binary(Compilation *c, const char *binary, size_t size_bytes, const char *product,
-                        Error *err)
+/* The driver's binary, with a NUL behind it; or NULL. */
+static char *binary_of_source(Compilation *c, const char *options, size_t *size_bytes, Error *err)
 {
-    char *mended;
-    if (!ptx_part_clamps(binary, &mended))
+    cl_int status;
+    if (c->program) opencl.ReleaseProgram(c->program);
+    c->program = opencl.CreateProgramWithSource(c->context, 1, &c->source, NULL, &status);
+    if (!opencl_check(status, "taking a kernel's source", err) || !build(c, options, err))
+        return NULL;
+
+    opencl.GetProgramInfo(c->program, CL_PROGRAM_BINARY_SIZES, sizeof *size_bytes, size_bytes,
+                          NULL);
+    char *binary = arena_alloc(c->arena, *size_bytes + 1);
+    status = opencl.GetProgramInfo(c->program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary,
+                                   NULL);
+    return opencl_check(status, "handing out a compiled kernel", err) ? binary : NULL;
+}
+
+/* NVIDIA's binaries are PTX, which may have to be made without its optimiser, or mended. */
+static bool build_binary(void *context, const char *folder, const char *product, Error *err)
+{
+    Compilation *c = context;
+    size_t size_bytes = 0;
+    char *binary = binary_of_source(c, c->options, &size_bytes, err), *mended;
+    if (binary && ptx_may_miscount(binary))
+        binary = binary_of_source(c, arena_printf(c->arena, "%s -cl-opt-disable", c->options),
+                                  &size_bytes, err);
+    if (!binary) return false;
+    if (!ptx_mend(binary, true, &mended))
         return error_set(err, "the host ran out of memory while a kernel was compiled");
     if (!mended) return file_write(product, binary, size_bytes, err);
     opencl.ReleaseProgram(c->program);
@@ -47,23 +69,6 @@ static bool save_binary(Compilation *c, const char *binary, size_t size_bytes, c
         load_binary(c, mended, size_bytes, err) && file_write(product, mended, size_bytes, err);
     free(mended);
     return ok;
-}
-
-static bool build_binary(void *context, const char *folder, const char *product, Error *err)
-{
-    Compilation *c = context;
-    cl_int status;
-    c->program = opencl.CreateProgramWithSource(c->context, 1, &c->source, NULL, &status);
-    if (!opencl_check(status, "taking a kernel's source", err) || !build(c, err)) return false;
-
-    size_t size_bytes = 0;
-    opencl.GetProgramInfo(c->program, CL_PROGRAM_BINARY_SIZES, sizeof size_bytes, &size_bytes,
-                          NULL);
-    char *binary = arena_alloc(c->arena, size_bytes + 1);
-    status = opencl.GetProgramInfo(c->program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary,
-                                   NULL);
-    return opencl_check(status, "handing out a compiled kernel", err) &&
-           save_binary(c, binary, size_bytes, product, err);
 }
 
 /* Without the option, OpenCL lets a float's quotient and root be off by some units in the last

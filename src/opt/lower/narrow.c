@@ -2,10 +2,9 @@
  * after:  for j: i32 in a .. b { let i = i64(j); x[i64(u32(i) / u32(n))] }
  *
  * The optimiser counts in 64 bits, which a GPU does in halves. Safe where the ranges fit. Loops of
- * a known length are mostly left alone, since the device's compiler unrolls or narrows those
+ * a known length are left alone, since the device's compiler unrolls or narrows those
  * itself. */
 #include "opt/lower.h"
-#include "opt/poly.h"
 
 static bool operands_fit(const IrNode *node, IrScalar scalar)
 {
@@ -36,28 +35,13 @@ static void narrow_division(IrBuilder *b, IrNode *division)
     *division = *ir_cast(b, ir_type(IR_I64), edit_take(b, division));
 }
 
-/* NVIDIA's compiler counts a loop of known length downwards. If that takes 64 bits, it can derive a
- * narrower value that falls with it, as `i32(19 - i)` does, with the offset's sign reversed. */
-static bool falls_in_fewer_bits(Arena *arena, const IrNode *node, const IrVar *counter)
-{
-    int64_t stride;
-    if (node->op == IR_CAST && ir_is_integer(node->type) && ir_size_bytes(node->type) < 8 &&
-        ir_same_type(ir_kid(node, 0)->type, counter->type) &&
-        poly_constant_stride(arena, poly_of(arena, ir_kid(node, 0)), counter, &stride) &&
-        stride < 0)
-        return true;
-    LIST_FOR (kid, node->kids)
-        if (falls_in_fewer_bits(arena, *kid, counter)) return true;
-    return false;
-}
-
 static void narrow_in(IrBuilder *b, IrNode *node)
 {
     int64_t trips;
     LIST_FOR (kid, node->kids) narrow_in(b, *kid);
     if (node->place.file) b->place = node->place;
     if (node->op == IR_FOR && node->role == IR_SEQUENTIAL && operands_fit(node, IR_I32) &&
-        (!edit_fixed_trips(node, &trips) || falls_in_fewer_bits(b->module->arena, node, node->var)))
+        !edit_fixed_trips(node, &trips))
         narrow_counter(b, node);
     if ((node->op == IR_DIV || node->op == IR_REM) && operands_fit(node, IR_U32))
         narrow_division(b, node);
