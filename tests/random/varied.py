@@ -6,7 +6,7 @@ Each gives the same result with its directives as without, so a serial build is 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from headers import MOST_TRIPS, literal, random_header
+from headers import MOST_TRIPS, literal, random_header, range_of
 from random_c import INTEGERS, Kernel, Scope, converted
 
 TEAMS = ["teams distribute parallel for"] * 3
@@ -48,9 +48,9 @@ class Varied(Kernel):
         self.other_file: list[str] = []
         self.callable: list[str] = []
 
-    def operand(self, kind: str, values: list[int]) -> str:
+    def operand(self, kind: str, values: list[int], may_be_constant: bool = True) -> str:
         """A number that reaches the region as a constant, as an argument or through memory."""
-        if len(set(values)) == 1 and self.chance(0.6):
+        if len(set(values)) == 1 and self.chance(0.6) and may_be_constant:
             return literal(kind, values[0])
         if self.chance(0.4):
             self.in_memory.append(values)
@@ -62,7 +62,10 @@ class Varied(Kernel):
 
     def header(self, is_endless: bool = False) -> Loop:
         h, i = random_header(self.random, is_endless), self.name("i")
-        first, limit = self.operand(h.kind, h.firsts), self.operand(h.limit_kind, h.limits)
+        # gcc refuses an OpenMP loop whose test no value of the counter's type can pass.
+        is_impossible = "=" not in h.relation and h.limits[0] == range_of(h.kind)[h.is_downward]
+        first = self.operand(h.kind, h.firsts)
+        limit = self.operand(h.limit_kind, h.limits, may_be_constant=not is_impossible)
         step, sign = self.operand(h.kind, h.steps), "-" if h.is_downward else "+"
         moves = [f"{i} {sign}= {step}", f"{i} = {i} {sign} {step}"]
         if h.has_unit_step:
