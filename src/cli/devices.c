@@ -9,14 +9,14 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NAME_WIDTH = 10, MOST_OF_A_KIND = 64 };
+enum { NAME_WIDTH = 9, MOST_OF_A_KIND = 64 };
 
 /* Further lines of the text line up with its first. */
 static void print_row(const char *name, const char *text)
 {
     for (const char *line = text; *line; name = "") {
         int length = (int)strcspn(line, "\n");
-        printf("%-*s%.*s\n", NAME_WIDTH, name, length, line);
+        printf("%-*s %.*s\n", NAME_WIDTH, name, length, line);
         line += length + strspn(line + length, "\n ");
     }
 }

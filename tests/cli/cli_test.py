@@ -72,7 +72,9 @@ class Driver(Case):
         listing = self.call(TROIKA, "devices")
         for name in ("cpu", "cuda", "fpga", "interp"):
             self.assertRegex(listing, rf"(?m)^{name} +\w")
-        self.assertIn("missing", self.call(TROIKA, "devices", "cuda:999", status=1))
+        for absent in ("cuda:999", "cuda:998+cuda:999"):
+            row = self.call(TROIKA, "devices", absent, status=1)
+            self.assertEqual(row.split()[:2], [absent, "missing:"])
 
     def test_separate_steps_and_dependencies(self) -> None:
         self.write("inc/factor.h", "#define FACTOR 3\n")
