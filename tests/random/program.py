@@ -13,7 +13,7 @@ def host_part(kernel: Varied) -> str:
     if kernel.in_memory:
         columns = (", ".join(literal("uint64_t", v) for v in values) for values in kernel.in_memory)
         elements = ", ".join(f"((uint64_t[]){{{column}}})[launch->turn]" for column in columns)
-        lines.append(f"uint64_t stored{kernel.seed}[] = {{{elements}}};")
+        lines.append(f"{kernel.word} stored{kernel.seed}[] = {{{elements}}};")
     return "".join(f"{line}\n" for line in lines)
 
 

@@ -42,19 +42,28 @@ class Varied(Kernel):
         self.has_own_regions = has_own_regions
         self.is_host_code = False  # whether the text has its own target directives
         self.before_region: list[str] = []  # host code
+        self.word = "uint64_t" if "uint64_t" in arrays.values() else "uint32_t"  # of `stored`
         self.in_memory: list[list[int]] = []  # what `stored` holds at each launch
         self.prototypes: list[str] = []
         self.own_file: list[str] = []
         self.other_file: list[str] = []
         self.callable: list[str] = []
 
+    def stored(self, values: list[int]) -> str:
+        """Reads a number of 64 bits from memory, in halves where the port is narrower."""
+        table, at = f"stored{self.seed}", len(self.in_memory)
+        if self.word == "uint64_t":
+            self.in_memory.append(values)
+            return f"{table}[{at}]"
+        self.in_memory += [[(value >> shift) % 2**32 for value in values] for shift in (0, 32)]
+        return f"({table}[{at}] | (uint64_t){table}[{at + 1}] << 32)"
+
     def operand(self, kind: str, values: list[int], may_be_constant: bool = True) -> str:
         """A number that reaches the region as a constant, as an argument or through memory."""
         if len(set(values)) == 1 and self.chance(0.6) and may_be_constant:
             return literal(kind, values[0])
         if self.chance(0.4):
-            self.in_memory.append(values)
-            return f"(({kind})stored{self.seed}[{len(self.in_memory) - 1}])"
+            return f"(({kind}){self.stored(values)})"
         name = self.name(f"given{self.seed}_")
         choices = ", ".join(literal(kind, value) for value in values)
         self.before_region.append(f"{kind} {name} = (({kind}[]){{{choices}}})[launch->turn];")
