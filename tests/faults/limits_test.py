@@ -83,6 +83,12 @@ class Limits(Case):
         self.write(lambda n: ("", f"x = {'(int)' * n}7;"), 1000000)
         self.assertIn("nested too deeply", self.call(TROIKA, "cc", "app.c", status=1).stderr)
 
+    def test_a_value_wider_than_the_fpgas_port_is_refused(self) -> None:
+        self.write(lambda _: ("long long wide[] = {0, 7};\n", "x = wide[one];"), 0)
+        self.call(TROIKA, "cc", "app.c")
+        said = self.call("./a.out", status=1, TROIKA_DEVICE="fpga", TROIKA_FPGA_PORT_BITS="32")
+        self.assertRegex(said.stderr, r"^app.c:6:.*64 bits is wider than the FPGA's memory port")
+
     def test_a_file_without_end_is_refused(self) -> None:
         said = self.call(TROIKA, "devices", "fpga", status=1, TROIKA_FPGA_BOARD="/dev/zero").stdout
         self.assertIn("more than 64 MiB", said)
