@@ -96,7 +96,6 @@ static const char *name_rewritten(Function *f, CXCursor node)
     CXCursor named = clang_getCursorReferenced(node);
     if (named.kind == CXCursor_EnumConstantDecl)
         return unless_written(f, node, enumerator_name(f, named));
-    if (named.kind == CXCursor_VarDecl) aliasing_note_use(f->t, named);
     if (named.kind == CXCursor_VarDecl || named.kind == CXCursor_ParmDecl)
         return unless_written(f, node, variable_use(f, node, named));
     if (cursor_is_function(named))
@@ -163,12 +162,7 @@ static const char *cast_rewritten(Function *f, CXCursor node)
     CXType type = clang_getCursorType(node);
     bool is_pointer = canonical(type).kind == CXType_Pointer;
     Span head = {written(f->t, node).begin, written(f->t, operand).begin};
-    CXType from = type_of(bare(f->t, operand));
-    if (is_pointer)
-        aliasing_note_cast(f->t, from.kind == CXType_Pointer ? clang_getPointeeType(from) : from,
-                           clang_getPointeeType(canonical(type)));
     if (casts_to_reference(f, node)) {
-        aliasing_note_cast(f->t, from, type);
         const char *pointer = type_declare(f, type, "*", lives_in(f, operand), IN_GLOBAL);
         return pointed_at(f, node,
                           arena_printf(f->arena, "(%s)%s", pointer, address_of(f, operand)));

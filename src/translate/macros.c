@@ -25,9 +25,32 @@ MacroUse *macro_use_around(Translation *t, const char *at)
     return innermost;
 }
 
+static bool leads_to_paste(Translation *t, const Macro *macro, Map *seen)
+{
+    LIST_FOR (each, t->macros) {
+        const Macro *other = *each;
+        if (map_get(seen, other) || !mentions(macro->body, other->name)) continue;
+        map_put(t->arena, seen, other, *each);
+        if (strstr(source_text(t->project, other->body), "##") || leads_to_paste(t, other, seen))
+            return true;
+    }
+    return false;
+}
+
+bool macro_pastes_indirectly(Translation *t, const char *at)
+{
+    const MacroUse *use = macro_use_at(t, at);
+    return use && use->macro && leads_to_paste(t, use->macro, &(Map){0});
+}
+
 static void mark(MacroUse *use)
 {
     if (use && use->macro) use->must_expand = true;
+}
+
+void macros_expose_use(Translation *t, const char *at)
+{
+    mark(macro_use_at(t, at));
 }
 
 static void expose_ends(Translation *t, const char *anchor, Span span)
@@ -144,6 +167,19 @@ static bool is_outermost(const Source *source, const MacroUse *use)
     return true;
 }
 
+/* What is pasted through another macro has been expanded before, so the arguments go first. */
+static void defer_to_arguments(Translation *t, const Source *source, MacroUse *use)
+{
+    if (!use->must_expand || !macro_pastes_indirectly(t, use->span.begin)) return;
+    LIST_FOR (inner, source->uses) {
+        if (!inner->macro || inner->span.begin == use->span.begin ||
+            !span_holds(use->span, inner->span.begin))
+            continue;
+        inner->must_expand = true;
+        use->must_expand = false;
+    }
+}
+
 bool macros_expand(Translation *t)
 {
     LIST(Edits) files = {0};
@@ -151,6 +187,7 @@ bool macros_expand(Translation *t)
     LIST_FOR (each, t->project->sources) {
         const char *code = (*each)->code.begin;
         Edits edits = {.arena = t->arena, .source = (*each)->text};
+        LIST_FOR (use, (*each)->uses) defer_to_arguments(t, *each, use);
         LIST_FOR (use, (*each)->uses)
             if (use->must_expand && is_outermost(*each, use))
                 edits_replace(&edits, (int)(use->span.begin - code), (int)(use->span.end - code),

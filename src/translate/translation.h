@@ -55,7 +55,6 @@ typedef struct Source {
     Edits host_edits;                 /* that made the first */
     const char *host_errors;
     bool is_compiled, is_included;
-    bool puns; /* its kernels reach memory through pointers of more than one type */
     const struct Source *host_owner;
     int host_rank; /* of the files that include it, the one that launches most of it decides */
 } Source;
@@ -169,7 +168,6 @@ typedef struct Translation {
     Functions functions;
     Function outside; /* for expressions in no function */
     Carried extern_shared;
-    CXType extern_shared_type; /* as it was last used */
     LIST(Piece) pieces;
     LIST(Launcher) launchers;
     Text registry; /* the host's table of the instances of kernels */
@@ -265,9 +263,14 @@ bool is_pointer_value(CXCursor object); /* of what stands before a dot or an arr
 MacroUse *macro_use_at(Translation *t, const char *at);
 MacroUse *macro_use_around(Translation *t, const char *at);
 
+/* Whether a use starts there that reaches a ## through another macro, and so pastes what its words
+ * expand to. */
+bool macro_pastes_indirectly(Translation *t, const char *at);
+
 /* Sees to it that, by the next parse, the span is just the text of what has the anchor. */
 void macros_expose(Translation *t, const char *anchor, Span span);
 void macros_expose_operand(Translation *t, Span operand);
+void macros_expose_use(Translation *t, const char *at); /* if one starts there */
 bool macros_expand(Translation *t);
 
 /* ---- words.c: what needs no tree, and so works in macros too ---- */
@@ -282,8 +285,8 @@ const char *name_claim(Translation *t, const char *wanted);
 
 /* ---- aliasing.c ---- */
 
-void aliasing_note_cast(Translation *t, CXType from, CXType to); /* of what is pointed at */
-void aliasing_note_use(Translation *t, CXCursor variable);
+/* Has a macro here expanded if it gives only a part of a type's name, or might paste one. */
+void aliasing_expose(Translation *t, Span token, const char *end);
 
 /* The one word for the type that starts at `token`, which is extended; or NULL. */
 const char *aliasing_type_word(Translation *t, Span *token, const char *end);

@@ -272,10 +272,6 @@ static const char *sequence(Translation *t, Span *token, const char *word)
         token->end = after;
         return statements[i][1];
     }
-    if (!strcmp(word, "long") && (span_is(next, "long") || span_is(next, "double"))) {
-        token->end = next.end;
-        return span_string(t->arena, next);
-    }
     if (!strcmp(word, "std") && span_is(next, "::")) {
         token->end = next.end;
         return "";
@@ -305,6 +301,7 @@ static const char *replacement_for(Translation *t, Span before, Span *token, con
     const char *word = source_text(t->project, *token);
     if (*word == '"' || isdigit((unsigned char)*word)) return literal(t->arena, word);
     if (!span_is_identifier(*token)) return word;
+    aliasing_expose(t, *token, end);
     const char *text = index_call(t, before, token, end);
     if (!text) text = aliasing_type_word(t, token, end);
     if (!text) text = sequence(t, token, word);

@@ -95,6 +95,23 @@ int main(int argc, char **)
 }
 """
 
+TWO_TYPES = """\
+#include <stdio.h>
+struct Views { float *reals; int *words; };
+__global__ void apart(float *reals, int *words) { *reals = 1, *words = 0, reals[1] = *reals + 2; }
+__global__ void packed(Views v) { *v.reals = 1, *v.words = 0, v.reals[2] = *v.reals + 3; }
+int main()
+{
+    void *scratch;
+    float got[3];
+    cudaMalloc(&scratch, sizeof got);
+    apart<<<1, 1>>>((float *)scratch, (int *)scratch);
+    packed<<<1, 1>>>(Views{(float *)scratch, (int *)scratch});
+    cudaMemcpy(got, scratch, sizeof got, cudaMemcpyDeviceToHost);
+    printf("%g %g", got[1], got[2]);
+}
+"""
+
 UNTRANSLATABLE = """\
 __device__ int depth(int n) { return n ? depth(n - 1) + 1 : 0; }
 __device__ int unused(int n) { return n; }
@@ -260,6 +277,12 @@ class Translating(Case):
             **SANITIZER_FIRST,
         )
         self.assertIn("argument 1 of a kernel points outside all allocations", done.stderr)
+
+    def test_the_host_may_pass_one_buffer_as_two_types(self) -> None:
+        (self.folder / "two.cu").write_text(TWO_TYPES)
+        self.call(TROIKA, "translate", "two.cu", "-o", "out")
+        self.make()
+        self.assertEqual(self.call("out/two").stdout, "2 3")
 
     def test_extern_shared_arrays_of_two_types_may_alias(self) -> None:
         (self.folder / "two.cu").write_text(

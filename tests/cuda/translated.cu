@@ -64,8 +64,31 @@ __global__ void total(volatile int *parts, int *finished)
     for (int block = 0; block < gridDim.x; block++) parts[0] += parts[1 + block];
 }
 
+// Macros may give a part of a type's name, or paste one.
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#define REAL float
+#define PAIR JOIN(REAL, 2)
+#define PLAIN unsigned
+#define WIDE long long
+__device__ float twice_float(float x) { return 2 * x; }
+
+__global__ void spelled(long const int *in, unsigned volatile long *out)
+{
+    PAIR pair;
+    pair.x = *in;
+    PLAIN int most = -1;
+    unsigned WIDE wide = most;
+    *out = wide + (int)JOIN(twice_, REAL)(pair.x);
+}
+
 int main()
 {
+    Array<long> three(std::vector<long>(1, 3));
+    Array<unsigned long> spelled_sum(1);
+    spelled<<<1, 1>>>(three.data, spelled_sum.data);
+    EXPECT(spelled_sum.read()[0] == UINT_MAX + 6UL);
+
     Array<int> parts(std::vector<int>(1 + 500)), finished(std::vector<int>(1));
     total<<<500, 1>>>(parts.data, finished.data);
     EXPECT(parts.read()[0] == 500 * 499 / 2);
