@@ -1,4 +1,5 @@
-/* A comparison that is a subscript picks element 0 or 1, and a zero less a zero is positive. */
+/* A comparison that is a subscript picks element 0 or 1, a zero less a zero is positive, and local
+ * arrays are as aligned as the stores to them assume. */
 #include "../openmp/expect.h"
 
 #include <math.h>
@@ -59,8 +60,25 @@ static void zero_and_negated_zero(void)
     EXPECT_PLUS_ZERO(0.0F - (zero[0] < 1 ? 0.0F : 2.0F));
 }
 
+/* The private copies are filled by vector stores of two widths. */
+static void small_local_arrays(int n)
+{
+    unsigned least[6] = {99, 99, 99, 99, 99, 99}, seen[8] = {0};
+    float in[N];
+    for (int i = 0; i < N; i++) in[i] = (float)i;
+#pragma omp target teams loop num_teams(3) map(to : in) reduction(min : least) reduction(| : seen)
+    for (int i = 0; i < n; i++) {
+        if ((unsigned)i < least[i & 3]) least[i & 3] = i;
+        seen[(int)in[i] & 3] |= i;
+    }
+    EXPECT(least[3], 3);
+    EXPECT(least[4], 99);
+    EXPECT(seen[1], 1 | 5 | 9);
+}
+
 int main(void)
 {
+    small_local_arrays(N);
     for (int rows = 6; rows < 8; rows++) comparison_as_subscript(rows);
     zero_less_zero(0);
     zero_and_negated_zero();

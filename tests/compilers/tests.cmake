@@ -12,3 +12,4 @@ add_program_test(compilers/wide-bounds SOURCES wide_bounds.c DEVICES cpu cuda op
 add_program_test(compilers/wide-bounds-mesa BUILT_BY compilers/wide-bounds DEVICES opencl
                  ENVIRONMENT RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=libRusticlOpenCL.so.1)
 add_program_test(compilers/gcc SOURCES gcc.c FLAGS -frounding-math DEVICES interp cpu) # which mends the reference
+add_program_test(compilers/gcc-as-written BUILT_BY compilers/gcc DEVICES cpu ENVIRONMENT TROIKA_OPT=0)

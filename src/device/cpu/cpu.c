@@ -185,6 +185,9 @@ static Process compiler_for(Arena *arena, const Cpu *cpu, const IrModule *module
     /* gcc 12 writes some addresses as offsets from null, then takes the access for one that is
      * never made, and may drop the whole kernel as having no effect. */
     PROCESS_ADD(arena, &cc, "-fno-delete-null-pointer-checks");
+    /* In a function that calls nothing, gcc may decide late not to align the stack, and so misalign
+     * the local arrays that it stores vectors to. This gives every function with one a call. */
+    PROCESS_ADD(arena, &cc, "-fstack-protector-strong");
     if (gcc_may_drop_rounding(module)) PROCESS_ADD(arena, &cc, "-fno-tree-slp-vectorize");
     if (gcc_may_negate_zero(arena, module)) PROCESS_ADD(arena, &cc, "-frounding-math");
     if (cpu->machine.limits.vector_bytes == 64)
