@@ -2,9 +2,9 @@
 #include "api/linker.h"
 
 #include "api/openmp/entry.h"
-#include "base/imports.h"
-#include "base/library.h"
-#include "base/parking.h"
+#include "base/loader/imports.h"
+#include "base/loader/library.h"
+#include "base/loader/parking.h"
 #include "ir/names.h"
 #include "ir/text.h"
 

@@ -8,7 +8,7 @@
 #ifndef TROIKA_API_LINKER_H
 #define TROIKA_API_LINKER_H
 
-#include "base/objects.h"
+#include "base/loader/objects.h"
 #include "ir/link.h"
 
 typedef struct LinkVariable {

@@ -1,6 +1,6 @@
 /* libtroika's first act, before it calls anything whose name the program may have for its own. */
-#include "base/imports.h"
-#include "base/objects.h"
+#include "base/loader/imports.h"
+#include "base/loader/objects.h"
 
 #include <dlfcn.h>
 

@@ -1,7 +1,7 @@
 /* Start, lock and end. */
 #include "api/session.h"
 
-#include "base/parking.h"
+#include "base/loader/parking.h"
 #include "runtime/check/check.h"
 #include "runtime/options.h"
 #include "runtime/queue.h"

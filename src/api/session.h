@@ -17,7 +17,8 @@ bool session_is_held(void);         /* by this thread */
 FloatMode session_float_mode(void); /* the program's, when it took the lock */
 
 /* For a library's constructors and destructors, in place of the lock. The first returns true if it
- * has taken that, and false for a visit as base/parking.h allows it. The second takes its result.
+ * has taken that, and false for a visit as base/loader/parking.h allows it. The second takes its
+ * result.
  */
 bool session_lock_or_visit(void);
 void session_unlock_or_leave(bool is_locked);

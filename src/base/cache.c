@@ -2,7 +2,7 @@
  * has the line "\ntroika-cache 1 MAKER SUM\n", where SUM covers its name and all before. */
 #include "base/cache.h"
 
-#include "base/cache_room.h"
+#include "base/cache_eviction.h"
 #include "base/file.h"
 #include "base/settings.h"
 #include "base/text.h"
@@ -70,7 +70,7 @@ bool cache_open(Arena *arena, const char **folder, Error *err)
     char absolute[PATH_MAX];
     struct stat status;
     *folder = NULL;
-    if (!cache_room_limit(&(int64_t){0}, err)) return false;
+    if (!cache_size_limit(&(int64_t){0}, err)) return false;
     if (!named) error_set(err, "there is no home folder");
     if (!named || (access(named, F_OK) != 0 && !file_make_folders(named, err))) return true;
     if (!realpath(named, absolute) || stat(absolute, &status) != 0) {
@@ -197,10 +197,10 @@ bool cache_fetch(Arena *arena, CacheEntry *entry, Error *err)
                    (entry->load && !entry->load(entry->context, path, err));
     if (!entry->built) return true;
 
-    const char *scratch = cache_room_scratch(arena, err);
+    const char *scratch = cache_scratch_folder(arena, err);
     if (!scratch) return error_note(err, "set TMPDIR to a folder that you can write to");
     bool ok = build(arena, entry, scratch, path, err);
     file_remove_tree(scratch);
-    if (ok && folder) cache_room_keep(arena, folder, entry->size_bytes);
+    if (ok && folder) cache_evict(arena, folder, entry->size_bytes);
     return ok;
 }

@@ -1,7 +1,7 @@
 /* `troika cache`: shows the cache, or clears it. Schedules took time to tune, and stay. */
 #include "base/cache.h"
 
-#include "base/cache_room.h"
+#include "base/cache_eviction.h"
 #include "cli/commands.h"
 
 #include <errno.h>
@@ -24,9 +24,9 @@ int command_cache(Arena *arena, Strings args, Error *err)
     }
     const char *folder;
     int64_t limit_bytes, total_bytes = 0;
-    if (!cache_open(arena, &folder, err) || !folder || !cache_room_limit(&limit_bytes, err))
+    if (!cache_open(arena, &folder, err) || !folder || !cache_size_limit(&limit_bytes, err))
         return COMMAND_FAILED;
-    CacheFiles files = cache_room_list(arena, folder);
+    CacheFiles files = cache_list_files(arena, folder);
     LIST_FOR (file, files) {
         total_bytes += file->size_bytes;
         if (!clears || unlink(file->path) == 0 || errno == ENOENT) continue;

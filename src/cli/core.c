@@ -1,10 +1,10 @@
 /* `troika core new`: reads the sources as `troika cc` would, finds the region, writes its skeleton.
  */
 #include "base/file.h"
-#include "cli/cc.h"
 #include "cli/commands.h"
+#include "cli/compile/cc.h"
 #include "ir/link.h"
-#include "runtime/core_region.h"
+#include "runtime/launch/core_region.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -3,8 +3,8 @@
 #include "base/settings.h"
 #include "cli/commands.h"
 #include "cli/diagnose.h"
-#include "runtime/choice.h"
-#include "runtime/team/team.h"
+#include "runtime/device_choice.h"
+#include "runtime/multi/multi_device.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -25,7 +25,7 @@ static bool print_device(Arena *arena, const char *name, bool even_if_missing)
 {
     Device *device;
     Error why;
-    if (!(strchr(name, '+') ? team_open : dev_open)(name, &device, &why)) {
+    if (!(strchr(name, '+') ? multi_open : dev_open)(name, &device, &why)) {
         if (even_if_missing) print_row(name, arena_printf(arena, "missing: %s", error_cause(&why)));
         return false;
     }
@@ -69,7 +69,7 @@ int command_devices(Arena *arena, Strings args, Error *err)
     fflush(stdout);
 
     Device *chosen;
-    if (!choice_open(&chosen, err)) return COMMAND_FAILED;
+    if (!device_choice_open(&chosen, err)) return COMMAND_FAILED;
     const char *asked = setting_text("TROIKA_DEVICE", NULL);
     if (asked)
         printf("\nPrograms run on %s, as TROIKA_DEVICE says.\n", asked);

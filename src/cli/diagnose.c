@@ -7,8 +7,8 @@
 #include "cli/commands.h"
 #include "hls/tools.h"
 #include "ir/text.h"
-#include "runtime/team/team.h"
-#include "runtime/variants.h"
+#include "runtime/compile/variants.h"
+#include "runtime/multi/multi_device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +16,7 @@
 
 bool diagnose_device(Arena *arena, Device *device, Error *err)
 {
-    if (team_is_open(device)) return true; /* it compiles nothing itself */
+    if (multi_is_open(device)) return true; /* it compiles nothing itself */
 
     /* A design takes seconds to build, and a real board holds only the user's. */
     if (device->limits.execution == IR_PIPELINES)

@@ -1,4 +1,4 @@
-/* `troika explain`. The report is written in src/runtime/explain.c. */
+/* `troika explain`. The report is written in src/runtime/reports/explain.c. */
 #include "base/file.h"
 #include "base/process.h"
 #include "base/settings.h"

@@ -2,7 +2,7 @@
 #include "translate/translate.h"
 
 #include "cli/commands.h"
-#include "cli/nvcc.h"
+#include "cli/compile/nvcc.h"
 #include "front/syntax/token.h"
 
 #include <stdio.h>

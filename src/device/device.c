@@ -1,7 +1,7 @@
 /* The list of devices, and what is the same for all of them. */
 #include "device/device.h"
 
-#include "base/parking.h"
+#include "base/loader/parking.h"
 #include "device/cpu/cpu.h"
 #include "device/cuda/cuda.h"
 #include "device/fpga/fpga.h"

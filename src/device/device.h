@@ -43,10 +43,10 @@ typedef LIST(Launch) Launches;
 typedef struct Bundle Bundle;
 
 /* What some work cost. The device adds to it, at the latest during the next `wait`. */
-typedef struct Event {
+typedef struct Cost {
     double seconds;
     uint64_t cycles; /* only where they are counted */
-} Event;
+} Cost;
 
 /* What a program may ask to have more of: a thread's stack, and what one launch can print. */
 typedef enum Reserve { RESERVE_STACK, RESERVE_PRINTING } Reserve;
@@ -84,8 +84,8 @@ typedef struct DeviceOps {
     bool (*compile)(Device *d, const IrModule *module, Program **out, Error *err);
     void (*unload)(Device *d, Program *p);
 
-    /* May return before the kernel has run. `done` is NULL when nobody wants the time. */
-    bool (*launch)(Device *d, const Launch *l, Event *done, Error *err);
+    /* May return before the kernel has run. `cost` is NULL when nobody wants the time. */
+    bool (*launch)(Device *d, const Launch *l, Cost *cost, Error *err);
 
     /* All NULL where a bundle would be no faster than its launches. It borrows their programs. */
     bool (*bundle)(Device *d, Launches launches, Bundle **out, Error *err);

@@ -15,7 +15,7 @@ static bool no_memory(Device *d, size_t size_bytes, DevPtr *out, Error *err) { r
 static bool no_shared(Device *d, size_t size_bytes, bool migrates, void **out, Error *err) { return refuse(d, err); }
 static bool no_copy(Device *d, const Copy *c, Error *err) { return refuse(d, err); }
 static bool no_code(Device *d, const IrModule *module, Program **out, Error *err) { return refuse(d, err); }
-static bool no_launch(Device *d, const Launch *l, Event *done, Error *err) { return refuse(d, err); }
+static bool no_launch(Device *d, const Launch *l, Cost *cost, Error *err) { return refuse(d, err); }
 static bool no_bundle(Device *d, Bundle *bundle, Error *err) { return refuse(d, err); }
 static void keep_memory(Device *d, DevPtr p) {}
 static void keep_shared(Device *d, void *p, bool migrates) {}

@@ -1,6 +1,6 @@
 /* CUDA C, for NVRTC. */
 #include "emit/printer.h"
-#include "opt/range.h"
+#include "opt/analysis/range.h"
 
 /* Of one multiprocessor; and what an item needs beside its tile, as seen in matrix products. */
 enum { REGISTER_FILE = 65536, WORKING_REGISTERS = 44 };

@@ -7,8 +7,8 @@
  * item then evaluates only its share of the operands, which other items would have evaluated. */
 #include "emit/printer.h"
 #include "ir/eval.h"
+#include "opt/analysis/effects.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
 
 enum { WARP = 32, QUAD = 4 };
 

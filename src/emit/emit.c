@@ -2,7 +2,7 @@
 #include "base/settings.h"
 #include "emit/printer.h"
 #include "ir/tree.h"
-#include "opt/effects.h"
+#include "opt/analysis/effects.h"
 
 #include <stdio.h>
 #include <string.h>

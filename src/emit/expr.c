@@ -3,7 +3,7 @@
 #include "base/host.h"
 #include "emit/printer.h"
 #include "ir/math.h"
-#include "opt/range.h"
+#include "opt/analysis/range.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -5,7 +5,7 @@
  */
 #include "emit/printer.h"
 #include "ir/math.h"
-#include "opt/range.h"
+#include "opt/analysis/range.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 #include "ir/format.h"
 #include "ir/math.h"
 #include "ir/tree.h"
-#include "opt/effects.h"
-#include "opt/range.h"
+#include "opt/analysis/effects.h"
+#include "opt/analysis/range.h"
 
 #include <inttypes.h>
 #include <string.h>

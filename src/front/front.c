@@ -3,7 +3,7 @@
 #include "front/front.h"
 
 #include "base/host.h"
-#include "front/openmp/host.h"
+#include "front/openmp/host/host.h"
 #include "ir/verify.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Stands in for one clock function within a program or library that `troika cc` links, and waits
- * for the regions that are still running before it reads the clock. src/api/openmp/overlap.h has
+ * for the regions that are still running before it reads the clock. src/api/openmp/clocks.h has
  * the rules.
  *
  * This file is built once for each clock, whose symbol is CLOCK, and the objects go into an

@@ -2,8 +2,8 @@
  * edit_flatten splice it into its parent, and only then do its declarations reach further. */
 #include "opt/edit.h"
 
-#include "opt/effects.h"
-#include "opt/range.h"
+#include "opt/analysis/effects.h"
+#include "opt/analysis/range.h"
 
 IrNode *edit_block(IrBuilder *b, IrNode *const *statements, int count)
 {

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "ir/tree.h"
-#include "opt/shaping.h"
+#include "opt/analysis/size_variables.h"
 
 #include <inttypes.h>
 
@@ -81,8 +81,8 @@ Guard guard_for(Arena *arena, const IrModule *linked, const IrLimits *limits, co
                 const Guard *earlier)
 {
     const IrFunc *kernel = linked->funcs.at[0];
-    const bool *shapes = shaping_find(arena, linked);
-    const bool *counts = shaping_find_counts(arena, linked);
+    const bool *shapes = size_variables_find(arena, linked);
+    const bool *counts = size_variables_find_counts(arena, linked);
     Guard guard = guard_general(arena, linked);
     int useful_alignment = limits->execution == IR_THREADS ? 0 : limits->vector_bytes;
     for (int i = 0; i < guard.count; i++) {
@@ -171,7 +171,7 @@ void guard_specialise(IrFunc *kernel, const Guard *guard, const IrArg *args)
 const char *guard_describe(Arena *arena, const IrModule *linked, const Guard *guard,
                            const IrArg *args)
 {
-    const bool *shapes = shaping_find(arena, linked);
+    const bool *shapes = size_variables_find(arena, linked);
     Text text = {arena};
     for (int i = 0; i < guard->count; i++) {
         IrVar param = *linked->funcs.at[0]->params.at[i];

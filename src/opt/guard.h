@@ -6,7 +6,7 @@
 
 #include "ir/build.h"
 #include "ir/limits.h"
-#include "opt/range.h"
+#include "opt/analysis/range.h"
 
 typedef struct GuardParam {
     Range range;     /* of an integer; one value where it is specialised */

@@ -4,13 +4,13 @@
 #include "base/settings.h"
 #include "ir/text.h"
 #include "ir/verify.h"
-#include "opt/canonical.h"
-#include "opt/depend.h"
-#include "opt/lower.h"
-#include "opt/pipelines.h"
-#include "opt/prepare.h"
-#include "opt/races.h"
-#include "opt/recipe.h"
+#include "opt/analysis/dependence.h"
+#include "opt/canonical/canonical.h"
+#include "opt/lower/lower.h"
+#include "opt/pipelines/pipelines.h"
+#include "opt/prepare/prepare.h"
+#include "opt/races/races.h"
+#include "opt/recipe/recipe.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -82,14 +82,14 @@ static const struct {
     {"items",        lower_items_to_loops,   PIPELINES | THREADS | CUT},
     {"bounded",      pipelines_unroll_bounded, PIPELINES | OPTIONAL},
     {"unroll",       lower_unrolled,         PIPELINES},
-    {"shapes",       prepare_shapes,         LAUNCHED | OPTIONAL | OUTLINE},
+    {"shapes",       prepare_iteration_spaces,         LAUNCHED | OPTIONAL | OUTLINE},
     {"logic",        pipelines_unroll_logic, PIPELINES | OPTIONAL},
     {"canonical",    canonicalise,           PIPELINES | OPTIONAL},
-    {"windows",      prepare_unroll_windows, ALL | OPTIONAL | OUTLINE},
+    {"windows",      prepare_unroll_short_loops, ALL | OPTIONAL | OUTLINE},
     {"canonical",    canonicalise,           ALL | OUTLINE},
     {"alternatives", prepare_alternatives,   ALL | OUTLINE},
     {"invariants",   prepare_invariants,     LAUNCHED | OPTIONAL},
-    {"windows",      prepare_unroll_windows, PIPELINES | OPTIONAL}, /* w[count++] is constant now */
+    {"windows",      prepare_unroll_short_loops, PIPELINES | OPTIONAL}, /* w[count++] is constant now */
     {"canonical",    canonicalise,           PIPELINES | OPTIONAL},
     {"arrays",       pipelines_split_arrays, PIPELINES | OPTIONAL},
     {"canonical",    canonicalise,           PIPELINES | OPTIONAL},

@@ -2,7 +2,7 @@
 #include "opt/pass.h"
 
 #include "ir/math.h"
-#include "opt/simplify.h"
+#include "opt/canonical/simplify.h"
 
 #include <string.h>
 

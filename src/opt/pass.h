@@ -4,10 +4,10 @@
 
 #include "base/text.h"
 #include "ir/limits.h"
+#include "opt/analysis/effects.h"
+#include "opt/analysis/polynomial.h"
 #include "opt/choices.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
-#include "opt/poly.h"
 
 typedef struct Opt {
     Arena *arena;

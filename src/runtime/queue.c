@@ -4,9 +4,9 @@
 #include "runtime/queue.h"
 
 #include "runtime/across/delay.h"
-#include "runtime/choice.h"
+#include "runtime/device_choice.h"
+#include "runtime/multi/multi_device.h"
 #include "runtime/options.h"
-#include "runtime/team/team.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,21 +31,21 @@ static Queue *add_queue(Device *device, Error *err)
         return NULL;
     }
     *q = (Queue){
-        .device = device, .team = team_is_open(device) ? device->state : NULL, .next = queues};
+        .device = device, .multi = multi_is_open(device) ? device->state : NULL, .next = queues};
     return queues = q;
 }
 
 Queue *queue_default(Error *err)
 {
     Device *device;
-    if (!default_queue && choice_open(&device, err)) default_queue = add_queue(device, err);
+    if (!default_queue && device_choice_open(&device, err)) default_queue = add_queue(device, err);
     return default_queue;
 }
 
 Queue *queue_of(const char *kind, Error *err)
 {
     for (Queue *q = queues; q; q = q->next)
-        if (!q->team && strcmp(q->device->ops->name, kind) == 0) return q;
+        if (!q->multi && strcmp(q->device->ops->name, kind) == 0) return q;
     Device *device;
     return dev_open(kind, &device, err) ? add_queue(device, err) : NULL;
 }
@@ -54,7 +54,7 @@ static bool computes_on_host(const Queue *q)
 {
     IrExecution execution = q->device->limits.execution;
     return (execution == IR_THREADS || execution == IR_AS_WRITTEN) &&
-           (!q->team || team_is_uniform(q->team));
+           (!q->multi || multi_is_uniform(q->multi));
 }
 
 bool queue_set_float_mode(Queue *q, FloatMode mode, Error *err)
@@ -62,7 +62,7 @@ bool queue_set_float_mode(Queue *q, FloatMode mode, Error *err)
     if (mode == q->float_mode || !computes_on_host(q)) return true;
     if (!queue_flush(q, err)) return false;
     q->float_mode = mode;
-    for (int m = 0; q->team && m < q->team->count; m++) q->team->members[m]->float_mode = mode;
+    for (int m = 0; q->multi && m < q->multi->count; m++) q->multi->members[m]->float_mode = mode;
     return true;
 }
 
@@ -70,8 +70,8 @@ void queues_after_fork(void)
 {
     for (Queue *q = queues; q; q = q->next) {
         dev_after_fork(q->device);
-        for (int m = 0; q->team && m < q->team->count; m++)
-            dev_after_fork(q->team->members[m]->device);
+        for (int m = 0; q->multi && m < q->multi->count; m++)
+            dev_after_fork(q->multi->members[m]->device);
     }
 }
 
@@ -81,7 +81,7 @@ void queues_after_fork(void)
 static bool keeps_spares(const Queue *q)
 {
     IrExecution execution = q->device->limits.execution;
-    return !q->team && (execution == IR_THREADS || execution == IR_LOCKSTEP);
+    return !q->multi && (execution == IR_THREADS || execution == IR_LOCKSTEP);
 }
 
 static Buffer *unlink_spare(Queue *q, Buffer **link)
@@ -152,7 +152,7 @@ static size_t most_idle_bytes(const Queue *q)
 
 static size_t limit_bytes(const Queue *q)
 {
-    return run_options.memory_limit && !q->team ? (size_t)run_options.memory_limit : SIZE_MAX;
+    return run_options.memory_limit && !q->multi ? (size_t)run_options.memory_limit : SIZE_MAX;
 }
 
 static bool ask_device(Queue *q, Buffer *buffer, size_t capacity_bytes, Error *err)
@@ -216,7 +216,7 @@ Buffer *buffer_new_padded(Queue *q, size_t size_bytes, size_t spare_bytes, Error
 Buffer *buffer_new_anywhere(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err)
 {
     size_t limit = limit_bytes(q), used_bytes = q->allocated_bytes - q->spare_bytes - q->held_bytes;
-    bool may_spill = !run_options.check && !options_tune_stores() && !q->team &&
+    bool may_spill = !run_options.check && !options_tune_stores() && !q->multi &&
                      size_bytes <= PTRDIFF_MAX / 2 &&
                      (limit != SIZE_MAX || !q->device->ops->host_addressable);
     bool leaves_room = !may_spill || used_bytes + size_bytes <= limit - limit / PIECES_PART;
@@ -322,8 +322,8 @@ bool buffer_poison(Queue *q, Buffer *buffer, Error *err)
 bool queue_flush(Queue *q, Error *err)
 {
     bool ok = delay_flush(q, err);
-    for (int m = 0; ok && q->team && m < q->team->count; m++)
-        ok = delay_flush(q->team->members[m], err);
+    for (int m = 0; ok && q->multi && m < q->multi->count; m++)
+        ok = delay_flush(q->multi->members[m], err);
     return ok;
 }
 

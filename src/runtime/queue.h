@@ -6,8 +6,8 @@
 #define TROIKA_RUNTIME_QUEUE_H
 
 #include "base/float_mode.h"
-#include "runtime/events.h"
-#include "runtime/spans.h"
+#include "runtime/memory/spans.h"
+#include "runtime/reports/events.h"
 
 /* What a buffer holds, for the check and for messages. Any of it may be missing. */
 typedef struct Label {
@@ -66,11 +66,12 @@ typedef struct Queue {
     bool has_stray_pointers;            /* one has led to a buffer that it did not point into */
     FloatMode float_mode;               /* of its launches, the delayed ones too */
     struct Delay *delay;                /* NULL until a launch has been delayed */
-    struct Team *team;                  /* NULL for one device */
+    struct MultiDevice *multi;          /* NULL for one device */
     struct Queue *next;
 } Queue;
 
-/* The queue of the device that choice_open picks, or of a kind of device. NULL on failure. */
+/* The queue of the device that device_choice_open picks, or of a kind of device. NULL on failure.
+ */
 Queue *queue_default(Error *err);
 Queue *queue_of(const char *kind, Error *err);
 

@@ -14,7 +14,7 @@ static Device *device;
 static FpgaCore *core;
 static CoreRegion region;
 static CoreArg args[VARIABLES];
-static Event cost;
+static Cost cost;
 static uint32_t data[BUG][MOST + GUARD];
 static uint32_t *const in = data[IN], *const out = data[OUT], *const key = data[KEY];
 
@@ -71,7 +71,7 @@ static bool run_bytes(size_t size_bytes, int bug)
         assert_ok(dev_fpga.alloc(device, OFFSET + sizeof data[i], &args[i].value.u, &err));
         assert_ok(dev_write(device, args[i].value.u += OFFSET, data[i], sizeof data[i], &err));
     }
-    cost = (Event){0};
+    cost = (Cost){0};
     bool ok = fpga_core_run(core, args, &cost, &err);
     for (int i = 0; i < BUG; i++) {
         assert_ok(dev_read(device, data[i], args[i].value.u, sizeof data[i], &err));

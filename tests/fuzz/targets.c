@@ -7,8 +7,8 @@
 #include "hls/core/description.h"
 #include "ir/link.h"
 #include "ir/text.h"
-#include "runtime/grid.h"
-#include "runtime/tune/stored.h"
+#include "runtime/programs/grid.h"
+#include "runtime/tune/schedule_file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -67,7 +67,7 @@ static void run_case(void **state)
     fpga->limits.multipliers = c->multipliers;
 
     Variants *variants = variants_new(module, fpga, (VariantOptions){.rewrite = true});
-    Event done = {0};
+    Cost done = {0};
     bool ok = kernel_launch_agrees(fpga, variants, module, arguments(c, kernel), 0) &&
               kernel_run_variant(fpga, variants, kernel, arguments(c, kernel), &done);
     variants_free(variants);

@@ -13,7 +13,7 @@ static HlsDesign design;
 static Program *program;
 static DevPtr from, to;
 static unsigned char source[SIZE], target[SIZE];
-static Event cost;
+static Cost cost;
 
 static void open_mover(const char *setting, const char *value)
 {
@@ -49,7 +49,7 @@ static bool run(const int64_t values[MOVER_ARGS])
         args[i].value.u = args[i].buffer_address + (uint64_t)values[i];
     }
     memset(target, 0, SIZE);
-    cost = (Event){0};
+    cost = (Cost){0};
     return dev_write(device, to, target, SIZE - 5, &err) &&
            dev_fpga.launch(device, &(Launch){program, &kernel, args, 1, 1}, &cost, &err) &&
            dev_read(device, target, to, SIZE - 5, &err);

@@ -15,17 +15,17 @@
 enum { MOST_WORK = 4096, INVALID_VALUE = 1, ILLEGAL_ADDRESS = 700, LARGE_BYTES = 1 << 18 };
 
 /* A point in a stream. */
-typedef struct Event {
+typedef struct Cost {
     struct Stream *stream;
     int position;
-} Event;
+} Cost;
 
 typedef struct Work {
     enum { COPY, KERNEL, FOLLOW } kind;
     void *to;
     const void *from;
     size_t size_bytes;
-    Event event;
+    Cost event;
 } Work;
 
 typedef struct Stream {
@@ -37,7 +37,7 @@ static Stream default_stream, other_stream;
 static int kernels, status;
 static bool is_copying;
 
-static int reach(Event event)
+static int reach(Cost event)
 {
     for (Stream *s = event.stream; s && s->done < event.position;) {
         const Work *w = &s->work[s->done++ % MOST_WORK];
@@ -53,15 +53,15 @@ static int reach(Event event)
     return status;
 }
 
-static Event end_of(Stream *s)
+static Cost end_of(Stream *s)
 {
-    return s ? (Event){s, s->queued} : (Event){&default_stream, default_stream.queued};
+    return s ? (Cost){s, s->queued} : (Cost){&default_stream, default_stream.queued};
 }
 
 static int queue(Stream *s, Work work)
 {
     s = end_of(s).stream;
-    if (s->queued - s->done == MOST_WORK) reach((Event){s, s->done + 1});
+    if (s->queued - s->done == MOST_WORK) reach((Cost){s, s->done + 1});
     s->work[s->queued++ % MOST_WORK] = work;
     return status;
 }
@@ -119,10 +119,10 @@ int cuGraphExecDestroy(int *graph) { return cuGraphDestroy(graph); }
 
 int cuStreamCreate(Stream **out) { *out = &other_stream; return 0; }
 int cuStreamSynchronize(Stream *s) { return reach(end_of(s)); }
-int cuStreamWaitEvent(Stream *s, const Event *e) { return queue(s, (Work){FOLLOW, .event = *e}); }
-int cuEventCreate(Event **out) { return !(*out = calloc(1, sizeof(Event))); }
-int cuEventDestroy_v2(Event *e) { free(e); return 0; }
-int cuEventRecord(Event *e, Stream *s) { *e = end_of(s); return status; }
-int cuEventSynchronize(const Event *e) { return reach(*e); }
+int cuStreamWaitEvent(Stream *s, const Cost *e) { return queue(s, (Work){FOLLOW, .event = *e}); }
+int cuEventCreate(Cost **out) { return !(*out = calloc(1, sizeof(Cost))); }
+int cuEventDestroy_v2(Cost *e) { free(e); return 0; }
+int cuEventRecord(Cost *e, Stream *s) { *e = end_of(s); return status; }
+int cuEventSynchronize(const Cost *e) { return reach(*e); }
 int cuEventElapsedTime(float *milliseconds) { *milliseconds = 1e-3F; return 0; }
 // clang-format on

@@ -1,7 +1,7 @@
 /* RAPL's files, in a folder of our own, and the sharing out of a counter's readings. */
 #include "base/file.h"
 #include "device/cpu/rapl.h"
-#include "runtime/energy.h"
+#include "runtime/reports/energy.h"
 #include "unit.h"
 
 static void put(const char *folder, int zone, const char *name, const char *text)

@@ -133,7 +133,7 @@ static IrArg argument(Device *device, IrScalar scalar, const KernelArg *args, co
 }
 
 bool kernel_run_variant(Device *device, Variants *variants, const IrFunc *kernel, KernelArg *args,
-                        Event *done)
+                        Cost *done)
 {
     IrArg *made = NEW_ARRAY(arena, IrArg, kernel->params.count);
     for (int i = 0; i < kernel->params.count; i++)
@@ -148,7 +148,7 @@ bool kernel_run_variant(Device *device, Variants *variants, const IrFunc *kernel
 }
 
 bool kernel_run(Device *device, const IrModule *module, KernelArg *args, VariantOptions options,
-                Event *done)
+                Cost *done)
 {
     Variants *variants = variants_new(module, device, options);
     bool ok = kernel_run_variant(device, variants, module->funcs.at[0], args, done);

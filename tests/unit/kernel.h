@@ -8,7 +8,7 @@
 #ifndef TROIKA_TESTS_KERNEL_H
 #define TROIKA_TESTS_KERNEL_H
 
-#include "runtime/variants.h"
+#include "runtime/compile/variants.h"
 #include "unit.h"
 
 /* Nothing, one, a prime, a tile plus one, and a prime that is larger than a group. */
@@ -48,11 +48,11 @@ void kernel_close_devices(void);
 /* Runs the module's first function. Returns false, with `err` set, if the device refuses it or it
  * fails; fails the test if it writes around a buffer. `done` may be NULL. */
 bool kernel_run(Device *device, const IrModule *module, KernelArg *args, VariantOptions options,
-                Event *done);
+                Cost *done);
 
 /* Likewise with variants that the caller keeps from launch to launch. */
 bool kernel_run_variant(Device *device, Variants *variants, const IrFunc *kernel, KernelArg *args,
-                        Event *done);
+                        Cost *done);
 
 /* Whether the buffers that `device` leaves after `module`, with rewrites on, are those that the
  * interpreter leaves after `reference`; `err` says why not. Floats may differ by `tolerance` times

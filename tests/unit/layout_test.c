@@ -1,5 +1,5 @@
 /* Layouts: which bytes hold what, and what they are called. */
-#include "runtime/layout.h"
+#include "runtime/memory/layout.h"
 #include "unit.h"
 
 /* One letter for the first byte of each value, and dots for the rest. */

@@ -2,7 +2,7 @@
  * OPT_RANDOM_CASES asks for more of them, and OPT_RANDOM_SEED for where they start. */
 #include "base/settings.h"
 #include "base/text.h"
-#include "opt/schedule.h"
+#include "opt/schedule/schedule.h"
 #include "optimised.h"
 
 enum { SPAN = 80 }; /* every size is below this, and every subscript within 4 * SPAN^2 */

@@ -4,7 +4,7 @@
 #include "ir/text.h"
 #include "ir/tree.h"
 #include "opt/opt.h"
-#include "opt/schedule.h"
+#include "opt/schedule/schedule.h"
 
 enum { BUFFER_SPACING = 1 << 24 };
 

@@ -1,5 +1,5 @@
 /* Sets of spans against a plain array of who owns each address. */
-#include "runtime/spans.h"
+#include "runtime/memory/spans.h"
 #include "unit.h"
 
 enum { ADDRESSES = 512, STEPS = 20000 };

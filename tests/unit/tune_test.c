@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "ir/text.h"
 #include "model.h"
-#include "runtime/kernel.h"
+#include "runtime/launch/kernel.h"
 #include "runtime/options.h"
 #include "runtime/tune/breed.h"
 #include "unit.h"
@@ -51,7 +51,7 @@ static bool compile(Device *d, const IrModule *module, Program **out, Error *err
     return ok;
 }
 
-static bool launch(Device *d, const Launch *l, Event *done, Error *error)
+static bool launch(Device *d, const Launch *l, Cost *done, Error *error)
 {
     int code = world.code_count - 1;
     while (world.codes[code] != l->program) code--;
@@ -113,8 +113,8 @@ static void bench_close(Bench *b)
     for (int i = 0; i < SIDE * SIDE; i++)
         assert_int_equal(got[i], i + b->launches * (i % SIDE * SIDE + i / SIDE));
     Lookup stored;
-    assert_ok(
-        shelf_find(arena, &b->kernel.subject, b->queue.device, "without sizes", &stored, &err));
+    assert_ok(schedule_folder_find(arena, &b->kernel.subject, b->queue.device, "without sizes",
+                                   &stored, &err));
     assert_true(stored.is_exact);
 
     file_remove_tree(run_options.schedules_path);

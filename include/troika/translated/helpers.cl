@@ -1,5 +1,5 @@
 /* What CUDA's device code has and OpenCL C lacks. The translator copies the parts that a program
- * needs; src/translate/helpers.c says how they are marked. */
+ * needs; src/translate/device/helpers.c says how they are marked. */
 
 //: double
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

@@ -4,7 +4,7 @@
 #define TROIKA_API_CUDA_CALLS_H
 
 #include "api/session.h"
-#include "runtime/large_arguments.h"
+#include "runtime/programs/large_arguments.h"
 #include "troika/cuda/cuda_runtime_api.h"
 
 /* ---- errors.c ---- */

@@ -1,7 +1,7 @@
 /* Copies and fills. Each is one of rows in slices, and is complete for the host when it returns. */
 #include "api/cuda/calls.h"
 
-#include "runtime/rows.h"
+#include "runtime/memory/rows.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* The one device that a program sees. Whichever it is, it has the limits of a GPU of NVIDIA's. */
 #include "api/cuda/calls.h"
 
+#include "runtime/multi/multi_device.h"
 #include "runtime/options.h"
-#include "runtime/team/team.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -162,8 +162,8 @@ cudaError_t cudaGetDeviceFlags(unsigned *flags)
 
 static bool reserve(const Queue *q, Reserve what, size_t size_bytes, Error *err)
 {
-    for (int m = 0; q->team && m < q->team->count; m++)
-        if (!reserve(q->team->members[m], what, size_bytes, err)) return false;
+    for (int m = 0; q->multi && m < q->multi->count; m++)
+        if (!reserve(q->multi->members[m], what, size_bytes, err)) return false;
     Device *d = q->device;
     return !d->ops->reserve || d->ops->reserve(d, what, size_bytes, err);
 }

@@ -3,7 +3,7 @@
 #include "api/cuda/calls.h"
 
 #include "api/linker.h"
-#include "runtime/ahead.h"
+#include "runtime/compile/preload.h"
 #include "runtime/options.h"
 
 #include <stdlib.h>
@@ -215,14 +215,14 @@ void files_prepare(Queue *q)
 {
     queue = q;
     linker_watch_for_exit();
-    if (q->team || run_options.check) return;
-    ahead_start(q->device);
+    if (q->multi || run_options.check) return;
+    preload_start(q->device);
     FOR_EACH_FILE(file)
     {
         if (linker_can_unload(&file->link)) continue; /* even while it is being linked */
         LIST_FOR (kernel, program_of(file)->kernels) {
             Error later; /* a launch will meet it again */
-            if (ahead_expects_kernel(kernel->name) && grid_link(kernel, &later))
+            if (preload_expects_kernel(kernel->name) && grid_link(kernel, &later))
                 grid_prepare(kernel, q);
         }
     }

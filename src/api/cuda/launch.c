@@ -1,7 +1,7 @@
 /* Launches, and what can be asked about a kernel. */
 #include "api/cuda/calls.h"
 
-#include "runtime/ahead.h"
+#include "runtime/compile/preload.h"
 
 enum { MOST_NESTED_LAUNCHES = 16 };
 
@@ -79,7 +79,7 @@ static cudaError_t launch(CudaKernel *kernel, Configuration c, const void *const
     static const char unnamed[GRID_MOST_ARGUMENT_BYTES];
     ENTERED;
     GridCall call = {files_link(kernel), q, .global = global_address};
-    if (!kernel->is_used) ahead_note_kernel(call.kernel->name);
+    if (!kernel->is_used) preload_note_kernel(call.kernel->name);
     kernel->is_used = true;
     cudaError_t error = lay_out(&call, kernel, c);
     if (error) return error;

@@ -1,11 +1,11 @@
 /* Managed and pinned memory on a device that cannot share the host's. Before a launch, the blocks
- * that it can reach are sent to their mirrors as they are; opt/mirrored.h says how a kernel finds
- * its way there. After it, only the bytes that it changed come back, since other threads of the
- * host may be writing the rest. */
+ * that it can reach are sent to their mirrors as they are; opt/adapt/mirrored.h says how a kernel
+ * finds its way there. After it, only the bytes that it changed come back, since other threads of
+ * the host may be writing the rest. */
 #include "api/cuda/calls.h"
 
-#include "opt/mirrored.h"
-#include "runtime/rows.h"
+#include "opt/adapt/mirrored.h"
+#include "runtime/memory/rows.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ struct MirroredKernel {
     GridProgram program; /* which holds it, and the rewritten kernel if there is one */
     GridKernel *grid;    /* the original, if it needed no change */
     bool reads_rows;
-    Survey survey; /* of the original, as is the next */
+    KernelSummary summary; /* of the original, as is the next */
     Shifts *shifts;
 };
 
@@ -155,7 +155,7 @@ static const MirroredKernel *form_of(CudaKernel *kernel, GridKernel *grid, bool 
     *form = (MirroredKernel){{arena},
                              grid,
                              made.reads_rows,
-                             survey_kernel(arena, grid->linked),
+                             summarise_kernel(arena, grid->linked),
                              shifts_new(arena, grid->linked)};
     if (made.module) form->grid = add_rewritten(&form->program, grid, made.module);
     return form;
@@ -238,7 +238,7 @@ static bool send_given(Mirroring *m, const IrArg *args, int count, MirroredHead 
                            : NULL;
         if (!block) continue;
         if (!m->form->reads_rows && !send(m->queue, block, err)) return false;
-        if (m->form->survey.params[p].writes) note_written(m, block);
+        if (m->form->summary.params[p].writes) note_written(m, block);
         head->homes[p] = args[p].value.u;
     }
     return true;

@@ -1,11 +1,11 @@
-/* Kernels with channels. Those that have been started are joined (see opt/coroutines.h) and run
- * when the program waits for one; what is in a channel stays there from launch to launch. */
+/* Kernels with channels. Those that have been started are joined (see opt/adapt/coroutines.h) and
+ * run when the program waits for one; what is in a channel stays there from launch to launch. */
 #include "api/opencl/objects.h"
 
 #include "base/text.h"
 #include "ir/channel.h"
-#include "opt/coroutines.h"
-#include "runtime/rows.h"
+#include "opt/adapt/coroutines.h"
+#include "runtime/memory/rows.h"
 
 #include <string.h>
 

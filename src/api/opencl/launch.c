@@ -25,7 +25,7 @@ bool launch_prepare(cl_event command, Error *err)
 static bool launch(cl_event command, Error *err)
 {
     KernelRun *run = command->details;
-    if (command->queue->flags & CL_QUEUE_PROFILING_ENABLE) run->call.done = &command->cost;
+    if (command->queue->flags & CL_QUEUE_PROFILING_ENABLE) run->call.cost = &command->cost;
     bool ok = launch_prepare(command, err) && grid_launch(&run->call, err);
     large_release(&run->large, run->call.queue);
     return ok;

@@ -9,7 +9,7 @@
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
 
 #include "api/session.h"
-#include "runtime/large_arguments.h"
+#include "runtime/programs/large_arguments.h"
 
 #include <CL/cl_icd.h>
 
@@ -173,7 +173,7 @@ struct _cl_event {
     cl_command_type type;
     cl_int status;
     cl_ulong times_ns[CL_QUEUED + 1]; /* by the status that was reached */
-    Event cost;
+    Cost cost;
 
     CommandWork *work; /* or NULL */
     void *details;

@@ -2,9 +2,9 @@
 #include "api/opencl/objects.h"
 
 #include "base/file.h"
-#include "base/parking.h"
+#include "base/loader/parking.h"
 #include "base/text.h"
-#include "runtime/opencl_c.h"
+#include "runtime/programs/opencl_c.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Every read, write and copy, of buffers and of images, is one box of bytes going to another. */
 #include "api/opencl/objects.h"
 
-#include "runtime/rows.h"
+#include "runtime/memory/rows.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
  * the default device open, so that is 1 for as long as such a program keeps to 1. */
 #include "api/openmp/entry.h"
 
-#include "api/openmp/mistakes.h"
+#include "api/openmp/mistakes/mistakes.h"
 #include "api/openmp/modules.h"
 #include "base/settings.h"
 

@@ -2,7 +2,7 @@
 #ifndef TROIKA_API_OPENMP_LAUNCHER_H
 #define TROIKA_API_OPENMP_LAUNCHER_H
 
-#include "api/openmp/clauses.h"
+#include "api/openmp/data/clauses.h"
 #include "api/openmp/plan.h"
 
 typedef struct Launcher {

@@ -3,9 +3,9 @@
 #include "api/openmp/modules.h"
 
 #include "api/linker.h"
-#include "api/openmp/mapping.h"
-#include "api/openmp/mistakes.h"
-#include "runtime/layout.h"
+#include "api/openmp/data/mapping.h"
+#include "api/openmp/mistakes/mistakes.h"
+#include "runtime/memory/layout.h"
 #include "runtime/options.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "api/linker.h"
 #include "opt/edit.h"
 #include "runtime/across/outline.h"
-#include "runtime/core_region.h"
+#include "runtime/launch/core_region.h"
 #include "runtime/options.h"
 
 #include <string.h>
@@ -27,7 +27,7 @@ static bool link_kernel(Plan *plan, const TroikaRegion *region, Error *err)
     Arena *arena = plan->arena;
     const TroikaModule *module = region->construct.module;
     IrModule *linked = modules_link(arena, module, region->kernel, &plan->globals, err);
-    if (linked && region->exact_kernel && survey_kernel(arena, linked).observes_geometry)
+    if (linked && region->exact_kernel && summarise_kernel(arena, linked).observes_geometry)
         linked = modules_link(arena, module, region->exact_kernel, &plan->globals, err);
     if (!linked) return false;
     int param_count = linked->funcs.at[0]->params.count - plan->globals.count;
@@ -78,7 +78,7 @@ static void note_access(Plan *plan, const TroikaConstruct *construct)
     const Access all = {true, true};
     for (int i = 0; i < construct->item_count; i++) plan->access[i] = all;
     if (plan->runner != RUN_KERNEL) return;
-    const Access *params = plan->kernel.survey.params;
+    const Access *params = plan->kernel.summary.params;
     for (int g = 0; g < plan->globals.count; g++)
         if (plan->globals.at[g]->flags & TROIKA_GLOBAL_LINK) return;
     for (int p = 0; p < plan->item_params; p++) plan->access[plan->items[p]] = params[p];
@@ -94,7 +94,7 @@ static bool has_loop(const IrModule *module)
 static bool choose_runner(Plan *plan, const TroikaRegion *region, Error *err)
 {
     const Queue *queue = plan->kernel.queue;
-    if (region->flags & TROIKA_CORE && !queue->team &&
+    if (region->flags & TROIKA_CORE && !queue->multi &&
         strcmp(queue->device->ops->name, "fpga") == 0) {
         plan->runner = RUN_CORE;
         return true;
@@ -150,7 +150,7 @@ Plan *plan_new(TroikaRegion *region, Queue *home, Error *err)
 
     plan->is_checked = run_options.check || region->flags & TROIKA_CHECK;
     plan->has_host_reference =
-        !(region->flags & TROIKA_NO_REFERENCE) && !k->survey.observes_geometry;
+        !(region->flags & TROIKA_NO_REFERENCE) && !k->summary.observes_geometry;
     LIST_FOR (global, plan->globals)
         if ((*global)->flags & TROIKA_GLOBAL_STATIC) plan->has_host_reference = false;
     plan->checker = (Checker){.trials = {arena, k}, .compare = region->compare};

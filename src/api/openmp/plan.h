@@ -2,7 +2,7 @@
 #ifndef TROIKA_API_OPENMP_PLAN_H
 #define TROIKA_API_OPENMP_PLAN_H
 
-#include "api/openmp/mistakes.h"
+#include "api/openmp/mistakes/mistakes.h"
 #include "api/openmp/modules.h"
 
 typedef enum Runner {

@@ -1,6 +1,6 @@
 /* OpenMP's device and device memory routines. */
-#include "api/openmp/mistakes.h"
-#include "runtime/rows.h"
+#include "api/openmp/mistakes/mistakes.h"
+#include "runtime/memory/rows.h"
 
 #include <errno.h>
 #include <limits.h>

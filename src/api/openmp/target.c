@@ -2,12 +2,12 @@
  *
  * The usual launch lives on the stack and ends within troika_target. When the host's copy of the
  * region has to run, the launch is kept in a Pending until troika_next. */
+#include "api/openmp/clocks.h"
+#include "api/openmp/device_numbers.h"
 #include "api/openmp/launcher.h"
-#include "api/openmp/numbers.h"
-#include "api/openmp/overlap.h"
 #include "runtime/across/delay.h"
+#include "runtime/memory/provenance.h"
 #include "runtime/options.h"
-#include "runtime/provenance.h"
 
 #include <setjmp.h>
 #include <string.h>
@@ -132,9 +132,9 @@ bool launcher_run_unchecked(const Call *call, Error *err)
 {
     if (call->kernel->queue == call->home) {
         bool is_delayed = false;
-        if (overlap_is_allowed() && !delay_launch(call, &is_delayed, err)) return false;
+        if (clocks_all_wait() && !delay_launch(call, &is_delayed, err)) return false;
         return (is_delayed || kernel_launch(call, err)) &&
-               overlap_finish(call->home, is_delayed || kernel_may_run_on(call), err);
+               clocks_finish_construct(call->home, is_delayed || kernel_may_run_on(call), err);
     }
     Arena *arena = arena_new();
     Snapshot snapshot;
@@ -150,7 +150,7 @@ bool launcher_should_check(Launcher *l)
     if (!l->plan->is_checked && run_options.check) mistakes_unwatched_launch(); /* a twin */
     if (!l->plan->is_checked) return false;
     bool shares_memory = l->clauses.construct->module->flags & TROIKA_UNIFIED_MEMORY &&
-                         l->plan->kernel.survey.elsewhere.reads;
+                         l->plan->kernel.summary.elsewhere.reads;
     bool is_beyond_us = l->has_foreign_pointer || shares_memory;
     if (is_beyond_us) check_excuse(checker, "it works on memory that troika did not allocate");
     if (is_beyond_us || checker->has_failed) mistakes_unwatched_launch();
@@ -269,9 +269,9 @@ void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
             l.clauses.find_footprints = find_footprints;
 
         /* A pointer in memory leads to its buffer only if the queue owns that. */
-        Access elsewhere = plan->kernel.survey.elsewhere;
+        Access elsewhere = plan->kernel.summary.elsewhere;
         l.clauses.may_lend = plan->kernel.queue == home && queue_can_borrow(home) &&
-                             !(plan->kernel.direct && (elsewhere.reads || elsewhere.writes));
+                             !(plan->kernel.promotion && (elsewhere.reads || elsewhere.writes));
     }
     if (!begin(&l, &err)) session_fail(&err);
     if (plan->runner != RUN_KERNEL) return twin_start(&l);

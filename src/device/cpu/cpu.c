@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/float_mode.h"
-#include "base/imports.h"
+#include "base/loader/imports.h"
 #include "base/process.h"
 #include "base/settings.h"
 #include "device/cpu/machine.h"
@@ -304,13 +304,13 @@ static bool report(Trap trap, Place place, Error *err)
     return error_note(err, "TROIKA_DEVICE=interp finds the line");
 }
 
-static bool cpu_launch(Device *d, const Launch *l, Event *done, Error *err)
+static bool cpu_launch(Device *d, const Launch *l, Cost *cost, Error *err)
 {
     Job job = {l->program->entries[emit_kernel_index(l->program->module, l->kernel)], l->args,
                float_mode_of(float_state_read())};
-    double start = done ? clock_seconds() : 0;
+    double start = cost ? clock_seconds() : 0;
     pool_run(((Cpu *)d->state)->pool, l->groups, run_groups, &job);
-    if (done) done->seconds += clock_seconds() - start;
+    if (cost) cost->seconds += clock_seconds() - start;
     return !job.has_failed || report(job.trap, l->kernel->place, err);
 }
 

@@ -2,7 +2,7 @@
 #include "device/cpu/machine.h"
 
 #include "base/file.h"
-#include "base/ranks.h"
+#include "base/mpi_rank.h"
 #include "base/settings.h"
 
 #include <dlfcn.h>

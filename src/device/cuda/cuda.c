@@ -2,8 +2,8 @@
  * does, so that its addresses are good for cuBLAS and MPI and their work is ordered with ours. */
 #include "device/cuda/cuda.h"
 
-#include "base/library.h"
-#include "base/ranks.h"
+#include "base/loader/library.h"
+#include "base/mpi_rank.h"
 #include "device/cuda/api.h"
 #include "device/cuda/log.h"
 #include "device/cuda/nvml.h"
@@ -12,7 +12,7 @@
 #include "emit/emit.h"
 #include "ir/eval.h"
 #include "ir/tree.h"
-#include "opt/range.h"
+#include "opt/analysis/range.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -44,7 +44,7 @@ IrLimits cuda_limits(int capability)
 /* A launch whose time is wanted. */
 typedef struct Timing {
     CuEvent start, stop;
-    Event *done;
+    Cost *cost;
 } Timing;
 
 /* Host memory in which a kernel reports a trap. */
@@ -394,7 +394,7 @@ static bool cuda_wait(Device *d, Error *err)
     for (const Timing *t = c->timings; t < c->timings + pending; t++) {
         float milliseconds = 0;
         c->cu.elapsed_ms(&milliseconds, t->start, t->stop);
-        t->done->seconds += 1e-3 * milliseconds;
+        t->cost->seconds += 1e-3 * milliseconds;
     }
     if (!c->fault || !c->fault->is_set) return true;
     snprintf(err->message, sizeof err->message, "%s", c->fault->message);
@@ -402,7 +402,7 @@ static bool cuda_wait(Device *d, Error *err)
     return false;
 }
 
-static bool start_timing(Device *d, Event *done, Error *err)
+static bool start_timing(Device *d, Cost *cost, Error *err)
 {
     Cuda *c = d->state;
     if (c->pending == MAX_TIMINGS && !cuda_wait(d, err)) return false;
@@ -410,7 +410,7 @@ static bool start_timing(Device *d, Event *done, Error *err)
     if (!t->start && !(succeeded(c, c->cu.new_event(&t->start, 0), "making a timer", err) &&
                        succeeded(c, c->cu.new_event(&t->stop, 0), "making a timer", err)))
         return false;
-    t->done = done;
+    t->cost = cost;
     return succeeded(c, c->cu.record(t->start, NULL), "starting a timer", err);
 }
 
@@ -457,14 +457,14 @@ static bool connect_log(Device *d, Program *program, Error *err)
            dev_write(d, slot, &log, sizeof log, err);
 }
 
-static bool start_launch(Device *d, const Launch *l, Event *done, Error *err)
+static bool start_launch(Device *d, const Launch *l, Cost *cost, Error *err)
 {
     Cuda *c = enter(d);
     if (l->groups > INT32_MAX)
         return error_at(err, l->kernel->place,
                         "this loop needs more than 2^31 groups of threads, which a GPU cannot "
                         "launch; split it");
-    if (done && !start_timing(d, done, err)) return false;
+    if (cost && !start_timing(d, cost, err)) return false;
     CuResult result =
         c->cu.launch(function_of(l)->code, (unsigned)l->groups, 1, 1, (unsigned)l->items, 1, 1,
                      open_bytes(l), NULL, addresses_of(l), NULL);
@@ -474,15 +474,15 @@ static bool start_launch(Device *d, const Launch *l, Event *done, Error *err)
     c->has_several |= c->is_busy && c->last_launch.line != l->kernel->place.line;
     c->is_busy = true;
     c->last_launch = l->kernel->place;
-    return !done ||
+    return !cost ||
            succeeded(c, c->cu.record(c->timings[c->pending++].stop, NULL), "stopping a timer", err);
 }
 
 /* What a kernel has printed before it traps is shown too. */
-static bool cuda_launch(Device *d, const Launch *l, Event *done, Error *err)
+static bool cuda_launch(Device *d, const Launch *l, Cost *cost, Error *err)
 {
     Program *program = l->program;
-    if ((program->prints.count && !connect_log(d, program, err)) || !start_launch(d, l, done, err))
+    if ((program->prints.count && !connect_log(d, program, err)) || !start_launch(d, l, cost, err))
         return false;
     if (!program->is_logging) return true;
     const Cuda *c = d->state;

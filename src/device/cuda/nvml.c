@@ -1,7 +1,7 @@
 /* Three functions of NVML. Each returns 0 on success. */
 #include "device/cuda/nvml.h"
 
-#include "base/library.h"
+#include "base/loader/library.h"
 
 struct Nvml {
     int (*init)(void);

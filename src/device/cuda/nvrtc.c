@@ -3,7 +3,7 @@
 
 #include "base/cache.h"
 #include "base/file.h"
-#include "base/library.h"
+#include "base/loader/library.h"
 #include "base/settings.h"
 #include "device/cuda/cuda.h"
 #include "emit/emit.h"

@@ -271,7 +271,7 @@ static bool end_detours(const FpgaCore *core, bool ok, Error *err)
     return ok;
 }
 
-static bool launch(FpgaCore *core, const CoreArg *args, Outcome *outcome, Event *done, Error *err)
+static bool launch(FpgaCore *core, const CoreArg *args, Outcome *outcome, Cost *cost, Error *err)
 {
     int count = core->region->variables.count;
     Arena *arena = arena_new();
@@ -287,18 +287,18 @@ static bool launch(FpgaCore *core, const CoreArg *args, Outcome *outcome, Event 
         pair[CORE_PARAM_SIZE].value.u = args[i].size_bytes;
         if (variable->in_memory) LIST_PUSH(arena, names, (BufferName){value, variable->name});
     }
-    bool ok = driver_run(&core->driver, params, names, outcome, done, err);
+    bool ok = driver_run(&core->driver, params, names, outcome, cost, err);
     arena_free(arena);
     core->launches++;
     core->last_cycles = outcome->cycles;
     return ok && hls_record_launch(core->driver.design, outcome->cycles, NULL, err);
 }
 
-bool fpga_core_run(FpgaCore *core, const CoreArg *args, Event *done, Error *err)
+bool fpga_core_run(FpgaCore *core, const CoreArg *args, Cost *cost, Error *err)
 {
     if (!check_args(core, args, err)) return false;
     Outcome outcome = {0};
-    bool ok = begin_detours(core, args, err) && launch(core, args, &outcome, done, err);
+    bool ok = begin_detours(core, args, err) && launch(core, args, &outcome, cost, err);
     if (!end_detours(core, ok, err)) return false;
     if (outcome.trap || outcome.hung) return report(core, args, &outcome, err);
     if (core->checked && outcome.probes[CORE_PROBE_UNMARKED] && !core->warned) {

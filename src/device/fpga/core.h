@@ -20,8 +20,8 @@ bool fpga_core_open(Device *d, const CoreRegion *region, bool checked, FpgaCore 
 void fpga_core_close(FpgaCore *core); /* accepts NULL */
 
 /* Runs to the end. It fails, with the region's place and the cycle, if the core breaks a handshake,
- * leaves a buffer, gives too few or too many outputs or hangs. `done` may be NULL. */
-bool fpga_core_run(FpgaCore *core, const CoreArg *args, Event *done, Error *err);
+ * leaves a buffer, gives too few or too many outputs or hangs. `cost` may be NULL. */
+bool fpga_core_run(FpgaCore *core, const CoreArg *args, Cost *cost, Error *err);
 
 /* Other conditions under which a checked core's last launch can be tried. */
 typedef enum CoreVariation {

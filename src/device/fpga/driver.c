@@ -158,7 +158,7 @@ static bool read_outcome(const Driver *driver, Outcome *outcome, Error *err)
     return true;
 }
 
-bool driver_run(Driver *driver, const IrArg *args, BufferNames names, Outcome *outcome, Event *done,
+bool driver_run(Driver *driver, const IrArg *args, BufferNames names, Outcome *outcome, Cost *done,
                 Error *err)
 {
     const Fpga *fpga = fpga_of(driver);

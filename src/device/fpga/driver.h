@@ -38,8 +38,8 @@ bool driver_load(Driver *driver, LoadOptions options, Error *err);
 void driver_unload(Driver *driver);
 
 /* Runs one launch; `args` is indexed by each argument's `param`. A trap or a hang is an outcome,
- * for the caller to explain. `done` may be NULL. */
-bool driver_run(Driver *driver, const IrArg *args, BufferNames names, Outcome *outcome, Event *done,
+ * for the caller to explain. `cost` may be NULL. */
+bool driver_run(Driver *driver, const IrArg *args, BufferNames names, Outcome *outcome, Cost *done,
                 Error *err);
 
 /* The first cycle without progress of a launch that hung. */

@@ -122,7 +122,7 @@ static bool explain(const Driver *driver, const Outcome *outcome, Error *err)
     return error_at(err, trap->place.file ? trap->place : driver->place, "%s", trap->message);
 }
 
-static bool fpga_launch(Device *d, const Launch *l, Event *done, Error *err)
+static bool fpga_launch(Device *d, const Launch *l, Cost *cost, Error *err)
 {
     Driver *driver = &l->program->driver;
     IrVars params = l->kernel->params;
@@ -137,7 +137,7 @@ static bool fpga_launch(Device *d, const Launch *l, Event *done, Error *err)
     }
     Outcome outcome;
     driver->place = l->kernel->place;
-    bool ok = driver_run(driver, l->args, names, &outcome, done, err) &&
+    bool ok = driver_run(driver, l->args, names, &outcome, cost, err) &&
               explain(driver, &outcome, err) &&
               hls_record_launch(driver->design, outcome.cycles, outcome.probes, err);
     arena_free(arena);

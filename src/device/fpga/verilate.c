@@ -7,7 +7,7 @@
 
 #include "base/cache.h"
 #include "base/file.h"
-#include "base/library.h"
+#include "base/loader/library.h"
 #include "hls/tools.h"
 
 #include <pthread.h>

@@ -55,11 +55,11 @@ static void unload(Device *d, Program *p)
     ir_code_free((IrCode *)p);
 }
 
-static bool launch(Device *d, const Launch *l, Event *done, Error *err)
+static bool launch(Device *d, const Launch *l, Cost *cost, Error *err)
 {
     double start = clock_seconds();
     bool ok = ir_interpret((const IrCode *)l->program, l->kernel, l->args, err);
-    if (done) done->seconds += clock_seconds() - start;
+    if (cost) cost->seconds += clock_seconds() - start;
     return ok;
 }
 

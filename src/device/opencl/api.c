@@ -1,7 +1,7 @@
 /* Opens the loader once, asks it for devices, and words its error codes. */
 #include "device/opencl/api.h"
 
-#include "base/library.h"
+#include "base/loader/library.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -2,12 +2,12 @@
 #include "device/opencl/opencl.h"
 
 #include "base/host.h"
-#include "base/parking.h"
-#include "base/ranks.h"
-#include "device/opencl/adapt.h"
+#include "base/loader/parking.h"
+#include "base/mpi_rank.h"
 #include "device/opencl/compile.h"
 #include "device/opencl/log.h"
 #include "emit/emit.h"
+#include "opt/adapt/opencl.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -19,7 +19,7 @@ enum { MAX_TIMED_LAUNCHES = 1024 };
 
 typedef struct TimedLaunch {
     cl_event event;
-    Event *done;
+    Cost *cost;
 } TimedLaunch;
 
 typedef struct State {
@@ -147,7 +147,7 @@ static bool wait_for_queue(Device *d, Error *err)
                                      &start_ns, NULL);
         opencl.GetEventProfilingInfo(timed->event, CL_PROFILING_COMMAND_END, sizeof end_ns, &end_ns,
                                      NULL);
-        if (end_ns > start_ns) timed->done->seconds += 1e-9 * (double)(end_ns - start_ns);
+        if (end_ns > start_ns) timed->cost->seconds += 1e-9 * (double)(end_ns - start_ns);
         opencl.ReleaseEvent(timed->event);
     }
     s->timed.count = 0;
@@ -286,7 +286,7 @@ static cl_int set_arguments(const State *s, cl_kernel kernel, const Launch *l)
     return status;
 }
 
-static bool launch(Device *d, const Launch *l, Event *done, Error *err)
+static bool launch(Device *d, const Launch *l, Cost *cost, Error *err)
 {
     State *s = d->state;
     Program *p = l->program;
@@ -301,10 +301,10 @@ static bool launch(Device *d, const Launch *l, Event *done, Error *err)
     cl_int status = set_arguments(s, kernel, l);
     if (!status)
         status = opencl.EnqueueNDRangeKernel(s->heap.queue, kernel, 1, NULL, &all_items, &items, 0,
-                                             NULL, done ? &event : NULL);
+                                             NULL, cost ? &event : NULL);
     if (!opencl_check(status, "launching a kernel", err))
         return error_at(err, l->kernel->place, "%s", error_cause(err));
-    if (done) LIST_PUSH(s->arena, s->timed, {event, done});
+    if (cost) LIST_PUSH(s->arena, s->timed, {event, cost});
     s->is_busy = true;
     if (p->adapted.messages.count)
         return wait_for_queue(d, err) && log_drain(&s->heap, s->log, p->adapted.messages, err);

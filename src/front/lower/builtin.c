@@ -1,7 +1,7 @@
 /* Functions of the C library and the compilers that become operations of the IR. */
 #include "front/lower/linkage.h"
 
-#include "base/library.h"
+#include "base/loader/library.h"
 #include "ir/math.h"
 
 #include <float.h>

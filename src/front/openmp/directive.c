@@ -1,7 +1,7 @@
 /* The grammar of directives and clauses, as tables. */
 #include "front/openmp/directive.h"
 
-#include "front/openmp/iterators.h"
+#include "front/openmp/maps/iterators.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
  * stores that may meet must share a stream. A store may follow a load, whose data has arrived. */
 #include "hls/plan/bundle.h"
 
-#include "opt/effects.h"
+#include "opt/analysis/effects.h"
 
 enum { MOST_ROWS = 16, MOST_COLUMNS = 128 }; /* of a window */
 

@@ -2,7 +2,7 @@
  * subscripted with data, and so in no order, holds its whole buffer if there is room. */
 #include "hls/plan/caches.h"
 
-#include "opt/range.h"
+#include "opt/analysis/range.h"
 
 #include <inttypes.h>
 

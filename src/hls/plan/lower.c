@@ -2,7 +2,7 @@
 #include "hls/plan/lower.h"
 
 #include "hls/libm.h"
-#include "opt/effects.h"
+#include "opt/analysis/effects.h"
 
 #include <assert.h>
 

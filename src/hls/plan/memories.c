@@ -2,7 +2,7 @@
  * and a class has at most one memory on the chip and one off it. */
 #include "hls/plan/memories.h"
 
-#include "opt/range.h"
+#include "opt/analysis/range.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
  * loops that carry nothing; the interval test here only has to measure the others. */
 #include "hls/plan/nest.h"
 
+#include "opt/analysis/effects.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
 
 typedef struct Search {
     Arena *arena;

@@ -4,7 +4,7 @@
 
 #include "hls/plan/memories.h"
 #include "hls/plan/rotate.h"
-#include "opt/poly.h"
+#include "opt/analysis/polynomial.h"
 
 /* Where a statement stands in its loop's body, relative to the next loop of the nest. */
 typedef enum HwSide { HW_BEFORE, HW_INNERMOST, HW_AFTER } HwSide;

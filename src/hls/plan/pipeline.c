@@ -2,7 +2,7 @@
  * that is empty still takes one iteration, in which nothing inside it happens. */
 #include "hls/plan/lower.h"
 
-#include "opt/effects.h"
+#include "opt/analysis/effects.h"
 
 HwDetour hw_enter_setup(HwLowering *l, int loop)
 {

@@ -2,8 +2,8 @@
 #include "hls/plan/caches.h"
 #include "hls/plan/control.h"
 #include "hls/plan/schedule.h"
+#include "opt/analysis/range.h"
 #include "opt/edit.h"
-#include "opt/range.h"
 
 /* Makes the body one labelled block, which each return leaves. */
 static void remove_returns(IrModule *module, IrFunc *kernel)

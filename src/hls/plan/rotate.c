@@ -9,8 +9,8 @@
 #include "hls/plan/rotate.h"
 
 #include "hls/plan/nest.h"
+#include "opt/analysis/effects.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
 
 typedef struct Rotor {
     IrBuilder *b;

@@ -2,7 +2,7 @@
  * mutable variable lives in a register, and a fixed one in the node of the block that made it. */
 #include "hls/plan/lower.h"
 
-#include "opt/effects.h"
+#include "opt/analysis/effects.h"
 
 /* One lane's copy of a variable. */
 typedef struct Instance {

@@ -2,7 +2,7 @@
 #include "opt/across/assume.h"
 
 #include "ir/tree.h"
-#include "opt/simplify.h"
+#include "opt/canonical/simplify.h"
 
 static void narrow(Assumption *a, IrVar *var, Range range)
 {

@@ -2,7 +2,7 @@
 #ifndef TROIKA_OPT_ACROSS_ASSUME_H
 #define TROIKA_OPT_ACROSS_ASSUME_H
 
-#include "opt/poly.h"
+#include "opt/analysis/polynomial.h"
 
 enum { MOST_ASSUMPTIONS = 8 };
 

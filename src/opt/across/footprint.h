@@ -2,7 +2,7 @@
 #ifndef TROIKA_OPT_ACROSS_FOOTPRINT_H
 #define TROIKA_OPT_ACROSS_FOOTPRINT_H
 
-#include "opt/range.h"
+#include "opt/analysis/range.h"
 
 /* Offsets of the first and the last byte from the pointer. RANGE_ANY if they are not known. */
 typedef struct Footprint {

@@ -7,9 +7,9 @@
 #include "opt/across/slice.h"
 
 #include "ir/eval.h"
+#include "opt/analysis/effects.h"
+#include "opt/analysis/range.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
-#include "opt/range.h"
 
 enum { PARTIAL_BYTES = 16 };
 

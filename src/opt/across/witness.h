@@ -5,7 +5,7 @@
 #ifndef TROIKA_OPT_ACROSS_WITNESS_H
 #define TROIKA_OPT_ACROSS_WITNESS_H
 
-#include "opt/range.h"
+#include "opt/analysis/range.h"
 
 /* From the least telling to the most. */
 typedef enum WitnessKind {

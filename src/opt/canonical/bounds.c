@@ -7,10 +7,10 @@
  *
  * Only bounds that may be near the ends of 64 bits change. A loop that is cut short would have run
  * for decades, so it can only end by an exit, which comes first. */
-#include "opt/canonical.h"
+#include "opt/analysis/effects.h"
+#include "opt/analysis/range.h"
+#include "opt/canonical/canonical.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
-#include "opt/range.h"
 
 /* Makes the loop count its iterations from 0. Returns the old counter's value. */
 static IrNode *count_from_zero(IrBuilder *b, IrNode *loop, IrNode *before)

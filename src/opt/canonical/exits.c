@@ -2,7 +2,7 @@
  * block, and as an if they can be vectorised and pipelined.
  *
  * before: block L { if (c) { A; exit L }  B }      after: block L { if (c) { A } else { B } } */
-#include "opt/canonical.h"
+#include "opt/canonical/canonical.h"
 #include "opt/edit.h"
 
 static bool ends_with_exit(const IrNode *block, const IrVar *label)

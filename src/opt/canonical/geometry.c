@@ -1,8 +1,8 @@
 /* Once calls are inlined, each question about the geometry has its loop in sight, and the answer is
  * that loop's counter or size. After this, loops can be reshaped without anyone noticing. */
-#include "opt/canonical.h"
+#include "opt/analysis/effects.h"
+#include "opt/canonical/canonical.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
 
 static bool asks_geometry(const IrNode *node)
 {

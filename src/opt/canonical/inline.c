@@ -1,9 +1,9 @@
 /* Calls hide loops and addresses from analysis, and hardware has no call stack.
  *
  * before: call r = f(x)      after: declare r; block f { let p = x; ...; set r = v; exit f } */
-#include "opt/canonical.h"
+#include "opt/analysis/range.h"
+#include "opt/canonical/canonical.h"
 #include "opt/edit.h"
-#include "opt/range.h"
 
 enum { MOST_NODES = 1000000, MOST_NESTED_CALLS = 1000 };
 

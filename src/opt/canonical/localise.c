@@ -7,9 +7,9 @@
  *
  * The first is safe when no value flows into the inner block or out of it. The second always is:
  * nothing can come back to the earlier statements without passing the declaration again. */
-#include "opt/canonical.h"
+#include "opt/analysis/effects.h"
+#include "opt/canonical/canonical.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
 
 typedef struct Binding {
     IrVar *current;      /* the variable that stands for this one from here on */

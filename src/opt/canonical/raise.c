@@ -6,10 +6,10 @@
  * Safe when nothing else sets k, the end and the step do not change in the loop, and k cannot wrap
  * on its way to the end. Front ends cannot decide this: whether `k < row[i + 1]` changes depends
  * on which pointers overlap. */
-#include "opt/canonical.h"
+#include "opt/analysis/effects.h"
+#include "opt/analysis/range.h"
+#include "opt/canonical/canonical.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
-#include "opt/range.h"
 
 /* With steps up to this, a counter takes more than 2^50 iterations to move by 2^63. */
 enum { SHORT_STEP = 1 << 12 };

@@ -3,10 +3,10 @@
  * Safe when the array's address goes nowhere but into loads and stores at constant offsets, no two
  * of which partly overlap, and no concurrent loop writes it. This is what keeps structs, and the
  * register tiles of unrolled loops, out of memory. */
-#include "opt/canonical.h"
+#include "opt/analysis/effects.h"
+#include "opt/analysis/polynomial.h"
+#include "opt/canonical/canonical.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
-#include "opt/poly.h"
 
 enum { MAX_FIELDS = 256 };
 

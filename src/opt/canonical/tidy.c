@@ -1,8 +1,8 @@
 /* The clean-up that runs between other passes, so that they may leave obvious work undone. */
-#include "opt/canonical.h"
+#include "opt/analysis/effects.h"
+#include "opt/canonical/canonical.h"
+#include "opt/canonical/simplify.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
-#include "opt/simplify.h"
 
 /* An integer let up to this size is copied to its uses, where analysis can see into it. The
  * compilers behind us merge the copies again. */

@@ -2,7 +2,7 @@
  * decide that way. The group can then keep those once, and run that control flow itself.
  *
  * A load from one address gives all items one value, unless the program races. */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 bool lower_concerns_group(IrNode *s, IrVars agreed)
 {

@@ -3,7 +3,7 @@
  *
  * Safe where one thread runs the whole group. It comes after vectorising, which must still see that
  * the iterations meet. */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 static void make_plain(Opt *o, IrNode *group, IrNode *atomic)
 {

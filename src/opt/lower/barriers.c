@@ -9,9 +9,9 @@
  *
  * So a barrier is met by the items that have come the same way. Where it may have to wait for one
  * that has gone another, meetings.c parks its items. */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 #include "opt/lower/meetings.h"
-#include "opt/rewrite.h"
+#include "opt/rewrite/rewrite.h"
 
 enum { MOST_FIXED_ITEMS = 1 << 14 }; /* kernels for FPGAs require groups that no GPU has */
 

@@ -2,7 +2,7 @@
  * after:  group for g in 0..h*w { let y = g / w; let x = g % w; S }
  *
  * Devices then need one dimension only, and none of the limits that they have on further ones. */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 /* Division in 32 bits is several times cheaper on a GPU, and a launch has fewer groups than that
  * in all but extreme cases. */

@@ -12,9 +12,9 @@
  * The arrays are the group's. The last barrier keeps the next exchange from overwriting what a
  * slower item has still to read. A shuffle from a lane that takes no part gives 0, as on NVIDIA's
  * hardware. Items are numbered as lower_boxes leaves them. */
-#include "opt/canonical.h"
-#include "opt/divergence.h"
-#include "opt/lower.h"
+#include "opt/analysis/divergence.h"
+#include "opt/canonical/canonical.h"
+#include "opt/lower/lower.h"
 
 enum { LANE_MASK = IR_SUBGROUP_ITEMS - 1 };
 

@@ -2,8 +2,8 @@
  * after:  group for y, x { if (64*x <= 64*y + 63) { as before } }
  *
  * A group that would leave nothing behind need not run, as on the wrong side of a diagonal. */
-#include "opt/lower.h"
-#include "opt/simplify.h"
+#include "opt/canonical/simplify.h"
+#include "opt/lower/lower.h"
 
 /* The most that right - left comes to within the loops on the path. */
 static bool best_case(Opt *o, IrNodes path, const IrNode *condition, Poly *slack)

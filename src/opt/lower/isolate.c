@@ -7,7 +7,7 @@
  *
  * A variable that such a loop passes on moves to memory, which may make further statements stores.
  */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 typedef struct Isolator {
     Opt *o;

@@ -4,7 +4,7 @@
  *
  * The end of a launch is the one barrier for all groups that every device has. What is left of the
  * kernel runs on the host as the driver, and its arrays become scratch buffers on the device. */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 /* An array gets a buffer number that no parameter has: those count up from 1. */
 static IrVar *parameter_for(Opt *o, const IrVar *var)

@@ -3,7 +3,7 @@
  * Most get a constant size in the fast memory: the most that they can need. The largest may be the
  * open array instead, which comes last, keeps its size, and has more room. One that fits neither
  * way gets a slice of the main memory. */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 /* INT64_MAX if it has no useful bound. */
 static int64_t most_bytes(const IrNode *array)

@@ -4,7 +4,7 @@
  *
  * On a GPU all items run the group's whole code. They repeat what stands between the item loops,
  * which lower_isolate has made harmless, and a barrier takes the place of the end of each loop. */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 /* Where the code does not say; enough warps to hide latency, and few enough for any kernel. */
 enum { DEFAULT_ITEMS = 256 };

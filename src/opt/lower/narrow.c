@@ -4,7 +4,7 @@
  * The optimiser counts in 64 bits, which a GPU does in halves. Safe where the ranges fit. Loops of
  * a known length are left alone, since the device's compiler unrolls or narrows those
  * itself. */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 static bool operands_fit(const IrNode *node, IrScalar scalar)
 {

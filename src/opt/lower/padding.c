@@ -2,7 +2,7 @@
  * loop, those guards would cost more than the work, so each is dealt with in the cheapest way:
  * a plain loop stops early, and an unrolled or vector loop computes the padding too where only the
  * optimiser's own buffers can tell. What remains is left to lower_partition. */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 /* ---- stopping early ---- */
 

@@ -5,9 +5,9 @@
  * A comparison that is linear in the counters of a box holds throughout the box if it holds in one
  * corner, so one test replaces all. Padding guards are expected to hold, and the user's conditions
  * to be as they are in the middle of the iteration space. */
-#include "opt/lanes.h"
-#include "opt/lower.h"
-#include "opt/simplify.h"
+#include "opt/analysis/lanes.h"
+#include "opt/canonical/simplify.h"
+#include "opt/lower/lower.h"
 
 enum { MAX_TESTS = 16 };
 

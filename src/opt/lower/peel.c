@@ -4,8 +4,8 @@
  * An edge picks its accumulator by a counter, and while that is in the same loop the compilers
  * behind us keep them all in memory. Safe since a test that falls with the counter fails once and
  * for all. */
-#include "opt/lower.h"
-#include "opt/simplify.h"
+#include "opt/canonical/simplify.h"
+#include "opt/lower/lower.h"
 
 /* Whether the loop's work is one tile, so that a test beside it is worth moving. */
 static bool is_one_tile(Opt *o, IrNode *block)

@@ -3,7 +3,7 @@
  * The accurate function is always good enough for the quick one. It is also taken where contraction
  * is off, which is how the check asks for the interpreter's very results. */
 #include "ir/math.h"
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
  *
  * Items that run at once combine their parts in a tree. No atomics are used, so the order of the
  * additions is the same in every run, and so is the result. */
-#include "opt/lower.h"
-#include "opt/rewrite.h"
+#include "opt/lower/lower.h"
+#include "opt/rewrite/rewrite.h"
 
 /* More parts than this are combined by a whole group, because one item would take too long. */
 enum { FEW_PARTS = 64, COMBINING_ITEMS = 512 };

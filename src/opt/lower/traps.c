@@ -5,7 +5,7 @@
  * A trap ends its item. Where every item must come to every barrier, as in OpenCL, one that ended
  * alone would break the barriers that follow, even in launches in which none traps. So an item only
  * leaves a note and skips the rest of its statement, and then the whole group traps together. */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 bool lower_traps_part_items(const Opt *o, IrNode *items)
 {

@@ -3,8 +3,8 @@
  *
  * Interleaving the two halves of a list of vectors, once for each bit of its length, transposes it.
  * Safe when the loops make the load in every iteration, and do not write what it reads. */
-#include "opt/lanes.h"
-#include "opt/lower.h"
+#include "opt/analysis/lanes.h"
+#include "opt/lower/lower.h"
 
 static IrNode *interleaved(IrBuilder *b, const IrNode *one, const IrNode *other, int first_lane)
 {

@@ -1,5 +1,5 @@
 /* Loops that lose their counted form: to straight-line code, or to a loop with an exit. */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 void lower_unroll(Opt *o, IrNode *loop)
 {

@@ -4,8 +4,8 @@
  * Where lanes may go different ways, all ways are taken in turn under a mask. Masked code runs only
  * while some lane is active, so what is the same for all lanes is never evaluated in vain, and a
  * masked access touches only the active lanes: no load goes where the loop would not have gone. */
-#include "opt/lanes.h"
-#include "opt/lower.h"
+#include "opt/analysis/lanes.h"
+#include "opt/lower/lower.h"
 
 /* Up to this many nodes, harmless code is cheaper to run than to skip. */
 enum { NOT_WORTH_SKIPPING = 60 };

@@ -5,7 +5,7 @@
  * An item of a GPU has no vector arithmetic, but it can move an aligned run in one access. Safe
  * when the loop makes the access in every iteration, and nothing else in it writes that buffer or,
  * for a store, reads it. */
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 /* The pointer to the run, if the access sweeps an aligned one. */
 static IrNode *run_of(Opt *o, const IrNode *loop, const IrNode *access, int64_t run_bytes)

@@ -5,7 +5,7 @@
  *
  * After the second, all subscripts are constants, and opt_scalarise makes variables. Both are safe
  * when the array's address goes nowhere but into loads and stores, so that all of them are seen. */
-#include "opt/pipelines.h"
+#include "opt/pipelines/pipelines.h"
 
 #include <stdlib.h>
 

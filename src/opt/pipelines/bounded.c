@@ -7,10 +7,10 @@
  *
  * It runs the code as far as constants decide it. Copies of a body do what its iterations did, and
  * a variable is replaced only where every path to that place gives it one value. */
+#include "opt/analysis/effects.h"
+#include "opt/canonical/simplify.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
-#include "opt/pipelines.h"
-#include "opt/simplify.h"
+#include "opt/pipelines/pipelines.h"
 
 enum {
     MOST_ELEMENTS = 32,

@@ -6,10 +6,10 @@
  *
  * Safe when nothing else may write that memory in between, and for a store to go, nothing may read
  * it and nothing leaves before the later one. */
+#include "opt/analysis/effects.h"
+#include "opt/analysis/polynomial.h"
 #include "opt/edit.h"
-#include "opt/effects.h"
-#include "opt/pipelines.h"
-#include "opt/poly.h"
+#include "opt/pipelines/pipelines.h"
 
 enum { FURTHEST = 8 }; /* iterations that a value is kept for */
 

@@ -4,9 +4,9 @@
  * Always safe. A checksum or a product in a finite field is a few gates deep, but as a loop it
  * takes a cycle for each bit. Loops that walk through mapped memory, or need large units, are left
  * to the planner, which gives them streams and shares the units. */
-#include "opt/pipelines.h"
+#include "opt/pipelines/pipelines.h"
 
-#include "opt/lower.h"
+#include "opt/lower/lower.h"
 
 enum {
     MOST_TRIPS = 64,

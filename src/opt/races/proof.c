@@ -4,7 +4,7 @@
  * Each buffer and shared array gets an address of its own, far from all others. So does a pointer
  * that is read from memory; nothing else in memory is known. Of a launch of any size, only the
  * first two items are followed. */
-#include "opt/races.h"
+#include "opt/races/races.h"
 
 #include "ir/eval.h"
 

@@ -3,7 +3,7 @@
  *
  * Items that cannot tell themselves apart all read the old value on a GPU, and write the same new
  * one. One of them alone does that too. waits.c has the other repair. */
-#include "opt/races.h"
+#include "opt/races/races.h"
 
 #include "ir/grid.h"
 

@@ -12,7 +12,7 @@
  *
  * No wait goes into a loop that has no barrier, where it would cost too much. Each is for the items
  * that have come the same way, so it cannot be taken for one of the kernel's own. */
-#include "opt/races.h"
+#include "opt/races/races.h"
 
 /* What an expression amounts to, with the variables in it that never change looked through. */
 typedef struct Meaning {

@@ -1,5 +1,5 @@
 /* Finds the kernel's loop nests, and tries the recipes on each, the most particular first. */
-#include "opt/recipe.h"
+#include "opt/recipe/recipe.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef TROIKA_OPT_RECIPE_MAPPING_H
 #define TROIKA_OPT_RECIPE_MAPPING_H
 
-#include "opt/recipe.h"
+#include "opt/recipe/recipe.h"
 
 enum { GROUP_ITEMS = 256 };
 

@@ -1,7 +1,7 @@
 /* The access patterns that recipes look for, on whatever device. */
 #include "ir/math.h"
-#include "opt/recipe.h"
-#include "opt/rewrite.h"
+#include "opt/recipe/recipe.h"
+#include "opt/rewrite/rewrite.h"
 
 #include <inttypes.h>
 #include <string.h>

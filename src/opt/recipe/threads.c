@@ -1,7 +1,7 @@
 /* Recipes for a few threads with wide vectors and caches: a CPU. */
-#include "opt/lanes.h"
-#include "opt/recipe.h"
-#include "opt/rewrite.h"
+#include "opt/analysis/lanes.h"
+#include "opt/recipe/recipe.h"
+#include "opt/rewrite/rewrite.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* Recipes for a CPU where each iteration folds a long sequential loop, whose order is kept. */
-#include "opt/lanes.h"
-#include "opt/recipe.h"
+#include "opt/analysis/lanes.h"
+#include "opt/recipe/recipe.h"
 
 #include <inttypes.h>
 

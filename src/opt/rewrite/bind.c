@@ -2,9 +2,9 @@
  *
  * The first three run them at once, which is safe when they are independent: the user has said so,
  * or isl proves it. The lowering passes do the rest. */
-#include "opt/depend.h"
-#include "opt/lanes.h"
-#include "opt/rewrite.h"
+#include "opt/analysis/dependence.h"
+#include "opt/analysis/lanes.h"
+#include "opt/rewrite/rewrite.h"
 
 enum { MAX_UNROLLED = 256 };
 

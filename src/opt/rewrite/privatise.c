@@ -5,7 +5,7 @@
  *
  * Safe because a reduction clause allows any order. The same holds for atomic additions to integer
  * counters, as in a histogram, when nobody looks at the counters meanwhile. */
-#include "opt/rewrite.h"
+#include "opt/rewrite/rewrite.h"
 
 enum { MAX_COUNTERS = 1 << 12 };
 

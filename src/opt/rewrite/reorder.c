@@ -6,8 +6,8 @@
  * iterations are independent, once each has its own copy of what passes between the pieces. Then
  * neighbours are interchanged, which is safe unless a dependence runs forwards in the outer loop
  * and backwards in the inner one. Each element's order of additions stays as it was. */
-#include "opt/depend.h"
-#include "opt/rewrite.h"
+#include "opt/analysis/dependence.h"
+#include "opt/rewrite/rewrite.h"
 
 enum { MAX_COPIES_BYTES = 1 << 26 };
 

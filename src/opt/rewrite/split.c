@@ -6,7 +6,7 @@
  * bounds are, so that they can be unrolled, vectorised or spanned by a buffer; the iterations that
  * this adds are called padding, and the guard that skips them is marked, so that later passes can
  * move it or make it cheap. */
-#include "opt/rewrite.h"
+#include "opt/rewrite/rewrite.h"
 
 enum { MAX_TILE = 1 << 22 };
 

@@ -6,7 +6,7 @@
  * make, so none goes outside its buffer. Safe when nothing in the loop writes what is staged; or,
  * for an accumulator, when all that may touch it is this one access, each element of the copy
  * stands for a different address, and the copy is written back. */
-#include "opt/depend.h"
+#include "opt/analysis/dependence.h"
 #include "opt/rewrite/tile.h"
 
 enum { MAX_ELEMENTS = 1 << 22, MAX_COMPARED = 32 };

@@ -2,7 +2,7 @@
 #ifndef TROIKA_OPT_REWRITE_TILE_H
 #define TROIKA_OPT_REWRITE_TILE_H
 
-#include "opt/rewrite.h"
+#include "opt/rewrite/rewrite.h"
 
 typedef struct Tile {
     const Stage *stage;

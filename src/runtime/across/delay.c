@@ -2,7 +2,7 @@
 #include "runtime/across/delay.h"
 
 #include "ir/tree.h"
-#include "runtime/across/script.h"
+#include "runtime/across/plan.h"
 #include "runtime/options.h"
 
 #include <string.h>
@@ -15,7 +15,7 @@ enum {
 static bool can_wait(const Call *call, Buffer **buffers, size_t *bytes)
 {
     const Kernel *k = call->kernel;
-    if (!options_work_across() || call->done || !k->is_quiet || !k->module ||
+    if (!options_work_across() || call->cost || !k->is_quiet || !k->module ||
         k->queue->device->limits.execution == IR_AS_WRITTEN ||
         k->queue->device->limits.has_fixed_designs)
         return false;
@@ -72,9 +72,9 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err)
         is_outlined || (!k->was_considered && might_sweep(k)) ? outline_for(k, call->args) : NULL;
     k->was_considered = true;
     bool keeps_gpu_busy = q->device->limits.execution == IR_LOCKSTEP && bytes > SMALL_BYTES;
-    if (!(outline && outline_sweep(outline)) && !q->team && (!k->has_run || keeps_gpu_busy))
+    if (!(outline && outline_sweep(outline)) && !q->multi && (!k->has_run || keeps_gpu_busy))
         return true;
-    if (run_options.explain_path && !q->team && !kernel_variant(call, err)) return false;
+    if (run_options.explain_path && !q->multi && !kernel_variant(call, err)) return false;
 
     if (!q->delay) {
         Arena *arena = arena_new();
@@ -84,8 +84,8 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err)
     Delay *d = q->delay;
     d->launches[d->count++] = (Delayed){k, outline, d->args.count};
     for (int p = 0; p < k->param_count; p++)
-        add_use(d, &call->args[p], buffers[p], k->survey.params[p]);
-    *is_delayed = k->is_in_scripts = true;
+        add_use(d, &call->args[p], buffers[p], k->summary.params[p]);
+    *is_delayed = k->is_in_plans = true;
     return d->count < MOST_DELAYED || delay_flush(q, err);
 }
 
@@ -109,7 +109,7 @@ bool delay_flush(Queue *q, Error *err)
     if (!d || !delay_is_holding(q)) return ok;
     LIST_FOR (use, d->uses) use->dies = use->buffer && d->buffers.at[use->buffer - 1]->is_discarded;
     d->is_flushing = true;
-    ok = ok && script_run(q, err);
+    ok = ok && window_plan_run(q, err);
     let_buffers_go(q);
     d->count = d->args.count = d->uses.count = d->buffers.count = 0;
     d->is_flushing = false;
@@ -118,9 +118,9 @@ bool delay_flush(Queue *q, Error *err)
 
 void delay_forget(Kernel *kernel)
 {
-    if (!kernel->is_in_scripts) return;
+    if (!kernel->is_in_plans) return;
     Delay *d = kernel->queue->delay;
     Error err;
     if (!queue_finish(kernel->queue, &err)) d->failure = arena_copy(d->arena, &err, sizeof err);
-    script_forget_all(kernel->queue);
+    window_plan_forget_all(kernel->queue);
 }

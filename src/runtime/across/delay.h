@@ -25,7 +25,7 @@ typedef struct Delay {
     LIST(Buffer *) buffers;
     bool is_flushing;
 
-    struct Script *scripts; /* of earlier windows, the latest first */
+    struct WindowPlan *plans; /* of earlier windows, the latest first */
     struct Fused *fused;
     double tuning_seconds;
     Error *failure; /* of a flush that nobody could be told of */

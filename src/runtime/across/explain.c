@@ -1,12 +1,12 @@
 /* A script in words. */
 #include "base/file.h"
 #include "base/text.h"
-#include "runtime/across/script.h"
+#include "runtime/across/plan.h"
 #include "runtime/options.h"
 
 #include <inttypes.h>
 
-static void print_uses(Text *out, const Script *s, int launch, bool writes)
+static void print_uses(Text *out, const WindowPlan *s, int launch, bool writes)
 {
     const Waiting *w = &s->window.launches[launch];
     const char *verb = writes ? "; writes" : "; reads";
@@ -18,7 +18,7 @@ static void print_uses(Text *out, const Script *s, int launch, bool writes)
     }
 }
 
-static void print_fusion(Text *out, const Script *s, const Step *step)
+static void print_fusion(Text *out, const WindowPlan *s, const Step *step)
 {
     const Batch *batch = s->batches.at;
     while (batch->first != step->first) batch++;
@@ -38,7 +38,7 @@ static void print_fusion(Text *out, const Script *s, const Step *step)
     }
 }
 
-bool script_explain(const Queue *q, const Script *s, Error *err)
+bool window_plan_explain(const Queue *q, const WindowPlan *s, Error *err)
 {
     if (s->window.count == 1) return true;
     Text out = {.arena = s->arena};

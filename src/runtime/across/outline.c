@@ -3,7 +3,7 @@
 
 #include "base/cache.h"
 #include "ir/tree.h"
-#include "runtime/memo.h"
+#include "runtime/compile/opt_cache.h"
 #include "runtime/options.h"
 
 #include <string.h>
@@ -69,7 +69,7 @@ static const char *name_of_verdict(const Outline *o)
 {
     const char *digest = variants_prepare(o->kernel->variants);
     if (!digest) return NULL;
-    const char *key[] = {memo_identity(), digest,
+    const char *key[] = {opt_cache_identity(), digest,
                          guard_describe(o->arena, o->kernel->module, &o->guard, o->first_args)};
     return arena_printf(o->arena, "%s.apart",
                         cache_digest(o->arena, (Strings){key, COUNT_OF(key)}));
@@ -174,8 +174,8 @@ int outline_reach(const Kernel *kernel, const IrArg *args, int count, const Foot
         if (reach == out + found) out[found++] = (Reach){buffer, RANGE_NONE, RANGE_NONE};
         Footprint f = footprints
                           ? footprints[p]
-                          : (Footprint){kernel->survey.params[p].reads ? RANGE_ANY : RANGE_NONE,
-                                        kernel->survey.params[p].writes ? RANGE_ANY : RANGE_NONE};
+                          : (Footprint){kernel->summary.params[p].reads ? RANGE_ANY : RANGE_NONE,
+                                        kernel->summary.params[p].writes ? RANGE_ANY : RANGE_NONE};
         int64_t offset = (int64_t)(args[p].value.u - buffer->span.start);
         Range all = {0, (int64_t)span_bytes(&buffer->span) - 1}, by = {offset, offset};
         if (!range_is_none(f.reads))

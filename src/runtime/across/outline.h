@@ -5,7 +5,7 @@
 
 #include "opt/across/slice.h"
 #include "opt/across/sweep.h"
-#include "runtime/kernel.h"
+#include "runtime/launch/kernel.h"
 
 typedef enum Form { FORM_WHOLE, FORM_SLICE, FORM_FINISH, FORM_COUNT } Form;
 

@@ -1,12 +1,12 @@
 /* A window that keeps coming with the very same arguments goes to the device as one bundle, which
  * costs the host as much as one launch, and lets independent kernels run at the same time. */
-#include "runtime/across/script.h"
+#include "runtime/across/plan.h"
 
 #include <string.h>
 
 enum { FEWEST_STEPS = 2, REPEATS_BEFORE_BUNDLING = 3 };
 
-static bool same_arguments(const Delay *d, const Script *s)
+static bool same_arguments(const Delay *d, const WindowPlan *s)
 {
     for (const Delayed *launch = d->launches; launch < d->launches + d->count; launch++)
         for (int p = 0; p < launch->kernel->param_count; p++)
@@ -17,15 +17,15 @@ static bool same_arguments(const Delay *d, const Script *s)
     return true;
 }
 
-static bool list_launches(const Delay *d, const Script *s, Arena *arena, Launches *launches)
+static bool list_launches(const Delay *d, const WindowPlan *s, Arena *arena, Launches *launches)
 {
     bool was_sequence = false;
     LIST_FOR (step, s->steps) {
-        Call call = script_call(d, step);
+        Call call = window_plan_call(d, step);
         Error ignored; /* the usual way reports it */
-        const Variant *v = call.kernel->direct ? NULL : kernel_variant(&call, &ignored);
+        const Variant *v = call.kernel->promotion ? NULL : kernel_variant(&call, &ignored);
         int first = launches->count;
-        if (!v || !sequencer_list(v->code->sequencer, call.args, arena, launches)) return false;
+        if (!v || !host_driver_list(v->code->host_driver, call.args, arena, launches)) return false;
         if (launches->count == first) return false;
         launches->at[first].is_beside_earlier = !step->starts_wave && !was_sequence;
         was_sequence = launches->count > first + 1;
@@ -33,7 +33,7 @@ static bool list_launches(const Delay *d, const Script *s, Arena *arena, Launche
     return true;
 }
 
-bool script_replay(Queue *q, Script *s, bool *has_run, Error *err)
+bool window_plan_replay(Queue *q, WindowPlan *s, bool *has_run, Error *err)
 {
     Device *device = q->device;
     const Delay *d = q->delay;

@@ -250,7 +250,7 @@ static Fault run_with_other_fill(Check *c, bool has_holes)
 static void expect_with_plain_strays(Check *c)
 {
     Snapshot *s = &c->snapshot;
-    if (!c->reference || !c->expected || !s->call.kernel->survey.observes_addresses) return;
+    if (!c->reference || !c->expected || !s->call.kernel->summary.observes_addresses) return;
     s->keeps_strays = true;
     Image plain = expect_variation(c, s->before, FE_TONEAREST);
     s->keeps_strays = plain;

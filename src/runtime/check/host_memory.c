@@ -5,7 +5,7 @@
  * next. Under another allocator they make no chain, and only the pages tell. */
 #include "runtime/check/host_memory.h"
 
-#include "base/objects.h"
+#include "base/loader/objects.h"
 
 #include "base/file.h"
 

@@ -141,13 +141,13 @@ static void try_other_roundings(Judge *j)
                   false);
 }
 
-static void try_altered_kernels(Judge *j, const Survey *survey)
+static void try_altered_kernels(Judge *j, const KernelSummary *summary)
 {
-    if (!survey->approximates && !survey->reduces_floats) return;
+    if (!summary->approximates && !summary->reduces_floats) return;
     Image baseline = try(j, TRIAL_BASELINE);
-    if (survey->reduces_floats) allow_for(j, baseline, try(j, TRIAL_MAGNITUDES), true);
-    if (survey->approximates) allow_for(j, baseline, try(j, TRIAL_NOISY_MATH), false);
-    if (survey->approximates) allow_for(j, baseline, try(j, TRIAL_LOW_MATH), false);
+    if (summary->reduces_floats) allow_for(j, baseline, try(j, TRIAL_MAGNITUDES), true);
+    if (summary->approximates) allow_for(j, baseline, try(j, TRIAL_NOISY_MATH), false);
+    if (summary->approximates) allow_for(j, baseline, try(j, TRIAL_LOW_MATH), false);
 }
 
 /* Where errors grow without bound, a few samples miss some of the values that can move. Those are
@@ -170,18 +170,18 @@ static bool is_within_chaos(const Judge *j, int index)
 static void excuse_rounding(Judge *j)
 {
     const Kernel *k = j->s->call.kernel;
-    const Survey *survey = &k->survey;
+    const KernelSummary *summary = &k->summary;
     IrFloatRules rules = k->module->float_rules;
-    if (rules.contract || rules.approximate || survey->reduces_floats) try_again_strictly(j);
+    if (rules.contract || rules.approximate || summary->reduces_floats) try_again_strictly(j);
 
     /* Otherwise both sides have now done the same operations, and must be equal. The host may
      * still contract in the functions that a region calls. */
     bool host_may_contract = rules.contract && k->module->funcs.count > 1;
-    if (!survey->approximates && !survey->reduces_floats && !rules.reassociate &&
+    if (!summary->approximates && !summary->reduces_floats && !rules.reassociate &&
         !host_may_contract)
         return;
     try_other_roundings(j);
-    try_altered_kernels(j, survey);
+    try_altered_kernels(j, summary);
     for (int i = 0; i < j->s->pieces.count; i++) {
         Doubts *d = &j->doubts[i];
         int64_t unsure = d->integers_excused;
@@ -318,7 +318,8 @@ bool check_judge(Check *c, bool reports)
     bool has_own_judge = c->checker->compare;
     if (!has_own_judge) excuse_order(&j);
     if (!has_own_judge) excuse_host_threads(&j);
-    if (!has_own_judge && s->call.kernel->survey.uses_floats && has_doubts(&j)) excuse_rounding(&j);
+    if (!has_own_judge && s->call.kernel->summary.uses_floats && has_doubts(&j))
+        excuse_rounding(&j);
 
     int rejected = 0;
     for (int i = 0; i < s->pieces.count && rejected < MOST_SHOWN; i++) {

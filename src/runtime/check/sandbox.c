@@ -48,7 +48,7 @@ static size_t offset_in_room(const Snapshot *s, const Piece *piece, bool guard_s
     size_t skew_bytes = piece->buffer->span.start % DEV_ALIGN_BYTES;
     size_t last = room_bytes(piece) - piece->size_bytes;
     if (guard_start) return skew_bytes;
-    if (piece->layout->element && !s->call.kernel->survey.observes_addresses) return last;
+    if (piece->layout->element && !s->call.kernel->summary.observes_addresses) return last;
     return last - (last - skew_bytes) % DEV_ALIGN_BYTES;
 }
 

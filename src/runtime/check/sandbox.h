@@ -5,7 +5,7 @@
 #ifndef TROIKA_RUNTIME_CHECK_SANDBOX_H
 #define TROIKA_RUNTIME_CHECK_SANDBOX_H
 
-#include "runtime/snapshot.h"
+#include "runtime/memory/snapshot.h"
 
 /* `enter` is called in the child with a pointer to each argument. It never returns: the code that
  * it starts ends with sandbox_leave. */

@@ -4,7 +4,7 @@
 #include "device/interp/interp.h"
 #include "ir/math.h"
 #include "ir/tree.h"
-#include "opt/effects.h"
+#include "opt/analysis/effects.h"
 #include "runtime/options.h"
 
 #include <float.h>
@@ -73,7 +73,7 @@ static IrNode *disturb(Alterer *a, IrNode *math)
 /* Adds |term| to the variable, whatever the update did with the term. */
 static void add_magnitude(Alterer *a, IrNode *update, const IrVar *var)
 {
-    IrNode **term = ir_is_float(var->type) ? survey_term(update, var) : NULL;
+    IrNode **term = ir_is_float(var->type) ? summary_term(update, var) : NULL;
     if (!term) return;
     *term = ir_math(&a->b, ir_math_named("fabs"), term);
     while (update->op == IR_CAST) update = ir_kid(update, 0);
@@ -89,7 +89,7 @@ static IrNode *alter(Alterer *a, IrNode *node)
     if (node->op == IR_VAR && effect_lists(a->widened, node->var))
         return ir_cast(b, ir_type(IR_F32), ir_use(b, node->var));
     bool disturbs_math = a->trial == TRIAL_NOISY_MATH || a->trial == TRIAL_LOW_MATH;
-    if (node->op == IR_MATH && disturbs_math && survey_is_approximate(node))
+    if (node->op == IR_MATH && disturbs_math && summary_is_approximate(node))
         return disturb(a, node);
 
     bool assigns = (node->op == IR_SET || node->op == IR_DECLARE) && node->kids.count;

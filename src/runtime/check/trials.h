@@ -3,7 +3,7 @@
 #ifndef TROIKA_RUNTIME_CHECK_TRIALS_H
 #define TROIKA_RUNTIME_CHECK_TRIALS_H
 
-#include "runtime/snapshot.h"
+#include "runtime/memory/snapshot.h"
 
 typedef enum Trial {
     TRIAL_REFERENCE, /* on the interpreter */

@@ -2,7 +2,7 @@
 #ifndef TROIKA_RUNTIME_CHECK_VALUES_H
 #define TROIKA_RUNTIME_CHECK_VALUES_H
 
-#include "runtime/snapshot.h"
+#include "runtime/memory/snapshot.h"
 
 /* The relative tolerance for a floating type. */
 double value_tolerance(IrScalar scalar);

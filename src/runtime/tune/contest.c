@@ -171,5 +171,6 @@ bool contest_rank(Contest *c, const double *seconds)
 const char *contest_store(Contest *c, const char *note, Error *err)
 {
     const Variant *v = c->variant;
-    return shelf_store(c->arena, c->subject, v->code, &v->request, v->stored.file, note, err);
+    return schedule_folder_store(c->arena, c->subject, v->code, &v->request, v->stored.file, note,
+                                 err);
 }

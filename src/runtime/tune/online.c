@@ -140,21 +140,21 @@ static void end_heat(Learner *l)
     charge(l, clock_seconds() - start);
 }
 
-static bool run_timed(const Call *call, const Code *code, Event *done, double *seconds, Error *err)
+static bool run_timed(const Call *call, const Code *code, Cost *cost, double *seconds, Error *err)
 {
-    Event own = {0};
+    Cost own = {0};
     if (!code_run(code, call->args, &own, err) || !queue_finish(call->home, err)) return false;
     *seconds = own.seconds;
-    if (done) done->seconds += own.seconds;
+    if (cost) cost->seconds += own.seconds;
     return true;
 }
 
-static bool take_turn(Learner *l, const Call *call, Event *done, Error *err)
+static bool take_turn(Learner *l, const Call *call, Cost *cost, Error *err)
 {
     const Contest *c = l->contest;
     int member = l->turn % c->pool_count;
     double seconds, *least = &l->heat_seconds[member];
-    if (!run_timed(call, c->pool[member].code, done, &seconds, err)) return false;
+    if (!run_timed(call, c->pool[member].code, cost, &seconds, err)) return false;
     *least = l->turn < c->pool_count ? seconds : fmin(*least, seconds);
     if (member) charge(l, fmax(seconds - l->heat_seconds[0], 0));
     if (++l->turn == TURNS * c->pool_count) end_heat(l);
@@ -170,10 +170,10 @@ static Learner *learner_of(const Call *call, Variant *v)
     return program.learners = v->learner;
 }
 
-bool tune_online(const Call *call, Variant *v, Event *done, Error *err)
+bool tune_online(const Call *call, Variant *v, Cost *cost, Error *err)
 {
     Learner *l = learner_of(call, v);
-    if (!l || l->has_finished) return code_run(v->code, call->args, done, err);
+    if (!l || l->has_finished) return code_run(v->code, call->args, cost, err);
     l->busy_seconds += l->launch_seconds;
     program.busy_seconds += l->launch_seconds;
     if (!l->heat_left && l->launch_seconds >= contest_least_seconds && can_afford_step(l, call) &&
@@ -183,9 +183,9 @@ bool tune_online(const Call *call, Variant *v, Event *done, Error *err)
     if (l->heat_left == 1) end_heat(l);
     if (l->heat_left) l->heat_left--;
     if (l->heat_left && sizes_of(v, call->args) == l->heat_sizes)
-        return take_turn(l, call, done, err);
-    if (l->launches++ % SAMPLE_EVERY > 1) return code_run(v->code, call->args, done, err);
-    return run_timed(call, v->code, done, &l->launch_seconds, err);
+        return take_turn(l, call, cost, err);
+    if (l->launches++ % SAMPLE_EVERY > 1) return code_run(v->code, call->args, cost, err);
+    return run_timed(call, v->code, cost, &l->launch_seconds, err);
 }
 
 void tune_online_forget(const Kernel *kernel)

@@ -25,7 +25,7 @@ struct Scratch {
 static bool writes(const Call *call, int param)
 {
     return call->kernel->params[param].scalar == IR_PTR &&
-           call->kernel->survey.params[param].writes && call->args[param].value.u;
+           call->kernel->summary.params[param].writes && call->args[param].value.u;
 }
 
 /* Whether the parameter is the first through which its buffer is written. */
@@ -39,13 +39,13 @@ static bool starts_output(const Call *call, int param)
 
 const char *scratch_obstacle(const Call *call)
 {
-    const Survey *survey = &call->kernel->survey;
-    if (survey->prints) return "it prints";
-    if (survey->elsewhere.writes) return "it writes through pointers that it loads from memory";
+    const KernelSummary *summary = &call->kernel->summary;
+    if (summary->prints) return "it prints";
+    if (summary->elsewhere.writes) return "it writes through pointers that it loads from memory";
     for (int i = 0; i < call->kernel->param_count; i++) {
         if (!writes(call, i)) continue;
         if (!call->args[i].buffer_bytes) return "it writes to memory that troika did not allocate";
-        if (survey->params[i].depends_on_order)
+        if (summary->params[i].depends_on_order)
             return "its results depend on the order in which threads meet at an atomic";
     }
     return NULL;
@@ -125,11 +125,11 @@ static bool refill(const Scratch *s, Error *err)
 
 bool scratch_run(Scratch *s, const Code *code, double *seconds, Error *err)
 {
-    Event done = {0};
-    Error later; /* the device holds on to `done` until it is waited for, even after a failure */
-    bool ok = refill(s, err) && code_run(code, s->args, &done, err);
+    Cost cost = {0};
+    Error later; /* the device holds on to `cost` until it is waited for, even after a failure */
+    bool ok = refill(s, err) && code_run(code, s->args, &cost, err);
     ok &= queue_finish(s->queue, ok ? err : &later);
-    *seconds = done.seconds;
+    *seconds = cost.seconds;
     return ok;
 }
 
@@ -137,7 +137,7 @@ bool scratch_would_exceed(Scratch *s, const Code *code, double seconds)
 {
     Error ignored; /* the whole run will meet it again */
     return refill(s, &ignored) &&
-           sequencer_estimate(code->sequencer, s->args, seconds, &ignored) > seconds;
+           host_driver_estimate(code->host_driver, s->args, seconds, &ignored) > seconds;
 }
 
 /* ---- Comparing ---- */

@@ -3,7 +3,7 @@
 #ifndef TROIKA_RUNTIME_TUNE_SCRATCH_H
 #define TROIKA_RUNTIME_TUNE_SCRATCH_H
 
-#include "runtime/kernel.h"
+#include "runtime/launch/kernel.h"
 
 typedef struct Scratch Scratch;
 

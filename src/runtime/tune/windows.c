@@ -6,10 +6,10 @@
 #include "base/cache.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "runtime/across/script.h"
+#include "runtime/across/plan.h"
+#include "runtime/multi/shares.h"
 #include "runtime/options.h"
-#include "runtime/team/shares.h"
-#include "runtime/tune/shelf.h"
+#include "runtime/tune/schedule_folder.h"
 #include "runtime/tune/tune.h"
 
 #include <jansson.h>
@@ -25,7 +25,7 @@ static const int depths[] = {0, 1, 3, 5, 7, 11, MOST_FUSED};
 static const double clear_gain = 1.03;
 
 /* NULL if the window can have no file. */
-static const char *name_of(Arena *arena, const Queue *q, const Script *s)
+static const char *name_of(Arena *arena, const Queue *q, const WindowPlan *s)
 {
     Strings key = {0};
     LIST_PUSH(arena, key, stored_describe_device(arena, q->device));
@@ -41,23 +41,23 @@ static const char *name_of(Arena *arena, const Queue *q, const Script *s)
 
 static Sharing *sharing_of(const Queue *q, const Step *step, Error *err)
 {
-    Call call = script_call(q->delay, step);
-    return team_sharing(&call, err);
+    Call call = window_plan_call(q->delay, step);
+    return multi_sharing(&call, err);
 }
 
 /* ---- Following a file ---- */
 
-static bool read_shares(const Team *team, const json_t *list, double *shares)
+static bool read_shares(const MultiDevice *multi, const json_t *list, double *shares)
 {
     double total = 0;
-    for (int m = 0; m < team->count; m++) {
+    for (int m = 0; m < multi->count; m++) {
         total += shares[m] = json_number_value(json_array_get(list, (size_t)m));
         if (shares[m] < 0) return false;
     }
     return total > 0;
 }
 
-static bool follow(Queue *q, Script *s, const char *path, Error *err)
+static bool follow(Queue *q, WindowPlan *s, const char *path, Error *err)
 {
     const char *text = file_read_text(s->arena, path, err);
     if (!text) return false;
@@ -70,13 +70,13 @@ static bool follow(Queue *q, Script *s, const char *path, Error *err)
         ok = error_set(err, "%s: %s; correct the file, delete it, or run `troika tune` again", path,
                        ok ? "its version or its depth is not one that this troika knows"
                           : fault.text);
-    if (ok) script_fuse(q, s, depth);
-    for (int i = 0; ok && q->team && i < s->steps.count; i++) {
+    if (ok) window_plan_fuse(q, s, depth);
+    for (int i = 0; ok && q->multi && i < s->steps.count; i++) {
         double shares[MOST_MEMBERS];
         Sharing *sharing = sharing_of(q, &s->steps.at[i], err);
         ok = sharing;
-        if (ok && read_shares(q->team, json_array_get(steps, (size_t)i), shares))
-            sharing_fix(sharing, q->team, shares);
+        if (ok && read_shares(q->multi, json_array_get(steps, (size_t)i), shares))
+            sharing_fix(sharing, q->multi, shares);
     }
     json_decref(file);
     return ok;
@@ -87,7 +87,7 @@ static bool follow(Queue *q, Script *s, const char *path, Error *err)
 typedef struct Trial {
     Arena *arena;
     Queue *q;
-    Script *script;
+    WindowPlan *plan;
     void **saved; /* for each of the window's buffers; NULL if it is only read */
 } Trial;
 
@@ -119,11 +119,11 @@ static bool restore(const Trial *t, Error *err)
 /* The first run compiles, and on several devices the next few move the shares. */
 static bool time_depth(const Trial *t, int depth, double *least, Error *err)
 {
-    script_fuse(t->q, t->script, depth);
+    window_plan_fuse(t->q, t->plan, depth);
     *least = INFINITY;
-    for (int run = 0; run < (t->q->team ? RUNS_FOR_SHARES : RUNS); run++) {
+    for (int run = 0; run < (t->q->multi ? RUNS_FOR_SHARES : RUNS); run++) {
         double start = clock_seconds();
-        if (!script_run_steps(t->q, t->script, false, err) || !queue_finish(t->q, err))
+        if (!window_plan_run_steps(t->q, t->plan, false, err) || !queue_finish(t->q, err))
             return false;
         *least = fmin(*least, clock_seconds() - start);
         if (!restore(t, err)) return false;
@@ -134,20 +134,20 @@ static bool time_depth(const Trial *t, int depth, double *least, Error *err)
 static bool store(const Trial *t, int depth, const char *name, Error *err)
 {
     json_t *steps = json_array();
-    script_fuse(t->q, t->script, depth);
-    for (int i = 0; t->q->team && i < t->script->steps.count; i++) {
-        const Sharing *s = sharing_of(t->q, &t->script->steps.at[i], err);
+    window_plan_fuse(t->q, t->plan, depth);
+    for (int i = 0; t->q->multi && i < t->plan->steps.count; i++) {
+        const Sharing *s = sharing_of(t->q, &t->plan->steps.at[i], err);
         json_t *shares = json_array();
-        for (int m = 0; s && m < t->q->team->count; m++)
+        for (int m = 0; s && m < t->q->multi->count; m++)
             json_array_append_new(shares, json_real(s->why_alone ? m == s->alone : s->shares[m]));
         json_array_append_new(steps, shares);
     }
-    Place place = t->script->launches->kernel->place;
+    Place place = t->plan->launches->kernel->place;
     json_t *file = json_pack("{sisssiso}", FORMAT, FORMAT_VERSION, "starts",
                              arena_printf(t->arena, "%s:%d", place.file, place.line), "depth",
                              depth, "shares", steps);
     char *text = json_dumps(file, JSON_REAL_PRECISION(3));
-    bool ok = shelf_write(t->arena, shelf_path(t->arena, name), text, err);
+    bool ok = schedule_folder_write(t->arena, schedule_folder_path(t->arena, name), text, err);
     free(text);
     json_decref(file);
     return ok;
@@ -157,7 +157,7 @@ static bool search(Trial *t, const char *name, Error *err)
 {
     Delay *d = t->q->delay;
     double own = 0, best = INFINITY, seconds;
-    int choice = 0, count = script_has_halos(t->q, t->script) ? COUNT_OF(depths) : 1;
+    int choice = 0, count = window_plan_has_halos(t->q, t->plan) ? COUNT_OF(depths) : 1;
     if (!save(t, err) || !time_depth(t, 1, &seconds, err))
         return false; /* which tunes each kernel */
     for (int i = 0; i < count && d->tuning_seconds < run_options.tune_seconds; i++) {
@@ -179,19 +179,21 @@ static bool search(Trial *t, const char *name, Error *err)
             file_append(run_options.tune_summary_path, verdict, err));
 }
 
-bool tune_window(Queue *q, Script *s, Error *err)
+bool tune_window(Queue *q, WindowPlan *s, Error *err)
 {
     if (run_options.tune == TUNE_OFF) return true;
     Arena *arena = arena_new();
-    const char *name = name_of(arena, q, s), *path = name ? shelf_path(arena, name) : NULL;
+    const char *name = name_of(arena, q, s),
+               *path = name ? schedule_folder_path(arena, name) : NULL;
     bool ok = true;
     if (run_options.tune != TUNE_SEARCH)
         ok = !path || access(path, F_OK) != 0 || follow(q, s, path, err);
     else if (path && q->delay->tuning_seconds < run_options.tune_seconds &&
-             q->device->limits.execution != IR_PIPELINES && (q->team || script_has_halos(q, s)))
+             q->device->limits.execution != IR_PIPELINES &&
+             (q->multi || window_plan_has_halos(q, s)))
         ok = search(&(Trial){arena, q, s}, name, err);
     else
-        script_fuse(q, s, 1); /* so that each kernel is tuned */
+        window_plan_fuse(q, s, 1); /* so that each kernel is tuned */
     arena_free(arena);
     return ok;
 }

@@ -1,6 +1,6 @@
 /* A card under XRT. The kernel is opened for us alone, which XRT asks of those who use its
  * registers. The window is one buffer object in the bank of the kernel's first argument. */
-#include "base/library.h"
+#include "base/loader/library.h"
 #include "base/settings.h"
 #include "device/fpga/links/link.h"
 #include "hls/mount.h"

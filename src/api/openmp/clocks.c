@@ -1,0 +1,76 @@
+/* Decides once whether regions may run on, and remembers the queue that a clock has to wait for. */
+#include "api/openmp/clocks.h"
+
+#include "api/openmp/program_code.h"
+#include "base/file.h"
+#include "base/host.h"
+#include "runtime/across/delay.h"
+#include "runtime/options.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static _Atomic enum { UNDECIDED, OVERLAPS, WAITS } policy;
+static _Atomic(Queue *) running;
+
+static bool are_all_clocks_hooked(void)
+{
+    Culprit culprit;
+    if (!loaded_reads_clock_unseen(&culprit)) return true;
+    char text[PATH_MAX + 300];
+    Error ignored;
+    snprintf(text, sizeof text,
+             "==== Every region is waited for, to keep timers truthful: %s %s, and troika cannot "
+             "see when.\n\n",
+             culprit.object, culprit.deed);
+    if (run_options.explain_path) file_append(run_options.explain_path, text, &ignored);
+    return false;
+}
+
+/* A signal handler may read a clock while its thread is inside the runtime. */
+void troika_await(void)
+{
+    if (!running || session_is_held()) return;
+    session_lock();
+    Error err;
+    if (running && !queue_finish(running, &err)) session_fail(&err);
+    running = NULL;
+    session_unlock();
+}
+
+/* Registered after the driver's exit handlers, so it runs while the driver still works. */
+static void await_for_good(void)
+{
+    policy = WAITS;
+    troika_await();
+}
+
+/* The parent's device may be out of the child's reach, so the child's clocks leave it alone. */
+static void wait_in_child(void)
+{
+    policy = WAITS;
+    running = NULL;
+}
+
+bool clocks_all_wait(void)
+{
+    if (policy == UNDECIDED) {
+        bool is_safe = !run_options.wait && !HOST_IS_NARROW && are_all_clocks_hooked();
+        policy =
+            is_safe && atexit(await_for_good) == 0 && pthread_atfork(NULL, NULL, wait_in_child) == 0
+                ? OVERLAPS
+                : WAITS;
+    }
+    return policy == OVERLAPS;
+}
+
+bool clocks_finish_construct(Queue *q, bool may_run_on, Error *err)
+{
+    bool has_work = q->device->limits.execution == IR_LOCKSTEP || q->multi || delay_is_holding(q);
+    if (!may_run_on || !has_work || !clocks_all_wait()) return queue_finish(q, err);
+    atomic_store_explicit(&running, q, memory_order_release);
+    return true;
+}

@@ -1,0 +1,36 @@
+/* The host memory that an item names, and how much its new mapping must hold. */
+#ifndef TROIKA_API_OPENMP_DATA_EXTENT_H
+#define TROIKA_API_OPENMP_DATA_EXTENT_H
+
+#include "api/openmp/data/clauses.h"
+
+static inline bool has_storage(const Clauses *c, int i)
+{
+    return c->construct->items[i].kind == TROIKA_MAP && c->data[i].size_bytes;
+}
+
+static inline Span storage(const Clauses *c, int i)
+{
+    uintptr_t start = (uintptr_t)c->data[i].begin;
+    return (Span){start, start + c->data[i].size_bytes};
+}
+
+static inline bool contains(Span outer, Span inner)
+{
+    return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+typedef struct Extent {
+    Span span;
+    unsigned align_bytes;
+    bool is_shared; /* with another item */
+} Extent;
+
+/* Which items surely share with no other, so that a long list of rows need not be searched for
+ * each.
+ */
+bool *extent_find_lone(Arena *arena, const Clauses *c);
+
+Extent extent_of(const Clauses *c, int i, bool is_lone);
+
+#endif

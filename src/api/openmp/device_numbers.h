@@ -1,0 +1,16 @@
+/* What device code is told about devices: `__troika_device_numbers`, a global of the runtime's own
+ * that holds the number of the device that it runs on, and the number of devices. */
+#ifndef TROIKA_API_OPENMP_DEVICE_NUMBERS_H
+#define TROIKA_API_OPENMP_DEVICE_NUMBERS_H
+
+#include "api/openmp/entry.h"
+
+/* Lets the linker find it. */
+void numbers_register(void);
+
+bool numbers_are(const TroikaGlobal *global);
+
+/* Brings it up to date for a launch in the selected environment. */
+bool numbers_pass(Queue *q, IrArg *arg, Error *err);
+
+#endif

@@ -1,0 +1,46 @@
+/* dlopen and dlsym over a table. */
+#include "base/loader/library.h"
+
+#include "base/loader/imports.h"
+#include "base/loader/parking.h"
+
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <string.h>
+
+static void *open_first(const char *const *names, const LibrarySymbol *symbols, void *table,
+                        Error *err)
+{
+    void *library = NULL;
+    for (int i = 0; names[i] && !library; i++) {
+        library = dlopen(names[i], RTLD_NOW | RTLD_LOCAL);
+        if (!library && i == 0) error_set(err, "%s", dlerror());
+    }
+    if (library) imports_protect(library);
+    for (; library && symbols->name; symbols++) {
+        void *function = dlsym(library, symbols->name);
+        if (!function) {
+            error_set(err, "%s", dlerror());
+            dlclose(library);
+            return NULL;
+        }
+        memcpy((char *)table + symbols->offset, (const void *)&function, sizeof function);
+    }
+    return library;
+}
+
+void *library_open(const char *const *names, const LibrarySymbol *symbols, void *table, Error *err)
+{
+    parking_begin();
+    void *library = open_first(names, symbols, table, err);
+    parking_end();
+    return library;
+}
+
+const void *library_c_function(const char *name)
+{
+    void *libm = dlopen(LIBM_SO, RTLD_LAZY); /* which needs libc */
+    const void *function = libm ? dlsym(libm, name) : NULL;
+    if (libm) dlclose(libm);
+    return function;
+}

@@ -1,0 +1,69 @@
+/* The values that an integer expression can take, from the facts that opt_tidy leaves on variables.
+ * A u64 is read as the i64 with the same bits, so "not negative" means that both readings agree. */
+#ifndef TROIKA_OPT_ANALYSIS_RANGE_H
+#define TROIKA_OPT_ANALYSIS_RANGE_H
+
+#include "ir/ir.h"
+
+typedef struct Range {
+    int64_t least, most;
+} Range;
+
+#define RANGE_ANY ((Range){INT64_MIN, INT64_MAX})
+
+Range range_of(const IrNode *expr);
+Range range_of_type(IrType type);
+
+/* Of a binary operator that is no comparison, given its operands. It may exceed the type's. */
+Range range_of_operator(const IrNode *expr, Range a, Range b);
+
+/* RANGE_ANY if the result might not fit in 64 bits. */
+Range range_add(Range a, Range b);
+Range range_mul(Range a, Range b);
+
+static inline bool range_within(Range inner, Range outer)
+{
+    return inner.least >= outer.least && inner.most <= outer.most;
+}
+
+/* More iterations than any machine will run, so a longer loop can be cut off here. */
+#define RANGE_ENDLESS (INT64_C(1) << 60)
+
+/* Whether two or three such numbers can be added or subtracted without overflow. */
+static inline bool range_is_moderate(Range range)
+{
+    return range_within(range, (Range){-2 * RANGE_ENDLESS, 2 * RANGE_ENDLESS});
+}
+
+static inline bool range_is_any(Range range)
+{
+    return range.least == INT64_MIN && range.most == INT64_MAX;
+}
+
+/* A guess at the value in the launch that is being compiled for, with counters half-way through
+ * their loops. False if it depends on data. */
+bool range_typical(const IrNode *expr, int64_t *value);
+
+/* Likewise for the iterations of a counted loop; a modest number if they depend on data. */
+int64_t range_typical_trips(const IrNode *loop);
+
+/* Notes on the variable what a let or a counted loop says about it. */
+void range_record(const IrNode *declaration);
+
+static inline int64_t min64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t max64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* For a positive divisor and a dividend that is not negative. */
+static inline int64_t ceil_div(int64_t dividend, int64_t divisor)
+{
+    return dividend / divisor + (dividend % divisor != 0);
+}
+
+#endif

@@ -1,0 +1,60 @@
+/* How a window of delayed launches is run. A window that recurs finds its script again, and is not
+ * analysed a second time. */
+#ifndef TROIKA_RUNTIME_ACROSS_PLAN_H
+#define TROIKA_RUNTIME_ACROSS_PLAN_H
+
+#include "opt/across/fusion.h"
+#include "runtime/across/delay.h"
+
+/* A fused kernel, which several scripts may use. */
+typedef struct Fused {
+    Arena *arena;
+    const char *text;
+    Kernel kernel;
+    const char *refusal; /* why the device cannot run it, or NULL */
+    struct Fused *next;
+} Fused;
+
+/* One launch on the device, for those from `first` up to `end`. */
+typedef struct Step {
+    int first, end;
+    Fused *fused;     /* or NULL */
+    IrArg *args;      /* of the fused kernel */
+    int *from;        /* where in the window's arguments each is; -1 for a zero */
+    bool starts_wave; /* the steps of a wave do not depend on each other */
+    const char *why_apart;
+} Step;
+
+typedef struct WindowPlan {
+    Arena *arena;
+    Delayed *launches; /* these two tell it from others */
+    Use *uses;
+    Window window;
+    Batches batches;
+    double saving, saved; /* by fusing, in one run; and what it would have been so far */
+    bool has_run, is_planned, is_fused;
+    LIST(Step) steps;
+
+    IrArg *last_args;
+    int repeats; /* runs with those very arguments */
+    Bundle *bundle;
+    struct WindowPlan *next;
+} WindowPlan;
+
+bool window_plan_run(Queue *q, Error *err);
+void window_plan_forget_all(Queue *q);
+
+/* Settles the steps now, with at most `depth` launches in each; 0 leaves that to the cost model. */
+void window_plan_fuse(Queue *q, WindowPlan *s, int depth);
+bool window_plan_has_halos(const Queue *q, WindowPlan *s);
+bool window_plan_run_steps(Queue *q, const WindowPlan *s, bool is_recorded, Error *err);
+
+Call window_plan_call(const Delay *d, const Step *step);
+
+/* Runs the steps as one bundle, if the device has those and the script is ripe for it. */
+bool window_plan_replay(Queue *q, WindowPlan *s, bool *has_run, Error *err);
+
+/* Appends the window before and after to the report of `troika explain`. */
+bool window_plan_explain(const Queue *q, const WindowPlan *s, Error *err);
+
+#endif

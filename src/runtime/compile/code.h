@@ -1,0 +1,28 @@
+/* One way to run a kernel on a device: what the optimiser made of it, and then that compiled. */
+#ifndef TROIKA_RUNTIME_COMPILE_CODE_H
+#define TROIKA_RUNTIME_COMPILE_CODE_H
+
+#include "opt/opt.h"
+#include "runtime/launch/host_driver.h"
+
+typedef struct Code {
+    Arena *arena;
+    OptResult made;
+    Device *device; /* the rest is NULL until it is compiled */
+    Program *program;
+    Packing *packing;        /* also NULL where the device takes all arguments */
+    HostDriver *host_driver; /* also NULL where the device runs the kernel in one launch */
+} Code;
+
+/* NULL on failure. Like code_compile, it may be called from several threads at once. */
+Code *code_optimise(const OptRequest *request, Error *err);
+bool code_compile(Code *code, Device *device, Error *err);
+void code_free(Code *code); /* accepts NULL */
+
+/* What the device would compile, and the launches around it. Equal texts are equal code. */
+const char *code_text(Arena *arena, const Code *code, const Device *device);
+
+/* Queues the work; dev_wait completes it. `cost`, if not NULL, must live until then. */
+bool code_run(const Code *code, const IrArg *args, Cost *cost, Error *err);
+
+#endif

@@ -1,0 +1,46 @@
+/* Runs a kernel on a device: picks the compiled variant whose guard the arguments pass, makes one
+ * if there is none, and carries out its launches. */
+#ifndef TROIKA_RUNTIME_COMPILE_VARIANTS_H
+#define TROIKA_RUNTIME_COMPILE_VARIANTS_H
+
+#include "runtime/compile/code.h"
+#include "runtime/tune/schedule_folder.h"
+
+typedef struct VariantOptions {
+    bool rewrite;         /* false for TROIKA_OPT=0 */
+    bool no_contraction;  /* overrides the module's float rules, for the check's second try */
+    const char *schedule; /* to replay in place of the recipes, or NULL; borrowed */
+
+    /* The user's kernel, whose stored schedules apply, or NULL; borrowed. The module may be a copy
+     * of it that the check has altered. */
+    const Subject *subject;
+} VariantOptions;
+
+typedef struct Variant {
+    Guard guard;
+    Guard reach;        /* the guard, without the sizes that have outgrown the variant's choices */
+    OptRequest request; /* that gives the recipes' own choice */
+    const char *launch; /* how stored schedules name the variant; NULL without a subject */
+    Lookup stored;
+    Code *code;
+    struct Learner *learner; /* the tuner's */
+} Variant;
+
+/* The variants of one kernel on one device, used by one thread at a time. */
+typedef struct Variants Variants;
+
+/* Borrows the linked module and the device until variants_free. */
+Variants *variants_new(const IrModule *linked, Device *device, VariantOptions options);
+void variants_free(Variants *variants); /* accepts NULL */
+
+/* Does now that part of a first selection which needs no arguments. Returns the kernel's digest for
+ * the memo, or NULL where that is not used. */
+const char *variants_prepare(Variants *variants);
+
+/* The variant for these arguments, or NULL. `is_new` tells whether this call made it. */
+Variant *variants_select(Variants *variants, const IrArg *args, bool *is_new, Error *err);
+
+/* Selects, and calls code_run. */
+bool variants_run(Variants *variants, const IrArg *args, Cost *cost, Error *err);
+
+#endif

@@ -1,0 +1,17 @@
+/* Launches with more arguments than the device takes. The surplus goes through its memory. */
+#ifndef TROIKA_RUNTIME_LAUNCH_PACKED_ARGUMENTS_H
+#define TROIKA_RUNTIME_LAUNCH_PACKED_ARGUMENTS_H
+
+#include "device/device.h"
+
+typedef struct Packing Packing;
+
+/* NULL if the parameters of all kernels fit. Otherwise *module becomes the one to compile. The
+ * packing lives in the arena, but holds memory on the device, which packing_close releases. */
+Packing *packing_open(Arena *arena, const IrModule **module, Device *device);
+void packing_close(Packing *packing); /* accepts NULL */
+
+/* Launches a kernel of the original module. Accepts NULL for the packing. */
+bool packing_launch(Packing *packing, Device *device, Launch launch, Cost *cost, Error *err);
+
+#endif

@@ -1,0 +1,56 @@
+/* What some memory holds, so that floats get a tolerance, pointers are followed, padding is ignored
+ * and a byte has a name. include/troika/abi.h defines the notation. */
+#ifndef TROIKA_RUNTIME_MEMORY_LAYOUT_H
+#define TROIKA_RUNTIME_MEMORY_LAYOUT_H
+
+#include "base/text.h"
+#include "ir/type.h"
+
+typedef struct Layout Layout;
+
+typedef struct LayoutMember {
+    const char *name;
+    int64_t offset;
+    const Layout *layout;
+} LayoutMember;
+
+struct Layout {
+    int64_t size_bytes;    /* 0 for an array of open extent */
+    IrScalar scalar;       /* IR_VOID unless it is one */
+    const Layout *element; /* of an array */
+    LIST(LayoutMember) members;
+    bool is_opaque;
+};
+
+/* Values of one type at equal distances. Opaque bytes are values of IR_VOID. */
+typedef struct Run {
+    int64_t offset, stride, count;
+    IrScalar scalar;
+} Run;
+
+typedef LIST(Run) Runs;
+
+/* `offset` is that of each value of the run in turn. */
+#define RUN_FOR(offset_, run)                                                              \
+    for (int64_t offset_ = (run)->offset, end_ = (offset_) + (run)->count * (run)->stride; \
+         (offset_) < end_; (offset_) += (run)->stride)
+
+static inline size_t run_value_bytes(const Run *run)
+{
+    return run->scalar == IR_VOID ? 1 : (size_t)ir_scalars[run->scalar].size_bytes;
+}
+
+/* Text that is NULL, or is not understood, gives an array of opaque bytes. */
+const Layout *layout_parse(Arena *arena, const char *text);
+
+/* The innermost element of an array, or the layout itself. */
+const Layout *layout_innermost(const Layout *layout);
+
+/* The values in a window of `size_bytes` that starts `start` bytes into the object, with offsets
+ * from the window's start. */
+Runs layout_runs(Arena *arena, const Layout *layout, int64_t start, int64_t size_bytes);
+
+/* Appends the way to the value at an offset, such as "[3].pos[1]", and returns its type. */
+IrScalar layout_describe(Text *path, const Layout *layout, int64_t offset);
+
+#endif

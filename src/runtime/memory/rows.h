@@ -1,0 +1,20 @@
+/* Copies and fills of rows in slices, as OpenCL and CUDA have them. A region is bytes in a row,
+ * rows in a slice, and slices. */
+#ifndef TROIKA_RUNTIME_MEMORY_ROWS_H
+#define TROIKA_RUNTIME_MEMORY_ROWS_H
+
+#include "runtime/queue.h"
+
+typedef struct Rows {
+    uint64_t start;
+    size_t row_bytes, slice_bytes; /* from one to the next */
+    bool is_on_host;
+} Rows;
+
+bool rows_copy(Queue *q, Rows to, Rows from, const size_t *region, Error *err);
+
+/* A row holds a whole number of patterns. */
+bool rows_fill(Queue *q, Rows to, const size_t *region, const void *pattern, size_t pattern_bytes,
+               Error *err);
+
+#endif

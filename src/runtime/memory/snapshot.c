@@ -1,0 +1,366 @@
+/* Finds the buffers that a call reaches, and moves pointers between copies of them.
+ *
+ * Layouts say where pointers are. A 64-bit integer counts as one too if the kernel converts between
+ * the two, and its value is a large address inside a buffer. So does a word of unknown type, such
+ * as one of a union or of an allocation that no argument names. */
+#include "runtime/memory/snapshot.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Host pointers lie between these. */
+static const uint64_t lowest_pointer = 4096, pointer_limit = 1ULL << 47;
+
+/* ---- Taking one ---- */
+
+static void add_piece(Snapshot *s, Buffer *buffer)
+{
+    LIST_PUSH(s->arena, s->pieces, {.buffer = buffer, .size_bytes = span_bytes(&buffer->span)});
+}
+
+static Buffer *argument_buffer(const Snapshot *s, int index)
+{
+    const IrArg *arg = &s->call.args[index];
+    if (s->call.kernel->params[index].scalar != IR_PTR || !arg->buffer_bytes) return NULL;
+    return (Buffer *)spans_from(s->call.home->buffers, arg->buffer_address);
+}
+
+/* An OpenMP region's pointer that is in no buffer is the host's, and was never mapped. */
+static bool is_loose(const Snapshot *s, int index)
+{
+    const Kernel *k = s->call.kernel;
+    const IrArg *arg = &s->call.args[index];
+    return k->module && k->params[index].scalar == IR_PTR && arg->value.u && !arg->buffer_bytes &&
+           (k->summary.params[index].reads || k->summary.params[index].writes) &&
+           (k->module->has_warps || buffer_at(s->call.home, arg->value.u));
+}
+
+static void add_access(Access *sum, Access more)
+{
+    sum->reads |= more.reads;
+    sum->writes |= more.writes;
+    sum->depends_on_order |= more.depends_on_order;
+}
+
+static bool is_untyped(const Layout *layout)
+{
+    const Layout *element = layout_innermost(layout);
+    return element->is_opaque || element->size_bytes == 1;
+}
+
+/* The names and types that the kernel uses say more than those under which it was mapped. */
+static void describe_piece(Snapshot *s, Piece *piece)
+{
+    const Kernel *k = s->call.kernel;
+    const Buffer *buffer = piece->buffer;
+    DevPtr origin = buffer->label.origin;
+    piece->name = buffer->label.name;
+    piece->layout = layout_parse(s->arena, buffer->label.layout);
+    piece->access = k->summary.elsewhere;
+    for (int i = 0; i < k->param_count; i++) {
+        if (argument_buffer(s, i) != buffer) continue;
+        const Layout *seen = layout_parse(s->arena, k->params[i].layout);
+        bool is_same_object =
+            s->call.args[i].value.u == origin && !seen->element == !piece->layout->element &&
+            layout_innermost(seen)->size_bytes == layout_innermost(piece->layout)->size_bytes;
+        if (!piece->name || (is_untyped(piece->layout) && !is_untyped(seen)) ||
+            (is_same_object && !piece->access.writes)) {
+            piece->name = k->params[i].name;
+            piece->layout = seen;
+            origin = s->call.args[i].value.u;
+        }
+        add_access(&piece->access, k->summary.params[i]);
+    }
+    for (int i = 0; i < k->param_count; i++)
+        if (is_loose(s, i)) add_access(&piece->access, k->summary.params[i]);
+    if (!piece->name) piece->name = "device memory";
+    piece->start = (int64_t)(buffer->span.start - origin);
+    piece->runs = layout_runs(s->arena, piece->layout, piece->start, (int64_t)piece->size_bytes);
+}
+
+static int by_address(const void *left, const void *right)
+{
+    uint64_t a = ((const Piece *)left)->buffer->span.start;
+    uint64_t b = ((const Piece *)right)->buffer->span.start;
+    return (a > b) - (a < b);
+}
+
+static void find_pieces(Snapshot *s)
+{
+    const Kernel *k = s->call.kernel;
+    s->has_loose_pointers = k->summary.elsewhere.reads || k->summary.elsewhere.writes;
+    for (int i = 0; i < k->param_count; i++) s->has_loose_pointers |= is_loose(s, i);
+    if (s->has_loose_pointers) {
+        Span *all = s->call.home->buffers;
+        for (Span *span = spans_from(all, 0); span; span = spans_from(all, span->end))
+            add_piece(s, (Buffer *)span);
+        return;
+    }
+    for (int i = 0; i < k->param_count; i++) {
+        Buffer *buffer = argument_buffer(s, i);
+        for (int earlier = 0; buffer && earlier < i; earlier++)
+            if (argument_buffer(s, earlier) == buffer) buffer = NULL;
+        if (buffer) add_piece(s, buffer);
+    }
+    if (s->pieces.count) qsort(s->pieces.at, (size_t)s->pieces.count, sizeof(Piece), by_address);
+}
+
+bool snapshot_take(Arena *arena, const Call *call, Snapshot *out, Error *err)
+{
+    *out = (Snapshot){.arena = arena, .call = *call};
+    find_pieces(out);
+    LIST_FOR (piece, out->pieces) describe_piece(out, piece);
+    out->before = snapshot_read(out, err);
+    return out->before;
+}
+
+Image snapshot_copy(const Snapshot *s, Image from)
+{
+    Image image = NEW_ARRAY(s->arena, uint8_t *, s->pieces.count + 1);
+    for (int i = 0; i < s->pieces.count; i++)
+        image[i] = arena_copy(s->arena, from[i], s->pieces.at[i].size_bytes);
+    return image;
+}
+
+Image snapshot_read(const Snapshot *s, Error *err)
+{
+    Image image = NEW_ARRAY(s->arena, uint8_t *, s->pieces.count + 1);
+    for (int i = 0; i < s->pieces.count; i++) {
+        const Piece *piece = &s->pieces.at[i];
+        image[i] = arena_alloc(s->arena, piece->size_bytes);
+        if (!queue_read(s->call.home, image[i], piece->buffer->span.start, piece->size_bytes, NULL,
+                        err))
+            return NULL;
+    }
+    return image;
+}
+
+/* ---- Moving pointers ---- */
+
+/* One piece as pointers may name it: from its object's origin to one past its end. */
+typedef struct Move {
+    uint64_t from, to, size_bytes, lead_bytes;
+} Move;
+
+static int by_source(const void *left, const void *right)
+{
+    uint64_t a = ((const Move *)left)->from, b = ((const Move *)right)->from;
+    return (a > b) - (a < b);
+}
+
+static Move move_of(const Snapshot *s, int index)
+{
+    const Buffer *buffer = s->pieces.at[index].buffer;
+    uint64_t start = buffer->span.start, origin = buffer->label.origin;
+    int64_t lead = (int64_t)(start - origin);
+    return (Move){start, start, span_bytes(&buffer->span), lead > 0 ? (uint64_t)lead : 0};
+}
+
+/* Among moves sorted by source, the one that a pointer goes with, or -1. */
+static int find_move(const Move *moves, int count, uint64_t pointer)
+{
+    int above = 0;
+    for (int end = count; above < end;) {
+        int middle = (above + end) / 2;
+        if (moves[middle].from <= pointer)
+            above = middle + 1;
+        else
+            end = middle;
+    }
+    if (above < count && moves[above].from - moves[above].lead_bytes == pointer) return above;
+    if (above > 0 && pointer - moves[above - 1].from <= moves[above - 1].size_bytes)
+        return above - 1;
+    return above < count && moves[above].from - pointer <= moves[above].lead_bytes ? above : -1;
+}
+
+static Move *list_moves(const Snapshot *s, const Placement *placement, bool back)
+{
+    Move *moves = NEW_ARRAY(s->arena, Move, s->pieces.count + 1);
+    for (int i = 0; i < s->pieces.count; i++) {
+        moves[i] = move_of(s, i);
+        if (!placement) continue;
+        *(back ? &moves[i].from : &moves[i].to) = placement->addresses[i];
+        moves[i].size_bytes += placement->reach_bytes;
+        moves[i].lead_bytes += placement->reach_bytes;
+    }
+    if (back) qsort(moves, (size_t)s->pieces.count, sizeof *moves, by_source);
+    return moves;
+}
+
+int snapshot_find(const Snapshot *s, DevPtr pointer)
+{
+    return find_move(list_moves(s, NULL, false), s->pieces.count, pointer);
+}
+
+/* The program cannot have shifted the address of mapped data that it has never seen. */
+static bool is_known_to_program(const Buffer *buffer)
+{
+    return buffer && (!buffer->label.owner || buffer->has_escaped);
+}
+
+static bool holds_known_memory(const Snapshot *s, uint64_t address)
+{
+    return is_known_to_program((const Buffer *)spans_holding(s->call.home->buffers, address));
+}
+
+bool snapshot_explains_by_shift(const Snapshot *s, Placement at, uint64_t address)
+{
+    if (!s->has_loose_pointers || !address) return false;
+    bool explains = holds_known_memory(s, address - at.stray_tag);
+    for (int i = 0; i < s->pieces.count; i++) {
+        const Piece *piece = &s->pieces.at[i];
+        uint64_t offset = address - at.addresses[i];
+        bool is_overrun =
+            offset + DEV_ALIGN_BYTES < piece->size_bytes + 2 * (size_t)DEV_ALIGN_BYTES;
+        if (is_overrun) return false;
+        explains |= is_known_to_program(piece->buffer) &&
+                    holds_known_memory(s, piece->buffer->span.start + offset);
+    }
+    return explains;
+}
+
+static bool may_be_pointer(const Snapshot *s, IrScalar scalar)
+{
+    const KernelSummary *summary = &s->call.kernel->summary;
+    bool converts =
+        summary->observes_addresses || summary->elsewhere.reads || summary->elsewhere.writes;
+    return scalar == IR_PTR || (converts && (scalar == IR_U64 || scalar == IR_I64));
+}
+
+static uint64_t moved(const Snapshot *s, const Move *moves, uint64_t stray_tag, bool back,
+                      IrScalar scalar, uint64_t value)
+{
+    if (!value || (scalar != IR_PTR && value <= UINT32_MAX)) return value;
+    int found = find_move(moves, s->pieces.count, value);
+    if (found >= 0) return value - moves[found].from + moves[found].to;
+    uint64_t plain = back ? value - stray_tag : value;
+    if (scalar != IR_PTR || s->keeps_strays || plain < lowest_pointer || plain >= pointer_limit)
+        return value;
+    return back ? plain : value + stray_tag;
+}
+
+/* Bytes of unknown type as the aligned words that they hold; any other run as it is. */
+static Run as_words(const Piece *piece, Run run)
+{
+    enum { WORD_BYTES = sizeof(uint64_t) };
+    bool is_unknown = run.scalar == IR_VOID || is_untyped(piece->layout);
+    if (!is_unknown || run.stride != 1) return run;
+    int64_t lead_bytes =
+        (int64_t)(-(piece->buffer->span.start + (uint64_t)run.offset) % WORD_BYTES);
+    return (Run){run.offset + lead_bytes, WORD_BYTES, (run.count - lead_bytes) / WORD_BYTES,
+                 IR_U64};
+}
+
+static void move_pointers(const Snapshot *s, Image image, Placement placement, bool back)
+{
+    const Move *moves = list_moves(s, &placement, back);
+    for (int i = 0; i < s->pieces.count; i++) {
+        LIST_FOR (each, s->pieces.at[i].runs) {
+            Run run = as_words(&s->pieces.at[i], *each);
+            if (!may_be_pointer(s, run.scalar)) continue;
+            RUN_FOR (offset, &run) {
+                uint64_t value;
+                memcpy(&value, image[i] + offset, sizeof value);
+                value = moved(s, moves, placement.stray_tag, back, run.scalar, value);
+                memcpy(image[i] + offset, &value, sizeof value);
+            }
+        }
+    }
+}
+
+void snapshot_relocate(const Snapshot *s, Image image, Placement to)
+{
+    move_pointers(s, image, to, false);
+}
+
+void snapshot_restore(const Snapshot *s, Image image, Placement from)
+{
+    move_pointers(s, image, from, true);
+}
+
+IrArg *snapshot_arguments(const Snapshot *s, Placement to)
+{
+    const Kernel *k = s->call.kernel;
+    const Move *moves = list_moves(s, &to, false);
+    IrArg *args = NEW_ARRAY(s->arena, IrArg, k->param_count + 1);
+    for (int i = 0; i < k->param_count; i++) {
+        IrArg *arg = &args[i];
+        *arg = s->call.args[i];
+        const Buffer *buffer = argument_buffer(s, i);
+        if (buffer) {
+            Piece key = {.buffer = (Buffer *)buffer};
+            const Piece *piece =
+                bsearch(&key, s->pieces.at, (size_t)s->pieces.count, sizeof key, by_address);
+            uint64_t distance = to.addresses[piece - s->pieces.at] - buffer->span.start;
+            arg->value.u += distance;
+            arg->buffer_address += distance;
+        } else if (may_be_pointer(s, k->params[i].scalar)) {
+            arg->value.u = moved(s, moves, to.stray_tag, false, k->params[i].scalar, arg->value.u);
+        }
+    }
+    return args;
+}
+
+/* ---- Running from one ---- */
+
+static bool run_placed(const Snapshot *s, Kernel *kernel, Image image, Placement at, Error *err)
+{
+    Queue *q = kernel->queue;
+    snapshot_relocate(s, image, at);
+    for (int i = 0; i < s->pieces.count; i++)
+        if (!queue_write(q, at.addresses[i], image[i], s->pieces.at[i].size_bytes, NULL, err))
+            return false;
+    Call call = {kernel, q, snapshot_arguments(s, at), s->call.sections};
+    if (!kernel_launch(&call, err) || !queue_finish(q, err)) return false;
+    for (int i = 0; i < s->pieces.count; i++)
+        if (!queue_read(q, image[i], at.addresses[i], s->pieces.at[i].size_bytes, NULL, err))
+            return false;
+    snapshot_restore(s, image, at);
+    return true;
+}
+
+Image snapshot_run(const Snapshot *s, Kernel *kernel, Image input, Placement *used, Error *err)
+{
+    int count = s->pieces.count;
+    Buffer **buffers = NEW_ARRAY(s->arena, Buffer *, count + 1);
+    Placement at = {.addresses = NEW_ARRAY(s->arena, uint64_t, count + 1)};
+
+    /* The interpreter's buffers lie far apart. A shifted pointer that stayed behind would reach the
+     * originals. */
+    if (kernel->queue == s->call.home && kernel->queue->device->limits.execution == IR_AS_WRITTEN)
+        at.reach_bytes = UINT64_C(1) << 38;
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++) {
+        const Piece *piece = &s->pieces.at[i];
+        size_t skew_bytes = piece->buffer->span.start % DEV_ALIGN_BYTES;
+        buffers[i] = buffer_new(kernel->queue, piece->size_bytes, skew_bytes, err);
+        ok = buffers[i];
+        if (ok) at.addresses[i] = buffers[i]->span.start;
+    }
+    Image image = snapshot_copy(s, input);
+    ok = ok && run_placed(s, kernel, image, at, err);
+    for (int i = 0; i < count; i++) buffer_free(kernel->queue, buffers[i]);
+    if (used) *used = at;
+    return ok ? image : NULL;
+}
+
+Image snapshot_call(const Snapshot *s, Placement *used, Error *err)
+{
+    Queue *home = s->call.home;
+    if (s->call.kernel->queue == home) {
+        *used = (Placement){.addresses = NEW_ARRAY(s->arena, uint64_t, s->pieces.count + 1)};
+        for (int i = 0; i < s->pieces.count; i++)
+            used->addresses[i] = s->pieces.at[i].buffer->span.start;
+        return kernel_launch(&s->call, err) && queue_finish(home, err) ? snapshot_read(s, err)
+                                                                       : NULL;
+    }
+
+    Image after = snapshot_run(s, s->call.kernel, s->before, used, err);
+    for (int i = 0; after && i < s->pieces.count; i++) {
+        const Piece *piece = &s->pieces.at[i];
+        if (memcmp(after[i], s->before[i], piece->size_bytes) == 0) continue;
+        if (!queue_write(home, piece->buffer->span.start, after[i], piece->size_bytes, NULL, err))
+            return NULL;
+    }
+    return after;
+}

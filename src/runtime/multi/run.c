@@ -1,0 +1,296 @@
+/* A launch on a team: as slices on all members at once, or whole on one. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "runtime/across/delay.h"
+#include "runtime/multi/replicas.h"
+#include "runtime/multi/shares.h"
+#include "runtime/options.h"
+
+#include <string.h>
+
+/* What one member does for a launch. */
+typedef struct Job {
+    Outline *outline;
+    Form form;
+    int member;
+    IrArg *args; /* in the team's addresses */
+    Reach *reaches;
+    int reach_count;
+    Call call;
+    Cost cost;
+    int64_t compiles;
+    double start;
+    bool ok;
+    Error err;
+} Job;
+
+static Job *job_new(Arena *arena, Outline *o, Form form, int member, const IrArg *args,
+                    bool is_measured)
+{
+    int count = outline_param_count(o, form);
+    Job *job = NEW(arena, Job);
+    job->outline = o, job->form = form, job->member = member;
+    job->args = arena_copy(arena, args, (size_t)count * sizeof *args);
+    job->reaches = NEW_ARRAY(arena, Reach, count);
+    Footprint footprints[count + 1];
+    if (is_measured) outline_footprints(o, form, args, footprints);
+    job->reach_count =
+        outline_reach(o->kernel, args, count, is_measured ? footprints : NULL, job->reaches);
+    return job;
+}
+
+static bool prepare(MultiDevice *multi, Arena *arena, Job *job, Error *err)
+{
+    int count = outline_param_count(job->outline, job->form);
+    IrArg *own = arena_copy(arena, job->args, (size_t)count * sizeof *own);
+    Queue *q = multi->members[job->member];
+    job->call = (Call){outline_kernel(job->outline, job->form, q), q, own, .cost = &job->cost};
+    for (int i = 0; i < job->reach_count; i++)
+        if (!replicas_provide(multi, job->member, &job->reaches[i], job->args, own, count, err))
+            return false;
+    return true;
+}
+
+static void work(void *context, int64_t first, int64_t end)
+{
+    for (Job **each = (Job **)context + first; each < (Job **)context + end; each++) {
+        Job *job = *each;
+        const Device *device = job->call.home->device;
+        int64_t compiles = device->compiles;
+        job->start = clock_seconds();
+        job->ok = kernel_launch(&job->call, &job->err);
+        job->compiles = device->compiles - compiles;
+    }
+}
+
+/* A launch counts once for each kind of device that had a part in it. */
+static void record(MultiDevice *multi, Job **jobs, int index)
+{
+    const Job *job = jobs[index];
+    const Kernel *k = job->outline->kernel;
+    Device *device = multi->members[job->member]->device;
+    k->queue->device->compiles += job->compiles;
+    if (!k->site) return;
+    bool is_counted = job->form == FORM_FINISH;
+    for (int i = 0; i < index && job->form == FORM_SLICE; i++)
+        is_counted |= jobs[i]->call.home->device->ops == device->ops;
+    Site *site = events_site(k->site->place, k->site->name, device);
+    events_record_compiles(site, job->start, job->compiles);
+    events_record(site, EVENT_LAUNCH,
+                  job->compiles ? clock_seconds() - job->cost.seconds : job->start,
+                  (Tally){!is_counted, .cycles = job->cost.cycles, .seconds = job->cost.seconds,
+                          .track = job->member + 1});
+}
+
+/* No two are on one member. */
+static bool run_jobs(MultiDevice *multi, Arena *arena, Job **jobs, int count, Cost *cost,
+                     Error *err)
+{
+    for (int i = 0; i < count; i++)
+        if (!jobs[i]->call.kernel && !prepare(multi, arena, jobs[i], err)) return false;
+    pool_run(multi->pool, count, work, (void *)jobs);
+    Cost longest = {0};
+    for (int i = 0; i < count; i++) {
+        if (!jobs[i]->ok) return *err = jobs[i]->err, false;
+        for (int r = 0; r < jobs[i]->reach_count; r++)
+            replicas_note_writes(multi, jobs[i]->member, &jobs[i]->reaches[r]);
+        record(multi, jobs, i);
+        longest.cycles += jobs[i]->cost.cycles;
+        if (jobs[i]->cost.seconds > longest.seconds) longest.seconds = jobs[i]->cost.seconds;
+    }
+    if (cost) *cost = (Cost){cost->seconds + longest.seconds, cost->cycles + longest.cycles};
+    return true;
+}
+
+static bool explain(const Outline *o, const MultiDevice *multi, Error *err)
+{
+    if (!run_options.explain_path) return true;
+    const Sharing *s = o->sharing;
+    Text out = {.arena = o->arena};
+    text_printf(&out, "==== %s:%d: ", o->kernel->place.file, o->kernel->place.line);
+    if (s->why_alone)
+        text_printf(&out, "runs on %s alone: %s", multi->members[s->alone]->device->ops->name,
+                    s->why_alone);
+    for (int m = 0; !s->why_alone && m < multi->count; m++)
+        text_printf(&out, "%s %.0f%% on %s", m ? "," : "is shared:", 100 * s->shares[m],
+                    multi->members[m]->device->ops->name);
+    text_printf(&out, "\n\n");
+    return file_append(run_options.explain_path, text_string(&out), err);
+}
+
+/* ---- on one member ---- */
+
+/* Pointers that lie in memory are the team's addresses, which only a CPU can follow, at home. */
+static bool run_at_home(MultiDevice *multi, Arena *arena, Outline *o, const IrArg *args, Cost *cost,
+                        Error *err)
+{
+    int member = 0;
+    while (member < multi->count && !queue_can_borrow(multi->members[member])) member++;
+    if (member == multi->count)
+        return error_at(err, o->kernel->place,
+                        "this kernel follows pointers that lie in memory, which devices that share "
+                        "work cannot; "
+                        "add +cpu to TROIKA_DEVICE, or name one device");
+    Job *job = NEW(arena, Job);
+    job->outline = o, job->member = member;
+    job->call = (Call){outline_kernel(o, FORM_WHOLE, multi->members[member]),
+                       multi->members[member], args, .cost = &job->cost};
+    return replicas_bring_home(multi, err) && run_jobs(multi, arena, &job, 1, cost, err);
+}
+
+/* Unless it is timed, the member may delay it, and fuse it with others. */
+static bool run_alone(MultiDevice *multi, Arena *arena, Outline *o, const IrArg *args, Cost *cost,
+                      Error *err)
+{
+    Job *job = job_new(arena, o, FORM_WHOLE, o->sharing->alone, args, false);
+    if (cost || o->kernel->site) return run_jobs(multi, arena, &job, 1, cost, err);
+    bool is_delayed;
+    if (!prepare(multi, arena, job, err)) return false;
+    job->call.cost = NULL;
+    for (int r = 0; r < job->reach_count; r++)
+        replicas_note_writes(multi, job->member, &job->reaches[r]);
+    if (!delay_launch(&job->call, &is_delayed, err) ||
+        (!is_delayed && !kernel_launch(&job->call, err)))
+        return false;
+    return is_delayed || kernel_may_run_on(&job->call) || queue_finish(job->call.home, err);
+}
+
+/* ---- on all ---- */
+
+static bool writes_overlap(Job *const *jobs, int count)
+{
+    for (int i = 0; i < count; i++)
+        for (int k = 0; k < i; k++)
+            for (int r = 0; r < jobs[i]->reach_count; r++)
+                if (!range_is_none(
+                        range_meet(jobs[i]->reaches[r].writes, jobs[k]->reaches[r].writes)))
+                    return true;
+    return false;
+}
+
+static int deal(MultiDevice *multi, Arena *arena, Outline *o, IrArg *args, int64_t trips,
+                Job **jobs)
+{
+    IrArg *extra = args + o->kernel->param_count;
+    int count = 0;
+    for (int m = 0; m < multi->count; m++) {
+        extra[SLICE_FIRST].value.i = sharing_start(o->sharing, multi, m, trips);
+        extra[SLICE_END].value.i = sharing_start(o->sharing, multi, m + 1, trips);
+        extra[SLICE_NUMBER].value.i = count;
+        if (extra[SLICE_FIRST].value.i < extra[SLICE_END].value.i)
+            jobs[count++] = job_new(arena, o, FORM_SLICE, m, args, true);
+    }
+    extra[SLICE_NUMBER].value.i = count;
+    return count;
+}
+
+static bool run_slices(MultiDevice *multi, Arena *arena, Outline *o, IrArg *args, Cost *cost,
+                       Error *err)
+{
+    Sharing *s = o->sharing;
+    double start = clock_seconds(), seconds[MOST_MEMBERS] = {0};
+    int64_t trips = slice_trips(o->slicing, args);
+    Job *jobs[MOST_MEMBERS];
+    int count = deal(multi, arena, o, args, trips, jobs), changes = s->changes;
+    if (writes_overlap(jobs, count))
+        s->why_alone = "slices of its outer loop would write the same stretch of an array";
+    if (!s->launches && (!changes || s->why_alone) && !explain(o, multi, err)) return false;
+    if (s->why_alone || count < 2) return run_alone(multi, arena, o, args, cost, err);
+
+    if (!run_jobs(multi, arena, jobs, count, cost, err)) return false;
+    Job *finish =
+        o->slicing->finish ? job_new(arena, o, FORM_FINISH, multi->lead, args, true) : NULL;
+    if (finish && !run_jobs(multi, arena, &finish, 1, cost, err)) return false;
+    bool is_steady = true;
+    for (int i = 0; i < count; i++) {
+        seconds[jobs[i]->member] = jobs[i]->cost.seconds;
+        is_steady &= !jobs[i]->call.kernel->variant_is_new;
+    }
+    sharing_learn(s, multi, trips, seconds, is_steady ? clock_seconds() - start : 0);
+    return (!s->why_alone && s->changes == changes) || explain(o, multi, err);
+}
+
+static bool run_shared(MultiDevice *multi, Arena *arena, Outline *o, const IrArg *original,
+                       Cost *cost, Error *err)
+{
+    const Kernel *k = o->kernel;
+    IrArg *args = NEW_ARRAY(arena, IrArg, k->param_count + SLICE_PARAMS);
+    memcpy(args, original, (size_t)k->param_count * sizeof *args);
+    size_t partial_bytes = (size_t)o->slicing->partial_bytes * (size_t)multi->count;
+    Buffer *partials = partial_bytes ? buffer_new(k->queue, partial_bytes, 0, err) : NULL;
+    if (partial_bytes && !partials) return false;
+    if (partials)
+        args[k->param_count + SLICE_PARTIALS] = buffer_argument(partials, partials->span.start);
+    bool ok = run_slices(multi, arena, o, args, cost, err);
+    buffer_free(k->queue, partials);
+    return ok;
+}
+
+static bool stays_within_buffers(const Call *call)
+{
+    const Kernel *k = call->kernel;
+    for (int p = 0; p < k->param_count; p++)
+        if (k->params[p].scalar == IR_PTR && call->args[p].value.u && !call->args[p].buffer_bytes &&
+            (k->summary.params[p].reads || k->summary.params[p].writes))
+            return false;
+    return !k->summary.elsewhere.reads && !k->summary.elsewhere.writes;
+}
+
+/* NULL on failure. */
+static Outline *outline_with_sharing(const Call *call, Error *err)
+{
+    const MultiDevice *multi = call->kernel->queue->multi;
+    Outline *o = outline_for(call->kernel, call->args);
+    if (o->sharing) return o;
+    o->sharing = sharing_new(o->arena, multi);
+    if (!outline_slicing(o)) o->sharing->why_alone = o->why_unsliced;
+    return o->slicing || explain(o, multi, err) ? o : NULL;
+}
+
+Sharing *multi_sharing(const Call *call, Error *err)
+{
+    const Outline *o = outline_with_sharing(call, err);
+    return o ? o->sharing : NULL;
+}
+
+bool multi_run(const Call *call, Cost *cost, Error *err)
+{
+    MultiDevice *multi = call->kernel->queue->multi;
+    Outline *o = outline_with_sharing(call, err);
+    if (!o) return false;
+    Arena *arena = arena_new();
+    bool ok = !stays_within_buffers(call) ? run_at_home(multi, arena, o, call->args, cost, err)
+              : o->sharing->why_alone     ? run_alone(multi, arena, o, call->args, cost, err)
+                                          : run_shared(multi, arena, o, call->args, cost, err);
+    arena_free(arena);
+    return ok;
+}
+
+/* ---- several launches ---- */
+
+/* Whole launches go round the members that are like the lead: a slower one would be waited for. */
+bool multi_run_together(const Call *calls, int count, Error *err)
+{
+    MultiDevice *multi = calls->kernel->queue->multi;
+    int peers[MOST_MEMBERS], peer_count = 0, taken = 0;
+    for (int m = 0; m < multi->count; m++)
+        if (multi->members[m]->device->ops == multi->members[multi->lead]->device->ops)
+            peers[peer_count++] = m;
+    Arena *arena = arena_new();
+    Job *jobs[MOST_MEMBERS];
+    bool ok = true;
+    for (const Call *call = calls; ok && call < calls + count; call++) {
+        Outline *o = outline_with_sharing(call, err);
+        call->kernel->has_run = true;
+        if (o && o->sharing->why_alone && !o->sharing->launches && count > 1 && peer_count > 1)
+            jobs[taken] = job_new(arena, o, FORM_WHOLE, peers[taken], call->args, false), taken++;
+        else
+            ok = o && multi_run(call, NULL, err);
+        if (!ok || !taken || (taken < peer_count && call + 1 < calls + count)) continue;
+        ok = run_jobs(multi, arena, jobs, taken, NULL, err);
+        taken = 0;
+    }
+    arena_free(arena);
+    return ok;
+}

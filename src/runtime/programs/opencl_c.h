@@ -1,0 +1,33 @@
+/* Builds OpenCL C into a program (see ir/grid.h), through the cache.
+ *
+ * The front end runs as a child process, since its LLVM would clash with those of other OpenCL
+ * drivers. The cache's key is the preprocessed text, so a changed header is noticed. */
+#ifndef TROIKA_RUNTIME_PROGRAMS_OPENCL_C_H
+#define TROIKA_RUNTIME_PROGRAMS_OPENCL_C_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#include <jansson.h>
+
+typedef struct OpenclHeader {
+    const char *name, *text;
+} OpenclHeader;
+
+typedef struct OpenclBuild {
+    const char *root; /* holds bin and include */
+    const char *name, *source;
+    Strings options; /* clBuildProgram's; -c keeps functions for other programs to link with */
+    LIST(OpenclHeader) headers;
+
+    const char *log;
+    bool has_bad_option;
+} OpenclBuild;
+
+/* The caller owns the result. On failure it is NULL, and the log says why. */
+json_t *opencl_c_build(Arena *arena, OpenclBuild *build);
+
+/* Whether all are options of clLinkProgram. */
+bool opencl_c_links_with(Strings words);
+
+#endif

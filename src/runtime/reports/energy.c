@@ -1,0 +1,32 @@
+/* What a share loses to a late counter in one period, it gains in the next. */
+#include "runtime/reports/energy.h"
+
+static const double period_seconds = 0.2;
+
+Meter *energy_open(Arena *arena, Device *device, double now)
+{
+    Meter meter = {arena, device, now};
+    bool can_tell = device->ops->energy && device->ops->energy(device, &meter.read_joules);
+    return can_tell ? arena_copy(arena, &meter, sizeof meter) : NULL;
+}
+
+void energy_join(Meter *meter, EnergyShare *share)
+{
+    LIST_PUSH(meter->arena, meter->shares, share);
+}
+
+void energy_settle(Meter *meter, double now, bool is_last)
+{
+    double seconds = now - meter->read_at, reading;
+    if (seconds <= (is_last ? 0 : period_seconds) ||
+        !meter->device->ops->energy(meter->device, &reading))
+        return;
+    double joules = reading - meter->read_joules;
+    LIST_FOR (share, meter->shares) {
+        (*share)->joules += joules * (*share)->open_seconds / seconds;
+        (*share)->open_seconds = 0;
+    }
+    meter->joules += joules;
+    meter->read_at = now;
+    meter->read_joules = reading;
+}

@@ -1,0 +1,30 @@
+/* Shares a device's energy out among the sites that gave it work. Counters move only about ten
+ * times a second, far too seldom for one launch. So they are read now and then, and each site gets
+ * the mean power since the last reading, for as long as it kept the device busy. */
+#ifndef TROIKA_RUNTIME_REPORTS_ENERGY_H
+#define TROIKA_RUNTIME_REPORTS_ENERGY_H
+
+#include "base/arena.h"
+#include "device/device.h"
+
+typedef struct EnergyShare {
+    double joules;
+    double open_seconds; /* of work since the last reading */
+} EnergyShare;
+
+typedef struct Meter {
+    Arena *arena;
+    Device *device;
+    double read_at, read_joules;
+    double joules; /* in all, busy or idle */
+    LIST(EnergyShare *) shares;
+} Meter;
+
+/* NULL if the device cannot tell its energy. Times are readings of clock_seconds. */
+Meter *energy_open(Arena *arena, Device *device, double now);
+void energy_join(Meter *meter, EnergyShare *share);
+
+/* Reads the counter, if that is due or `is_last`. Call it before and after each piece of work. */
+void energy_settle(Meter *meter, double now, bool is_last);
+
+#endif

@@ -1,0 +1,139 @@
+/* Finds the file that suits a launch best, and names new ones. */
+#include "runtime/tune/schedule_folder.h"
+
+#include "base/cache.h"
+#include "base/file.h"
+#include "runtime/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char suffix[] = ".schedule";
+
+/* Sizes within this factor of each other usually want the same tiles. */
+static const double similar = 2;
+
+static const char *folder_path(Arena *arena)
+{
+    if (run_options.schedules_path) return run_options.schedules_path;
+    const char *cache = cache_folder(arena);
+    return cache ? arena_printf(arena, "%s/schedules", cache) : NULL;
+}
+
+/* ---- Finding ---- */
+
+static bool is_schedule(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && strcmp(dot, suffix) == 0;
+}
+
+/* All programs share the cache's folder, so only the kernel's own files are read there. */
+static bool list_files(Arena *arena, const Subject *subject, Strings *paths, Error *err)
+{
+    const char *folder = folder_path(arena);
+    bool is_named = run_options.schedules_path;
+    if (is_named && access(arena_printf(arena, "%s/.", folder), R_OK) != 0 &&
+        !(errno == ENOENT && options_tune_stores()))
+        return error_set(err, "cannot read the folder '%s', which TROIKA_SCHEDULES names: %s",
+                         folder, strerror(errno));
+    Strings names = folder ? file_list(arena, folder) : (Strings){0};
+    LIST_FOR (name, names)
+        if (is_schedule(*name) && (is_named || strstr(*name, subject->digest)))
+            LIST_PUSH(arena, *paths, arena_printf(arena, "%s/%s", folder, *name));
+    return true;
+}
+
+/* A user may shorten the description, to cover more devices. */
+static bool is_for_device(const Stored *file, const char *device)
+{
+    size_t length = file->device ? strlen(file->device) : 0;
+    return !length ||
+           (strncmp(file->device, device, length) == 0 && !isalnum((unsigned char)device[length]));
+}
+
+/* 0 for the same launch, a half for any launch, and from 1 up for other sizes. */
+static double misfit(const Stored *file, const char *launch)
+{
+    if (!file->launch) return 0.5;
+    return strcmp(file->launch, launch) == 0 ? 0 : stored_distance(file->launch, launch);
+}
+
+bool schedule_folder_find(Arena *arena, const Subject *subject, const Device *device,
+                          const char *launch, Lookup *out, Error *err)
+{
+    *out = (Lookup){0};
+    Strings paths = {0};
+    if (run_options.tune == TUNE_OFF) return true;
+    if (!list_files(arena, subject, &paths, err)) return false;
+
+    const char *description = stored_describe_device(arena, device);
+    bool borrows = run_options.tune == TUNE_BORROW;
+    double least = INFINITY;
+    LIST_FOR (path, paths) {
+        const char *text = file_read_text(arena, *path, err);
+        const Stored *file = text ? stored_parse(arena, *path, text, err) : NULL;
+        if (!file) return false;
+        if (strcmp(file->kernel, subject->digest) != 0) continue;
+        double distance = misfit(file, launch);
+        if (!borrows && (!is_for_device(file, description) || distance > similar)) {
+            out->passed_over = file;
+        } else if (!out->file || distance < least) {
+            least = distance;
+            out->file = file;
+            out->is_exact = distance < 1 && !borrows;
+        }
+    }
+    return true;
+}
+
+/* ---- Storing ---- */
+
+static const char *file_name(Arena *arena, const Subject *subject, const Code *code,
+                             const OptRequest *request)
+{
+    char *name = arena_printf(arena, "%.60s", subject->name);
+    for (char *c = name; *c; c++)
+        if (!isalnum((unsigned char)*c)) *c = '_';
+    const char *variant[] = {stored_describe_device(arena, code->device),
+                             stored_describe_launch(arena, request)};
+    return arena_printf(arena, "%s-%s-%s-%.6s%s", name, subject->digest, code->device->ops->name,
+                        cache_digest(arena, (Strings){variant, COUNT_OF(variant)}), suffix);
+}
+
+const char *schedule_folder_path(Arena *arena, const char *name)
+{
+    const char *folder = folder_path(arena);
+    return folder ? arena_printf(arena, "%s/%s", folder, name) : NULL;
+}
+
+bool schedule_folder_write(Arena *arena, const char *path, const char *text, Error *err)
+{
+    if (!path)
+        return error_set(err,
+                         "there is no home folder to hold schedules; name one in TROIKA_SCHEDULES");
+
+    /* Other processes may be reading the folder. */
+    return file_make_folders(folder_path(arena), err) &&
+           file_replace(arena, path, text, strlen(text), err);
+}
+
+const char *schedule_folder_store(Arena *arena, const Subject *subject, const Code *code,
+                                  const OptRequest *request, const Stored *earlier,
+                                  const char *note, Error *err)
+{
+    bool replaces = earlier && earlier->launch && earlier->device &&
+                    strcmp(earlier->launch, stored_describe_launch(arena, request)) == 0;
+    const char *path = replaces
+                           ? earlier->path
+                           : schedule_folder_path(arena, file_name(arena, subject, code, request));
+    return schedule_folder_write(arena, path, stored_print(arena, subject, code, request, note),
+                                 err)
+               ? path
+               : NULL;
+}
