@@ -6,9 +6,6 @@
 #include "device/opencl/heap.h"
 #include "ir/build.h"
 
-/* Replaces prints and traps by writes to `log`, and appends them to `messages`. */
-void log_rewrite(IrBuilder *b, IrNode *body, const IrNode *log, IrNodes *messages);
-
 typedef struct Log {
     DevPtr address; /* 0 until it is opened */
     uint32_t capacity_words;

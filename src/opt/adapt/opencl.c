@@ -1,7 +1,7 @@
 /* Refuses what OpenCL cannot do, and gives each kernel its new parameters. */
 #include "opt/adapt/opencl.h"
 
-#include "device/opencl/log.h"
+#include "opt/adapt/opencl_log.h"
 #include "opt/edit.h"
 
 enum { TABLE_ALIGN_BYTES = 128 };
@@ -85,7 +85,7 @@ static void adapt_kernel(IrBuilder *b, IrFunc *kernel, const int64_t *table_offs
     IrVar *heap = add_parameter(b, kernel, "heap", "", pointer_to(IR_GLOBAL));
     IrVar *tables = add_parameter(b, kernel, "tables", "", ir_type(IR_I64));
     IrVar *log = add_parameter(b, kernel, "log", "", ir_type(IR_I64));
-    log_rewrite(b, code, ir_index(b, ir_use(b, heap), ir_use(b, log), 1), messages);
+    opencl_lower_messages(b, code, ir_index(b, ir_use(b, heap), ir_use(b, log), 1), messages);
 
     LIST_FOR (param, original) {
         const IrNode *argument = take_argument(b, kernel, *param);
