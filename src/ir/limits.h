@@ -1,4 +1,5 @@
-/* What a device can do, as data: passes ask this and never what the device is called. */
+/* What a device can do and what its work costs, as data. Passes consult these limits and never the
+ * name of the device. */
 #ifndef TROIKA_IR_LIMITS_H
 #define TROIKA_IR_LIMITS_H
 
@@ -12,6 +13,16 @@ typedef enum IrExecution {
     IR_THREADS,    /* launches of groups, each run by one thread, with vectors and no barriers */
     IR_LOCKSTEP    /* launches of groups whose items all run the same scalar code at once */
 } IrExecution;
+
+/* Estimates for decisions that are made before anything has been timed: which launches to fuse, and
+ * how to divide the first launch among several devices. */
+typedef struct IrCosts {
+    int64_t memory_bytes_per_ns; /* the bandwidth of the device's main memory; at least 1 */
+    int64_t operations_per_ns;   /* the rate of arithmetic over the whole device */
+    int launch_ns;               /* the overhead of one launch */
+    int local_access_operations; /* an access to a group's array costs as much as this many */
+    int row_start_elements;      /* starting a row of a tile costs as much as this many */
+} IrCosts;
 
 typedef struct IrLimits {
     IrExecution execution;
@@ -37,6 +48,8 @@ typedef struct IrLimits {
     int address_bits, latency_cycles; /* of memory */
     bool has_fixed_designs; /* they are built ahead, so must not depend on the check or on fusion */
     bool takes_any_size;    /* nor on the sizes of a launch */
+
+    IrCosts costs;
 } IrLimits;
 
 /* What a group's array takes of local_bytes, where each starts on a line of its own. */

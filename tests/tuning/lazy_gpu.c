@@ -91,7 +91,8 @@ int nvmlDeviceGetTotalEnergyConsumption(void *gpu, uint64_t *millijoules) { *mil
 int cuGetErrorString(int error, const char **text) { *text = "an illegal memory access"; return 0; }
 int cuDeviceGetCount(int *count) { *count = 1; return 0; }
 int cuDeviceGetName(char *name, int room, int gpu) { return snprintf(name, room, "lazy GPU") < 0; }
-int cuDeviceGetAttribute(int *value, int which, int gpu) { *value = 9; return 0; }
+/* It reports no clocks (attributes 13 and 36), so it gets the costs of the reference GPU. */
+int cuDeviceGetAttribute(int *value, int which, int gpu) { *value = which == 13 || which == 36 ? 0 : 9; return 0; }
 int cuPointerGetAttribute(void) { return INVALID_VALUE; }
 int cuModuleGetGlobal_v2(void **address) { static void *slot; *address = (void *)&slot; return 0; }
 

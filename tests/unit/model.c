@@ -1,6 +1,7 @@
 /* The models differ from the interpreter only in their limits, and in one more compiler. */
 #include "model.h"
 
+#include "device/costs.h"
 #include "device/cuda/cuda.h"
 #include "device/cuda/nvrtc.h"
 #include "device/interp/interp.h"
@@ -42,6 +43,8 @@ bool model_open(const char *name, Device **out, Error *error)
         return dev_open(name, out, error);
     if ((is_cuda && !nvrtc_open(arena, error)) || !dev_open("interp", out, error)) return false;
     (*out)->limits = is_threads ? threads : is_pipelines ? pipelines : cuda_limits(H100);
+    if (is_threads || is_pipelines)
+        (*out)->limits.costs = is_threads ? dev_cpu_costs : dev_fpga_costs;
     with_nvrtc = dev_interp;
     with_nvrtc.compile = compile_twice;
     if (is_cuda) (*out)->ops = &with_nvrtc;

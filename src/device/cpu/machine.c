@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/mpi_rank.h"
 #include "base/settings.h"
+#include "device/costs.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -85,7 +86,8 @@ bool machine_describe(Arena *arena, Machine *machine, Error *err)
     machine->limits = (IrLimits){.execution = IR_THREADS,
                                  .max_items = 1024,
                                  .lockstep_items = 1,
-                                 .local_bytes = cache_bytes > 0 ? cache_bytes : USUAL_CACHE_BYTES};
+                                 .local_bytes = cache_bytes > 0 ? cache_bytes : USUAL_CACHE_BYTES,
+                                 .costs = dev_cpu_costs};
     describe_vectors(machine);
     return count_threads(machine, err);
 }

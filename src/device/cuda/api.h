@@ -22,7 +22,10 @@ typedef struct CuKernelNode {
 
 enum {
     CU_OUT_OF_MEMORY = 2,
+    CU_CLOCK_KHZ = 13,
     CU_MULTIPROCESSOR_COUNT = 16,
+    CU_MEMORY_CLOCK_KHZ = 36,
+    CU_MEMORY_BUS_BITS = 37,
     CU_PAGEABLE_MEMORY_ACCESS = 88,
     CU_KEEPS_REGISTERED_ADDRESSES = 91,
     CU_MOST_SHARED_BYTES = 97,      /* of a block that asks for them */

@@ -4,6 +4,7 @@
 
 #include "base/loader/library.h"
 #include "base/mpi_rank.h"
+#include "device/costs.h"
 #include "device/cuda/api.h"
 #include "device/cuda/log.h"
 #include "device/cuda/nvml.h"
@@ -38,6 +39,7 @@ IrLimits cuda_limits(int capability)
         .has_half_fma = capability >= 53,
         .has_bfloat16_fma = capability >= 80,
         .open_local_bytes = INT64_C(227) * 1024,
+        .costs = dev_gpu_costs(dev_reference_gpu),
     };
 }
 
@@ -135,6 +137,17 @@ static bool open_driver(Cuda *c, Device *d, Error *err)
     return succeeded(c, c->cu.device(&c->device, ordinal), "choosing the GPU", err);
 }
 
+/* The driver does not report the lanes of a multiprocessor, but they follow from the capability. */
+static IrCosts query_costs(const Cuda *c, int units)
+{
+    bool has_64_lanes = c->capability == 60 || (c->capability >= 70 && c->capability <= 80);
+    GpuHardware gpu = {.units = units, .lanes_per_unit = has_64_lanes ? 64 : 128};
+    c->cu.attribute(&gpu.clock_khz, CU_CLOCK_KHZ, c->device);
+    c->cu.attribute(&gpu.memory_clock_khz, CU_MEMORY_CLOCK_KHZ, c->device);
+    c->cu.attribute(&gpu.memory_bus_bits, CU_MEMORY_BUS_BITS, c->device);
+    return dev_gpu_costs(gpu);
+}
+
 static bool cuda_open(Device *d, Error *err)
 {
     Arena *arena = arena_new();
@@ -164,6 +177,7 @@ static bool cuda_open(Device *d, Error *err)
     c->cu.attribute(&d->limits.units, CU_MULTIPROCESSOR_COUNT, c->device);
     c->cu.attribute(&shared_bytes, CU_MOST_SHARED_BYTES, c->device);
     d->limits.open_local_bytes = shared_bytes;
+    d->limits.costs = query_costs(c, d->limits.units);
     snprintf(d->description, sizeof d->description, "%s, sm_%d, %d multiprocessors", name,
              c->capability, d->limits.units);
     return true;
@@ -566,7 +580,7 @@ static const char *cuda_source(Arena *arena, const IrModule *module, const IrLim
 static void cuda_imagine(Device *d)
 {
     d->limits = cuda_limits(90);
-    d->limits.units = 132;
+    d->limits.units = dev_reference_gpu.units;
     snprintf(d->description, sizeof d->description, "absent; with the limits of an H100");
 }
 

@@ -6,7 +6,8 @@
 
 extern const DeviceOps dev_cuda;
 
-/* Those of a GPU with this capability (90 for an H100) and one multiprocessor. */
+/* The limits of a GPU with this capability (90 for an H100), one multiprocessor and an H100's
+ * costs. */
 IrLimits cuda_limits(int capability);
 
 #endif

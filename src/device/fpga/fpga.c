@@ -1,6 +1,7 @@
 /* Joins the generator of designs, the driver and a transport into a device. */
 #include "device/fpga/fpga.h"
 
+#include "device/costs.h"
 #include "device/fpga/driver.h"
 #include "hls/registers.h"
 
@@ -37,7 +38,8 @@ static bool fpga_open(Device *d, Error *err)
                            .address_bits = (int)board->address_bits,
                            .latency_cycles = (int)board->latency_cycles,
                            .has_fixed_designs = board->flow,
-                           .takes_any_size = board->any_size};
+                           .takes_any_size = board->any_size,
+                           .costs = dev_fpga_costs};
     d->argument_words = REG_MAX_ARGS;
     d->pointer_words = 1;
     d->stays_with_parent = board->hardware;

@@ -2,6 +2,7 @@
 #include "device/interp/interp.h"
 
 #include "base/clock.h"
+#include "device/costs.h"
 #include "ir/interp.h"
 
 #include <stdio.h>
@@ -11,8 +12,11 @@ static bool open_interp(Device *d, Error *err)
     if (d->ordinal) return error_set(err, "there is only one interpreter; ask for 'interp'");
     snprintf(d->description, sizeof d->description,
              "interpreter; finds races, uninitialised values and access out of bounds");
-    d->limits =
-        (IrLimits){.execution = IR_AS_WRITTEN, .units = 1, .max_items = 1024, .lockstep_items = 1};
+    d->limits = (IrLimits){.execution = IR_AS_WRITTEN,
+                           .units = 1,
+                           .max_items = 1024,
+                           .lockstep_items = 1,
+                           .costs = dev_interp_costs};
     d->state = ir_memory_new();
     return true;
 }

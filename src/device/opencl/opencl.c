@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "base/loader/parking.h"
 #include "base/mpi_rank.h"
+#include "device/costs.h"
 #include "device/opencl/compile.h"
 #include "device/opencl/log.h"
 #include "emit/emit.h"
@@ -71,6 +72,26 @@ static bool is_present(void)
     return found;
 }
 
+/* OpenCL does not report the lanes of a compute unit, and each maker means something else by a
+ * unit: a multiprocessor for NVIDIA, but a single execution unit for Intel. */
+static int lanes_per_unit(cl_device_id device)
+{
+    enum { NVIDIA = 0x10de, INTEL = 0x8086 };
+    cl_ulong vendor = opencl_number(device, CL_DEVICE_VENDOR_ID);
+    return vendor == NVIDIA ? 128 : vendor == INTEL ? 8 : 64;
+}
+
+/* OpenCL reports nothing about the speed of memory. A device that is not a GPU gets code that was
+ * made for one, and may report a clock that varies, so it has the costs of the reference GPU. */
+static IrCosts costs_of(cl_device_id device)
+{
+    if (!is_gpu(device)) return dev_gpu_costs(dev_reference_gpu);
+    return dev_gpu_costs((GpuHardware){
+        .units = (int)opencl_number(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .lanes_per_unit = lanes_per_unit(device),
+        .clock_khz = (int)(1000 * opencl_number(device, CL_DEVICE_MAX_CLOCK_FREQUENCY))});
+}
+
 /* OpenCL tells neither the registers nor the width of a warp; these suit the GPUs of all three
  * makers. */
 static IrLimits limits_of(cl_device_id device)
@@ -84,7 +105,8 @@ static IrLimits limits_of(cl_device_id device)
                       .lockstep_items = 32,
                       .vector_bytes = 16,
                       .vector_registers = 32,
-                      .local_bytes = local_bytes < 65536 ? local_bytes - DRIVERS_BYTES : 65536};
+                      .local_bytes = local_bytes < 65536 ? local_bytes - DRIVERS_BYTES : 65536,
+                      .costs = costs_of(device)};
 }
 
 /* Ranks take turns among the devices that are like the first. */

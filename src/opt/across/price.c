@@ -1,18 +1,6 @@
 /* The cost model of fusion. Its unit is the time in which memory moves one byte. */
 #include "opt/across/fusion.h"
 
-typedef struct Balance {
-    double operations;  /* that the device does in that time */
-    double launch;      /* the cost of one */
-    double tile_access; /* in operations */
-    int64_t row_start;  /* what starting on a row costs, in elements */
-} Balance;
-
-/* Of a server's processor, an H100, and the default board. */
-static const Balance balances[] = {[IR_THREADS] = {8, 20e3, 1, 400},
-                                   [IR_LOCKSTEP] = {16, 8e6, 3, 0},
-                                   [IR_PIPELINES] = {16, 10e3, 4, 16}};
-
 enum {
     ROW_ITEMS = 128,
     MOST_ROWS = 20,   /* of a lockstep tile, all of which are unrolled */
@@ -26,7 +14,7 @@ static const double cached_byte = 0.25;
 
 double fusion_launch_cost(const IrLimits *limits)
 {
-    return balances[limits->execution].launch;
+    return (double)(limits->costs.launch_ns * limits->costs.memory_bytes_per_ns);
 }
 
 static Box widest_halo(const Fusion *f)
@@ -60,7 +48,7 @@ static bool fits(const Fusion *f, const int64_t *tile, const Box *halo, const Ir
 static void grow_tile(Fusion *f, const Box *halo, const IrLimits *limits)
 {
     bool is_lockstep = limits->execution == IR_LOCKSTEP;
-    int64_t row_start = balances[limits->execution].row_start;
+    int64_t row_start = limits->costs.row_start_elements;
     double most = limits->execution == IR_PIPELINES ? LONGEST_TILE
                                                     : box_volume(&f->box) / (4 * limits->units);
     for (double volume = (double)f->tile[INNER]; volume < most && volume < LONGEST_TILE;) {
@@ -116,19 +104,20 @@ typedef struct Load {
     double bytes, operations;
 } Load;
 
-static Load load_of(const Fusion *f, int member, const Balance *balance)
+static Load load_of(const Fusion *f, int member, const IrCosts *costs)
 {
     const Waiting *launch = f->members[member];
     const Phase *phase = &f->phases.at[f->phase_of[member]];
     double own = box_volume(&phase->box), computed = own;
-    if (f->phases.count > 1) computed *= redundancy(f->tile, &phase->halo, balance->row_start);
+    if (f->phases.count > 1)
+        computed *= redundancy(f->tile, &phase->halo, costs->row_start_elements);
     Load load = {0, computed * launch->sweep->operations};
     LIST_FOR (t, launch->sweep->loads) {
         const Value *v = fusion_value(f, member, t->field, member);
         double bytes =
             computed * (double)(t->is_near ? t->field.element_bytes : ir_size_bytes(t->field.type));
         if (v && v->member < phase->first_member)
-            load.operations += computed * balance->tile_access;
+            load.operations += computed * costs->local_access_operations;
         else if (!v && !is_read_before(f, member, t))
             load.bytes += t->is_near || bytes < (double)launch->uses[t->field.param].room_bytes
                               ? bytes
@@ -137,24 +126,26 @@ static Load load_of(const Fusion *f, int member, const Balance *balance)
     LIST_FOR (v, f->values) {
         if (v->member != member) continue;
         if (v->is_stored || f->count == 1) load.bytes += own * ir_size_bytes(v->field.type);
-        if (v->slot >= 0) load.operations += computed * balance->tile_access;
+        if (v->slot >= 0) load.operations += computed * costs->local_access_operations;
     }
     return load;
 }
 
 bool fusion_price(Fusion *f, const IrLimits *limits)
 {
-    const Balance *balance = &balances[limits->execution];
+    const IrCosts *costs = &limits->costs;
     if (f->phases.count > 1 && !choose_tile(f, limits)) return false;
     Load all = {0};
     for (int m = 0; m < f->count; m++) {
-        Load one = load_of(f, m, balance);
+        Load one = load_of(f, m, costs);
         all = (Load){all.bytes + one.bytes, all.operations + one.operations};
     }
     bool is_cached =
         limits->execution == IR_THREADS &&
         box_volume(&f->box) * 2 * sizeof(float) < (double)(limits->local_bytes * limits->units);
-    f->cost = balance->launch + all.bytes * (is_cached ? cached_byte : 1) +
-              all.operations / balance->operations;
+    double operations_per_byte =
+        (double)costs->operations_per_ns / (double)costs->memory_bytes_per_ns;
+    f->cost = fusion_launch_cost(limits) + all.bytes * (is_cached ? cached_byte : 1) +
+              all.operations / operations_per_byte;
     return true;
 }

@@ -9,7 +9,7 @@
 
 enum {
     LONGEST_SWEEP = 6000, /* in nodes, as written */
-    SMALL_BYTES = 1 << 20,
+    BUSY_NS = 328,        /* a launch whose memory traffic takes longer keeps a GPU busy */
 };
 
 static bool can_wait(const Call *call, Buffer **buffers, size_t *bytes)
@@ -71,7 +71,9 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err)
     Outline *outline =
         is_outlined || (!k->was_considered && might_sweep(k)) ? outline_for(k, call->args) : NULL;
     k->was_considered = true;
-    bool keeps_gpu_busy = q->device->limits.execution == IR_LOCKSTEP && bytes > SMALL_BYTES;
+    const IrLimits *limits = &q->device->limits;
+    bool keeps_gpu_busy = limits->execution == IR_LOCKSTEP &&
+                          bytes > (size_t)(BUSY_NS * limits->costs.memory_bytes_per_ns);
     if (!(outline && outline_sweep(outline)) && !q->multi && (!k->has_run || keeps_gpu_busy))
         return true;
     if (run_options.explain_path && !q->multi && !kernel_variant(call, err)) return false;

@@ -47,11 +47,15 @@ const char *opt_cache_identity(void)
 
 static const char *describe_limits(Arena *arena, const IrLimits *l)
 {
-    return arena_printf(
-        arena, "%d %d %d %d %d %d %" PRId64 " %" PRId64 " %" PRId64 " %d %d %d %d %d", l->execution,
-        l->units, l->max_items, l->lockstep_items, l->vector_bytes, l->vector_registers,
-        l->local_bytes, l->open_local_bytes, l->cache_bytes, l->has_masks, l->has_vector_math,
-        l->has_double_tiles, l->has_half_fma, l->has_bfloat16_fma);
+    const IrCosts *c = &l->costs;
+    return arena_printf(arena,
+                        "%d %d %d %d %d %d %" PRId64 " %" PRId64 " %" PRId64
+                        " %d %d %d %d %d %" PRId64 " %" PRId64 " %d %d %d",
+                        l->execution, l->units, l->max_items, l->lockstep_items, l->vector_bytes,
+                        l->vector_registers, l->local_bytes, l->open_local_bytes, l->cache_bytes,
+                        l->has_masks, l->has_vector_math, l->has_double_tiles, l->has_half_fma,
+                        l->has_bfloat16_fma, c->memory_bytes_per_ns, c->operations_per_ns,
+                        c->launch_ns, c->local_access_operations, c->row_start_elements);
 }
 
 static const char *text_of(Arena *arena, const Code *code)

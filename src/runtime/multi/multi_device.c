@@ -10,9 +10,7 @@
 
 double multi_guess_speed(const MultiDevice *multi, int member)
 {
-    static const double speeds[] = {
-        [IR_AS_WRITTEN] = 1, [IR_PIPELINES] = 1, [IR_THREADS] = 8, [IR_LOCKSTEP] = 128};
-    return speeds[multi->members[member]->device->limits.execution];
+    return (double)multi->members[member]->device->limits.costs.memory_bytes_per_ns;
 }
 
 bool multi_is_uniform(const MultiDevice *multi)

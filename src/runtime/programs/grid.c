@@ -15,7 +15,7 @@
 enum {
     /* Finding out whether a kernel can be fused takes as long as this many launches on an H100. */
     LAUNCHES_WORTH_AN_OUTLINE = 300,
-    BYTES_WORTH_A_LAUNCH = 4 << 20,
+    LAUNCH_NS = 1310, /* memory traffic that takes this long counts as one more launch */
     USUAL_BYTES_OF_AN_ITEM = 32,
 };
 
@@ -250,8 +250,8 @@ static bool goes_straight(GridInstance *instance, const IrArg *args)
 {
     const Queue *q = instance->kernel.queue;
     if (instance->launches >= LAUNCHES_WORTH_AN_OUTLINE) return false;
-    instance->launches +=
-        1 + (int64_t)(bytes_moved(&instance->kernel, args) / BYTES_WORTH_A_LAUNCH);
+    double bytes_per_launch = (double)(LAUNCH_NS * q->device->limits.costs.memory_bytes_per_ns);
+    instance->launches += 1 + (int64_t)(bytes_moved(&instance->kernel, args) / bytes_per_launch);
     bool is_on_gpu = q->device->limits.execution == IR_LOCKSTEP && !q->multi;
     bool is_studied = run_options.explain_path || options_tune_stores();
     return is_on_gpu && !is_studied && instance->launches < LAUNCHES_WORTH_AN_OUTLINE;
