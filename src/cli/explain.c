@@ -16,7 +16,7 @@ static const Observer explain = {
     "launch, when their sizes are known. In its place may stand a source file with the compiler's\n"
     "options, and after another -- the arguments: troika explain app.c -ffast-math -- 1024\n\n"
     "  --code         also print the generated code\n"
-    "  --device NAME  as TROIKA_DEVICE; without a GPU, cuda is explained for an H100\n",
+    "  --device NAME  as TROIKA_DEVICE; an absent one is imagined, cuda as an H100\n",
     (const ObserveOption[]){{"--code", "TROIKA_EXPLAIN_CODE", OBSERVE_FLAG},
                             {"--device", "TROIKA_DEVICE", OBSERVE_TEXT},
                             {NULL}},

@@ -77,6 +77,35 @@ void dev_close(Device *d)
     free(d);
 }
 
+static bool compile_nothing(Device *d, const IrModule *module, Program **out, Error *err)
+{
+    *out = NULL;
+    return true;
+}
+
+static void unload_nothing(Device *d, Program *p)
+{
+}
+
+static void release_nothing(Device *d, DevPtr p)
+{
+}
+
+Device *dev_imagine(Arena *arena, const char *name, Error *err)
+{
+    const DeviceOps *kind = dev_kind_named(name);
+    if (!kind || !kind->imagine) {
+        error_set(err, "troika cannot stand in for the device '%s'", name);
+        return NULL;
+    }
+    DeviceOps *ops = NEW(arena, DeviceOps);
+    *ops = (DeviceOps){kind->name, .release = release_nothing, .compile = compile_nothing,
+                       .unload = unload_nothing, .source = kind->source};
+    Device *d = NEW(arena, Device);
+    d->ops = ops;
+    return kind->imagine(d, err) ? d : NULL;
+}
+
 bool dev_write(Device *d, DevPtr to, const void *host, size_t size_bytes, Error *err)
 {
     Copy c = {.kind = COPY_IN, .dev = to, .host = (void *)host, .size_bytes = size_bytes};

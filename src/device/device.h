@@ -100,10 +100,10 @@ typedef struct DeviceOps {
     bool (*energy)(Device *d, double *joules);
 
     /* For `troika explain`; either may be NULL. The first gives the text that would be compiled.
-     * The second fills description and limits with those of a typical device, without opening one.
-     */
+     * The second fills the description, the limits and the room for arguments with those of a
+     * typical device, without opening one. */
     const char *(*source)(Arena *arena, const IrModule *module, const IrLimits *limits, Error *err);
-    void (*imagine)(Device *d);
+    bool (*imagine)(Device *d, Error *err);
 } DeviceOps;
 
 struct Device {
@@ -135,6 +135,11 @@ const DeviceOps *dev_kind_named(const char *name);
 bool dev_open(const char *name, Device **out, Error *err);
 bool dev_open_part(const char *name, int parts, Device **out, Error *err);
 void dev_close(Device *d); /* accepts NULL */
+
+/* A typical device of the named kind, for which code can be generated but never run. Its `compile`
+ * accepts every module and does nothing. It lives in the arena and is not closed. NULL on failure.
+ */
+Device *dev_imagine(Arena *arena, const char *name, Error *err);
 
 /* In the child. A device that stays with the parent refuses all work from then on. */
 void dev_after_fork(Device *d);

@@ -25,7 +25,7 @@ typedef struct RunOptions {
     double tune_seconds;                            /* of searching, for each kernel */
     const char *schedules_path, *tune_summary_path; /* or NULL */
 
-    const char *explain_path, *explain_for; /* or NULL; the second names an absent device */
+    const char *explain_path, *explain_for; /* or NULL; the second lists devices, with commas */
     bool explain_code;
 } RunOptions;
 

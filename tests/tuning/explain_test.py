@@ -38,6 +38,21 @@ class Explain(Case):
         report = self.explain("--device", "cuda", "--code", HERE / "product.c", "--", "200")
         self.assertRegex(report, r"(?s)device: cuda.*shared memory.*bind item.*__global__")
 
+    def test_several_devices_are_explained_in_one_run_with_their_fused_kernels(self) -> None:
+        image = self.build("image", HERE.parents[1] / "bench/image.c")
+        settings = {"TROIKA_EXPLAIN": "report", "TROIKA_EXPLAIN_CODE": "1"}
+        self.call(image, "256", TROIKA_EXPLAIN_FOR="cpu,cuda,opencl,fpga", **settings)
+        entries = (self.folder / "report").read_text().split("\n==== ")
+        marks = {"cpu": "void kernel_0", "cuda": "__global__", "opencl": "get_group_id"}
+        for device, mark in (marks | {"fpga": "endmodule"}).items():
+            for name in ("sharpen", "(fused)"):
+                with self.subTest(device=device, name=name):
+                    own = [entry for entry in entries if f": {name}\ndevice: {device}," in entry]
+                    self.assertTrue(own and all(mark in entry for entry in own))
+
+        said = self.call(image, "256", status=1, TROIKA_EXPLAIN_FOR="cuda,abacus", **settings)
+        self.assertIn("cannot stand in for the device 'abacus'", said.stderr)
+
     def test_a_gpu_keeps_what_the_author_did_for_it(self) -> None:
         report = self.explain("--device", "cuda", "--code", HERE.parent / "cuda/habits.cu")
         _, rows, turn, ones, halvings = report.split("====")

@@ -577,11 +577,14 @@ static const char *cuda_source(Arena *arena, const IrModule *module, const IrLim
     return emit_module(arena, module, &emit_cuda, limits, err);
 }
 
-static void cuda_imagine(Device *d)
+static bool cuda_imagine(Device *d, Error *err)
 {
     d->limits = cuda_limits(90);
     d->limits.units = dev_reference_gpu.units;
+    d->argument_words = ARGUMENT_BYTES / 8;
+    d->pointer_words = 1;
     snprintf(d->description, sizeof d->description, "absent; with the limits of an H100");
+    return true;
 }
 
 const DeviceOps dev_cuda = {

@@ -4,29 +4,20 @@
 #include "device/costs.h"
 #include "device/fpga/driver.h"
 #include "hls/registers.h"
+#include "hls/rtl.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct Program {
     Arena *arena;
     Driver driver;
 };
 
-static bool fpga_open(Device *d, Error *err)
+static void describe(Device *d, const Board *board)
 {
-    if (d->ordinal != 0) return error_set(err, "there is one FPGA; call it fpga");
-    Fpga *fpga = calloc(1, sizeof *fpga);
-    if (!fpga) return error_set(err, "out of host memory while opening the FPGA");
-    bool is_known = board_read(&fpga->board, err);
-    fpga->ops = fpga->board.hardware ? &transport_hardware : &transport_simulator;
-    if (!is_known || !fpga->ops->open(&fpga->board, &fpga->transport, err)) {
-        free(fpga);
-        return false;
-    }
-    const Board *board = &fpga->board;
-    d->state = fpga;
     d->limits = (IrLimits){.execution = IR_PIPELINES,
                            .units = 1,
                            .max_items = 1024,
@@ -50,6 +41,21 @@ static bool fpga_open(Device *d, Error *err)
              board->hardware ? "a board, through " : "simulated by Verilator",
              board->hardware ? transport_link_name(board) : "", board->multipliers,
              board->ram_bytes >> 10, board->port_bits, board->latency_cycles);
+}
+
+static bool fpga_open(Device *d, Error *err)
+{
+    if (d->ordinal != 0) return error_set(err, "there is one FPGA; call it fpga");
+    Fpga *fpga = calloc(1, sizeof *fpga);
+    if (!fpga) return error_set(err, "out of host memory while opening the FPGA");
+    bool is_known = board_read(&fpga->board, err);
+    fpga->ops = fpga->board.hardware ? &transport_hardware : &transport_simulator;
+    if (!is_known || !fpga->ops->open(&fpga->board, &fpga->transport, err)) {
+        free(fpga);
+        return false;
+    }
+    d->state = fpga;
+    describe(d, &fpga->board);
     return true;
 }
 
@@ -146,6 +152,28 @@ static bool fpga_launch(Device *d, const Launch *l, Cost *cost, Error *err)
     return ok;
 }
 
+/* The design's generated files. The hand-written modules of rtl/ are only named. */
+static const char *fpga_source(Arena *arena, const IrModule *module, const IrLimits *limits,
+                               Error *err)
+{
+    HlsDesign design = {0};
+    if (!hls_generate(arena, module, limits, &design, err)) return NULL;
+    Text text = {arena};
+    LIST_FOR (file, design.sources) {
+        bool is_library = rtl_find(arena_strndup(arena, file->name, strcspn(file->name, ".")));
+        text_printf(&text, "// File %s\n%s", file->name, is_library ? "" : file->text);
+    }
+    return text_string(&text);
+}
+
+static bool fpga_imagine(Device *d, Error *err)
+{
+    Board board = {0};
+    if (!board_read(&board, err)) return false;
+    describe(d, &board);
+    return true;
+}
+
 const DeviceOps dev_fpga = {
     .name = "fpga",
     .counts_cycles = true,
@@ -157,4 +185,6 @@ const DeviceOps dev_fpga = {
     .unload = fpga_unload,
     .launch = fpga_launch,
     .close = fpga_close,
+    .source = fpga_source,
+    .imagine = fpga_imagine,
 };

@@ -94,19 +94,20 @@ static IrCosts costs_of(cl_device_id device)
 
 /* OpenCL tells neither the registers nor the width of a warp; these suit the GPUs of all three
  * makers. */
-static IrLimits limits_of(cl_device_id device)
+static void set_limits(Device *d, int units, cl_ulong items, int64_t local_bytes,
+                       cl_ulong argument_bytes)
 {
     enum { DRIVERS_BYTES = 256 }; /* NVIDIA's refuses a launch that takes all that it reports */
-    cl_ulong items = opencl_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
-    int64_t local_bytes = (int64_t)opencl_number(device, CL_DEVICE_LOCAL_MEM_SIZE);
-    return (IrLimits){.execution = IR_LOCKSTEP,
-                      .units = (int)opencl_number(device, CL_DEVICE_MAX_COMPUTE_UNITS),
-                      .max_items = items < 1024 ? (int)items : 1024,
-                      .lockstep_items = 32,
-                      .vector_bytes = 16,
-                      .vector_registers = 32,
-                      .local_bytes = local_bytes < 65536 ? local_bytes - DRIVERS_BYTES : 65536,
-                      .costs = costs_of(device)};
+    d->argument_words = (int)(argument_bytes / 8) - ADAPT_ADDED_PARAMS;
+    d->pointer_words = 2;
+    d->limits =
+        (IrLimits){.execution = IR_LOCKSTEP,
+                   .units = units,
+                   .max_items = items < 1024 ? (int)items : 1024,
+                   .lockstep_items = 32,
+                   .vector_bytes = 16,
+                   .vector_registers = 32,
+                   .local_bytes = local_bytes < 65536 ? local_bytes - DRIVERS_BYTES : 65536};
 }
 
 /* Ranks take turns among the devices that are like the first. */
@@ -142,10 +143,11 @@ static bool start(Device *d, State *s, Error *err)
     if (status == CL_SUCCESS)
         heap->queue =
             opencl.CreateCommandQueue(heap->context, s->device, CL_QUEUE_PROFILING_ENABLE, &status);
-    d->limits = limits_of(s->device);
-    d->argument_words =
-        (int)(opencl_number(s->device, CL_DEVICE_MAX_PARAMETER_SIZE) / 8) - ADAPT_ADDED_PARAMS;
-    d->pointer_words = 2;
+    set_limits(d, (int)opencl_number(s->device, CL_DEVICE_MAX_COMPUTE_UNITS),
+               opencl_number(s->device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+               (int64_t)opencl_number(s->device, CL_DEVICE_LOCAL_MEM_SIZE),
+               opencl_number(s->device, CL_DEVICE_MAX_PARAMETER_SIZE));
+    d->limits.costs = costs_of(s->device);
     d->stays_with_parent = true;
     snprintf(d->description, sizeof d->description, "%s, %d units, %d MiB (driver %s)", name,
              d->limits.units, (int)(heap->limit_bytes >> 20),
@@ -348,6 +350,15 @@ static const char *source_of(Arena *arena, const IrModule *module, const IrLimit
     return emit_module(arena, adapted.module, &emit_opencl, limits, err);
 }
 
+/* The local memory and the room for arguments are the least that OpenCL 1.2 allows. */
+static bool imagine(Device *d, Error *err)
+{
+    set_limits(d, 32, 256, 32768, 1024);
+    d->limits.costs = dev_gpu_costs(dev_reference_gpu);
+    snprintf(d->description, sizeof d->description, "absent; with the limits of a modest GPU");
+    return true;
+}
+
 const DeviceOps dev_opencl = {
     .name = "opencl",
     .is_present = is_present,
@@ -362,4 +373,5 @@ const DeviceOps dev_opencl = {
     .wait = wait_for_queue,
     .close = close_device,
     .source = source_of,
+    .imagine = imagine,
 };

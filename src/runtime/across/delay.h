@@ -27,6 +27,7 @@ typedef struct Delay {
 
     struct WindowPlan *plans; /* of earlier windows, the latest first */
     struct Fused *fused;
+    Strings explained; /* digests of the fused kernels that imagined devices have reported */
     double tuning_seconds;
     Error *failure; /* of a flush that nobody could be told of */
 } Delay;

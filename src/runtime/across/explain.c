@@ -1,10 +1,14 @@
 /* A script in words. */
+#include "runtime/reports/explain.h"
+#include "base/cache.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "ir/text.h"
 #include "runtime/across/plan.h"
 #include "runtime/options.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static void print_uses(Text *out, const WindowPlan *s, int launch, bool writes)
 {
@@ -18,12 +22,10 @@ static void print_uses(Text *out, const WindowPlan *s, int launch, bool writes)
     }
 }
 
-static void print_fusion(Text *out, const WindowPlan *s, const Step *step)
+static void print_fusion(Text *out, const WindowPlan *s, const Batch *batch)
 {
-    const Batch *batch = s->batches.at;
-    while (batch->first != step->first) batch++;
     const Fusion *f = batch->fusion;
-    text_printf(out, " to %d, fused", step->end);
+    text_printf(out, " to %d, fused", batch->end);
     for (int d = DIMS - f->space.rank; f->phases.count > 1 && d < DIMS; d++)
         text_printf(out, "%s%" PRId64, d == DIMS - f->space.rank ? " in tiles of " : " by ",
                     f->tile[d]);
@@ -38,12 +40,21 @@ static void print_fusion(Text *out, const WindowPlan *s, const Step *step)
     }
 }
 
-bool window_plan_explain(const Queue *q, const WindowPlan *s, Error *err)
+/* `fused` is NULL for a launch that runs by itself. */
+static void print_step(Text *out, const WindowPlan *s, int first, const char *why_apart,
+                       const Batch *fused)
 {
-    if (s->window.count == 1) return true;
-    Text out = {.arena = s->arena};
+    if (why_apart) text_line(out, "        not fused with the next: %s", why_apart);
+    text_printf(out, "    %d", first + 1);
+    if (fused) print_fusion(out, s, fused);
+    text_printf(out, "\n");
+}
+
+static Text begin_report(Arena *arena, const WindowPlan *s, const Device *device)
+{
+    Text out = {.arena = arena};
     text_line(&out, "==== A graph of %d launches on %s\nbefore:", s->window.count,
-              q->device->ops->name);
+              device->ops->name);
     for (int i = 0; i < s->window.count; i++) {
         const Kernel *k = s->launches[i].kernel;
         text_printf(&out, "    %d  %s:%d %s", i + 1, k->place.file, k->place.line,
@@ -53,13 +64,69 @@ bool window_plan_explain(const Queue *q, const WindowPlan *s, Error *err)
         text_printf(&out, "\n");
     }
     text_line(&out, "after:");
+    return out;
+}
+
+static bool end_report(Text *out, Error *err)
+{
+    text_printf(out, "\n");
+    return file_append(run_options.explain_path, text_string(out), err);
+}
+
+static bool report_as_run(Arena *arena, const WindowPlan *s, const Device *device, Error *err)
+{
+    Text out = begin_report(arena, s, device);
     LIST_FOR (step, s->steps) {
-        if (step->why_apart)
-            text_line(&out, "        not fused with the next: %s", step->why_apart);
-        text_printf(&out, "    %d", step->first + 1);
-        if (step->fused) print_fusion(&out, s, step);
-        text_printf(&out, "\n");
+        const Batch *batch = step->fused ? s->batches.at : NULL;
+        while (batch && batch->first != step->first) batch++;
+        print_step(&out, s, step->first, step->why_apart, batch);
     }
-    text_printf(&out, "\n");
-    return file_append(run_options.explain_path, text_string(&out), err);
+    return end_report(&out, err);
+}
+
+/* Many windows fuse the same launches, and optimising the result is slow, so it is done once. */
+static bool report_fused(Arena *arena, Delay *d, const WindowPlan *s, const Fusion *fusion,
+                         Device *device, Error *err)
+{
+    Sources sources = {0};
+    const IrModule *module = fusion_build(arena, fusion, &device->limits, &sources);
+    const char *key[] = {device->ops->name, ir_print(arena, module, false)};
+    const char *digest = cache_digest(arena, (Strings){key, COUNT_OF(key)});
+    LIST_FOR (known, d->explained)
+        if (strcmp(*known, digest) == 0) return true;
+    LIST_PUSH(d->arena, d->explained, arena_strdup(d->arena, digest));
+
+    IrArg *args = NEW_ARRAY(arena, IrArg, sources.count);
+    for (int p = 0; p < sources.count; p++) {
+        int from = window_plan_argument(s, fusion, sources.at[p]);
+        if (from >= 0) args[p] = d->args.at[from];
+    }
+    return explain_fused(module, device, args, err);
+}
+
+static bool report_imagined(Arena *arena, Delay *d, const WindowPlan *s, Device *device, Error *err)
+{
+    if (device->limits.has_fixed_designs) return true;
+    Batches batches = window_plan(arena, &s->window, &device->limits, 0);
+    Text out = begin_report(arena, s, device);
+    LIST_FOR (batch, batches)
+        print_step(&out, s, batch->first, batch->why_apart, batch->fusion ? batch : NULL);
+    bool ok = end_report(&out, err);
+    LIST_FOR (batch, batches)
+        if (ok && batch->fusion && run_options.explain_code)
+            ok = report_fused(arena, d, s, batch->fusion, device, err);
+    return ok;
+}
+
+bool window_plan_explain(const Queue *q, const WindowPlan *s, Error *err)
+{
+    if (s->window.count == 1) return true;
+    Arena *arena = arena_new();
+    ExplainedDevices devices = {0};
+    bool ok = explain_devices(arena, q->device, &devices, err);
+    LIST_FOR (device, devices)
+        ok = ok && (*device == q->device ? report_as_run(arena, s, *device, err)
+                                         : report_imagined(arena, q->delay, s, *device, err));
+    arena_free(arena);
+    return ok;
 }

@@ -122,8 +122,10 @@ Kernel *outline_kernel(Outline *o, Form form, Queue *queue)
     if (form == FORM_WHOLE && o != original->outlines->all.at[0])
         return outline_kernel(original->outlines->all.at[0], form, queue);
     Derived *derived = NEW(o->arena, Derived);
-    *derived = (Derived){
-        form, {queue, original->place, .name = form == FORM_WHOLE ? original->name : NULL}};
+    *derived =
+        (Derived){form,
+                  {queue, original->place, .name = form == FORM_WHOLE ? original->name : NULL,
+                   .is_fused = original->is_fused}};
     kernel_open_derived(&derived->kernel, o->arena,
                         form == FORM_WHOLE ? original->module : module_of(o, form),
                         original->options);

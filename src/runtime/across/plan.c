@@ -39,8 +39,10 @@ static Fused *fused_kernel(Queue *q, const Fusion *fusion, Arena *arena, Sources
 
     Arena *own = arena_new();
     Fused *fused = NEW(own, Fused);
-    *fused = (Fused){
-        own, arena_strdup(own, text), {q, module->funcs.at[0]->place}, .next = q->delay->fused};
+    *fused = (Fused){own,
+                     arena_strdup(own, text),
+                     {q, module->funcs.at[0]->place, .is_fused = true},
+                     .next = q->delay->fused};
     module = fusion_build(own, fusion, limits, &(Sources){0});
     kernel_open_derived(&fused->kernel, own, module, (VariantOptions){.rewrite = true});
     return q->delay->fused = fused;
@@ -59,6 +61,12 @@ Call window_plan_call(const Delay *d, const Step *step)
     return (Call){&step->fused->kernel, step->fused->kernel.queue, step->args};
 }
 
+int window_plan_argument(const WindowPlan *s, const Fusion *fusion, Source source)
+{
+    if (source.member < 0) return -1;
+    return (int)(fusion->members[source.member]->uses - s->uses) + source.param;
+}
+
 /* NULL, or why the batch stays apart after all. */
 static const char *fuse(Queue *q, WindowPlan *s, const Batch *batch, Step *step)
 {
@@ -68,13 +76,8 @@ static const char *fuse(Queue *q, WindowPlan *s, const Batch *batch, Step *step)
     if (!fused) return "the program has as many fused kernels as it may";
     step->args = NEW_ARRAY(s->arena, IrArg, sources.count);
     step->from = NEW_ARRAY(s->arena, int, sources.count);
-    for (int p = 0; p < sources.count; p++) {
-        Source source = sources.at[p];
-        step->from[p] =
-            source.member < 0
-                ? -1
-                : (int)(batch->fusion->members[source.member]->uses - s->uses) + source.param;
-    }
+    for (int p = 0; p < sources.count; p++)
+        step->from[p] = window_plan_argument(s, batch->fusion, sources.at[p]);
     Error err;
     Call call = window_plan_call(q->delay, step);
     if (!fused->refusal && !q->multi && !kernel_variant(&call, &err))

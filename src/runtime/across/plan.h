@@ -51,10 +51,14 @@ bool window_plan_run_steps(Queue *q, const WindowPlan *s, bool is_recorded, Erro
 
 Call window_plan_call(const Delay *d, const Step *step);
 
+/* Where a fused kernel's parameter is among the window's arguments; -1 if it is always zero. */
+int window_plan_argument(const WindowPlan *s, const Fusion *fusion, Source source);
+
 /* Runs the steps as one bundle, if the device has those and the script is ripe for it. */
 bool window_plan_replay(Queue *q, WindowPlan *s, bool *has_run, Error *err);
 
-/* Appends the window before and after to the report of `troika explain`. */
+/* Appends the window before and after to the report of `troika explain`. For an imagined device
+ * the window is planned afresh, and its fused kernels are reported too. */
 bool window_plan_explain(const Queue *q, const WindowPlan *s, Error *err);
 
 #endif

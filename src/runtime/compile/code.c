@@ -69,11 +69,13 @@ void code_free(Code *code)
 const char *code_text(Arena *arena, const Code *code, const Device *device)
 {
     const OptResult *made = &code->made;
-    Error ignored; /* code_compile reports what the device cannot express */
+    Error refusal;
     const char *source = device->ops->source
-                             ? device->ops->source(arena, made->module, &device->limits, &ignored)
-                             : NULL;
-    if (!source) source = ir_print(arena, made->module, false);
+                             ? device->ops->source(arena, made->module, &device->limits, &refusal)
+                             : ir_print(arena, made->module, false);
+    if (!source)
+        source = arena_printf(arena, "refused: %s\n%s", refusal.message,
+                              ir_print(arena, made->module, false));
     if (!made->driver) return source;
     return arena_printf(arena, "%s\n/* The host launches it so:\n%s*/\n", source,
                         ir_print_node(arena, made->driver->body));

@@ -19,7 +19,8 @@ Code *code_optimise(const OptRequest *request, Error *err);
 bool code_compile(Code *code, Device *device, Error *err);
 void code_free(Code *code); /* accepts NULL */
 
-/* What the device would compile, and the launches around it. Equal texts are equal code. */
+/* What the device would compile, and the launches around it. Equal texts are equal code. If the
+ * device cannot express the kernel, the text gives its reason and then the IR. */
 const char *code_text(Arena *arena, const Code *code, const Device *device);
 
 /* Queues the work; dev_wait completes it. `cost`, if not NULL, must live until then. */

@@ -80,6 +80,7 @@ void kernel_close(Kernel *kernel)
     tune_online_forget(kernel);
     variants_free(kernel->variants);
     variants_free(kernel->directed);
+    explain_forget(kernel);
     fpga_core_close(kernel->core);
 }
 
@@ -112,8 +113,7 @@ Variant *kernel_variant(const Call *call, Error *err)
 {
     Kernel *k = call->kernel;
     Variant *v = variants_select(variants_for_rounding(k), call->args, &k->variant_is_new, err);
-    bool is_explained = v && k->variant_is_new && k->name && run_options.explain_path;
-    return !is_explained || explain_variant(k, v, err) ? v : NULL;
+    return !v || !run_options.explain_path || explain_call(call, v, err) ? v : NULL;
 }
 
 static bool run_form(const Call *call, Cost *cost, Error *err)

@@ -23,12 +23,14 @@ typedef struct Kernel {
     const Parameter *params;
     int param_count;
     const char *name; /* of a user's kernel, which is tuned and explained; otherwise NULL */
+    bool is_fused;    /* from several launches, in a form that suits only this queue's device */
 
     KernelSummary summary;
     const IrModule *module; /* and its variants; or else the core */
     Variants *variants;
     Variants *directed; /* for launches that do not round to nearest; or NULL */
     VariantOptions options;
+    struct Explained *explained; /* or NULL */
     Shifts *shifts;
     struct Outlines *outlines; /* or NULL */
     bool has_run, is_in_plans;

@@ -9,13 +9,26 @@
 
 enum { LONGEST_QUOTE = 200 };
 
-/* What a report is about: a variant as it runs, or as it would on a device that is absent. */
+/* What one entry of the report is about. */
 typedef struct Topic {
-    const Device *device;
-    const OptRequest *request;
-    const Code *code;
-    Lookup stored;
+    const Kernel *kernel;
+    Device *device;
+    const Variant *variant; /* NULL if the optimiser refused the kernel */
+    const Error *refusal;
 } Topic;
+
+/* An imagined device gets variants of its own, so its guards widen as they would on a real one. */
+typedef struct Imagined {
+    Device *device;
+    Variants *variants;
+    bool has_refused;
+} Imagined;
+
+typedef struct Explained {
+    Arena *arena;
+    bool includes_running; /* the report is also about the device that runs the kernel */
+    LIST(Imagined) imagined;
+} Explained;
 
 static const char *source_line(Arena *arena, Place place)
 {
@@ -50,33 +63,33 @@ static Remarks sorted(Arena *arena, Remarks remarks)
     return result;
 }
 
-static void print_remarks(Text *out, const Topic *t)
+static void print_remarks(Text *out, const Variant *v)
 {
-    Remarks remarks = sorted(out->arena, t->code->made.remarks);
+    Remarks remarks = sorted(out->arena, v->code->made.remarks);
     LIST_FOR (remark, remarks) {
         Place place = remark->place;
         if (remark == remarks.at || compare_places(remark[-1].place, place))
             text_line(out, "%s:%d: %s", place.file, place.line, source_line(out->arena, place));
         text_line(out, "    %s %s", remark->is_done ? "done:    " : "not done:", remark->text);
     }
-    IrExecution execution = t->request->limits->execution;
+    IrExecution execution = v->request.limits->execution;
     if (execution == IR_AS_WRITTEN)
         text_line(out, "This device runs the code as it is written.");
-    else if (t->request->linked->as_written)
+    else if (v->request.linked->as_written)
         text_line(out, "TROIKA_OPT=0 has turned the loop rewrites off.");
     else if (execution == IR_PIPELINES)
         text_line(out, "`troika synth` reports on the pipelines that the loops become.");
-    else if (!remarks.count && !strstr(t->code->made.schedule, "\nnest "))
+    else if (!remarks.count && !strstr(v->code->made.schedule, "\nnest "))
         text_line(out, "The region has no loops to rewrite.");
 }
 
-static void print_schedule(Text *out, const Topic *t)
+static void print_schedule(Text *out, const Variant *v)
 {
-    const char *steps = t->code->made.schedule ? strstr(t->code->made.schedule, "\nnest ") : NULL;
+    const char *steps = v->code->made.schedule ? strstr(v->code->made.schedule, "\nnest ") : NULL;
     if (!steps) return;
-    const Stored *file = t->stored.file, *other = t->stored.passed_over;
+    const Stored *file = v->stored.file, *other = v->stored.passed_over;
     if (file)
-        text_printf(out, "\nschedule, %s %s:", t->stored.is_exact ? "from" : "with the knobs of",
+        text_printf(out, "\nschedule, %s %s:", v->stored.is_exact ? "from" : "with the knobs of",
                     file->path);
     else if (other)
         text_printf(
@@ -86,49 +99,115 @@ static void print_schedule(Text *out, const Topic *t)
     text_printf(out, "%s", steps);
 }
 
-static bool report(Arena *arena, const Kernel *k, const Topic *t, Error *err)
+static void print_code(Text *out, const Topic *t)
 {
-    Text out = {.arena = arena};
-    text_line(&out, "==== %s:%d: %s", k->place.file, k->place.line, k->name);
-    text_line(&out, "device: %s, %s", t->device->ops->name, t->device->description);
-    if (t->request->limits->execution != IR_AS_WRITTEN)
-        text_line(&out, "launch: %s", stored_describe_launch(arena, t->request));
-    text_printf(&out, "\n");
-    print_remarks(&out, t);
-    print_schedule(&out, t);
-    if (run_options.explain_code)
-        text_printf(&out, "\ngenerated code:\n%s", code_text(arena, t->code, t->device));
-    text_printf(&out, "\n");
-    return file_append(run_options.explain_path, text_string(&out), err);
+    Code packed = *t->variant->code;
+    const IrModule *module = packed.made.module;
+    packing_open(out->arena, &module, t->device);
+    packed.made.module = (IrModule *)module;
+    text_printf(out, "\ngenerated code:\n%s", code_text(out->arena, &packed, t->device));
 }
 
-/* The other device gets the same promises about sizes, and its own about pointers. */
-static bool report_for_absent(Arena *arena, const Kernel *k, const Variant *v, Error *err)
+static void print_variant(Text *out, const Topic *t)
 {
-    const DeviceOps *ops = dev_kind_named(run_options.explain_for);
-    if (!ops || !ops->imagine)
-        return error_set(
-            err, "TROIKA_EXPLAIN_FOR is '%s', which troika cannot stand in for; set it to cuda",
-            run_options.explain_for);
-    Device device = {ops};
-    ops->imagine(&device);
-    OptRequest request = v->request;
-    Guard guard = guard_for(arena, request.linked, &device.limits, request.args, NULL);
-    for (int i = 0; i < guard.count; i++) guard.params[i].range = v->guard.params[i].range;
-    request.guard = &guard;
-    request.limits = &device.limits;
-    Code *code = code_optimise(&request, err);
-    bool ok = code && report(arena, k, &(Topic){&device, &request, code}, err);
-    code_free(code);
+    const Variant *v = t->variant;
+    if (v->request.limits->execution != IR_AS_WRITTEN)
+        text_line(out, "launch: %s", stored_describe_launch(out->arena, &v->request));
+    text_printf(out, "\n");
+    print_remarks(out, v);
+    print_schedule(out, v);
+    if (run_options.explain_code) print_code(out, t);
+}
+
+static bool report(const Topic *t, Error *err)
+{
+    const Kernel *k = t->kernel;
+    Text out = {.arena = arena_new()};
+    const char *name = k->name ? k->name : k->is_fused ? "(fused)" : "(derived)";
+    text_line(&out, "==== %s:%d: %s", k->place.file, k->place.line, name);
+    text_line(&out, "device: %s, %s", t->device->ops->name, t->device->description);
+    if (t->variant)
+        print_variant(&out, t);
+    else
+        text_line(&out, "refused: %s", t->refusal->message);
+    text_printf(&out, "\n");
+    bool ok = file_append(run_options.explain_path, text_string(&out), err);
+    arena_free(out.arena);
     return ok;
 }
 
-bool explain_variant(const Kernel *kernel, const Variant *variant, Error *err)
+bool explain_devices(Arena *arena, Device *running, ExplainedDevices *out, Error *err)
+{
+    if (!run_options.explain_for) {
+        LIST_PUSH(arena, *out, running);
+        return true;
+    }
+    char *rest = arena_strdup(arena, run_options.explain_for);
+    for (const char *name; (name = strtok_r(NULL, ",", &rest));) {
+        Device *device = strcmp(name, running->ops->name) ? dev_imagine(arena, name, err) : running;
+        if (!device) return error_note(err, "TROIKA_EXPLAIN_FOR names it");
+        LIST_PUSH(arena, *out, device);
+    }
+    return true;
+}
+
+static bool open_explained(Kernel *k, Error *err)
 {
     Arena *arena = arena_new();
-    Topic topic = {kernel->queue->device, &variant->request, variant->code, variant->stored};
-    bool ok = run_options.explain_for ? report_for_absent(arena, kernel, variant, err)
-                                      : report(arena, kernel, &topic, err);
-    arena_free(arena);
+    ExplainedDevices devices = {0};
+    if (!explain_devices(arena, k->queue->device, &devices, err)) {
+        arena_free(arena);
+        return false;
+    }
+    Explained *e = k->explained = NEW(arena, Explained);
+    e->arena = arena;
+    LIST_FOR (device, devices) {
+        if (*device == k->queue->device)
+            e->includes_running = true;
+        else if (!k->is_fused)
+            LIST_PUSH(arena, e->imagined, {*device, variants_new(k->module, *device, k->options)});
+    }
+    return true;
+}
+
+static bool report_if_new(const Kernel *k, Imagined *on, const IrArg *args, Error *err)
+{
+    Error refusal;
+    bool is_new;
+    const Variant *v = variants_select(on->variants, args, &is_new, &refusal);
+    on->has_refused = !v;
+    return (v && !is_new) || report(&(Topic){k, on->device, v, &refusal}, err);
+}
+
+/* Kernels that the runtime derives have no name. Only their code is of interest. */
+bool explain_call(const Call *call, const Variant *selected, Error *err)
+{
+    Kernel *k = call->kernel;
+    if (!k->name && !run_options.explain_code) return true;
+    if (!k->explained && !open_explained(k, err)) return false;
+    if (k->explained->includes_running && k->variant_is_new &&
+        !report(&(Topic){k, k->queue->device, selected}, err))
+        return false;
+
+    /* A refusal is not repeated for each launch, but only when the arguments have changed much. */
+    LIST_FOR (on, k->explained->imagined)
+        if ((!on->has_refused || k->variant_is_new) && !report_if_new(k, on, call->args, err))
+            return false;
+    return true;
+}
+
+void explain_forget(Kernel *kernel)
+{
+    if (!kernel->explained) return;
+    LIST_FOR (on, kernel->explained->imagined) variants_free(on->variants);
+    arena_free(kernel->explained->arena);
+}
+
+bool explain_fused(const IrModule *fused, Device *device, const IrArg *args, Error *err)
+{
+    Kernel kernel = {.place = fused->funcs.at[0]->place, .is_fused = true};
+    Imagined on = {device, variants_new(fused, device, (VariantOptions){.rewrite = true})};
+    bool ok = report_if_new(&kernel, &on, args, err);
+    variants_free(on.variants);
     return ok;
 }
