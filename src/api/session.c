@@ -37,6 +37,11 @@ void session_fail(const Error *err)
     _exit(EXIT_FAILURE);
 }
 
+void arena_report_exhaustion(const Error *err)
+{
+    session_fail(err);
+}
+
 static void start(void)
 {
     Error err;

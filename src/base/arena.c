@@ -1,11 +1,11 @@
 /* A bump allocator over a chain of zeroed chunks. */
 #include "base/arena.h"
 
+#include <setjmp.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { CHUNK_BYTES = 64 * 1024 };
 
@@ -18,30 +18,95 @@ struct Arena {
     Chunk *chunks;
     char *next;
     size_t left_bytes;
+
+    /* Its place in the list of the attempt that created it. `link` is NULL outside attempts. */
+    Arena *older, **link;
 };
 
-static void *zeroed_or_die(size_t size_bytes)
+/* A call of arena_attempt that has not returned yet. */
+typedef struct Attempt {
+    jmp_buf way_back;
+    Error *err;
+    Arena *created; /* and not yet freed, the newest first */
+    struct Attempt *outer;
+} Attempt;
+
+static _Thread_local Attempt *attempt;
+
+static _Noreturn void give_up(size_t size_bytes)
+{
+    Error own, *err = attempt ? attempt->err : &own;
+    error_coded(err, ERROR_HOST_MEMORY,
+                "out of host memory while asking for %zu bytes; free some, or raise the limit that "
+                "`ulimit -v` shows",
+                size_bytes);
+    if (attempt) longjmp(attempt->way_back, 1);
+    if (arena_report_exhaustion) arena_report_exhaustion(err);
+    assert(!"the outermost layer has not dealt with exhausted memory");
+    __builtin_unreachable();
+}
+
+static void *zeroed(size_t size_bytes)
 {
     void *memory = calloc(1, size_bytes);
-    if (!memory) {
-        fflush(NULL);
-        fprintf(stderr,
-                "troika: error: out of host memory while asking for %zu bytes; free some, or raise "
-                "the limit that `ulimit -v` shows\n",
-                size_bytes);
-        _exit(EXIT_FAILURE); /* exit handlers would need memory too */
-    }
+    if (!memory) give_up(size_bytes);
     return memory;
+}
+
+static void join_attempt(Arena *arena)
+{
+    if (!attempt) return;
+    arena->older = attempt->created;
+    if (arena->older) arena->older->link = &arena->older;
+    arena->link = &attempt->created;
+    attempt->created = arena;
+}
+
+static void leave_attempt(Arena *arena)
+{
+    if (!arena->link) return;
+    *arena->link = arena->older;
+    if (arena->older) arena->older->link = arena->link;
+    arena->link = NULL;
+}
+
+/* This has a frame of its own, so that the longjmp leaves the caller's Attempt well defined. */
+__attribute__((noinline)) static bool run_to_end(ArenaWork *work, void *context, bool *result)
+{
+    if (setjmp(attempt->way_back)) return false;
+    *result = work(context, attempt->err);
+    return true;
+}
+
+bool arena_attempt(ArenaWork *work, void *context, Error *err)
+{
+    Attempt own = {.err = err, .outer = attempt};
+    bool result = false;
+    attempt = &own;
+    bool has_ended = run_to_end(work, context, &result);
+    attempt = own.outer;
+    for (Arena *arena = own.created, *older; arena; arena = older) {
+        older = arena->older;
+        arena->link = NULL;
+        if (has_ended)
+            join_attempt(arena);
+        else
+            arena_free(arena);
+    }
+    return result;
 }
 
 Arena *arena_new(void)
 {
-    return zeroed_or_die(sizeof(Arena));
+    Arena *arena = zeroed(sizeof(Arena));
+    join_attempt(arena);
+    return arena;
 }
 
 void arena_free(Arena *arena)
 {
     if (!arena) return;
+    leave_attempt(arena);
     while (arena->chunks) {
         Chunk *chunk = arena->chunks;
         arena->chunks = chunk->previous;
@@ -52,7 +117,7 @@ void arena_free(Arena *arena)
 
 static char *add_chunk(Arena *arena, size_t size_bytes)
 {
-    Chunk *chunk = zeroed_or_die(sizeof(Chunk) + size_bytes);
+    Chunk *chunk = zeroed(sizeof(Chunk) + size_bytes);
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     return chunk->bytes;

@@ -1,9 +1,12 @@
 /* Memory that is freed all at once, and lists that grow inside it.
  *
- * An arena belongs to one thread at a time. It never returns NULL: a compiler that cannot get a
- * few bytes has no useful way on, so exhaustion ends the process with a message. */
+ * An arena belongs to one thread at a time. An allocation never returns NULL, so the thousands of
+ * callers in the compiler need no tests. When memory runs out, control instead goes back to the
+ * innermost arena_attempt, which returns an error. */
 #ifndef TROIKA_BASE_ARENA_H
 #define TROIKA_BASE_ARENA_H
+
+#include "base/error.h"
 
 #include <assert.h>
 #include <stdarg.h>
@@ -22,6 +25,16 @@ char *arena_strndup(Arena *arena, const char *text, size_t length);
 char *arena_printf(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
 char *arena_vprintf(Arena *arena, const char *format, va_list args)
     __attribute__((format(printf, 2, 0)));
+
+/* Returns what `work` returns. If an arena cannot grow meanwhile, the work is abandoned, the arenas
+ * that it has created are freed, and the result is false with ERROR_HOST_MEMORY. So the work must
+ * hold no lock, and must publish what it has made only after its last allocation. */
+typedef bool ArenaWork(void *context, Error *err);
+bool arena_attempt(ArenaWork *work, void *context, Error *err);
+
+/* Receives that error where no arena_attempt is running, and does not return. The outermost layer
+ * defines it: libtroika's session, or the `troika` command. */
+void arena_report_exhaustion(const Error *err) __attribute__((weak));
 
 #define NEW(arena, Type) ((Type *)arena_alloc(arena, sizeof(Type)))
 #define NEW_ARRAY(arena, Type, n) ((Type *)arena_alloc(arena, (size_t)(n) * sizeof(Type)))

@@ -15,10 +15,12 @@ __attribute__((format(printf, 2, 0))) static void append(Error *err, const char 
 }
 
 /* Writes to a copy first: an argument may be the cause of the error that is being replaced. */
-__attribute__((format(printf, 3, 0))) static void replace(Error *err, Place place,
+__attribute__((format(printf, 4, 0))) static void replace(Error *err, ErrorCode code, Place place,
                                                           const char *format, va_list args)
 {
     Error fresh;
+    fresh.code = code;
+    fresh.file_length = place.file ? (int)strlen(place.file) : 0;
     char *text = fresh.message;
     size_t room = sizeof fresh.message;
     if (!place.file)
@@ -35,7 +37,7 @@ bool error_set(Error *err, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    replace(err, (Place){0}, format, args);
+    replace(err, ERROR_OTHER, (Place){0}, format, args);
     va_end(args);
     return false;
 }
@@ -44,7 +46,25 @@ bool error_at(Error *err, Place place, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    replace(err, place, format, args);
+    replace(err, ERROR_OTHER, place, format, args);
+    va_end(args);
+    return false;
+}
+
+bool error_coded(Error *err, ErrorCode code, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    replace(err, code, (Place){0}, format, args);
+    va_end(args);
+    return false;
+}
+
+bool error_reword(Error *err, Place place, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    replace(err, err->code, place, format, args);
     va_end(args);
     return false;
 }
@@ -64,6 +84,12 @@ const char *error_cause(const Error *err)
 {
     const char *found = strstr(err->message, severity);
     return found ? found + strlen(severity) : err->message;
+}
+
+bool error_is_in(const Error *err, const char *file)
+{
+    size_t length = strlen(file);
+    return length == (size_t)err->file_length && strncmp(err->message, file, length) == 0;
 }
 
 void error_print_as_note(const Error *err)

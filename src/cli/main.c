@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct Subcommand {
@@ -100,6 +101,14 @@ static const Subcommand *command_named(const char *name)
     for (int i = 0; i < COUNT_OF(hidden); i++)
         if (strcmp(hidden[i].name, name) == 0) return &hidden[i];
     return NULL;
+}
+
+/* A command has no use for a part of its work, so it does not try to recover. */
+void arena_report_exhaustion(const Error *err)
+{
+    fflush(NULL);
+    error_print(err);
+    _Exit(EXIT_FAILURE); /* exit handlers would need memory too */
 }
 
 int main(int argc, char **argv)

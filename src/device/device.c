@@ -58,7 +58,7 @@ bool dev_open_part(const char *name, int parts, Device **out, Error *err)
         return unknown_device(name, err);
 
     Device *d = malloc(sizeof *d);
-    if (!d) return error_set(err, "out of host memory while opening %s", name);
+    if (!d) return error_coded(err, ERROR_HOST_MEMORY, "out of host memory while opening %s", name);
     *d = device;
     parking_begin();
     bool is_open = d->ops->open(d, err);

@@ -234,10 +234,12 @@ static bool check_inside(Verifier *v, const IrNode *node)
 
 static bool check_node(Verifier *v, const IrNode *node)
 {
-    if (++v->depth > IR_MAX_DEPTH)
-        return error_at(v->err, node->place,
-                        "this is nested more than %d deep; split it into shorter statements",
-                        IR_MAX_DEPTH);
+    if (++v->depth > IR_MAX_DEPTH) {
+        v->err->code = ERROR_TOO_DEEP;
+        return error_reword(v->err, node->place,
+                            "this is nested more than %d deep; split it into shorter statements",
+                            IR_MAX_DEPTH);
+    }
     LIST_PUSH(v->arena, v->seen, node);
     bool ok = check_shape(v, node) && check_references(v, node) && check_inside(v, node) &&
               check_types(v, node);
@@ -305,7 +307,7 @@ bool ir_verify(const IrModule *module, Error *err)
 
 bool ir_blame_maker(const char *maker, Error *err)
 {
-    return !strstr(err->message, "this is nested more than") &&
+    return err->code != ERROR_TOO_DEEP &&
            error_note(err,
                       "this is a fault in troika, not in your program, and in %s; please report it",
                       maker);

@@ -26,7 +26,8 @@ static Queue *add_queue(Device *device, Error *err)
 {
     Queue *q = malloc(sizeof *q);
     if (!q) {
-        error_set(err, "out of host memory while opening %s", device->ops->name);
+        error_coded(err, ERROR_HOST_MEMORY, "out of host memory while opening %s",
+                    device->ops->name);
         dev_close(device);
         return NULL;
     }
@@ -140,7 +141,7 @@ static size_t rounded_up(size_t size_bytes)
 static Buffer *blank_buffer(Error *err)
 {
     Buffer *buffer = calloc(1, sizeof *buffer);
-    if (!buffer) error_set(err, "out of host memory");
+    if (!buffer) error_coded(err, ERROR_HOST_MEMORY, "out of host memory");
     return buffer;
 }
 
@@ -158,9 +159,9 @@ static size_t limit_bytes(const Queue *q)
 static bool ask_device(Queue *q, Buffer *buffer, size_t capacity_bytes, Error *err)
 {
     if (capacity_bytes > limit_bytes(q) - q->allocated_bytes)
-        return error_set(err,
-                         "out of memory: %zu more bytes would pass TROIKA_MEMORY_LIMIT; raise it",
-                         capacity_bytes);
+        return error_coded(err, ERROR_DEVICE_MEMORY,
+                           "out of memory: %zu more bytes would pass TROIKA_MEMORY_LIMIT; raise it",
+                           capacity_bytes);
     if (!q->device->ops->alloc(q->device, capacity_bytes, &buffer->allocation, err)) return false;
     q->allocated_bytes += buffer->capacity_bytes = capacity_bytes;
     return true;
@@ -225,8 +226,8 @@ Buffer *buffer_new_anywhere(Queue *q, size_t size_bytes, size_t skew_bytes, Erro
 
     void *bytes;
     if (posix_memalign(&bytes, DEV_ALIGN_BYTES, skew_bytes + size_bytes) != 0) {
-        error_set(
-            err,
+        error_coded(
+            err, ERROR_HOST_MEMORY,
             "out of memory: neither %s nor the host can hold %zu more bytes; map less at a time",
             q->device->ops->name, size_bytes);
         return NULL;
@@ -312,7 +313,8 @@ bool buffer_poison(Queue *q, Buffer *buffer, Error *err)
     if (!run_options.check) return true;
     size_t size_bytes = span_bytes(&buffer->span);
     buffer->undefined = malloc(size_bytes);
-    if (!buffer->undefined) return error_set(err, "out of host memory for the check");
+    if (!buffer->undefined)
+        return error_coded(err, ERROR_HOST_MEMORY, "out of host memory for the check");
     memset(buffer->undefined, BUFFER_POISON, size_bytes); /* as flags, these are all true */
     return dev_write(q->device, buffer->span.start, buffer->undefined, size_bytes, err);
 }

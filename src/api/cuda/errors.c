@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { MOST_WARNINGS = 10 };
@@ -68,9 +67,9 @@ cudaError_t cuda_check_flags(const char *call, unsigned flags, unsigned known)
 cudaError_t cuda_outcome(bool ok, const Error *err)
 {
     if (ok) return cudaSuccess;
-    if (strstr(err->message, "assertion failed"))
+    if (err->code == ERROR_ASSERTION)
         cuda_fault = cudaErrorAssert;
-    else if (strstr(err->message, "__builtin_trap was called"))
+    else if (err->code == ERROR_TRAP)
         cuda_fault = cudaErrorLaunchFailure;
     else
         session_fail(err);

@@ -237,8 +237,8 @@ static Block *place_symbol(Queue *q, const TroikaCudaSymbol *symbol)
     Block *block = is_managed ? block_new(q, BLOCK_REGISTERED, symbol->size_bytes, symbol->address)
                               : block_new(q, BLOCK_DEVICE, symbol->size_bytes, NULL);
     if (!block) {
-        error_set(&err, "out of memory: %s cannot hold the variable '%s'", q->device->ops->name,
-                  symbol->name);
+        error_coded(&err, ERROR_DEVICE_MEMORY, "out of memory: %s cannot hold the variable '%s'",
+                    q->device->ops->name, symbol->name);
         session_fail(&err);
     }
     block->is_the_runtimes = true;

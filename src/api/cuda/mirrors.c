@@ -65,7 +65,8 @@ static bool make_mirror(Queue *q, Block *block, Error *err)
 {
     size_t size_bytes = span_bytes(&block->span);
     if (!block->image && !(block->image = malloc(size_bytes)))
-        return error_set(err, "out of host memory for a copy of managed or pinned memory");
+        return error_coded(err, ERROR_HOST_MEMORY,
+                           "out of host memory for a copy of managed or pinned memory");
     block->buffer = buffer_new_padded(q, skew_of(block) + size_bytes, OVERRUN_BYTES, err);
     return block->buffer ||
            error_note(err, "while copying managed or pinned memory that a kernel can reach");
@@ -105,7 +106,9 @@ static bool bring_back(const Mirroring *m, Block *block, Error *err)
 {
     size_t size_bytes = span_bytes(&block->span);
     char *host = pointer_to(block->span.start), *result = malloc(size_bytes);
-    if (!result) return error_set(err, "out of host memory for a copy of managed or pinned memory");
+    if (!result)
+        return error_coded(err, ERROR_HOST_MEMORY,
+                           "out of host memory for a copy of managed or pinned memory");
     bool ok = copy(m->queue, on_host(result), (Rows){mirror_of(block, block->span.start)},
                    size_bytes, err);
     for (size_t at = 0, step; ok && at < size_bytes; at += step) {

@@ -61,7 +61,8 @@ static bool move(cl_mem memory, Queue *to, Buffer *buffer, Error *err)
                   ? queue_read(memory->home, staging, memory->buffer->span.start,
                                memory->size_bytes, NULL, err) &&
                         queue_write(to, buffer->span.start, staging, memory->size_bytes, NULL, err)
-                  : error_set(err, "out of host memory while moving a buffer between devices");
+                  : error_coded(err, ERROR_HOST_MEMORY,
+                                "out of host memory while moving a buffer between devices");
     free(staging);
     return ok;
 }

@@ -15,6 +15,7 @@
 #include "device/cpu/traps.h"
 #include "emit/emit.h"
 #include "emit/gcc_faults.h"
+#include "ir/traps.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -100,8 +101,9 @@ static bool cpu_alloc(Device *d, size_t size_bytes, DevPtr *out, Error *err)
     if (size_bytes > SIZE_MAX / 2 ||
         posix_memalign(&block, is_large ? HUGE_PAGE_BYTES : DEV_ALIGN_BYTES,
                        offset + size_bytes + slack) != 0)
-        return error_set(
-            err, "out of memory: the cpu device cannot hold %zu more bytes; map less at a time",
+        return error_coded(
+            err, ERROR_DEVICE_MEMORY,
+            "out of memory: the cpu device cannot hold %zu more bytes; map less at a time",
             size_bytes);
     if (is_large) madvise(block, offset + size_bytes, MADV_HUGEPAGE);
     void **buffer = (void **)((char *)block + offset);
@@ -290,10 +292,7 @@ static void run_groups(void *context, int64_t first, int64_t end)
 
 static bool report(Trap trap, Place place, Error *err)
 {
-    if (trap.message) {
-        snprintf(err->message, sizeof err->message, "%s", trap.message);
-        return false;
-    }
+    if (trap.message) return ir_trap_error_from(err, trap.message);
     if (trap.signal == SIGFPE)
         error_at(err, place, "this kernel divided an integer by zero, or overflowed a division");
     else

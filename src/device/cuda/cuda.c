@@ -12,6 +12,7 @@
 #include "device/cuda/staging.h"
 #include "emit/emit.h"
 #include "ir/eval.h"
+#include "ir/traps.h"
 #include "ir/tree.h"
 #include "opt/analysis/range.h"
 
@@ -204,9 +205,9 @@ static bool cuda_alloc(Device *d, size_t size_bytes, DevPtr *out, Error *err)
     Cuda *c = enter(d);
     CuResult result = c->cu.alloc(out, size_bytes ? size_bytes : 1);
     if (result == CU_OUT_OF_MEMORY)
-        return error_set(err,
-                         "out of memory: the GPU cannot hold %zu more bytes; map less at a time",
-                         size_bytes);
+        return error_coded(err, ERROR_DEVICE_MEMORY,
+                           "out of memory: the GPU cannot hold %zu more bytes; map less at a time",
+                           size_bytes);
     return succeeded(c, result, "allocating memory", err);
 }
 
@@ -399,7 +400,7 @@ static bool cuda_wait(Device *d, Error *err)
     int pending = c->pending;
     c->pending = 0;
     if (!succeeded(c, c->cu.synchronise(NULL), "running a kernel", err)) {
-        error_at(err, c->last_launch, "%s", error_cause(err));
+        error_reword(err, c->last_launch, "%s", error_cause(err));
         if (c->has_several)
             error_note(err, "an earlier region may be the one at fault; TROIKA_WAIT=1 tells which");
         return error_note(err, "TROIKA_DEVICE=interp finds the access that goes outside its array");
@@ -411,7 +412,7 @@ static bool cuda_wait(Device *d, Error *err)
         t->cost->seconds += 1e-3 * milliseconds;
     }
     if (!c->fault || !c->fault->is_set) return true;
-    snprintf(err->message, sizeof err->message, "%s", c->fault->message);
+    ir_trap_error_from(err, c->fault->message);
     *c->fault = (Fault){0};
     return false;
 }
@@ -484,7 +485,7 @@ static bool start_launch(Device *d, const Launch *l, Cost *cost, Error *err)
                      open_bytes(l), NULL, addresses_of(l), NULL);
     if (result && !cuda_wait(d, err)) return false;
     if (!succeeded(c, result, "launching a kernel", err))
-        return error_at(err, l->kernel->place, "%s", error_cause(err));
+        return error_reword(err, l->kernel->place, "%s", error_cause(err));
     c->has_several |= c->is_busy && c->last_launch.line != l->kernel->place.line;
     c->is_busy = true;
     c->last_launch = l->kernel->place;
@@ -541,7 +542,8 @@ static bool cuda_bundle(Device *d, Launches launches, Bundle **out, Error *err)
     if (!result) result = c->cu.prepare_graph(&bundle.graph, graph, 0);
     if (graph) c->cu.free_graph(graph);
     if (!succeeded(c, result, "making a graph", err)) return false;
-    if (!(*out = malloc(sizeof bundle))) return error_set(err, "out of host memory");
+    if (!(*out = malloc(sizeof bundle)))
+        return error_coded(err, ERROR_HOST_MEMORY, "out of host memory");
     **out = bundle;
     return true;
 }

@@ -101,7 +101,8 @@ static bool save_code(const Build *b, NvrtcProgram program, const char *product,
     char *code = arena_alloc(b->arena, size_bytes + 1), *mended = NULL;
     bool has_code = n->ptx(program, code) == 0;
     if (!ptx_mend(code, b->capability >= HOPPER, &mended))
-        return error_set(err, "the host ran out of memory while a kernel was compiled");
+        return error_coded(err, ERROR_HOST_MEMORY,
+                           "the host ran out of memory while a kernel was compiled");
     if (mended) {
         code = arena_strdup(b->arena, mended);
         size_bytes = strlen(code) + 1;

@@ -5,6 +5,7 @@
 #include "device/fpga/driver.h"
 #include "hls/registers.h"
 #include "hls/rtl.h"
+#include "ir/traps.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -47,7 +48,8 @@ static bool fpga_open(Device *d, Error *err)
 {
     if (d->ordinal != 0) return error_set(err, "there is one FPGA; call it fpga");
     Fpga *fpga = calloc(1, sizeof *fpga);
-    if (!fpga) return error_set(err, "out of host memory while opening the FPGA");
+    if (!fpga)
+        return error_coded(err, ERROR_HOST_MEMORY, "out of host memory while opening the FPGA");
     bool is_known = board_read(&fpga->board, err);
     fpga->ops = fpga->board.hardware ? &transport_hardware : &transport_simulator;
     if (!is_known || !fpga->ops->open(&fpga->board, &fpga->transport, err)) {
@@ -127,7 +129,7 @@ static bool explain(const Driver *driver, const Outcome *outcome, Error *err)
         return error_at(err, driver->place, "%s gave the unknown trap %d", driver->subject,
                         outcome->trap);
     const HlsTrap *trap = &driver->design->traps.at[outcome->trap - 1];
-    return error_at(err, trap->place.file ? trap->place : driver->place, "%s", trap->message);
+    return ir_trap_error(err, trap->place.file ? trap->place : driver->place, trap->message);
 }
 
 static bool fpga_launch(Device *d, const Launch *l, Cost *cost, Error *err)

@@ -95,22 +95,24 @@ bool memory_alloc(Memory *memory, size_t size_bytes, DevPtr *out, Error *err)
     DevPtr address = memory->size_bytes ? find_tight_room(memory, size_bytes)
                                         : find_room(memory, memory->used, size_bytes);
     if (!address && memory->size_bytes)
-        return error_set(err,
-                         "out of memory: the board's %" PRIu64
-                         " bytes have no room for %zu more; map less at a time",
-                         memory->size_bytes, size_bytes);
+        return error_coded(err, ERROR_DEVICE_MEMORY,
+                           "out of memory: the board's %" PRIu64
+                           " bytes have no room for %zu more; map less at a time",
+                           memory->size_bytes, size_bytes);
     if (!address) address = find_room(memory, 0, size_bytes);
     if (!address)
-        return error_set(err,
-                         "the FPGA's memory, with addresses of %d bits, has no room for %zu bytes; "
-                         "map less at a time, or raise TROIKA_FPGA_ADDRESS_BITS",
-                         memory->address_bits, size_bytes);
+        return error_coded(
+            err, ERROR_DEVICE_MEMORY,
+            "the FPGA's memory, with addresses of %d bits, has no room for %zu bytes; "
+            "map less at a time, or raise TROIKA_FPGA_ADDRESS_BITS",
+            memory->address_bits, size_bytes);
     bool possible = size_bytes < PTRDIFF_MAX / 2 && make_room(memory);
     unsigned char *bytes =
         possible ? calloc(size_bytes / DEV_ALIGN_BYTES + 1, DEV_ALIGN_BYTES) : NULL;
     if (!bytes)
-        return error_set(err, "the host has no room for %zu bytes of the simulated FPGA's memory",
-                         size_bytes);
+        return error_coded(err, ERROR_HOST_MEMORY,
+                           "the host has no room for %zu bytes of the simulated FPGA's memory",
+                           size_bytes);
     size_t below = count_up_to(memory, address);
     MemoryBuffer *buffer = &memory->buffers[below];
     memmove(buffer + 1, buffer, (memory->count++ - below) * sizeof *buffer);

@@ -48,7 +48,8 @@ static bool simulator_open(const Board *board, Transport **out, Error *err)
     if (tool_has_suffix(setting_text("TROIKA_WAVE", ""), ".fst"))
         return error_set(err, "TROIKA_WAVE is written as VCD; give it a name that ends in .vcd");
     *out = calloc(1, sizeof **out);
-    if (!*out) return error_set(err, "out of host memory while opening the FPGA");
+    if (!*out)
+        return error_coded(err, ERROR_HOST_MEMORY, "out of host memory while opening the FPGA");
     (*out)->board = board;
     (*out)->memory = memory_of(board);
     return true;

@@ -61,7 +61,8 @@ static bool build_binary(void *context, const char *folder, const char *product,
                                   &size_bytes, err);
     if (!binary) return false;
     if (!ptx_mend(binary, true, &mended))
-        return error_set(err, "the host ran out of memory while a kernel was compiled");
+        return error_coded(err, ERROR_HOST_MEMORY,
+                           "the host ran out of memory while a kernel was compiled");
     if (!mended) return file_write(product, binary, size_bytes, err);
     opencl.ReleaseProgram(c->program);
     size_bytes = strlen(mended) + 1;

@@ -38,10 +38,10 @@ bool heap_alloc(Heap *heap, size_t size_bytes, DevPtr *out, Error *err)
         start = heap->blocks.at[at].end;
     uint64_t needed_bytes = start - heap->base + rounded_bytes;
     if (size_bytes > heap->limit_bytes || needed_bytes > heap->limit_bytes)
-        return error_set(err,
-                         "the OpenCL device has no room for %zu more bytes: all data must fit "
-                         "in its largest buffer, of %" PRIu64 " bytes; map less at once",
-                         size_bytes, heap->limit_bytes);
+        return error_coded(err, ERROR_DEVICE_MEMORY,
+                           "the OpenCL device has no room for %zu more bytes: all data must fit "
+                           "in its largest buffer, of %" PRIu64 " bytes; map less at once",
+                           size_bytes, heap->limit_bytes);
     if (needed_bytes > heap->size_bytes && !grow(heap, needed_bytes, err)) return false;
 
     LIST_PUSH(heap->arena, heap->blocks, {0});

@@ -2,6 +2,7 @@
 #include "device/opencl/log.h"
 
 #include "ir/format.h"
+#include "ir/traps.h"
 #include "opt/adapt/opencl_log.h"
 
 #include <stdio.h>
@@ -73,5 +74,5 @@ bool log_drain(Heap *heap, Log log, IrNodes messages, Error *err)
                          log.capacity_words);
     if (used && !print_records(heap, log.address, used, messages, err)) return false;
     if (!trap || trap > (uint64_t)messages.count) return true;
-    return error_at(err, messages.at[trap - 1]->place, "%s", messages.at[trap - 1]->text);
+    return ir_trap_error(err, messages.at[trap - 1]->place, messages.at[trap - 1]->text);
 }

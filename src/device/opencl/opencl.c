@@ -327,7 +327,7 @@ static bool launch(Device *d, const Launch *l, Cost *cost, Error *err)
         status = opencl.EnqueueNDRangeKernel(s->heap.queue, kernel, 1, NULL, &all_items, &items, 0,
                                              NULL, cost ? &event : NULL);
     if (!opencl_check(status, "launching a kernel", err))
-        return error_at(err, l->kernel->place, "%s", error_cause(err));
+        return error_reword(err, l->kernel->place, "%s", error_cause(err));
     if (cost) LIST_PUSH(s->arena, s->timed, {event, cost});
     s->is_busy = true;
     if (p->adapted.messages.count)

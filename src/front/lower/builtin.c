@@ -3,6 +3,7 @@
 
 #include "base/loader/library.h"
 #include "ir/math.h"
+#include "ir/traps.h"
 
 #include <float.h>
 #include <math.h>
@@ -134,7 +135,7 @@ static Value trap(Lower *l, Node *call, const Builtin *row)
     IrNode *node = ir_statement(l->b, IR_TRAP, NULL, NULL);
     node->text = row->text
                      ? row->text
-                     : arena_printf(l->arena, "assertion failed: %s", text->text ? text->text : "");
+                     : arena_printf(l->arena, IR_TRAP_ASSERTION "%s", text->text ? text->text : "");
     lower_emit(l, node);
     return value_none(l);
 }
@@ -180,7 +181,7 @@ static const Builtin builtins[] = {
     {"__assert_fail", 1, trap},
     {"abort", 0, trap, "abort was called"},
     {"exit", 0, trap, "exit was called"},
-    {"trap", 0, trap, "__builtin_trap was called"},
+    {"trap", 0, trap, IR_TRAP_BUILTIN},
     {"unreachable", 0, trap, "__builtin_unreachable was reached"},
     {"printf", 1, print},
     {"__printf_chk", 2, print, .number = 1},

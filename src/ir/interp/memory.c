@@ -61,10 +61,10 @@ bool memory_add(IrMemory *memory, RegionKind kind, uint64_t size_bytes, uint64_t
     bool fits = size_bytes < REGION_MIDDLE && memory->regions.count < REGION_LIMIT - REGION_FIRST;
     uint8_t *bytes = fits ? calloc(2, size_bytes + 1) : NULL;
     if (!bytes)
-        return error_set(err,
-                         "the interpreter is out of memory: it cannot hold %" PRIu64
-                         " more bytes; try a smaller problem",
-                         size_bytes);
+        return error_coded(err, ERROR_DEVICE_MEMORY,
+                           "the interpreter is out of memory: it cannot hold %" PRIu64
+                           " more bytes; try a smaller problem",
+                           size_bytes);
     int index = unused_index(memory);
     memory->regions.at[index] = (Region){kind, size_bytes, memory->time, bytes, bytes + size_bytes};
     *address = (uint64_t)(REGION_FIRST + index) << REGION_SHIFT | REGION_MIDDLE;

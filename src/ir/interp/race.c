@@ -24,8 +24,9 @@ static bool refine(Machine *m, Region *region, int shift)
     uint64_t count = ((region->size_bytes - 1) >> shift) + 1;
     Cell *cells = calloc(count, sizeof *cells);
     if (!cells)
-        return error_set(m->err, "the interpreter is out of memory for finding races; try a "
-                                 "smaller problem");
+        return error_coded(m->err, ERROR_HOST_MEMORY,
+                           "the interpreter is out of memory for finding races; try a "
+                           "smaller problem");
     for (uint64_t i = 0; region->cells && i < count; i++)
         cells[i] = region->cells[i >> (region->cell_shift - shift)];
     free(region->cells);

@@ -5,6 +5,8 @@
  * that forked waits there too, so that the items of all dimensions meet. */
 #include "ir/interp/machine.h"
 
+#include "ir/traps.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +44,9 @@ static const Instruction *instruction_at(const Machine *m, int index)
 static bool push_frame(Machine *m, Task *t, const Slot *first_slots, int count, int slot_count)
 {
     Frame *frame = calloc(1, sizeof(Frame) + (size_t)slot_count * sizeof(Slot));
-    if (!frame) return error_set(m->err, "the interpreter is out of memory for variables");
+    if (!frame)
+        return error_coded(m->err, ERROR_HOST_MEMORY,
+                           "the interpreter is out of memory for variables");
     *frame = (Frame){t->frame, .slot_count = slot_count, .array_base = t->arrays.count};
     if (count) memcpy(frame->slots, first_slots, (size_t)count * sizeof(Slot));
     if (!t->frame) t->first_frame = frame;
@@ -326,7 +330,7 @@ static Outcome step(Machine *m, Task *t)
     case DO_CALL: ok = call(m, t, now); break;
     case DO_RETURN: return leave_function(m, t, now);
     case DO_PRINT: ok = machine_print(m, now); break;
-    case DO_TRAP: ok = error_at(m->err, now->node->place, "%s", now->node->text); break;
+    case DO_TRAP: ok = ir_trap_error(m->err, now->node->place, now->node->text); break;
     }
     return ok ? RUNNING : FAILED;
 }

@@ -29,8 +29,9 @@ bool replicas_alloc(Device *d, size_t size_bytes, DevPtr *out, Error *err)
     void *home = mmap(NULL, size_bytes + 1, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (home == MAP_FAILED)
-        return error_set(
-            err, "out of memory: the host has no room for %zu more bytes; map less at a time",
+        return error_coded(
+            err, ERROR_HOST_MEMORY,
+            "out of memory: the host has no room for %zu more bytes; map less at a time",
             size_bytes);
     Arena *arena = arena_new();
     Region *r = NEW(arena, Region);
@@ -176,7 +177,8 @@ bool replicas_copy(Device *d, const Copy *copy, Error *err)
     void *staging = malloc(copy->size_bytes);
     bool ok = staging ? dev_read(d, staging, copy->source, copy->size_bytes, err) &&
                             dev_write(d, copy->dev, staging, copy->size_bytes, err)
-                      : error_set(err, "out of host memory while copying between buffers");
+                      : error_coded(err, ERROR_HOST_MEMORY,
+                                    "out of host memory while copying between buffers");
     free(staging);
     return ok;
 }

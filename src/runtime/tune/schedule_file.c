@@ -251,7 +251,7 @@ Code *stored_apply(const Stored *file, bool is_exact, OptRequest request, Error 
     Code *code = code_optimise(&request, err);
     if (code && (file->steps ? nests_are_the_same : knobs_were_taken)(file, code, err)) return code;
     code_free(code);
-    if (strncmp(err->message, file->path, strlen(file->path)) != 0)
+    if (!error_is_in(err, file->path))
         error_note(err, "while following the schedule in %s", file->path);
     error_note(err, "%s", advice);
     return NULL;

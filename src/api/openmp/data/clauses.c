@@ -152,8 +152,8 @@ static Mapping *create(const Clauses *c, int i, bool is_lone, Error *err)
     Extent extent = extent_of(c, i, is_lone);
     Mapping *mapping = mapping_new(extent.span, NULL, 0, err);
     if (!mapping || !give_memory(c, i, mapping, extent, err)) {
-        error_at(err, place, "cannot map the %zu bytes of '%s': %s", span_bytes(&extent.span),
-                 item->name, error_cause(err));
+        error_reword(err, place, "cannot map the %zu bytes of '%s': %s", span_bytes(&extent.span),
+                     item->name, error_cause(err));
         return NULL;
     }
     int outer = extent.is_shared ? outermost_item(c, i) : i;

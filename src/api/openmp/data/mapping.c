@@ -63,7 +63,7 @@ Mapping *mapping_new(Span host, Buffer *buffer, DevPtr address, Error *err)
 {
     Mapping *mapping = spare_mappings ? spare_mappings : calloc(1, sizeof *mapping);
     if (!mapping) {
-        error_set(err, "out of host memory");
+        error_coded(err, ERROR_HOST_MEMORY, "out of host memory");
         return NULL;
     }
     spare_mappings = mapping->next_spare;
@@ -107,7 +107,7 @@ bool mapping_attach(Queue *q, Mapping *mapping, const void *pointer, DevPtr valu
     Attachment *a = (Attachment *)spans_overlapping(mapping->attachments, place.start, place.end);
     if (!a) {
         a = malloc(sizeof *a);
-        if (!a) return error_set(err, "out of host memory");
+        if (!a) return error_coded(err, ERROR_HOST_MEMORY, "out of host memory");
         a->span = place;
         spans_add(&mapping->attachments, &a->span);
     }

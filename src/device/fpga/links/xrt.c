@@ -141,9 +141,10 @@ static bool xrt_reserve(Link *l, uint64_t size_bytes, LinkWindow *window, Error 
     free_buffer(l);
     l->buffer = l->xrt.xrtBOAlloc(l->card, size_bytes, 0, (uint32_t)bank);
     if (!l->buffer)
-        return error_set(
-            err, "out of memory: the card's bank cannot hold %" PRIu64 " bytes; map less at a time",
-            size_bytes);
+        return error_coded(err, ERROR_DEVICE_MEMORY,
+                           "out of memory: the card's bank cannot hold %" PRIu64
+                           " bytes; map less at a time",
+                           size_bytes);
     *window = (LinkWindow){l->xrt.xrtBOAddress(l->buffer), size_bytes};
     return went_well(window->address % BOARD_PAGE_BYTES == 0, "placing a buffer", err);
 }
