@@ -6,20 +6,20 @@
 
 /* Whether the node, given a pointer into the argument, can neither write through it nor
  * leave it where the origins lose sight of it. */
-static bool only_reads(const IrOrigin *origins, const IrNode *node, const IrVar *argument)
+static bool only_reads(IrPointsTo *points_to, const IrNode *node, const IrVar *argument)
 {
     if (node->op == IR_LOAD || node->op == IR_PRINT || ir_is_comparison(node->op)) return true;
     if (node->op == IR_LET || node->op == IR_DECLARE || node->op == IR_SET)
-        return origins[node->var->id].root == argument;
-    return ir_origin_of(origins, node).root == argument;
+        return ir_only_root(ir_origins_of_var(points_to, node->var)) == argument;
+    return ir_only_root(ir_origins_of(points_to, node)) == argument;
 }
 
-static bool may_change(const IrOrigin *origins, const IrNode *node, const IrVar *argument)
+static bool may_change(IrPointsTo *points_to, const IrNode *node, const IrVar *argument)
 {
     LIST_FOR (kid, node->kids) {
-        bool points_into = ir_origin_of(origins, *kid).root == argument;
-        if ((points_into && !only_reads(origins, node, argument)) ||
-            may_change(origins, *kid, argument))
+        bool points_into = ir_only_root(ir_origins_of(points_to, *kid)) == argument;
+        if ((points_into && !only_reads(points_to, node, argument)) ||
+            may_change(points_to, *kid, argument))
             return true;
     }
     return false;
@@ -28,7 +28,7 @@ static bool may_change(const IrOrigin *origins, const IrNode *node, const IrVar 
 void grid_copy_if_changed(Lower *l, const IrFunc *kernel, IrNode *item, IrVar *address, CType *type)
 {
     IrBuilder *b = l->b;
-    if (!may_change(ir_origins(b->module, kernel), item, address)) return;
+    if (!may_change(ir_points_to_in(b->module->arena, b->module, kernel), item, address)) return;
     IrType word = ctype_storage_element(l->unit, type);
     int64_t word_bytes = ir_size_bytes(word), count = type->size_bytes / word_bytes;
     IrVar *copy = ir_array_var_new(b, address->name, word, type->align_bytes);

@@ -1,20 +1,26 @@
-/* Points-to analysis by unification: pointers that meet in an assignment or a select share a class,
- * and a class has at most one memory on the chip and one off it. */
+/* Sorts the origins that ir/origins.h finds into classes. An access goes to one memory, so all that
+ * one pointer may lead into shares a class, and so do parameters that may overlap. A class has at
+ * most one memory on the chip and one off it. */
 #include "hls/plan/memories.h"
 
+#include "ir/origins.h"
 #include "opt/analysis/range.h"
 
 #include <inttypes.h>
 
-/* Read ports are copies of a RAM, or further caches; all copies together stay below these. */
+/* Each further read port is another copy of a block RAM, or another cache of off-chip memory. These
+ * limit the copies of one memory. */
 enum { COPIED_RAM_BYTES = 64 << 10, MOST_RAM_PORTS = 32, MOST_CACHES = 4 };
+
+enum { NO_CLASS = -1 }; /* of a pointer that is null or never set */
 
 struct HwPointers {
     HwMachine *machine;
-    int *parents; /* by variable id */
-    int wild;     /* the class of pointers that were loaded, or made from integers */
-    HwReach *reaches;
-    LIST(int) escaped; /* what such pointers may have been made from */
+    IrPointsTo *points_to;
+    int *parents;      /* a union-find forest over the variables' ids and `unknown` */
+    int unknown;       /* stands for pointers that were loaded, or made from integers */
+    HwReach *reaches;  /* by class */
+    LIST(int) escaped; /* the classes whose addresses may come back as unknown pointers */
     IrNodes accesses, arrays;
 };
 
@@ -30,48 +36,35 @@ static int find(HwPointers *p, int id)
     return id;
 }
 
-/* A class of -1, that of constant pointers, joins any other without changing it. */
+/* NO_CLASS joins any class without changing it. */
 static int unite(HwPointers *p, int a, int b)
 {
-    if (a < 0 || b < 0) return a < 0 ? b : a;
+    if (a == NO_CLASS || b == NO_CLASS) return a == NO_CLASS ? b : a;
     a = find(p, a);
     return p->parents[find(p, b)] = a;
 }
 
+/* Unites all that the pointer may lead into. */
 static int class_of(HwPointers *p, const IrNode *pointer)
 {
-    switch (pointer->op) {
-    case IR_CONST: return pointer->value.u ? find(p, p->wild) : -1;
-    case IR_VAR: return find(p, pointer->var->id);
-    case IR_INDEX: return class_of(p, ir_kid(pointer, 0));
-    case IR_SELECT:
-        return unite(p, class_of(p, ir_kid(pointer, 1)), class_of(p, ir_kid(pointer, 2)));
-    default:
-        if (pointer->op == IR_LOAD || ir_kid(pointer, 0)->type.scalar != IR_PTR)
-            return find(p, p->wild);
-        return class_of(p, ir_kid(pointer, 0));
-    }
-}
-
-static void escape(HwPointers *p, const IrNode *value)
-{
-    if (value->type.scalar == IR_PTR) LIST_PUSH(p->machine->arena, p->escaped, class_of(p, value));
+    IrOrigins origins = ir_origins_of(p->points_to, pointer);
+    int id = NO_CLASS;
+    LIST_FOR (root, origins.roots) id = unite(p, id, find(p, (*root)->id));
+    return origins.unknown || origins.constant ? unite(p, id, find(p, p->unknown)) : id;
 }
 
 static void gather(HwPointers *p, IrNode *node)
 {
+    Arena *arena = p->machine->arena;
     bool assigns = node->op == IR_LET || node->op == IR_DECLARE || node->op == IR_SET;
-    bool is_cast = node->op == IR_CAST || node->op == IR_BITCAST;
     if (assigns && node->kids.count && node->var->type.scalar == IR_PTR)
         unite(p, node->var->id, class_of(p, ir_kid(node, 0)));
-    if (node->op == IR_ATOMIC && node->var->type.scalar == IR_PTR) unite(p, node->var->id, p->wild);
-    if (node->op == IR_STORE || node->op == IR_ATOMIC) escape(p, ir_kid(node, 1));
-    if (is_cast && node->type.scalar != IR_PTR && node->type.scalar != IR_BOOL)
-        escape(p, ir_kid(node, 0));
-    if (node->op == IR_ARRAY) LIST_PUSH(p->machine->arena, p->arrays, node);
+    const IrNode *escaping = ir_escaping_pointer(node);
+    if (escaping) LIST_PUSH(arena, p->escaped, class_of(p, escaping));
+    if (node->op == IR_ARRAY) LIST_PUSH(arena, p->arrays, node);
     if (hw_accessed_type(node).scalar != IR_VOID) {
         class_of(p, ir_kid(node, 0));
-        LIST_PUSH(p->machine->arena, p->accesses, node);
+        LIST_PUSH(arena, p->accesses, node);
     }
     LIST_FOR (kid, node->kids) gather(p, *kid);
 }
@@ -86,12 +79,12 @@ static bool is_accessed(HwPointers *p, int id)
 static void unite_overlapping(HwPointers *p)
 {
     IrVars params = p->machine->kernel->params;
-    bool is_wild = is_accessed(p, p->wild);
+    bool follows_unknown = is_accessed(p, p->unknown);
     LIST_FOR (id, p->escaped)
-        if (is_wild) unite(p, p->wild, *id);
+        if (follows_unknown) unite(p, p->unknown, *id);
     LIST_FOR (a, params) {
         if ((*a)->type.scalar != IR_PTR) continue;
-        if (is_wild) unite(p, p->wild, (*a)->id);
+        if (follows_unknown) unite(p, p->unknown, (*a)->id);
         LIST_FOR (b, params)
             if ((*b)->type.scalar == IR_PTR && (!(*a)->buffer || (*a)->buffer == (*b)->buffer))
                 unite(p, (*a)->id, (*b)->id);
@@ -160,7 +153,7 @@ static void note_access(HwMemory *memory, const IrNode *access)
 static const IrVar *only_buffer_of(HwPointers *p, const HwMemory *memory)
 {
     const IrVar *found = NULL;
-    if (memory == p->reaches[find(p, p->wild)].off_chip) return NULL;
+    if (memory == p->reaches[find(p, p->unknown)].off_chip) return NULL;
     LIST_FOR (param, p->machine->kernel->params) {
         if (p->reaches[find(p, (*param)->id)].off_chip != memory) continue;
         if (!(*param)->buffer || (found && found->buffer != (*param)->buffer)) return NULL;
@@ -183,10 +176,11 @@ HwPointers *hw_find_memories(HwMachine *machine, Error *err)
 {
     HwPointers *p = NEW(machine->arena, HwPointers);
     p->machine = machine;
-    p->wild = machine->module->var_count;
-    p->parents = NEW_ARRAY(machine->arena, int, p->wild + 1);
-    p->reaches = NEW_ARRAY(machine->arena, HwReach, p->wild + 1);
-    for (int id = 0; id <= p->wild; id++) p->parents[id] = id;
+    p->points_to = ir_points_to_in(machine->arena, machine->module, machine->kernel);
+    p->unknown = machine->module->var_count;
+    p->parents = NEW_ARRAY(machine->arena, int, p->unknown + 1);
+    p->reaches = NEW_ARRAY(machine->arena, HwReach, p->unknown + 1);
+    for (int id = 0; id <= p->unknown; id++) p->parents[id] = id;
     gather(p, machine->kernel->body);
     unite_overlapping(p);
 
@@ -194,7 +188,7 @@ HwPointers *hw_find_memories(HwMachine *machine, Error *err)
     LIST_FOR (param, machine->kernel->params)
         if ((*param)->type.scalar == IR_PTR)
             memory_in(p, &p->reaches[find(p, (*param)->id)].off_chip, (*param)->name, place);
-    memory_in(p, &p->reaches[find(p, p->wild)].off_chip, "memory", place);
+    memory_in(p, &p->reaches[find(p, p->unknown)].off_chip, "memory", place);
     if (!place_arrays(p, err)) return NULL;
     LIST_FOR (access, p->accesses) {
         HwReach reach = hw_reach(p, ir_kid(*access, 0));
@@ -216,11 +210,13 @@ HwPointers *hw_find_memories(HwMachine *machine, Error *err)
 
 HwReach hw_reach(HwPointers *p, const IrNode *pointer)
 {
-    while (pointer->op == IR_INDEX) pointer = ir_kid(pointer, 0);
+    pointer = ir_pointer_base(pointer);
     int id = class_of(p, pointer);
-    HwReach reach = id < 0 ? (HwReach){0} : p->reaches[id];
+    HwReach reach = id == NO_CLASS ? (HwReach){0} : p->reaches[id];
     if (!reach.on_chip && !reach.off_chip) /* a null pointer: let the board report the access */
-        return (HwReach){.off_chip = p->reaches[find(p, p->wild)].off_chip};
+        return (HwReach){.off_chip = p->reaches[find(p, p->unknown)].off_chip};
+
+    /* An address that is counted from an array or a parameter itself needs only one of the two. */
     if (pointer->op != IR_VAR) return reach;
     if (pointer->var->kind == IR_VAR_ARRAY || pointer->var->kind == IR_VAR_TABLE)
         reach.off_chip = NULL;

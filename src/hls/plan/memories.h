@@ -7,7 +7,7 @@
 /* A pointer into a block RAM has this bit set, and its offset in the low 32 bits. */
 enum { HW_ON_CHIP_BIT = 63 };
 
-/* Both are set where only the pointer's value can tell. */
+/* The memories that an access may go to. If both are set, HW_ON_CHIP_BIT decides at run time. */
 typedef struct HwReach {
     HwMemory *on_chip, *off_chip;
 } HwReach;

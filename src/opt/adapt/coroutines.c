@@ -29,7 +29,7 @@ typedef struct Joiner {
     IrVar *state, *at, *turn;
     int64_t state_bytes;
     int waits, endless_loops; /* the second: around the statement at hand */
-    const IrOrigin *origins;
+    IrPointsTo *points_to;
     IrVars arrays;
     IrNodes addresses;
     Error *err;
@@ -204,7 +204,8 @@ static bool prepare(Joiner *j, IrNode *s)
                         "file; move '%s' there",
                         s->callee->name);
     if (s->op == IR_FOR && s->role != IR_UNROLLED) s->role = IR_SEQUENTIAL;
-    const IrVar *origin = s->op == IR_STORE ? ir_origin_of(j->origins, ir_kid(s, 0)).root : NULL;
+    const IrVar *origin =
+        s->op == IR_STORE ? ir_only_root(ir_origins_of(j->points_to, ir_kid(s, 0))) : NULL;
     if (origin && !strncmp(origin->name, CHANNEL_GLOBAL, strlen(CHANNEL_GLOBAL))) {
         *s = *EDIT_BLOCK(j->b, edit_take(j->b, s), set(j, j->idle, i32(j, 0)));
         return true;
@@ -220,7 +221,7 @@ static IrNode *turn_of(Joiner *j, IrFunc *joined, const IrModule *linked)
     IrFunc *kernel = ir_module_absorb(b->module, linked);
     opt_resolve_geometry_in(b, kernel->body);
     opt_canonicalise(b, kernel->body);
-    j->origins = ir_origins(b->module, kernel);
+    j->points_to = ir_points_to_in(b->module->arena, b->module, kernel);
     if (!prepare(j, kernel->body)) return NULL;
     edit_flatten(b->module->arena, kernel->body);
 

@@ -41,7 +41,7 @@ typedef struct Rewriter {
     bool is_trial; /* which changes nothing, and finds out whether anything must change */
     bool has_changes, reads_rows;
     IrFunc *find, *func;
-    const IrOrigin *origins;
+    IrPointsTo *points_to;
     IrNode *before_statement; /* a block */
 } Rewriter;
 
@@ -56,21 +56,22 @@ static IrNode *added_param(Rewriter *r, int which)
     return ir_use(&r->b, params.at[params.count - MIRRORED_PARAMS + which]);
 }
 
-static bool has_one_address(IrOrigin origin)
+static bool has_one_address(IrOrigins origins)
 {
-    return origin.kind <= IR_FROM_CONSTANT || (origin.root && origin.root->kind != IR_VAR_FIXED);
+    const IrVar *root = ir_only_root(origins);
+    return (!origins.roots.count && !origins.unknown) || (root && root->kind != IR_VAR_FIXED);
 }
 
 /* A choice among parameters can stay a mirror's address only if it never has to be changed back. */
-static bool is_mirrors(const Rewriter *r, IrOrigin origin)
+static bool is_mirrors(const Rewriter *r, IrOrigins origins)
 {
-    return r->is_redirected && r->func->is_kernel && !has_one_address(origin) &&
-           (origin.root || (r->is_trial && origin.kind == IR_FROM_SEVERAL));
+    return r->is_redirected && r->func->is_kernel && !has_one_address(origins) &&
+           (ir_only_root(origins) || (r->is_trial && !origins.unknown));
 }
 
-static bool is_programs(const Rewriter *r, IrOrigin origin)
+static bool is_programs(const Rewriter *r, IrOrigins origins)
 {
-    return !has_one_address(origin) && !is_mirrors(r, origin);
+    return !has_one_address(origins) && !is_mirrors(r, origins);
 }
 
 static void change_to_programs(Rewriter *r, IrNode *pointer, IrVar *param)
@@ -113,14 +114,14 @@ static bool is_followed(const IrNode *node, int kid)
 static bool takes_mirrors(const Rewriter *r, const IrNode *node)
 {
     if (node->op == IR_LET || node->op == IR_DECLARE || node->op == IR_SET)
-        return is_mirrors(r, r->origins[node->var->id]);
+        return is_mirrors(r, ir_origins_of_var(r->points_to, node->var));
     if (node->op == IR_CAST && node->type.scalar == IR_BOOL) return true;
-    if (!ir_is_comparison(node->op)) return is_mirrors(r, ir_origin_of(r->origins, node));
-    IrOrigin left = ir_origin_of(r->origins, ir_kid(node, 0)),
-             right = ir_origin_of(r->origins, ir_kid(node, 1));
+    if (!ir_is_comparison(node->op)) return is_mirrors(r, ir_origins_of(r->points_to, node));
+    IrOrigins left = ir_origins_of(r->points_to, ir_kid(node, 0)),
+              right = ir_origins_of(r->points_to, ir_kid(node, 1));
     return has_one_address(left) || has_one_address(right) ||
            (!is_programs(r, left) && !is_programs(r, right) &&
-            (r->is_trial || left.root == right.root));
+            (r->is_trial || ir_only_root(left) == ir_only_root(right)));
 }
 
 /* The sides of a selection have needed statements, which must run only when they are chosen. */
@@ -143,13 +144,14 @@ static void rewrite_operands(Rewriter *r, IrNode *node, IrNode *before)
     bool keeps_mirrors = takes_mirrors(r, node);
     for (int i = 0; i < node->kids.count && !ir_is_statement(ir_kid(node, i)); i++) {
         IrNode *kid = ir_kid(node, i);
-        IrOrigin origin = ir_origin_of(r->origins, kid);
+        IrOrigins origins = ir_origins_of(r->points_to, kid);
         rewrite_operands(r, kid, is_lazy && i ? sides[i - 1] : before);
         if (kid->type.scalar != IR_PTR) continue;
         b->place = node->place;
         if (!is_followed(node, i)) {
-            if (is_mirrors(r, origin) && !keeps_mirrors) change_to_programs(r, kid, origin.root);
-        } else if (is_programs(r, origin)) {
+            if (is_mirrors(r, origins) && !keeps_mirrors)
+                change_to_programs(r, kid, ir_only_root(origins));
+        } else if (is_programs(r, origins)) {
             change_to_mirrors(r, kid, node->op == IR_STORE || node->op == IR_ATOMIC, before);
         }
     }
@@ -176,7 +178,7 @@ static void rewrite_functions(Rewriter *r)
     LIST_FOR (func, r->b.module->funcs) {
         if (*func == r->find) continue;
         r->func = *func;
-        r->origins = ir_origins(r->b.module, *func);
+        r->points_to = ir_points_to_in(r->b.module->arena, r->b.module, *func);
         rewrite_statement(r, (*func)->body);
         edit_flatten(r->b.module->arena, (*func)->body);
     }

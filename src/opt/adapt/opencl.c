@@ -98,7 +98,7 @@ static void adapt_kernel(IrBuilder *b, IrFunc *kernel, const int64_t *table_offs
     place_arrays(kernel->body, IR_LOCAL);
 
     /* A computed address reaches a buffer without its parameter, which restrict forbids. */
-    if (!opencl_name_spaces(b, code, heap, heap_base)) return;
+    if (!opencl_name_spaces(b, kernel, code, heap, heap_base)) return;
     LIST_FOR (param, kernel->params) (*param)->buffer = 0;
 }
 

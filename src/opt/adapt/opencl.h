@@ -38,6 +38,7 @@ bool opencl_take_turns(IrBuilder *b, IrNode *items, const IrLimits *limits, Erro
 
 /* For the body of the item loop, in which every pointer from outside and every array has its space
  * already. Returns whether any access is through a computed address. */
-bool opencl_name_spaces(IrBuilder *b, IrNode *body, IrVar *heap, uint64_t heap_base);
+bool opencl_name_spaces(IrBuilder *b, const IrFunc *kernel, IrNode *body, IrVar *heap,
+                        uint64_t heap_base);
 
 #endif

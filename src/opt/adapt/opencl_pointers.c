@@ -11,6 +11,7 @@
  * Only arrays whose address has become a number are asked for, and most kernels have none. */
 #include "opt/adapt/opencl.h"
 
+#include "ir/origins.h"
 #include "opt/edit.h"
 
 enum { TAG_SHIFT = 48 };
@@ -19,7 +20,7 @@ typedef struct Namer {
     IrBuilder *b;
     IrVar *heap;
     int64_t heap_base;
-    IrVar **roots;    /* by id: what a direct let points into */
+    IrPointsTo *points_to;
     IrVars numbered;  /* arrays; the first has the tag 1 */
     IrNodes computed; /* accesses through numbers, inner ones first */
 } Namer;
@@ -32,12 +33,6 @@ static IrType u64(void)
 static IrNode *tag_of(Namer *n, int position)
 {
     return ir_const(n->b, u64(), ir_integer_value(IR_U64, (uint64_t)(position + 1) << TAG_SHIFT));
-}
-
-static IrVar *root_of(const Namer *n, const IrNode *direct)
-{
-    while (direct->op != IR_VAR) direct = ir_kid(direct, 0);
-    return n->roots[direct->var->id] ? n->roots[direct->var->id] : direct->var;
 }
 
 /* Among the numbered arrays; their count if it is none of them. */
@@ -53,7 +48,7 @@ static void make_number(Namer *n, IrNode *expr)
 {
     if (expr->type.scalar != IR_PTR) return;
     IrBuilder *b = n->b;
-    IrVar *root = root_of(n, expr);
+    IrVar *root = ir_only_root(ir_origins_of(n->points_to, expr));
     IrNode *pointer = arena_copy(b->module->arena, expr, sizeof *expr);
     *expr = *ir_binary(b, IR_SUB, ir_cast(b, u64(), pointer), ir_cast(b, u64(), ir_use(b, root)));
     if (root->kind != IR_VAR_ARRAY) {
@@ -103,7 +98,6 @@ static void name_spaces(Namer *n, IrNode *node)
         node->type = first->type;
     } else if (node->op == IR_LET && first->type.scalar == IR_PTR) {
         node->var->type = first->type;
-        n->roots[node->var->id] = root_of(n, first);
     } else if (node->type.scalar == IR_PTR) {
         node->type = u64();
     }
@@ -164,10 +158,11 @@ static void hoist_arrays(Namer *n, IrNode *body)
     }
 }
 
-bool opencl_name_spaces(IrBuilder *b, IrNode *body, IrVar *heap, uint64_t heap_base)
+bool opencl_name_spaces(IrBuilder *b, const IrFunc *kernel, IrNode *body, IrVar *heap,
+                        uint64_t heap_base)
 {
     Arena *arena = b->module->arena;
-    Namer n = {b, heap, (int64_t)heap_base, NEW_ARRAY(arena, IrVar *, b->module->var_count)};
+    Namer n = {b, heap, (int64_t)heap_base, ir_points_to_in(arena, b->module, kernel)};
     name_spaces(&n, body);
     LIST_FOR (access, n.computed) dispatch(&n, *access);
     hoist_arrays(&n, body);

@@ -1,6 +1,7 @@
 /* Syntactic answers, on the safe side where they cannot tell. */
 #include "opt/analysis/effects.h"
 
+#include "ir/origins.h"
 #include "opt/analysis/range.h"
 
 static bool is_own_object(const IrVar *var)
@@ -10,9 +11,9 @@ static bool is_own_object(const IrVar *var)
 
 IrVar *effect_origin(const IrNode *pointer)
 {
-    while (pointer->op == IR_INDEX) pointer = ir_kid(pointer, 0);
-    if (pointer->op != IR_VAR) return NULL;
-    return is_own_object(pointer->var) || pointer->var->buffer ? pointer->var : NULL;
+    const IrNode *base = ir_pointer_base(pointer);
+    if (base->op != IR_VAR) return NULL;
+    return is_own_object(base->var) || base->var->buffer ? base->var : NULL;
 }
 
 bool effect_may_alias(const IrVar *origin, const IrVar *other)

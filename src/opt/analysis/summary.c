@@ -1,39 +1,61 @@
-/* Each variable gets a set of marks: the parameters that it may point into, and whether its value
- * depends on the order in which workers meet at an atomic. Marks flow along assignments, calls,
- * memory and conditions, without regard to position, until nothing changes. */
+/* Reads and writes are sorted into regions of memory by the points-to analysis of ir/origins.h.
+ *
+ * A value is *unordered* if it may depend on the order in which workers reach an atomic. That taint
+ * spreads through assignments, calls, memory and conditions, regardless of the order of the
+ * statements, until nothing changes. */
 #include "opt/analysis/summary.h"
 
 #include "ir/math.h"
+#include "ir/origins.h"
 #include "ir/tree.h"
 
 #include <string.h>
 
-typedef uint64_t Marks;
+/* A bit for the memory behind each pointer parameter, one for all arrays, and one for unknown
+ * pointers. Tables are never written, so they need none. */
+typedef uint64_t Regions;
 
-enum { PARAM_MARKS = 61 }; /* later parameters share the last of these */
-static const Marks in_array = 1ULL << 61, anywhere = 1ULL << 62, unordered = 1ULL << 63;
+enum { PARAM_REGIONS = 61 }; /* later parameters share the last of these */
+static const Regions arrays = 1ULL << PARAM_REGIONS, anywhere = 2ULL << PARAM_REGIONS;
 
 typedef struct Summariser {
     const IrModule *module;
     KernelSummary summary;
-    Marks *vars, *results, *callers; /* the last two by function */
-    Marks read, written, unordered_memory;
-    Marks updated_by[IR_OP_COUNT]; /* what atomics with each operator work on */
-    Marks everywhere;              /* control itself has come to depend on order */
+    IrPointsTo *points_to;
+    Regions *param_regions; /* by id */
+    Regions read, written, unordered_memory;
+    Regions updated_by[IR_OP_COUNT]; /* what the atomics with each operator work on */
+
+    bool *unordered_vars;    /* by id */
+    bool *unordered_results; /* by function */
+    bool *unordered_calls;   /* by function: whether it is called at all depends on order */
+    bool unordered_jump;     /* so does an exit or a return, and with it every statement */
     int function;
     bool changed;
 } Summariser;
 
-static void add_marks(Summariser *s, Marks *marks, Marks more)
+static void add_regions(Summariser *s, Regions *regions, Regions more)
 {
-    s->changed |= (more & ~*marks) != 0;
-    *marks |= more;
+    s->changed |= (more & ~*regions) != 0;
+    *regions |= more;
 }
 
-static bool may_meet(Marks a, Marks b)
+static void taint_if(Summariser *s, bool *flag, bool is_unordered)
 {
-    a &= ~unordered;
-    b &= ~unordered;
+    if (is_unordered && !*flag) s->changed = *flag = true;
+}
+
+static Regions regions_of(const Summariser *s, const IrNode *pointer)
+{
+    IrOrigins origins = ir_origins_of(s->points_to, pointer);
+    Regions regions = origins.unknown ? anywhere : 0;
+    LIST_FOR (root, origins.roots)
+        regions |= (*root)->kind == IR_VAR_ARRAY ? arrays : s->param_regions[(*root)->id];
+    return regions;
+}
+
+static bool may_overlap(Regions a, Regions b)
+{
     return (a & b) || (a && b && ((a | b) & anywhere));
 }
 
@@ -49,35 +71,25 @@ bool summary_is_approximate(const IrNode *math)
     return ir_is_float(math->type);
 }
 
-static Marks load(Summariser *s, Marks pointer, IrType type)
+static void note_write(Summariser *s, Regions regions, bool is_unordered)
 {
-    s->read |= pointer;
-    return (pointer & unordered) | (may_meet(pointer, s->unordered_memory) ? unordered : 0) |
-           (type.scalar == IR_PTR ? anywhere : 0);
+    s->written |= regions;
+    if (is_unordered) add_regions(s, &s->unordered_memory, regions);
 }
 
-static void store(Summariser *s, Marks pointer, Marks value)
+/* Notes what the expression does, and returns whether its value is unordered. */
+static bool visit_expression(Summariser *s, const IrNode *e)
 {
-    s->written |= pointer;
-    if ((pointer | value) & unordered) add_marks(s, &s->unordered_memory, pointer);
-}
-
-static Marks expression(Summariser *s, const IrNode *e)
-{
-    Marks marks = e->op == IR_VAR ? s->vars[e->var->id] : 0;
-    LIST_FOR (kid, e->kids) marks |= expression(s, *kid);
+    bool is_unordered = e->op == IR_VAR && s->unordered_vars[e->var->id];
+    LIST_FOR (kid, e->kids) is_unordered |= visit_expression(s, *kid);
     s->summary.uses_floats |= ir_is_float(e->type);
     s->summary.observes_geometry |= e->op >= IR_GROUP_ID && e->op <= IR_ITEM_COUNT;
+    s->summary.observes_addresses |= e->kids.count && ir_escaping_pointer(e);
     s->summary.approximates |= e->op == IR_MATH && summary_is_approximate(e);
-    if (e->op == IR_LOAD) return load(s, marks, e->type);
-
-    bool is_pointer = e->type.scalar == IR_PTR;
-    if ((e->op == IR_CAST || e->op == IR_BITCAST) &&
-        is_pointer != (ir_kid(e, 0)->type.scalar == IR_PTR)) {
-        s->summary.observes_addresses |= !is_pointer && e->type.scalar != IR_BOOL;
-        if (ir_kid(e, 0)->op != IR_CONST) marks |= anywhere;
-    }
-    return is_pointer ? marks : marks & unordered;
+    if (e->op != IR_LOAD) return is_unordered;
+    Regions regions = regions_of(s, ir_kid(e, 0));
+    s->read |= regions;
+    return is_unordered || may_overlap(regions, s->unordered_memory);
 }
 
 static const IrNode *without_casts(const IrNode *e)
@@ -99,7 +111,8 @@ IrNode **summary_term(const IrNode *sum, const IrVar *var)
     return sum->op == IR_ADD && is_use(ir_kid(sum, 1), var) ? &sum->kids.at[0] : NULL;
 }
 
-/* Updates by one such operator give the same in any order. IR_BLOCK stands for any other. */
+/* The operator by which the atomic updates memory, if any number of such updates give one result in
+ * any order. IR_CONST stands for storing a constant, and IR_BLOCK for every other update. */
 static IrOp commuting_operator(const IrNode *atomic)
 {
     const IrNode *value = without_casts(ir_kid(atomic, 1));
@@ -119,62 +132,64 @@ static IrOp commuting_operator(const IrNode *atomic)
     }
 }
 
-static void atomic(Summariser *s, const IrNode *node, Marks control)
+static void visit_atomic(Summariser *s, const IrNode *node, bool runs_unordered)
 {
-    Marks pointer = expression(s, ir_kid(node, 0)), *old = &s->vars[node->var->id];
-    Marks loaded = load(s, pointer, node->var->type);
+    Regions regions = regions_of(s, ir_kid(node, 0));
+    bool is_unordered = visit_expression(s, ir_kid(node, 0)) || runs_unordered;
+    bool *old_value = &s->unordered_vars[node->var->id];
+    s->read |= regions;
     if (!is_use(ir_kid(node, 1), node->var)) {
-        Marks outside = *old;
-        *old = 0; /* the old value depends on order, but the update as a whole need not */
-        Marks value = control | expression(s, ir_kid(node, 1));
-        *old = outside;
+        bool outside = *old_value;
+        *old_value = false; /* the old value depends on order, but the update as a whole need not */
+        is_unordered |= visit_expression(s, ir_kid(node, 1));
+        *old_value = outside;
 
         IrOp op = commuting_operator(node);
-        add_marks(s, &s->updated_by[op], pointer);
+        add_regions(s, &s->updated_by[op], regions);
         for (IrOp other = 0; other < IR_OP_COUNT; other++)
-            if ((other != op || op == IR_BLOCK) && may_meet(pointer, s->updated_by[other]))
-                value |= unordered;
-        store(s, pointer, value);
+            if ((other != op || op == IR_BLOCK) && may_overlap(regions, s->updated_by[other]))
+                is_unordered = true;
+        note_write(s, regions, is_unordered);
         s->summary.reduces_floats |= ir_is_float(node->var->type);
     }
-    add_marks(s, old, loaded | unordered);
+    taint_if(s, old_value, true);
 }
 
-static void call(Summariser *s, const IrNode *node, Marks control)
+static void visit_call(Summariser *s, const IrNode *node, bool runs_unordered)
 {
     int callee = 0;
     while (s->module->funcs.at[callee] != node->callee) callee++;
     for (int i = 0; i < node->kids.count; i++)
-        add_marks(s, &s->vars[node->callee->params.at[i]->id], expression(s, ir_kid(node, i)));
-    add_marks(s, &s->callers[callee], control);
-    if (node->var) add_marks(s, &s->vars[node->var->id], s->results[callee]);
+        taint_if(s, &s->unordered_vars[node->callee->params.at[i]->id],
+                 visit_expression(s, ir_kid(node, i)));
+    taint_if(s, &s->unordered_calls[callee], runs_unordered);
+    if (node->var) taint_if(s, &s->unordered_vars[node->var->id], s->unordered_results[callee]);
 }
 
-/* `control` is `unordered` if whether the statement runs depends on order. */
-static void statement(Summariser *s, const IrNode *node, Marks control)
+/* `runs_unordered` says that whether the statement runs at all depends on order. */
+static void visit_statement(Summariser *s, const IrNode *node, bool runs_unordered)
 {
-    control |= s->everywhere;
+    runs_unordered |= s->unordered_jump;
     if (node->op == IR_ATOMIC || node->op == IR_CALL) {
-        (node->op == IR_ATOMIC ? atomic : call)(s, node, control);
-        return;
-    }
-    if (node->op == IR_STORE) {
-        for (int i = 1; i < node->kids.count; i++) control |= expression(s, ir_kid(node, i));
-        store(s, expression(s, ir_kid(node, 0)), control);
+        (node->op == IR_ATOMIC ? visit_atomic : visit_call)(s, node, runs_unordered);
         return;
     }
 
-    Marks value = control;
+    /* A condition or a loop's bounds come before the statements that they control. */
+    bool is_unordered = runs_unordered;
     LIST_FOR (kid, node->kids) {
         if (ir_is_statement(*kid))
-            statement(s, *kid, value & unordered);
+            visit_statement(s, *kid, is_unordered);
         else
-            value |= expression(s, *kid);
+            is_unordered |= visit_expression(s, *kid);
+        if (node->op == IR_PRINT && (*kid)->type.scalar == IR_PTR) s->read |= regions_of(s, *kid);
     }
-    if (node->var) add_marks(s, &s->vars[node->var->id], node->op == IR_ARRAY ? in_array : value);
-    if (node->op == IR_RETURN) add_marks(s, &s->results[s->function], value);
-    if (node->op == IR_RETURN || node->op == IR_EXIT) add_marks(s, &s->everywhere, control);
-    if (node->op == IR_PRINT) s->read |= value;
+    if (node->op == IR_STORE) note_write(s, regions_of(s, ir_kid(node, 0)), is_unordered);
+    if (node->var && node->op != IR_ARRAY)
+        taint_if(s, &s->unordered_vars[node->var->id], is_unordered);
+    if (node->op == IR_RETURN) taint_if(s, &s->unordered_results[s->function], is_unordered);
+    if (node->op == IR_RETURN || node->op == IR_EXIT)
+        taint_if(s, &s->unordered_jump, runs_unordered);
     if (node->op == IR_FOR)
         LIST_FOR (reduction, node->reductions)
             s->summary.reduces_floats |= ir_is_float(reduction->var->type);
@@ -182,34 +197,35 @@ static void statement(Summariser *s, const IrNode *node, Marks control)
     s->summary.observes_geometry |= node->op == IR_BARRIER;
 }
 
-static Marks param_mark(int index)
+static Regions region_of_param(int index)
 {
-    return 1ULL << (index < PARAM_MARKS ? index : PARAM_MARKS - 1);
+    return 1ULL << (index < PARAM_REGIONS ? index : PARAM_REGIONS - 1);
 }
 
-static Access access_to(const Summariser *s, Marks memory)
+static Access access_to(const Summariser *s, Regions regions)
 {
-    memory |= anywhere;
-    return (Access){s->read & memory, s->written & memory, s->unordered_memory & memory};
+    regions |= anywhere;
+    return (Access){s->read & regions, s->written & regions, s->unordered_memory & regions};
 }
 
 KernelSummary summarise_kernel(Arena *arena, const IrModule *linked)
 {
     Summariser s = {.module = linked,
-                    .vars = NEW_ARRAY(arena, Marks, linked->var_count),
-                    .results = NEW_ARRAY(arena, Marks, linked->funcs.count),
-                    .callers = NEW_ARRAY(arena, Marks, linked->funcs.count)};
+                    .points_to = ir_points_to_across_calls(arena, linked),
+                    .param_regions = NEW_ARRAY(arena, Regions, linked->var_count),
+                    .unordered_vars = NEW_ARRAY(arena, bool, linked->var_count),
+                    .unordered_results = NEW_ARRAY(arena, bool, linked->funcs.count),
+                    .unordered_calls = NEW_ARRAY(arena, bool, linked->funcs.count)};
     IrVars params = linked->funcs.at[0]->params;
-    for (int i = 0; i < params.count; i++)
-        if (params.at[i]->type.scalar == IR_PTR) s.vars[params.at[i]->id] = param_mark(i);
+    for (int i = 0; i < params.count; i++) s.param_regions[params.at[i]->id] = region_of_param(i);
     do {
         s.changed = false;
         for (s.function = 0; s.function < linked->funcs.count; s.function++)
-            statement(&s, linked->funcs.at[s.function]->body, s.callers[s.function]);
+            visit_statement(&s, linked->funcs.at[s.function]->body, s.unordered_calls[s.function]);
     } while (s.changed);
 
     s.summary.elsewhere = access_to(&s, 0);
     s.summary.params = NEW_ARRAY(arena, Access, params.count);
-    for (int i = 0; i < params.count; i++) s.summary.params[i] = access_to(&s, param_mark(i));
+    for (int i = 0; i < params.count; i++) s.summary.params[i] = access_to(&s, region_of_param(i));
     return s.summary;
 }
