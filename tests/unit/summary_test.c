@@ -1,7 +1,7 @@
-/* What the survey says of each pointer parameter: r, w, and o for "depends on order". */
+/* What the summary says of each pointer parameter: r, w, and o for "depends on order". */
 #include "ir/text.h"
 #include "opt/analysis/summary.h"
-#include "unit.h"
+#include "pointer_kernels.h"
 
 static KernelSummary summary(const char *body, const char *others)
 {
@@ -29,6 +29,7 @@ static void follows_pointers(void **state)
     assert_string_equal(accesses("var p: ptr<i32> = a\nfor i in 0 .. 2 { p[i] = 0; p = b }", ""),
                         "w,w,,");
     assert_string_equal(accesses("call put(&c[1])", "func put(p: ptr<i32>) { p[] = 1 }"), ",,w,");
+    assert_string_equal(accesses("print \"%s\", b", ""), ",r,,");
 }
 
 static void a_loaded_pointer_may_lead_anywhere(void **state)
@@ -54,10 +55,41 @@ static void tells_exact_math_from_approximate(void **state)
     assert_true(summary("a[]:f32 = exp(b[]:f32)", "").approximates);
 }
 
+/* Fails if the summary misses an access. Returns whether all that it claims has been seen. */
+static bool is_exact(const PointerKernel *k, void *context)
+{
+    const KernelSummary *claimed = context;
+    bool exact = true;
+    for (int param = -1; param <= TARGET_C; param++) { /* -1 stands for `elsewhere` */
+        Access seen = {0}, claim = param < 0 ? claimed->elsewhere : claimed->params[param];
+        LIST_FOR (site, k->sites) {
+            bool reaches =
+                site->hidden || (param >= 0 && (site->direct | site->returned) >> param & 1);
+            seen.reads |= reaches && site->reads;
+            seen.writes |= reaches && site->writes;
+        }
+        if ((seen.reads && !claim.reads) || (seen.writes && !claim.writes))
+            fail_msg("an access through parameter %d is missed in:\n%s", param, k->text);
+        exact &= seen.reads == claim.reads && seen.writes == claim.writes;
+    }
+    return exact;
+}
+
+static void finds_the_accesses_that_the_interpreter_makes(void **state)
+{
+    for (uint64_t seed = 0; seed < 400; seed++) {
+        PointerKernel *k = pointer_kernel_open(seed, true);
+        KernelSummary claimed = summarise_kernel(arena, k->module);
+        pointer_kernel_run_until(k, is_exact, &claimed);
+        pointer_kernel_close(k);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(follows_pointers), UNIT(a_loaded_pointer_may_lead_anywhere),
-        UNIT(finds_what_depends_on_order), UNIT(tells_exact_math_from_approximate)};
+        UNIT(finds_what_depends_on_order), UNIT(finds_the_accesses_that_the_interpreter_makes),
+        UNIT(tells_exact_math_from_approximate)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
