@@ -1,4 +1,5 @@
-/* The default board, and the board file and the settings that change it, in that order. */
+/* Builds the description of the board: first the defaults, then the board file, then the settings
+ * in the environment. Each overrides the one before. */
 #include "device/fpga/board.h"
 
 #include "base/file.h"
@@ -12,14 +13,14 @@
 #include <stddef.h>
 #include <string.h>
 
-extern const HlsSource board_files[]; /* those in boards/; written by cmake/rtl.cmake */
+extern const HlsSource board_files[]; /* the files of boards/, embedded by cmake/rtl.cmake */
 
 enum { FORMAT_VERSION = 1, MOST_SERIAL_BYTES = 1 << 24, LEAST_BIT_CYCLES = 4 };
 
 typedef struct Field {
-    const char *setting, *key; /* only what describes the board has a key in its file */
+    const char *setting, *key; /* `key` is NULL for fields that board files cannot set */
     size_t offset;
-    int64_t unset, least, most; /* all 0 for a word */
+    int64_t unset, least, most; /* the default and the bounds of a number; all 0 for a string */
     bool is_for_open_flow;
 } Field;
 
@@ -71,7 +72,7 @@ static bool is_set(const Board *board, const Field *field)
 
 /* ---- Board files ---- */
 
-static bool take_word(char *word, const char *key, const json_t *entry, Error *err)
+static bool parse_word(char *word, const char *key, const json_t *entry, Error *err)
 {
     const char *text = json_string_value(entry);
     bool is_plain = text && *text && *text != '-' && strlen(text) < BOARD_WORD_BYTES;
@@ -83,7 +84,7 @@ static bool take_word(char *word, const char *key, const json_t *entry, Error *e
                      BOARD_WORD_BYTES);
 }
 
-static bool take_entry(Board *board, const char *key, const json_t *entry, Error *err)
+static bool parse_entry(Board *board, const char *key, const json_t *entry, Error *err)
 {
     if (!strcmp(key, "version") || !strcmp(key, "description")) return true;
     char keys[512] = "version, description";
@@ -91,7 +92,7 @@ static bool take_entry(Board *board, const char *key, const json_t *entry, Error
         size_t used = strlen(keys);
         snprintf(keys + used, sizeof keys - used, ", %s", field->key);
         if (strcmp(key, field->key) != 0) continue;
-        if (!field->most) return take_word(word_in(board, field), key, entry, err);
+        if (!field->most) return parse_word(word_in(board, field), key, entry, err);
         int64_t value = *number_in(board, field) = json_integer_value(entry);
         return (json_is_integer(entry) && value >= field->least && value <= field->most) ||
                error_set(err, "\"%s\" must be a whole number from %" PRId64 " to %" PRId64, key,
@@ -114,7 +115,7 @@ static bool check_open_flow(const Board *board, Error *err)
                LEAST_BIT_CYCLES);
 }
 
-static bool take_entries(Board *board, json_t *file, Error *err)
+static bool parse_entries(Board *board, json_t *file, Error *err)
 {
     json_int_t version = json_integer_value(json_object_get(file, "version"));
     if (version < 1)
@@ -123,7 +124,7 @@ static bool take_entries(Board *board, json_t *file, Error *err)
         return error_set(err, "it has version %lld, and this troika reads %d; get a newer troika",
                          (long long)version, FORMAT_VERSION);
     for (void *at = json_object_iter(file); at; at = json_object_iter_next(file, at))
-        if (!take_entry(board, json_object_iter_key(at), json_object_iter_value(at), err))
+        if (!parse_entry(board, json_object_iter_key(at), json_object_iter_value(at), err))
             return false;
     while (strcmp(flow_names[board->flow], board->flow_name) != 0)
         if (++board->flow == FLOW_COUNT)
@@ -147,7 +148,7 @@ bool board_parse(Board *board, const char *path, const char *text, Error *err)
         return error_at(err, (Place){path, syntax.line, syntax.column},
                         "%s; a board file is one JSON object", syntax.text);
     Error cause;
-    bool ok = take_entries(board, file, &cause);
+    bool ok = parse_entries(board, file, &cause);
     json_decref(file);
     return ok || error_set(err, "in the board file %s: %s", path, error_cause(&cause));
 }
@@ -165,7 +166,7 @@ bool board_save(const Board *board, const char *path, Error *err)
     return ok || error_set(err, "cannot write %s; choose another folder", path);
 }
 
-/* ---- Choosing one ---- */
+/* ---- Choosing a board ---- */
 
 const char *board_real_names(Arena *arena)
 {

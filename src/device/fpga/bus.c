@@ -1,15 +1,18 @@
-/* A read takes its data when its address is accepted, and a write lands when it is answered. Of all
- * that AXI allows, this order is the hardest on a design that reads what it has just written.
+/* The simulated memory behind a design's AXI4 port.
  *
- * No output of the shell depends on an input within a cycle, so the outputs that the last edge left
- * are those that the next one sees. */
+ * A read fetches its data when its address is accepted, and a write reaches memory only with its
+ * response. Of all orders that AXI allows, this is the hardest on a design that reads what it has
+ * just written.
+ *
+ * No output of the shell depends combinationally on an input. So the outputs left by the last clock
+ * edge are those that the next edge sees. */
 #include "device/fpga/bus.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* A stalling memory withholds each signal in one cycle out of four. */
-static bool willing(Bus *bus)
+static bool does_not_stall(Bus *bus)
 {
     return !(bus->random[0] | bus->random[1] | bus->random[2]) || nrand48(bus->random) >> 29;
 }
@@ -19,29 +22,30 @@ static BusBurst *slot(BusQueue *queue, uint64_t number)
     return &queue->bursts[number % BUS_OUTSTANDING];
 }
 
-static bool broken(const char *rule, Error *err)
+static bool protocol_error(const char *rule, Error *err)
 {
     return error_set(err, "broke the AXI protocol: %s", rule);
 }
 
-/* Sets *accepted to the burst if one is taken in this cycle. */
+/* Runs one cycle of an address channel. Sets *accepted to the burst if one is accepted. */
 static bool take_address(Bus *bus, BusQueue *queue, BusOffer offer, uint8_t *ready,
                          BusBurst **accepted, Error *err)
 {
     BusOffer before = queue->offer;
     if (before.waiting &&
         (!offer.waiting || offer.address != before.address || offer.length != before.length))
-        return broken("an address changed or was withdrawn before it was taken", err);
+        return protocol_error("an address changed or was withdrawn before it was taken", err);
 
-    *ready = queue->taken - queue->finished < BUS_OUTSTANDING && willing(bus);
+    *ready = queue->taken - queue->finished < BUS_OUTSTANDING && does_not_stall(bus);
     queue->offer = offer;
     if (!offer.waiting || !*ready) return true;
     queue->offer.waiting = false;
 
     uint64_t size_bytes = (offer.length + 1) * (uint64_t)bus->beat_bytes;
-    if (offer.address % (uint64_t)bus->beat_bytes) return broken("a burst is not aligned", err);
+    if (offer.address % (uint64_t)bus->beat_bytes)
+        return protocol_error("a burst is not aligned", err);
     if (offer.address % BUS_PAGE_BYTES + size_bytes > BUS_PAGE_BYTES)
-        return broken("a burst crosses a 4 KiB boundary", err);
+        return protocol_error("a burst crosses a 4 KiB boundary", err);
 
     BusBurst *burst = *accepted = slot(queue, queue->taken++);
     burst->address = offer.address;
@@ -58,20 +62,21 @@ static bool fetch(Bus *bus, BusBurst *burst, Error *err)
     size_t padded_bytes = buffer ? (buffer->size_bytes + unit - 1) / unit * unit : 0;
     size_t offset = buffer ? burst->address - buffer->address : 0;
     if (offset >= padded_bytes)
-        return memory_blame(bus->memory, bus->names, "read", burst->address, err);
+        return memory_report_stray_access(bus->memory, bus->names, "read", burst->address, err);
     if (offset + size_bytes > padded_bytes)
-        return memory_blame(bus->memory, bus->names, "read", buffer->address + padded_bytes, err);
+        return memory_report_stray_access(bus->memory, bus->names, "read",
+                                          buffer->address + padded_bytes, err);
     memcpy(burst->data, buffer->bytes + offset, size_bytes);
     return true;
 }
 
-static void give_beat(Bus *bus)
+static void send_read_beat(Bus *bus)
 {
     const MemoryPins *pins = &bus->pins;
     BusQueue *queue = &bus->reads;
     BusBurst *burst = slot(queue, queue->finished);
     *pins->rvalid = queue->finished < queue->taken && burst->due <= bus->now &&
-                    (bus->read_held || willing(bus));
+                    (bus->read_held || does_not_stall(bus));
     if (!*pins->rvalid) return;
     size_t beat_bytes = (size_t)bus->beat_bytes;
     memcpy(pins->rdata, burst->data + (size_t)burst->moved * beat_bytes, beat_bytes);
@@ -87,16 +92,16 @@ static bool check_strobes(Bus *bus, DevPtr address, uint64_t strobes, Error *err
     uint64_t inside = buffer ? buffer->address + buffer->size_bytes - address : 0;
     if (inside >= 64 || !(strobes >> inside)) return true;
     DevPtr first = address + inside + (uint64_t)__builtin_ctzll(strobes >> inside);
-    return memory_blame(bus->memory, bus->names, "wrote", first, err);
+    return memory_report_stray_access(bus->memory, bus->names, "wrote", first, err);
 }
 
-static bool take_beat(Bus *bus, Error *err)
+static bool receive_write_beat(Bus *bus, Error *err)
 {
     const MemoryPins *pins = &bus->pins;
     BusQueue *queue = &bus->writes;
     if (bus->data_waiting && !*pins->wvalid)
-        return broken("write data was withdrawn before it was taken", err);
-    *pins->wready = queue->filled < queue->taken && willing(bus);
+        return protocol_error("write data was withdrawn before it was taken", err);
+    *pins->wready = queue->filled < queue->taken && does_not_stall(bus);
     bus->data_waiting = *pins->wvalid && !*pins->wready;
     if (!*pins->wvalid || !*pins->wready) return true;
 
@@ -107,13 +112,13 @@ static bool take_beat(Bus *bus, Error *err)
     memcpy(burst->data + offset, pins->wdata, beat_bytes);
     burst->strobes[burst->moved++] = strobes;
     if (*pins->wlast != (burst->moved == burst->beats))
-        return broken("WLAST does not mark a burst's last beat", err);
+        return protocol_error("WLAST does not mark a burst's last beat", err);
     burst->due = bus->now + (uint64_t)bus->latency_cycles;
     queue->filled += *pins->wlast;
     return check_strobes(bus, burst->address + offset, strobes, err);
 }
 
-static void land(Bus *bus, const BusBurst *burst)
+static void commit_write(Bus *bus, const BusBurst *burst)
 {
     const MemoryBuffer *buffer = memory_find(bus->memory, burst->address);
     for (int beat = 0; buffer && beat < burst->beats; beat++) {
@@ -126,16 +131,16 @@ static void land(Bus *bus, const BusBurst *burst)
     }
 }
 
-static void answer(Bus *bus)
+static void send_write_response(Bus *bus)
 {
     const MemoryPins *pins = &bus->pins;
     BusQueue *queue = &bus->writes;
     const BusBurst *burst = slot(queue, queue->finished);
     *pins->bvalid = queue->finished < queue->filled && burst->due <= bus->now &&
-                    (bus->response_held || willing(bus));
+                    (bus->response_held || does_not_stall(bus));
     bus->response_held = *pins->bvalid && !*pins->bready;
     if (!*pins->bvalid || !*pins->bready) return;
-    land(bus, burst);
+    commit_write(bus, burst);
     queue->finished++;
 }
 
@@ -148,10 +153,10 @@ bool bus_step(Bus *bus, Error *err)
     if (!take_address(bus, &bus->reads, read, pins->arready, &to_fetch, err) ||
         (to_fetch && !fetch(bus, to_fetch, err)) ||
         !take_address(bus, &bus->writes, write, pins->awready, &to_fill, err) ||
-        !take_beat(bus, err))
+        !receive_write_beat(bus, err))
         return false;
-    give_beat(bus);
-    answer(bus);
+    send_read_beat(bus);
+    send_write_response(bus);
     bus->now++;
     return true;
 }

@@ -15,7 +15,8 @@ typedef struct BusBurst {
     uint64_t strobes[256];
 } BusBurst;
 
-/* What was offered and not taken in the cycle before, which must still be there. */
+/* A request on an address channel. If it was not accepted in one cycle, AXI requires it to be there
+ * unchanged in the next. */
 typedef struct BusOffer {
     bool waiting;
     uint64_t address, length;
@@ -23,11 +24,13 @@ typedef struct BusOffer {
 
 typedef struct BusQueue {
     BusBurst bursts[BUS_OUTSTANDING];
-    uint64_t taken, filled, finished; /* counts of bursts; only writes are filled */
+    /* Counts of bursts that were accepted, that have all their data (writes only), and that are
+     * done. */
+    uint64_t taken, filled, finished;
     BusOffer offer;
 } BusQueue;
 
-/* Start from zeroes and the first seven fields. */
+/* To initialise a Bus, set the first seven fields and zero the rest. */
 typedef struct Bus {
     Memory *memory;
     MemoryPins pins;
@@ -41,7 +44,8 @@ typedef struct Bus {
     bool read_held, response_held, data_waiting;
 } Bus;
 
-/* Drives the design's inputs for this cycle, and carries out the transfers that its edge makes. */
+/* Drives the design's inputs for this cycle, and carries out the transfers that happen at its clock
+ * edge. */
 bool bus_step(Bus *bus, Error *err);
 
 #endif

@@ -1,7 +1,8 @@
 /* The transport to a real board, over one of the links.
  *
- * A program has buffers before it has a design, and loading a design may wipe the board's memory.
- * So a buffer lives in the host's memory until a launch, and comes back there when it must. */
+ * A program allocates buffers before any design is loaded, and loading a design may wipe the
+ * board's memory. So a buffer stays in host memory until a launch needs it, and is copied back to
+ * the host before anything that could lose it. */
 #include "base/clock.h"
 #include "base/settings.h"
 #include "device/fpga/links/link.h"
@@ -12,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PAUSE_MICROSECONDS = 20, SECONDS_TO_FALL_IDLE = 10, LEAST_WINDOW_BYTES = 1 << 24 };
+enum { PAUSE_MICROSECONDS = 20, IDLE_TIMEOUT_SECONDS = 10, LEAST_APERTURE_BYTES = 1 << 24 };
 
 static const LinkOps *const links[FLOW_COUNT] = {[FLOW_OPEN] = &link_serial,
                                                  [FLOW_VITIS] = &link_xrt,
@@ -26,10 +27,10 @@ struct Transport {
     const LinkOps *ops;
     Link *link;
     Memory memory;
-    LinkWindow window;
+    LinkAperture aperture;
     uint64_t identity;         /* of the chosen design, or 0 */
-    Loaded *last;              /* that ran, and ended well */
-    LIST(uint64_t) with_state; /* the identities of such designs */
+    Loaded *last;              /* the design that ran last, if its launch succeeded */
+    LIST(uint64_t) with_state; /* the identities of loaded designs that keep state */
 };
 
 struct Loaded {
@@ -43,7 +44,8 @@ static bool hardware_open(const Board *board, Transport **out, Error *err)
 {
     Arena *arena = arena_new();
     Transport *t = *out = NEW(arena, Transport);
-    char *folder = realpath(board->hardware, NULL); /* the program may change its own */
+    /* The program may change its working directory. */
+    char *folder = realpath(board->hardware, NULL);
     *t = (Transport){arena, board, arena_strdup(arena, folder ? folder : board->hardware),
                      links[board->flow], .memory = memory_of(board)};
     free(folder);
@@ -72,8 +74,9 @@ static void hardware_release(Transport *t, DevPtr p)
     memory_release(&t->memory, p);
 }
 
-/* Brings the host's copy of a range up to date, or the board's. */
-static bool refresh(Transport *t, DevPtr address, size_t size_bytes, bool to_board, Error *err)
+/* Copies a range of a buffer to the board or from it. Does nothing while the buffer is only on the
+ * host. */
+static bool copy_range(Transport *t, DevPtr address, size_t size_bytes, bool to_board, Error *err)
 {
     MemoryBuffer *buffer = (MemoryBuffer *)memory_find(&t->memory, address);
     if (!buffer || size_bytes > buffer->address + buffer->size_bytes - address) return true;
@@ -87,9 +90,9 @@ static bool refresh(Transport *t, DevPtr address, size_t size_bytes, bool to_boa
 static bool hardware_copy(Transport *t, const Copy *c, Error *err)
 {
     DevPtr source = c->kind == COPY_OUT ? c->dev : c->source;
-    return (c->kind == COPY_IN || refresh(t, source, c->size_bytes, false, err)) &&
+    return (c->kind == COPY_IN || copy_range(t, source, c->size_bytes, false, err)) &&
            memory_copy(&t->memory, c, err) &&
-           (c->kind == COPY_OUT || refresh(t, c->dev, c->size_bytes, true, err));
+           (c->kind == COPY_OUT || copy_range(t, c->dev, c->size_bytes, true, err));
 }
 
 static bool move_all(Transport *t, bool to_board, Error *err)
@@ -97,33 +100,35 @@ static bool move_all(Transport *t, bool to_board, Error *err)
     for (MemoryBuffer *b = t->memory.buffers; b < t->memory.buffers + t->memory.count; b++) {
         if (b->is_on_board == to_board) continue;
         b->is_on_board = true;
-        if (b->is_filled && !refresh(t, b->address, b->size_bytes, to_board, err)) return false;
+        if (b->is_filled && !copy_range(t, b->address, b->size_bytes, to_board, err)) return false;
         b->is_on_board = to_board;
         b->is_filled = true;
     }
     return true;
 }
 
-static bool give_up_window(Transport *t, Error *err)
+static bool release_aperture(Transport *t, Error *err)
 {
-    t->window.size_bytes = 0;
+    t->aperture.size_bytes = 0;
     return t->ops->keeps_memory || move_all(t, false, err);
 }
 
-/* It grows in steps, since all buffers have to move each time. */
-static bool make_room(Transport *t, Error *err)
+/* Makes the aperture large enough for all buffers. It grows in large steps, since all buffers have
+ * to move each time. */
+static bool grow_aperture(Transport *t, Error *err)
 {
-    uint64_t needed = memory_end(&t->memory), wanted = LEAST_WINDOW_BYTES;
-    if (t->window.size_bytes && needed <= t->window.size_bytes) return true;
+    uint64_t needed = memory_end(&t->memory), wanted = LEAST_APERTURE_BYTES;
+    if (t->aperture.size_bytes && needed <= t->aperture.size_bytes) return true;
     while (wanted < needed)
-        wanted += wanted / 2 / LEAST_WINDOW_BYTES * LEAST_WINDOW_BYTES + LEAST_WINDOW_BYTES;
+        wanted += wanted / 2 / LEAST_APERTURE_BYTES * LEAST_APERTURE_BYTES + LEAST_APERTURE_BYTES;
     if (wanted > (uint64_t)t->board->memory_bytes) wanted = (uint64_t)t->board->memory_bytes;
-    if (!give_up_window(t, err) || !t->ops->reserve(t->link, wanted, &t->window, err)) return false;
-    return needed <= t->window.size_bytes ||
+    if (!release_aperture(t, err) || !t->ops->reserve(t->link, wanted, &t->aperture, err))
+        return false;
+    return needed <= t->aperture.size_bytes ||
            error_set(err,
                      "the buffers take %" PRIu64 " bytes, and the board gives %" PRIu64
                      "; give it more, or lower \"memory_bytes\" in its file",
-                     needed, t->window.size_bytes);
+                     needed, t->aperture.size_bytes);
 }
 
 /* ---- Designs ---- */
@@ -160,12 +165,12 @@ static bool hardware_read_register(Loaded *l, int offset, uint32_t *value, Error
     return l->transport->ops->read_register(l->transport->link, offset, value, err);
 }
 
-static bool choose(Transport *t, const LinkDesign *design, Error *err)
+static bool choose_design(Transport *t, const LinkDesign *design, Error *err)
 {
     if (t->identity == design->identity) return true;
     t->identity = 0;
     uint64_t held;
-    if (!give_up_window(t, err) || !t->ops->choose(t->link, design, err) ||
+    if (!release_aperture(t, err) || !t->ops->choose(t->link, design, err) ||
         !link_read_identity(t->ops, t->link, &held, err))
         return false;
     if (held != design->identity)
@@ -177,11 +182,12 @@ static bool choose(Transport *t, const LinkDesign *design, Error *err)
     return true;
 }
 
-/* A program that was killed may have left a launch running. The shortest watchdog ends it, and
- * lets the bus fall quiet, which a reset alone would not. */
-static bool start_afresh(Loaded *l, Error *err)
+/* Resets the design. A program that was killed may have left a launch running. Setting the watchdog
+ * to one cycle ends that launch and lets its bus transfers finish, which a reset alone would
+ * not. */
+static bool reset_design(Loaded *l, Error *err)
 {
-    double deadline = clock_seconds() + SECONDS_TO_FALL_IDLE;
+    double deadline = clock_seconds() + IDLE_TIMEOUT_SECONDS;
     if (!hardware_write_register(l, REG_WATCHDOG, 1, err)) return false;
     for (uint32_t control = 0; !(control & CONTROL_IDLE);) {
         if (!hardware_read_register(l, REG_CONTROL, &control, err)) return false;
@@ -191,28 +197,29 @@ static bool start_afresh(Loaded *l, Error *err)
     return hardware_write_register(l, REG_RESET, 1, err);
 }
 
-static bool place_window(Loaded *l, LinkWindow window, Error *err)
+static bool set_aperture(Loaded *l, LinkAperture aperture, Error *err)
 {
-    return hardware_write_register(l, REG_WINDOW, (uint32_t)window.address, err) &&
-           hardware_write_register(l, REG_WINDOW + 4, (uint32_t)(window.address >> 32), err) &&
+    return hardware_write_register(l, REG_WINDOW, (uint32_t)aperture.address, err) &&
+           hardware_write_register(l, REG_WINDOW + 4, (uint32_t)(aperture.address >> 32), err) &&
            hardware_write_register(l, REG_WINDOW_PAGES,
-                                   (uint32_t)(window.size_bytes / BOARD_PAGE_BYTES), err);
+                                   (uint32_t)(aperture.size_bytes / BOARD_PAGE_BYTES), err);
 }
 
 static bool prepare(Loaded *l, Error *err)
 {
     Transport *t = l->transport;
-    bool is_switch = t->last != l, stays = l->has_run && l->keeps_state;
-    if (is_switch && stays && !t->ops->keeps_memory)
+    bool is_switch = t->last != l, must_keep_state = l->has_run && l->keeps_state;
+    if (is_switch && must_keep_state && !t->ops->keeps_memory)
         return error_set(err, "it keeps state between launches, and another design has taken the "
                               "FPGA since its last; run the regions between them on the host");
-    LinkWindow before = t->window;
-    if (!choose(t, &l->design, err) || (is_switch && !stays && !start_afresh(l, err)) ||
-        !make_room(t, err))
+    LinkAperture before = t->aperture;
+    if (!choose_design(t, &l->design, err) ||
+        (is_switch && !must_keep_state && !reset_design(l, err)) || !grow_aperture(t, err))
         return false;
     bool has_moved =
-        before.address != t->window.address || before.size_bytes != t->window.size_bytes;
-    return (!(is_switch || has_moved) || place_window(l, t->window, err)) && move_all(t, true, err);
+        before.address != t->aperture.address || before.size_bytes != t->aperture.size_bytes;
+    return (!(is_switch || has_moved) || set_aperture(l, t->aperture, err)) &&
+           move_all(t, true, err);
 }
 
 static bool hardware_begin(Loaded *l, BufferNames names, Error *err)

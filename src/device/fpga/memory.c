@@ -1,12 +1,15 @@
-/* No address is used twice before all have been used, so a pointer into a freed buffer stays an
- * error. */
+/* Allocates a board's buffers and keeps their contents on the host.
+ *
+ * On a board without a fixed size, no address is reused until the address space runs out, so an
+ * access through a pointer into a freed buffer is still reported. */
 #include "device/fpga/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Each buffer starts on a multiple of this, at least as far from the end of the one before. */
+/* The gap between buffers: each starts on a multiple of it, and at least this far from the end of
+ * the one before. */
 static uint64_t gap_of(const Memory *memory)
 {
     return UINT64_C(1) << (memory->address_bits > 36 ? 26 : memory->address_bits - 10);
@@ -63,7 +66,8 @@ static DevPtr find_room(const Memory *memory, DevPtr from, size_t size_bytes)
     }
 }
 
-/* Cores count on whole pages, which only the smallest boards cannot spare. */
+/* Aligns a buffer's address. Users' cores expect buffers to start on a page, so only the smallest
+ * boards, which cannot spare the padding, align to less. */
 static DevPtr rounded_up(const Memory *memory, DevPtr address)
 {
     uint64_t step =
@@ -71,8 +75,8 @@ static DevPtr rounded_up(const Memory *memory, DevPtr address)
     return (address + step - 1) / step * step;
 }
 
-/* The lowest address with room for the buffer, or 0. */
-static DevPtr find_tight_room(const Memory *memory, size_t size_bytes)
+/* First fit, for a board of a fixed size: the lowest address with room for the buffer, or 0. */
+static DevPtr find_first_fit(const Memory *memory, size_t size_bytes)
 {
     DevPtr start = rounded_up(memory, 1);
     for (size_t next = 0;; next++) {
@@ -92,7 +96,7 @@ DevPtr memory_end(const Memory *memory)
 
 bool memory_alloc(Memory *memory, size_t size_bytes, DevPtr *out, Error *err)
 {
-    DevPtr address = memory->size_bytes ? find_tight_room(memory, size_bytes)
+    DevPtr address = memory->size_bytes ? find_first_fit(memory, size_bytes)
                                         : find_room(memory, memory->used, size_bytes);
     if (!address && memory->size_bytes)
         return error_coded(err, ERROR_DEVICE_MEMORY,
@@ -159,8 +163,8 @@ bool memory_copy(Memory *memory, const Copy *copy, Error *err)
     return true;
 }
 
-bool memory_blame(const Memory *memory, BufferNames names, const char *verb, DevPtr address,
-                  Error *err)
+bool memory_report_stray_access(const Memory *memory, BufferNames names, const char *verb,
+                                DevPtr address, Error *err)
 {
     const MemoryBuffer *near = memory_below(memory, address + gap_of(memory) / 2);
     if (!near || address > near->address + near->size_bytes + gap_of(memory) / 2)

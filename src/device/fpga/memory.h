@@ -1,5 +1,6 @@
-/* A board's memory, held by the host. Buffers lie far apart, so that a stray access can be named,
- * unless the board has a size: then they lie where they would on the real one. */
+/* A board's memory, held by the host. Buffers normally lie far apart, so that an access out of
+ * bounds can be attributed to its buffer. If the board has a fixed size, they are packed as they
+ * would be on the real board. */
 #ifndef TROIKA_DEVICE_FPGA_MEMORY_H
 #define TROIKA_DEVICE_FPGA_MEMORY_H
 
@@ -8,8 +9,9 @@
 typedef struct MemoryBuffer {
     DevPtr address;
     size_t size_bytes;
-    unsigned char *bytes;        /* padded to a multiple of DEV_ALIGN_BYTES */
-    bool is_filled, is_on_board; /* for a real board */
+    unsigned char *bytes; /* padded to a multiple of DEV_ALIGN_BYTES */
+    /* Real boards only: it may hold data; its current copy is on the board. */
+    bool is_filled, is_on_board;
 } MemoryBuffer;
 
 typedef struct Memory {
@@ -17,7 +19,7 @@ typedef struct Memory {
     size_t count, capacity;
     DevPtr used;
     int address_bits;
-    uint64_t size_bytes; /* or 0 */
+    uint64_t size_bytes; /* 0 if the board has no fixed size */
 } Memory;
 
 static inline Memory memory_of(const Board *board)
@@ -26,7 +28,7 @@ static inline Memory memory_of(const Board *board)
                     .size_bytes = (uint64_t)board->memory_bytes};
 }
 
-DevPtr memory_end(const Memory *memory); /* of the last buffer, with its padding */
+DevPtr memory_end(const Memory *memory); /* the end of the last buffer, with its padding */
 
 bool memory_alloc(Memory *memory, size_t size_bytes, DevPtr *out, Error *err);
 void memory_release(Memory *memory, DevPtr address);
@@ -39,8 +41,9 @@ const MemoryBuffer *memory_below(const Memory *memory, DevPtr address);
 /* The buffer that holds the address, or NULL. */
 const MemoryBuffer *memory_find(const Memory *memory, DevPtr address);
 
-/* Fails with "VERB byte N of 'name', which has M bytes" for an address that no buffer holds. */
-bool memory_blame(const Memory *memory, BufferNames names, const char *verb, DevPtr address,
-                  Error *err);
+/* Reports an access to an address that no buffer holds, as "VERB outside 'name': byte N of a buffer
+ * of M bytes" if a buffer is near. Always returns false. */
+bool memory_report_stray_access(const Memory *memory, BufferNames names, const char *verb,
+                                DevPtr address, Error *err);
 
 #endif

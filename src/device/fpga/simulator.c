@@ -10,12 +10,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RESET_CYCLES = 4, PAUSE_CYCLES = 64, START_CYCLES = 3 /* from the write of start to 0 */ };
+enum {
+    RESET_CYCLES = 4,
+    PAUSE_CYCLES = 64,
+    START_CYCLES = 3 /* from the write of the start bit to cycle 0 */
+};
 
 struct Transport {
     const Board *board;
     Memory memory;
-    int waves; /* how many files have been begun */
+    int waves; /* the number of waveform files started so far */
 };
 
 typedef struct Written {
@@ -25,16 +29,16 @@ typedef struct Written {
 } Written;
 
 struct Loaded {
-    Model model; /* first, so that its callbacks find the rest */
+    Model model; /* must be first: its callbacks cast a Model * to a Loaded * */
     const ModelOps *ops;
     Arena *arena;
     Transport *transport;
     const HlsDesign *design;
     LoadOptions options;
 
-    bool is_sound; /* the model is open, and nothing has failed since */
+    bool is_powered_up; /* the model is open, and nothing has failed since */
     Bus bus;
-    uint64_t started; /* the bus's time in the launch's cycle 0 */
+    uint64_t started; /* the value of bus.now in cycle 0 of the launch */
     LIST(Written) log;
 };
 
@@ -90,7 +94,8 @@ static const char *find_file(Model *model, const char *name)
     return NULL;
 }
 
-/* Called during an edge, by when the bus has gone on to the next cycle. */
+/* The model calls this during a clock edge, when the bus's counter has already moved on to the next
+ * cycle. */
 static void note_write(Model *model, uint64_t address, uint32_t size_bytes)
 {
     Loaded *l = (Loaded *)model;
@@ -143,7 +148,7 @@ static bool simulator_load(Transport *t, const HlsDesign *design, LoadOptions op
     return true;
 }
 
-static bool stopped(const Loaded *l, Error *err)
+static bool report_model_failure(const Loaded *l, Error *err)
 {
     return error_set(err, "stopped the simulation: %s", l->model.failure);
 }
@@ -152,7 +157,7 @@ static bool power_up(Loaded *l, Error *err)
 {
     Model *model = &l->model;
     l->ops->close(model);
-    if (!l->ops->open(model)) return stopped(l, err);
+    if (!l->ops->open(model)) return report_model_failure(l, err);
 
     uint32_t seed = l->options.stall_memory ? l->options.seed : 0;
     l->bus = (Bus){.memory = &l->transport->memory,
@@ -167,14 +172,14 @@ static bool power_up(Loaded *l, Error *err)
     *model->memory.rvalid = *model->memory.bvalid = *model->memory.rresp = *model->memory.bresp = 0;
     for (int i = 0; i < 2 * RESET_CYCLES; i++) {
         *model->reset_n = i >= RESET_CYCLES;
-        if (!l->ops->tick(model)) return stopped(l, err);
+        if (!l->ops->tick(model)) return report_model_failure(l, err);
     }
     return true;
 }
 
 static bool simulator_begin(Loaded *l, BufferNames names, Error *err)
 {
-    if (!l->is_sound && !power_up(l, err)) return false;
+    if (!l->is_powered_up && !power_up(l, err)) return false;
     l->bus.names = names;
     l->log.count = 0;
     return true;
@@ -182,20 +187,21 @@ static bool simulator_begin(Loaded *l, BufferNames names, Error *err)
 
 static void simulator_end(Loaded *l, bool went_well)
 {
-    l->is_sound = went_well;
+    l->is_powered_up = went_well;
     if (l->model.state) l->ops->flush(&l->model);
 }
 
 static bool tick(Loaded *l, Error *err)
 {
     int64_t cycle = cycle_of(l);
-    if (bus_step(&l->bus, err) && (l->ops->tick(&l->model) || stopped(l, err))) return true;
+    if (bus_step(&l->bus, err) && (l->ops->tick(&l->model) || report_model_failure(l, err)))
+        return true;
     Error cause = *err;
     return error_set(err, "%s, in cycle %" PRId64, error_cause(&cause), cycle);
 }
 
 /* Ticks up to and including the cycle in which the signal is high. */
-static bool await(Loaded *l, const uint8_t *signal, Error *err)
+static bool tick_until(Loaded *l, const uint8_t *signal, Error *err)
 {
     while (!*signal)
         if (!tick(l, err)) return false;
@@ -208,10 +214,10 @@ static bool simulator_write_register(Loaded *l, int offset, uint32_t value, Erro
     *pins->awaddr = (uint16_t)offset;
     *pins->wdata = value;
     *pins->awvalid = *pins->wvalid = 1;
-    if (!await(l, pins->awready, err)) return false;
+    if (!tick_until(l, pins->awready, err)) return false;
     *pins->awvalid = *pins->wvalid = 0;
     if (offset == REG_CONTROL) l->started = l->bus.now - 1 + START_CYCLES;
-    return await(l, pins->bvalid, err);
+    return tick_until(l, pins->bvalid, err);
 }
 
 static bool simulator_read_register(Loaded *l, int offset, uint32_t *value, Error *err)
@@ -219,9 +225,9 @@ static bool simulator_read_register(Loaded *l, int offset, uint32_t *value, Erro
     const ControlPins *pins = &l->model.control;
     *pins->araddr = (uint16_t)offset;
     *pins->arvalid = 1;
-    if (!await(l, pins->arready, err)) return false;
+    if (!tick_until(l, pins->arready, err)) return false;
     *pins->arvalid = 0;
-    if (!await(l, pins->rvalid, err)) return false;
+    if (!tick_until(l, pins->rvalid, err)) return false;
     *value = *pins->rdata;
     return true;
 }

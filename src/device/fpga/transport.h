@@ -6,17 +6,18 @@
 #include "device/fpga/board.h"
 #include "hls/design.h"
 
-typedef struct Transport Transport; /* each transport defines both */
+typedef struct Transport Transport; /* each transport defines these two structs for itself */
 typedef struct Loaded Loaded;
 
-/* Mostly what only a simulator can add. */
+/* Only the simulator acts on these options, except for `keeps_state`. */
 typedef struct LoadOptions {
-    uint32_t seed;     /* of the registers' first values; 0 for zeroes */
+    uint32_t seed;     /* for the registers' initial values; 0 for zeroes */
     bool stall_memory; /* at random, from that seed */
-    bool exact_reads;  /* every beat must hold a byte of a buffer, not only of its padding */
+    bool exact_reads;  /* report a read beat that holds only a buffer's padding */
     bool log_writes;
-    enum { WAVE_ALL, WAVE_CORE, WAVE_NONE } wave; /* what TROIKA_WAVE gets of it */
-    bool keeps_state; /* from launch to launch, which a real board must not lose unnoticed */
+    enum { WAVE_ALL, WAVE_CORE, WAVE_NONE } wave; /* which signals go to TROIKA_WAVE */
+    /* The design keeps state between launches, so a real board must report losing it. */
+    bool keeps_state;
 } LoadOptions;
 
 /* The source's name for the buffer that holds an address, for messages. */
@@ -41,7 +42,8 @@ typedef struct TransportOps {
                  bool *built, Error *err);
     void (*unload)(Loaded *l);
 
-    /* Around each launch, which borrows the names. After a failure the design starts afresh. */
+    /* Called before and after each launch. The names are borrowed until `end`. After a failed
+     * launch the design is reset. */
     bool (*begin)(Loaded *l, BufferNames names, Error *err);
     void (*end)(Loaded *l, bool went_well);
 
@@ -55,6 +57,6 @@ typedef struct TransportOps {
 
 extern const TransportOps transport_simulator, transport_hardware;
 
-const char *transport_link_name(const Board *board); /* of one that has a flow */
+const char *transport_link_name(const Board *board); /* the board must have a tool flow */
 
 #endif

@@ -1,8 +1,8 @@
 /* Verilator writes C++, which is compiled here directly, with no make and no shell.
  *
- * Nearly all of a small design's build would go into Verilator's library and headers, so the first
- * is cached as an object and the second as a precompiled header. The design's own files are joined
- * into one unit for each core that is worth starting. */
+ * A small design would spend nearly all of its build time on Verilator's library and headers. So
+ * the library is cached as an object file, and the headers are precompiled and cached. The design's
+ * own files are joined into translation units, at most one for each processor core. */
 #include "device/fpga/verilate.h"
 
 #include "base/cache.h"
@@ -17,9 +17,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-extern const HlsSource model_files[]; /* those in model/; written by cmake/rtl.cmake */
+extern const HlsSource model_files[]; /* the files of model/, embedded by cmake/rtl.cmake */
 
-enum { MAX_UNITS = 16, UNIT_BYTES = 60000 }; /* less C++ than that does not pay for a compiler */
+/* Less C++ than UNIT_BYTES is not worth starting another compiler for. */
+enum { MAX_UNITS = 16, UNIT_BYTES = 60000 };
 
 typedef struct Build {
     const HlsDesign *design;
@@ -30,13 +31,14 @@ typedef struct Build {
     const ModelOps **ops;
 } Build;
 
-/* Work that runs beside other work, with an arena and an error of its own. */
+/* A step of the build that runs on its own thread, with its own arena and error. */
 typedef struct Job Job;
 struct Job {
     const Build *build;
     bool (*run)(Job *job);
     Process process;
-    const char *copy; /* where a part from the cache is put; NULL to keep its text as `product` */
+    /* Where to write the file fetched from the cache; if NULL, its text goes to `product`. */
+    const char *copy;
     const char *product;
 
     Arena *arena;
@@ -59,7 +61,7 @@ static void job_start(Job *job)
     if (!job->is_thread) job_main(job);
 }
 
-/* Keeps the first error: `ok` is whether all went well so far. */
+/* Waits for the job. `ok` says whether all earlier steps succeeded; if not, their error is kept. */
 static bool job_finish(Arena *arena, Job *job, bool ok, Error *err)
 {
     if (job->is_thread) pthread_join(job->thread, NULL);
@@ -108,7 +110,8 @@ static bool build_runtime(void *context, const char *folder, const char *product
            process_check(job->arena, &process, err);
 }
 
-/* It is made from the installed header, since clang wants the original to stay where it was. */
+/* Precompiles the installed header, not a copy, since clang requires the original file to stay
+ * where it was. */
 static bool build_header(void *context, const char *folder, const char *product, Error *err)
 {
     Job *job = context;
@@ -171,38 +174,38 @@ static bool run_verilator(Arena *arena, const Build *build, const char *folder, 
            process_check(arena, &process, err);
 }
 
-typedef struct Piece {
+typedef struct CppFile {
     const char *name;
     size_t size_bytes;
-} Piece;
+} CppFile;
 
-typedef LIST(Piece) Pieces;
+typedef LIST(CppFile) CppFiles;
 
 static int larger_first(const void *a, const void *b)
 {
-    size_t x = ((const Piece *)a)->size_bytes, y = ((const Piece *)b)->size_bytes;
+    size_t x = ((const CppFile *)a)->size_bytes, y = ((const CppFile *)b)->size_bytes;
     return (x < y) - (x > y);
 }
 
-static Pieces list_pieces(Arena *arena, const char *folder)
+static CppFiles list_cpp_files(Arena *arena, const char *folder)
 {
-    Pieces pieces = {0};
-    LIST_PUSH(arena, pieces, (Piece){"harness.cpp", UNIT_BYTES / 2});
+    CppFiles files = {0};
+    LIST_PUSH(arena, files, (CppFile){"harness.cpp", UNIT_BYTES / 2});
     Strings names = file_list(arena, folder);
     LIST_FOR (name, names) {
         struct stat status;
         if (strncmp(*name, "Vtop", 4) == 0 && tool_has_suffix(*name, ".cpp") &&
             stat(arena_printf(arena, "%s/%s", folder, *name), &status) == 0)
-            LIST_PUSH(arena, pieces, (Piece){*name, status.st_size});
+            LIST_PUSH(arena, files, (CppFile){*name, status.st_size});
     }
-    qsort(pieces.at, (size_t)pieces.count, sizeof(Piece), larger_first);
-    return pieces;
+    qsort(files.at, (size_t)files.count, sizeof(CppFile), larger_first);
+    return files;
 }
 
-static int count_units(Pieces pieces)
+static int count_units(CppFiles files)
 {
     size_t total_bytes = 0;
-    LIST_FOR (piece, pieces) total_bytes += piece->size_bytes;
+    LIST_FOR (cpp, files) total_bytes += cpp->size_bytes;
     cpu_set_t cores;
     size_t most = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
     size_t units = 1 + total_bytes / UNIT_BYTES;
@@ -210,8 +213,9 @@ static int count_units(Pieces pieces)
     return units > MAX_UNITS ? MAX_UNITS : (int)units;
 }
 
-/* Older Verilators draw the registers' first values without saying for which. Each such statement
- * is a line that holds the register's name, so a digest of the line stands for that. */
+/* Inserts a call of troika_name_register() before each random initialisation, because older
+ * Verilators do not say which register a random value is for. Each such statement is one line that
+ * contains the register's name, so a digest of the line serves as the name. */
 static bool name_registers(Arena *arena, const char *path, Error *err)
 {
     char *rest = file_read(arena, path, NULL, err);
@@ -229,44 +233,45 @@ static bool name_registers(Arena *arena, const char *path, Error *err)
     return file_write(path, named.bytes, named.length, err);
 }
 
-/* Deals the pieces out, each to the unit that has least so far. */
-static int plan_units(Arena *arena, const Build *build, Pieces pieces, Text units[MAX_UNITS])
+/* Distributes the C++ files over translation units, each to the unit that is smallest so far.
+ * Returns the number of units. */
+static int plan_units(Arena *arena, const Build *build, CppFiles files, Text units[MAX_UNITS])
 {
-    int count = count_units(pieces);
+    int count = count_units(files);
     size_t load[MAX_UNITS] = {0};
     for (int i = 0; i < count; i++) {
         units[i] = (Text){.arena = arena};
         if (build->waves) text_line(&units[i], "#define TROIKA_WAVE");
         text_line(&units[i], "#include \"prelude.h\"");
     }
-    LIST_FOR (piece, pieces) {
+    LIST_FOR (cpp, files) {
         int lightest = 0;
         for (int i = 1; i < count; i++)
             if (load[i] < load[lightest]) lightest = i;
-        load[lightest] += piece->size_bytes;
-        text_line(&units[lightest], "#include \"%s\"", piece->name);
+        load[lightest] += cpp->size_bytes;
+        text_line(&units[lightest], "#include \"%s\"", cpp->name);
     }
     return count;
 }
 
-static bool offer_header(Arena *arena, const char *folder, Error *err)
+static bool write_first_header(Arena *arena, const char *folder, Error *err)
 {
     static const char text[] = "#include \"verilated.h\"\n";
 
     return file_write(arena_printf(arena, "%s/first.h", folder), text, strlen(text), err);
 }
 
-/* Adds the objects to `link`. */
+/* Compiles the units in parallel, and adds their object files to the command `link`. */
 static bool compile_units(Arena *arena, const Build *build, const char *folder, Process *link,
                           Error *err)
 {
-    Pieces pieces = list_pieces(arena, folder);
-    LIST_FOR (piece, pieces)
-        if (strstr(piece->name, "Slow") &&
-            !name_registers(arena, arena_printf(arena, "%s/%s", folder, piece->name), err))
+    CppFiles files = list_cpp_files(arena, folder);
+    LIST_FOR (cpp, files)
+        if (strstr(cpp->name, "Slow") &&
+            !name_registers(arena, arena_printf(arena, "%s/%s", folder, cpp->name), err))
             return false;
     Text units[MAX_UNITS];
-    int count = plan_units(arena, build, pieces, units);
+    int count = plan_units(arena, build, files, units);
     Job *jobs = NEW_ARRAY(arena, Job, count);
     for (int i = 0; i < count; i++) {
         const char *source = arena_printf(arena, "%s/unit%d.cpp", folder, i);
@@ -301,7 +306,7 @@ static bool build_design(void *context, const char *folder, const char *product,
 
         PROCESS_ADD(arena, &link, build->compiler.path, "-shared", "-s", "-pthread",
                     "-Wl,--wrap=fopen", "-o", product);
-        ok = ok && offer_header(arena, folder, err) &&
+        ok = ok && write_first_header(arena, folder, err) &&
              compile_units(arena, build, folder, &link, err);
         ok = job_finish(arena, &runtime, ok, err);
         PROCESS_ADD(arena, &link, runtime.copy);

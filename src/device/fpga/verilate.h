@@ -1,4 +1,4 @@
-/* Turns a design into a loaded simulator, through the cache. */
+/* Compiles a design with Verilator into a shared library, through the cache, and loads it. */
 #ifndef TROIKA_DEVICE_FPGA_VERILATE_H
 #define TROIKA_DEVICE_FPGA_VERILATE_H
 

@@ -8,7 +8,7 @@ static const char clock_words[] = "clk|aclk|clock|clk0|clk1|clk2|clka|clkb|wclk|
 static const char high_reset_words[] = "rst|reset|areset|arst|srst|sreset";
 static const char low_reset_words[] = "rstn|resetn|aresetn|arstn|srstn|nrst|nreset|rstb|resetb";
 static const char enable_names[] = "ce|clk_en|clken|cke|aclken|ap_ce|clk_enable|clock_enable";
-static const char vague_enable_names[] = "en|ena|enable";
+static const char ambiguous_enable_names[] = "en|ena|enable";
 static const char start_names[] = "start|ap_start|go";
 static const char done_names[] = "done|ap_done|finish|finished";
 
@@ -36,24 +36,24 @@ static void tie(CorePort *port, const char *value, Place place)
 static bool apply_to_port(Binding *b, const Directive *d, const char *name, Error *err)
 {
     CorePort *port = core_port_named(b, name + (*name == '!'));
-    bool may_be_argument = b->kernel_xml && (d->kind == SAY_PORT || d->kind == SAY_TIE);
+    bool may_be_argument = b->kernel_xml && (d->kind == SETTING_PORT || d->kind == SETTING_TIE);
     if (!port)
         return may_be_argument || core_refuse(b, err, "%s:%d says '%s', but there is no such port",
                                               d->place.file, d->place.line, d->text);
-    bool any_direction = d->kind == SAY_PORT || d->kind == SAY_IGNORE;
+    bool any_direction = d->kind == SETTING_PORT || d->kind == SETTING_IGNORE;
     if (!any_direction && port->is_output != (d->kind == STEP_WAIT))
         return error_at(err, d->place, "'%s' needs an %s of the core, and '%s' is none", d->text,
                         port->is_output ? "input" : "output", port->name);
     const char *second = description_word(d, 1, "");
     switch (d->kind) {
-    case SAY_PORT:
+    case SETTING_PORT:
         port->is_inverted = *second == '!';
         port->alias = second + port->is_inverted;
         break;
-    case SAY_CLOCK: claim(port, PORT_CLOCK); break;
-    case SAY_RESET: claim(port, PORT_RESET)->is_inverted = strcmp(second, "low") == 0; break;
-    case SAY_TIE: tie(port, second, d->place); break;
-    case SAY_IGNORE: tie(port, "0", d->place); break;
+    case SETTING_CLOCK: claim(port, PORT_CLOCK); break;
+    case SETTING_RESET: claim(port, PORT_RESET)->is_inverted = strcmp(second, "low") == 0; break;
+    case SETTING_TIE: tie(port, second, d->place); break;
+    case SETTING_IGNORE: tie(port, "0", d->place); break;
     default: claim(port, PORT_STEPPED); break;
     }
     return true;
@@ -62,14 +62,14 @@ static bool apply_to_port(Binding *b, const Directive *d, const char *name, Erro
 static bool apply_directive(Binding *b, const Directive *d, Error *err)
 {
     switch (d->kind) {
-    case SAY_CLOCK:
-    case SAY_IGNORE:
+    case SETTING_CLOCK:
+    case SETTING_IGNORE:
         LIST_FOR (word, d->words)
             if (!apply_to_port(b, d, *word, err)) return false;
         return true;
-    case SAY_RESET:
-    case SAY_PORT:
-    case SAY_TIE:
+    case SETTING_RESET:
+    case SETTING_PORT:
+    case SETTING_TIE:
     case STEP_SET:
     case STEP_PULSE:
     case STEP_WAIT: return apply_to_port(b, d, d->words.at[0], err);
@@ -91,7 +91,8 @@ static bool names_value(const Binding *b, const char *name)
 {
     const CoreVariable *variable = core_variable_named(b, name);
     if (variable) return !variable->in_memory;
-    return core_variable_before(b, name, "_size") || core_variable_before(b, name, "_bytes");
+    return core_variable_with_suffix(b, name, "_size") ||
+           core_variable_with_suffix(b, name, "_bytes");
 }
 
 bool core_is_control_name(const char *name)
@@ -103,14 +104,15 @@ bool core_is_control_name(const char *name)
     return false;
 }
 
-/* Host code often has a `start` or an `address` in scope that has nothing to do with the core's, so
- * buses and control signals keep their meaning. */
+/* Ties input ports to the scalars, sizes and addresses that they are named after. Host code often
+ * has an unrelated `start` or `address` in scope, so ports of buses and control signals are never
+ * bound this way. */
 static void bind_values(Binding *b)
 {
     LIST_FOR (port, b->ports) {
         if (port->use != PORT_UNBOUND || port->is_output) continue;
         if (port->bits == 1 && core_is_control_name(port->key)) continue;
-        const CoreVariable *array = core_variable_before(b, port->key, "_addr");
+        const CoreVariable *array = core_variable_with_suffix(b, port->key, "_addr");
         if (array && b->masters.count)
             tie(port, arena_printf(b->arena, "&%s", array->name), b->region->place);
         const char *name = core_variable_named(b, port->alias) ? port->alias : port->key;
@@ -136,7 +138,8 @@ static void bind_resets(Binding *b)
     }
 }
 
-/* A port named like a clock is taken first; failing that, one whose edges the core awaits. */
+/* A port that is named like a clock is the clock. Failing that, a port on whose edges the core
+ * triggers is. */
 static bool bind_clock(Binding *b, Error *err)
 {
     for (int by_edge = 0; by_edge < 2; by_edge++)
@@ -157,40 +160,41 @@ static bool bind_clock(Binding *b, Error *err)
     return true;
 }
 
-/* The ports that the default sequence uses; each may be NULL. */
+/* The control ports that the default access sequence uses; each may be NULL. */
 typedef struct Control {
     CorePort *start, *done, *ready, *busy;
 } Control;
 
 static Control find_control(Binding *b)
 {
-    Control c = {claim(core_free_port(b, "", start_names, false), PORT_STEPPED)};
-    c.done = claim(core_free_port(b, "", done_names, true), PORT_STEPPED);
+    Control c = {claim(core_unbound_port(b, "", start_names, false), PORT_STEPPED)};
+    c.done = claim(core_unbound_port(b, "", done_names, true), PORT_STEPPED);
     if (!c.start || core_has_stream_port(b, PIN_VALID, false)) return c;
-    b->start_taken = claim(core_free_port(b, "", "ap_ready", true), PORT_STEPPED);
-    c.ready = claim(core_free_port(b, "", "ready|rdy|idle", true), PORT_STEPPED);
-    c.busy = claim(core_free_port(b, "", "busy", true), PORT_STEPPED);
+    b->start_taken = claim(core_unbound_port(b, "", "ap_ready", true), PORT_STEPPED);
+    c.ready = claim(core_unbound_port(b, "", "ready|rdy|idle", true), PORT_STEPPED);
+    c.busy = claim(core_unbound_port(b, "", "busy", true), PORT_STEPPED);
     if (!c.done && !core_has_stream_port(b, PIN_READY, false))
         c.done = claim(
-            core_free_port(b, "", "valid|out_valid|valid_out|result_valid|digest_valid", true),
+            core_unbound_port(b, "", "valid|out_valid|valid_out|result_valid|digest_valid", true),
             PORT_STEPPED);
     return c;
 }
 
-/* A clock enable paces a core that has no other way; otherwise it is simply on. */
+/* If a core has no other flow control, its clock enable is used to stall it. Otherwise the enable
+ * is tied high. */
 static void bind_enable(Binding *b, bool is_controlled)
 {
     bool takes_valid = core_has_stream_port(b, PIN_VALID, false);
     bool gives_valid = core_has_stream_port(b, PIN_VALID, true);
     bool has_ready =
         core_has_stream_port(b, PIN_READY, false) || core_has_stream_port(b, PIN_READY, true);
-    CorePort *enable = core_free_port(b, "", enable_names, false);
-    CorePort *vague = enable ? NULL : core_free_port(b, "", vague_enable_names, false);
-    if (vague && gives_valid && !takes_valid && !is_controlled) {
-        vague->alias = vague->key = "valid";
+    CorePort *enable = core_unbound_port(b, "", enable_names, false);
+    CorePort *ambiguous = enable ? NULL : core_unbound_port(b, "", ambiguous_enable_names, false);
+    if (ambiguous && gives_valid && !takes_valid && !is_controlled) {
+        ambiguous->alias = ambiguous->key = "valid";
         return;
     }
-    if (!enable) enable = vague;
+    if (!enable) enable = ambiguous;
     bool is_combinational = !port_used_as(b, PORT_CLOCK) && !takes_valid && !gives_valid;
     b->in_lockstep = !is_controlled && !has_ready && (enable || is_combinational);
     if (b->in_lockstep)
@@ -201,21 +205,22 @@ static void bind_enable(Binding *b, bool is_controlled)
 
 static bool check_inputs(const Binding *b, Error *err)
 {
-    const CorePort *worst = NULL; /* a stream's data says more than its handshake */
+    /* The widest: a data port tells the user more than its handshake. */
+    const CorePort *widest = NULL;
     LIST_FOR (port, b->ports)
-        if (port->use == PORT_UNBOUND && !port->is_output && (!worst || port->bits > worst->bits))
-            worst = port;
-    if (!worst) return true;
+        if (port->use == PORT_UNBOUND && !port->is_output && (!widest || port->bits > widest->bits))
+            widest = port;
+    if (!widest) return true;
     Text others = {.arena = b->arena};
     LIST_FOR (port, b->ports)
-        if (port->use == PORT_UNBOUND && !port->is_output && port != worst)
+        if (port->use == PORT_UNBOUND && !port->is_output && port != widest)
             text_printf(&others, "%s'%s'", others.length ? ", " : ", nor to ", port->name);
     return core_refuse(
         b, err,
         "nothing can be bound to its input '%s'%.500s. Name it after a variable (NAME, or "
         "s_axis_NAME_tdata and so on for a stream), or write 'port %s NAME' or "
         "'tie %s 0' in %s.core, below the line '" DESCRIPTION_HEADER "'",
-        worst->name, text_string(&others), worst->name, worst->name, b->region->module);
+        widest->name, text_string(&others), widest->name, widest->name, b->region->module);
 }
 
 static bool check_outputs(const Binding *b, Error *err)
@@ -236,12 +241,13 @@ static bool check_outputs(const Binding *b, Error *err)
     return true;
 }
 
-/* Lines that would be ignored are more likely mistakes. */
+/* Refuses settings that name no variable. Ignoring them would hide a likely mistake. */
 static bool check_settings(const Binding *b, Error *err)
 {
     LIST_FOR (d, b->description.settings) {
-        int first = d->kind == SAY_ORDER, end = d->kind == SAY_ORDER ? d->words.count : 1;
-        if (d->kind != SAY_ORDER && d->kind != SAY_WORD && d->kind != SAY_PARTIAL) continue;
+        int first = d->kind == SETTING_ORDER, end = d->kind == SETTING_ORDER ? d->words.count : 1;
+        if (d->kind != SETTING_ORDER && d->kind != SETTING_WORD && d->kind != SETTING_PARTIAL)
+            continue;
         for (int i = first; i < end; i++) {
             const CoreVariable *v = core_variable_named(b, d->words.at[i]);
             if (!v || strcmp(v->name, d->words.at[i]) != 0)
@@ -254,7 +260,7 @@ static bool check_settings(const Binding *b, Error *err)
 
 static bool check_latency(const Binding *b, Error *err)
 {
-    if (!b->enable || description_find(&b->description, SAY_LATENCY, NULL)) return true;
+    if (!b->enable || description_find(&b->description, SETTING_LATENCY, NULL)) return true;
     LIST_FOR (flow, b->flows)
         if (flow->is_output && !flow->pins[PIN_VALID])
             return core_refuse(b, err,
@@ -267,7 +273,7 @@ static bool check_latency(const Binding *b, Error *err)
 
 static bool write_rounds(const Binding *b, Control c, Text *steps, Error *err)
 {
-    const Directive *latency = description_find(&b->description, SAY_LATENCY, NULL);
+    const Directive *latency = description_find(&b->description, SETTING_LATENCY, NULL);
     const char *idle = c.ready  ? c.ready->name
                        : c.busy ? arena_printf(b->arena, "!%s", c.busy->name)
                                 : NULL;

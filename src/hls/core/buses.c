@@ -53,12 +53,12 @@ static bool may_be_absent(const AdapterPin *pin)
     return pin->pin ? pin->signal != NULL : *pin->signal == '?';
 }
 
-/* Claims the bus's ports if all that it needs are there. The first is always its data. */
-static bool attach(const Binding *b, Attachment *bus)
+/* Claims the bus's ports if all required ones exist. The first pin of every adapter is its data. */
+static bool claim_bus_ports(const Binding *b, CoreBus *bus)
 {
     const AdapterPin *pins = core_adapters[bus->kind].pins;
     for (int i = 0; pins[i].names; i++) {
-        bus->ports[i] = core_free_port(b, bus->prefix, pins[i].names, pins[i].is_output);
+        bus->ports[i] = core_unbound_port(b, bus->prefix, pins[i].names, pins[i].is_output);
         if (!bus->ports[i] && !may_be_absent(&pins[i])) return false;
     }
     for (int i = 0; pins[i].names; i++)
@@ -68,7 +68,7 @@ static bool attach(const Binding *b, Attachment *bus)
     return true;
 }
 
-static bool add_bus(Binding *b, Attachment bus, Error *err)
+static bool add_bus(Binding *b, CoreBus bus, Error *err)
 {
     bool is_master = bus.kind <= ADAPTER_AXI_WRITES;
     int bits = bus.data_bits, most = is_master ? 8 * HLS_BEAT_BYTES : 64;
@@ -95,8 +95,8 @@ bool core_bind_buses(Binding *b, Error *err)
             for (const char *rest = port->key; *rest && port->use == PORT_UNBOUND; rest++) {
                 if (rest != port->key && rest[-1] != '_') continue;
                 if (!core_is_one_of(rest, core_adapters[kind].pins[0].names)) continue;
-                Attachment bus = {kind, arena_strndup(b->arena, port->key, rest - port->key)};
-                if (attach(b, &bus) && !add_bus(b, bus, err)) return false;
+                CoreBus bus = {kind, arena_strndup(b->arena, port->key, rest - port->key)};
+                if (claim_bus_ports(b, &bus) && !add_bus(b, bus, err)) return false;
             }
     return true;
 }

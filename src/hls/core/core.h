@@ -1,4 +1,5 @@
-/* A user's own core in place of a region: what it is bound to, and the design that wraps it.
+/* A user's own Verilog or VHDL core in place of a region: what it is bound to, and the design that
+ * wraps it.
  *
  * Nothing here depends on sizes or values, so one design serves every launch of a region. */
 #ifndef TROIKA_HLS_CORE_CORE_H
@@ -11,12 +12,12 @@ typedef struct CoreVariable {
     const char *name;
     bool in_memory; /* an array, a struct or a mapped scalar; otherwise it is passed by value */
 
-    /* In memory: whether it holds input, and whether output is expected in it. Both are set where
-     * neither the map clauses, nor const, nor the region's body tell. */
+    /* For a variable in memory: whether it holds input, and whether output is expected in it. Both
+     * are set if the map clauses, const and the region's body all leave that open. */
     bool is_input, is_output;
-    IrScalar element; /* of the value or the elements; IR_VOID for a struct */
+    IrScalar element; /* the type of the value or its elements; IR_VOID for a struct */
     int element_bytes;
-    bool is_implicit; /* no map clause names it; or, by value, it is merely in scope */
+    bool is_implicit; /* no map clause names it, or it is a scalar that is merely in scope */
     bool is_array;
 } CoreVariable;
 
@@ -25,24 +26,27 @@ typedef struct CoreRegion {
     Place place;
     LIST(CoreVariable) variables;
 
-    /* By base name: the program's hardware sources, what they include or load, and descriptions. */
+    /* The program's hardware sources, the files that they include or load, and the descriptions of
+     * cores. Each is named by its base name. */
     HlsSources files;
 } CoreRegion;
 
-/* The `param` of the design's arguments: two for the check, then two for each variable. */
+/* How the design's arguments are numbered in `param`: two for the check, then a value and a size
+ * for each variable. */
 enum { CORE_PARAM_SEED, CORE_PARAM_CHECKED, CORE_PARAM_VARIABLES };
 enum { CORE_PARAM_VALUE, CORE_PARAM_SIZE, CORE_PARAMS_EACH };
 
-/* The design's probes. The cycle is that of the trap, and like its detail it takes two. */
+/* The design's probes, which are 32-bit words that the host reads after a launch. The cycle of a
+ * trap and its detail take two words each. */
 enum {
     CORE_PROBE_CYCLE,
     CORE_PROBE_DETAIL = 2,
     CORE_PROBE_STEP = 4,
     CORE_PROBE_UNMARKED, /* some output's last word came without tlast */
-    CORE_PROBE_COUNTS    /* the bytes that each of `counted` has moved */
+    CORE_PROBE_COUNTS    /* from here on, the bytes moved by each entry of `counted` */
 };
 
-/* Stands for the probe's detail in a trap's message. */
+/* In a trap's message, this is replaced by the value of CORE_PROBE_DETAIL. */
 #define CORE_DETAIL "{}"
 
 typedef struct CoreCounted {
@@ -50,11 +54,12 @@ typedef struct CoreCounted {
     bool is_output, is_stream;
 } CoreCounted;
 
-/* A port that gets a value, a size or a whole variable at once, which a launch must see fit. */
+/* A port of `bits` bits that receives a value, a size or a whole variable at once. Each launch must
+ * check that it fits. */
 typedef struct CoreFit {
     enum { FIT_VALUE, FIT_ELEMENTS, FIT_BYTES, FIT_WHOLE } kind;
     int variable, bits;
-    const char *holder; /* "the port 'n'" */
+    const char *holder; /* for messages: "the port 'n'" */
 } CoreFit;
 
 typedef struct CoreDesign {
@@ -71,7 +76,7 @@ bool core_design(Arena *arena, const CoreRegion *region, CoreDesign *out, Error 
 
 typedef enum CoreStyle { CORE_STREAMS, CORE_BUFFERS } CoreStyle;
 
-/* A core for the region that binds and runs, for its author to fill in. */
+/* The Verilog of a working core for the region, which its author then fills in. */
 const char *core_skeleton(Arena *arena, const CoreRegion *region, CoreStyle style);
 
 #endif

@@ -1,5 +1,6 @@
-/* One directive a line: a keyword and words, whose forms are checked here. What the words name is
- * checked when the core is bound. */
+/* Parses a core's description. Each line is a directive: a keyword and some words. Only the words'
+ * syntax is checked here. Whether the ports and variables exist is checked when the core is
+ * bound. */
 #include "hls/core/description.h"
 
 #include "base/text.h"
@@ -11,29 +12,29 @@
 
 enum { MAX_DIRECTIVES = 4096 };
 
-/* A form has a letter for each word: n a name, ! a name that may be negated, # a number, v a name,
- * an address or a number, p a parameter's value, l high or low, o big or little. Words after a '?'
- * may be missing, and the one before a '*' may be repeated. */
+/* A form has one character for each word: 'n' a name; '!' a name that may be negated; '#' a number;
+ * 'v' a name, an address or a number; 'p' a parameter's value; 'l' high or low; 'o' big or little.
+ * Words after a '?' may be missing, and the one before a '*' may be repeated. */
 static const struct {
     const char *keyword, *form, *usage;
 } syntax[DIRECTIVE_COUNT] = {
-    [SAY_PARAMETER] = {"parameter", "np", "NAME VALUE"},
-    [SAY_DEFINE] = {"define", "n?p", "NAME [VALUE]"},
-    [SAY_CLOCK] = {"clock", "n*", "PORT..."},
-    [SAY_RESET] = {"reset", "nl?#", "PORT high|low [CYCLES]"},
-    [SAY_KEEP_STATE] = {"keep-state", "", ""},
-    [SAY_PORT] = {"port", "n!", "PORT [!]NAME"},
-    [SAY_SPLIT] = {"split", "nnn*", "PREFIX VARIABLE VARIABLE..."},
-    [SAY_TIE] = {"tie", "nv", "PORT VALUE"},
-    [SAY_IGNORE] = {"ignore", "n*", "PORT..."},
-    [SAY_ORDER] = {"order", "o?n*", "big|little [VARIABLE...]"},
-    [SAY_WORD] = {"word", "n#", "VARIABLE BYTES"},
-    [SAY_LATENCY] = {"latency", "#", "CYCLES"},
-    [SAY_SKIP] = {"skip", "v", "WORDS"},
-    [SAY_FLUSH] = {"flush", "v", "WORDS"},
-    [SAY_PACKET] = {"packet", "v", "WORDS"},
-    [SAY_PARTIAL] = {"partial", "n", "VARIABLE"},
-    [SAY_STRIDE] = {"stride", "#", "STEP"},
+    [SETTING_PARAMETER] = {"parameter", "np", "NAME VALUE"},
+    [SETTING_DEFINE] = {"define", "n?p", "NAME [VALUE]"},
+    [SETTING_CLOCK] = {"clock", "n*", "PORT..."},
+    [SETTING_RESET] = {"reset", "nl?#", "PORT high|low [CYCLES]"},
+    [SETTING_KEEP_STATE] = {"keep-state", "", ""},
+    [SETTING_PORT] = {"port", "n!", "PORT [!]NAME"},
+    [SETTING_SPLIT] = {"split", "nnn*", "PREFIX VARIABLE VARIABLE..."},
+    [SETTING_TIE] = {"tie", "nv", "PORT VALUE"},
+    [SETTING_IGNORE] = {"ignore", "n*", "PORT..."},
+    [SETTING_ORDER] = {"order", "o?n*", "big|little [VARIABLE...]"},
+    [SETTING_WORD] = {"word", "n#", "VARIABLE BYTES"},
+    [SETTING_LATENCY] = {"latency", "#", "CYCLES"},
+    [SETTING_SKIP] = {"skip", "v", "WORDS"},
+    [SETTING_FLUSH] = {"flush", "v", "WORDS"},
+    [SETTING_PACKET] = {"packet", "v", "WORDS"},
+    [SETTING_PARTIAL] = {"partial", "n", "VARIABLE"},
+    [SETTING_STRIDE] = {"stride", "#", "STEP"},
     [STEP_WRITE] = {"write", "vv?v", "ADDRESS VALUE|VARIABLE [WORDS]"},
     [STEP_READ] = {"read", "vn?v", "ADDRESS VARIABLE [WORDS]"},
     [STEP_POLL] = {"poll", "vv?v", "ADDRESS MASK [VALUE]"},

@@ -8,23 +8,23 @@
 #define DESCRIPTION_HEADER "troika-core 1"
 
 typedef enum DirectiveKind {
-    SAY_PARAMETER,
-    SAY_DEFINE,
-    SAY_CLOCK,
-    SAY_RESET,
-    SAY_KEEP_STATE,
-    SAY_PORT,
-    SAY_SPLIT,
-    SAY_TIE,
-    SAY_IGNORE,
-    SAY_ORDER,
-    SAY_WORD,
-    SAY_LATENCY,
-    SAY_SKIP,
-    SAY_FLUSH,
-    SAY_PACKET,
-    SAY_PARTIAL,
-    SAY_STRIDE,
+    SETTING_PARAMETER,
+    SETTING_DEFINE,
+    SETTING_CLOCK,
+    SETTING_RESET,
+    SETTING_KEEP_STATE,
+    SETTING_PORT,
+    SETTING_SPLIT,
+    SETTING_TIE,
+    SETTING_IGNORE,
+    SETTING_ORDER,
+    SETTING_WORD,
+    SETTING_LATENCY,
+    SETTING_SKIP,
+    SETTING_FLUSH,
+    SETTING_PACKET,
+    SETTING_PARTIAL,
+    SETTING_STRIDE,
 
     STEP_WRITE,
     STEP_READ,
@@ -44,7 +44,7 @@ typedef enum Round { ROUND_ANY, ROUND_FIRST, ROUND_LATER } Round;
 
 typedef struct Directive {
     DirectiveKind kind;
-    Round round;   /* of the `each` in which a step runs */
+    Round round;   /* the rounds of the enclosing `each` in which the step runs */
     Strings words; /* after the keyword */
     Place place;
     const char *text;
@@ -56,7 +56,8 @@ typedef struct Description {
     Directives settings, steps;
 } Description;
 
-/* Adds to the description. `file` is NULL for text that troika wrote itself. */
+/* Parses the text and appends its directives to the description. `file` is NULL for text that
+ * troika generated. */
 bool description_parse(Arena *arena, const char *file, const char *text, Description *description,
                        Error *err);
 

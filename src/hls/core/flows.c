@@ -1,8 +1,8 @@
 /* Binds the ports that carry variables, and their handshakes.
  *
- * A port's name is read as words between underscores. One may say which signal it is (tdata,
- * valid), some say only the direction (s, axis, in), and what is left names a variable. If nothing
- * is left, the port belongs to the one variable that it can mean. */
+ * A port's name is split into words at its underscores. One word may say which signal it is (tdata,
+ * valid). Filler words say only the direction (s, axis, in). The remaining words name a variable.
+ * If none remain, the port belongs to the only variable that it could mean. */
 #include "hls/core/binding.h"
 
 #include <string.h>
@@ -23,9 +23,9 @@ static const char direction_words[] = "in|out|input|output";
 
 typedef struct PortName {
     int signal;
-    const CoreVariable *variable; /* that it names, or NULL */
-    bool is_generic;              /* it has no word of its own */
-    bool is_bare;                 /* it is only the variable's name */
+    const CoreVariable *variable; /* the variable that the name contains, or NULL */
+    bool is_generic; /* the name has only signal and filler words, as s_axis_tdata does */
+    bool is_bare;    /* the name gives a variable and no data signal, as `key` does */
 } PortName;
 
 static int signal_of(const char *word)
@@ -49,7 +49,8 @@ static const CoreVariable *variable_spelled(const Binding *b, Strings words)
     return variable && variable->in_memory ? variable : NULL;
 }
 
-/* The variable in memory that the longest run of words names, with only fillers around it. */
+/* The variable in memory named by the longest run of words that has only filler words around it, or
+ * NULL. */
 static const CoreVariable *variable_among(const Binding *b, Strings words)
 {
     for (int length = words.count; length > 0; length--)
@@ -79,7 +80,7 @@ static PortName read_name(const Binding *b, const CorePort *port)
     if (!whole) whole = core_variable_named(b, port->key);
     if (whole && is_filler(port->key) && strcasecmp(port->key, port->alias) != 0 &&
         !may_flow(whole, port->is_output))
-        whole = NULL; /* the data_o of a core that reads `data` */
+        whole = NULL; /* data_o does not name a variable `data` that is only read */
     if (whole && whole->in_memory) return (PortName){PIN_DATA, whole, .is_bare = true};
 
     Strings words = {0};
@@ -128,7 +129,9 @@ bool core_has_stream_port(const Binding *b, Pin pin, bool is_output)
     return false;
 }
 
-/* A port holds whole elements, or a stream's word an even part of one; other bits are padding. */
+/* The bytes of memory that one word of the port stands for. A port holds a whole number of
+ * elements, and any further bits are padding. A stream's word may instead be an exact fraction of
+ * one element. */
 static int natural_word_bytes(const Flow *flow)
 {
     int element = flow->variable->element == IR_VOID ? 1 : flow->variable->element_bytes;
@@ -141,7 +144,7 @@ static bool is_big_endian(const Binding *b, const CoreVariable *variable)
 {
     bool big = false;
     LIST_FOR (d, b->description.settings) {
-        if (d->kind != SAY_ORDER) continue;
+        if (d->kind != SETTING_ORDER) continue;
         bool applies = d->words.count == 1;
         for (int i = 1; i < d->words.count; i++)
             applies |= strcmp(d->words.at[i], variable->name) == 0;
@@ -166,19 +169,19 @@ static bool add_flow(Binding *b, Flow flow, const char *via, Error *err)
     return true;
 }
 
-static bool settle_words(Binding *b, Error *err)
+static bool set_word_formats(Binding *b, Error *err)
 {
     LIST_FOR (flow, b->flows) {
         const char *name = flow->variable->name;
         uint64_t bytes = (uint64_t)natural_word_bytes(flow);
-        const Directive *said = description_find(&b->description, SAY_WORD, name);
-        if (said) description_number(said->words.at[1], &bytes);
+        const Directive *setting = description_find(&b->description, SETTING_WORD, name);
+        if (setting) description_number(setting->words.at[1], &bytes);
         if (bytes < 1 || bytes > MAX_WORD_BYTES)
             return core_refuse(b, err, "a word of '%s' must have from 1 to %d bytes", name,
                                MAX_WORD_BYTES);
         flow->word_bytes = (int)bytes;
         flow->is_big_endian = is_big_endian(b, flow->variable);
-        flow->may_be_partial = description_find(&b->description, SAY_PARTIAL, name) != NULL;
+        flow->may_be_partial = description_find(&b->description, SETTING_PARTIAL, name) != NULL;
     }
     return true;
 }
@@ -195,11 +198,11 @@ static bool bind_indexed(Binding *b, const CoreVariable *variable, bool writes, 
                 {PIN_DATA, "data", writes},
                 {PIN_VALID, "valid", false}};
     const char *prefix = arena_printf(b->arena, "%s_%s_", variable->name, writes ? "wr" : "rd");
-    if (!core_free_port(b, prefix, "index", true)) return true;
+    if (!core_unbound_port(b, prefix, "index", true)) return true;
 
     Flow flow = {FLOW_INDEXED, writes, variable};
     for (int i = 0; i < COUNT_OF(pins) - writes; i++) {
-        flow.pins[pins[i].pin] = core_free_port(b, prefix, pins[i].name, pins[i].is_output);
+        flow.pins[pins[i].pin] = core_unbound_port(b, prefix, pins[i].name, pins[i].is_output);
         if (!flow.pins[pins[i].pin])
             return core_refuse(b, err, "beside '%sindex' it needs the %s '%s%s'", prefix,
                                pins[i].is_output ? "output" : "input", prefix, pins[i].name);
@@ -239,7 +242,7 @@ bool core_bind_bus_flows(Binding *b, Error *err)
     return true;
 }
 
-/* The variable that a port without a name of its own means, or NULL if that is not plain. */
+/* The variable meant by a port whose name contains none, or NULL if that is ambiguous. */
 static const CoreVariable *sole_variable(const Binding *b, bool is_output)
 {
     const CoreVariable *best = NULL;
@@ -274,8 +277,9 @@ static bool is_bare(const Binding *b, const Flow *flow)
     return read_name(b, flow->pins[PIN_DATA]).is_bare;
 }
 
-/* Beside a stream with a data port of its own, a port that is only named after a variable stays
- * still, as a key does. Otherwise it is such ports that a handshake without a name is for. */
+/* Whether a handshake whose name contains no variable applies to this flow. If another flow in the
+ * same direction is clearly a stream, a port that is merely named after a variable is held
+ * constant, as a cipher's key is. Otherwise the handshake applies to such ports. */
 static bool takes_common_handshake(const Binding *b, const Flow *flow)
 {
     if (!is_bare(b, flow) || flow->pins[PIN_VALID]) return true;
@@ -308,7 +312,7 @@ static void bind_handshake(Binding *b, CorePort *port, bool common)
     }
 }
 
-static bool check_single(const Binding *b, const CorePort *valid, Error *err)
+static bool check_one_bit_valid(const Binding *b, const CorePort *valid, Error *err)
 {
     return valid->bits == 1 ||
            core_refuse(b, err,
@@ -320,7 +324,7 @@ static bool check_single(const Binding *b, const CorePort *valid, Error *err)
 
 static bool check_handshake(const Binding *b, const Flow *flow, Error *err)
 {
-    if (flow->pins[PIN_VALID] && !check_single(b, flow->pins[PIN_VALID], err)) return false;
+    if (flow->pins[PIN_VALID] && !check_one_bit_valid(b, flow->pins[PIN_VALID], err)) return false;
     for (int pin = PIN_READY; pin < PIN_COUNT && flow->kind == FLOW_WIDE; pin++)
         if (flow->pins[pin])
             return core_refuse(
@@ -336,7 +340,8 @@ static bool check_handshake(const Binding *b, const Flow *flow, Error *err)
 bool core_bind_data(Binding *b, bool rounds, Error *err)
 {
     LIST_FOR (port, b->ports)
-        if (port->use == PORT_UNBOUND && strstr(port->key, "tvalid") && !check_single(b, port, err))
+        if (port->use == PORT_UNBOUND && strstr(port->key, "tvalid") &&
+            !check_one_bit_valid(b, port, err))
             return false;
     if (!bind_data_ports(b, false, err) || !bind_data_ports(b, true, err)) return false;
     for (int common = 0; common < 2 && !rounds; common++)
@@ -346,5 +351,5 @@ bool core_bind_data(Binding *b, bool rounds, Error *err)
         if (flow->pins[PIN_VALID] || b->in_lockstep) flow->kind = FLOW_STREAM;
         if (!check_handshake(b, flow, err)) return false;
     }
-    return settle_words(b, err);
+    return set_word_formats(b, err);
 }

@@ -33,7 +33,7 @@ CorePort *core_port_named(const Binding *b, const char *name)
     return NULL;
 }
 
-CorePort *core_free_port(const Binding *b, const char *prefix, const char *names, bool is_output)
+CorePort *core_unbound_port(const Binding *b, const char *prefix, const char *names, bool is_output)
 {
     size_t length = strlen(prefix);
     LIST_FOR (port, b->ports)
@@ -55,7 +55,8 @@ const CoreVariable *core_variable_named(const Binding *b, const char *name)
     return count == 1 ? alike : NULL;
 }
 
-const CoreVariable *core_variable_before(const Binding *b, const char *name, const char *suffix)
+const CoreVariable *core_variable_with_suffix(const Binding *b, const char *name,
+                                              const char *suffix)
 {
     if (!tool_has_suffix(name, suffix)) return NULL;
     const CoreVariable *variable =

@@ -1,7 +1,7 @@
 /* Picks the Verilog files that one core needs, so that an edit to another core rebuilds nothing,
  * and puts them in an order that Verilator accepts.
  *
- * This goes by words, not by syntax, and errs towards keeping a file. */
+ * The files are searched for names, not parsed. When in doubt, a file is kept. */
 #include "hls/core/binding.h"
 
 #include <ctype.h>
@@ -20,7 +20,7 @@ static bool is_word_character(char c)
     return isalnum((unsigned char)c) || c == '_';
 }
 
-/* What follows the next whole `word` at or after `from`, which lies in `text`; or NULL. */
+/* Searches `text` from `from` on for `word` as a whole word. Returns what follows it, or NULL. */
 static const char *after_word(const char *text, const char *from, const char *word)
 {
     size_t length = strlen(word);
@@ -37,7 +37,7 @@ static const char *take_word(Arena *arena, const char **at)
     return arena_strndup(arena, start, (size_t)(*at - start));
 }
 
-static File survey(Arena *arena, const HlsSource *source)
+static File scan_file(Arena *arena, const HlsSource *source)
 {
     static const char *const keywords[] = {"module", "package", "interface", "primitive"};
     const char *text = source->text;
@@ -53,7 +53,8 @@ static File survey(Arena *arena, const HlsSource *source)
     return file;
 }
 
-/* A package is used only where its name stands before "::". */
+/* Whether `user` mentions something that `used` defines. With `as_package`, only a name before "::"
+ * counts. */
 static bool uses(const File *user, const File *used, bool as_package)
 {
     const char *text = user->source->text;
@@ -63,20 +64,21 @@ static bool uses(const File *user, const File *used, bool as_package)
     return false;
 }
 
-static void need(Files files, File *file)
+static void mark_needed(Files files, File *file)
 {
     if (file->is_needed) return;
     file->is_needed = true;
     LIST_FOR (other, files)
-        if (!other->is_needed && uses(file, other, false)) need(files, other);
+        if (!other->is_needed && uses(file, other, false)) mark_needed(files, other);
 }
 
-static void place(Arena *arena, Files files, File *file, HlsSources *order)
+static void append_in_order(Arena *arena, Files files, File *file, HlsSources *order)
 {
     if (file->is_placed || !file->is_needed) return;
     file->is_placed = true;
     LIST_FOR (other, files)
-        if (other->is_package && uses(file, other, true)) place(arena, files, other, order);
+        if (other->is_package && uses(file, other, true))
+            append_in_order(arena, files, other, order);
     LIST_PUSH(arena, *order, *file->source);
 }
 
@@ -91,21 +93,23 @@ HlsSources core_needed_files(Arena *arena, const char *module, HlsSources verilo
 {
     Files files = {0};
     bool found = false;
-    LIST_FOR (source, verilog) LIST_PUSH(arena, files, survey(arena, source));
+    LIST_FOR (source, verilog) LIST_PUSH(arena, files, scan_file(arena, source));
     LIST_FOR (file, files) found |= defines(file, module);
 
-    /* Macros and types outside any module reach other files without a name to follow. */
+    /* Other files may use macros and types that are defined outside any module, and no module's
+     * name shows that. So files that may define them are always kept. */
     LIST_FOR (file, files) {
         const char *text = file->source->text;
-        bool leaks =
+        bool defines_globals =
             strstr(text, "`define") || strstr(text, "`include") || strstr(text, "\ntypedef");
-        if (!found || !file->units.count || leaks || defines(file, module)) need(files, file);
+        if (!found || !file->units.count || defines_globals || defines(file, module))
+            mark_needed(files, file);
     }
     HlsSources order = {0};
     LIST_FOR (file, files)
-        if (!file->units.count) place(arena, files, file, &order);
+        if (!file->units.count) append_in_order(arena, files, file, &order);
     LIST_FOR (file, files)
-        if (file->is_package) place(arena, files, file, &order);
-    LIST_FOR (file, files) place(arena, files, file, &order);
+        if (file->is_package) append_in_order(arena, files, file, &order);
+    LIST_FOR (file, files) append_in_order(arena, files, file, &order);
     return order;
 }

@@ -1,8 +1,9 @@
-/* Learns a core's ports from the class that Verilator writes for it. That is the one listing which
- * old and new releases share, and it has parameters and types already worked out.
+/* Finds a core's ports by reading the C++ class that Verilator generates for it. That is the only
+ * listing of ports that old and new releases share, and its parameters and types are already
+ * resolved.
  *
  * The cache keeps the answer as text: the language, then "DIRECTION BITS NAME" for each port and
- * "edge 0 NAME" for each signal whose edge is awaited. */
+ * "edge 0 NAME" for each signal on whose edge something triggers. */
 #include "base/cache.h"
 #include "base/file.h"
 #include "hls/core/binding.h"
@@ -13,12 +14,12 @@
 
 static const char identifier[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$";
 
-typedef struct Reading {
+typedef struct PortQuery {
     const Binding *binding;
     Tool verilator;
-} Reading;
+} PortQuery;
 
-/* Undoes Verilator's escapes: a prefix on C++'s own words, and __0XX for odd characters. */
+/* Undoes Verilator's escapes: a prefix on C++ keywords, and __0XX for special characters. */
 static const char *decode_name(Arena *arena, const char *name)
 {
     Text text = {.arena = arena};
@@ -32,7 +33,8 @@ static const char *decode_name(Arena *arena, const char *name)
     return text_string(&text);
 }
 
-/* "VL_IN8(&name,7,0);", or for an array "VL_IN8((&name)[2],7,0);" or "VlUnpacked<...> &name;". */
+/* Lists the port that the line declares, if any: "VL_IN8(&name,7,0);", or for an array
+ * "VL_IN8((&name)[2],7,0);" or "VlUnpacked<...> &name;". */
 static void list_port(Text *list, const char *line)
 {
     line += strspn(line, " ");
@@ -75,7 +77,7 @@ static bool list_all(Text *list, const char *folder, Error *err)
     return true;
 }
 
-static bool elaborate(const Reading *r, const char *folder, bool system_verilog, Process *process,
+static bool elaborate(const PortQuery *r, const char *folder, bool system_verilog, Process *process,
                       Error *err)
 {
     const Binding *b = r->binding;
@@ -83,7 +85,7 @@ static bool elaborate(const Reading *r, const char *folder, bool system_verilog,
     *process = tool_verilator(b->arena, &r->verilator, folder, &design);
     PROCESS_ADD(b->arena, process, "--cc", "--no-decoration");
     LIST_FOR (d, b->description.settings)
-        if (d->kind == SAY_PARAMETER && !b->is_vhdl)
+        if (d->kind == SETTING_PARAMETER && !b->is_vhdl)
             PROCESS_ADD(b->arena, process,
                         arena_printf(b->arena, "-G%s=%s", d->words.at[0], d->words.at[1]));
     return process_run(b->arena, process, err);
@@ -108,10 +110,11 @@ static bool explain_failure(const Binding *b, const char *output, Error *err)
                     b->module, (int)strcspn(module, "'"), module);
 }
 
-/* A .v file may be SystemVerilog, or old enough to use that language's keywords as names. */
+/* Tries SystemVerilog and then plain Verilog. A .v file may be SystemVerilog, or old enough to use
+ * SystemVerilog's keywords as names. */
 static bool ask_verilator(void *context, const char *folder, const char *product, Error *err)
 {
-    const Reading *r = context;
+    const PortQuery *r = context;
     const Binding *b = r->binding;
     Process modern, old = {0};
     if (!tool_find(b->arena, TOOL_VERILATOR, &(Tool){0}, err) ||
@@ -126,7 +129,7 @@ static bool ask_verilator(void *context, const char *folder, const char *product
     return list_all(&list, folder, err) && file_write(product, list.bytes, list.length, err);
 }
 
-static bool take_line(Binding *b, char *line, Error *err)
+static bool parse_line(Binding *b, char *line, Error *err)
 {
     const char *kind = strsep(&line, " "), *bits = strsep(&line, " "), *name = line;
     if (!name) return true;
@@ -147,8 +150,9 @@ static bool take_line(Binding *b, char *line, Error *err)
 
 bool core_read_ports(Binding *b, Error *err)
 {
-    Reading r = {b};
-    /* A board's own processor may have none; the cache then answers. */
+    PortQuery r = {b};
+    /* A board's own processor may have no Verilator. That is no error if the cache has the
+     * answer. */
     tool_find(b->arena, TOOL_VERILATOR, &r.verilator, err);
     CacheEntry entry = {
         .suffix = ".ports", .build = ask_verilator, .context = &r, .maker = r.verilator.stamp};
@@ -156,22 +160,22 @@ bool core_read_ports(Binding *b, Error *err)
 
     LIST_PUSH(b->arena, entry.key, b->module);
     LIST_FOR (d, b->description.settings)
-        if (d->kind == SAY_PARAMETER) LIST_PUSH(b->arena, entry.key, d->text);
+        if (d->kind == SETTING_PARAMETER) LIST_PUSH(b->arena, entry.key, d->text);
     tool_add_to_key(b->arena, &entry.key, b->sources);
 
     char *list = cache_fetch(b->arena, &entry, err) ? entry.bytes : NULL;
     if (!list) return false;
     b->system_verilog = strcmp(strsep(&list, "\n"), "SystemVerilog") == 0;
     for (char *line; (line = strsep(&list, "\n"));)
-        if (!take_line(b, line, err)) return false;
+        if (!parse_line(b, line, err)) return false;
     return true;
 }
 
-/* The `split` line whose prefix the port has, or NULL. */
+/* The `split` directive whose prefix the port's name has, or NULL. */
 static const Directive *split_of(const Binding *b, const CorePort *port)
 {
     LIST_FOR (d, b->description.settings) {
-        size_t length = d->kind == SAY_SPLIT ? strlen(d->words.at[0]) : 0;
+        size_t length = d->kind == SETTING_SPLIT ? strlen(d->words.at[0]) : 0;
         if (length && strncmp(port->name, d->words.at[0], length) == 0 && port->name[length] == '_')
             return d;
     }

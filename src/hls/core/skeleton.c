@@ -1,5 +1,6 @@
-/* Writes a core for its author to fill in: every port that the region gives it, with the handshakes
- * done. It copies its first input to each output, and runs whatever the variables' sizes are. */
+/* Generates a skeleton core for its author to fill in, with all the ports that the region implies
+ * and working handshakes. The skeleton copies its first input to each output, and runs for any
+ * sizes of the variables. */
 #include "hls/core/binding.h"
 #include "hls/tools.h"
 
@@ -23,7 +24,7 @@ typedef struct Skeleton {
     Variables results;         /* other outputs, which are read at the end */
 } Skeleton;
 
-/* The pattern with the variable's name for '$', and the range of its elements' bits for '#'. */
+/* Expands a pattern: '$' becomes the variable's name, and '#' the bit range of its elements. */
 static const char *fill(Arena *arena, const char *pattern, const CoreVariable *v)
 {
     Text text = {.arena = arena};
@@ -75,7 +76,7 @@ static void print_counter(Skeleton *s)
     text_printf(&s->body, ";\n\n");
 }
 
-/* `element` is where an input's element is to be had. */
+/* `element` is the pattern of the signal that holds an input's current element. */
 static void print_computation(Skeleton *s, const char *element)
 {
     const char *first = s->inputs.count ? fill(s->arena, element, s->inputs.at[0]) : "index";
@@ -136,7 +137,7 @@ static void print_buffer_ports(Skeleton *s)
 
 static void print_buffers(Skeleton *s)
 {
-    Text *body = &s->body, afresh = {.arena = s->arena};
+    Text *body = &s->body, clear_flags = {.arena = s->arena};
     print_buffer_ports(s);
     text_printf(body, "    reg         running;\n");
     print_each(body, s->inputs, "    reg         $_asked, $_came;\n    reg # $_value;\n");
@@ -160,9 +161,9 @@ static void print_buffers(Skeleton *s)
                "        if ($_rd_en && $_rd_ready) $_asked <= 1;\n"
                "        if ($_rd_valid) {$_came, $_value} <= {1'b1, $_rd_data};\n");
     print_each(body, s->outputs, "        if ($_wr_en && $_wr_ready) $_written <= 1;\n");
-    print_each(&afresh, s->inputs, "            {$_asked, $_came} <= 0;\n");
-    print_each(&afresh, s->outputs, "            $_written <= 0;\n");
-    print_registers(s, text_string(&afresh), text_string(&afresh));
+    print_each(&clear_flags, s->inputs, "            {$_asked, $_came} <= 0;\n");
+    print_each(&clear_flags, s->outputs, "            $_written <= 0;\n");
+    print_registers(s, text_string(&clear_flags), text_string(&clear_flags));
 }
 
 const char *core_skeleton(Arena *arena, const CoreRegion *region, CoreStyle style)

@@ -1,5 +1,5 @@
-/* Sorts the program's hardware files into what Verilator compiles, what that includes or loads, and
- * what describes the core. VHDL becomes Verilog here, through GHDL's synthesis. */
+/* Sorts the program's hardware files into those that Verilator compiles, those that these include
+ * or load, and the core's description. VHDL is converted to Verilog here, by GHDL's synthesis. */
 #include "base/cache.h"
 #include "base/file.h"
 #include "hls/core/binding.h"
@@ -49,7 +49,7 @@ static const HlsSource *file_named(const Binding *b, const char *name)
     return NULL;
 }
 
-/* It is named after the module, or after the file that holds the module. */
+/* The description is named after the module, or after the file that holds the module. */
 static bool read_description(Binding *b, Error *err)
 {
     const HlsSource *found = file_named(b, arena_printf(b->arena, "%s.core", b->region->module));
@@ -73,7 +73,8 @@ static void find_kernel_xml(Binding *b)
             b->kernel_xml = file;
 }
 
-/* Points each `include at the place that the file will have, and adds its name to `included`. */
+/* Rewrites each `include to the path that the file will have in the build folder, and adds the
+ * file's name to `included`. */
 static const char *redirect_includes(const Binding *b, const char *text, Strings *included)
 {
     Text out = {.arena = b->arena};
@@ -100,7 +101,8 @@ static bool holds(Strings names, const char *name)
     return false;
 }
 
-/* Files of one name from different folders are numbered; a file that came twice counts once. */
+/* Different files with the same name get a number in front. A file that was given twice is added
+ * once. */
 static void add_source(Binding *b, const char *name, const char *text)
 {
     LIST_FOR (source, b->sources) {
@@ -115,12 +117,12 @@ static void add_defines(Binding *b)
 {
     Text text = {.arena = b->arena};
     LIST_FOR (d, b->description.settings)
-        if (d->kind == SAY_DEFINE)
+        if (d->kind == SETTING_DEFINE)
             text_line(&text, "`define %s %s", d->words.at[0], description_word(d, 1, ""));
     if (text.length) add_source(b, "troika_defines.v", text_string(&text));
 }
 
-/* Offers our models of the vendors' macros that the user's files do not define. */
+/* Adds troika's models of the vendor macros that the user's files use but do not define. */
 static void add_vendor_models(const Binding *b, HlsSources *files)
 {
     static const char *const macros[] = {"xpm_fifo_sync"};
@@ -161,7 +163,7 @@ typedef struct Conversion {
     Strings options; /* generics, and last the entity */
 } Conversion;
 
-/* GHDL prints the netlist among its warnings. */
+/* Extracts the netlist from GHDL's output, in which it is mixed with warnings. */
 static const char *netlist_in(Arena *arena, const char *output)
 {
     regmatch_t start;
@@ -199,7 +201,7 @@ static bool convert_entity(Binding *b, const char *entity, bool is_top, Error *e
             LIST_PUSH(b->arena, c.files,
                       (HlsSource){tool_plain_name(b->arena, file->name), file->text});
     LIST_FOR (d, b->description.settings)
-        if (is_top && d->kind == SAY_PARAMETER)
+        if (is_top && d->kind == SETTING_PARAMETER)
             LIST_PUSH(b->arena, c.options,
                       arena_printf(b->arena, "-g%s=%s", d->words.at[0], d->words.at[1]));
     LIST_PUSH(b->arena, c.options, entity);
@@ -226,7 +228,8 @@ static bool verilog_mentions(const Binding *b, const char *entity)
     return false;
 }
 
-/* Converts the core itself if it is an entity, or else those entities that Verilog may use. */
+/* With `top`, converts the core itself if it is a VHDL entity. Otherwise converts the entities that
+ * the Verilog files may use. */
 static bool convert_vhdl(Binding *b, bool top, Error *err)
 {
     static const char pattern[] = WORD_START "entity" SPACE "+([[:alnum:]_]+)" SPACE "+is";

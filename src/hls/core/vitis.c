@@ -1,5 +1,6 @@
-/* Writes the access sequence of a Vitis RTL kernel from its kernel.xml: each argument to its
- * register, then start, then wait for done. Only attributes of two kinds of element are needed. */
+/* Derives the access sequence of a Vitis RTL kernel from its kernel.xml: write each argument to its
+ * register, start, and wait for done. Only the attributes of <kernel> and <arg> are needed, so
+ * there is no full XML parser. */
 #include "hls/core/binding.h"
 
 #include <ctype.h>
@@ -31,18 +32,19 @@ static const char *attribute(Arena *arena, const char *element, const char *name
     return "";
 }
 
-/* `tie ARGUMENT VALUE` and `port ARGUMENT NAME` stand in for a variable of the argument's name. */
+/* The operand to write to an argument's register, or NULL. By default it is the variable of the
+ * argument's name; `tie ARGUMENT VALUE` and `port ARGUMENT NAME` override that. */
 static const char *operand_for(const Binding *b, const char *name, bool is_pointer)
 {
-    const Directive *tie = description_find(&b->description, SAY_TIE, name);
+    const Directive *tie = description_find(&b->description, SETTING_TIE, name);
     if (tie) return tie->words.at[1];
-    name = description_word(description_find(&b->description, SAY_PORT, name), 1, name);
+    name = description_word(description_find(&b->description, SETTING_PORT, name), 1, name);
     const CoreVariable *variable = core_variable_named(b, name);
     if (is_pointer)
         return variable && variable->in_memory ? arena_printf(b->arena, "&%s", variable->name)
                                                : NULL;
     bool is_size =
-        core_variable_before(b, name, "_size") || core_variable_before(b, name, "_bytes");
+        core_variable_with_suffix(b, name, "_size") || core_variable_with_suffix(b, name, "_bytes");
     return variable ? variable->name : is_size ? name : NULL;
 }
 

@@ -84,7 +84,8 @@ static int number_of(const Wrapper *w, const CoreVariable *variable)
     return (int)(variable - w->binding->region->variables.at);
 }
 
-/* Only what is used becomes an argument, so other variables may come and go without a rebuild. */
+/* The name of the design's argument for a variable's value or size, added at its first use. Unused
+ * variables get none, so adding or removing them causes no rebuild. */
 static const char *argument(Wrapper *w, const CoreVariable *variable, int which)
 {
     HlsDesign *design = &w->out->design;
@@ -108,7 +109,8 @@ const char *wrap_size(Wrapper *w, const CoreVariable *variable)
     return argument(w, variable, CORE_PARAM_SIZE);
 }
 
-/* Sets `fit` for operands that only a launch knows; its variable is -1 for others. */
+/* The Verilog expression for a word of a directive. If its value is known only at launch, `fit`
+ * describes it; otherwise fit->variable is -1. */
 static const char *operand(Wrapper *w, const char *word, Place place, CoreFit *fit)
 {
     const Binding *b = w->binding;
@@ -119,16 +121,16 @@ static const char *operand(Wrapper *w, const char *word, Place place, CoreFit *f
 
     const CoreVariable *v = core_variable_named(b, word + (*word == '&'));
     if (v && v->in_memory == (*word == '&')) {
-        const char *window = v->in_memory ? wrap_window(w, v) : NULL;
-        if (window) return window;
+        const char *aperture = v->in_memory ? wrap_aperture(w, v) : NULL;
+        if (aperture) return aperture;
         *fit = (CoreFit){FIT_VALUE, number_of(w, v)};
         return wrap_value(w, v);
     }
-    if ((v = core_variable_before(b, word, "_bytes"))) {
+    if ((v = core_variable_with_suffix(b, word, "_bytes"))) {
         *fit = (CoreFit){FIT_BYTES, number_of(w, v)};
         return arena_printf(w->arena, "{32'd0, %s}", wrap_size(w, v));
     }
-    if ((v = core_variable_before(b, word, "_size"))) {
+    if ((v = core_variable_with_suffix(b, word, "_size"))) {
         *fit = (CoreFit){FIT_ELEMENTS, number_of(w, v)};
         return arena_printf(w->arena, "{32'd0, %s / 32'd%d}", wrap_size(w, v),
                             v->element_bytes ? v->element_bytes : 1);
@@ -188,7 +190,7 @@ static void print_parameters(Wrapper *w)
 {
     int count = 0;
     LIST_FOR (d, w->binding->description.settings) {
-        if (d->kind != SAY_PARAMETER || w->binding->is_vhdl) continue;
+        if (d->kind != SETTING_PARAMETER || w->binding->is_vhdl) continue;
         const char *value = d->words.at[1];
         bool is_hex = strncmp(value, "0x", 2) == 0;
         text_printf(&w->logic, "%s.%s(%s%s)", count++ ? ", " : " #(", d->words.at[0],
@@ -237,7 +239,7 @@ static void print_frame(Wrapper *w)
 {
     const Description *description = &w->binding->description;
     uint64_t reset_cycles;
-    description_number(description_word(description_find(description, SAY_RESET, NULL), 2, "8"),
+    description_number(description_word(description_find(description, SETTING_RESET, NULL), 2, "8"),
                        &reset_cycles);
     for (int i = 0; i < GATHERED_COUNT; i++) {
         DECLARE(w, "wire %s;", gathered_names[i]);
@@ -269,7 +271,7 @@ bool core_wrap(const Binding *b, CoreDesign *out, Error *err)
                          .beat_bytes = HLS_BEAT_BYTES,
                          .sources = b->sources,
                          .system_verilog = b->system_verilog}};
-    out->keeps_state = description_find(&b->description, SAY_KEEP_STATE, NULL) != NULL;
+    out->keeps_state = description_find(&b->description, SETTING_KEEP_STATE, NULL) != NULL;
     out->has_master = b->masters.count > 0;
     out->may_write = NEW_ARRAY(arena, bool, b->region->variables.count + 1);
     LIST_FOR (v, b->region->variables)

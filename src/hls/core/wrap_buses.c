@@ -3,8 +3,9 @@
 
 #include <string.h>
 
-/* Adds the pins that face the core to the instance that is open. */
-static void connect_ports(Wrapper *w, const Attachment *bus, const CorePort *except)
+/* Prints the connections between an adapter and the core's ports, inside the instantiation that is
+ * being printed. */
+static void connect_ports(Wrapper *w, const CoreBus *bus, const CorePort *except)
 {
     const AdapterPin *pins = core_adapters[bus->kind].pins;
     for (int i = 0; pins[i].names; i++)
@@ -13,7 +14,7 @@ static void connect_ports(Wrapper *w, const Attachment *bus, const CorePort *exc
                  bus->ports[i] ? wrap_port(w, bus->ports[i]) : pins[i].signal);
 }
 
-static void drive_ports(Wrapper *w, const Attachment *bus)
+static void drive_ports(Wrapper *w, const CoreBus *bus)
 {
     const AdapterPin *pins = core_adapters[bus->kind].pins;
     for (int i = 0; pins[i].names; i++)
@@ -23,7 +24,7 @@ static void drive_ports(Wrapper *w, const Attachment *bus)
     text_printf(&w->logic, "\n");
 }
 
-static const CorePort *port_on_pin(const Attachment *bus, const char *name)
+static const CorePort *port_on_pin(const CoreBus *bus, const char *name)
 {
     const AdapterPin *pins = core_adapters[bus->kind].pins;
     for (int i = 0; pins[i].names; i++)
@@ -31,31 +32,32 @@ static const CorePort *port_on_pin(const Attachment *bus, const char *name)
     return NULL;
 }
 
-static const char *address_pin(const Attachment *master)
+static const char *address_pin(const CoreBus *master)
 {
     return master->kind == ADAPTER_AXI_WRITES ? "awaddr" : "araddr";
 }
 
-/* A master whose addresses are narrower than the board's sees the variables in windows of its own
- * space, numbered from 1. Returns the bits of an offset into one, or 0 if there are no windows. */
-static int window_bits(const Binding *b)
+/* If a master's addresses are narrower than the board's, its address space is divided into equal
+ * apertures, one for each variable in memory, numbered from 1. Returns the width of an offset into
+ * an aperture, or 0 if none are needed. */
+static int aperture_bits(const Binding *b)
 {
-    int bits = 64, windows = 0;
+    int bits = 64, apertures = 0;
     LIST_FOR (master, b->masters) {
         const CorePort *address = port_on_pin(master, address_pin(master));
         if (address->bits < bits) bits = address->bits;
     }
     if (bits == 64) return 0;
-    if (bits > 32) bits = 32; /* the core may keep addresses in one register */
-    LIST_FOR (v, b->region->variables) windows += v->in_memory;
-    for (; windows && bits > 1; windows /= 2) bits--;
+    if (bits > 32) bits = 32; /* the core may keep an address in one 32-bit register */
+    LIST_FOR (v, b->region->variables) apertures += v->in_memory;
+    for (; apertures && bits > 1; apertures /= 2) bits--;
     return bits;
 }
 
-const char *wrap_window(Wrapper *w, const CoreVariable *variable)
+const char *wrap_aperture(Wrapper *w, const CoreVariable *variable)
 {
     const CoreVariable *variables = w->binding->region->variables.at;
-    int bits = window_bits(w->binding), number = 0;
+    int bits = aperture_bits(w->binding), number = 0;
     if (!bits) return NULL;
     for (const CoreVariable *v = variables; v <= variable; v++) number += v->in_memory;
     LIST_PUSH(w->arena, w->out->fits,
@@ -64,10 +66,11 @@ const char *wrap_window(Wrapper *w, const CoreVariable *variable)
     return wrap_text(w, "(64'd%d << %d)", number, bits);
 }
 
-/* Declares @_address, on the board. What lies in no window goes where there is no buffer. */
+/* Declares @_address, the master's address translated to the board's. An address outside every
+ * aperture is sent to where no buffer lies. */
 static void translate_address(Wrapper *w, const CorePort *port)
 {
-    int bits = window_bits(w->binding), number = 0;
+    int bits = aperture_bits(w->binding), number = 0;
     DECLARE(w, "wire [63:0] @_asked = %s;", wrap_port(w, port));
     DECLARE(w, "wire [63:0] @_address;");
     EMIT(w, "assign @_address =");
@@ -78,7 +81,7 @@ static void translate_address(Wrapper *w, const CorePort *port)
     EMIT(w, "    %s;", bits ? "{1'b1, @_asked[62:0]}" : "@_asked");
 }
 
-static void print_master(Wrapper *w, const Attachment *bus, int number)
+static void print_master(Wrapper *w, const CoreBus *bus, int number)
 {
     bool writes = bus->kind == ADAPTER_AXI_WRITES;
     const CorePort *address = port_on_pin(bus, address_pin(bus));
@@ -113,11 +116,11 @@ static void print_master(Wrapper *w, const Attachment *bus, int number)
                    name);
 }
 
-static void print_registers(Wrapper *w, const Attachment *bus)
+static void print_registers(Wrapper *w, const CoreBus *bus)
 {
     const char *parameters = "";
     if (bus->kind == ADAPTER_SIMPLE)
-        parameters = wrap_text(w, "#(.LATENCY(%s)) ", wrap_setting(w, SAY_LATENCY));
+        parameters = wrap_text(w, "#(.LATENCY(%s)) ", wrap_setting(w, SETTING_LATENCY));
     if (bus->kind == ADAPTER_WISHBONE && port_on_pin(bus, "stall"))
         parameters = "#(.PIPELINED(1)) ";
 

@@ -23,7 +23,8 @@ void wrap_held(Wrapper *w, Flows flows)
     }
 }
 
-/* Joins memory's order of `from` to the core's order of `to`, or back; a byte has `bits` bits. */
+/* Connects `from` to `to`, reversing the order of the elements if the flow is big-endian. `bits` is
+ * the number of wires for each byte: 8 for data, 1 for a keep mask. */
 static void reorder(Wrapper *w, const Flow *flow, const char *from, const char *to, int bits)
 {
     int unit = flow->variable->element == IR_VOID ? 1 : flow->variable->element_bytes;
@@ -102,8 +103,8 @@ static void print_sequential(Wrapper *w, const Flow *flow)
               (CoreCounted){variable, flow->is_output, flow->kind == FLOW_STREAM});
 }
 
-/* Where a variable is both read and written by index, each access waits for those of the other kind
- * before it, and a read that waits holds new writes back. */
+/* If a variable is both read and written by index, each read waits for earlier writes and each
+ * write for earlier reads. A read that is waiting also blocks new writes. */
 static void print_indexed(Wrapper *w, const Flow *flow)
 {
     const Flow *other = core_flow_of(w->binding, flow->variable, !flow->is_output);

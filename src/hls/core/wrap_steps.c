@@ -1,28 +1,30 @@
 /* Turns the steps of the access sequence into a state machine.
  *
- * `step` counts through them, `age` the cycles and `turn` the bus accesses within one. Step N acts
- * while atN is high and ends when leavesN is. Before the steps the wide inputs are loaded; after
- * them the streams drain, what is left of the wide outputs is stored, and all writes land. */
+ * In the Verilog, `step` is the number of the current step, `age` counts the cycles within it and
+ * `turn` its bus accesses. Step N acts while atN is high, and ends when leavesN is high. Before the
+ * first step the wide inputs are loaded. After the last, the streams drain, the remaining wide
+ * outputs are stored, and all writes reach memory. */
 #include "hls/core/wrapper.h"
 
 #include <inttypes.h>
 
 enum {
-    QUIET_CYCLES = 256, /* in which a core that has gone still may yet show a surplus output */
-    STALE_CYCLES = 4,   /* for which a done may stay high from the round before */
+    QUIET_CYCLES = 256, /* how long an idle core is watched for a surplus output */
+    STALE_CYCLES = 4,   /* how long `done` may stay high from the previous round */
 };
 
-/* The signals that several steps drive, each gathered as "atN ? value : ". */
+/* The state machine being printed. A signal that several steps drive is collected as a chain of
+ * "atN ? value : " terms. */
 typedef struct Machine {
     Wrapper *w;
     Directives steps;
     Flows wide_inputs, wide_outputs;
     Text go, writes, address, data, jumps, captures;
-    Text *moves;  /* for each flow: when it takes or puts */
+    Text *moves;  /* for each flow: when it moves a word */
     Text *pulses; /* for each port */
     Text *sets;
     int count;
-    bool core_ends; /* the core says itself when it has dealt with its streams */
+    bool core_ends; /* a step waits for the core to signal that it has finished its streams */
 } Machine;
 
 static void begin_step(Machine *m, Round round, const char *text, const char *wait)
@@ -43,7 +45,7 @@ static void end_step(Machine *m, const char *condition)
     m->count++;
 }
 
-static void choose(Machine *m, Text *signal, const char *value)
+static void drive_in_step(Machine *m, Text *signal, const char *value)
 {
     text_printf(signal, "%s", wrap_text(m->w, "\n        @ ? %s :", value));
 }
@@ -58,7 +60,8 @@ static const char *operand(Machine *m, const Directive *d, int index, const char
     return wrap_operand(m->w, description_word(d, index, absent), d->place);
 }
 
-/* What a `write` or a `set` hands over, in units of so many bits. */
+/* The value that a `write` or `set` step sends. Each launch checks that it fits the step's number
+ * of words, of `unit_bits` each. */
 static const char *payload(Machine *m, const Directive *d, int unit_bits)
 {
     uint64_t units;
@@ -78,26 +81,27 @@ static const Flow *bus_flow_of(const Machine *m, const Directive *d)
 static const char *print_transfer(Machine *m, const Directive *d)
 {
     Wrapper *w = m->w;
-    const Attachment *bus = w->binding->registers;
+    const CoreBus *bus = w->binding->registers;
     const Flow *flow = bus_flow_of(m, d);
     const char *name = flow ? wrap_flow_name(w, flow) : NULL;
     const char *complete = wrap_text(w, "turn == %s", operand(m, d, 2, "1"));
     const char *stride =
-        description_find(&w->binding->description, SAY_STRIDE, NULL)
-            ? wrap_setting(w, SAY_STRIDE)
+        description_find(&w->binding->description, SETTING_STRIDE, NULL)
+            ? wrap_setting(w, SETTING_STRIDE)
             : wrap_text(w, "%d", bus->kind == ADAPTER_SIMPLE ? 1 : bus->data_bits / 8);
     const char *can =
         !flow ? "1'b1" : wrap_text(w, "%s_%s", name, flow->is_output ? "room" : "available");
-    choose(m, &m->go, wrap_text(w, "!(%s) && %s", complete, can));
-    choose(m, &m->address, wrap_text(w, "%s + turn * %s", operand(m, d, 0, NULL), stride));
+    drive_in_step(m, &m->go, wrap_text(w, "!(%s) && %s", complete, can));
+    drive_in_step(m, &m->address, wrap_text(w, "%s + turn * %s", operand(m, d, 0, NULL), stride));
     wrap_gather(w, ANY_PROGRESS, "@ && bus_done");
-    if (flow) choose(m, moves_of(m, flow), "bus_done");
+    if (flow) drive_in_step(m, moves_of(m, flow), "bus_done");
     if (d->kind == STEP_READ) return complete;
 
-    choose(m, &m->writes, "1'b1");
-    choose(m, &m->data,
-           flow ? wrap_text(w, "%s_value", name)
-                : wrap_text(w, "%s >> %d * turn", payload(m, d, bus->data_bits), bus->data_bits));
+    drive_in_step(m, &m->writes, "1'b1");
+    drive_in_step(
+        m, &m->data,
+        flow ? wrap_text(w, "%s_value", name)
+             : wrap_text(w, "%s >> %d * turn", payload(m, d, bus->data_bits), bus->data_bits));
     if (flow)
         wrap_fault(w, wrap_text(w, "@ && !(%s) && %s_finished", complete, name), NULL,
                    "needs more of '%s' than there is, for '%s'", flow->variable->name, d->text);
@@ -106,8 +110,8 @@ static const char *print_transfer(Machine *m, const Directive *d)
 
 static const char *print_poll(Machine *m, const Directive *d)
 {
-    choose(m, &m->go, "1'b1");
-    choose(m, &m->address, operand(m, d, 0, NULL));
+    drive_in_step(m, &m->go, "1'b1");
+    drive_in_step(m, &m->address, operand(m, d, 0, NULL));
     const char *mask = operand(m, d, 1, NULL);
     return wrap_text(m->w, "bus_done && (bus_result & %s) == %s", mask,
                      operand(m, d, 2, d->words.at[1]));
@@ -118,7 +122,8 @@ static const CorePort *port_of(const Machine *m, const Directive *d)
     return core_port_named(m->w->binding, d->words.at[0] + (*d->words.at[0] == '!'));
 }
 
-/* Right after a pulse, a level that never fell may still be the last round's. */
+/* Right after a pulse, a signal that is still high may be left over from the previous round. It
+ * counts only once it has been low, or after STALE_CYCLES. */
 static const char *print_wait(Machine *m, const Directive *d)
 {
     Wrapper *w = m->w;
@@ -146,7 +151,8 @@ static const char *print_drain(Machine *m)
                                    : "all_taken");
 }
 
-/* A loop goes on while its inputs do; one without inputs, until its outputs are full. */
+/* An `each` loop runs while its inputs have words left. A loop without inputs runs until its
+ * outputs are full. */
 static const char *print_each(Machine *m, const Directive *d)
 {
     Wrapper *w = m->w;
@@ -163,8 +169,9 @@ static const char *print_each(Machine *m, const Directive *d)
     const char *more = wrap_text(w, "(%s ? %s : %s)", paced,
                                  wrap_join(w, inputs, "!@_held && !@_finished", " || ", "1'b0"),
                                  wrap_join(w, outputs, "!@_held && !@_finished", " || ", "1'b0"));
-    choose(m, &m->jumps,
-           wrap_text(w, "(%s ? step + 16'd1 : 16'd%d)", more, m->count + (int)(end - d) + 1));
+    drive_in_step(
+        m, &m->jumps,
+        wrap_text(w, "(%s ? step + 16'd1 : 16'd%d)", more, m->count + (int)(end - d) + 1));
     EMIT(w, "assign @_more = %s;", more);
     DECLARE(w, "wire @_more;");
     LIST_FOR (flow, m->wide_inputs)
@@ -174,12 +181,13 @@ static const char *print_each(Machine *m, const Directive *d)
     return wrap_join(w, m->wide_inputs, "@_available || @_finished", " && ", "1'b1");
 }
 
-/* Stores the wide outputs: at the end of a round, or the held ones at the end of all. */
+/* Stores wide outputs: the ordinary ones after each round, or with `held` the single-word ones
+ * after the last step. Returns the condition that all have room. */
 static const char *store_wide(Machine *m, bool held)
 {
     const char *room = wrap_join(m->w, m->wide_outputs, "@_room", " && ", "1'b1");
     LIST_FOR (flow, m->wide_outputs)
-        choose(
+        drive_in_step(
             m, moves_of(m, *flow),
             wrap_text(m->w, "%s && %s%s_held", room, held ? "" : "!", wrap_flow_name(m->w, *flow)));
     return room;
@@ -189,15 +197,15 @@ static const char *print_end(Machine *m, const Directive *d)
 {
     const Directive *each = d;
     while (each->kind != STEP_EACH) each--;
-    choose(m, &m->jumps, wrap_text(m->w, "16'd%d", m->count - (int)(d - each)));
+    drive_in_step(m, &m->jumps, wrap_text(m->w, "16'd%d", m->count - (int)(d - each)));
     const char *room = store_wide(m, false);
     LIST_FOR (flow, m->wide_inputs)
-        choose(m, moves_of(m, *flow),
-               wrap_text(m->w, "%s && !%s_held", room, wrap_flow_name(m->w, *flow)));
+        drive_in_step(m, moves_of(m, *flow),
+                      wrap_text(m->w, "%s && !%s_held", room, wrap_flow_name(m->w, *flow)));
     return room;
 }
 
-/* Returns when the step is over. */
+/* Prints what a step does, and returns the Verilog condition under which it ends. */
 static const char *print_action(Machine *m, const Directive *d)
 {
     Wrapper *w = m->w;
@@ -207,9 +215,11 @@ static const char *print_action(Machine *m, const Directive *d)
     case STEP_READ: return print_transfer(m, d);
     case STEP_POLL: return print_poll(m, d);
     case STEP_SET:
-        choose(m, &m->sets[port_of(m, d) - b->ports.at], payload(m, d, port_of(m, d)->bits));
+        drive_in_step(m, &m->sets[port_of(m, d) - b->ports.at], payload(m, d, port_of(m, d)->bits));
         return "1'b1";
-    case STEP_PULSE: choose(m, &m->pulses[port_of(m, d) - b->ports.at], "1'b1"); return "1'b1";
+    case STEP_PULSE:
+        drive_in_step(m, &m->pulses[port_of(m, d) - b->ports.at], "1'b1");
+        return "1'b1";
     case STEP_WAIT: return print_wait(m, d);
     case STEP_DELAY:
         wrap_gather(w, ANY_PROGRESS, "@");
@@ -239,7 +249,8 @@ static bool is_waiting(const Directive *d)
     return d->kind == STEP_POLL || d->kind == STEP_WAIT || d->kind == STEP_DELAY;
 }
 
-/* Streams that no step starts begin with the last step, and have drained before the end. */
+/* Copies the description's steps, and adds a final `drain` if there are streams. That also starts
+ * the streams if no earlier step did. */
 static void complete_steps(Machine *m)
 {
     const Binding *b = m->w->binding;
@@ -275,7 +286,7 @@ static void gather_wide(Machine *m)
     if (rounds) wrap_held(w, wide);
 }
 
-/* A wide output is read at the end of each wait, since it may be valid only then. */
+/* A wide output is sampled at the end of each waiting step, since it may be valid only then. */
 static void connect_flow(Machine *m, const Flow *flow)
 {
     Wrapper *w = m->w;
@@ -319,9 +330,9 @@ static void print_sequence(Machine *m)
         if (is_waiting(d) || (d->kind == STEP_DRAIN && !(is_final_drain && waited)))
             text_printf(&m->captures, "(at%d && leaves%d) || ", m->count, m->count);
         waited |= is_waiting(d) && m->core_ends;
-        if (d->kind == STEP_STREAM || d->kind == STEP_DRAIN) choose(m, &starts, "1'b1");
-        if (d->kind == STEP_EACH) choose(m, &rounds, "later && @_more");
-        if (d->kind == STEP_END) choose(m, &rounds, "1'b1");
+        if (d->kind == STEP_STREAM || d->kind == STEP_DRAIN) drive_in_step(m, &starts, "1'b1");
+        if (d->kind == STEP_EACH) drive_in_step(m, &rounds, "later && @_more");
+        if (d->kind == STEP_END) drive_in_step(m, &rounds, "1'b1");
         end_step(m, print_action(m, d));
     }
     begin_step(m, ROUND_ANY, "store the held outputs", "memory did not take its outputs");

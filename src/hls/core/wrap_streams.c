@@ -1,6 +1,8 @@
-/* The core's side of its streams: handshakes, random stalls, and the watch on the core's manners.
+/* The core's side of its streams: handshakes, random stalls, and checks that the core keeps to the
+ * protocol.
  *
- * A link is the flows that share one handshake; it is named after the first. */
+ * A link is a group of flows that share one handshake. Its signals are named after the first
+ * flow. */
 #include "hls/core/wrapper.h"
 
 #include <string.h>
@@ -24,13 +26,14 @@ static const char *signal(const Wrapper *w, Flows link, Pin pin, const char *abs
     return absent;
 }
 
-/* A keep that has no bit for each byte says nothing that can be used. */
+/* A keep signal is usable only if it has one bit for each byte. */
 static bool keeps_bytes(const Flow *flow)
 {
     return flow->pins[PIN_KEEP] && flow->pins[PIN_KEEP]->bits == flow->word_bytes;
 }
 
-/* Outside a transfer a checked core sees noise, on which it must not depend. */
+/* Drives the core's data, keep and last inputs. Between transfers a checked core gets noise on data
+ * and last, which shows if it depends on them. */
 static void drive_lanes(Wrapper *w, Flows link)
 {
     const CorePort *driven_keep = NULL;
@@ -66,8 +69,8 @@ static void print_input(Wrapper *w, Flows link)
     EMIT(w, "troika_feed @_feed (");
     EMIT(w, "    .clk(clk), .rst(rst), .enable(streaming), .hold_back(%s),",
          lockstep ? "1'b0" : "@_stall || any_crowded");
-    EMIT(w, "    .flush_words(%s), .packet_words(%s),", wrap_setting(w, SAY_FLUSH),
-         wrap_setting(w, SAY_PACKET));
+    EMIT(w, "    .flush_words(%s), .packet_words(%s),", wrap_setting(w, SETTING_FLUSH),
+         wrap_setting(w, SETTING_PACKET));
     EMIT(w, "    .available(@_at_hand), .is_last(%s),",
          wrap_join(w, link, "@_is_last || @_held", " && ", ""));
     EMIT(w, "    .exhausted(@_exhausted), .take(@_takes), .finished(@_ended),");
@@ -99,8 +102,9 @@ static int print_payload(Wrapper *w, Flows link)
     return bits;
 }
 
-/* AXI forbids a valid that waits for ready, since a receiver may wait for valid in turn. */
-static void watch_for_shyness(Wrapper *w, Flows link, const char *valid, const char *ready)
+/* Reports a valid that waits for ready. AXI forbids that, since the receiver may in turn wait for
+ * valid. */
+static void check_valid_does_not_wait(Wrapper *w, Flows link, const char *valid, const char *ready)
 {
     DECLARE(w, "wire @_is_shy;");
     EMIT(w, "troika_shy @_shy (");
@@ -134,7 +138,7 @@ static void print_handshake(Wrapper *w, Flows link, int bits)
                "taken; hold them until ready is high",
                link.at[0]->variable->name, pins[PIN_DATA]->name);
     wrap_gather(w, ANY_BUSY, "%s", valid);
-    if (strstr(pins[PIN_VALID]->key, "tvalid")) watch_for_shyness(w, link, valid, ready);
+    if (strstr(pins[PIN_VALID]->key, "tvalid")) check_valid_does_not_wait(w, link, valid, ready);
 }
 
 static void print_slack(Wrapper *w, Flows link, int bits)
@@ -151,20 +155,22 @@ static void print_slack(Wrapper *w, Flows link, int bits)
                link.at[0]->variable->name);
 }
 
-/* An output that no valid marks is taken until the variable is full. One that is marked may come
- * from the zeroes that push the last inputs through, unless those are marked as no input. */
-static void print_lockstep_output(Wrapper *w, Flows link, bool inputs_are_marked)
+/* An output without a valid signal is stored until its variable is full. An output with one may
+ * also give words for the zeroes that flush the last inputs through. Those are dropped once the
+ * variable is full, unless the inputs have a valid signal too, which tells the core to ignore the
+ * zeroes. */
+static void print_lockstep_output(Wrapper *w, Flows link, bool inputs_have_valid)
 {
     const char *valid = signal(w, link, PIN_VALID, NULL);
     const char *wanted = !valid              ? "!@_finished"
-                         : inputs_are_marked ? "1'b1"
+                         : inputs_have_valid ? "1'b1"
                                              : "!(@_finished && all_taken)";
     EMIT(w, "assign @_gives = tick && %s && %s;", valid ? valid : "1'b1", wanted);
     EMIT(w, "assign {@_puts, @_passed} = {@_counts, @_payload};");
     wrap_gather(w, ANY_BUSY, "@_gives");
 }
 
-static void print_output(Wrapper *w, Flows link, bool inputs_are_marked)
+static void print_output(Wrapper *w, Flows link, bool inputs_have_valid)
 {
     bool lockstep = w->binding->in_lockstep;
     bool has_last = signal(w, link, PIN_LAST, NULL) != NULL;
@@ -173,8 +179,8 @@ static void print_output(Wrapper *w, Flows link, bool inputs_are_marked)
     DECLARE(w, "reg [31:0] @_skipped;");
     DECLARE(w, "reg @_marked;");
     DECLARE(w, "wire @_gives, @_puts, @_marks;");
-    DECLARE(w, "wire @_counts = @_gives && @_skipped == %s + %s;", wrap_setting(w, SAY_SKIP),
-            delayed ? wrap_setting(w, SAY_LATENCY) : "32'd0");
+    DECLARE(w, "wire @_counts = @_gives && @_skipped == %s + %s;", wrap_setting(w, SETTING_SKIP),
+            delayed ? wrap_setting(w, SETTING_LATENCY) : "32'd0");
     EMIT(w, "always @(posedge clk) begin");
     EMIT(w, "    @_skipped <= rst ? 32'd0 : @_skipped + (@_gives && !@_counts);");
     EMIT(w, "    @_marked <= !rst && (@_puts ? @_marks : @_marked);");
@@ -183,7 +189,7 @@ static void print_output(Wrapper *w, Flows link, bool inputs_are_marked)
 
     int bits = print_payload(w, link);
     if (lockstep)
-        print_lockstep_output(w, link, inputs_are_marked);
+        print_lockstep_output(w, link, inputs_have_valid);
     else
         (signal(w, link, PIN_READY, NULL) ? print_handshake : print_slack)(w, link, bits);
     LIST_FOR (flow, link) {
@@ -214,16 +220,16 @@ static void print_tick(Wrapper *w)
 
 void wrap_streams(Wrapper *w)
 {
-    bool inputs_are_marked = false;
+    bool inputs_have_valid = false;
     LIST_FOR (flow, w->binding->flows)
-        inputs_are_marked |= !flow->is_output && flow->pins[PIN_VALID];
+        inputs_have_valid |= !flow->is_output && flow->pins[PIN_VALID];
     if (w->binding->in_lockstep) print_tick(w);
     LIST_FOR (flow, w->binding->flows) {
         Flows link = link_of(w, flow);
         if (!link.count || link.at[0] != flow) continue;
         w->subject = wrap_flow_name(w, flow);
         if (flow->is_output)
-            print_output(w, link, inputs_are_marked);
+            print_output(w, link, inputs_have_valid);
         else
             print_input(w, link);
         text_printf(&w->logic, "\n");

@@ -1,13 +1,15 @@
 /* The state of the Verilog wrapper around a core while it is being printed.
  *
- * The core's ports are wires named p_PORT. All signals of a flow, and its channel, begin with the
- * flow's name, for which '@' stands in the formats below. */
+ * The core's ports are wires named p_PORT. The names of a flow's signals and of its memory channel
+ * begin with the flow's name. In the formats below, '@' stands for the current `subject`, which is
+ * usually that name. */
 #ifndef TROIKA_HLS_CORE_WRAPPER_H
 #define TROIKA_HLS_CORE_WRAPPER_H
 
 #include "hls/core/binding.h"
 
-/* Conditions that are gathered term by term, and become wires of the same names in the end. */
+/* Conditions to which wrap_gather() adds terms. In the end each becomes a wire of the same name in
+ * lower case. */
 typedef enum Gathered {
     ANY_PROGRESS, /* something moved */
     ANY_BUSY,     /* a stream moves, or waits for the shell */
@@ -59,30 +61,35 @@ const char *wrap_size(Wrapper *w, const CoreVariable *variable);
 /* An expression of 64 bits for a word of a directive. */
 const char *wrap_operand(Wrapper *w, const char *word, Place place);
 
-/* The same for something of so many bits, which each launch then checks the value against. */
+/* The same, for a destination of `bits` bits. Each launch checks that the value fits, and names the
+ * `holder` if not. */
 const char *wrap_fitted(Wrapper *w, const char *word, Place place, int bits, const char *holder);
 
 /* The setting's operand, or zero. */
 const char *wrap_setting(Wrapper *w, DirectiveKind kind);
 
-/* Adds the subject's channel; returns its connections to a module whose pins have the same names.
- */
+/* Adds a memory channel for the subject. Returns the port connections for a module whose pins are
+ * named like the channel's signals. */
 const char *wrap_channel(Wrapper *w, bool writes, bool reports_landing);
 
-/* wrap_flows.c. An input gives @_value when @_available, and goes on at @_take; an output takes
- * @_value and @_lanes at @_put if it has @_room. Both have @_finished. */
+/* wrap_flows.c: prints a flow's memory side. An input offers @_value while @_available is high, and
+ * advances on @_take. An output stores @_value and @_lanes on @_put, if @_room is high. Both have
+ * @_finished. */
 void wrap_flow(Wrapper *w, const Flow *flow);
 
-/* Declares @_held for each of the flows: it has one word, which serves all of the others' words. */
+/* wrap_held() declares @_held for each of the flows. It is high if that flow has a single word and
+ * another has not, so that the word is held for all of the other's words. */
 typedef LIST(const Flow *) Flows;
 void wrap_held(Wrapper *w, Flows flows);
 
-/* The terms, each with a flow's name for '@', joined by the operator; `none` if there are none. */
+/* Expands `term` once for each flow, with the flow's name for '@', and joins the results with `op`.
+ * Returns `none` if there are no flows. */
 const char *wrap_join(Wrapper *w, Flows flows, const char *term, const char *op, const char *none);
 
-/* wrap_buses.c. The second is a variable's address as a narrow master sees it, or else NULL. */
+/* wrap_buses.c. wrap_aperture() gives a variable's address as a master with narrow addresses sees
+ * it, or NULL if there is no such master. */
 void wrap_buses(Wrapper *w);
-const char *wrap_window(Wrapper *w, const CoreVariable *variable);
+const char *wrap_aperture(Wrapper *w, const CoreVariable *variable);
 
 void wrap_streams(Wrapper *w); /* wrap_streams.c */
 void wrap_steps(Wrapper *w);   /* wrap_steps.c */

@@ -101,7 +101,8 @@ Value libm_leading(Value x, int bits)
 
 Value libm_ldexp(Value x, Value exponent)
 {
-    int beyond = bias_of(x) + precision_of(x) + 1; /* from here on all overflows or vanishes */
+    /* With a larger exponent, every result overflows or underflows to 0. */
+    int beyond = bias_of(x) + precision_of(x) + 1;
     Parts parts = libm_parts(x);
     Value total = add(parts.exponent, clamp(exponent, -2 * beyond, 2 * beyond));
     Value scaled = libm_scale(parts.significand, clamp(total, -beyond, beyond));

@@ -21,23 +21,25 @@ Value libm_fdim(Value x, Value y)
     return choose(le(x, y), 0, sub(x, y));
 }
 
-/* Remainders. With significands read as integers, x mod y is (x's * 2^gap) mod y's, and the power
- * takes a few squarings where a loop would take one step for each bit of the gap. */
+/* Remainders. Let X and Y be the significands as integers, and `gap` the difference of the
+ * exponents. Then x mod y is (X * 2^gap) mod Y, scaled. Computing the power modulo Y takes a few
+ * squarings, where long division would take `gap` steps. */
 
 typedef struct Modulus {
     Value value, half; /* i64, below 2^53 */
     Value reciprocal;  /* f64 */
 } Modulus;
 
-/* Moves a residue by the modulus, if that brings it closer to zero. */
+/* Adds or subtracts the modulus once, if that brings the residue closer to zero. */
 static Value fold(Value r, const Modulus *m)
 {
     Value raised = choose(lt(r, negated(m->half)), add(r, m->value), r);
     return choose(lt(m->half, r), sub(r, m->value), raised);
 }
 
-/* For residues of at most half the modulus the estimated quotient is off by less than one and a
- * half, and the products, though they wrap, differ by the right amount. */
+/* a * b modulo m, for residues of at most half the modulus. The quotient estimated in floating
+ * point is then off by less than 1.5. The two integer products may wrap, but their difference is
+ * right. */
 static Value multiply_modulo(Value a, Value b, const Modulus *m)
 {
     Value estimate = mul(mul(convert(IR_F64, a), convert(IR_F64, b)), m->reciprocal);
@@ -59,7 +61,8 @@ Value libm_fmod(Value x, Value y)
     m.half = shr(m.value, 1);
     m.reciprocal = divide(1, convert(IR_F64, m.value));
 
-    /* The gap's leading bits alone give a power that is still below half the modulus. */
+    /* Start with 2 to the power of the gap's leading bits, which is still below half the modulus,
+     * and square once for each remaining bit. */
     int squarings = is_single(x) ? 4 : 6;
     Value gap = convert(IR_I64, at_least(0, sub(dividend.exponent, divisor.exponent)));
     Value power = shl(1, shr(gap, squarings));
@@ -75,8 +78,8 @@ Value libm_fmod(Value x, Value y)
     return choose(both(libm_isfinite(x), lt(0, libm_fabs(y))), result, NAN);
 }
 
-/* Reducing by 2y keeps the parity of the quotient, which decides a tie. Comparing r with y - r
- * stands for comparing it with y / 2, which may not be representable. */
+/* Reducing by 2y keeps the parity of the quotient, which decides a tie. r is compared with y - r
+ * instead of y / 2, which may not be representable. */
 Value libm_remainder(Value x, Value y)
 {
     Value step = libm_fabs(y);
@@ -88,8 +91,9 @@ Value libm_remainder(Value x, Value y)
     return libm_negated_if(libm_signbit(x), choose(round_up, negated(beyond), r));
 }
 
-/* Fused multiply-add, by Boldo and Melquiond's method: keep the errors of the product and of the
- * sum, and add those rounding to odd, so that the last rounding still sees whatever was lost. */
+/* Fused multiply-add, by Boldo and Melquiond's method: keep the rounding errors of the product and
+ * of the sum, and add those two with rounding to odd, so that the final rounding still sees
+ * whatever was lost. */
 
 Pair libm_exact_sum(Value larger, Value smaller)
 {
@@ -115,7 +119,8 @@ static Pair exact_product(Value a, Value b)
     return (Pair){product, add(error, mul(a_low, b_low))};
 }
 
-/* The high part, moved one place towards the exact value if there is a low part and `when`. */
+/* The high part. If `when` holds and the low part is not zero, it is moved one ulp towards the
+ * exact value. */
 static Value nudged(Pair x, Value when)
 {
     Value bits = bits_of(x.high);
@@ -129,8 +134,9 @@ static Value is_even(Value x)
     return eq(both(bits_of(x), 1), 0);
 }
 
-/* A subnormal result is rounded a second time, and must not meet a false tie then. A tie has an
- * odd significand if one bit is to go, and an even one if more are. */
+/* x * 2^exponent. A subnormal result is rounded a second time, so an inexact value must not look
+ * like a tie. A tie has an odd significand if one bit is to be dropped, and an even one if more
+ * are. */
 static Value scale_pair(Pair x, Value exponent)
 {
     Value bits_to_go = sub(1 - bias_of(x.high), add(libm_parts(x.high).exponent, exponent));
@@ -140,7 +146,8 @@ static Value scale_pair(Pair x, Value exponent)
 
 Value libm_fma(Value a, Value b, Value c)
 {
-    /* Work near one, where nothing overflows. Far below the product, only c's sign matters. */
+    /* Scale the product to near one, where nothing overflows. If c is far smaller than the product,
+     * only its sign matters. */
     int precision = precision_of(a);
     Parts left = libm_parts(a), right = libm_parts(b), addend = libm_parts(c);
     Value exponent = add(left.exponent, right.exponent);

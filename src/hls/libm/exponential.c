@@ -11,7 +11,7 @@ typedef struct Reduced {
     Pair r;
 } Reduced;
 
-/* Beyond this a power of two has overflowed or vanished. */
+/* 2 to a power beyond this limit overflows, or underflows to zero. */
 static int exponent_limit(Value x)
 {
     return bias_of(x) + precision_of(x) + 8;
@@ -43,14 +43,14 @@ static Value small_expm1(Pair parts, int bits)
     return add(r, series_tail(r, bits));
 }
 
-static Value exp_within(Value x, int bits)
+static Value exp_to_bits(Value x, int bits)
 {
     Reduced reduced = reduce(x);
     return libm_scale(add(small_expm1(reduced.r, bits), 1), reduced.k);
 }
 
-/* For a low part of less than a thousandth. Only the last addition rounds by much, so a result
- * that is representable comes out exactly. */
+/* e^(high + low), where low is less than 0.001. Only the last addition has a significant rounding
+ * error, so a result that is representable comes out exactly. */
 static Value exp_extended(Pair x)
 {
     Reduced reduced = reduce(x.high);
@@ -62,7 +62,7 @@ static Value exp_extended(Pair x)
 
 Value libm_exp(Value x)
 {
-    return exp_within(x, precision_of(x));
+    return exp_to_bits(x, precision_of(x));
 }
 
 Value libm_exp2(Value x)
@@ -127,20 +127,20 @@ Value libm_tanh(Value x)
     return libm_copysign(divide(t, add(t, 2)), x);
 }
 
-/* For a finite x above zero. y log x may be in the hundreds, and the result's precision is what is
- * left after its point, so the logarithm needs about ten bits more than the result. */
+/* x^y for a finite x above zero. y log x may be in the hundreds, and only its bits after the binary
+ * point give the result's precision. So the logarithm needs about ten bits more than the result. */
 static Value positive_power(Value x, Value y)
 {
     y = clamp(y, -0x1p70, 0x1p70);
     if (is_single(x)) {
-        Value product = mul(convert(IR_F64, y), libm_log_within(convert(IR_F64, x), 36));
-        return convert(IR_F32, exp_within(product, 30));
+        Value product = mul(convert(IR_F64, y), libm_log_to_bits(convert(IR_F64, x), 36));
+        return convert(IR_F32, exp_to_bits(product, 30));
     }
     Pair logarithm = libm_log_extended(x);
     Value y_high = libm_leading(y, 26);
     Value low = add(mul(sub(y, y_high), logarithm.high), mul(y, logarithm.low));
 
-    /* A large low part comes with a product that is out of range anyway. */
+    /* The low part is large only if the result is out of range anyway, so it can be clamped. */
     return exp_extended((Pair){mul(y_high, logarithm.high), clamp(low, -0x1p-10, 0x1p-10)});
 }
 
@@ -169,7 +169,7 @@ Value libm_cbrt(Value x)
 {
     int half = precision_of(x) / 2;
     Value a = libm_fabs(x);
-    Value root = libm_leading(exp_within(mul(libm_log_within(a, half), 1.0L / 3), half), half);
+    Value root = libm_leading(exp_to_bits(mul(libm_log_to_bits(a, half), 1.0L / 3), half), half);
     Value quotient = divide(a, mul(root, root));
     Value step = divide(sub(quotient, root), add(add(root, root), quotient));
     return choose(libm_is_regular(x), libm_copysign(add(root, mul(root, step)), x), x);

@@ -1,4 +1,4 @@
-/* Turns the operations of a formula into lets. */
+/* Turns each operation of a formula into an IR let statement. */
 #include "hls/libm/formula.h"
 
 #include "ir/math.h"
@@ -21,7 +21,7 @@ static IrNode *number_node(Formula *formula, IrScalar scalar, long double number
     return ir_number(b, ir_type(scalar), number < 0 ? (int64_t)number : (int64_t)(uint64_t)number);
 }
 
-/* `x`, with the type of `other` if it is a plain number. */
+/* The IR for `x`. A plain number gets the type of `other`. */
 static IrNode *operand(Value x, Value other)
 {
     if (!x.var) {

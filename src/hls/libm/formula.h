@@ -78,7 +78,8 @@ static inline int width_of(Value x)
     return 8 * ir_size_bytes(x.var->type);
 }
 
-/* Of a float: the bits of its significand, the hidden one included, and its exponent's bias. */
+/* The number of bits in a float's significand, the hidden bit included. bias_of() gives the bias of
+ * its exponent. */
 static inline int precision_of(Value x)
 {
     return is_single(x) ? 24 : 53;

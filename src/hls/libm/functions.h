@@ -17,9 +17,9 @@ Parts libm_parts(Value x);
 Value libm_is_zero(Value x);
 Value libm_is_regular(Value x); /* finite and not zero */
 Value libm_negated_if(Value condition, Value x);
-Value libm_power_of_two(IrScalar scalar, Value exponent); /* a normal number's exponent */
+Value libm_power_of_two(IrScalar scalar, Value exponent); /* the result must be a normal number */
 
-/* x * 2^exponent, rounded once, as long as going half the way leaves a normal number. */
+/* x * 2^exponent, rounded once. Requires x * 2^(exponent / 2) to be a normal number. */
 Value libm_scale(Value x, Value exponent);
 
 /* x rounded to that many significant bits, so that a product of such numbers is exact. */
@@ -48,7 +48,8 @@ typedef struct Pair {
     Value high, low;
 } Pair;
 
-Pair libm_exact_sum(Value larger, Value smaller); /* by magnitude, unless `larger` is zero */
+/* `larger` is the one of larger magnitude, or zero. */
+Pair libm_exact_sum(Value larger, Value smaller);
 
 Value libm_lrint(Value x);
 Value libm_lround(Value x);
@@ -71,8 +72,9 @@ typedef struct Polynomial {
 Polynomial libm_fit(long double (*f)(long double), long double from, long double to, int bits);
 Value libm_evaluate(Polynomial p, Value x);
 
-/* The sums over n >= 0 of x^n / (first + step * n)! and of x^n / (first + 2 * n): what is left of
- * a Taylor series after its first terms, free of the cancellation that subtracting those has. */
+/* The sums over n >= 0 of x^n / (first + step * n)! and of x^n / (first + 2 * n). These are the
+ * tails of Taylor series, computed without the cancellation that subtracting the first terms would
+ * cause. */
 long double libm_factorial_series(long double x, int first, int step);
 long double libm_odd_series(long double x, int first);
 
@@ -92,11 +94,13 @@ Value libm_erfc(Value x);
 
 /* logarithm.c */
 
-/* A constant as two plain numbers, of which the first times any exponent of `x`'s type is exact. */
+/* Splits a constant into two plain numbers. The high one has so few bits that its product with any
+ * exponent of `x`'s type is exact. */
 Pair libm_split_constant(Value x, long double constant);
 
-/* For a finite x above zero: to that many bits; and to 64 bits, with 26 of them in `high`. */
-Value libm_log_within(Value x, int bits);
+/* log x for a finite x above zero. The first is accurate to `bits` bits. The second is accurate to
+ * 64 bits, of which 26 are in `high`. */
+Value libm_log_to_bits(Value x, int bits);
 Pair libm_log_extended(Value x);
 
 Value libm_log(Value x);

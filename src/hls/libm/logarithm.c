@@ -1,7 +1,7 @@
 /* Logarithms, and the inverse hyperbolic functions that are made of them.
  *
- * With x = 2^k * (1 + f) and 1 + f between the roots of a half and of two,
- * log x = k log 2 + 2 atanh s, where s = f / (2 + f) is small enough for a short series. */
+ * With x = 2^k * (1 + f) and 1 + f between sqrt(1/2) and sqrt(2), log x = k log 2 + 2 atanh s,
+ * where s = f / (2 + f) is small enough for a short series. */
 #include "hls/libm/functions.h"
 
 #define MAX_S_SQUARED 0.0295L
@@ -30,7 +30,7 @@ static long double tail_from_fifth(long double z)
     return 2 * libm_odd_series(z, 5);
 }
 
-/* 2s is f - s * f, which keeps the error of s out of the leading term. */
+/* log(1 + f). Writing 2s as f - s * f keeps the rounding error of s out of the leading term. */
 static Value log_near_one(Value f, int bits)
 {
     Value s = divide(f, add(f, 2));
@@ -46,7 +46,7 @@ Pair libm_split_constant(Value x, long double constant)
     return (Pair){formula_number(high), formula_number(constant - high)};
 }
 
-Value libm_log_within(Value x, int bits)
+Value libm_log_to_bits(Value x, int bits)
 {
     Reduced r = reduce(x);
     return add(mul(r.k, M_LN2l), log_near_one(r.f, bits));
@@ -84,7 +84,7 @@ static Value with_special_cases(Value x, Value logarithm)
 
 Value libm_log(Value x)
 {
-    return with_special_cases(x, libm_log_within(x, precision_of(x)));
+    return with_special_cases(x, libm_log_to_bits(x, precision_of(x)));
 }
 
 Value libm_log2(Value x)
@@ -93,7 +93,7 @@ Value libm_log2(Value x)
     return with_special_cases(x, add(r.k, mul(log_near_one(r.f, precision_of(x)), M_LOG2El)));
 }
 
-/* Programs count digits with it, so a power of ten must give a whole number. */
+/* Programs count digits with log10, so a power of ten must give a whole number. */
 Value libm_log10(Value x)
 {
     Reduced r = reduce(x);
@@ -102,7 +102,7 @@ Value libm_log10(Value x)
     return with_special_cases(x, add(mul(r.k, log_of_two.high), low));
 }
 
-/* What rounding took from 1 + x is put back through the logarithm's slope. */
+/* The rounding error of 1 + x is added back, multiplied by the logarithm's derivative. */
 Value libm_log1p(Value x)
 {
     Value u = add(x, 1);
@@ -111,7 +111,7 @@ Value libm_log1p(Value x)
     return choose(libm_is_zero(x), x, result);
 }
 
-/* log1p(small), or log(2x) where x is so large that its square swamps a one. */
+/* log1p(small), or log(2x) where x is so large that adding one to its square changes nothing. */
 static Value log1p_or_log_twice(Value small, Value x)
 {
     Value is_large = lt(0x1p28, x);

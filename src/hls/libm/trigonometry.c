@@ -1,7 +1,7 @@
 /* Sines, tangents and their inverses.
  *
  * An angle is reduced by Payne and Hanek's method, which is right for any size: multiply by 2 / pi
- * in integers, using only those bits of it that reach the quadrant and the fraction. */
+ * in integers, using only those bits of 2 / pi that affect the quadrant and the fraction. */
 #include "hls/libm/functions.h"
 
 /* The bits of 2 / pi, from 64 places before the point. */
@@ -25,8 +25,9 @@ static Value joined(Value high, Value low)
     return either(shl(high, 32), low);
 }
 
-/* The bits of the table from `position` on. Each bit of the word's number halves the candidates. */
-static Limbs window(Value position, int last_word, int count)
+/* Extracts `count` limbs of 2 / pi from bit `position` on. The words are selected as in a barrel
+ * shifter: each bit of the word index halves the candidates. */
+static Limbs table_bits(Value position, int last_word, int count)
 {
     int candidates = last_word + count + 1;
     Value words[COUNT_OF(two_over_pi)] = {0};
@@ -62,9 +63,10 @@ static Limbs quarter_turns(Value x)
     Value bits = convert(IR_U64, bits_of(libm_fabs(x)));
     Value significand = either(both(bits, hidden - 1), hidden);
 
-    int offset = 62 - fraction_bits; /* where the window starts for an exponent of zero */
+    /* The first bit of the table to use when the exponent is zero. */
+    int offset = 62 - fraction_bits;
     Value position = sub(shr(bits, fraction_bits), bias_of(x) - offset);
-    Limbs factor = window(position, (bias_of(x) + offset) / 32, is_single(x) ? 3 : MAX_LIMBS);
+    Limbs factor = table_bits(position, (bias_of(x) + offset) / 32, is_single(x) ? 3 : MAX_LIMBS);
 
     Limbs product = {.count = factor.count};
     for (int i = 0; i < product.count; i++) product.at[i] = like(bits, 0);
@@ -123,7 +125,8 @@ static Polynomial fit_tail(long double (*tail)(long double), Value r)
     return libm_fit(tail, 0, M_PI_4l * M_PI_4l, precision_of(r) + 1);
 }
 
-/* sin(quadrant * pi / 2 + r). Both series have one shape, so they share the multipliers. */
+/* sin(quadrant * pi / 2 + r). The series of sine and cosine have the same form, so they share their
+ * multipliers. */
 static Value sine(Value quadrant, Value r)
 {
     Polynomial odd = fit_tail(sine_tail, r), even = fit_tail(cosine_tail, r);

@@ -1,4 +1,4 @@
-/* What the kinds of link share. */
+/* Helpers that all kinds of link share. */
 #include "device/fpga/links/link.h"
 
 #include "hls/registers.h"

@@ -3,10 +3,12 @@
  *   request  FLAG  kind  number  address:3  value:4  sum:4     then, for a store:  bytes  sum:4
  *   reply    FLAG  number  data  sum:4
  *
- * Fields are little-endian, and a sum is the CRC-32 of its part. `value` is a register's, or the
- * count of bytes. The data is a word for a register, or the bytes of a load. FLAG and ESCAPE are
- * sent elsewhere as ESCAPE and the byte with bit 5 flipped, so a lost byte spoils only one frame.
- * A request is repeated, under its number, until an intact reply has that number. */
+ * Fields are little-endian, with their sizes in bytes after the colon. Each sum is the CRC-32 of
+ * the part before it. `value` is a register's new value, or the number of bytes to load or store.
+ * The reply's data is a register's value, or the bytes of a load. Inside a frame, a byte equal to
+ * FLAG or ESCAPE is sent as ESCAPE and the byte with bit 5 flipped, so a lost byte spoils only one
+ * frame. A request is repeated with the same sequence number until an intact reply has that
+ * number. */
 #include "base/clock.h"
 #include "base/process.h"
 #include "base/settings.h"
@@ -24,14 +26,14 @@
 
 enum { FLAG = 0x7e, ESCAPE = 0x7d, FLIP = 0x20, FIELD_BYTES = 9, WORD_BYTES = 4 };
 enum { LEAST_PIECE_BYTES = 16, MOST_PIECE_BYTES = 4096, FRAME_ROOM = 2 * (MOST_PIECE_BYTES + 32) };
-enum { TRIES = 20, TRIES_OF_A_GLANCE = 2, TRIES_TO_REOPEN = 50 };
+enum { TRIES = 20, TRIES_TO_PROBE = 2, TRIES_TO_REOPEN = 50 };
 
 typedef enum Kind { LOAD, STORE, READ_REGISTER, WRITE_REGISTER } Kind;
 
 typedef struct Request {
     Kind kind;
     uint32_t address, value;
-    void *bytes; /* to store, or for the reply's data */
+    void *bytes; /* the bytes to store, or where the reply's data goes */
 } Request;
 
 typedef struct Frame {
@@ -46,7 +48,7 @@ struct Link {
     int fd;
     double patience_seconds;
     uint8_t number;
-    size_t piece_bytes; /* shrinks on a noisy line */
+    size_t piece_bytes; /* the size of one load or store; shrinks on a noisy line */
 };
 
 /* ---- The line ---- */
@@ -121,14 +123,15 @@ static bool send_frame(const Link *l, const Frame *frame, double deadline)
 
 static bool is_reply(const Link *l, const Frame *frame)
 {
-    enum { INTACT = 0x2144df1c }; /* the sum of any bytes with their own sum after them */
+    enum { INTACT = 0x2144df1c }; /* the CRC-32 of any bytes followed by their own CRC-32 */
     return frame->bytes[0] == l->number && crc32_z(0, frame->bytes, frame->length) == INTACT;
 }
 
-/* Replies to earlier requests, and damaged ones, are passed over. */
+/* Waits for the reply to the current request. Skips damaged replies and those to earlier
+ * requests. */
 static bool receive_reply(const Link *l, void *data, size_t data_bytes, double deadline)
 {
-    Frame frame = {.length = FRAME_ROOM}; /* which stands for being outside any frame */
+    Frame frame = {.length = FRAME_ROOM}; /* this length means "not inside a frame" */
     size_t wanted = 1 + data_bytes + WORD_BYTES;
     uint8_t piece[512], before = 0;
     while (is_ready(l, POLLIN, deadline)) {
@@ -161,7 +164,7 @@ static bool try_once(const Link *l, const Request *r)
     return send_frame(l, &frame, deadline) && receive_reply(l, r->bytes, data_bytes, deadline);
 }
 
-static bool is_silent(const Link *l, Error *err)
+static bool report_no_answer(const Link *l, Error *err)
 {
     return error_set(err,
                      "the board at %s does not answer; see that it is connected and powered, "
@@ -169,24 +172,27 @@ static bool is_silent(const Link *l, Error *err)
                      l->path);
 }
 
-static bool ask(Link *l, Request request, int tries, Error *err)
+static bool send_request(Link *l, Request request, int tries, Error *err)
 {
     l->number++;
     for (int i = 0; i < tries; i++)
         if (try_once(l, &request)) return true;
-    return is_silent(l, err);
+    return report_no_answer(l, err);
 }
 
 /* ---- The link ---- */
 
-/* Moving memory has no other effect, so each try is a request of its own, and may be shorter. */
-static bool move(Link *l, Kind kind, uint64_t offset, char *bytes, size_t size_bytes, Error *err)
+/* Loads or stores memory in pieces. Repeating a load or store is harmless, so each retry is a new
+ * request, and may be for a smaller piece. */
+static bool transfer(Link *l, Kind kind, uint64_t offset, char *bytes, size_t size_bytes,
+                     Error *err)
 {
     int failures = 0;
     for (size_t done = 0; done < size_bytes;) {
         size_t count = size_bytes - done < l->piece_bytes ? size_bytes - done : l->piece_bytes;
-        if (ask(l, (Request){kind, (uint32_t)(offset + done), (uint32_t)count, bytes + done}, 1,
-                err)) {
+        if (send_request(l,
+                         (Request){kind, (uint32_t)(offset + done), (uint32_t)count, bytes + done},
+                         1, err)) {
             done += count;
             failures = 0;
             l->piece_bytes += l->piece_bytes / 4;
@@ -201,33 +207,36 @@ static bool move(Link *l, Kind kind, uint64_t offset, char *bytes, size_t size_b
 
 static bool serial_write(Link *l, uint64_t offset, const void *bytes, size_t size_bytes, Error *err)
 {
-    return move(l, STORE, offset, (void *)bytes, size_bytes, err);
+    return transfer(l, STORE, offset, (void *)bytes, size_bytes, err);
 }
 
 static bool serial_read(Link *l, uint64_t offset, void *bytes, size_t size_bytes, Error *err)
 {
-    return move(l, LOAD, offset, bytes, size_bytes, err);
+    return transfer(l, LOAD, offset, bytes, size_bytes, err);
 }
 
 static bool serial_write_register(Link *l, int offset, uint32_t value, Error *err)
 {
-    return ask(l, (Request){WRITE_REGISTER, (uint32_t)offset, value, &(uint32_t){0}}, TRIES, err);
+    return send_request(l, (Request){WRITE_REGISTER, (uint32_t)offset, value, &(uint32_t){0}},
+                        TRIES, err);
 }
 
 static bool serial_read_register(Link *l, int offset, uint32_t *value, Error *err)
 {
-    bool ok = ask(l, (Request){READ_REGISTER, (uint32_t)offset, 0, value}, TRIES, err);
+    bool ok = send_request(l, (Request){READ_REGISTER, (uint32_t)offset, 0, value}, TRIES, err);
     *value = le32toh(*value);
     return ok;
 }
 
-/* An empty load tells the board our number, or it might take the next request for a repeat. */
-static bool greet(Link *l, int tries, Error *err)
+/* Sends an empty load to tell the board our sequence number. Otherwise it might mistake the next
+ * request for a repeat of its last one. */
+static bool synchronise(Link *l, int tries, Error *err)
 {
-    return ask(l, (Request){LOAD, .bytes = &(char){0}}, tries, err);
+    return send_request(l, (Request){LOAD, .bytes = &(char){0}}, tries, err);
 }
 
-/* The loader takes the USB device from the serial driver, which needs a moment to get it back. */
+/* Loads a bitstream. The loader takes the USB device away from the serial driver, which needs a
+ * moment to get it back, so reopening the line is retried. */
 static bool run_loader(Link *l, const char *bitstream, Error *err)
 {
     close(l->fd);
@@ -245,16 +254,16 @@ static bool run_loader(Link *l, const char *bitstream, Error *err)
 static bool serial_choose(Link *l, const LinkDesign *design, Error *err)
 {
     uint64_t held;
-    if (greet(l, TRIES_OF_A_GLANCE, err) && link_read_identity(&link_serial, l, &held, err) &&
+    if (synchronise(l, TRIES_TO_PROBE, err) && link_read_identity(&link_serial, l, &held, err) &&
         held == design->identity)
         return true;
     const char *bitstream = link_find_file(l->arena, design, "design.bit", err);
-    return bitstream && run_loader(l, bitstream, err) && greet(l, TRIES, err);
+    return bitstream && run_loader(l, bitstream, err) && synchronise(l, TRIES, err);
 }
 
-static bool serial_reserve(Link *l, uint64_t size_bytes, LinkWindow *window, Error *err)
+static bool serial_reserve(Link *l, uint64_t size_bytes, LinkAperture *aperture, Error *err)
 {
-    *window = (LinkWindow){0, (uint64_t)l->board->memory_bytes};
+    *aperture = (LinkAperture){0, (uint64_t)l->board->memory_bytes};
     return true;
 }
 

@@ -1,6 +1,9 @@
-/* Designs on the processor's own chip, each a device of Linux's UIO. A device's map 0 is its
- * registers. Map 1 of the first is the memory that they all share with us, which Linux maps
- * uncached. Which designs the chip holds is the system's business; we only choose among them. */
+/* The link to an FPGA on the same chip as the processor, where each design is a device of Linux's
+ * UIO.
+ *
+ * Map 0 of each device is its registers. Map 1 of the first device is the memory that all designs
+ * share with the host, which Linux maps uncached. The system loads the designs; this link only
+ * chooses among those that are there. */
 #include "base/file.h"
 #include "device/fpga/links/link.h"
 
@@ -16,7 +19,7 @@ typedef struct Map {
     void *pages;
     size_t pages_bytes;
     volatile char *start;
-    LinkWindow window;
+    LinkAperture aperture;
 } Map;
 
 typedef struct Uio {
@@ -30,13 +33,13 @@ struct Link {
     Map memory;
 };
 
-static bool read_fact(Arena *arena, const char *path, int map, const char *fact, uint64_t *value,
-                      Error *err)
+static bool read_map_attribute(Arena *arena, const char *path, int map, const char *attribute,
+                               uint64_t *value, Error *err)
 {
-    char *device = realpath(path, NULL); /* it may be a link of udev's */
+    char *device = realpath(path, NULL); /* the path may be a symbolic link made by udev */
     const char *text = file_read(arena,
                                  arena_printf(arena, "/sys/class/uio/%s/maps/map%d/%s",
-                                              basename(device ? device : path), map, fact),
+                                              basename(device ? device : path), map, attribute),
                                  NULL, err);
     free(device);
     if (text) *value = strtoull(text, NULL, 0);
@@ -47,13 +50,13 @@ static bool read_fact(Arena *arena, const char *path, int map, const char *fact,
                path);
 }
 
-/* The size counts from the start of the page in which the map begins. */
+/* The size in sysfs counts from the start of the page in which the map begins. */
 static bool open_map(Arena *arena, const char *path, int fd, int index, Map *map, Error *err)
 {
     uint64_t address = 0, size_bytes = 0, offset = 0;
-    if (!read_fact(arena, path, index, "addr", &address, err) ||
-        !read_fact(arena, path, index, "size", &size_bytes, err) ||
-        !read_fact(arena, path, index, "offset", &offset, err))
+    if (!read_map_attribute(arena, path, index, "addr", &address, err) ||
+        !read_map_attribute(arena, path, index, "size", &size_bytes, err) ||
+        !read_map_attribute(arena, path, index, "offset", &offset, err))
         return false;
     if (size_bytes < offset + BOARD_PAGE_BYTES || (address | offset) % BOARD_PAGE_BYTES)
         return error_set(err, "map %d of %s must be whole pages of %d bytes; mend the device tree",
@@ -107,14 +110,15 @@ static bool uio_choose(Link *l, const LinkDesign *design, Error *err)
     return true;
 }
 
-static bool uio_reserve(Link *l, uint64_t size_bytes, LinkWindow *window, Error *err)
+static bool uio_reserve(Link *l, uint64_t size_bytes, LinkAperture *aperture, Error *err)
 {
-    *window = l->memory.window;
+    *aperture = l->memory.aperture;
     return true;
 }
 
-/* Uncached memory takes only aligned accesses, which memcpy does not promise. */
-static void move(volatile char *device, char *host, size_t size_bytes, bool to_device)
+/* Copies by words and bytes. Uncached memory allows only aligned accesses, which memcpy does not
+ * promise. */
+static void copy_aligned(volatile char *device, char *host, size_t size_bytes, bool to_device)
 {
     for (size_t at = 0; at < size_bytes;) {
         uint64_t word;
@@ -134,17 +138,18 @@ static void move(volatile char *device, char *host, size_t size_bytes, bool to_d
 
 static bool uio_write(Link *l, uint64_t offset, const void *bytes, size_t size_bytes, Error *err)
 {
-    move(l->memory.start + offset, (void *)bytes, size_bytes, true);
+    copy_aligned(l->memory.start + offset, (void *)bytes, size_bytes, true);
     return true;
 }
 
 static bool uio_read(Link *l, uint64_t offset, void *bytes, size_t size_bytes, Error *err)
 {
-    move(l->memory.start + offset, bytes, size_bytes, false);
+    copy_aligned(l->memory.start + offset, bytes, size_bytes, false);
     return true;
 }
 
-/* Orders memory and registers as the FPGA sees them; Arm's usual fence covers only the cores. */
+/* Orders accesses to memory and registers as the FPGA sees them. Arm's usual fence orders them only
+ * among processor cores. */
 static void fence(void)
 {
 #if defined __aarch64__ || defined __arm__

@@ -1,5 +1,6 @@
-/* A card under XRT. The kernel is opened for us alone, which XRT asks of those who use its
- * registers. The window is one buffer object in the bank of the kernel's first argument. */
+/* The link to an accelerator card under XRT. The kernel is opened exclusively, which XRT requires
+ * for access to its registers. The aperture is one buffer object in the memory bank of the kernel's
+ * first argument. */
 #include "base/loader/library.h"
 #include "base/settings.h"
 #include "device/fpga/links/link.h"
@@ -31,7 +32,8 @@ enum { TO_DEVICE, FROM_DEVICE };
     X(int,      xrtBORead,                void *, void *, size_t, size_t)
 // clang-format on
 
-/* troika builds without XRT. Where its headers are, the compiler holds the table against them. */
+/* troika builds without XRT. If its headers are installed, the compiler checks the table above
+ * against them. */
 #if __has_include(<xrt/xrt_kernel.h>)
 #include <xrt/xrt_kernel.h>
 #define X(Result, name, ...) \
@@ -55,7 +57,7 @@ struct Link {
     void *card, *kernel, *buffer;
 };
 
-static bool went_well(bool ok, const char *doing, Error *err)
+static bool check_xrt(bool ok, const char *doing, Error *err)
 {
     return ok ||
            error_set(err, "XRT failed while %s; `xbutil examine` shows the card's state", doing);
@@ -97,7 +99,7 @@ static void free_buffer(Link *l)
     l->buffer = NULL;
 }
 
-/* A card takes another xclbin only when nothing of the last is in use. */
+/* A card accepts another xclbin only when no kernel or buffer of the previous one is in use. */
 static void close_kernel(Link *l)
 {
     free_buffer(l);
@@ -134,10 +136,10 @@ static bool xrt_choose(Link *l, const LinkDesign *design, Error *err)
                path, names[0]);
 }
 
-static bool xrt_reserve(Link *l, uint64_t size_bytes, LinkWindow *window, Error *err)
+static bool xrt_reserve(Link *l, uint64_t size_bytes, LinkAperture *aperture, Error *err)
 {
     int bank = l->xrt.xrtKernelArgGroupId(l->kernel, 0);
-    if (!went_well(bank >= 0, "finding the kernel's memory", err)) return false;
+    if (!check_xrt(bank >= 0, "finding the kernel's memory", err)) return false;
     free_buffer(l);
     l->buffer = l->xrt.xrtBOAlloc(l->card, size_bytes, 0, (uint32_t)bank);
     if (!l->buffer)
@@ -145,33 +147,33 @@ static bool xrt_reserve(Link *l, uint64_t size_bytes, LinkWindow *window, Error 
                            "out of memory: the card's bank cannot hold %" PRIu64
                            " bytes; map less at a time",
                            size_bytes);
-    *window = (LinkWindow){l->xrt.xrtBOAddress(l->buffer), size_bytes};
-    return went_well(window->address % BOARD_PAGE_BYTES == 0, "placing a buffer", err);
+    *aperture = (LinkAperture){l->xrt.xrtBOAddress(l->buffer), size_bytes};
+    return check_xrt(aperture->address % BOARD_PAGE_BYTES == 0, "placing a buffer", err);
 }
 
 static bool xrt_write(Link *l, uint64_t offset, const void *bytes, size_t size_bytes, Error *err)
 {
-    return went_well(l->xrt.xrtBOWrite(l->buffer, bytes, size_bytes, offset) == 0 &&
+    return check_xrt(l->xrt.xrtBOWrite(l->buffer, bytes, size_bytes, offset) == 0 &&
                          l->xrt.xrtBOSync(l->buffer, TO_DEVICE, size_bytes, offset) == 0,
                      "copying to the card", err);
 }
 
 static bool xrt_read(Link *l, uint64_t offset, void *bytes, size_t size_bytes, Error *err)
 {
-    return went_well(l->xrt.xrtBOSync(l->buffer, FROM_DEVICE, size_bytes, offset) == 0 &&
+    return check_xrt(l->xrt.xrtBOSync(l->buffer, FROM_DEVICE, size_bytes, offset) == 0 &&
                          l->xrt.xrtBORead(l->buffer, bytes, size_bytes, offset) == 0,
                      "copying from the card", err);
 }
 
 static bool xrt_write_register(Link *l, int offset, uint32_t value, Error *err)
 {
-    return went_well(l->xrt.xrtKernelWriteRegister(l->kernel, (uint32_t)offset, value) == 0,
+    return check_xrt(l->xrt.xrtKernelWriteRegister(l->kernel, (uint32_t)offset, value) == 0,
                      "writing a register", err);
 }
 
 static bool xrt_read_register(Link *l, int offset, uint32_t *value, Error *err)
 {
-    return went_well(l->xrt.xrtKernelReadRegister(l->kernel, (uint32_t)offset, value) == 0,
+    return check_xrt(l->xrt.xrtKernelReadRegister(l->kernel, (uint32_t)offset, value) == 0,
                      "reading a register", err);
 }
 

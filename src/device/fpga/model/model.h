@@ -33,7 +33,8 @@ typedef struct MemoryPins {
     MODEL_MEMORY_PINS(MODEL_POINTER)
 } MemoryPins;
 
-/* Seeds come in pairs, 1 and 2, 3 and 4, that start each bit of each register the opposite way. */
+/* Seeds come in pairs (1 and 2, 3 and 4, ...). The two of a pair give opposite initial values to
+ * each bit of each register. */
 static inline uint32_t model_opposite_seed(uint32_t seed)
 {
     return seed % 2 ? seed + 1 : seed - 1;
@@ -42,12 +43,13 @@ static inline uint32_t model_opposite_seed(uint32_t seed)
 typedef struct Model Model;
 struct Model {
     /* Set by the simulator before `open`. */
-    uint32_t seed;         /* of the registers' first values; 0 for zeroes */
+    uint32_t seed;         /* for the registers' initial values; 0 for zeroes */
     const char *wave_path; /* for a design that was built to write one; or NULL */
-    const char *(*find_file)(Model *model, const char *name); /* its text, for $readmemh */
+    /* Returns the file's text, for $readmemh. */
+    const char *(*find_file)(Model *model, const char *name);
     void (*note_write)(Model *model, uint64_t address, uint32_t size_bytes);
 
-    const char *wave_scopes[2]; /* all that the waveform shows, if the first is not NULL */
+    const char *wave_scopes[2]; /* if the first is not NULL, the waveform shows only these */
 
     /* Set by `open`. */
     uint8_t *reset_n;

@@ -1,4 +1,5 @@
-// What every part of a Verilated design begins with; it is compiled once and kept in the cache.
+// The header that every C++ file of a Verilated design includes first. Verilator's own header,
+// which it builds on, is precompiled once and kept in the cache.
 #ifndef TROIKA_PRELUDE_H
 #define TROIKA_PRELUDE_H
 
@@ -7,8 +8,9 @@
 // Called from the Verilog of rtl/core when a core hands over output.
 void troika_note_write(uint64_t address, uint32_t size_bytes);
 
-// Registers get their first values from us, not from Verilator. Each depends only on the seed and
-// the register's name, so that a build which writes a waveform starts as the plain one did.
+// troika, not Verilator, chooses the registers' initial values. Each depends only on the seed and
+// the register's name, so that a rebuild with waveforms starts in the same state as the plain
+// build.
 void troika_name_register(uint64_t name);
 uint64_t troika_first_value(int bits);
 
