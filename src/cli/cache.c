@@ -1,4 +1,5 @@
-/* `troika cache`: shows the cache, or clears it. Schedules took time to tune, and stay. */
+/* `troika cache`: shows the cache, or clears it. Clearing keeps the schedules, since they took time
+ * to tune. */
 #include "base/cache.h"
 
 #include "base/cache_eviction.h"

@@ -13,7 +13,8 @@ Command command_cache, command_cc, command_core, command_cxx, command_devices, c
     command_synth, command_tune, command_opencl_c, command_aoc, command_aocl, command_nvcc,
     command_translate, command_gcc_ar, command_gcc_ranlib, command_llvm_ar, command_llvm_ranlib;
 
-/* Runs a command on a stack that is deep enough for parsing, and turns a crash into a message. */
+/* Runs a command on a stack that is deep enough for parsing, and reports a crash as an error
+ * message. */
 int command_guarded(Command *command, Arena *arena, Strings args, Error *err);
 
 /* The folder that holds bin, include and lib; or NULL. */

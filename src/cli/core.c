@@ -1,5 +1,5 @@
-/* `troika core new`: reads the sources as `troika cc` would, finds the region, writes its skeleton.
- */
+/* `troika core new`: reads the sources as `troika cc` would, finds the region, and writes a
+ * skeleton core for it. */
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/compile/cc.h"
@@ -54,13 +54,13 @@ static bool read_request(Arena *arena, Strings args, Request *request, Error *er
 
 static CoreRegion describe(Arena *arena, const FrontOutput *file, const TroikaRegion *region)
 {
-    IrModule *twin = NULL;
+    IrModule *linked_body = NULL;
     LIST_FOR (func, file->module->funcs) {
-        Error ignored; /* then the map clauses alone tell inputs from outputs */
+        Error ignored; /* if linking fails, the map clauses alone tell inputs from outputs */
         if (region->kernel && strcmp((*func)->name, region->kernel) == 0)
-            twin = ir_link(arena, &file->module, 1, *func, &(Strings){0}, &ignored);
+            linked_body = ir_link(arena, &file->module, 1, *func, &(Strings){0}, &ignored);
     }
-    return core_region_of(arena, region, twin);
+    return core_region_of(arena, region, linked_body);
 }
 
 static bool find_region(Arena *arena, FrontOutputs files, const char *name, CoreRegion *found,

@@ -1,4 +1,5 @@
-/* The `troika` command: finds the subcommand, by the first word or by the name of a link. */
+/* The `troika` command. The subcommand is the first word, or the name under which the program was
+ * called, such as troika-cc or nvcc. */
 #include "cli/commands.h"
 
 #include <stdio.h>
@@ -40,7 +41,8 @@ static const char variables[] =
     "  TROIKA_TRACE=FILE     write a timeline that Perfetto opens\n"
     "  TROIKA_CACHE_DIR=DIR  keep compiled kernels there\n";
 
-/* For libtroika, and for links under the names of vendors' commands. */
+/* Subcommands that the help omits: one that libtroika runs, and stand-ins for other tools, which
+ * are called through links. */
 static const Subcommand hidden[] = {
     {"opencl-c", command_opencl_c, .has_own_help = true},
     {"aoc", command_aoc, .has_own_help = true},
@@ -74,8 +76,8 @@ static bool answer_version(const char *word)
 
 static int run(const Subcommand *command, char **words)
 {
-    bool is_compiler =
-        command->run == command_cc || command->run == command_cxx; /* which asks the host's */
+    /* A compiler passes --version on to the host compiler. */
+    bool is_compiler = command->run == command_cc || command->run == command_cxx;
     if (*words && !is_compiler && command->run != command_nvcc && answer_version(*words)) return 0;
     if (*words && !command->has_own_help) {
         if (asks_for_help(*words)) {

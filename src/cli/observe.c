@@ -1,4 +1,4 @@
-/* Options become variables, which the program inherits. */
+/* Turns a command's options into environment variables, and runs the program with them. */
 #include "cli/observe.h"
 
 #include "base/file.h"
@@ -42,7 +42,7 @@ bool observe_run(Arena *arena, Strings program, const char *variable, const char
     if (!folder) return false;
     const char *path = file_absolute(arena, arena_printf(arena, "%s/report", folder));
     setenv(variable, path, true);
-    process_outlive_interruption(); /* and go on with what there is */
+    process_outlive_interruption(); /* after Ctrl-C, go on with what the program has written */
     Process process = {.args = program};
     bool ok = file_write(path, "", 0, err) && process_run(arena, &process, err) &&
               (*report = file_read(arena, path, NULL, err));

@@ -1,5 +1,6 @@
-/* Commands that run a built program with some variables set. Kernels are optimised at launch, so
- * libtroika does the work, and does it just as well on a machine that has no troika command. */
+/* Support for commands that run a built program with some environment variables set. Kernels are
+ * optimised at launch, so libtroika does the real work. Setting the variables by hand does the same
+ * on a machine that has no troika command. */
 #ifndef TROIKA_CLI_OBSERVE_H
 #define TROIKA_CLI_OBSERVE_H
 
@@ -12,16 +13,17 @@ typedef struct ObserveOption {
 
 typedef struct Observer {
     const char *usage, *help;
-    const ObserveOption *options; /* ended by one without a word */
+    const ObserveOption *options; /* ends with an entry whose `word` is NULL */
 } Observer;
 
-/* Sets the options' variables and gives the words after them. These are empty if the help was
- * asked for, and printed. */
+/* Sets the options' variables, and puts the words after the options in *program. That stays empty
+ * if the help was asked for and printed. */
 bool observe_read(Arena *arena, const Observer *observer, Strings args, Strings *program,
                   Error *err);
 
-/* Runs the program with `variable` naming a new file, and gives what libtroika wrote there and the
- * program's status. Fails if nothing was written, since then no kernel was launched. */
+/* Runs the program with `variable` set to the path of a new file. Returns what libtroika wrote
+ * there, and the program's exit status. Fails if the program succeeded but nothing was written,
+ * since then no kernel was launched. */
 bool observe_run(Arena *arena, Strings program, const char *variable, const char **report,
                  int *status, Error *err);
 

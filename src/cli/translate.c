@@ -1,4 +1,4 @@
-/* `troika translate`: CUDA sources to an OpenCL program of their own. */
+/* `troika translate`: turns CUDA sources into a standalone OpenCL program. */
 #include "translate/translate.h"
 
 #include "cli/commands.h"

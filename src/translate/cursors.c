@@ -25,7 +25,7 @@ bool is_marked(Translation *t, CXCursor declaration, const char *keyword)
     return unit_annotation(&t->unit, declaration, keyword) != NULL;
 }
 
-bool is_users(Translation *t, CXCursor declaration)
+bool is_in_user_code(Translation *t, CXCursor declaration)
 {
     return location_of(t, declaration) != NULL;
 }
@@ -67,7 +67,7 @@ CXCursor last_operand(Translation *t, CXCursor node)
     return operands.count ? operands.at[operands.count - 1] : clang_getNullCursor();
 }
 
-CXCursor bare(Translation *t, CXCursor expression)
+CXCursor unwrapped(Translation *t, CXCursor expression)
 {
     while (expression.kind == CXCursor_UnexposedExpr || expression.kind == CXCursor_ParenExpr) {
         Cursors operands = operands_of(t, expression);
@@ -85,7 +85,8 @@ CXCursor body_of(Translation *t, CXCursor function)
     return clang_getNullCursor();
 }
 
-/* Among the expressions of a field or a parameter there are also sizes and widths. */
+/* The child expressions of a field or a parameter also include array sizes and bit widths, so the
+ * text must show that the last one is an initialiser. */
 CXCursor initializer_of(Translation *t, CXCursor declaration)
 {
     if (declaration.kind == CXCursor_VarDecl)
@@ -193,8 +194,8 @@ bool is_integer(CXType type)
 
 /* ---- Calls ---- */
 
-/* The object of an operator is its first argument, and that of a method hangs from the method's
- * name; there is none there if it is the caller's own. */
+/* For an operator, the object is the call's first argument. For a method, it is a child of the
+ * method's name, and is missing if it is the implicit `this`. */
 Call call_of(Translation *t, CXCursor node)
 {
     Call call = {clang_getCursorReferenced(node), clang_getNullCursor()};
@@ -206,14 +207,15 @@ Call call_of(Translation *t, CXCursor node)
         if (first)
             call.object = clang_Cursor_getArgument(node, 0);
         else if (operands.count)
-            call.object = last_operand(t, bare(t, operands.at[0]));
+            call.object = last_operand(t, unwrapped(t, operands.at[0]));
     }
     for (int i = first; i < count; i++)
         LIST_PUSH(t->arena, call.arguments, clang_Cursor_getArgument(node, (unsigned)i));
     return call;
 }
 
-/* A parameter that is written as an array shows as one, though no object with fields is. */
+/* libclang gives a parameter that is declared as an array an array type, though it is a pointer. A
+ * real array has no fields, so it cannot be meant here. */
 bool is_pointer_value(CXCursor object)
 {
     return type_of(object).kind == CXType_Pointer || is_array(type_of(object));

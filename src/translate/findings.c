@@ -1,4 +1,4 @@
-/* The list of what could not be translated, or needs a person's eye. */
+/* The list of what could not be translated, or should be reviewed by a person. */
 #include "translate/translation.h"
 
 #include <string.h>
@@ -27,7 +27,8 @@ const char *untranslatable(Translation *t, CXCursor where, const char *format, .
     return "UNTRANSLATED";
 }
 
-/* Instances of a template, and files that share a header, find the same things again. */
+/* Duplicates are dropped: instances of a template, and files that share a header, give the same
+ * findings. */
 const char *findings_report(Arena *arena, Findings findings, Severity mildest, const char *prefix)
 {
     static const char *const words[] = {"error", "warning", "note"};

@@ -1,5 +1,5 @@
-/* Finds the uses of macros that hide a place to cut, and expands them by one level. All others stay
- * as they are written. */
+/* Finds the uses of macros that hide text which must be rewritten, and expands them by one level.
+ * All other uses stay as they are written. */
 #include "translate/translation.h"
 
 #include <string.h>
@@ -60,7 +60,7 @@ static void expose_ends(Translation *t, const char *anchor, Span span)
     if (first != around) mark(first);
     if (last != around) mark(last);
 
-    /* With a comma between, its ends are in different arguments. */
+    /* If the span contains a comma, its ends may be in different arguments of the macro. */
     if (around &&
         (first != around || last != around || span.end < span.begin || token_find(span, ',')))
         mark(around);
@@ -72,8 +72,8 @@ void macros_expose(Translation *t, const char *anchor, Span span)
     expose_ends(t, anchor, span);
 }
 
-/* Whether no operator around a use of it could take a part of the body for its operand. */
-static bool is_closed(const Macro *macro)
+/* Whether the macro's body acts as a single operand, whatever operators surround its use. */
+static bool is_single_operand(const Macro *macro)
 {
     Span token = token_next(macro->body.begin);
     if (span_is(token, "-")) token = token_next(token.end);
@@ -90,13 +90,13 @@ void macros_expose_operand(Translation *t, Span operand)
     expose_ends(t, t->anchor, operand);
     LIST_FOR (use, source->uses)
         if ((use->span.begin == operand.begin || use->span.end == operand.end) && use->macro &&
-            !is_closed(use->macro))
+            !is_single_operand(use->macro))
             mark(use);
 }
 
 /* ---- Expansion ---- */
 
-/* On one line, and so without comments. */
+/* The span's tokens on one line, without comments. */
 static const char *flattened(Translation *t, Span span)
 {
     Text text = {.arena = t->arena};
@@ -110,7 +110,7 @@ static const char *flattened(Translation *t, Span span)
     return text_string(&text);
 }
 
-/* What the use gives for this parameter, or NULL if the token is none. */
+/* If the token is a parameter of the macro, returns this use's argument for it; otherwise NULL. */
 static const char *argument_for(Translation *t, const MacroUse *use, Span token)
 {
     Span list = use->macro->parameters;
@@ -157,7 +157,8 @@ static const char *expansion_of(Translation *t, const MacroUse *use)
     return text_string(&text);
 }
 
-/* One inside another waits for the next round. A header may have been included twice. */
+/* A use nested in another that is being expanded waits for the next round. A use is listed twice if
+ * its header was included twice, and only the first counts. */
 static bool is_outermost(const Source *source, const MacroUse *use)
 {
     LIST_FOR (other, source->uses)
@@ -167,7 +168,8 @@ static bool is_outermost(const Source *source, const MacroUse *use)
     return true;
 }
 
-/* What is pasted through another macro has been expanded before, so the arguments go first. */
+/* The preprocessor expands arguments before another macro pastes them. So if this macro pastes
+ * indirectly, the macros in its arguments are expanded first. */
 static void defer_to_arguments(Translation *t, const Source *source, MacroUse *use)
 {
     if (!use->must_expand || !macro_pastes_indirectly(t, use->span.begin)) return;

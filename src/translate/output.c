@@ -1,5 +1,5 @@
-/* The output folder: the names of its files, its Makefile, and writing it without losing anything
- * that a person has changed there. */
+/* The output folder: the names of its files, its Makefile, and writing it without overwriting
+ * anything that a person has changed there. */
 #include "translate/translation.h"
 
 #include "base/cache.h"
@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A line for each file that was written, with its digest. */
+/* This file has a line for each file that was written, with its digest. */
 static const char stamp_name[] = ".translated", stamp_head[] = "troika-translated 1\n";
 
 void output_add(Project *project, const char *name, const char *text)
@@ -33,7 +33,7 @@ static bool is_source_name(const char *name)
     return dot && word_is_among(dot, ".c .cc .cpp .cxx .cu");
 }
 
-/* Sources that differ only in their suffix would have one object file. */
+/* Sources that differ only in their suffix clash too, since they would share an object file. */
 static bool is_taken(Project *project, const char *name)
 {
     Arena *arena = project->arena;
@@ -47,7 +47,7 @@ static bool is_taken(Project *project, const char *name)
     return word_is_among(output_stem(arena, name), "ocl ocl_calls ptx_faults ptx_reader Makefile");
 }
 
-/* All files go into one folder, under names that make takes as they are. */
+/* All files go into one folder, under names that need no escaping in a Makefile. */
 const char *output_name_for(Project *project, const char *path)
 {
     Arena *arena = project->arena;
@@ -65,7 +65,7 @@ const char *output_name_for(Project *project, const char *path)
 
 /* ---- The Makefile ---- */
 
-/* One word to make and then to the shell. */
+/* Quotes the word so that it passes through make and then the shell as one word. */
 static void write_word(Text *text, const char *word)
 {
     bool is_plain = true;

@@ -1,5 +1,6 @@
-/* Parses a file as it is written, and notes its macros, functions and variables. CUDA is C++ once
- * the keywords are annotations and the launches plain calls. */
+/* Parses a file without preprocessing it first, and records its macros, functions and variables.
+ * CUDA is parsed as C++, with its keywords defined as annotations and the <<<...>>> of launches
+ * blanked out. */
 #include "translate/translation.h"
 
 #include "front/cuda/cuda.h"
@@ -85,7 +86,7 @@ typedef struct Reading {
     Translation *t;
     Error *err;
     bool has_failed;
-    int clock;
+    int order;
 } Reading;
 
 static void note_file(CXFile file, CXSourceLocation *stack, unsigned depth, CXClientData data)
@@ -118,12 +119,12 @@ static void note_skipped(Translation *t)
 
 /* ---- Macros and declarations ---- */
 
-static void note_macro(Translation *t, CXCursor cursor, Span span, int clock)
+static void note_macro(Translation *t, CXCursor cursor, Span span, int order)
 {
     Macro *macro = NEW(t->arena, Macro);
     const char *after = token_next(span.begin).end;
     const char *name = name_of(t, cursor);
-    *macro = (Macro){name, word_translate(t->arena, name), span, {after, after}, .clock = clock};
+    *macro = (Macro){name, word_translate(t->arena, name), span, {after, after}, .order = order};
     if (*after == '(' && after < span.end) macro->parameters = token_group(after);
     macro->body = (Span){macro->parameters.end, span.end};
     LIST_PUSH(t->arena, t->macros, macro);
@@ -136,7 +137,8 @@ static const Macro *macro_named_at(Translation *t, const char *at)
     return NULL;
 }
 
-/* libclang has a CXFile for each spelling of a path. */
+/* Files are compared with clang_File_isEqual, since libclang has a CXFile for each spelling of a
+ * path. */
 static Source *source_included(Translation *t, CXCursor directive)
 {
     CXFile file = clang_getIncludedFile(directive);
@@ -160,12 +162,12 @@ static enum CXChildVisitResult note_entity(CXCursor cursor, CXCursor parent, CXC
     Source *source = source_at(t->project, location_of(t, cursor));
     if (!source) return CXChildVisit_Continue;
     Span span = written(t, cursor);
-    reading->clock++;
+    reading->order++;
     if (cursor.kind == CXCursor_MacroDefinition) {
-        note_macro(t, cursor, span, reading->clock);
+        note_macro(t, cursor, span, reading->order);
     } else if (cursor.kind == CXCursor_MacroExpansion) {
         const Macro *macro = macro_named_at(t, location_of(t, clang_getCursorReferenced(cursor)));
-        LIST_PUSH(t->arena, source->uses, {span, macro, reading->clock});
+        LIST_PUSH(t->arena, source->uses, {span, macro, reading->order});
     } else if (cursor.kind == CXCursor_InclusionDirective) {
         LIST_PUSH(t->arena, source->includes,
                   {span, name_of(t, cursor), source_included(t, cursor)});
@@ -186,7 +188,7 @@ static void note_instance(CXClientData data, const CXIdxEntityRefInfo *reference
     Translation *t = data;
     if (!reference->container) return;
     CXCursor holder = reference->container->cursor;
-    if (!cursor_is_function(holder) || !is_users(t, holder) ||
+    if (!cursor_is_function(holder) || !is_in_user_code(t, holder) ||
         is_null(clang_getSpecializedCursorTemplate(holder)))
         return;
     LIST_FOR (known, t->instances)
@@ -194,7 +196,8 @@ static void note_instance(CXClientData data, const CXIdxEntityRefInfo *reference
     LIST_PUSH(t->arena, t->instances, holder);
 }
 
-/* No cursor leads to an instance, but the indexer reports the names that it uses. */
+/* Instances of templates are not in libclang's tree. But the indexer reports each name that an
+ * instance uses, with the instance as its container. */
 static void note_instances(Translation *t)
 {
     IndexerCallbacks callbacks = {.indexEntityReference = note_instance};
@@ -213,10 +216,11 @@ static bool is_in_device_code(Translation *t, const char *at)
     LIST_FOR (function, t->declared)
         if (span_holds(written(t, *function), at))
             return is_marked(t, *function, "device") || is_marked(t, *function, "global");
-    return true; /* a type or a constant may be either side's */
+    return true; /* a type or a constant may be used by either side */
 }
 
-/* False if a header belongs to a library that is refused; clang's errors then say nothing new. */
+/* False if an included header belongs to a library that troika refuses. clang's errors would then
+ * add nothing. */
 static bool accepts_headers(Translation *t)
 {
     int known = t->findings.count;
@@ -230,7 +234,8 @@ static bool accepts_headers(Translation *t)
     return t->findings.count == known;
 }
 
-/* Host code is for another compiler, which may take what clang does not. */
+/* Errors in host code are mostly only warnings, since another compiler builds it and may accept
+ * what clang does not. */
 static void note_errors(Translation *t)
 {
     for (unsigned i = 0; i < clang_getNumDiagnostics(t->unit.parsed); i++) {
@@ -250,7 +255,8 @@ static void note_errors(Translation *t)
 bool parse_unit(Translation *t, Error *err)
 {
     Reading reading = {t, err};
-    for (int known = 0; known < t->project->sources.count;) { /* new files were parsed unmended */
+    /* Headers found in the last round still had their <<<...>>>. */
+    for (int known = 0; known < t->project->sources.count;) {
         known = t->project->sources.count;
         if (!run_clang(t, err)) return false;
         clang_getInclusions(t->unit.parsed, note_file, &reading);

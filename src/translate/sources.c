@@ -1,4 +1,4 @@
-/* The user's files, and the way from libclang's places to their text. */
+/* Holds the user's files, and maps libclang's locations to their text. */
 #include "translate/translation.h"
 
 #include "base/file.h"
@@ -26,8 +26,9 @@ Source *source_add(Project *project, const char *path, const char *text)
     return source;
 }
 
-/* Without the marks that editors on Windows add, and with no ADDED_LINE of its own. */
-static const char *plain(char *text)
+/* Removes a byte order mark and carriage returns, and blanks any character that would read as
+ * ADDED_LINE. */
+static const char *normalised(char *text)
 {
     if (starts_with(text, "\xef\xbb\xbf")) text += 3;
     char *to = text;
@@ -55,7 +56,8 @@ Source *source_load(Project *project, const char *path, Error *err)
         return NULL;
     }
     const char *name = output_name_for(project, identity);
-    Source *source = source_add(project, starts_with(path, "./") ? path + 2 : path, plain(text));
+    Source *source =
+        source_add(project, starts_with(path, "./") ? path + 2 : path, normalised(text));
     source->identity = identity;
     source->name = name;
     return source;
@@ -93,7 +95,7 @@ Span source_comment_before(const Project *project, const char *at)
     const char *after = source->code.begin;
     for (Span t = token_next(after); t.begin < at; t = token_next(t.end)) after = t.end;
 
-    /* A comment on the line of what comes before is about that. */
+    /* A comment on the same line as the previous token belongs to that token. */
     if (after > source->code.begin) {
         const char *line_end = strchrnul(after, '\n'), *open = strstr(after, "/*");
         if (open && open < line_end && strstr(open, "*/") > line_end) line_end = strstr(open, "*/");

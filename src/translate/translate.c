@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_ROUNDS = 24 }; /* of expanding macros by one level */
+enum { MOST_ROUNDS = 24 }; /* each round expands macros by one level */
 
 static const char *own_file(Project *project, const char *name, Error *err)
 {
@@ -16,7 +16,8 @@ static const char *own_file(Project *project, const char *name, Error *err)
     return file_read(project->arena, path, NULL, err);
 }
 
-/* The runtime's declarations are those that `troika cc` compiles with, under other names. */
+/* Builds ocl_calls.h from the CUDA headers that `troika cc` compiles with, with the runtime's names
+ * translated. */
 static const char *calls_header(Project *project, Error *err)
 {
     static const char *const parts[] = {"vector_types",      "driver_types",
@@ -53,7 +54,8 @@ static bool add_support(Project *project, Error *err)
     return true;
 }
 
-/* A header that is neither here nor in a folder of -I is the system's. */
+/* A header that is neither in the current folder nor in one named by -I is taken for a system
+ * header. */
 static bool force_include(Project *project, const char *name, Error *err)
 {
     Include include = {.path = name};
@@ -67,7 +69,7 @@ static bool force_include(Project *project, const char *name, Error *err)
     return true;
 }
 
-/* Definitions go into a header, so that kernels can use them like any other macro. */
+/* -D and -U go into a generated header, so that kernels can use those macros like any others. */
 static bool read_flags(Project *project, Error *err)
 {
     Arena *arena = project->arena;

@@ -1,4 +1,4 @@
-/* CUDA sources to an OpenCL program that needs nothing of troika's. */
+/* Translates CUDA sources into an OpenCL program that does not depend on troika. */
 #ifndef TROIKA_TRANSLATE_TRANSLATE_H
 #define TROIKA_TRANSLATE_TRANSLATE_H
 
@@ -7,7 +7,7 @@
 
 typedef struct TranslateRequest {
     Strings paths;
-    Strings flags;    /* the host compiler's, each in one word */
+    Strings flags;    /* the host compiler's flags, each joined with its value */
     int architecture; /* the value of __CUDA_ARCH__ */
     const char *root; /* troika's own folder */
     const char *folder;
@@ -16,7 +16,7 @@ typedef struct TranslateRequest {
 typedef struct TranslateResult {
     const char *program; /* what the Makefile builds */
     const char *report;  /* a line for each finding */
-    bool is_whole;       /* none of them keeps it from building */
+    bool is_whole;       /* no finding is an error, so the output builds */
 } TranslateResult;
 
 bool translate(Arena *arena, const TranslateRequest *request, TranslateResult *result, Error *err);

@@ -1,5 +1,5 @@
-/* `aoc` and `aocl`, for the Makefiles of Altera's and Intel's FPGA SDK. Both take their options
- * with one dash or two, and their values after `=` or as the next word. */
+/* Stand-ins for `aoc` and `aocl`, which the Makefiles of Altera's and Intel's FPGA SDK call. Both
+ * take their options with one dash or two, and their values after `=` or as the next word. */
 #include "cli/commands.h"
 
 #include <stdio.h>
@@ -24,7 +24,7 @@ static bool is_option(const char *word, const char *name)
            (!word[strlen(name)] || word[strlen(name)] == '=');
 }
 
-/* The next word is taken unless the value follows a `=`. */
+/* An option's value: what follows its `=`, or else the next word, which *index then skips. */
 static const char *value_of(Strings args, int *index)
 {
     const char *equals = strchr(args.at[*index], '=');

@@ -1,13 +1,15 @@
-/* troika-gcc-ar, troika-llvm-ranlib and their kin. CMake takes the "troika-" of troika-cc for the
- * prefix of a toolchain, and wants that toolchain's archiver for link-time optimisation. They run
- * the system's tool with the plug-in by which it reads the host compiler's objects. */
+/* troika-gcc-ar, troika-llvm-ranlib and the like. CMake takes the "troika-" of troika-cc for the
+ * prefix of a toolchain, and looks for that toolchain's archiver for link-time optimisation. These
+ * commands run the system's ar or ranlib with the plug-in that reads the host compiler's LTO
+ * objects. */
 #include "base/process.h"
 #include "base/settings.h"
 #include "cli/commands.h"
 
 #include <string.h>
 
-/* NULL if neither host compiler has one. clang's lies above its resource folder. */
+/* The path of the LTO plug-in, or NULL if neither host compiler has one. clang's is two levels
+ * above its resource folder. */
 static const char *find_plug_in(Arena *arena, bool of_clang)
 {
     const char *compilers[] = {setting_text("TROIKA_CC", "cc"), setting_text("TROIKA_CXX", "c++")};

@@ -1,5 +1,6 @@
-/* Knows just enough of gcc's and clang's options to tell inputs from values. What is not in the
- * tables is a flag without a value, and goes to the host compiler as it is. */
+/* Classifies the words of a compiler's command line. It knows just enough of gcc's and clang's
+ * options to tell input files from the values of options. An option that is not in the tables is
+ * taken to have no value, and goes to the host compiler unchanged. */
 #include "cli/compile/arguments.h"
 
 #include "base/file.h"
@@ -11,9 +12,9 @@ enum { MOST_NESTED_RESPONSE_FILES = 32 };
 
 typedef enum Spelling {
     ALONE,  /* the whole word */
-    PREFIX, /* a word that starts so */
-    VALUE,  /* the whole word, and then a value */
-    EITHER  /* a value that is joined to it or follows */
+    PREFIX, /* any word that starts with the name */
+    VALUE,  /* the whole word, with a value in the next word */
+    EITHER  /* with a value that is joined to it or in the next word */
 } Spelling;
 
 typedef struct Options {
@@ -57,7 +58,8 @@ static const struct {
      "f77 f77-cpp-input f95 f95-cpp-input objective-c objective-c++ "},
 };
 
-/* The length of the name in the list that `word` starts with, or is if `whole`; else 0. */
+/* Finds a name in the list that `word` starts with, or with `whole` one that it equals. Returns the
+ * name's length, or 0. */
 static size_t match(const char *names, const char *word, bool whole)
 {
     for (size_t length; *names; names += length + 1) {
@@ -70,7 +72,7 @@ static size_t match(const char *names, const char *word, bool whole)
 static bool expand(Arena *arena, Strings words, int depth, Strings *out, Error *err)
 {
     LIST_FOR (word, words) {
-        Error unreadable; /* then it is an ordinary word, as for gcc */
+        Error unreadable; /* as in gcc, @FILE is then an ordinary word */
         const char *text = **word == '@' ? file_read_text(arena, *word + 1, &unreadable) : NULL;
         if (!text)
             LIST_PUSH(arena, *out, *word);
@@ -179,7 +181,7 @@ bool object_names_any(const char *path, const char *const *symbols_until_null)
 {
     if (!path_has_suffix(path, ".o") && !path_has_suffix(path, ".a")) return false;
     Arena *arena = arena_new();
-    Error unreadable; /* the linker will say so */
+    Error unreadable; /* the linker will report it */
     size_t size_bytes;
     const char *bytes = file_read(arena, path, &size_bytes, &unreadable);
     bool found = false;

@@ -1,4 +1,4 @@
-/* A compiler's command line, sorted into what the driver must treat differently. */
+/* A compiler's command line, with each argument classified by how the driver must treat it. */
 #ifndef TROIKA_CLI_COMPILE_ARGUMENTS_H
 #define TROIKA_CLI_COMPILE_ARGUMENTS_H
 
@@ -6,10 +6,10 @@
 #include "base/error.h"
 
 typedef enum ArgumentKind {
-    ARG_FLAG,       /* for every step */
-    ARG_DEPENDENCY, /* -MD and its kin */
+    ARG_FLAG,       /* passed to every step */
+    ARG_DEPENDENCY, /* -MD and related options */
     ARG_FINAL,      /* only for the step that makes the output: -c, -o, the linker's flags */
-    ARG_DROPPED,    /* another compiler's choice of devices */
+    ARG_DROPPED,    /* another compiler's choice of offload devices, which is ignored */
     ARG_LANGUAGE,   /* -x */
     ARG_C,
     ARG_CXX,
@@ -23,16 +23,17 @@ typedef struct Argument {
     ArgumentKind kind;
     const char *word;
     const char *next;     /* the following word, if it is this option's value */
-    const char *language; /* of an input: what -x last said, or NULL */
-    bool shuns_lto;       /* of a source that link-time optimisation would get wrong */
+    const char *language; /* for an input: the last -x before it, or NULL */
+    bool must_avoid_lto;  /* for a source that link-time optimisation would get wrong */
 } Argument;
 
 typedef LIST(Argument) Arguments;
 
-/* Puts the words of each @FILE in its place. */
+/* Replaces each @FILE by the words in that file. */
 bool arguments_expand(Arena *arena, Strings words, Strings *out, Error *err);
 
-/* Expands response files. `as_cxx` makes .c files C++, as c++ does. */
+/* Expands response files and classifies the words. With `as_cxx`, .c files are C++, as they are for
+ * c++. */
 bool arguments_parse(Arena *arena, Strings words, bool as_cxx, Arguments *out, Error *err);
 
 bool arguments_have(Arguments args, const char *word);
@@ -51,10 +52,10 @@ const char *path_without_suffix(Arena *arena, const char *path);
 
 bool path_is_hardware(const char *path);
 
-/* False for an option. */
+/* False if the word is an option. */
 bool path_has_suffix(const char *path, const char *suffix);
 
-/* Whether the path is that of an object or an archive which has one of those symbols. */
+/* Whether the path is an object file or archive that mentions any of those symbols. */
 bool object_names_any(const char *path, const char *const *symbols_until_null);
 
 #endif

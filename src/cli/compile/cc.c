@@ -2,8 +2,8 @@
  *
  * Each source is preprocessed and given to the front end. Then the user's own command runs on the
  * host compiler, with each source that has device code replaced by its rewritten text under the
- * same base name. So the host compiler names outputs, orders libraries and reports errors itself.
- */
+ * same base name. So the host compiler itself names outputs, orders libraries and reports
+ * errors. */
 #include "cli/compile/cc.h"
 
 #include "base/file.h"
@@ -31,10 +31,10 @@ typedef struct Driver {
     NvccCommand nvcc;
     Arguments args;
     const char *root;    /* holds bin, include and lib */
-    const char *scratch; /* made when it is first needed */
+    const char *scratch; /* a temporary folder, made when it is first needed */
     FrontOutputs sources;
     bool rewrote, host_is_clang;
-    int status; /* of a step of the host compiler that failed and has said why */
+    int status; /* the exit status of a host compiler that failed and has printed its own errors */
 } Driver;
 
 static const char help[] =
@@ -46,7 +46,8 @@ static const char help[] =
     "TROIKA_CC and TROIKA_CXX name the host compilers; the defaults are cc and c++.\n"
     "So does --host-compiler PROGRAM, before all other options.\n";
 
-/* Set for the host compiler, to notice one that leads back here. */
+/* This variable is set while the host compiler runs, to detect a host compiler that is troika
+ * itself. */
 static const char inside_variable[] = "TROIKA_INSIDE_CC";
 
 static bool find_root(Driver *d, Error *err)
@@ -60,7 +61,8 @@ static Process host_command(const Driver *d)
                                           : setting_text("TROIKA_CC", "cc"));
 }
 
-/* Beside OpenMP a program may use NVIDIA's own runtime, so its headers are preferred. */
+/* A program that uses OpenMP may also link NVIDIA's own runtime. So unless troika stands in for
+ * nvcc, its CUDA headers are searched last. */
 static void add_own_headers(const Driver *d, Process *host)
 {
     PROCESS_ADD(d->arena, host, "-fopenmp", "-isystem",
@@ -68,12 +70,13 @@ static void add_own_headers(const Driver *d, Process *host)
                 d->is_nvcc ? "-isystem" : "-idirafter",
                 arena_printf(d->arena, "%s/include/troika/cuda", d->root));
 
-    /* Code that serves several models takes this macro to mean that it is not CUDA. */
+    /* Programs that support several programming models take _OPENMP to mean that the build is not
+     * for CUDA. */
     if (d->is_nvcc && !arguments_have(d->args, "-fopenmp"))
         PROCESS_ADD(d->arena, host, "-U_OPENMP");
 }
 
-static void add_cuda_names(const Driver *d, Process *host)
+static void add_cuda_macros(const Driver *d, Process *host)
 {
     PROCESS_ADD(d->arena, host, "-D__CUDACC__", "-D__NVCC__", "-D__CUDACC_VER_MAJOR__=11",
                 "-D__CUDACC_VER_MINOR__=8", "-include",
@@ -98,7 +101,8 @@ static bool warns(const Driver *d)
     return !arguments_have(d->args, "-w");
 }
 
-/* A path for an input's stand-in, in a folder of its own since two inputs may share a name. */
+/* A path for the file that replaces an input. Each gets a folder of its own, since two inputs may
+ * share a name. */
 static const char *stand_in_path(Driver *d, const Argument *input, const char *suffix, Error *err)
 {
     if (!d->scratch) d->scratch = file_scratch_folder(d->arena, NULL, err);
@@ -118,8 +122,9 @@ static bool replace_input(Driver *d, Argument *input, const char *text, bool is_
 
 /* ---- Sources ---- */
 
-/* Returns the text, or NULL. What the preprocessor said is held back in *messages, since it says
- * it again for a file that is passed through. `own_flag` may be NULL. */
+/* Returns the preprocessed text, or NULL. The preprocessor's warnings go to *messages and are not
+ * printed, since the host compiler repeats them if the file needs no rewriting. `own_flag` may be
+ * NULL. */
 static const char *preprocess(Driver *d, const Argument *source, const char *own_flag,
                               const char **messages, Error *err)
 {
@@ -129,7 +134,7 @@ static const char *preprocess(Driver *d, const Argument *source, const char *own
     add_own_headers(d, &host);
     PROCESS_ADD(d->arena, &host, "-include",
                 arena_printf(d->arena, "%s/include/troika/prelude.h", d->root), own_flag);
-    if (source->kind == ARG_CUDA) add_cuda_names(d, &host);
+    if (source->kind == ARG_CUDA) add_cuda_macros(d, &host);
     LIST_FOR (arg, d->args)
         if (arg->kind == ARG_FLAG || arg->kind == ARG_DEPENDENCY)
             PROCESS_ADD(d->arena, &host, arg->word, arg->next);
@@ -148,7 +153,7 @@ static const char *preprocess(Driver *d, const Argument *source, const char *own
     return d->status ? NULL : file_read(d->arena, path, NULL, err);
 }
 
-/* Standard input can be read only once, and is needed twice. */
+/* Standard input can be read only once but is needed twice, so it is saved to a file. */
 static bool save_standard_input(Driver *d, Argument *source, Error *err)
 {
     Text given = {.arena = d->arena}, text = {.arena = d->arena};
@@ -167,7 +172,8 @@ static const char *device_pass_flag(const Driver *d)
     return arena_printf(d->arena, "-D__CUDA_ARCH__=%d", d->nvcc.architecture);
 }
 
-/* Leaves C++ in the input's place, which may have target regions too. */
+/* Compiles a CUDA file's kernels, and replaces in->text by plain C++, which may still have target
+ * regions. */
 static bool compile_kernels(Driver *d, const Argument *source, FrontInput *in, Error *err)
 {
     FrontInput device = *in;
@@ -181,9 +187,9 @@ static bool compile_kernels(Driver *d, const Argument *source, FrontInput *in, E
                 "or use --use_fast_math alone, under which a GPU flushes them\n",
                 source->word);
 
-    const char *repeated;
+    const char *repeated_messages;
     Dependencies of_host = dependencies_read(d->arena, d->args, source->word);
-    device.text = preprocess(d, source, device_pass_flag(d), &repeated, err);
+    device.text = preprocess(d, source, device_pass_flag(d), &repeated_messages, err);
     return device.text && dependencies_add(d->arena, of_host, err) &&
            (in->text = cuda_compile(d->arena, &device, in->text, err));
 }
@@ -197,7 +203,8 @@ static bool rewrite_source(Driver *d, Argument *source, Error *err)
                      .language = source->kind == ARG_C ? FRONT_C : FRONT_CXX};
     if (!in.text) return false;
     if (warns(d)) host_only_warn_of_openacc(d->arena, source->word, in.text);
-    in.host_is_clang = strstr(in.text, "\n# 1 \"<command line>\""); /* gcc writes a hyphen */
+    /* Gcc spells it <command-line>. */
+    in.host_is_clang = strstr(in.text, "\n# 1 \"<command line>\"");
     LIST_FOR (arg, d->args)
         if (arg->kind == ARG_FLAG && !arg->next) LIST_PUSH(d->arena, in.flags, arg->word);
 
@@ -211,8 +218,9 @@ static bool rewrite_source(Driver *d, Argument *source, Error *err)
     LIST_FOR (warning, out.warnings) fprintf(stderr, "%s\n", *warning);
     d->rewrote = true;
 
-    /* The tables of kernels name them in assembly, which link-time optimisation does not read. */
-    source->shuns_lto = source->kind == ARG_CUDA || out.has_weak_function;
+    /* The tables of kernels refer to functions from inline assembly, which link-time optimisation
+     * does not see. */
+    source->must_avoid_lto = source->kind == ARG_CUDA || out.has_weak_function;
     d->host_is_clang = in.host_is_clang;
     return ok && replace_input(d, source, out.host_text, source->kind != ARG_C, err);
 }
@@ -226,7 +234,8 @@ static bool embed_input(Driver *d, Argument *input, Error *err)
     const char *code = abi ? embed_hardware(d->arena, input->word, folders, &paths, err) : NULL;
     if (!code || !dependencies_write(d->arena, d->args, input->word, paths, err)) return false;
 
-    /* The marker's 3 makes it a system header, which the user's warnings leave alone. */
+    /* Flag 3 in the line marker makes this a system header, so the user's warning options do not
+     * apply to it. */
     const char *text =
         arena_printf(d->arena, "# 1 \"<hardware>\" 3\n%s%s%s%s",
                      d->is_cxx ? "extern \"C\" {\n" : "", abi, d->is_cxx ? "}\n" : "", code);
@@ -279,7 +288,8 @@ static bool links(const Driver *d)
     return last_value(d, "-l");
 }
 
-/* Compilers keep some warnings quiet by seeing a macro or a comment, and those are gone. */
+/* Compilers suppress some warnings where they see a macro or a comment. Preprocessing has removed
+ * those, so the warnings are turned off. */
 static void add_flags_for_rewritten_text(const Driver *d, Process *host)
 {
     if (d->host_is_clang)
@@ -293,14 +303,15 @@ static void add_flags_for_rewritten_text(const Driver *d, Process *host)
 static void add_libraries(const Driver *d, Process *host)
 {
     if (!HAS_ANY(d, "-static", "-static-pie")) {
-        /* A run path, unlike the older kind, gives way to LD_LIBRARY_PATH. */
+        /* New dtags give a RUNPATH, which LD_LIBRARY_PATH overrides, unlike an RPATH. */
         const char *folder = arena_printf(d->arena, "%s/lib", d->root);
         PROCESS_ADD(d->arena, host, "-L", folder, "-l:libtroika_hooks.a", "-Xlinker", "-rpath",
                     "-Xlinker", folder, "-Wl,--enable-new-dtags,--push-state,--as-needed,-Bdynamic",
                     "-ltroika", "-Wl,--pop-state");
     }
     PROCESS_ADD(d->arena, host, "-lm");
-    if (d->nvcc.host_compiler) PROCESS_ADD(d->arena, host, "-lstdc++"); /* it may be for C */
+    /* -ccbin may name a C compiler. */
+    if (d->nvcc.host_compiler) PROCESS_ADD(d->arena, host, "-lstdc++");
 }
 
 static const Argument *cuda_source(const Driver *d)
@@ -310,8 +321,9 @@ static const Argument *cuda_source(const Driver *d)
     return NULL;
 }
 
-/* In a command that links, -fno-lto would also keep the linker from reading the other objects. */
-static bool compile_apart(Driver *d, Argument *source, Error *err)
+/* Compiles one source without link-time optimisation, in a command of its own. In the command that
+ * links, -fno-lto would also keep the linker from reading the other inputs' LTO objects. */
+static bool compile_without_lto(Driver *d, Argument *source, Error *err)
 {
     const char *object = stand_in_path(d, source, ".o", err);
     if (!object) return false;
@@ -338,7 +350,7 @@ static Process final_command(const Driver *d)
     const char *language = NULL;
     LIST_FOR (arg, d->args) {
         if (arg->kind == ARG_DROPPED || arg->kind == ARG_LANGUAGE) continue;
-        /* g++ heeds -x for one .c file only. */
+        /* g++ applies -x to only one .c file, so it is repeated before each input. */
         if (argument_is_input(arg) && (arg->language || language)) {
             language = arg->language;
             PROCESS_ADD(d->arena, &host, "-x", language ? language : "none");
@@ -346,14 +358,15 @@ static Process final_command(const Driver *d)
         PROCESS_ADD(d->arena, &host, arg->word, arg->next);
     }
     if (d->rewrote) add_flags_for_rewritten_text(d, &host);
-    if (cuda_source(d) && only_preprocesses(d)) add_cuda_names(d, &host);
+    if (cuda_source(d) && only_preprocesses(d)) add_cuda_macros(d, &host);
     LIST_FOR (arg, d->args)
-        if (arg->shuns_lto && !links(d)) PROCESS_ADD(d->arena, &host, "-fno-lto");
+        if (arg->must_avoid_lto && !links(d)) PROCESS_ADD(d->arena, &host, "-fno-lto");
     if (links(d)) add_libraries(d, &host);
     return host;
 }
 
-/* Under -M the user's command has listed the headers of the host's pass only. */
+/* With -M, the user's command has listed only the headers of the host pass. This adds those of the
+ * device pass. */
 static bool list_device_headers(Driver *d, Error *err)
 {
     Dependencies of_host = dependencies_read(d->arena, d->args, cuda_source(d)->word);
@@ -371,20 +384,23 @@ static bool compile(Driver *d, Error *err)
         return error_set(err, "a program with device code loads its kernels when it runs, so it "
                               "cannot be static; leave out -static");
     LIST_FOR (arg, d->args)
-        if (arg->shuns_lto && links(d) && last_value(d, "-flto") && !compile_apart(d, arg, err))
+        if (arg->must_avoid_lto && links(d) && last_value(d, "-flto") &&
+            !compile_without_lto(d, arg, err))
             return false;
     Process host = final_command(d);
     if (!run_host(d, &host, err)) return false;
     d->status = host.status;
     if (!d->status && cuda_source(d) && HAS_ANY(d, "-M", "-MM")) return list_device_headers(d, err);
 
-    /* Build systems tell compilers apart by the first line, so the host's comes first. */
+    /* Build systems identify a compiler by the first line, so the host compiler's version comes
+     * first. */
     if (arguments_have(d->args, "--version")) puts("troika " TROIKA_VERSION);
     return true;
 }
 
-/* TROIKA_CXX comes first, and a Makefile's $(CXX) may be troika itself. */
-static void choose_nvccs_host(const Driver *d)
+/* Uses the compiler that -ccbin names, unless TROIKA_CXX is set or it is troika itself, as a
+ * Makefile's $(CXX) may be. */
+static void apply_ccbin(const Driver *d)
 {
     const char *named = d->nvcc.host_compiler;
     if (!named || setting_text("TROIKA_CXX", NULL) || !strncmp(basename(named), "troika", 6))
@@ -402,14 +418,14 @@ static void choose_nvccs_host(const Driver *d)
                 named);
 }
 
-/* nvcc links as C++ does, but takes .c files for C. */
+/* nvcc links as a C++ compiler does, but compiles .c files as C. */
 static bool read_as_nvcc(Driver *d, Strings words, Error *err)
 {
     d->is_nvcc = d->is_cxx = true;
     if (!nvcc_translate(d->arena, words, &d->nvcc, err) ||
         !arguments_parse(d->arena, d->nvcc.words, false, &d->args, err))
         return false;
-    choose_nvccs_host(d);
+    apply_ccbin(d);
     bool has_cxx = false;
     LIST_FOR (arg, d->args) {
         has_cxx |= arg->kind == ARG_CXX || arg->kind == ARG_CUDA;

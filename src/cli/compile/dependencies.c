@@ -1,4 +1,5 @@
-/* The names follow gcc's manual, under "Options Controlling the Preprocessor". */
+/* Writes and merges dependency files for make. The default names of the file and its target follow
+ * gcc's manual, under "Options Controlling the Preprocessor". */
 #include "cli/compile/dependencies.h"
 
 #include "base/file.h"
@@ -7,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool come_with_compiling(Arguments args)
+static bool has_md_option(Arguments args)
 {
     return arguments_have(args, "-MD") || arguments_have(args, "-MMD");
 }
@@ -19,7 +20,7 @@ static const char *target_of(Arena *arena, Arguments args, const char *source)
                   : arena_printf(arena, "%s.o", path_without_suffix(arena, basename(source)));
 }
 
-/* NULL if no file is asked for. */
+/* The path of the dependency file, or NULL if none is asked for. */
 static const char *path_of(Arena *arena, Arguments args, const char *source)
 {
     static const char *const naming_options[] = {"-MF", "-Wp,-MD,", "-Wp,-MMD,"};
@@ -27,7 +28,7 @@ static const char *path_of(Arena *arena, Arguments args, const char *source)
         const char *path = arguments_last_value(arena, args, naming_options[i]);
         if (path) return path;
     }
-    if (come_with_compiling(args))
+    if (has_md_option(args))
         return arena_printf(arena, "%s.d",
                             path_without_suffix(arena, target_of(arena, args, source)));
     bool are_the_output = arguments_have(args, "-M") || arguments_have(args, "-MM");
@@ -41,7 +42,7 @@ static bool names_targets(Arena *arena, Arguments args)
 
 void dependencies_add_names(Arena *arena, Arguments args, const char *source, Process *host)
 {
-    if (!come_with_compiling(args)) return;
+    if (!has_md_option(args)) return;
     if (!arguments_last_value(arena, args, "-MF"))
         PROCESS_ADD(arena, host, "-MF", path_of(arena, args, source));
     if (!names_targets(arena, args))
@@ -50,11 +51,12 @@ void dependencies_add_names(Arena *arena, Arguments args, const char *source, Pr
 
 Dependencies dependencies_read(Arena *arena, Arguments args, const char *source)
 {
-    /* A pipe or a terminal gets the rules of both passes by itself. */
+    /* A pipe or a terminal receives the rules of both passes anyway, so only regular files are
+     * merged. */
     const char *path = path_of(arena, args, source);
     struct stat status;
     if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return (Dependencies){0};
-    Error unreadable; /* the preprocessor has said so */
+    Error unreadable; /* the preprocessor has reported it */
     return (Dependencies){path, file_read(arena, path, NULL, &unreadable)};
 }
 
@@ -66,7 +68,8 @@ static const char *end_of_rule(const char *rules)
     return end;
 }
 
-/* The two first rules become one, since CMake's Makefiles read no other. */
+/* The first rules of the two passes are merged into one, since CMake's Makefiles read only the
+ * first rule. */
 bool dependencies_add(Arena *arena, Dependencies earlier, Error *err)
 {
     const char *colon = earlier.rules ? strstr(earlier.rules, ": ") : NULL;
@@ -89,7 +92,7 @@ static const char *quoted_for_make(Arena *arena, const char *path)
 
 bool dependencies_write(Arena *arena, Arguments args, const char *source, Strings paths, Error *err)
 {
-    if (!come_with_compiling(args) || !arguments_have(args, "-c")) return true;
+    if (!has_md_option(args) || !arguments_have(args, "-c")) return true;
     Strings targets = arguments_values(arena, args, "-MT");
     Strings unquoted = arguments_values(arena, args, "-MQ");
     if (!names_targets(arena, args)) LIST_PUSH(arena, unquoted, target_of(arena, args, source));

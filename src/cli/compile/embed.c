@@ -1,5 +1,6 @@
-/* Includes and $readmemh both name files in string literals, so every literal that is the name of
- * a file brings that file along. One too many does no harm. */
+/* Collects a hardware source and the files that it needs. `include and $readmemh both name files in
+ * string literals, so every literal that names an existing file embeds that file too. Embedding one
+ * too many does no harm. */
 #include "cli/compile/embed.h"
 
 #include "base/file.h"
@@ -45,7 +46,7 @@ static bool add_named_files(Embedder *e, const char *text, Error *err)
     return true;
 }
 
-/* A description or a kernel's XML is named after a file or a module. */
+/* Adds the core description and the kernel XML, if any, that are named after a file or a module. */
 static bool add_companions(Embedder *e, const char *stem, Error *err)
 {
     return add_if_found(e, arena_printf(e->arena, "%s.core", stem), err) &&
@@ -65,8 +66,8 @@ static bool add_companions_of_modules(Embedder *e, const char *text, Error *err)
     return true;
 }
 
-/* As the tools that get the file can read it. They stop at a NUL, some stumble over a byte order
- * mark, and Verilator's $readmemh loses a last word that no newline follows. */
+/* Reads a file and makes it fit for the tools that get it. They stop at a NUL, some fail on a byte
+ * order mark, and Verilator's $readmemh loses the last word if no newline follows it. */
 static const char *read_for_tools(Arena *arena, const char *path, size_t *size_bytes, Error *err)
 {
     const char *bytes = file_read(arena, path, size_bytes, err);

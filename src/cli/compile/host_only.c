@@ -1,4 +1,5 @@
-/* Such a program is right, and only slow, so it is still built. */
+/* Warns of device code that troika leaves to the host. Such a program is still correct, only slow,
+ * so it is built anyway. */
 #include "cli/compile/host_only.h"
 
 #include "cli/compile/arguments.h"

@@ -4,13 +4,13 @@
 
 #include "base/arena.h"
 
-/* Of the first `#pragma acc` in a file's preprocessed text, if it has one. */
+/* Warns of the first `#pragma acc` in a file's preprocessed text, if it has one. */
 void host_only_warn_of_openacc(Arena *arena, const char *path, const char *text);
 
-/* Of a source in a language that troika does not read. */
+/* Warns of a source in a language that troika does not read. */
 void host_only_warn_of_language(const char *path);
 
-/* Of an object or an archive, if another compiler has built regions into it. */
+/* Warns of an object or an archive, if another compiler has built offload regions into it. */
 void host_only_warn_of_object(const char *path);
 
 #endif

@@ -1,5 +1,5 @@
-/* Each option of nvcc's is renamed, unpacked, dropped or refused, as its row says. Any other word
- * is the host compiler's already. */
+/* Translates nvcc's command line for the host compiler. Each nvcc option is renamed, unpacked,
+ * dropped or refused, as its row in nvcc_options.c says. Any other word is passed on unchanged. */
 #include "cli/compile/nvcc.h"
 
 #include "base/file.h"
@@ -20,7 +20,7 @@ typedef struct Translator {
     NvccCommand *out;
     const char *output_folder;
     bool is_relocatable, has_fast_math, flushes, wants_exact_floats;
-    int depth; /* of options files */
+    int depth; /* how deeply options files are nested */
 } Translator;
 
 static bool translate_words(Translator *t, Strings words, Error *err);
@@ -40,7 +40,7 @@ bool nvcc_is_meant(Strings words)
 
 /* ---- Lists ---- */
 
-/* A comma stays if it is in double quotes or follows a backslash. The quotes stay too. */
+/* Splits at commas, except those in double quotes or after a backslash. The quotes are kept. */
 static Strings split_list(Arena *arena, const char *list)
 {
     Strings parts = {0};
@@ -57,7 +57,8 @@ static Strings split_list(Arena *arena, const char *list)
     return parts;
 }
 
-/* What exists under the whole name is no list, as it is none for gcc. */
+/* Splits a list of paths. If the whole text is an existing path, it is not split, as gcc would not
+ * split it. */
 static Strings split_paths(Arena *arena, const char *list)
 {
     Strings paths = {0};
@@ -70,7 +71,8 @@ static Strings split_paths(Arena *arena, const char *list)
     return paths;
 }
 
-/* Nor is one that has a part which defines no macro: -DF(a,b)=a and -DSIZES=1,2 are gcc's. */
+/* Splits a list of macro definitions, unless some part is not a definition: -DF(a,b)=a and
+ * -DSIZES=1,2 each define one macro, as in gcc. */
 static Strings split_macros(Arena *arena, const char *list)
 {
     Strings parts = split_list(arena, list), whole = {0};
@@ -91,7 +93,8 @@ static void push(Translator *t, const char *word)
     LIST_PUSH(t->arena, t->out->words, word);
 }
 
-/* A Makefile names NVIDIA's headers and libraries, for which troika has its own. */
+/* Whether the option names NVIDIA's headers or libraries. Makefiles pass those, and they are
+ * dropped, since troika has its own. */
 static bool names_the_toolkit(Arena *arena, const char *option, const char *path)
 {
     static const char *const libraries[] = {"cudart", "cudart_static", "cudadevrt", "cuda",
@@ -115,7 +118,8 @@ static void push_values(Translator *t, const NvccOption *option, Strings values)
     LIST_FOR (value, values) push_value(t, option, *value);
 }
 
-/* nvcc gives each part to a shell. What lets the host reorder its sums does not reach kernels. */
+/* -Xcompiler. nvcc passes each part through a shell, so it is split into words. Options that let
+ * the host compiler reorder sums must not apply to kernels. */
 static void push_for_compiler(Translator *t, const char *list)
 {
     Strings parts = split_list(t->arena, list);
@@ -129,7 +133,7 @@ static void push_for_compiler(Translator *t, const char *list)
     }
 }
 
-/* A bare path keeps its spaces, as it does after gcc's -Xlinker. */
+/* -Xlinker. An unquoted path keeps its spaces, as it does after gcc's -Xlinker. */
 static void push_for_linker(Translator *t, const char *list)
 {
     Strings parts = split_list(t->arena, list);
@@ -143,7 +147,7 @@ static void push_for_linker(Translator *t, const char *list)
     }
 }
 
-/* The other kinds are warnings that only nvcc gives. */
+/* -Werror. Kinds not named here are warnings that only nvcc gives, and are ignored. */
 static void push_errors(Translator *t, const char *list)
 {
     Strings kinds = split_list(t->arena, list);
@@ -167,7 +171,7 @@ static bool read_options_files(Translator *t, const char *list, Error *err)
     return true;
 }
 
-/* Of several, the newest counts, as it would on a new GPU. */
+/* If several architectures are named, the newest counts, as it would on a new GPU. */
 static void note_architecture(NvccCommand *out, const char *value)
 {
     const char *virtual = strstr(value, "arch="), *digits = strchr(virtual ? virtual : value, '_');
@@ -199,7 +203,8 @@ static bool apply(Translator *t, const NvccOption *option, const char *value, Er
     case NVCC_ARCHITECTURE: note_architecture(t->out, value); break;
     case NVCC_HOST_COMPILER: t->out->host_compiler = value; break;
     case NVCC_OUTPUT_FOLDER: t->output_folder = value; break;
-    case NVCC_DEFAULT_STREAM: /* work runs in the order of its calls, which suits either kind */
+    /* Work runs in the order of the calls, which is valid for either kind of default stream. */
+    case NVCC_DEFAULT_STREAM:
         if (!strcmp(value, "per-thread")) push(t, "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
         break;
     case NVCC_RELOCATABLE: t->is_relocatable = is_true; break;
@@ -227,7 +232,8 @@ static bool translate_words(Translator *t, Strings words, Error *err)
         const NvccOption *option = nvcc_option_of(word, has_next ? words.at[i + 1] : "", &value);
         if (!option) {
             push(t, word);
-            if (has_next && starts_with(word, "-X")) push(t, words.at[++i]); /* another tool's */
+            /* An option for another tool. */
+            if (has_next && starts_with(word, "-X")) push(t, words.at[++i]);
             continue;
         }
         if (option->action == NVCC_REFUSE)
@@ -245,7 +251,8 @@ static bool translate_words(Translator *t, Strings words, Error *err)
     return true;
 }
 
-/* -odir holds the output that -o does not name, and the target of a rule for make. */
+/* Applies -odir, which gives the folder of an output that -o does not name, and of the target in a
+ * dependency rule. */
 static bool name_output(Translator *t, Error *err)
 {
     Arguments args = {0};
@@ -270,7 +277,8 @@ bool nvcc_translate(Arena *arena, Strings words, NvccCommand *out, Error *err)
     if (!out->architecture) out->architecture = USUAL_ARCHITECTURE;
     if (t.is_relocatable) push(&t, CUDA_RELOCATABLE);
 
-    /* Kernels have all of fast math or none of it. */
+    /* Fast math is all or nothing for kernels, so any option that asks for exact floats turns it
+     * off. */
     bool is_fast = t.has_fast_math && !t.wants_exact_floats;
     if (is_fast) push(&t, CUDA_FAST_MATH);
     out->misses_flushing = t.flushes && !is_fast;

@@ -1,4 +1,4 @@
-/* nvcc's command line as the host compiler's. */
+/* Translates nvcc's command line into one for the host compiler. */
 #ifndef TROIKA_CLI_COMPILE_NVCC_H
 #define TROIKA_CLI_COMPILE_NVCC_H
 
@@ -7,11 +7,11 @@
 
 typedef struct NvccCommand {
     Strings words;
-    Strings kernel_flags;      /* that follow the words, for kernels alone */
+    Strings kernel_flags;      /* further flags, after `words`, that apply only to kernels */
     const char *host_compiler; /* -ccbin: a program or its folder; or NULL */
     int architecture;          /* the value of __CUDA_ARCH__ */
-    bool links_device_code;    /* -dlink, whose work is done when the program runs */
-    bool misses_flushing;      /* -ftz=true, which kernels have only as a part of fast math */
+    bool links_device_code;    /* -dlink; the real linking happens when the program runs */
+    bool misses_flushing; /* -ftz=true cannot be honoured: kernels flush only under fast math */
 } NvccCommand;
 
 /* Whether the words have a CUDA source, or an option that only nvcc knows. */

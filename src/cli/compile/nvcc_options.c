@@ -1,4 +1,5 @@
-/* The table, and how a word finds its row. An option that gcc spells and means alike needs none. */
+/* The table of nvcc's options, and the lookup of a word in it. Options that have the same spelling
+ * and meaning in gcc need no row. */
 #include "cli/compile/nvcc_options.h"
 
 #include "base/arena.h"
@@ -31,7 +32,7 @@ static const NvccOption options[] = {
      "-brief-diag --brief-diagnostics -ldir --libdevice-directory -target-dir --target-directory "
      "-arbin --archiver-binary -Xarchive --archive-options -run-args --run-args "},
 
-    /* troika behaves so anyway, or allows what these would forbid. */
+    /* troika already behaves as these ask, or allows what they would forbid. */
     {NVCC_BECOME,
      "-link --link -m64 --m64 -extended-lambda --extended-lambda "
      "-expt-extended-lambda --expt-extended-lambda "
@@ -122,8 +123,8 @@ static const NvccOption options[] = {
 };
 // clang-format on
 
-/* The names above that gcc takes too, in nvcc's sense or another. */
-static const char also_gccs[] =
+/* The names above that gcc also accepts, with the same meaning or another. */
+static const char shared_with_gcc[] =
     "-e -t -m64 -dp -h -time --compile --preprocess --shared --profile "
     "--debug --verbose --optimize -std --std -x -O -o -MF -MT -I -L -l -ldir -lto -ltoir -D -U "
     "--define-macro --undefine-macro -isystem -include -Xlinker -Werror -frandom-seed "
@@ -169,7 +170,7 @@ const NvccOption *nvcc_option_of(const char *word, const char *next, const char 
     *value = word[length] ? word + length + (word[length] == '=') : NULL;
     if (!row || (*value && row->action < NVCC_DROP && row->action != NVCC_REFUSE)) return NULL;
 
-    /* gcc's -O and -Werror may stand alone, and it has other kinds of warning. */
+    /* Tell nvcc's -O and -Werror from gcc's, which may have no value or name other warnings. */
     const char *given = *value ? *value : next;
     if (!strcmp(word, "-O") && !is_number(next)) return NULL;
     if (row->action == NVCC_ERRORS && word[1] != '-' &&
@@ -181,5 +182,6 @@ const NvccOption *nvcc_option_of(const char *word, const char *next, const char 
 bool nvcc_option_is_only_nvccs(const char *word, const char *next)
 {
     const char *value;
-    return nvcc_option_of(word, next, &value) && !is_among(also_gccs, word, name_length(word));
+    return nvcc_option_of(word, next, &value) &&
+           !is_among(shared_with_gcc, word, name_length(word));
 }

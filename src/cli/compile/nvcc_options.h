@@ -6,19 +6,19 @@
 
 typedef enum NvccAction {
     /* Without a value: */
-    NVCC_BECOME, /* the words of the replacement, perhaps none */
-    NVCC_REFUSE, /* the replacement says what to do instead */
+    NVCC_BECOME, /* is replaced by the replacement, which may be empty */
+    NVCC_REFUSE, /* is an error; the replacement says what to do instead */
     NVCC_COMPILE_RELOCATABLE,
     NVCC_LINK_TIME_OPTIMISATION,
     NVCC_LINK_DEVICE_CODE,
     NVCC_FAST_MATH,
 
-    /* With one, after = or as the next word: */
+    /* With a value, after = or as the next word: */
     NVCC_DROP,
-    NVCC_JOIN,       /* in one word with the replacement */
-    NVCC_AFTER,      /* as the word after the replacement */
-    NVCC_JOIN_EACH,  /* likewise, for each path of a list */
-    NVCC_EACH_AFTER, /* likewise */
+    NVCC_JOIN,       /* the value is joined to the replacement, in one word */
+    NVCC_AFTER,      /* the value is the word after the replacement */
+    NVCC_JOIN_EACH,  /* like NVCC_JOIN, for each path of a list */
+    NVCC_EACH_AFTER, /* like NVCC_AFTER, for each path of a list */
     NVCC_MACROS,
     NVCC_FOR_COMPILER,
     NVCC_FOR_LINKER,
@@ -42,11 +42,12 @@ typedef struct NvccOption {
     const char *replacement;
 } NvccOption;
 
-/* NULL for a word that is the host compiler's alone. *value is what the word has after the name, or
- * NULL. `next` is the word after it, by which some of nvcc's options differ from gcc's. */
+/* Looks up a word, and returns NULL if it is only for the host compiler. *value is the text after
+ * the option's name in the same word, or NULL. `next` is the following word, which tells some of
+ * nvcc's options from gcc's. */
 const NvccOption *nvcc_option_of(const char *word, const char *next, const char **value);
 
-/* Whether gcc would not take the word. */
+/* Whether the word is an option of nvcc that gcc would not accept. */
 bool nvcc_option_is_only_nvccs(const char *word, const char *next);
 
 #endif

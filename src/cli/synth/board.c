@@ -1,5 +1,5 @@
-/* A design for a real board: mounted, and then built by the open tools or packaged for a vendor's.
- */
+/* Prepares a design for a real board. It is mounted (see hls/mount.h), and then built by the open
+ * tools or packaged for a vendor's. */
 #include "base/file.h"
 #include "cli/synth/synth.h"
 #include "hls/mount.h"

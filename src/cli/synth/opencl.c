@@ -11,12 +11,12 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { USUAL_SIZE = 256, USUAL_ITEMS = 16, APART_BYTES = 1 << 24 };
+enum { USUAL_SIZE = 256, USUAL_ITEMS = 16, BUFFER_SPACING_BYTES = 1 << 24 };
 
-static bool asks_about(const IrNode *tree, int dimension)
+static bool uses_dimension(const IrNode *tree, int dimension)
 {
     LIST_FOR (kid, tree->kids)
-        if (asks_about(*kid, dimension)) return true;
+        if (uses_dimension(*kid, dimension)) return true;
     return tree->op >= IR_GROUP_ID && tree->op <= IR_ITEM_COUNT && tree->number == dimension;
 }
 
@@ -24,15 +24,15 @@ static IrArg *likely_arguments(Arena *arena, const IrFunc *kernel, int64_t size)
 {
     IrArg *args = NEW_ARRAY(arena, IrArg, kernel->params.count);
     for (int d = 0; d < GRID_DIMENSIONS; d++) {
-        bool is_used = asks_about(kernel->body, d);
+        bool is_used = uses_dimension(kernel->body, d);
         args[GRID_GROUPS + d].value.i = is_used ? size : 1;
         args[GRID_ITEMS + d].value.i = is_used ? USUAL_ITEMS : 1;
     }
     for (int i = GRID_PARAMS; i < kernel->params.count; i++) {
         IrType type = kernel->params.at[i]->type;
-        uint64_t address = (uint64_t)i * APART_BYTES;
+        uint64_t address = (uint64_t)i * BUFFER_SPACING_BYTES;
         if (ir_is_integer(type)) args[i].value = ir_integer_value(type.scalar, (uint64_t)size);
-        if (type.scalar == IR_PTR) args[i] = (IrArg){{.u = address}, address, APART_BYTES};
+        if (type.scalar == IR_PTR) args[i] = (IrArg){{.u = address}, address, BUFFER_SPACING_BYTES};
     }
     return args;
 }

@@ -1,10 +1,10 @@
-/* What was found, as lines for a terminal and as one page that needs no other file. */
+/* The report of `troika synth`, as text for a terminal and as one self-contained HTML page. */
 #include "base/file.h"
 #include "cli/synth/synth.h"
 
 #include <string.h>
 
-enum { LINES_BEFORE = 3, LINES_AFTER = 4 }; /* of source, around each line with a remark */
+enum { LINES_BEFORE = 3, LINES_AFTER = 4 }; /* lines of source shown around each remark */
 
 typedef struct Remark {
     const char *file;

@@ -1,4 +1,5 @@
-/* The command. Hardware is generated at launch, when sizes are known, so the program must run. */
+/* The `troika synth` command. Hardware is generated at launch, when sizes are known, so the command
+ * has to run the program. */
 #include "cli/synth/synth.h"
 
 #include "base/file.h"
@@ -35,7 +36,7 @@ typedef struct Request {
     LIST(const SynthPart *) parts;
     bool route, skips_report;
     Strings program;
-    const char *source, *binary; /* in place of a program */
+    const char *source, *binary; /* a .cl file and its output, in place of a program */
     Strings options;
     const char *board_name;
     Board board;
@@ -63,7 +64,7 @@ static void name_binary(Arena *arena, Request *request)
                           : arena_printf(arena, "%s.aocx", request->folder);
 }
 
-/* Moves *i on to the option's value, if it has one. */
+/* Reads the option at *i. If its value is a separate word, advances *i to that. */
 static bool read_option(Arena *arena, Strings args, int *i, Request *request, Error *err)
 {
     const char *option = args.at[*i], *part = NULL;
@@ -142,7 +143,8 @@ static bool run_program(Arena *arena, const Request *request, const char *scratc
                      request->program.at[0], process.status);
 }
 
-/* What a vendor's tools have built beside an earlier copy of the design took hours, and stays. */
+/* Moves a folder, merging it into an existing one. Files that a vendor's tools built beside an
+ * earlier copy of the design took hours, so they are kept. */
 static bool move_files(Arena *arena, const char *from, const char *to, Error *err)
 {
     if (rename(from, to) == 0) return true;

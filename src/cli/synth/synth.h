@@ -1,6 +1,6 @@
 /* `troika synth`: runs a program on the simulated FPGA, keeps the designs that it builds, and
- * reports on them. A design is the JSON of src/hls/export.c, to which each part adds its findings.
- */
+ * reports on them. A design is described by the JSON of src/hls/export.c, to which each step here
+ * adds its findings. */
 #ifndef TROIKA_CLI_SYNTH_SYNTH_H
 #define TROIKA_CLI_SYNTH_SYNTH_H
 
@@ -22,12 +22,12 @@ typedef enum SynthResourceKind {
 
 typedef struct SynthResource {
     const char *key, *name;
-    const char *settings; /* that make a design need less of it */
+    const char *settings; /* the settings that make a design need less of it */
 } SynthResource;
 
 extern const SynthResource synth_resources[SYNTH_RESOURCE_COUNT];
 
-/* synth_tools.c. NULL, with the choices in `err`, for an unknown name. */
+/* tools.c. Returns NULL for an unknown name, with the choices in `err`. */
 const SynthPart *synth_part_named(Arena *arena, const char *name, Error *err);
 bool synth_can_route(const SynthPart *part);
 
@@ -36,27 +36,29 @@ bool synth_can_route(const SynthPart *part);
 bool synth_measure(Arena *arena, json_t *design, const char *folder, const SynthPart *part,
                    bool route, Error *err);
 
-/* Makes design.bit of a mounted design, for a board of the open flow, if it meets timing. */
+/* Builds design.bit from a mounted design, for a board of the open flow. Fails if it misses
+ * timing. */
 bool synth_bitstream(Arena *arena, json_t *design, const char *folder, const Board *board,
                      Error *err);
 
-/* synth_vendors.c. Writes what the tools of the board's flow need to package a mounted design. */
+/* vendors.c. Writes what the tools of the board's flow need to package a mounted design. */
 bool synth_package(Arena *arena, json_t *design, const char *folder, const Board *board,
                    Error *err);
 
-/* synth_board.c. Mounts the design, and calls one of the two above. */
+/* board.c. Mounts the design, and calls one of the two above. */
 bool synth_for_board(Arena *arena, json_t *design, const char *folder, const Board *board,
                      Error *err);
 bool synth_has_source(const json_t *design, const char *name);
 
-/* The design's files that are compiled; or the others, which those include or load. */
+/* The design's files that are compiled, or if `compiled` is false the ones that those include or
+ * load. */
 Strings synth_sources(Arena *arena, const json_t *design, bool compiled);
 
-/* synth_report.c */
+/* report.c */
 void synth_print_summary(Text *text, const json_t *design);
 void synth_print_page(Text *page, const json_t *designs);
 
-/* "" where there is no such text. */
+/* The string under that key, or "" if there is none. */
 static inline const char *synth_text(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));

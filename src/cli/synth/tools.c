@@ -1,5 +1,5 @@
-/* Yosys and nextpnr. A design has far more ports than a chip has pins, so without a board it is
- * routed between the registers of rtl/synth/troika_pins.v, which are not counted among its
+/* Runs Yosys and nextpnr. A design has far more ports than a chip has pins. So without a board it
+ * is routed between the registers of rtl/synth/troika_pins.v, which are not counted among its
  * resources. */
 #include "hls/tools.h"
 #include "base/file.h"
@@ -101,7 +101,7 @@ static const char *file_for(const Job *job, const char *what)
     return arena_printf(job->arena, "%s-%s", job->part->name, what);
 }
 
-/* Runs a tool that leaves JSON in `result`, which the caller then owns. */
+/* Runs a tool that writes JSON to the file `result`. The caller owns the returned JSON. */
 static json_t *run_tool(const Job *job, Process *tool, const char *result, const char *how_to_get,
                         Error *err)
 {
@@ -135,13 +135,15 @@ static void count_cells(const Job *job, json_t *cells)
         json_object_set_new(job->figures, synth_resources[i].key, json_integer(counts[i]));
 }
 
-/* How the module `name` of rtl/synth is to go around the design, as Yosys's commands. */
+/* A module of rtl/synth that goes around the design: its name, the module inside it, and its
+ * parameters as options of Yosys's chparam. */
 typedef struct Harness {
     const char *name, *inside, *parameters;
     int pulled_up_pins;
 } Harness;
 
-/* The names in the script are the part's, and those of modules, which are identifiers. */
+/* The Yosys script. Nothing in it needs quoting, since it holds only the part's name and
+ * identifiers of modules. */
 static const char *script_for(const Job *job, Harness harness)
 {
     const char *top = synth_text(job->design, "top");
@@ -255,7 +257,7 @@ static bool write_pins(const Job *job, const char *name, Error *err)
     for (int i = 0; i < COUNT_OF(pins); i++)
         job->part->print_pin(&text, pins[i][0], pins[i][1], false);
 
-    /* nextpnr gives a port of one bit no index. */
+    /* nextpnr names a one-bit port without an index. */
     Strings pulled = pulled_up_pins(job);
     for (int i = 0; i < pulled.count; i++) {
         const char *port =

@@ -1,5 +1,5 @@
-/* The files from which vendors' tools package a mounted design. Every name in them is one that
- * troika made of letters, digits and _.-, so none needs quoting. */
+/* Writes the files from which vendors' tools package a mounted design. troika made every name in
+ * them from letters, digits and _.-, so none needs quoting. */
 #include "base/file.h"
 #include "cli/synth/synth.h"
 #include "hls/mount.h"
@@ -90,7 +90,8 @@ static void print_argument(Text *t, int id, const char *name, long long offset, 
               size_bytes);
 }
 
-/* The one pointer is the window, from whose start the other arguments count. */
+/* The only pointer argument is the aperture. The addresses in the other arguments are offsets into
+ * it. */
 static void print_kernel_xml(Text *t, const Package *p)
 {
     text_line(

@@ -1,8 +1,8 @@
-/* Works out which memory each pointer leads to. CUDA does not say, and OpenCL must be told.
+/* Infers the address space that each pointer points to. CUDA does not say, and OpenCL must be told.
  *
- * A variable has one answer in its function, and a field one in the whole program. A pointer that
- * is itself loaded through a pointer leads to global memory. Where that is wrong, the translated
- * code does not compile, and the line is listed. */
+ * A variable gets one address space throughout its function, and a field one throughout the
+ * program. A pointer that is itself loaded through a pointer is assumed to point to global memory.
+ * Where that is wrong, the translated code does not compile, and the line is reported. */
 #include "translate/translation.h"
 
 #include <string.h>
@@ -15,7 +15,8 @@ static bool can_write_through(CXType type)
            !clang_isConstQualifiedType(is_array(type) ? type : clang_getPointeeType(type));
 }
 
-/* A copy serves for a small constant if nothing that the function is given could change it. */
+/* A const reference parameter to a small object is passed by value instead, if the function gets
+ * nothing through which it could change that object. */
 bool becomes_pointer(CXCursor variable)
 {
     CXType type = type_of(variable), referred = clang_getPointeeType(type);
@@ -48,7 +49,7 @@ static FieldMemory *field_memory(Translation *t, CXCursor field)
     return NULL;
 }
 
-Memory memory_led_to(Function *f, CXCursor variable_or_field)
+Memory pointee_memory(Function *f, CXCursor variable_or_field)
 {
     if (variable_or_field.kind == CXCursor_FieldDecl) {
         const FieldMemory *known = field_memory(f->t, variable_or_field);
@@ -90,7 +91,7 @@ static Memory returned_by(Function *f, CXCursor node)
 {
     Call call = call_of(f->t, node);
     CXCursor definition = clang_getCursorDefinition(call.callee);
-    if (!is_null(definition) && is_users(f->t, definition) &&
+    if (!is_null(definition) && is_in_user_code(f->t, definition) &&
         !clang_CXXMethod_isDefaulted(definition))
         return function_for(f->t, definition, memories_given(f, call))->returned;
     if (!is_null(call.object)) return object_memory(f, call.object);
@@ -98,7 +99,7 @@ static Memory returned_by(Function *f, CXCursor node)
     return is_passed_on ? lives_in(f, call.arguments.at[0]) : IN_PRIVATE;
 }
 
-static Memory either(Memory a, Memory b)
+static Memory first_known(Memory a, Memory b)
 {
     return a ? a : b;
 }
@@ -114,7 +115,7 @@ static bool is_unary(CXCursor node, enum CXUnaryOperatorKind kind)
     return node.kind == CXCursor_UnaryOperator && clang_getCursorUnaryOperatorKind(node) == kind;
 }
 
-/* A cast that gives a reference shows as the type referred to, so the text must tell. */
+/* libclang gives a cast to a reference the type referred to, so only the text shows the `&`. */
 bool casts_to_reference(Function *f, CXCursor node)
 {
     Span head = {written(f->t, node).begin, written(f->t, last_operand(f->t, node)).begin};
@@ -123,7 +124,7 @@ bool casts_to_reference(Function *f, CXCursor node)
 
 bool is_lvalue(Function *f, CXCursor expression)
 {
-    CXCursor node = bare(f->t, expression), named = clang_getCursorReferenced(node);
+    CXCursor node = unwrapped(f->t, expression), named = clang_getCursorReferenced(node);
     Cursors operands = operands_of(f->t, node);
     switch (node.kind) {
     case CXCursor_DeclRefExpr:
@@ -133,7 +134,8 @@ bool is_lvalue(Function *f, CXCursor expression)
     case CXCursor_ArraySubscriptExpr: return true;
     case CXCursor_UnaryOperator: return is_unary(node, CXUnaryOperator_Deref);
     case CXCursor_CallExpr:
-        if (!is_users(f->t, named) && word_is_among(name_of(f->t, named), "min max")) return false;
+        if (!is_in_user_code(f->t, named) && word_is_among(name_of(f->t, named), "min max"))
+            return false;
         return is_reference(canonical(clang_getCursorResultType(named)));
     case CXCursor_ConditionalOperator:
         return is_lvalue(f, operands.at[1]) && is_lvalue(f, operands.at[2]);
@@ -144,20 +146,20 @@ bool is_lvalue(Function *f, CXCursor expression)
 bool binds_directly(Function *f, CXType reference, CXCursor value)
 {
     CXType wanted = element_of(clang_getPointeeType(canonical(reference)));
-    CXType given = element_of(type_of(bare(f->t, value)));
+    CXType given = element_of(type_of(unwrapped(f->t, value)));
     return is_lvalue(f, value) && wanted.kind == given.kind;
 }
 
 Memory lives_in(Function *f, CXCursor object)
 {
-    CXCursor node = bare(f->t, object), named = clang_getCursorReferenced(node);
+    CXCursor node = unwrapped(f->t, object), named = clang_getCursorReferenced(node);
     if (node.kind == CXCursor_StringLiteral) return IN_CONSTANT;
     if (!is_lvalue(f, node)) return IN_PRIVATE;
     Cursors operands = operands_of(f->t, node);
     switch (node.kind) {
     case CXCursor_DeclRefExpr:
     case CXCursor_MemberRefExpr:
-        if (becomes_pointer(named)) return memory_led_to(f, named);
+        if (becomes_pointer(named)) return pointee_memory(f, named);
         return named.kind == CXCursor_FieldDecl ? object_memory(f, last_operand(f->t, node))
                                                 : variable_memory(f, named);
     case CXCursor_ArraySubscriptExpr:
@@ -165,18 +167,19 @@ Memory lives_in(Function *f, CXCursor object)
     case CXCursor_UnaryOperator: return points_to(f, operands.at[0]);
     case CXCursor_CallExpr: return returned_by(f, node);
     case CXCursor_ConditionalOperator:
-        return either(lives_in(f, operands.at[1]), lives_in(f, operands.at[2]));
+        return first_known(lives_in(f, operands.at[1]), lives_in(f, operands.at[2]));
     default: return lives_in(f, last_operand(f->t, node));
     }
 }
 
-/* The variable or field that holds this pointer, alone or in an array; or null. */
+/* The variable or field that holds this pointer, directly or as an element of an array; or the null
+ * cursor. */
 static CXCursor holder_of(Function *f, CXCursor pointer)
 {
-    CXCursor node = bare(f->t, pointer);
+    CXCursor node = unwrapped(f->t, pointer);
     bool is_element = node.kind == CXCursor_ArraySubscriptExpr;
     while (node.kind == CXCursor_ArraySubscriptExpr)
-        node = bare(f->t, operands_of(f->t, node).at[0]);
+        node = unwrapped(f->t, operands_of(f->t, node).at[0]);
     CXCursor named = clang_getCursorReferenced(node);
     bool is_named = node.kind == CXCursor_DeclRefExpr || node.kind == CXCursor_MemberRefExpr;
     if (!is_named || is_reference(type_of(named))) return clang_getNullCursor();
@@ -185,44 +188,46 @@ static CXCursor holder_of(Function *f, CXCursor pointer)
                : clang_getNullCursor();
 }
 
-static Memory computed(Function *f, CXCursor node, Cursors operands)
+static Memory operator_points_to(Function *f, CXCursor node, Cursors operands)
 {
     CXCursor left = operands.at[0], right = operands.at[1];
     enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(node);
     if (kind == CXBinaryOperator_Comma || kind == CXBinaryOperator_Assign)
         return points_to(f, right);
     if (is_integer(type_of(left)) && is_integer(type_of(right)))
-        return either(points_to(f, left), points_to(f, right));
-    if (is_integer(type_of(node))) return IN_UNKNOWN; /* a distance, or a comparison */
+        return first_known(points_to(f, left), points_to(f, right));
+    /* A difference of pointers, or a comparison. */
+    if (is_integer(type_of(node))) return IN_UNKNOWN;
     return points_to(f, is_integer(type_of(left)) ? right : left);
 }
 
-/* An address is followed through integers too, lest one of local memory come back as global. */
+/* Addresses are also followed through casts to integers. Otherwise a local pointer would come back
+ * as a global one. */
 Memory points_to(Function *f, CXCursor pointer)
 {
-    CXCursor node = bare(f->t, pointer);
+    CXCursor node = unwrapped(f->t, pointer);
     Cursors operands = operands_of(f->t, node);
     bool is_number = is_integer(type_of(node));
     if (node.kind == CXCursor_CXXThisExpr) return object_memory(f, clang_getNullCursor());
     if (is_unary(node, CXUnaryOperator_AddrOf)) return lives_in(f, operands.at[0]);
     if (node.kind == CXCursor_StringLiteral) return IN_CONSTANT;
     if (node.kind == CXCursor_ConditionalOperator)
-        return either(points_to(f, operands.at[1]), points_to(f, operands.at[2]));
+        return first_known(points_to(f, operands.at[1]), points_to(f, operands.at[2]));
     if (is_lvalue(f, node)) {
         CXCursor holder = holder_of(f, node);
         bool is_parameter = node.kind == CXCursor_DeclRefExpr && holder.kind == CXCursor_ParmDecl;
         if (is_array(type_of(node)) && !is_parameter) return lives_in(f, node);
         if (is_number)
             return holder.kind == CXCursor_VarDecl && is_inside_function(holder)
-                       ? memory_led_to(f, holder)
+                       ? pointee_memory(f, holder)
                        : IN_UNKNOWN;
-        return is_null(holder) ? IN_GLOBAL : memory_led_to(f, holder);
+        return is_null(holder) ? IN_GLOBAL : pointee_memory(f, holder);
     }
     if (node.kind == CXCursor_CallExpr) return is_number ? IN_UNKNOWN : returned_by(f, node);
     if (node.kind == CXCursor_MemberRefExpr && !is_number)
-        return memory_led_to(f, clang_getCursorReferenced(node));
+        return pointee_memory(f, clang_getCursorReferenced(node));
     if (node.kind == CXCursor_BinaryOperator || node.kind == CXCursor_CompoundAssignOperator)
-        return computed(f, node, operands);
+        return operator_points_to(f, node, operands);
     if (node.kind == CXCursor_UnaryExpr || !operands.count) return IN_UNKNOWN;
     return points_to(f, is_cast(node) ? last_operand(f->t, node) : operands.at[0]);
 }
@@ -256,7 +261,7 @@ static void learn(Inference *inference, CXCursor holder, CXCursor value)
     if (!memory) return;
     if (holder.kind == CXCursor_FieldDecl) {
         learn_of_field(f->t, holder, memory);
-    } else if (!memory_led_to(f, holder)) {
+    } else if (!pointee_memory(f, holder)) {
         map_put(f->arena, &f->memories, holder.data[0],
                 arena_copy(f->arena, &memory, sizeof memory));
         inference->has_learnt = true;

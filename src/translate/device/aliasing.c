@@ -1,7 +1,9 @@
-/* nvcc lets a pointer of any type reach any memory, and CUDA programs count on that. OpenCL's
- * compilers assume strict aliasing, and have no option against it. No reading of the kernels can
- * rule it out, since the host may pass one buffer as two types. So each scalar type is one word,
- * and a macro makes that a may_alias type. */
+/* Turns off strict aliasing in the translated kernels.
+ *
+ * nvcc lets a pointer of any type access any memory, and CUDA programs count on that. OpenCL's
+ * compilers assume strict aliasing, and have no option against it. Analysing the kernels cannot
+ * rule aliasing out, since the host may pass one buffer as two types. So each scalar type is
+ * spelled as one word, and a macro makes that word a may_alias type. */
 #include "translate/translation.h"
 
 #include <string.h>
@@ -12,7 +14,7 @@ static bool is_type_word(Translation *t, Span token)
                          "signed unsigned char short int long double");
 }
 
-/* A word of a type's name, or a macro that starts with one. */
+/* Whether the token is a keyword of a scalar type, or a macro that starts with one. */
 static bool is_type_part(Translation *t, Span token)
 {
     const MacroUse *use = macro_use_at(t, token.begin);
@@ -53,7 +55,8 @@ const char *aliasing_definitions(Translation *t, const char *code)
 {
     static const char *const types[] = {"short", "ushort", "int",   "uint",  "long",
                                         "ulong", "size_t", "float", "double"};
-    char *words = arena_strdup(t->arena, code); /* those of its macros too */
+    /* A copy without #, so that macro definitions are searched too. */
+    char *words = arena_strdup(t->arena, code);
     for (char *hash = words; (hash = strchr(hash, '#'));) *hash = ' ';
     Text text = {.arena = t->arena};
     for (int i = 0; i < COUNT_OF(types); i++)

@@ -1,6 +1,6 @@
-/* The operations to which NVIDIA's GPUs give a value for every operand, and OpenCL another or none:
- * conversions of reals to integers, integer division and shifts. They become calls of helpers,
- * unless their operands are plainly in range. */
+/* Operations that NVIDIA's GPUs define for every operand, but that OpenCL leaves undefined or
+ * defines differently: conversions from floating point to integers, integer division, and shifts.
+ * They become calls of helpers, unless their operands are known to be in range. */
 #include "translate/translation.h"
 
 #include <math.h>
@@ -48,7 +48,7 @@ static bool constant_within(Function *f, CXCursor node, double least, double mos
 
 /* ---- Conversions ---- */
 
-/* A narrow integer gets the low bits of a saturated one of 32. */
+/* As on NVIDIA's GPUs, a narrower integer gets the low bits of the saturated 32-bit result. */
 static const char *converted(Function *f, CXType to, CXType from, const char *real)
 {
     long long size_bytes = clang_Type_getSizeOf(to);
@@ -70,31 +70,32 @@ const char *conversion_rewritten(Function *f, CXCursor node)
 
 /* ---- Operators ---- */
 
-static bool is_fit_divisor(Function *f, CXCursor divisor)
+static bool is_safe_divisor(Function *f, CXCursor divisor)
 {
-    CXCursor node = bare(f->t, divisor);
-    if (node.kind == CXCursor_MemberRefExpr) node = bare(f->t, last_operand(f->t, node));
+    CXCursor node = unwrapped(f->t, divisor);
+    if (node.kind == CXCursor_MemberRefExpr) node = unwrapped(f->t, last_operand(f->t, node));
     return constant_within(f, divisor, 1, INFINITY) || constant_within(f, divisor, -INFINITY, -2) ||
            word_is_among(name_of(f->t, node), "blockDim gridDim");
 }
 
-static bool is_fit_count(Function *f, CXCursor count, int width)
+static bool is_safe_shift_count(Function *f, CXCursor count, int width)
 {
-    CXCursor node = bare(f->t, count);
+    CXCursor node = unwrapped(f->t, count);
     bool is_masked = node.kind == CXCursor_BinaryOperator &&
                      clang_getCursorBinaryOperatorKind(node) == CXBinaryOperator_And;
     return constant_within(f, is_masked ? last_operand(f->t, node) : count, 0, width - 1);
 }
 
-/* The helper for an operator on integers, or NULL. In `x op= y`, clang has converted y but not x.
- */
+/* The helper for an operator on integers, or NULL if none is needed. Note that in `x op= y` clang
+ * has converted y to the common type, but not x. */
 static const char *helper_for(Function *f, int row, CXCursor left, CXCursor right)
 {
     bool is_shift = strchr("<>", *operators[row].symbol);
     CXType type = type_of(is_shift ? left : right);
     if (!operators[row].helper || !is_integer(type)) return NULL;
     long long size_bytes = clang_Type_getSizeOf(type);
-    if (is_shift ? is_fit_count(f, right, size_bytes == 8 ? 64 : 32) : is_fit_divisor(f, right))
+    if (is_shift ? is_safe_shift_count(f, right, size_bytes == 8 ? 64 : 32)
+                 : is_safe_divisor(f, right))
         return NULL;
     return arena_printf(f->arena, "%s_%s", operators[row].helper,
                         word_for(size_bytes, size_bytes >= 4 && is_unsigned(type)));
@@ -110,7 +111,8 @@ static enum CXChildVisitResult find_effect(CXCursor node, CXCursor parent, CXCli
     return has_effect ? CXChildVisit_Break : CXChildVisit_Recurse;
 }
 
-/* `x op= y` becomes `x = new value`. A target with an effect is reached through a pointer. */
+/* `x op= y` becomes `x = new value`. If evaluating x has side effects, its address is taken once
+ * and kept in a temporary. */
 static const char *assignment_rewritten(Function *f, int row, CXCursor left, CXCursor right)
 {
     const char *helper = helper_for(f, row, left, right);
@@ -120,10 +122,11 @@ static const char *assignment_rewritten(Function *f, int row, CXCursor left, CXC
     const char *pointer = has_effect ? temporary_pointer(f, left) : NULL;
     const char *target = pointer ? arena_printf(f->arena, "*%s", pointer) : render(f, left);
     const char *operand = render(f, right);
-    const char *value = helper ? arena_printf(f->arena, "%s(%s, %s)", helper, target, operand)
-                               : converted(f, type_of(left), type_of(right),
-                                           arena_printf(f->arena, "%s %s %s", target,
-                                                        operators[row].symbol, tight(f, operand)));
+    const char *value =
+        helper ? arena_printf(f->arena, "%s(%s, %s)", helper, target, operand)
+               : converted(f, type_of(left), type_of(right),
+                           arena_printf(f->arena, "%s %s %s", target, operators[row].symbol,
+                                        as_operand(f, operand)));
     return pointer ? arena_printf(f->arena, "(%s = %s, %s = %s)", pointer, address_of(f, left),
                                   target, value)
                    : arena_printf(f->arena, "%s = %s", target, value);

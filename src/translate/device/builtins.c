@@ -1,7 +1,7 @@
-/* Calls of CUDA's functions and the C library's.
+/* Translates calls of CUDA's functions and the C library's.
  *
- * OpenCL's functions are overloaded where C's convert their arguments, so an argument of another
- * type gets a cast. Where the name alone changes, words.c does it. */
+ * C's functions convert their arguments, but OpenCL's are overloaded. So an argument of another
+ * type gets a cast. If only the name changes, words.c does that. */
 #include "translate/translation.h"
 
 #include <string.h>
@@ -10,10 +10,10 @@ typedef struct Builtin {
     Function *f;
     CXCursor node;
     Call call;
-    const char *name; /* CUDA's */
+    const char *name; /* the name in CUDA */
 } Builtin;
 
-/* The flag that a failed assert sets, by the name that helpers.cl gives it. */
+/* The flag that a failed assert sets, under its name in helpers.cl. */
 static const Carried assertions = {CARRIED_ASSERTIONS, .name = "ocl_assert_failed"};
 
 static CXType parameter_type(const Builtin *b, int index)
@@ -22,8 +22,8 @@ static CXType parameter_type(const Builtin *b, int index)
     return is_reference(type) ? clang_getPointeeType(type) : type;
 }
 
-/* The C++ library takes integers and mixed reals through templates, and works in the result's type.
- */
+/* The type to which an argument is converted. The C++ library accepts integers and mixed
+ * floating-point types through templates, which compute in the result's type. */
 static CXType wanted_type(const Builtin *b, int index)
 {
     bool is_promoted = word_is_math(b->name) && is_real(type_of(b->node)) &&
@@ -36,7 +36,7 @@ static CXType wanted_type(const Builtin *b, int index)
 static bool needs_cast(const Builtin *b, int index)
 {
     CXType wanted = wanted_type(b, index),
-           given = type_of(bare(b->f->t, b->call.arguments.at[index]));
+           given = type_of(unwrapped(b->f->t, b->call.arguments.at[index]));
     return (is_real(wanted) || is_integer(wanted)) &&
            strcmp(type_word(b->f, wanted), type_word(b->f, given)) != 0;
 }
@@ -46,7 +46,7 @@ static const char *argument(const Builtin *b, int index, bool is_overloaded)
     const char *text = render_argument(b->f, b->call, index);
     if (!is_overloaded || !needs_cast(b, index)) return text;
     return arena_printf(b->f->arena, "(%s)%s", type_word(b->f, wanted_type(b, index)),
-                        tight(b->f, text));
+                        as_operand(b->f, text));
 }
 
 static const char *call_as(const Builtin *b, const char *name, bool is_overloaded)
@@ -109,7 +109,7 @@ static const char *texture_call(const Builtin *b)
                           b->name);
 }
 
-static const char *by_type(const Builtin *b)
+static const char *min_max_abs_call(const Builtin *b)
 {
     Function *f = b->f;
     CXType result = type_of(b->node);
@@ -119,10 +119,11 @@ static const char *by_type(const Builtin *b)
     if (!word_is_among(b->name, "abs labs llabs")) return NULL;
     if (is_real(result)) return call_as(b, "fabs", true);
     return arena_printf(f->arena, "(%s)abs(%s)", type_word(f, result),
-                        argument(b, 0, true)); /* unsigned there */
+                        argument(b, 0, true)); /* OpenCL's abs returns an unsigned type */
 }
 
-/* The calls that are no calls in OpenCL, or that depend on types and memories. */
+/* Handles the calls that are not calls in OpenCL, or whose translation depends on types and address
+ * spaces. */
 static bool is_special(const Builtin *b, const char **text)
 {
     Function *f = b->f;
@@ -133,13 +134,13 @@ static bool is_special(const Builtin *b, const char **text)
     } else if (starts_with(name, "tex")) {
         *text = texture_call(b);
     } else if (word_is_among(name, "min max abs labs llabs")) {
-        *text = by_type(b);
+        *text = min_max_abs_call(b);
     } else if (word_is_among(name, "__ldg __ldca __ldcg __ldcs __ldlu")) {
         *text = pointed_at(f, b->node, argument(b, 0, false));
     } else if (word_is_among(name, "move forward")) {
-        *text = tight(f, argument(b, 0, false));
+        *text = as_operand(f, argument(b, 0, false));
     } else if (word_is_among(name, "sincos sincosf __sincosf")) {
-        *text = arena_printf(arena, "(*%s = sincos(%s, %s))", tight(f, argument(b, 1, false)),
+        *text = arena_printf(arena, "(*%s = sincos(%s, %s))", as_operand(f, argument(b, 1, false)),
                              argument(b, 0, true), argument(b, 2, false));
     } else if (!strcmp(name, "__ffs")) { /* its helper takes 64 bits */
         *text = call_as(b, word_translate(arena, name), true);
@@ -158,11 +159,11 @@ static bool is_special(const Builtin *b, const char **text)
 
 static const char *refuse(const Builtin *b)
 {
-    static const char *const of_warps[] = {"__shfl",  "__ballot",   "__any",
-                                           "__all",   "__syncwarp", "__activemask",
-                                           "__match", "__reduce",   "__syncthreads_"};
-    for (int i = 0; i < COUNT_OF(of_warps); i++)
-        if (starts_with(b->name, of_warps[i]))
+    static const char *const warp_functions[] = {"__shfl",  "__ballot",   "__any",
+                                                 "__all",   "__syncwarp", "__activemask",
+                                                 "__match", "__reduce",   "__syncthreads_"};
+    for (int i = 0; i < COUNT_OF(warp_functions); i++)
+        if (starts_with(b->name, warp_functions[i]))
             return untranslatable(b->f->t, b->node,
                                   "OpenCL has nothing like %s that every driver takes; "
                                   "pass the values through __shared__ memory, with __syncthreads",
@@ -174,9 +175,10 @@ static const char *refuse(const Builtin *b)
 
 const char *builtin_rewritten(Function *f, CXCursor node, Call call)
 {
-    static const char quick[] = "__troika_";
+    static const char own_prefix[] = "__troika_";
     Builtin b = {f, node, call, name_of(f->t, call.callee)};
-    if (starts_with(b.name, quick)) b.name = arena_printf(f->arena, "__%s", b.name + strlen(quick));
+    if (starts_with(b.name, own_prefix))
+        b.name = arena_printf(f->arena, "__%s", b.name + strlen(own_prefix));
     if (!strcmp(b.name, "__syncthreads")) f->last_barrier = location_of(f->t, node);
     if (!strcmp(b.name, "assert")) carry(f, &assertions);
     if (!strcmp(b.name, "operator uint3") ||
@@ -190,6 +192,6 @@ const char *builtin_rewritten(Function *f, CXCursor node, Call call)
         if (helper_exists(f->t->project, name) || *name == '(') return call_as(&b, name, false);
         if (word_is_math(name) || strcmp(name, b.name) != 0) return call_as(&b, name, true);
     }
-    text = constant_of(f->t, node); /* such as a limit of a type */
+    text = constant_of(f->t, node); /* for example a function of numeric_limits */
     return text ? text : refuse(&b);
 }

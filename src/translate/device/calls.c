@@ -8,7 +8,7 @@ const char *render_argument(Function *f, Call call, int index)
     CXCursor given = call.arguments.at[index];
     if (written(f->t, given).begin) return render(f, given);
 
-    /* It is left out, and the declaration gives it. */
+    /* The call omits this argument, so use the default from the declaration. */
     const char *constant = constant_of(f->t, given);
     return constant
                ? constant
@@ -30,7 +30,7 @@ static const char *object_text(Function *f, CXCursor object)
     return is_lvalue(f, object) ? address_of(f, object) : temporary(f, type_of(object), object);
 }
 
-static bool can_stay(Function *f, CXCursor node, Call call, const Function *callee)
+static bool can_keep_text(Function *f, CXCursor node, Call call, const Function *callee)
 {
     Cursors operands = operands_of(f->t, node);
     if (callee->cursor.kind != CXCursor_FunctionDecl || callee->carried.count ||
@@ -53,7 +53,7 @@ const char *call_text(Function *f, CXCursor node, Call call)
                               "OpenCL C has no variable arguments; name each parameter");
     const Function *callee = function_called(f, node, call.callee, memories_given(f, call));
     if (!callee) return "UNTRANSLATED";
-    if (can_stay(f, node, call, callee)) return NULL;
+    if (can_keep_text(f, node, call, callee)) return NULL;
 
     Text list = {.arena = f->arena};
     if (has_object(callee->cursor)) text_printf(&list, "%s", object_text(f, call.object));
@@ -80,10 +80,12 @@ const char *call_rewritten(Function *f, CXCursor node)
                               "OpenCL has no pointers to functions; choose with a switch");
     if (clang_CXXMethod_isDefaulted(call.callee)) record_review_copy(f, node, call.callee);
     if (call.callee.kind == CXCursor_Constructor) return construction_rewritten(f, node, call);
-    if (clang_CXXMethod_isDefaulted(call.callee)) return NULL; /* an assignment, which C has too */
-    if (!is_users(f->t, call.callee)) return builtin_rewritten(f, node, call);
+    /* A plain assignment, which C has too. */
+    if (clang_CXXMethod_isDefaulted(call.callee)) return NULL;
+    if (!is_in_user_code(f->t, call.callee)) return builtin_rewritten(f, node, call);
 
-    /* What the compiler works out may be the size of an array. */
+    /* Constant calls of constexpr functions are folded, since the result may be the size of an
+     * array. */
     const char *constant =
         mentions(written(f->t, call.callee), "constexpr") ? constant_of(f->t, node) : NULL;
     return constant ? constant : call_text(f, node, call);

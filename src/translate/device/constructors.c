@@ -3,12 +3,13 @@
 
 #include <string.h>
 
-static bool has_code(Function *f, CXCursor constructor)
+static bool is_user_written(Function *f, CXCursor constructor)
 {
-    return is_users(f->t, constructor) && !clang_CXXMethod_isDefaulted(constructor);
+    return is_in_user_code(f->t, constructor) && !clang_CXXMethod_isDefaulted(constructor);
 }
 
-/* libclang lists no members for an instance of a template, so its functions are searched too. */
+/* libclang lists no members for an instance of a template, so the lists of all functions are
+ * searched instead. */
 static CXCursor default_constructor(Translation *t, CXCursor record)
 {
     Cursors lists[] = {t->declared, t->instances};
@@ -36,7 +37,7 @@ const char *default_value(Function *f, CXType type)
 {
     CXCursor record = clang_getTypeDeclaration(canonical(type));
     if (!is_record(record)) return NULL;
-    if (!is_users(f->t, record))
+    if (!is_in_user_code(f->t, record))
         return !strcmp(name_of(f->t, record), "dim3") ? "make_uint3(1, 1, 1)" : NULL;
     Call call = {default_constructor(f->t, record), clang_getNullCursor()};
     if (!is_null(call.callee)) {
@@ -66,14 +67,14 @@ bool needs_constructor(Function *f, CXCursor construction)
     CXCursor constructor = clang_getCursorReferenced(construction);
     if (construction.kind != CXCursor_CallExpr || constructor.kind != CXCursor_Constructor)
         return false;
-    if (has_code(f, constructor)) return true;
+    if (is_user_written(f, constructor)) return true;
     return !is_copier(constructor, false) &&
            construction_rewritten(f, construction, call_of(f->t, construction));
 }
 
 const char *construction_rewritten(Function *f, CXCursor node, Call call)
 {
-    if (has_code(f, call.callee)) return call_text(f, node, call);
+    if (is_user_written(f, call.callee)) return call_text(f, node, call);
     Span span = written(f->t, node);
     if (call.arguments.count == 1) {
         bool is_spelled = span.begin != written(f->t, call.arguments.at[0]).begin;
@@ -82,7 +83,7 @@ const char *construction_rewritten(Function *f, CXCursor node, Call call)
     CXType type = element_of(type_of(node));
     if (call.arguments.count) {
         if (strcmp(name_of(f->t, call.callee), "dim3") != 0)
-            return type_text(f, type); /* which lists it */
+            return type_text(f, type); /* type_text() reports the unknown type */
         Strings sizes = {0};
         for (int i = 0; i < call.arguments.count; i++)
             LIST_PUSH(f->arena, sizes, render_argument(f, call, i));
@@ -100,8 +101,9 @@ const char *fill_array(Function *f, CXType type, const char *name, const char *v
                         type_text(f, element), name, value);
 }
 
-/* What the constructor's list gives for the field, or for the whole object; or null. */
-static CXCursor listed_for(Function *f, CXCursor wanted)
+/* The expression that the constructor's initialiser list gives for a field, or for the class if it
+ * delegates; or the null cursor. */
+static CXCursor member_initializer_of(Function *f, CXCursor wanted)
 {
     Cursors children = unit_children(&f->t->unit, f->cursor);
     for (int i = 0; i + 1 < children.count; i++)
@@ -116,7 +118,7 @@ static CXCursor listed_for(Function *f, CXCursor wanted)
 
 static const char *field_value(Function *f, CXCursor field)
 {
-    CXCursor value = listed_for(f, field);
+    CXCursor value = member_initializer_of(f, field);
     CXType type = type_of(field);
     if (is_null(value)) return field_default(f, field);
     if (is_reference(type)) return bound_to(f, type, value);
@@ -145,7 +147,8 @@ static void write_initializer(Function *f, CXCursor field, Text *text)
 
 const char *member_initializers(Function *f)
 {
-    CXCursor record = clang_getCursorSemanticParent(f->cursor), delegated = listed_for(f, record);
+    CXCursor record = clang_getCursorSemanticParent(f->cursor),
+             delegated = member_initializer_of(f, record);
     Text text = {.arena = f->arena};
     text_printf(&text, ADDED_LINE "    %s made, *self = &made;", record_name(f, record));
     Cursors fields = fields_of(f->t, type_of(record));

@@ -1,10 +1,10 @@
-/* Declarations of variables. One keeps its text where an address space before it is enough, and is
- * otherwise written anew from its type. */
+/* Translates declarations of variables. A declaration keeps its text if it needs at most an address
+ * space in front. Otherwise it is regenerated from its type. */
 #include "translate/translation.h"
 
 #include <string.h>
 
-static bool leads_somewhere(CXCursor variable)
+static bool holds_address(CXCursor variable)
 {
     CXType type = type_of(variable);
     return is_address(type) || (variable.kind == CXCursor_ParmDecl && is_array(type));
@@ -25,7 +25,7 @@ static bool value_stays(Function *f, CXCursor variable)
         return is_null(value) && !clang_Cursor_isBitField(variable);
     if (variable.kind == CXCursor_ParmDecl || has_no_value(f, variable, value)) return true;
     const char *name = location_of(f->t, variable);
-    if (needs_constructor(f, bare(f->t, value))) return false;
+    if (needs_constructor(f, unwrapped(f->t, value))) return false;
     return macro_use_at(f->t, name) || mentions((Span){name, written(f->t, value).begin}, "=");
 }
 
@@ -51,7 +51,7 @@ static void cut_inside(Function *f, CXCursor variable, Cuts *cuts)
         bool is_value = !is_null(value) && child->data[1] == value.data[1];
         if (is_value && (variable.kind != CXCursor_VarDecl || has_no_value(f, variable, value)))
             continue;
-        if (is_value && bare(f->t, value).kind == CXCursor_InitListExpr) {
+        if (is_value && unwrapped(f->t, value).kind == CXCursor_InitListExpr) {
             macros_expose(f->t, f->t->anchor, written(f->t, value));
             LIST_PUSH(f->arena, *cuts, {written(f->t, value), render_initializer(f, value)});
         } else {
@@ -64,10 +64,10 @@ static bool cut_declarators(Function *f, Cursors group, Span span, Cuts *cuts)
 {
     CXCursor first = group.at[0];
     Span head = {span.begin, location_of(f->t, first)};
-    Memory memory = leads_somewhere(first) ? memory_led_to(f, first) : IN_PRIVATE;
+    Memory memory = holds_address(first) ? pointee_memory(f, first) : IN_PRIVATE;
     LIST_FOR (variable, group)
         if (!declarator_stays(f, *variable, head) ||
-            memory != (leads_somewhere(*variable) ? memory_led_to(f, *variable) : IN_PRIVATE))
+            memory != (holds_address(*variable) ? pointee_memory(f, *variable) : IN_PRIVATE))
             return false;
     if (memory != IN_PRIVATE) {
         macros_expose(f->t, head.end, span);
@@ -88,7 +88,7 @@ const char *declarators_kept(Function *f, Cursors group, Span span)
     return cut_declarators(f, group, span, &cuts) ? render_splice(f, span, cuts) : NULL;
 }
 
-/* ---- Anew ---- */
+/* ---- Regenerated declarations ---- */
 
 static const char *extern_shared_text(Function *f, CXCursor variable, const char *name)
 {
@@ -116,7 +116,7 @@ static const char *variable_text(Function *f, CXCursor variable)
                               "OpenCL has no static variables in functions; declare '%s' "
                               "outside, with __device__",
                               name);
-    const char *declared = type_declare(f, type, name, own, memory_led_to(f, variable));
+    const char *declared = type_declare(f, type, name, own, pointee_memory(f, variable));
     CXCursor value = initializer_of(t, variable);
     if (has_no_value(f, variable, value)) return declared;
     if (is_reference(canonical(type)))
@@ -127,7 +127,7 @@ static const char *variable_text(Function *f, CXCursor variable)
     return arena_printf(f->arena, "%s = %s", declared, render_initializer(f, value));
 }
 
-/* NULL for what moves out of the function, or was only for the compiler. */
+/* NULL for a declaration that moves out of the function, or that generates no code. */
 static const char *declaration_text(Function *f, CXCursor declaration)
 {
     if (declaration.kind == CXCursor_VarDecl) return variable_text(f, declaration);
@@ -143,7 +143,8 @@ static void warn_of_lockstep(Function *f, CXCursor variable)
     CXType type = type_of(variable);
     bool is_pointer = type.kind == CXType_Pointer;
     if (clang_isVolatileQualifiedType(is_pointer ? clang_getPointeeType(type) : type) &&
-        (is_pointer ? memory_led_to(f, variable) == IN_LOCAL : is_marked(f->t, variable, "shared")))
+        (is_pointer ? pointee_memory(f, variable) == IN_LOCAL
+                    : is_marked(f->t, variable, "shared")))
         finding_add(
             f->t, SEVERITY_WARNING, location_of(f->t, variable),
             "'%s' is volatile shared memory, as in code that counts on a warp running in step, "

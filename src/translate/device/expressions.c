@@ -13,15 +13,15 @@ const char *pointed_at(Function *f, CXCursor use, const char *pointer)
     bool binds_more = strchr("[.(", *next) || starts_with(next, "->") || starts_with(next, "++") ||
                       starts_with(next, "--") || span.begin[-1] == '/' ||
                       macro_use_around(f->t, span.begin);
-    return arena_printf(f->arena, binds_more ? "(*%s)" : "*%s", tight(f, pointer));
+    return arena_printf(f->arena, binds_more ? "(*%s)" : "*%s", as_operand(f, pointer));
 }
 
-/* p, if the text is *p; or NULL. */
+/* Returns p if the text has the form *p, or else NULL. */
 static const char *pointer_in(Function *f, const char *text)
 {
     if (*text == '(' && !*token_group(text).end)
         text = span_string(f->arena, span_inside(span_of(text)));
-    return *text == '*' && tight(f, text + 1) == text + 1 ? text + 1 : NULL;
+    return *text == '*' && as_operand(f, text + 1) == text + 1 ? text + 1 : NULL;
 }
 
 static bool is_lane(Function *f, CXCursor node)
@@ -33,21 +33,21 @@ static bool is_lane(Function *f, CXCursor node)
 
 const char *address_of(Function *f, CXCursor object)
 {
-    CXCursor node = bare(f->t, object);
+    CXCursor node = unwrapped(f->t, object);
     Cursors operands = operands_of(f->t, node);
     if (node.kind == CXCursor_ConditionalOperator)
-        return arena_printf(f->arena, "(%s ? %s : %s)", tight(f, render(f, operands.at[0])),
+        return arena_printf(f->arena, "(%s ? %s : %s)", as_operand(f, render(f, operands.at[0])),
                             address_of(f, operands.at[1]), address_of(f, operands.at[2]));
-    if (is_lane(f, node)) { /* which has no address of its own in OpenCL */
+    if (is_lane(f, node)) { /* in OpenCL a vector's lane has no address of its own */
         CXCursor vector = operands.at[0];
         return arena_printf(f->arena, "((%s)%s + %d)",
                             type_declare(f, type_of(node), "*", lives_in(f, node), IN_GLOBAL),
-                            is_pointer_value(vector) ? tight(f, render(f, vector))
+                            is_pointer_value(vector) ? as_operand(f, render(f, vector))
                                                      : address_of(f, vector),
                             (*name_of(f->t, node) - 'x' + 4) % 4);
     }
     const char *text = render(f, object), *pointer = pointer_in(f, text);
-    return pointer ? pointer : arena_printf(f->arena, "&%s", tight(f, text));
+    return pointer ? pointer : arena_printf(f->arena, "&%s", as_operand(f, text));
 }
 
 static const char *declare_temporary(Function *f, CXType type, const char *stars, Memory own,
@@ -82,7 +82,7 @@ const char *bound_to(Function *f, CXType reference, CXCursor value)
 
 /* ---- Names ---- */
 
-static const char *unless_written(Function *f, CXCursor node, const char *name)
+static const char *name_if_changed(Function *f, CXCursor node, const char *name)
 {
     const char *own = word_translate(f->arena, name_of(f->t, clang_getCursorReferenced(node)));
     Span span = written(f->t, node);
@@ -95,9 +95,9 @@ static const char *name_rewritten(Function *f, CXCursor node)
 {
     CXCursor named = clang_getCursorReferenced(node);
     if (named.kind == CXCursor_EnumConstantDecl)
-        return unless_written(f, node, enumerator_name(f, named));
+        return name_if_changed(f, node, enumerator_name(f, named));
     if (named.kind == CXCursor_VarDecl || named.kind == CXCursor_ParmDecl)
-        return unless_written(f, node, variable_use(f, node, named));
+        return name_if_changed(f, node, variable_use(f, node, named));
     if (cursor_is_function(named))
         return untranslatable(f->t, node,
                               "OpenCL has no pointers to functions; choose with a switch");
@@ -106,29 +106,30 @@ static const char *name_rewritten(Function *f, CXCursor node)
                               "'%s' is a variable template or a structured binding; "
                               "declare a plain variable",
                               name_of(f->t, node));
-    return template_is_partial(f) ? constant_of(f->t, node) : NULL; /* a template's parameter */
+    /* It may be a template's parameter. */
+    return template_is_partial(f) ? constant_of(f->t, node) : NULL;
 }
 
 static const char *type_reference_rewritten(Function *f, CXCursor node)
 {
     CXCursor named = clang_getCursorReferenced(node);
     if (named.kind == CXCursor_TemplateTypeParameter ||
-        (!is_users(f->t, named) && word_is_among(name_of(f->t, named), "size_t ptrdiff_t")))
+        (!is_in_user_code(f->t, named) && word_is_among(name_of(f->t, named), "size_t ptrdiff_t")))
         return NULL;
-    return unless_written(f, node, type_name(f, named));
+    return name_if_changed(f, node, type_name(f, named));
 }
 
 static bool is_implicit_this(Function *f, CXCursor base)
 {
-    CXCursor node = bare(f->t, base);
+    CXCursor node = unwrapped(f->t, base);
     return is_null(base) ||
            (node.kind == CXCursor_CXXThisExpr && !mentions(written(f->t, node), "this"));
 }
 
 static bool is_behind_pointer(Function *f, CXCursor object)
 {
-    CXCursor node = bare(f->t, object), named = clang_getCursorReferenced(node);
-    if (node.kind == CXCursor_CallExpr) return is_users(f->t, named) && is_lvalue(f, node);
+    CXCursor node = unwrapped(f->t, object), named = clang_getCursorReferenced(node);
+    if (node.kind == CXCursor_CallExpr) return is_in_user_code(f->t, named) && is_lvalue(f, node);
     return node.kind == CXCursor_DeclRefExpr &&
            (becomes_pointer(named) || variable_carried(f, named));
 }
@@ -143,13 +144,12 @@ static const char *member_rewritten(Function *f, CXCursor node)
         text = arena_printf(f->arena, "self->%s", name);
     } else if (!is_pointer_value(base) && is_behind_pointer(f, base)) {
         const char *object = render(f, base), *pointer = pointer_in(f, object);
-        bool takes_arrow =
-            pointer && !is_lane(f, node); /* which some compilers refuse on vectors */
+        bool takes_arrow = pointer && !is_lane(f, node); /* some compilers refuse -> on vectors */
         text = arena_printf(f->arena, takes_arrow ? "%s->%s" : "%s.%s",
-                            takes_arrow ? pointer : tight(f, object), name);
+                            takes_arrow ? pointer : as_operand(f, object), name);
     } else if (is_reference(type_of(field))) {
         text = arena_printf(f->arena, is_pointer_value(base) ? "%s->%s" : "%s.%s",
-                            tight(f, render(f, base)), name);
+                            as_operand(f, render(f, base)), name);
     }
     return is_reference(type_of(field)) ? pointed_at(f, node, text) : text;
 }
@@ -182,8 +182,8 @@ static const char *cast_rewritten(Function *f, CXCursor node)
     if (node.kind == CXCursor_CXXFunctionalCastExpr && !is_pointer && type_stays(f, type, head) &&
         (!use || use->span.end == word.end))
         name = words_translate(f->t, word);
-    const char *text = arena_printf(f->arena, "(%s)%s", name, tight(f, render(f, operand)));
-    return node.kind != CXCursor_CStyleCastExpr && is_pointer ? tight(f, text) : text;
+    const char *text = arena_printf(f->arena, "(%s)%s", name, as_operand(f, render(f, operand)));
+    return node.kind != CXCursor_CStyleCastExpr && is_pointer ? as_operand(f, text) : text;
 }
 
 const char *zero_of(Function *f, CXType type)
@@ -214,7 +214,7 @@ static const char *unbraced(Function *f, CXType type, Cursors values)
 
 const char *render_initializer(Function *f, CXCursor value)
 {
-    CXCursor list = bare(f->t, value);
+    CXCursor list = unwrapped(f->t, value);
     if (list.kind != CXCursor_InitListExpr) return render(f, value);
     CXType type = type_of(list);
     Cursors values = operands_of(f->t, list);
@@ -243,13 +243,14 @@ static const char *list_rewritten(Function *f, CXCursor node)
                         : text;
 }
 
-/* An array that a parameter carries has a pointer's size, and C's truths and characters an int's.
- */
+/* sizeof is folded where OpenCL C would give another answer: an array that has become a parameter
+ * has the size of a pointer, and in C comparisons and character literals have the size of an
+ * int. */
 static const char *size_rewritten(Function *f, CXCursor node)
 {
     CXCursor operand = last_operand(f->t, node);
     Span span = written(f->t, node);
-    CXType measured = type_of(bare(f->t, operand));
+    CXType measured = type_of(unwrapped(f->t, operand));
     bool is_plain = is_null(operand) ? type_stays(f, type_of(node), span) && !mentions(span, ".")
                                      : !is_array(measured) && clang_Type_getSizeOf(measured) > 1;
     return is_plain ? NULL : constant_of(f->t, node);
@@ -310,7 +311,8 @@ const char *expression_rewritten(Function *f, CXCursor node)
     case CXCursor_UnaryOperator: {
         CXCursor operand = last_operand(f->t, node);
         bool takes_address = clang_getCursorUnaryOperatorKind(node) == CXUnaryOperator_AddrOf;
-        return takes_address && (is_lane(f, bare(f->t, operand)) || is_behind_pointer(f, operand))
+        return takes_address &&
+                       (is_lane(f, unwrapped(f->t, operand)) || is_behind_pointer(f, operand))
                    ? address_of(f, operand)
                    : NULL;
     }

@@ -1,5 +1,6 @@
-/* Device functions. C has one function to a name and OpenCL one memory to a pointer, so a function
- * is written once for each way in which it is called. */
+/* Translates device functions. C has no overloading, and in OpenCL each pointer has one address
+ * space. So a function is written out once, under a name of its own, for each combination of
+ * address spaces that it is called with. */
 #include "translate/translation.h"
 
 #include <string.h>
@@ -63,31 +64,32 @@ static const char *plain_name(Function *f)
     return text.bytes;
 }
 
-/* A second function of a name is told from the first by what it takes. */
+/* If the name is taken, an overload gets its parameters' types as a suffix, and another copy of the
+ * same function gets their address spaces. */
 static const char *distinct_name(Function *f)
 {
     const char *name = plain_name(f);
-    bool has_twin = false;
+    bool has_other_copy = false;
     LIST_FOR (other, f->t->functions)
-        has_twin |= (*other)->name && key_of((*other)->cursor) == key_of(f->cursor);
-    if (!has_twin && !strings_have(f->t->taken, name) &&
+        has_other_copy |= (*other)->name && key_of((*other)->cursor) == key_of(f->cursor);
+    if (!has_other_copy && !strings_have(f->t->taken, name) &&
         !strings_have(f->t->taken, arena_printf(f->arena, "%s_", name)))
         return name_claim(f->t, name);
     Text text = {.arena = f->arena};
     text_printf(&text, "%s", name);
     for (int i = 0; i < f->given.count; i++) {
         bool is_object = i + 1 == f->given.count;
-        bool leads = is_object
-                         ? has_object(f->cursor)
-                         : f->given.at[i] != IN_PRIVATE || is_address(type_of(parameter_of(f, i)));
-        if (has_twin && leads) text_printf(&text, "_%s", memory_word(f->given.at[i]));
-        if (!has_twin && !is_object)
+        bool is_pointer =
+            is_object ? has_object(f->cursor)
+                      : f->given.at[i] != IN_PRIVATE || is_address(type_of(parameter_of(f, i)));
+        if (has_other_copy && is_pointer) text_printf(&text, "_%s", memory_word(f->given.at[i]));
+        if (!has_other_copy && !is_object)
             text_printf(&text, "_%s", type_word(f, type_of(parameter_of(f, i))));
     }
     return name_claim(f->t, text.bytes);
 }
 
-/* ---- The head ---- */
+/* ---- Signatures ---- */
 
 const char *parameter_name(Function *f, int index)
 {
@@ -120,7 +122,7 @@ const char *parameter_text(Function *f, int index)
     return type_declare(f, type, parameter_name(f, index), IN_PRIVATE, memory);
 }
 
-/* A macro that names the type is kept. */
+/* The return type and the name. If a macro spells the return type, the macro is kept. */
 static const char *head_text(Function *f)
 {
     if (f->cursor.kind == CXCursor_Constructor)
@@ -155,9 +157,9 @@ static const char *parameter_list(Function *f, Strings parameters)
     return text.length ? text.bytes : "void";
 }
 
-/* ---- The whole ---- */
+/* ---- Whole functions ---- */
 
-/* The lines between a body's braces, without the indentation that a class gave them. */
+/* The lines between a body's braces, without the extra indentation that they had inside a class. */
 static const char *lines_inside(Function *f, const char *body)
 {
     Span inside = span_inside(span_of(body));
@@ -191,7 +193,7 @@ void function_render(Function *f)
         start = ADDED_LINE "    bool ocl_has_returned = false;";
     }
     if (*text != '{' || text[strlen(text) - 1] != '}')
-        text = "{}"; /* a macro holds the brace, and is to be expanded */
+        text = "{}"; /* a brace is inside a macro, which the next round expands */
     macros_expose(t, written(t, body).begin, written(t, body));
     if (f->cursor.kind == CXCursor_Constructor) {
         start = member_initializers(f);

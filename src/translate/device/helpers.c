@@ -1,7 +1,7 @@
 /* Takes from helpers.cl the parts that a program needs.
  *
- * A part starts with a line `//: NAME...`. A variable of the table below in a name stands for
- * any of its values, and is replaced throughout the part. */
+ * A part starts with a line `//: NAME...`. A name may contain a variable of the table below, which
+ * matches any of its values. The value that matched is then substituted throughout the part. */
 #include "translate/translation.h"
 
 #include <string.h>
@@ -55,7 +55,7 @@ static const char *filled_in(Arena *arena, Span part, const Choice *choice)
     return text_string(&text);
 }
 
-/* The first part that has the name, or NULL. */
+/* The text of the first part that defines the name, or NULL. */
 static const char *part_named(Project *project, const char *name)
 {
     static const char mark[] = "\n//:";

@@ -1,5 +1,6 @@
-/* Kernels, from which the translation of everything else follows, and the host functions that
- * launch them. All instances of a template share one launcher, so they take the same arguments. */
+/* Translates kernels, and through them all device code that they use, and writes the host functions
+ * that launch them. All instances of a template share one launcher, so they must take the same
+ * arguments. */
 #include "translate/translation.h"
 
 #include <string.h>
@@ -28,8 +29,9 @@ static CXType parameter_type(const Function *f, int index)
     return type_of(clang_Cursor_getArgument(f->cursor, (unsigned)index));
 }
 
-/* OpenCL promises room for 1,024 bytes of arguments, of which pointers and numbers need some. */
-static bool is_beyond_room(const Function *f, int index)
+/* OpenCL guarantees only 1,024 bytes of arguments. Some are kept for pointers and scalars, so
+ * structs beyond the first 768 bytes are passed by address. */
+static bool exceeds_argument_space(const Function *f, int index)
 {
     enum { ROOM_BYTES = 768 };
     long long size_bytes = 0;
@@ -37,12 +39,12 @@ static bool is_beyond_room(const Function *f, int index)
     return parameter_type(f, index).kind == CXType_Record && size_bytes > ROOM_BYTES;
 }
 
-/* OpenCL 1.2 takes no struct with pointers or truth values as an argument. */
+/* OpenCL 1.2 allows no struct with pointers or bools as a kernel's argument. */
 static bool goes_by_address(Functions instances, int index)
 {
     LIST_FOR (f, instances)
         if (!record_can_be_argument((*f)->t, parameter_type(*f, index)) ||
-            is_beyond_room(*f, index))
+            exceeds_argument_space(*f, index))
             return true;
     return false;
 }
@@ -53,9 +55,10 @@ static bool holds_pointers(CXType type)
                           : type.kind == CXType_Pointer && is_address(clang_getPointeeType(type));
 }
 
-/* Nor does it take a pointer to pointers, so that is passed without its type. */
-static const char *untyped(Function *f, const char *declared, const char *name, Memory memory,
-                           Text *prologue)
+/* OpenCL 1.2 allows no pointer to pointers as a kernel's argument, so it is passed as a void
+ * pointer and converted at the top of the kernel. */
+static const char *pass_as_void_pointer(Function *f, const char *declared, const char *name,
+                                        Memory memory, Text *prologue)
 {
     f->t->stores_pointers = true;
     text_printf(prologue, ADDED_LINE "    %s = %s_address;", declared, name);
@@ -79,17 +82,18 @@ static const char *kernel_parameter(Function *f, int index, bool by_address, boo
         CXType held = is_array(type) ? clang_getArrayElementType(type) : clang_getPointeeType(type);
         const char *declared =
             type_declare(f, held, arena_printf(f->arena, "*%s", name), IN_GLOBAL, IN_GLOBAL);
-        return untyped(f, declared, name, IN_GLOBAL, prologue);
+        return pass_as_void_pointer(f, declared, name, IN_GLOBAL, prologue);
     }
     if (clang_isRestrictQualifiedType(type) && !keeps_restrict)
         return type_declare(f, clang_getUnqualifiedType(type), name, IN_PRIVATE, IN_GLOBAL);
     if (type.kind == CXType_Bool) return arena_printf(f->arena, "uchar %s", name);
     bool is_wide = type.kind == CXType_Long || type.kind == CXType_ULong;
     return is_wide ? type_declare(f, type, name, IN_PRIVATE, IN_GLOBAL)
-                   : text; /* it may be a size_t */
+                   : text; /* it may be written as size_t, which kernels cannot take */
 }
 
-/* NVIDIA's driver takes all of a kernel's pointers for restrict if any one is. */
+/* NVIDIA's driver treats all of a kernel's pointers as restrict if any one is. So restrict is kept
+ * only if all have it. */
 static bool may_keep_restrict(const Function *f, Functions instances, const Function *all)
 {
     for (int i = 0; i + 1 < f->given.count; i++) {
@@ -115,8 +119,8 @@ static void emit_kernel(Function *f, Functions instances, const Function *all)
         const Carried *carried = *each;
         const char *text = carried_parameter(f, carried);
         if (carried->kind == CARRIED_SYMBOL && is_address(type_of(carried->variable)))
-            text =
-                untyped(f, text, carried->name, variable_memory(f, carried->variable), &prologue);
+            text = pass_as_void_pointer(f, text, carried->name,
+                                        variable_memory(f, carried->variable), &prologue);
         LIST_PUSH(f->arena, parameters, text);
     }
     LIST_FOR (carried, f->carried)

@@ -1,6 +1,6 @@
-/* Puts the .cl file together: helpers, the macros that are still used, and the declarations, each
- * after what it needs. It is then compiled, so that what the translator has missed is listed too.
- */
+/* Assembles the .cl file: helpers, the macros that are still used, and the declarations, each after
+ * what it needs. The file is then compiled, so that anything that the translator has missed is
+ * reported too. */
 #include "translate/translation.h"
 
 #include "translate/device/race_probe.h"
@@ -15,10 +15,10 @@ void piece_add(Translation *t, CXCursor declaration, const char *text, const cha
     if (span.begin &&
         token_next(source_at(t->project, span.begin)->code.begin).begin == span.begin &&
         source_at(t->project, span.begin) == t->main)
-        comment = ""; /* that is the file's own, which comes first anyway */
+        comment = ""; /* it is the file's opening comment, which is copied anyway */
     LIST_FOR (piece, t->pieces)
         if (piece->origin == location_of(t, declaration))
-            comment = ""; /* another instance has it */
+            comment = ""; /* another instance of the template already has it */
     LIST_PUSH(t->arena, t->pieces,
               {span_string(t->arena, span_of(comment)), text, location_of(t, declaration), check});
 }
@@ -27,18 +27,18 @@ void piece_add(Translation *t, CXCursor declaration, const char *text, const cha
 
 typedef LIST(const Macro *) Macros;
 
-static int clock_at(Translation *t, const char *at)
+static int order_at(Translation *t, const char *at)
 {
     const Source *source = source_at(t->project, at);
-    int clock = INT_MAX;
-    if (!source) return clock;
+    int order = INT_MAX;
+    if (!source) return order;
     LIST_FOR (use, source->uses)
-        if (use->span.end >= at && use->clock < clock) clock = use->clock;
+        if (use->span.end >= at && use->order < order) order = use->order;
     LIST_FOR (macro, t->macros)
         if (span_holds((Span){at, source->code.end}, (*macro)->whole.begin) &&
-            (*macro)->clock < clock)
-            clock = (*macro)->clock;
-    return clock;
+            (*macro)->order < order)
+            order = (*macro)->order;
+    return order;
 }
 
 static bool has_macro(Macros macros, const Macro *wanted)
@@ -48,26 +48,27 @@ static bool has_macro(Macros macros, const Macro *wanted)
     return false;
 }
 
-static void find_macros(Translation *t, const char *text, int clock, Macros *found)
+static void find_macros(Translation *t, const char *text, int order, Macros *found)
 {
     char *code = arena_strdup(t->arena, text);
     for (char *hash = code; (hash = strchr(hash, '#'));) *hash = ' ';
     for (Span token = token_next(code); *token.begin; token = token_next(token.end)) {
         const Macro *in_force = NULL;
         LIST_FOR (macro, t->macros)
-            if ((*macro)->clock < clock && span_is(token, (*macro)->translated)) in_force = *macro;
+            if ((*macro)->order < order && span_is(token, (*macro)->translated)) in_force = *macro;
         if (!in_force || has_macro(*found, in_force)) continue;
         LIST_PUSH(t->arena, *found, in_force);
-        find_macros(t, words_translate(t, in_force->body), clock, found);
+        find_macros(t, words_translate(t, in_force->body), order, found);
     }
 }
 
-/* It has one definition, and no code before that has its name for something else. */
-static bool holds_throughout(Translation *t, const Macro *macro)
+/* Whether the macro can be defined once at the top of the file: it has one definition, and no
+ * earlier code uses its name for something else. */
+static bool can_define_at_top(Translation *t, const Macro *macro)
 {
     LIST_FOR (piece, t->pieces)
         if (mentions(span_of(piece->text), macro->translated) &&
-            clock_at(t, piece->origin) <= macro->clock)
+            order_at(t, piece->origin) <= macro->order)
             return false;
     LIST_FOR (other, t->macros)
         if (!strcmp((*other)->name, macro->name) && (*other)->whole.begin != macro->whole.begin)
@@ -75,7 +76,8 @@ static bool holds_throughout(Translation *t, const Macro *macro)
     return true;
 }
 
-/* A number or a type, which means the same to the host at the end of its file. */
+/* Whether the host can pass the macro's value when it builds the program. The macro must be a
+ * number or a type, and mean the same at the end of the host's file. */
 static bool can_come_from_host(Translation *t, const Macro *macro)
 {
     if (macro->parameters.begin != macro->parameters.end || span_is_blank(macro->body) ||
@@ -94,7 +96,7 @@ static bool can_come_from_host(Translation *t, const Macro *macro)
     return true;
 }
 
-static void write_macro(Translation *t, const Macro *macro, bool is_alone, Text *text)
+static void write_macro(Translation *t, const Macro *macro, bool is_at_top, Text *text)
 {
     const char *definition = words_translate(t, macro->whole);
     const char *rest = macro->whole.end + strspn(macro->whole.end, " \t");
@@ -103,12 +105,12 @@ static void write_macro(Translation *t, const Macro *macro, bool is_alone, Text 
         starts_with(rest, "//") || (starts_with(rest, "/*") && close && close < line_end);
     const char *comment =
         has_comment ? source_text(t->project, (Span){macro->whole.end, line_end}) : "";
-    if (is_alone && can_come_from_host(t, macro)) {
+    if (is_at_top && can_come_from_host(t, macro)) {
         LIST_PUSH(t->arena, t->passed_macros, macro->name);
         text_printf(text, "#ifndef %s\n#define %s%s\n#endif\n", macro->name, definition, comment);
         return;
     }
-    if (!is_alone || word_is_reserved(macro->translated) || starts_with(macro->name, "M_") ||
+    if (!is_at_top || word_is_reserved(macro->translated) || starts_with(macro->name, "M_") ||
         starts_with(macro->name, "FLT_"))
         text_printf(text, "#undef %s\n", macro->translated);
     text_printf(text, "#define %s%s\n", definition, comment);
@@ -118,7 +120,7 @@ static void write_macro(Translation *t, const Macro *macro, bool is_alone, Text 
 
 typedef struct Assembly {
     Macros at_top, in_force;
-    Text shown, checked; /* the second has the user's line numbers */
+    Text shown, checked; /* `checked` is only compiled here, and has the user's line numbers */
 } Assembly;
 
 /* A macro with several definitions gets the right one before each piece. */
@@ -126,7 +128,7 @@ static void write_piece(Translation *t, const Piece *piece, Assembly *a)
 {
     Macros needed = {0};
     Text macros = {.arena = t->arena};
-    find_macros(t, piece->text, clock_at(t, piece->origin), &needed);
+    find_macros(t, piece->text, order_at(t, piece->origin), &needed);
     LIST_FOR (old, a->in_force) {
         if (!*old || has_macro(needed, *old) || !mentions(span_of(piece->text), (*old)->translated))
             continue;
@@ -135,7 +137,7 @@ static void write_piece(Translation *t, const Piece *piece, Assembly *a)
     }
     LIST_FOR (macro, needed) {
         if (has_macro(a->at_top, *macro)) continue;
-        if (holds_throughout(t, *macro)) {
+        if (can_define_at_top(t, *macro)) {
             LIST_PUSH(t->arena, a->at_top, *macro);
         } else if (!has_macro(a->in_force, *macro)) {
             LIST_FOR (old, a->in_force)

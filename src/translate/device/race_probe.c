@@ -1,4 +1,5 @@
-/* The text goes the way of any OpenCL program that troika builds, as far as that pass. */
+/* Builds the translated text as troika builds any OpenCL program, but only up to the pass that
+ * finds races. */
 #include "translate/device/race_probe.h"
 
 #include "runtime/programs/grid.h"

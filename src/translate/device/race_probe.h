@@ -1,4 +1,4 @@
-/* Asks the optimiser's pass for races (opt/races/races.h) about the kernels of a translation. */
+/* Runs the optimiser's race detection (opt/races/races.h) on the kernels of a translation. */
 #ifndef TROIKA_TRANSLATE_DEVICE_RACE_PROBE_H
 #define TROIKA_TRANSLATE_DEVICE_RACE_PROBE_H
 

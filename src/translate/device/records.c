@@ -9,7 +9,7 @@ const char *name_in_record(Function *f, CXCursor declaration)
     CXCursor parent = clang_getCursorSemanticParent(declaration);
     const char *name = name_of(f->t, declaration);
     if (!span_is_identifier(span_of(name))) name = "Unnamed";
-    if (!is_record(parent) || !is_users(f->t, parent)) return name;
+    if (!is_record(parent) || !is_in_user_code(f->t, parent)) return name;
     const char *outer = map_get(&f->t->names, key_of(parent));
     return arena_printf(f->arena, "%s_%s", outer ? outer : name_of(f->t, parent), name);
 }
@@ -19,7 +19,7 @@ const char *name_in_record(Function *f, CXCursor declaration)
 const char *enum_name(Function *f, CXCursor declaration)
 {
     Translation *t = f->t;
-    if (!is_users(t, declaration)) return "int";
+    if (!is_in_user_code(t, declaration)) return "int";
     const char *name = map_get(&t->names, key_of(declaration));
     if (name) return name;
     CXType holder = clang_getEnumDeclIntegerType(declaration);
@@ -54,7 +54,7 @@ const char *enum_name(Function *f, CXCursor declaration)
 
 const char *enumerator_name(Function *f, CXCursor constant)
 {
-    if (!is_users(f->t, constant))
+    if (!is_in_user_code(f->t, constant))
         return arena_printf(f->arena, "%lld", clang_getEnumConstantDeclValue(constant));
     enum_name(f, clang_getCursorSemanticParent(constant));
     return map_get(&f->t->names, key_of(constant));
@@ -95,10 +95,10 @@ static const char *field_text(Function *f, CXCursor field, const char *indent)
         untranslatable(f->t, field, "OpenCL has no bit-fields; use a whole integer, with masks");
     return type_declare(f, clang_getCursorType(field),
                         word_translate(f->arena, name_of(f->t, field)), IN_PRIVATE,
-                        memory_led_to(f, field));
+                        pointee_memory(f, field));
 }
 
-/* Fields that are declared together stay so. */
+/* Fields that share a declaration in the source still share one. */
 static void write_fields(Function *f, CXCursor record, Cursors group, const char *indent,
                          Text *text)
 {
@@ -157,7 +157,9 @@ bool is_copier(CXCursor function, bool by_assignment)
                                clang_CXXConstructor_isMoveConstructor(function);
 }
 
-/* libclang lists no members for an instance of a template, so the functions are searched. */
+/* A field that has a user-written copy constructor or assignment, at any depth; or the null cursor.
+ * libclang lists no members for an instance of a template, so the lists of all functions are
+ * searched. */
 static CXCursor field_copied_by_code(Translation *t, CXType record, bool is_assigned)
 {
     Cursors fields = fields_of(t, record), lists[] = {t->declared, t->instances};
@@ -200,7 +202,7 @@ static const char *layout_attribute(Function *f, CXType type)
                         alignment < natural ? "packed, " : "", alignment);
 }
 
-/* The host's compiler and the device's must agree on where each field is. */
+/* A static assertion that the device's compiler puts each field where the host's does. */
 static const char *layout_check(Function *f, CXType type, const char *name)
 {
     Text text = {.arena = f->arena};
@@ -239,7 +241,7 @@ const char *record_name(Function *f, CXCursor declaration)
 {
     static char open, announced;
     Translation *t = f->t;
-    if (!is_users(t, declaration)) return system_record_name(f, declaration);
+    if (!is_in_user_code(t, declaration)) return system_record_name(f, declaration);
     const void *key = key_of(declaration);
     const char *tag = declaration.kind == CXCursor_UnionDecl ? "union" : "struct";
     const char *name = map_get(&t->names, key), *anchor = t->anchor;
@@ -259,7 +261,8 @@ const char *record_name(Function *f, CXCursor declaration)
                    : arena_printf(f->arena, "%s;", text);
         map_put(f->arena, &t->forwards, key, &announced);
         piece_add(t, record, text, layout_check(f, type, name));
-    } else if (map_get(&t->forwards, key) == &open) { /* it refers to itself */
+    } else if (map_get(&t->forwards, key) == &open) {
+        /* The record refers to itself or is incomplete, so it needs a forward declaration. */
         map_put(f->arena, &t->forwards, key, &announced);
         piece_add(t, clang_getNullCursor(),
                   arena_printf(f->arena, "typedef %s %s %s;", tag, name, name), NULL);

@@ -1,17 +1,18 @@
-/* Makes the text of a node: what the user wrote, with the nodes inside it that change cut out and
- * replaced, and the rest translated word by word. */
+/* Renders a node as OpenCL C. The result is the user's text, in which the nested nodes that need
+ * rewriting are replaced, and the rest is translated word by word. */
 #include "translate/translation.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A token of the node's own. That of an overloaded operator is the operator. */
+/* The position of a token that belongs to the node itself. For an overloaded operator, that is the
+ * operator. */
 static const char *anchor_of(Translation *t, CXCursor node)
 {
     if (node.kind == CXCursor_CallExpr) {
         Cursors operands = operands_of(t, node);
         LIST_FOR (operand, operands)
-            if (type_of(bare(t, *operand)).kind == CXType_FunctionProto)
+            if (type_of(unwrapped(t, *operand)).kind == CXType_FunctionProto)
                 return location_of(t, *operand);
     }
     return location_of(t, node);
@@ -29,7 +30,8 @@ static const char *rewritten(Function *f, CXCursor node)
     return text;
 }
 
-/* OpenCL or a helper has it under the same name. */
+/* Whether the node is a constant from a system macro, which OpenCL or a helper defines under the
+ * same name. */
 static bool is_system_constant(Translation *t, CXCursor node, Span span)
 {
     const MacroUse *use = macro_use_at(t, span.begin);
@@ -105,7 +107,7 @@ const char *render(Function *f, CXCursor node)
 {
     Span span = written(f->t, node);
     if (!span.begin) {
-        const char *text = rewritten(f, bare(f->t, node));
+        const char *text = rewritten(f, unwrapped(f->t, node));
         if (!text) text = constant_of(f->t, node);
         return text ? text
                     : untranslatable(f->t, node, "this value comes from a library; write it out");
@@ -118,7 +120,7 @@ const char *render(Function *f, CXCursor node)
 
 /* ---- Putting texts together ---- */
 
-const char *tight(Function *f, const char *expression)
+const char *as_operand(Function *f, const char *expression)
 {
     Span token = token_next(expression);
     bool is_tight = !strchr("*&-+!~{", *token.begin), may_be_cast = *token.begin == '(';

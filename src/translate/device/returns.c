@@ -1,19 +1,20 @@
-/* CUDA's barriers do not wait for a thread that has returned; OpenCL's need all of a group. So such
- * a work-item stays, and skips everything but the barriers and the control flow around them:
+/* Translates kernels that return early before a barrier. CUDA's barriers do not wait for a thread
+ * that has returned, but OpenCL's must be reached by the whole group. So such a work-item keeps
+ * running, and skips everything but the barriers and the control flow around them:
  *
  *     if (i >= n) return;     if (i >= n) do { has_returned = true; goto skip_1; } while (0);
  *     s[t] = x[i];            s[t] = x[i]; skip_1:;
  *     __syncthreads();        barrier(...); if (has_returned) goto skip_2;
  *     y[i] = s[u];            y[i] = s[u]; skip_2:;
  *
- * That control flow must be the same for all, and need nothing that is skipped. */
+ * That control flow must be the same for all work-items, and must not depend on skipped code. */
 #include "translate/translation.h"
 
 #include <string.h>
 
 typedef struct Plan {
     Function *f;
-    Map differs; /* the variables that not all work-items can follow */
+    Map varying; /* the variables whose values may differ between work-items */
     bool has_begun, has_grown, is_impossible;
 } Plan;
 
@@ -22,11 +23,11 @@ static Cursors children_of(Function *f, CXCursor node)
     return unit_children(&f->t->unit, node);
 }
 
-static bool holds(Function *f, CXCursor node, bool (*is_wanted)(Function *f, CXCursor node))
+static bool contains(Function *f, CXCursor node, bool (*is_wanted)(Function *f, CXCursor node))
 {
     Cursors children = children_of(f, node);
     LIST_FOR (child, children)
-        if (holds(f, *child, is_wanted)) return true;
+        if (contains(f, *child, is_wanted)) return true;
     return is_wanted(f, node);
 }
 
@@ -40,7 +41,7 @@ static bool is_barrier(Function *f, CXCursor node)
     return node.kind == CXCursor_CallExpr && !strcmp(name_of(f->t, node), "__syncthreads");
 }
 
-static bool waits(Function *f, CXCursor node)
+static bool reaches_barrier(Function *f, CXCursor node)
 {
     if (node.kind != CXCursor_CallExpr) return false;
     LIST_FOR (callee, f->t->functions)
@@ -70,33 +71,33 @@ static bool jumps_out(Function *f, CXCursor node, bool may_break, bool may_conti
 
 /* ---- The plan ---- */
 
-/* Whether it is the same for all work-items, and harmless for one that has returned. */
-static bool is_common(Plan *p, CXCursor node)
+/* Whether the code is the same for all work-items, and safe to run in one that has returned. */
+static bool is_uniform(Plan *p, CXCursor node)
 {
     Translation *t = p->f->t;
     CXCursor named = clang_getCursorReferenced(node);
     if (clang_isExpression(node.kind) && constant_of(t, node)) return true;
     if (node.kind == CXCursor_DeclRefExpr || node.kind == CXCursor_VarDecl) {
-        if (map_get(&p->differs, key_of(named)) || !strcmp(name_of(t, node), "threadIdx") ||
+        if (map_get(&p->varying, key_of(named)) || !strcmp(name_of(t, node), "threadIdx") ||
             is_address(type_of(node)) || is_array(type_of(node)) || is_address(type_of(named)))
             return false;
     }
     if (node.kind == CXCursor_CallExpr && !word_is_among(name_of(t, node), "min max")) return false;
     Cursors children = children_of(p->f, node);
     LIST_FOR (child, children)
-        if (!is_common(p, *child)) return false;
+        if (!is_uniform(p, *child)) return false;
     return true;
 }
 
-/* Marks what the code declares, and each variable that it does more with than read. */
+/* Marks as varying each variable that the code declares, or uses other than by reading it. */
 static void note_changes(Plan *p, CXCursor node, CXCursor parent)
 {
     Function *f = p->f;
     CXCursor named = clang_getCursorReferenced(node);
     bool is_read = parent.kind == CXCursor_UnexposedExpr && !is_array(type_of(node));
     bool changes = node.kind == CXCursor_VarDecl || (node.kind == CXCursor_DeclRefExpr && !is_read);
-    if (changes && is_users(f->t, named) && !map_get(&p->differs, key_of(named))) {
-        map_put(f->arena, &p->differs, key_of(named), p);
+    if (changes && is_in_user_code(f->t, named) && !map_get(&p->varying, key_of(named))) {
+        map_put(f->arena, &p->varying, key_of(named), p);
         p->has_grown = true;
     }
     bool passes_on = node.kind == CXCursor_ParenExpr || node.kind == CXCursor_MemberRefExpr;
@@ -112,7 +113,7 @@ static bool is_body(CXCursor statement, Cursors parts, const CXCursor *part)
 
 static void plan_block(Plan *p, CXCursor block);
 
-/* Of a statement with a barrier in it. */
+/* Plans a statement that contains a barrier. */
 static void plan_control(Plan *p, CXCursor statement)
 {
     Function *f = p->f;
@@ -128,7 +129,7 @@ static void plan_control(Plan *p, CXCursor statement)
         if (is_body(statement, parts, part))
             plan_control(p, *part);
         else
-            p->is_impossible |= !is_common(p, *part);
+            p->is_impossible |= !is_uniform(p, *part);
     }
 }
 
@@ -137,14 +138,14 @@ static void plan_block(Plan *p, CXCursor block)
     Function *f = p->f;
     Cursors statements = children_of(f, block);
     LIST_FOR (each, statements) {
-        bool has_barrier = holds(f, *each, waits);
-        if (!p->has_begun && holds(f, *each, is_return)) {
+        bool has_barrier = contains(f, *each, reaches_barrier);
+        if (!p->has_begun && contains(f, *each, is_return)) {
             p->has_begun = true;
             p->is_impossible |= has_barrier;
         }
         if (has_barrier && p->has_begun) {
             plan_control(p, *each);
-        } else if (each->kind != CXCursor_DeclStmt || !is_common(p, *each)) {
+        } else if (each->kind != CXCursor_DeclStmt || !is_uniform(p, *each)) {
             note_changes(p, *each, block);
             p->is_impossible |= jumps_out(f, *each, false, false);
             if (p->has_begun) map_put(f->arena, &f->skipped, each->data[1], f);
@@ -152,34 +153,36 @@ static void plan_block(Plan *p, CXCursor block)
     }
 }
 
-/* Of the statements that lead to a return. */
-static bool all_return_alike(Plan *p, CXCursor node)
+/* Whether all conditions that lead to a return are the same for all work-items. */
+static bool returns_are_uniform(Plan *p, CXCursor node)
 {
-    if (!holds(p->f, node, is_return) || is_return(p->f, node)) return true;
+    if (!contains(p->f, node, is_return) || is_return(p->f, node)) return true;
     bool is_block = node.kind == CXCursor_CompoundStmt;
     Cursors parts = children_of(p->f, node);
     LIST_FOR (part, parts) {
         bool is_nested = is_block || (node.kind == CXCursor_IfStmt && part > parts.at);
-        if (!(is_nested ? all_return_alike(p, *part) : is_common(p, *part))) return false;
+        if (!(is_nested ? returns_are_uniform(p, *part) : is_uniform(p, *part))) return false;
     }
     return is_block || node.kind == CXCursor_IfStmt;
 }
 
-static bool is_of_thread(Function *f, CXCursor node)
+static bool depends_on_thread_index(Function *f, CXCursor node)
 {
     CXCursor named = clang_getCursorReferenced(node);
     if (node.kind != CXCursor_DeclRefExpr || named.kind != CXCursor_VarDecl) return false;
     CXCursor value = initializer_of(f->t, named);
     bool is_earlier = !is_null(value) && written(f->t, value).end <= location_of(f->t, node);
     return !strcmp(name_of(f->t, node), "threadIdx") ||
-           (is_earlier && holds(f, value, is_of_thread));
+           (is_earlier && contains(f, value, depends_on_thread_index));
 }
 
-/* Whether the thread's place plainly decides on a return before the last barrier. */
-static bool decides_by_thread(Function *f, CXCursor node)
+/* Whether the node is an `if` before the last barrier that returns, on a condition that visibly
+ * depends on threadIdx. */
+static bool returns_by_thread_index(Function *f, CXCursor node)
 {
     return node.kind == CXCursor_IfStmt && location_of(f->t, node) < f->last_barrier &&
-           holds(f, node, is_return) && holds(f, children_of(f, node).at[0], is_of_thread);
+           contains(f, node, is_return) &&
+           contains(f, children_of(f, node).at[0], depends_on_thread_index);
 }
 
 bool returns_plan(Function *f)
@@ -191,10 +194,11 @@ bool returns_plan(Function *f)
         p.has_grown = p.has_begun = false;
         plan_block(&p, body);
     }
-    bool is_needed = !all_return_alike(&p, body);
+    bool is_needed = !returns_are_uniform(&p, body);
     if (is_needed && !p.is_impossible) return true;
     if (is_needed)
-        finding_add(f->t, holds(f, body, decides_by_thread) ? SEVERITY_ERROR : SEVERITY_WARNING,
+        finding_add(f->t,
+                    contains(f, body, returns_by_thread_index) ? SEVERITY_ERROR : SEVERITY_WARNING,
                     f->first_return,
                     "a barrier follows this return, and OpenCL needs all of a group to reach it or "
                     "none; guard the work between the barriers instead");

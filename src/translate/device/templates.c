@@ -1,11 +1,13 @@
-/* Templates. Each instance becomes a function or a struct of its own, and a function's body keeps
- * the names of the parameters, which declarations at its top bind. */
+/* Translates templates. Each instance becomes a function or a struct of its own. A function's body
+ * keeps the names of the template's parameters, and declarations at its top bind them to the
+ * arguments. */
 #include "translate/translation.h"
 
 #include <string.h>
 
-/* libclang answers for the arguments of a method only if it takes it for a function. */
-static CXCursor askable(CXCursor instance)
+/* libclang gives the template arguments of a method only if the cursor claims to be a plain
+ * function. */
+static CXCursor as_plain_function(CXCursor instance)
 {
     if (cursor_is_function(instance)) instance.kind = CXCursor_FunctionDecl;
     return instance;
@@ -13,18 +15,18 @@ static CXCursor askable(CXCursor instance)
 
 int template_argument_count(CXCursor instance)
 {
-    int count = clang_Cursor_getNumTemplateArguments(askable(instance));
+    int count = clang_Cursor_getNumTemplateArguments(as_plain_function(instance));
     return count < 0 ? 0 : count;
 }
 
 static enum CXTemplateArgumentKind kind_of(CXCursor instance, int index)
 {
-    return clang_Cursor_getTemplateArgumentKind(askable(instance), (unsigned)index);
+    return clang_Cursor_getTemplateArgumentKind(as_plain_function(instance), (unsigned)index);
 }
 
 static CXType type_argument(CXCursor instance, int index)
 {
-    return clang_Cursor_getTemplateArgumentType(askable(instance), (unsigned)index);
+    return clang_Cursor_getTemplateArgumentType(as_plain_function(instance), (unsigned)index);
 }
 
 static Cursors parameters_of(Translation *t, CXCursor pattern)
@@ -37,7 +39,8 @@ static Cursors parameters_of(Translation *t, CXCursor pattern)
     return parameters;
 }
 
-/* libclang extends the sign of every argument, so that `true` would be -1. */
+/* libclang sign-extends every argument, so that `true` would be -1. Unsigned types are therefore
+ * read as unsigned. */
 static long long value_argument(Translation *t, CXCursor instance, int index)
 {
     Cursors parameters = parameters_of(t, clang_getSpecializedCursorTemplate(instance));
@@ -45,9 +48,9 @@ static long long value_argument(Translation *t, CXCursor instance, int index)
     if (type.kind == CXType_Enum)
         type = canonical(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)));
     if (type.kind >= CXType_Bool && type.kind <= CXType_ULongLong)
-        return (long long)clang_Cursor_getTemplateArgumentUnsignedValue(askable(instance),
+        return (long long)clang_Cursor_getTemplateArgumentUnsignedValue(as_plain_function(instance),
                                                                         (unsigned)index);
-    return clang_Cursor_getTemplateArgumentValue(askable(instance), (unsigned)index);
+    return clang_Cursor_getTemplateArgumentValue(as_plain_function(instance), (unsigned)index);
 }
 
 const char *template_argument_word(Function *f, CXCursor instance, int index)

@@ -36,7 +36,7 @@ static const char *scalar_name(CXType type)
 bool is_vector(Translation *t, CXType type)
 {
     CXCursor record = clang_getTypeDeclaration(canonical(type));
-    if (!is_record(record) || is_users(t, record)) return false;
+    if (!is_record(record) || is_in_user_code(t, record)) return false;
     return *word_translate(t->arena, arena_printf(t->arena, "make_%s", name_of(t, record))) == '(';
 }
 
@@ -45,12 +45,12 @@ bool is_address(CXType type)
     return element_of(type).kind == CXType_Pointer || is_reference(canonical(type));
 }
 
-/* One that hides a pointer could not take an address space. */
+/* A typedef of a pointer is not kept, since no address space could be put on what it points to. */
 static bool is_kept_typedef(Function *f, CXCursor declaration)
 {
     return (declaration.kind == CXCursor_TypedefDecl ||
             declaration.kind == CXCursor_TypeAliasDecl) &&
-           is_users(f->t, declaration) && !is_address(type_of(declaration));
+           is_in_user_code(f->t, declaration) && !is_address(type_of(declaration));
 }
 
 static const char *typedef_name(Function *f, CXCursor declaration)
@@ -105,7 +105,8 @@ static const char *qualifier_text(Arena *arena, Qualifiers q)
                         q.is_volatile ? "volatile " : "");
 }
 
-/* The typedef that the type is written with, if that is one of the whole file. */
+/* The name of the typedef that the type is written with, if it is declared at file scope; or
+ * NULL. */
 static const char *written_name(Function *f, CXType type)
 {
     if (type.kind == CXType_Elaborated) type = clang_Type_getNamedType(type);
@@ -159,7 +160,7 @@ const char *type_word(Function *f, CXType type)
         return arena_printf(f->arena, "%s_ptr", type_word(f, clang_getPointeeType(type)));
     if (scalar_name(type)) return scalar_name(type);
     CXCursor declaration = clang_getTypeDeclaration(type);
-    const char *name = is_users(f->t, declaration) && type.kind == CXType_Record
+    const char *name = is_in_user_code(f->t, declaration) && type.kind == CXType_Record
                            ? record_name(f, declaration)
                            : name_of(f->t, declaration);
     return span_is_identifier(span_of(name)) ? name : "other";

@@ -1,13 +1,13 @@
-/* Where CUDA's variables go.
+/* Decides where CUDA's variables go.
  *
- * A constant with a value stays a constant of the file. The others outside functions become buffers
- * that the host passes to each kernel that reaches them. OpenCL declares local memory only at the
- * top of a kernel, so shared variables from elsewhere move there. */
+ * A constant with an initialiser stays a constant at file scope. Other variables outside functions
+ * become buffers, which the host passes to each kernel that uses them. OpenCL can declare local
+ * memory only at the top of a kernel, so shared variables from elsewhere move there. */
 #include "translate/translation.h"
 
 #include <string.h>
 
-/* The least that any OpenCL device offers is 8 such arguments and 64 KiB. */
+/* OpenCL guarantees only 8 constant arguments and 64 KiB of constant memory. */
 enum { MOST_CONSTANT_ARGUMENTS = 8, LARGEST_TABLE_BYTES = 16384 };
 
 static bool is_table(Translation *t, CXCursor variable)
@@ -23,7 +23,7 @@ static bool is_table(Translation *t, CXCursor variable)
 static bool is_texture(Translation *t, CXCursor variable)
 {
     CXCursor record = clang_getTypeDeclaration(type_of(variable));
-    return !is_users(t, record) && !strcmp(name_of(t, record), "texture");
+    return !is_in_user_code(t, record) && !strcmp(name_of(t, record), "texture");
 }
 
 bool is_symbol(Translation *t, CXCursor variable)
@@ -38,7 +38,7 @@ Memory variable_memory(Function *f, CXCursor variable)
 {
     Translation *t = f->t;
     if (is_marked(t, variable, "shared")) return IN_LOCAL;
-    if (is_inside_function(variable) || !is_users(t, variable)) return IN_PRIVATE;
+    if (is_inside_function(variable) || !is_in_user_code(t, variable)) return IN_PRIVATE;
     if (is_table(t, variable)) return IN_CONSTANT;
     int constants = 0;
     LIST_FOR (other, t->variables)
@@ -58,7 +58,8 @@ static bool is_at_top_of_kernel(Function *f, CXCursor variable)
     return false;
 }
 
-/* It passes through functions that may use its name for something else. */
+/* The name of a carried variable. It must be unique, since it is passed through functions that may
+ * use the original name for something else. */
 static const char *carried_name(Translation *t, CXCursor variable, const char *suffix)
 {
     const char *name = name_of(t, variable);
@@ -138,7 +139,8 @@ const char *carried_argument(Function *f, const Carried *carried)
     return arena_printf(f->arena, "%s%s", needs_address ? "&" : "", carried->name);
 }
 
-/* A value that needs functions is worked out here, since C takes none outside a function. */
+/* An initialiser that calls functions is folded here, since C allows no calls outside a
+ * function. */
 static const char *table_value(Function *f, CXCursor variable)
 {
     CXCursor value = initializer_of(f->t, variable);
@@ -170,12 +172,13 @@ const char *variable_use(Function *f, CXCursor use, CXCursor variable)
 {
     Translation *t = f->t;
     const char *name = name_of(t, variable);
-    if (!is_users(t, variable) && strcmp(word_translate(t->arena, name), name) != 0)
-        return NULL; /* threadIdx */
+    if (!is_in_user_code(t, variable) && strcmp(word_translate(t->arena, name), name) != 0)
+        return NULL; /* a built-in such as threadIdx, which words.c translates */
     const Carried *carried = variable_carried(f, variable);
     f->uses_shared |= is_marked(t, variable, "shared");
     if (carried && carried->kind == CARRIED_EXTERN_SHARED)
-        return is_inside_function(variable) ? NULL : tight(f, extern_shared_pointer(f, variable));
+        return is_inside_function(variable) ? NULL
+                                            : as_operand(f, extern_shared_pointer(f, variable));
     if (carried) {
         carry(f, carried);
         bool is_itself = is_declared_here(f, carried) || is_array(type_of(variable)) ||
@@ -185,7 +188,7 @@ const char *variable_use(Function *f, CXCursor use, CXCursor variable)
     if (is_inside_function(variable))
         return becomes_pointer(variable) ? pointed_at(f, use, word_translate(t->arena, name))
                                          : NULL;
-    if (is_users(t, variable) && is_table(t, variable)) return table_name(f, variable);
+    if (is_in_user_code(t, variable) && is_table(t, variable)) return table_name(f, variable);
     const char *constant = constant_of(t, use);
     if (constant) return constant;
     return untranslatable(t, use, "'%s' is a variable of the host; pass it as an argument", name);

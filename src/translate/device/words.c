@@ -1,10 +1,11 @@
-/* The part of the translation that goes word by word, and so reaches into macros as well. */
+/* The part of the translation that works on tokens alone, and so applies inside macro definitions
+ * too. */
 #include "translate/translation.h"
 
 #include <ctype.h>
 #include <string.h>
 
-/* OpenCL has these under C's names, for float as for double. */
+/* OpenCL has these under their C names, overloaded for float and double. */
 static const char math[] =
     "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh cospi erf erfc exp exp2 "
     "exp10 expm1 fabs fdim floor fma fmax fmin fmod frexp hypot ilogb ldexp lgamma log log2 log10 "
@@ -13,13 +14,13 @@ static const char math[] =
 
 static const char lane_types[] = "char uchar short ushort int uint long ulong float double";
 
-/* A variable of one of these names gets another. */
+/* A variable with one of these names is renamed. */
 static const char keywords[] =
     "kernel global local constant generic read_only write_only read_write pipe half quad "
     "restrict uniform complex imaginary barrier vec_step image1d_t image2d_t image3d_t sampler_t "
     "event_t";
 
-/* A function or a type of one of these does too. */
+/* A function or a type with one of these names is renamed too. */
 static const char builtins[] =
     "abs abs_diff add_sat all any bitselect clamp clz cross degrees distance dot fast_length "
     "fast_normalize fract hadd length mad mad24 mad_hi max maxmag mem_fence min minmag mix mul24 "
@@ -169,7 +170,9 @@ bool word_is_reserved(const char *word)
            word_is_among(word, keywords);
 }
 
-/* OpenCL's vectors of three take the room of four, and its widest are aligned more strictly. */
+/* Translates the name of a vector type or its make_ function; or returns NULL. OpenCL's vectors of
+ * three take the room of four, and its widest are aligned more strictly than CUDA's, so those
+ * become structs of helpers.cl. */
 static const char *vector_word(Arena *arena, const char *word)
 {
     bool makes = starts_with(word, "make_");
@@ -185,7 +188,7 @@ static const char *vector_word(Arena *arena, const char *word)
     return arena_printf(arena, makes ? "make_%s%c" : "%s%c_t", lane, lanes);
 }
 
-/* __float2int_rz is int_of_float_rtz. */
+/* Translates the name of a conversion, as __float2int_rz to int_of_float_rtz; or returns NULL. */
 static const char *conversion_word(Arena *arena, const char *word)
 {
     const char *to = strchr(word, '2'), *rounding = to ? strstr(to, "_r") : NULL;
@@ -225,9 +228,9 @@ const char *name_claim(Translation *t, const char *wanted)
     return name;
 }
 
-/* ---- Sequences. Each of these extends `token` over what it has replaced. ---- */
+/* ---- Sequences of tokens. These functions extend `token` over all that they replace. ---- */
 
-/* Where the sequence ends, or NULL. */
+/* If the tokens occur at `at`, returns where they end; otherwise NULL. */
 static const char *match(const char *at, const char *tokens, char axis)
 {
     for (Span wanted = token_next(tokens); *wanted.begin; wanted = token_next(wanted.end)) {
@@ -241,8 +244,9 @@ static const char *match(const char *at, const char *tokens, char axis)
     return at;
 }
 
-/* The cast keeps CUDA's arithmetic of 32 bits; a value that is only stored, or is a whole index,
- * needs none. */
+/* Translates an expression of the table `indices`. OpenCL's functions return size_t, so a cast
+ * keeps CUDA's 32-bit arithmetic. A value that is only stored, or is a whole subscript, needs no
+ * cast. */
 static const char *index_call(Translation *t, Span before, Span *token, const char *end)
 {
     bool is_assigned = span_is(before, "=") && !strchr("=!<>+-*/%&|^", before.begin[-1]);
@@ -282,7 +286,8 @@ static const char *sequence(Translation *t, Span *token, const char *word)
     return arena_printf(t->arena, "__attribute__((aligned%s))", words_translate(t, bytes));
 }
 
-/* OpenCL's long has 64 bits, in a literal as in a format. */
+/* OpenCL's long has 64 bits, so LL in a literal and ll or z in a printf format become a single l or
+ * L. */
 static const char *literal(Arena *arena, const char *word)
 {
     Text text = {.arena = arena};

@@ -1,5 +1,6 @@
-/* The host's files. A kernel becomes a function that launches it, device code goes, and the
- * runtime's names become those of the support files. Everything else stays as it is. */
+/* Translates the host's files. A kernel becomes a function that launches it, device code is
+ * removed, and the CUDA runtime's names become those of the support files. Everything else stays as
+ * it is. */
 #include "translate/translation.h"
 
 #include "front/cuda/source.h"
@@ -14,7 +15,7 @@ typedef struct Host {
     Project *project;
     Source *source;
     Edits edits;
-    Spans replaced; /* where words are not to be touched again */
+    Spans replaced; /* spans that are already replaced, in which later edits are ignored */
     int rank;
 } Host;
 
@@ -32,7 +33,7 @@ static void insert(Host *h, const char *at, const char *text)
     replace(h, (Span){at, at}, text);
 }
 
-/* Into the brackets that open at `open`. */
+/* Inserts a first parameter or argument into the brackets that open at `open`. */
 static void insert_first(Host *h, const char *open, const char *text)
 {
     Span first = token_next(open + 1);
@@ -137,7 +138,7 @@ static void edit_declarations(Host *h)
                 name_of(t, *variable));
 }
 
-/* The file of the output that takes a header's place; NULL for the system's, which stay. */
+/* The output file that replaces an included header, or NULL for a system header, which stays. */
 static const char *translated_header(const Project *project, const Include *include)
 {
     if (include->source) return include->source->name;
@@ -208,7 +209,7 @@ static void edit_keyword(Host *h, Span before, Span token)
                     "that chooses it");
         return;
     }
-    if (span_is(token, "__global__") && span_is(before, "template")) /* an explicit instance */
+    if (span_is(token, "__global__") && span_is(before, "template")) /* an explicit instantiation */
         insert_first(h, next_bracket(token.end), "OclGrid");
     if (span_is(token, "__launch_bounds__") || span_is(token, "__maxnreg__"))
         token.end = token_group(token_next(token.end).begin).end;
@@ -217,7 +218,7 @@ static void edit_keyword(Host *h, Span before, Span token)
     replace(h, token, "");
 }
 
-/* k<<<grid, block>>>(a) is k(oclGrid(grid, block), a). The sizes stay where they are. */
+/* k<<<grid, block>>>(a) becomes k(oclGrid(grid, block), a). The text of the sizes is not moved. */
 static void edit_launch(Host *h, Span open, Span close)
 {
     const char *bracket = token_next(close.end).begin;
@@ -283,7 +284,8 @@ static Host host_for(Project *project, Translation *t, Source *source)
     return (Host){t, project, source, {.arena = project->arena, .source = source->text}};
 }
 
-/* What the compiler was told to include, or included unasked, goes after the first comment. */
+/* Includes the headers that -include named or that nvcc includes implicitly, after the file's
+ * opening comment. */
 static void add_first_includes(Host *h)
 {
     const Source *source = h->source;

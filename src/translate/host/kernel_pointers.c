@@ -1,5 +1,5 @@
-/* Pointers to kernels. On the host a kernel takes its grid as a further parameter, so the type of a
- * pointer that is launched through needs that too. */
+/* Finds pointers to kernels. On the host a kernel takes its grid as an extra parameter, so the type
+ * of a pointer through which it is launched needs that parameter too. */
 #include "translate/translation.h"
 
 #include "front/cuda/source.h"
@@ -14,14 +14,15 @@ static bool is_launch(Translation *t, CXCursor callee)
 /* The variable, field or function that gives the pointer. */
 static CXCursor holder_of(Translation *t, CXCursor pointer)
 {
-    pointer = bare(t, pointer);
+    pointer = unwrapped(t, pointer);
     bool is_part =
         pointer.kind == CXCursor_ArraySubscriptExpr || pointer.kind == CXCursor_UnaryOperator;
     return is_part ? holder_of(t, operands_of(t, pointer).at[0])
                    : clang_getCursorReferenced(pointer);
 }
 
-/* The declaration that spells out the function's parameters, or null. */
+/* Follows typedefs to the declaration that spells out the function type's parameters; or returns
+ * the null cursor. */
 static CXCursor spelling_of(CXCursor declaration, CXType type)
 {
     switch (type.kind) {
@@ -38,7 +39,8 @@ static CXCursor spelling_of(CXCursor declaration, CXType type)
     }
 }
 
-/* The parameters are the first brackets after the name that hold no declarator. */
+/* The parameter list is the first pair of round brackets after the name that does not hold a
+ * declarator, as (*p) does. */
 static const char *parameters_of(Translation *t, CXCursor declaration)
 {
     Span whole = written(t, declaration);
@@ -57,7 +59,7 @@ static const char *parameters_of(Translation *t, CXCursor declaration)
 static enum CXChildVisitResult note_launch(CXCursor node, CXCursor parent, CXClientData data)
 {
     Translation *t = data;
-    if (!is_users(t, node)) return CXChildVisit_Continue;
+    if (!is_in_user_code(t, node)) return CXChildVisit_Continue;
     Cursors operands = node.kind == CXCursor_CallExpr ? operands_of(t, node) : (Cursors){0};
     if (!operands.count || !is_launch(t, operands.at[0])) return CXChildVisit_Recurse;
     CXCursor holder = holder_of(t, operands.at[0]);
@@ -66,9 +68,10 @@ static enum CXChildVisitResult note_launch(CXCursor node, CXCursor parent, CXCli
     bool is_returned = cursor_is_function(holder);
     CXCursor spelling = spelling_of(holder, is_returned ? clang_getCursorResultType(holder)
                                                         : clang_getCursorType(holder));
-    const char *open = is_null(spelling) || cursor_is_function(spelling) || !is_users(t, spelling)
-                           ? NULL
-                           : parameters_of(t, spelling);
+    const char *open =
+        is_null(spelling) || cursor_is_function(spelling) || !is_in_user_code(t, spelling)
+            ? NULL
+            : parameters_of(t, spelling);
     LIST_FOR (known, t->kernel_pointers)
         if (*known == open) open = NULL;
     if (open) LIST_PUSH(t->arena, t->kernel_pointers, open);

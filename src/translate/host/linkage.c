@@ -1,8 +1,8 @@
-/* What the host's linker must keep apart.
+/* Decides which declarations must become static in the host's files.
  *
- * A variable of the device, or a kernel's template, that an earlier file defines too is private to
- * its file, as it is without -rdc. Any other stays one in the program, as it is with that option.
- */
+ * If an earlier file defines the same device variable or kernel template, it becomes private to
+ * this file, as it is without -rdc. Any other stays shared by the whole program, as it is with
+ * -rdc. */
 #include "translate/translation.h"
 
 #include "front/cuda/source.h"
@@ -36,7 +36,8 @@ static bool is_defined_earlier(Translation *t, CXCursor declaration)
     return strings_have(t->project->defined, host_name_of(t, declaration));
 }
 
-/* Any of the program's files may instantiate it explicitly, for the others to launch. */
+/* All of the program's files are searched, since any may instantiate the template explicitly for
+ * the others to launch. */
 static bool is_private_template(Translation *t, CXCursor function)
 {
     Text all = {.arena = t->arena};

@@ -1,5 +1,6 @@
-/* Builds the host's files with their own Makefile, so that a translation that would not build fails
- * with the user's line. ocl.cpp is left out, since OpenCL need not be installed here. */
+/* Builds the translated host files with the generated Makefile, so that a translation that would
+ * not build is reported at the user's line. ocl.cpp is left out, since OpenCL need not be installed
+ * on this machine. */
 #include "translate/translation.h"
 
 #include "base/file.h"
@@ -10,7 +11,8 @@
 
 static const char undefined[] = "undefined reference to `";
 
-/* New text counts as the start of what it replaces. */
+/* Maps a position in the translated text to a line of the user's file. Inserted text maps to the
+ * start of what it replaced. */
 static int source_line(const Source *source, int line, int column)
 {
     const Edits *edits = &source->host_edits;
@@ -25,7 +27,7 @@ static int source_line(const Source *source, int line, int column)
     return line;
 }
 
-/* The place that a line of a compiler or a linker starts with, if that is in the user's files. */
+/* The place that a compiler's or linker's message names, if it is in the user's files. */
 static Place place_in(const Project *project, const char *message)
 {
     LIST_FOR (each, project->sources) {
@@ -51,7 +53,8 @@ static bool is_in_support(const Project *project, const char *symbol)
     return false;
 }
 
-/* Or NULL. Kernels may be translated without the program that has main. */
+/* The error in a line of output, or NULL. A missing main is no error, since kernels may be
+ * translated without the rest of their program. */
 static const char *complaint_in(const Project *project, const char *message)
 {
     const char *error = strstr(message, " error: "), *link = strstr(message, undefined);
@@ -64,7 +67,8 @@ static const char *complaint_in(const Project *project, const char *message)
                : NULL;
 }
 
-/* An error in a header belongs to the last of the user's lines that led to it. */
+/* An error in a system header is reported at the last of the user's lines that the messages
+ * named. */
 static void read_messages(Project *project, const char *messages)
 {
     Place place = {project->compiled.at[0]->path, 1};
