@@ -171,7 +171,8 @@ typedef struct Translation {
     Cursors instances; /* the instances of those templates */
     Cursors variables; /* those outside functions, and those in device code */
 
-    Map names, carried, forwards; /* by declaration: its name in the .cl file, and its Carried */
+    Map names, carried; /* by declaration: its name in the .cl file, and its Carried */
+    Map lacks_typedef;  /* the records that have a name, but no typedef in the .cl file yet */
     Strings taken;
     Functions functions;
     Function outside; /* stands for the function of expressions at file scope */

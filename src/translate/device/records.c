@@ -239,7 +239,6 @@ static const char *system_record_name(Function *f, CXCursor record)
 
 const char *record_name(Function *f, CXCursor declaration)
 {
-    static char open, announced;
     Translation *t = f->t;
     if (!is_in_user_code(t, declaration)) return system_record_name(f, declaration);
     const void *key = key_of(declaration);
@@ -249,21 +248,21 @@ const char *record_name(Function *f, CXCursor declaration)
     if (!name) {
         name = name_claim(t, instance_name(f, declaration));
         map_put(f->arena, &t->names, key, (void *)name);
-        map_put(f->arena, &t->forwards, key, &open);
+        map_put(f->arena, &t->lacks_typedef, key, (void *)name);
         if (clang_Type_getSizeOf(type) < 0) return record_name(f, declaration);
 
         CXCursor record = clang_getCursorDefinition(declaration);
         refuse_what_c_lacks(f, record);
         const char *text = arena_printf(f->arena, "%s%s %s %s", tag, layout_attribute(f, type),
                                         name, record_body(&t->outside, record, ""));
-        text = map_get(&t->forwards, key) == &open
+        text = map_get(&t->lacks_typedef, key)
                    ? arena_printf(f->arena, "typedef %s %s;", text, name)
                    : arena_printf(f->arena, "%s;", text);
-        map_put(f->arena, &t->forwards, key, &announced);
+        map_put(f->arena, &t->lacks_typedef, key, NULL);
         piece_add(t, record, text, layout_check(f, type, name));
-    } else if (map_get(&t->forwards, key) == &open) {
+    } else if (map_get(&t->lacks_typedef, key)) {
         /* The record refers to itself or is incomplete, so it needs a forward declaration. */
-        map_put(f->arena, &t->forwards, key, &announced);
+        map_put(f->arena, &t->lacks_typedef, key, NULL);
         piece_add(t, clang_getNullCursor(),
                   arena_printf(f->arena, "typedef %s %s %s;", tag, name, name), NULL);
     }
