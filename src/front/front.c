@@ -1,5 +1,5 @@
-/* One file, from its directives to the host's text: study each device construct, lower what other
- * files may call, and rewrite. */
+/* Compiles one OpenMP file: analyses and lowers each device construct, lowers the functions that
+ * other files may call, and rewrites the text for the host compiler. */
 #include "front/front.h"
 
 #include "base/host.h"
@@ -54,8 +54,9 @@ static void refuse(Front *f, Place place, const char *cause)
     keep_error(f);
 }
 
-/* clang drops a statement that it cannot parse, and with it the directive's probe. */
-static void refuse_lost(Front *f, const Directive *d)
+/* Reports a directive that is missing from the tree. clang drops a statement that it cannot parse,
+ * and with it the directive's probe. */
+static void report_missing_probe(Front *f, const Directive *d)
 {
     const UnitError *error = source_error_near(&f->source, d);
     if (d->error || !error)
@@ -67,19 +68,19 @@ static void refuse_lost(Front *f, const Directive *d)
         refuse(f, error->place, error->message);
 }
 
-static void study(Lower *l, void *offload)
+static void analyse(Lower *l, void *offload)
 {
-    offload_study(l, offload);
+    offload_analyse(l, offload);
 }
 
-/* Empty if one fails. */
-static Offloads study_instances(Front *f, Directive *d, bool copies_numbers)
+/* Returns an empty list if any instance fails. */
+static Offloads analyse_instances(Front *f, Directive *d, bool copies_numbers)
 {
     Offloads instances = {0};
     LIST_FOR (probe, d->instances) {
         Offload *o = NEW(f->source.arena, Offload);
         *o = (Offload){d, *probe, map_get(&f->source.functions, *probe), copies_numbers};
-        if (!lower_attempt(&f->lower, study, o)) {
+        if (!lower_attempt(&f->lower, analyse, o)) {
             keep_error(f);
             return (Offloads){0};
         }
@@ -95,14 +96,14 @@ static bool share_text(Offloads instances)
     return true;
 }
 
-static void study_construct(Front *f, Directive *d)
+static void analyse_construct(Front *f, Directive *d)
 {
     if (!d->instances.count && d->keys.count && !d->error)
         LIST_PUSH(f->source.arena, f->dropped, d);
     else if (!d->instances.count)
-        refuse_lost(f, d);
-    Offloads instances = study_instances(f, d, false);
-    if (!share_text(instances)) instances = study_instances(f, d, true);
+        report_missing_probe(f, d);
+    Offloads instances = analyse_instances(f, d, false);
+    if (!share_text(instances)) instances = analyse_instances(f, d, true);
     if (!share_text(instances))
         refuse(f, d->place,
                "the instances of this template use different variables here, or a pointer "
@@ -111,8 +112,8 @@ static void study_construct(Front *f, Directive *d)
     if (instances.count) LIST_PUSH(f->source.arena, f->constructs, instances);
 }
 
-/* OpenMP leaves open what `target` means inside another. Early compilers took the outer one for a
- * `target data`, and programs that were written for them mean that. */
+/* OpenMP does not specify what a `target` inside another means. Early compilers treated the outer
+ * one as `target data`, and programs written for them rely on that. */
 static void reinterpret_nested_target(Front *f, Directive *d)
 {
     if (d->leaves != LEAF_TARGET || !d->instances.count) return;
@@ -134,7 +135,7 @@ static void reinterpret_nested_target(Front *f, Directive *d)
     }
 }
 
-static void study_directives(Front *f)
+static void analyse_directives(Front *f)
 {
     enum {
         OURS = LEAF_DECLARE_TARGET | LEAF_END_DECLARE_TARGET | LEAF_DECLARE_MAPPER | LEAF_REQUIRES
@@ -150,7 +151,7 @@ static void study_directives(Front *f)
             continue;
         } else if (d->leaves & LEAVES_DEVICE) {
             reinterpret_nested_target(f, d);
-            study_construct(f, d);
+            analyse_construct(f, d);
             if (d->leaves & LEAF_TARGET && d->instances.count) region_end = d->instances.at[0]->end;
         } else if (directive_asks_for_hardware(d)) {
             refuse(f, d->place,
@@ -160,7 +161,8 @@ static void study_directives(Front *f)
     }
 }
 
-/* One that no device can run is an error only where a region calls it, here or at a launch. */
+/* A function that no device can run is no error here. It becomes one only if a region calls it, in
+ * this file or when the program is linked at launch. */
 static void lower_exported_functions(Front *f)
 {
     LIST_FOR (each, f->source.declared) {
@@ -176,9 +178,10 @@ static void lower_exported_functions(Front *f)
 
 /* ---- The result ---- */
 
-/* What the host compiler is to see of a directive that makes no call. One in a template that clang
- * never instantiates fails to link if the host compiler does. */
-static const char *remains_of(Host *h, const Directive *d)
+/* The text that replaces a directive for which no runtime call is made. A directive in a template
+ * that clang never instantiated becomes a call of an undefined function, so linking fails if the
+ * host compiler does instantiate it. */
+static const char *replacement_for(Host *h, const Directive *d)
 {
     const Clause *order = directive_clause(d, CLAUSE_FENCE);
     if (order) return arena_printf(h->arena, "#pragma omp requires %s", order->text);
@@ -200,7 +203,7 @@ static const char *rewrite(Front *f, Error *err)
               .end = {.arena = arena}};
     for (int i = f->constructs.count - 1; i >= 0; i--)
         if (!host_rewrite_construct(&h, f->constructs.at[i], err)) return NULL;
-    LIST_FOR (d, f->dropped) host_replace_directive(&h, *d, remains_of(&h, *d));
+    LIST_FOR (d, f->dropped) host_replace_directive(&h, *d, replacement_for(&h, *d));
     return host_finish(&h, f->builder.module);
 }
 
@@ -249,7 +252,7 @@ static bool compile(Front *f, Arena *arena, const FrontInput *in, FrontOutput *o
 {
     if (!source_parse(&f->source, err)) return false;
     start_lowering(f, arena, in);
-    study_directives(f);
+    analyse_directives(f);
     lower_exported_functions(f);
     if (f->errors.count) return report(f, err);
     LIST_FOR (func, f->builder.module->funcs)
@@ -267,8 +270,8 @@ static bool compile(Front *f, Arena *arena, const FrontInput *in, FrontOutput *o
     return out->host_text != NULL;
 }
 
-/* The host compiler would run such a region on the host without a word, so this second, plain
- * reading of the text makes sure that the first has missed none. */
+/* A safety check that no target directive is left in the text. The host compiler would silently run
+ * such a region on the host, so this simple scan confirms that the real one missed none. */
 static bool is_free_of_targets(const char *text, const char *path, Error *err)
 {
     for (Span rest = span_of(strstr(text, "directive") ? text : ""), found;

@@ -1,5 +1,6 @@
-/* The front end: one preprocessed C or C++ file in; the same file for the host compiler out, with
- * each device construct replaced by calls to the runtime and the kernels carried as IR text. */
+/* The front end. It takes one preprocessed C or C++ file and returns it rewritten for the host
+ * compiler: each device construct is replaced by calls to the runtime, and the kernels are embedded
+ * as IR text. */
 #ifndef TROIKA_FRONT_FRONT_H
 #define TROIKA_FRONT_FRONT_H
 
@@ -23,11 +24,12 @@ typedef struct FrontInput {
 
 typedef struct FrontOutput {
     const char *host_text; /* preprocessed text; the input itself if it has no device constructs */
-    IrModule *module;      /* what the text carries, or NULL */
-    LIST(TroikaRegion) regions; /* as the text describes them, but without module and compare */
+    IrModule *module;      /* the IR that the text embeds, or NULL */
+    LIST(TroikaRegion) regions; /* as in the text, but without `module` and `compare` */
     Strings warnings;           /* whole lines, for stderr */
 
-    /* On the device. gcc's link-time optimisation hides which definition of one it has kept. */
+    /* Whether the file defines a weak device function. gcc's link-time optimisation hides which
+     * definition of such a function it kept. */
     bool has_weak_function;
 } FrontOutput;
 

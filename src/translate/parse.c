@@ -255,7 +255,7 @@ static void note_errors(Translation *t)
 bool parse_unit(Translation *t, Error *err)
 {
     Reading reading = {t, err};
-    /* Headers found in the last round still had their <<<...>>>. */
+    /* Parse again while new headers turn up, since their <<<...>>> were not yet blanked. */
     for (int known = 0; known < t->project->sources.count;) {
         known = t->project->sources.count;
         if (!run_clang(t, err)) return false;

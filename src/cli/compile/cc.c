@@ -203,7 +203,7 @@ static bool rewrite_source(Driver *d, Argument *source, Error *err)
                      .language = source->kind == ARG_C ? FRONT_C : FRONT_CXX};
     if (!in.text) return false;
     if (warns(d)) host_only_warn_of_openacc(d->arena, source->word, in.text);
-    /* Gcc spells it <command-line>. */
+    /* Only clang writes this marker with a space; gcc writes <command-line>. */
     in.host_is_clang = strstr(in.text, "\n# 1 \"<command line>\"");
     LIST_FOR (arg, d->args)
         if (arg->kind == ARG_FLAG && !arg->next) LIST_PUSH(d->arena, in.flags, arg->word);

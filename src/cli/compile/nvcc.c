@@ -232,7 +232,7 @@ static bool translate_words(Translator *t, Strings words, Error *err)
         const NvccOption *option = nvcc_option_of(word, has_next ? words.at[i + 1] : "", &value);
         if (!option) {
             push(t, word);
-            /* An option for another tool. */
+            /* The word after -X... is an option for another tool. */
             if (has_next && starts_with(word, "-X")) push(t, words.at[++i]);
             continue;
         }

@@ -10,7 +10,7 @@ typedef struct MemoryBuffer {
     DevPtr address;
     size_t size_bytes;
     unsigned char *bytes; /* padded to a multiple of DEV_ALIGN_BYTES */
-    /* Real boards only: it may hold data; its current copy is on the board. */
+    /* For a real board: whether it may hold data, and whether its current copy is there. */
     bool is_filled, is_on_board;
 } MemoryBuffer;
 

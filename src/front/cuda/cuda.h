@@ -1,4 +1,4 @@
-/* CUDA to plain C++ that carries its kernels as a program, which ir/grid.h describes. */
+/* Compiles CUDA to plain C++ that carries its kernels as a grid program; see ir/grid.h. */
 #ifndef TROIKA_FRONT_CUDA_CUDA_H
 #define TROIKA_FRONT_CUDA_CUDA_H
 
@@ -8,8 +8,9 @@
 #define CUDA_FAST_MATH "-D__USE_FAST_MATH__"
 #define CUDA_RELOCATABLE "-D__CUDACC_RDC__"
 
-/* The file is preprocessed twice, after include/troika/cuda/cuda_runtime.h: `in` has it with
- * __CUDA_ARCH__, and `host_text` without. Returns the host's text rewritten, or NULL. */
+/* The caller preprocesses the file twice, with include/troika/cuda/cuda_runtime.h first: `in` has
+ * the text with __CUDA_ARCH__ defined, and `host_text` without. Returns the rewritten host text, or
+ * NULL. */
 const char *cuda_compile(Arena *arena, const FrontInput *in, const char *host_text, Error *err);
 
 /* False, with an error at `place`, if the header belongs to a library that needs NVIDIA's compiler

@@ -1,5 +1,5 @@
-/* What CUDA adds to C++ in device code. Its functions are written in include/troika/cuda/device, in
- * terms of the few that are lowered here. */
+/* Lowers what CUDA adds to C++ in device code. Most of CUDA's functions are written in
+ * include/troika/cuda/device, in terms of the few primitives that are lowered here. */
 #include "front/cuda/dialect.h"
 
 #include "ir/math.h"
@@ -41,14 +41,15 @@ static Value fence(Lower *l, Node *call)
     return value_none(l);
 }
 
-/* The IR has one rule for a whole file. */
+/* Forbids contraction and reassociation. That affects the whole file, since the IR has one set of
+ * floating-point rules for a module. */
 static Value round_each(Lower *l, Node *call)
 {
     l->b->module->float_rules.contract = l->b->module->float_rules.reassociate = false;
     return value_none(l);
 }
 
-/* These two are given a name, and then the operands. */
+/* atomic() and quick() take the operation's name as their first argument, and then the operands. */
 static Value atomic(Lower *l, Node *call)
 {
     Node operands = *call;
@@ -98,7 +99,8 @@ static bool lower_own_call(Lower *l, Node *call, Value *result)
 
 /* ---- Variables ---- */
 
-/* IR_OP_COUNT unless the variable is one of the four that tell a thread its place. */
+/* The IR operation for blockIdx, gridDim, threadIdx or blockDim; IR_OP_COUNT for any other
+ * variable. */
 static IrOp position_named(const Decl *variable)
 {
     static const char *const names[] = {"blockIdx", "gridDim", "threadIdx", "blockDim"};
@@ -139,7 +141,8 @@ static bool variable(Lower *l, Decl *decl, Value *value)
     return false;
 }
 
-/* Each read of volatile memory is made, since another thread may be writing it. */
+/* A read of volatile memory becomes an atomic, so that it is never optimised away. Another thread
+ * may be writing there. */
 static bool read_volatile(Lower *l, Node *cast, Value *value)
 {
     Node *operand = ast_kid(cast, 0);
@@ -165,7 +168,8 @@ static bool expression(Lower *l, Node *node, Value *value)
     return op != IR_OP_COUNT;
 }
 
-/* Code that shares volatile memory within a warp counts on the warp's keeping in step. */
+/* Code that shares volatile memory within a warp assumes that the warp runs in lockstep, so
+ * volatile stores get barriers around them. */
 static void keep_warp_in_step(Lower *l)
 {
     lower_emit(l, ir_statement(l->b, IR_BARRIER, NULL, ir_i64(l->b, IR_AMONG_ARRIVED)));

@@ -13,11 +13,11 @@ static inline bool cuda_is(Unit *unit, CXCursor declaration, const char *keyword
     return unit_annotation(unit, declaration, keyword);
 }
 
-/* What the host's text must know of the device's. */
+/* What the rewriting of the host's text needs to know about the device code. */
 typedef struct CudaFile {
     Lower *lower;
-    Cursors definitions; /* of kernels and their templates, in the order of the text */
-    Decls kernels;       /* those that were lowered, as in `program` */
+    Cursors definitions; /* the kernels and kernel templates, in the order of the text */
+    Decls kernels;       /* the kernels that were lowered, in the order of `program` */
     Decls variables;
     json_t *program;
 } CudaFile;

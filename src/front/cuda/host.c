@@ -1,7 +1,9 @@
-/* The host's side of a file: a stand-in for each kernel, and the tables that register them.
+/* Writes the host's side of a CUDA file: a stand-in (a launch stub) for each kernel, and the tables
+ * that register them.
  *
- * Only the linker's name tells which instance of a template is which, so the tables are assembly.
- * They refer to stand-ins weakly, since the host compiler leaves out what nothing launches. */
+ * Only its mangled name identifies an instance of a template, so the tables are written in
+ * assembly. They refer to the stand-ins weakly, since the host compiler omits those that nothing
+ * launches. */
 #include "front/cuda/linkage.h"
 
 #include "front/syntax/layout.h"
@@ -46,7 +48,8 @@ static const char *stand_in(Unit *unit, CXCursor definition)
     return text_string(&text);
 }
 
-/* The two sides have their kernels in one order, though either may have some of its own. */
+/* Matches the host pass's kernels to the device pass's by place. Both have them in the same order,
+ * but either may have kernels that the other lacks. */
 static void write_stand_ins(const CudaFile *file, CudaSource *host)
 {
     Unit *unit = file->lower->unit;
@@ -85,7 +88,8 @@ static void list_name(Text *table, const char *name, int kernel, bool is_guess, 
                 kernel, is_guess);
 }
 
-/* Compilers disagree on which static functions have an L before their names. */
+/* Compilers disagree on which static functions have an L in their mangled names, so both spellings
+ * are listed. */
 static void list_kernel(Unit *unit, Text *table, const Decl *kernel, int index, int *count)
 {
     const char *name = ast_link_name(unit, kernel);
@@ -93,7 +97,8 @@ static void list_kernel(Unit *unit, Text *table, const Decl *kernel, int index, 
     const char *at = strstr(name, own);
     list_name(table, name, index, kernel->is_weak, count);
 
-    /* gcc would give all libraries one tag for a template's instance, even under RTLD_LOCAL. */
+    /* Hide the tag of a template's instance. Otherwise gcc makes all libraries share one, even
+     * under RTLD_LOCAL. */
     if (kernel->is_external && ast_is_in_every_user(kernel->cursor))
         text_printf(table, ".weak %s\n.hidden %s\n", tag_of(unit->arena, name),
                     tag_of(unit->arena, name));

@@ -1,4 +1,4 @@
-/* The libraries that are refused, by their headers. */
+/* The CUDA libraries that troika refuses, recognised by their headers. */
 #include "front/cuda/cuda.h"
 
 #include "front/syntax/token.h"
@@ -9,7 +9,7 @@
 #define WRITE_IT "write the operation as a kernel"
 #define CALL_IT "write the operation as a kernel, or call the library from a file that nvcc builds"
 
-/* A prefix that ends with a slash is a folder, and any other starts the name of a file. */
+/* A prefix that ends with a slash names a folder. Any other is the start of a file's name. */
 static const struct {
     const char *prefix, *name, *advice;
 } libraries[] = {

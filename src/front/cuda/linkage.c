@@ -1,5 +1,8 @@
-/* A __device__ function has no code on the host, so an empty function represents it to the linker.
- * That one is protected, since nvcc links the device code of each library by itself. */
+/* Makes device code link as it does under nvcc, by way of the host's linker.
+ *
+ * A __device__ function has no code on the host, so an empty function represents it to the linker.
+ * That function has protected visibility, since nvcc links the device code of each library
+ * separately. */
 #include "front/cuda/linkage.h"
 
 #include "front/lower/linkage.h"
@@ -18,7 +21,8 @@ void cuda_put_assembly(Text *code, const Text *assembly)
 
 /* ---- Without -rdc ---- */
 
-/* Whether the name is that of one of the declarators, rather than of a parameter or in a value. */
+/* Whether the declaration at `start` declares the name, as opposed to using it for a parameter or
+ * in an initialiser. */
 static bool declares(const char *start, const char *name)
 {
     bool is_value = false;
@@ -34,7 +38,7 @@ static bool declares(const char *start, const char *name)
     return false;
 }
 
-/* One that was declared `extern` before cannot become static, and nvcc refuses it. */
+/* A variable that was declared `extern` earlier cannot become static, and nvcc refuses it. */
 static bool may_be_static(const Decl *variable)
 {
     return variable->is_external && !variable->is_weak &&
@@ -59,7 +63,7 @@ void cuda_make_variables_static(const CudaFile *file, CudaSource *host)
     }
 }
 
-/* ---- With it ---- */
+/* ---- With -rdc ---- */
 
 static void define_representative(const Decl *function, const char *name, Text *code)
 {
@@ -68,8 +72,8 @@ static void define_representative(const Decl *function, const char *name, Text *
                 is_hidden ? "hidden" : "protected", function->is_weak ? ",weak" : "", name);
 }
 
-/* An undefined symbol that nothing refers to takes a member out of an archive, and is no error if
- * there is none. */
+/* Makes the linker pull in the archive member that defines a device symbol. An undefined symbol
+ * that nothing refers to does that, and is no error if no member defines it. */
 static void note_for_archives(Text *assembly, const char *name, bool is_defined)
 {
     if (is_defined)

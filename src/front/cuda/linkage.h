@@ -1,13 +1,14 @@
-/* What the host's text says so that device code links as it does under nvcc. */
+/* Additions to the host's text that make device code link as it does under nvcc. */
 #ifndef TROIKA_FRONT_CUDA_LINKAGE_H
 #define TROIKA_FRONT_CUDA_LINKAGE_H
 
 #include "front/cuda/dialect.h"
 
-/* Without -rdc, a variable of the device belongs to its file alone. */
+/* Without -rdc, a device variable is private to its file. */
 void cuda_make_variables_static(const CudaFile *file, CudaSource *host);
 
-/* So does an instance of a kernel's template. This is for the text of either side. */
+/* Without -rdc, so is an instance of a kernel template. Apply this to both the host's and the
+ * device's text. */
 void cuda_make_templates_static(Edits *edits);
 
 /* Defines the table of TroikaSymbol, and returns the arguments that register it. */

@@ -1,4 +1,5 @@
-/* One file's device code: each kernel, each instance of a template of one, and the variables. */
+/* Compiles one file's device code: each kernel, each instance of a kernel template, and the
+ * variables. */
 #include "front/cuda/cuda.h"
 
 #include "front/cuda/linkage.h"
@@ -24,7 +25,8 @@ static void keep_error(Program *p, const Error *error)
 
 /* ---- Declarations ---- */
 
-/* The device's copy starts as the bytes of the host's, whose addresses mean nothing there. */
+/* A device variable starts as a copy of the host's bytes. Host addresses mean nothing on the
+ * device, so an initialiser must not contain any. */
 static void add_variable(Program *p, Decl *decl)
 {
     Unit *unit = &p->unit;
@@ -92,7 +94,7 @@ typedef struct Work {
     Decl **kernel;
 } Work;
 
-/* Overloads and instances are numbered from the second on. */
+/* Overloads and instances of one name get the suffixes .2, .3 and so on. */
 static const char *unique_name(const Program *p, Decl *const *kernel)
 {
     int namesakes = 0;
@@ -102,8 +104,8 @@ static const char *unique_name(const Program *p, Decl *const *kernel)
                      : (*kernel)->name;
 }
 
-/* 0 if it has no __launch_bounds__. The search goes through the body and its declarations. */
-static int bound_within(Unit *unit, CXCursor scope)
+/* The kernel's __launch_bounds__, or 0. Searches its body for the typedef named CUDA_BOUND. */
+static int find_launch_bound(Unit *unit, CXCursor scope)
 {
     Cursors children = unit_children(unit, scope);
     LIST_FOR (child, children) {
@@ -111,7 +113,7 @@ static int bound_within(Unit *unit, CXCursor scope)
             !strcmp(unit_string(unit, clang_getCursorSpelling(*child)), CUDA_BOUND))
             return (int)clang_Type_getSizeOf(clang_getCursorType(*child));
         bool may_hold_it = child->kind == CXCursor_CompoundStmt || child->kind == CXCursor_DeclStmt;
-        int bound = may_hold_it ? bound_within(unit, *child) : 0;
+        int bound = may_hold_it ? find_launch_bound(unit, *child) : 0;
         if (bound) return bound;
     }
     return 0;
@@ -126,7 +128,7 @@ static void lower_kernel(Lower *l, void *context)
             lower_fail(
                 l, (*param)->place,
                 "the host cannot pass a lambda to a kernel; pass a struct with an operator()");
-    GridShape shape = {.most_items = bound_within(l->unit, kernel->cursor)};
+    GridShape shape = {.most_items = find_launch_bound(l->unit, kernel->cursor)};
     json_array_append_new(work->program->descriptions,
                           grid_kernel(l, kernel, unique_name(work->program, work->kernel), shape));
 }
@@ -150,7 +152,8 @@ static bool lower_file(Program *p, Error *err)
     return p->file.program;
 }
 
-/* The pragmas about loops are kept from clang, which may not understand their arguments. */
+/* Loop pragmas are removed before clang sees the text, since it may not understand their
+ * arguments. */
 static const char *device_text(Arena *arena, CudaSource *source, LoopHints *hints,
                                int *library_begin)
 {

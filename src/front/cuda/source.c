@@ -1,4 +1,4 @@
-/* One pass over the tokens. */
+/* Rewrites preprocessed CUDA as plain C++, in one pass over the tokens; see source.h. */
 #include "front/cuda/source.h"
 
 #include "front/cuda/cuda.h"
@@ -11,10 +11,10 @@ typedef struct Reader {
     CudaSource *source;
     CudaSide side;
     Lines lines;
-    Spans statement;        /* its tokens so far */
-    const char *device_end; /* of the body of the device function or kernel that is being read */
-    Span body;              /* the next such body */
-    Span bounds;            /* the bracket after this statement's __launch_bounds__, if any */
+    Spans statement;        /* the tokens of the current statement so far */
+    const char *device_end; /* the end of the device function or kernel being read */
+    Span body;              /* the body of the next device function or kernel */
+    Span bounds;            /* the arguments of this statement's __launch_bounds__, if any */
     bool body_is_kernel, body_is_for_host;
 } Reader;
 
@@ -73,7 +73,7 @@ static bool is_name(Span token)
            !span_is(token, "return");
 }
 
-/* The first token of the postfix expression that the tokens end with. */
+/* The index at which the postfix expression at the end of the tokens starts. */
 static int callee_start(Spans tokens)
 {
     for (int i = tokens.count - 1; i > 0; i--) {
@@ -95,7 +95,7 @@ static int callee_start(Spans tokens)
     return 0;
 }
 
-/* Returns where to read on, or NULL if this is no launch. */
+/* Returns where to continue, or NULL if this is not a launch. */
 static const char *read_launch(Reader *r, const char *open)
 {
     const char *inside, *after, *close = cuda_launch_end(last_token(r), open, &inside, &after);
@@ -110,7 +110,8 @@ static const char *read_launch(Reader *r, const char *open)
 
 /* ---- Keywords ---- */
 
-/* The body of the function whose head goes on from here; empty for any other declaration. */
+/* The body of the function whose declaration continues from this token; empty if it is not a
+ * function's definition. */
 static Span body_after(Span token)
 {
     bool has_parameters = false, initialises_members = false;
@@ -146,7 +147,8 @@ static void note_body(Reader *r, Span keyword)
     r->body = body_after(keyword);
     r->body_is_kernel = span_is(keyword, "__global__");
 
-    /* The host needs a body to know a result's type, or its value. */
+    /* The host needs the body of a __host__ function, and of one whose result type or constant
+     * value comes from its body. */
     r->body_is_for_host = declaration_has(r, keyword, "__host__") ||
                           declaration_has(r, keyword, "auto") ||
                           declaration_has(r, keyword, "constexpr");
@@ -160,7 +162,8 @@ static bool is_weak(const Reader *r, Span keyword)
     return false;
 }
 
-/* What is left of a device function must not displace a host function of the same name. */
+/* The host keeps an empty stub of a device function. It is made inline, so that it cannot displace
+ * a host function of the same name. */
 static bool needs_inline(const Reader *r, Span keyword)
 {
     return r->body.begin && !r->body_is_kernel && !r->body_is_for_host &&
@@ -172,9 +175,10 @@ static bool needs_inline(const Reader *r, Span keyword)
 static void note_declaration(Reader *r, Span keyword)
 {
     if (r->side != CUDA_HOST) return;
-    static const char *const settled[] = {"static", "extern", "inline", "template", "typedef"};
-    for (int i = 0; i < COUNT_OF(settled); i++)
-        if (declaration_has(r, keyword, settled[i])) return;
+    static const char *const linkage_keywords[] = {"static", "extern", "inline", "template",
+                                                   "typedef"};
+    for (int i = 0; i < COUNT_OF(linkage_keywords); i++)
+        if (declaration_has(r, keyword, linkage_keywords[i])) return;
     const char *start = keyword.begin;
     LIST_FOR (earlier, r->statement) {
         if (strchr("*:<", *earlier->begin)) start = r->statement.at[0].begin;
@@ -182,7 +186,7 @@ static void note_declaration(Reader *r, Span keyword)
     int count = r->source->declarations.count;
     if (count && r->statement.count &&
         r->source->declarations.at[count - 1].start >= r->statement.at[0].begin)
-        return; /* it has two such words */
+        return; /* already noted, for an earlier keyword */
     LIST_PUSH(r->arena, r->source->declarations, {lines_place(&r->lines, keyword.begin), start});
 }
 
@@ -202,7 +206,7 @@ static void read_keyword(Reader *r, Span t)
         note_declaration(r, t);
         const char *for_host = r->body.begin != known && needs_inline(r, t) ? "inline" : "";
 
-        /* A lambda must not take a copy of what a block shares. */
+        /* Make it static, so that a lambda does not capture a copy of shared memory. */
         bool needs_static = span_is(t, "__shared__") && !declaration_has(r, t, "static") &&
                             !declaration_has(r, t, "extern");
         replace(r, t,
@@ -214,7 +218,8 @@ static void read_keyword(Reader *r, Span t)
     }
 }
 
-/* A type's size carries the bound, since clang works that out for each instance of a template. */
+/* The text that marks a kernel's body. The launch bound is encoded as the size of a type, since
+ * clang evaluates that for each instance of a template. */
 static const char *kernel_marks(const Reader *r)
 {
     if (!r->bounds.begin) return "__troika_cuda_kernel();";
@@ -223,7 +228,7 @@ static const char *kernel_marks(const Reader *r)
         lines_joined(r->arena, r->bounds));
 }
 
-/* Returns where to read on. */
+/* Returns where to continue. */
 static const char *read_bounds(Reader *r, Span keyword)
 {
     r->bounds = token_group(token_next(keyword.end).begin);
@@ -231,7 +236,7 @@ static const char *read_bounds(Reader *r, Span keyword)
     return r->bounds.end;
 }
 
-/* Returns where to read on. */
+/* Returns where to continue. */
 static const char *read_body(Reader *r)
 {
     Span body = r->body;
@@ -247,7 +252,8 @@ static const char *read_body(Reader *r)
     return body.end;
 }
 
-/* clang would stumble over the constraints. It is an error only if a kernel reaches it. */
+/* Replaces inline PTX, whose constraints clang would reject, by a call. That call is an error only
+ * if a kernel reaches it. */
 static const char *read_assembly(Reader *r, Span keyword)
 {
     Span open = keyword;
@@ -273,7 +279,7 @@ static bool read_directive(Reader *r, Span line, Error *err)
     return true;
 }
 
-/* Returns where to read on, or NULL for after the token. */
+/* Returns where to continue, or NULL to continue after the token. */
 static const char *read_token(Reader *r, Span t)
 {
     if (t.begin == r->body.begin) return read_body(r);

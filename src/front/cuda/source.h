@@ -1,7 +1,8 @@
-/* Makes plain C++ of preprocessed CUDA, for one side or the other, and keeps each line in place.
+/* Turns preprocessed CUDA into plain C++ for the host or for the device, and keeps each line in
+ * place.
  *
- * For the device the keywords become annotations, which are their names without the underscores.
- * For the host they go, and so do the bodies of device functions. Launches become calls. */
+ * For the device, CUDA's keywords become annotations, named without the underscores. For the host
+ * they are removed, and so are the bodies of device functions. Launches become calls. */
 #ifndef TROIKA_FRONT_CUDA_SOURCE_H
 #define TROIKA_FRONT_CUDA_SOURCE_H
 
@@ -9,7 +10,8 @@
 #include "front/syntax/edits.h"
 #include "front/syntax/hints.h"
 
-/* A kernel with __launch_bounds__ starts with a typedef of this name, of as many chars. */
+/* The body of a kernel with __launch_bounds__ starts with a typedef of this name, whose size is the
+ * bound. */
 #define CUDA_BOUND "__troika_launch_bound"
 
 typedef struct KernelBody {
@@ -17,10 +19,10 @@ typedef struct KernelBody {
     Span text;
 } KernelBody;
 
-/* A declaration that begins as that of a variable of the device does, and has no word that settles
- * its linkage, such as `static` or `extern`. */
+/* A declaration that may be that of a device variable, and has no keyword that fixes its linkage,
+ * such as `static` or `extern`. */
 typedef struct OpenDeclaration {
-    Place place;       /* of the word that tells so */
+    Place place;       /* of its CUDA keyword */
     const char *start; /* where `static` may be added */
 } OpenDeclaration;
 
@@ -35,11 +37,12 @@ typedef enum CudaSide { CUDA_HOST, CUDA_DEVICE } CudaSide;
 bool cuda_read_source(Arena *arena, const char *path, const char *text, CudaSide side,
                       CudaSource *source, Error *err);
 
-/* Where the >>> starts that closes the launch whose <<< starts at `open`, and in *after where it
- * ends; NULL if there is no launch. `before` is the token before. */
+/* If a launch's <<< starts at `open`, returns where its >>> starts; otherwise NULL. *inside is set
+ * to just after the <<<, and *after to just after the >>>. `before` is the token before `open`. */
 const char *cuda_launch_end(Span before, const char *open, const char **inside, const char **after);
 
-/* Whether the file of this text has its own instances of the kernel's template, without -rdc. */
+/* Whether, without -rdc, the file with this text has private instances of the named kernel
+ * template. */
 bool cuda_template_is_private(Arena *arena, const char *text, const char *name);
 
 #endif

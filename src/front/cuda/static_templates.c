@@ -1,16 +1,17 @@
-/* Without -rdc each file has its own instances of a kernel's template, as under nvcc 13, for they
- * may use variables that are the file's alone. A template that is instantiated or specialised
+/* Without -rdc each file has its own instances of a kernel template, as under nvcc 13, since they
+ * may use variables that are private to the file. A template that is instantiated or specialised
  * explicitly, or is defined elsewhere, stays shared, since other files may launch it. */
 #include "front/cuda/linkage.h"
 
 #include <string.h>
 
-/* From the word `template` to the body or the semicolon, without what is in parentheses. */
+/* The head of a template: its tokens from `template` to the body or the semicolon, without those in
+ * parentheses. */
 typedef struct Head {
     Spans tokens;
     const char *keyword; /* __global__, or NULL */
     const char *name;    /* of the kernel */
-    bool is_explicit, is_settled, has_body;
+    bool is_explicit, has_fixed_linkage, has_body;
 } Head;
 
 typedef LIST(Head) Heads;
@@ -36,23 +37,23 @@ static Head read_head(Arena *arena, Span *t)
         if (last && head.keyword && !head.name && !span_is(*last, "__attribute__") &&
             !span_is(*last, "__launch_bounds__")) {
             head.name = span_string(arena, *last);
-            head.is_settled = span_is(last[-1], "::");
+            head.has_fixed_linkage = span_is(last[-1], "::");
         }
         *t = token_group(t->begin);
     }
     head.has_body = *t->begin == '{';
-    head.is_settled |=
+    head.has_fixed_linkage |=
         head_has(&head, "static") || head_has(&head, "friend") || head_has(&head, "extern");
     return head;
 }
 
-static bool is_for_file_alone(Heads heads, const char *name)
+static bool is_private_to_file(Heads heads, const char *name)
 {
     int definitions = 0, declarations = 0;
     LIST_FOR (head, heads) {
         if (head->is_explicit && head_has(head, name)) return false;
         if (!head->name || strcmp(head->name, name) != 0) continue;
-        if (head->is_settled) return false;
+        if (head->has_fixed_linkage) return false;
         definitions += head->has_body;
         declarations += !head->has_body;
     }
@@ -73,7 +74,7 @@ static Heads read_heads(Arena *arena, const char *text)
 
 bool cuda_template_is_private(Arena *arena, const char *text, const char *name)
 {
-    return is_for_file_alone(read_heads(arena, text), name);
+    return is_private_to_file(read_heads(arena, text), name);
 }
 
 void cuda_make_templates_static(Edits *edits)
@@ -81,6 +82,6 @@ void cuda_make_templates_static(Edits *edits)
     const char *text = edits->source;
     Heads heads = read_heads(edits->arena, text);
     LIST_FOR (head, heads)
-        if (!head->is_explicit && is_for_file_alone(heads, head->name))
+        if (!head->is_explicit && is_private_to_file(heads, head->name))
             edits_insert(edits, (int)(head->keyword - text), "static ");
 }

@@ -1,4 +1,4 @@
-/* The atomic functions of both languages, each of which gives the old value. */
+/* The atomic functions of OpenCL and CUDA. Each returns the old value. */
 #include "front/grid/grid.h"
 
 #include <string.h>
@@ -39,7 +39,8 @@ static IrNode *updated(Lower *l, const struct Row *row, IrVar *old, IrNode *cons
     if (row->op == IR_ADD)
         return ir_select(b, ir_binary(b, IR_LT, ir_use(b, old), operands[0]), stepped,
                          ir_number(b, old->type, 0));
-    return ir_binary(b, IR_MIN, stepped, operands[0]); /* from 0, it has wrapped to the top */
+    /* 0 - 1 wraps to the maximum, so this gives the limit. */
+    return ir_binary(b, IR_MIN, stepped, operands[0]);
 }
 
 bool grid_atomic(Lower *l, const char *operation, Node *call, Value *result)
@@ -54,7 +55,7 @@ bool grid_atomic(Lower *l, const char *operation, Node *call, Value *result)
         operands[i] =
             lower_pin(l, "operand", lower_scalar(l, ast_kid(call, i + 1), old->type.scalar));
 
-    /* These two are what locks are made of. */
+    /* Locks are built from these two, so they also act as fences. */
     bool is_ordered = row->form == EXCHANGE || row->form == SWAP_IF_EQUAL;
     lower_atomic(l, address, old, updated(l, row, old, operands), is_ordered);
     *result = value_scalar(call->type, ir_use(l->b, old));

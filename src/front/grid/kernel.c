@@ -4,8 +4,9 @@
 #include "ir/text.h"
 #include "ir/verify.h"
 
-/* 4 KiB of arguments, as words and in one struct. Further or larger structs go through memory,
- * since a driver takes long to compile a kernel that copies so many parameters to an array. */
+/* Enough for 4 KiB of arguments, whether as single words or as one struct. Further or larger
+ * structs are passed in memory, since drivers are slow to compile a kernel that copies that many
+ * parameters into an array. */
 enum { MOST_PARTS = 1100, LARGEST_IN_PARTS_BYTES = 4096 };
 
 IrNode *grid_position(Lower *l, IrOp op, int dimension)
@@ -36,7 +37,7 @@ IrNode *grid_array(Lower *l, const void *key, const char *name, CType *type, IrN
     return ir_use(l->b, array);
 }
 
-/* All arrays of open length are the one that the launch gives its size. */
+/* All shared arrays of unspecified length are the same array, whose size the launch gives. */
 bool grid_variable(Lower *l, Decl *variable, Value *value)
 {
     if (!variable->is_shared) return false;
@@ -76,7 +77,8 @@ static IrNode *add_part(Lower *l, json_t *parts, const char *name, CType *type, 
     return ir_use(l->b, param);
 }
 
-/* Fills the item's copy of an argument, which lies `offset` bytes into the whole. */
+/* Adds a parameter for each scalar in an argument, and assigns it to the item's copy at `place`.
+ * `offset` is where `place` lies in the whole argument, in bytes. */
 static void add_parts(Lower *l, json_t *parts, const char *name, Value place, int64_t offset)
 {
     CType *type = place.type;
@@ -152,7 +154,7 @@ static Value add_argument(Lower *l, json_t *arguments, Decl *param, bool is_in_m
 
 /* ---- The loops ---- */
 
-/* The innermost is x. A size that is not 0 is known. */
+/* Opens one loop for each dimension, with x innermost. A size of 0 is unknown until launch. */
 static void open_loops(Lower *l, IrRole role, const int *sizes, int lanes)
 {
     int first = role == IR_GROUP ? GRID_GROUPS : GRID_ITEMS;
@@ -180,7 +182,8 @@ static void add_geometry(Lower *l)
     }
 }
 
-/* A fence orders what an item wrote before the atomic by which it tells the others. */
+/* In a kernel with a fence, every atomic is ordered. A fence is there to order an item's writes
+ * before the atomic by which it signals the others. */
 static void order_atomics(Lower *l, IrNode *body)
 {
     IrNodes atomics = {0};
@@ -188,8 +191,8 @@ static void order_atomics(Lower *l, IrNode *body)
     LIST_FOR (atomic, atomics) (*atomic)->ordered = true;
 }
 
-/* Adds the arguments, runs the function on them as the item's code, and ends the kernel. For this
- * one call a large parameter counts as a reference, so that it is not copied. */
+/* Adds the parameters, inlines the function as the item's code, and ends the kernel. A large
+ * parameter is treated as a reference for this one call, so that it is not copied. */
 static void add_body(Lower *l, Decl *function, json_t *arguments)
 {
     IrFunc *kernel = l->func;

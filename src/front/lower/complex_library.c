@@ -2,7 +2,7 @@
  * code, in the notation of library.c.
  *
  * They give the infinities, NaNs and signed zeroes of C's Annex G, and overflow only where their
- * results do. A test that only such values pass guards all that ordinary ones do not need. */
+ * results do. The code for those special values is behind one test, so ordinary values skip it. */
 #include "front/lower/library.h"
 
 #include <stddef.h>

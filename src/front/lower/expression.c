@@ -1,4 +1,4 @@
-/* Expressions. A Value that is an lvalue stays one until somebody reads it. */
+/* Lowers expressions. A Value that is an lvalue stays one until it is read. */
 #include "front/lower/lower.h"
 
 IrNode *lower_scalar(Lower *l, Node *node, IrScalar scalar)

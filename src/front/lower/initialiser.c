@@ -1,5 +1,6 @@
-/* Initialisers. libclang gives a list as it was written, so the braces are completed here, by C11
- * 6.7.9, into flat pieces. Those become either stores or the bytes of a table. */
+/* Lowers initialisers. libclang gives a list as it was written, so omitted braces are restored
+ * here, by C11 6.7.9, and the list is flattened into pieces. Those become either stores or the
+ * bytes of a table. */
 #include "front/lower/lower.h"
 
 #include "ir/eval.h"

@@ -2,8 +2,8 @@
  *
  * Labels cut a list of statements into segments s0, s1, s2, which become
  *     block L2 { block L1 { s0 } s1 } s2
- * so that a jump forwards is an exit. A jump backwards sets a variable and starts the whole again,
- * in a loop whose first statements go to the segment that the variable names. */
+ * so that a forward jump is an exit. A backward jump sets a variable and repeats an enclosing loop,
+ * whose first statements go to the segment that the variable names. */
 #include "front/lower/lower.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
-/* Lambdas, and `this`. A closure's fields have no names, but each is placed at what it captures. */
+/* Lowers lambdas and `this`. A closure's fields have no names, but each has the source location of
+ * what it captures. */
 #include "front/lower/lower.h"
 
 static Span captured_name(Lower *l, const Field *field)

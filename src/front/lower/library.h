@@ -1,6 +1,6 @@
-/* The notation of the library's text. A row for floating types is written out once for each, with
- * REAL as that type, MOST and LEAST as its largest and its least normal number, $ as the suffix of
- * its functions, and @name as its version of a function of libm. */
+/* The notation of the library's source text. Text for floating-point types is repeated for each
+ * type. In it REAL is the type, MOST and LEAST are its largest and smallest normal numbers, $ is
+ * the suffix of its functions, and @name is its version of a function of libm. */
 #ifndef TROIKA_FRONT_LOWER_LIBRARY_H
 #define TROIKA_FRONT_LOWER_LIBRARY_H
 

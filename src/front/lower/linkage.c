@@ -1,5 +1,5 @@
-/* The table names the host's symbols as the linker does, since C++ has no way to spell the address
- * of a constructor, and no easy one for an overload. */
+/* Writes the table that binds device functions to the host's symbols. It uses linker names, since
+ * C++ has no way to spell the address of a constructor, and no easy one for an overload. */
 #include "front/lower/linkage.h"
 
 #include <string.h>

@@ -1,26 +1,28 @@
-/* What the host's text carries so that the host's linkers bind device code too. */
+/* The tables and references that the host's text carries, so that the host's linkers also bind
+ * device code. */
 #ifndef TROIKA_FRONT_LOWER_LINKAGE_H
 #define TROIKA_FRONT_LOWER_LINKAGE_H
 
 #include "front/lower/lower.h"
 
-/* A table of TroikaSymbol in the making. Start with its name and two texts that have an arena. */
+/* A table of TroikaSymbol under construction. Initialise it with its name and two texts that have
+ * an arena. */
 typedef struct SymbolTable {
     const char *name;
     Text declarations, rows;
     int count;
 } SymbolTable;
 
-/* The first binds a function of the IR as the host binds `host_symbol`, and the second a variable
- * that another file defines. */
+/* The first binds a function of the IR to whichever definition the host's linker chooses for
+ * `host_symbol`. The second binds a variable that another file defines. */
 void symbols_add_function(SymbolTable *table, const Function *function, const char *host_symbol);
 void symbols_add_variable(SymbolTable *table, const char *symbol);
 
 /* Defines the table, and returns it and its length as two arguments of a call. */
 const char *symbols_define(SymbolTable *table, Text *host_code);
 
-/* Declares an array of chars, or a function, as a weak reference to one of the host's
- * symbols. That asks the linker for nothing that the host's own code does not. */
+/* Declares an array of chars, or a function, as a weak reference to one of the host's symbols.
+ * Being weak, it cannot cause a link error that the host's own code would not. */
 void linkage_refer(Text *host_code, const char *declarator, const char *host_symbol);
 
 /* Whether the linker chooses among definitions of the function that may differ. */
@@ -29,13 +31,14 @@ bool linkage_decides(const Function *function);
 /* The variables of other files that the IR uses. */
 Strings linkage_imported_variables(Lower *l, Strings defined);
 
-/* Whether the program has declared a function by hand that may be the C library's or its own. */
+/* Whether the program declares the function itself, so that only the linker knows if it is the C
+ * library's or the program's. */
 bool builtin_is_left_to_linker(Lower *l, const Decl *function);
 
 /* Whether a function in a system header is the C library's or the language's. */
 bool builtin_is_from_library(Lower *l, const Decl *function);
 
-/* Does what the C library's function of that name would, or fails. */
+/* Lowers the call as the C library's function of that name, or fails. */
 Value builtin_stand_in(Lower *l, Node *call);
 
 #endif

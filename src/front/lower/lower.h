@@ -1,7 +1,8 @@
-/* The lowering of the C family to IR, which each language's layer drives through a Dialect.
+/* Lowers the C family to IR. Each language's layer adapts the lowering through a Dialect.
  *
- * Lowering an expression appends its side effects to the current block and gives a Value without
- * any. A failure jumps to the nearest lower_attempt: all that is dropped is in the arena. */
+ * Lowering an expression appends its side effects to the current block, and returns a Value that
+ * has none. A failure longjmps to the nearest lower_attempt. That leaks nothing, since all memory
+ * is in the arena. */
 #ifndef TROIKA_FRONT_LOWER_LOWER_H
 #define TROIKA_FRONT_LOWER_LOWER_H
 
@@ -27,9 +28,10 @@ typedef struct Value {
     IrNode *node;
     IrVar *var;
     int first_bit, bit_count;
-    uint8_t align_bytes;  /* of the address, where the whole that it is part of tells more */
+    /* The address's alignment, if the enclosing object guarantees more than the type. */
+    uint8_t align_bytes;
     bool is_unaligned;    /* part of a packed struct */
-    const uint8_t *lanes; /* of a swizzle: where each of its lanes lies after the address */
+    const uint8_t *lanes; /* for a swizzle: the position of each of its lanes in the vector */
 } Value;
 
 typedef struct Dialect {
@@ -40,21 +42,22 @@ typedef struct Dialect {
     /* Whether a function's meaning depends on where it is called from. */
     bool (*must_inline)(Lower *l, Decl *function);
 
-    /* Whether a global variable has a copy on the device, or a function is offered to others. */
+    /* Whether a global variable has a copy on the device, or a function is exported to other
+     * files. */
     bool (*is_on_device)(Lower *l, const Decl *decl);
 
     void (*enter_function)(Lower *l);
     IrLoopHints (*hints_for)(Lower *l, const Node *loop);
 
-    /* These may be NULL. The first gives the variables that the language keeps in places of its
-     * own, and the second any expression to which it gives a meaning of its own. The third is
-     * called before and after a store through a volatile lvalue. */
+    /* These may be NULL. `variable` resolves the variables that the language stores specially.
+     * `expression` lowers any expression to which the language gives its own meaning. `synchronise`
+     * is called before and after a store through a volatile lvalue. */
     bool (*variable)(Lower *l, Decl *variable, Value *value);
     bool (*expression)(Lower *l, Node *node, Value *value);
     void (*synchronise)(Lower *l);
 
-    /* These may be NULL too. They add what a function is told about the place of its call, after
-     * its own parameters and arguments; see IR_CONTEXT. */
+    /* These may be NULL too. They add hidden parameters and arguments, after a function's own, that
+     * describe the caller's context; see IR_CONTEXT. */
     void (*add_context)(Lower *l, Decl *function, IrFunc *func);
     void (*pass_context)(Lower *l, IrNode *call);
 } Dialect;
@@ -79,7 +82,7 @@ typedef struct Jumps {
     bool may_return;
 } Jumps;
 
-/* One function body, be it lowered on its own or inside its caller. */
+/* The state of one function body, whether it is lowered on its own or inlined. */
 typedef struct Frame {
     Decl *function; /* NULL in a kernel */
     struct Frame *caller;
@@ -112,7 +115,7 @@ struct Lower {
     int functions_done;
     Map function_of;      /* by Decl, and by IrFunc */
     Map symbols;          /* the table or global of a Decl or a string */
-    LIST(Decl *) library; /* see library.c */
+    LIST(Decl *) library; /* the library's functions; see library.c */
     LIST(DeviceStatic) statics;
     Map addresses; /* the array that stands for an IrVar whose address is needed */
 
@@ -120,8 +123,8 @@ struct Lower {
     IrFunc *func;
     IrNode *block;
     Frame *frame;
-    Map bindings; /* the Value of a Decl, a Field or a Node, and of a variable-length CType's count
-                   */
+    /* The Value of a Decl, a Field or a Node, and the count of a variable-length CType. */
+    Map bindings;
     LIST(Shadowed) shadowed;
 };
 
@@ -138,7 +141,7 @@ bool lower_attempt(Lower *l, void (*work)(Lower *l, void *context), void *contex
 
 void lower_emit(Lower *l, IrNode *statement);
 
-/* Makes `block` the current one, and returns the one that was. */
+/* Makes `block` the current block, and returns the previous one. */
 IrNode *lower_enter(Lower *l, IrNode *block);
 
 void lower_bind(Lower *l, const void *key, Value value);
@@ -149,11 +152,12 @@ Value value_scalar(CType *type, IrNode *node);
 Value value_memory(CType *type, IrNode *address);
 Value value_none(Lower *l);
 
-IrNode *lower_fold(Lower *l, IrNode *node); /* if its operands are constants */
+IrNode *lower_fold(Lower *l, IrNode *node); /* folds it if its operands are constants */
 IrNode *lower_binary(Lower *l, IrOp op, IrNode *left, IrNode *right);
 IrNode *lower_cast(Lower *l, IrType type, IrNode *operand);
 
-/* Evaluates it here and now, and returns something that is cheap to clone. */
+/* Evaluates the expression at this point, and returns a constant or a variable, which lower_again()
+ * can clone cheaply. */
 IrNode *lower_pin(Lower *l, const char *name, IrNode *node);
 IrNode *lower_again(Lower *l, const IrNode *node);
 
@@ -201,7 +205,7 @@ IrNode *lower_reference(Lower *l, Node *node);
 Value lower_arithmetic(Lower *l, int op, Value left, Value right, CType *result);
 Value lower_negation(Lower *l, Value operand);
 
-/* What `left op= right` stores, and what ++ or -- stores. */
+/* The value that `left op= right` stores, and the one that ++ or -- stores. */
 Value lower_updated(Lower *l, int op, Value left, Value right);
 Value lower_stepped(Lower *l, const Node *increment, Value old);
 
@@ -210,14 +214,15 @@ Value complex_part(Lower *l, Value number, bool imaginary);
 Value complex_convert(Lower *l, Value value, CType *type);
 Value complex_arithmetic(Lower *l, int op, Value left, Value right, CType *result);
 
-/* ---- total.c: what C leaves undefined, and CUDA and OpenCL C do not ---- */
+/* ---- total.c: operations that C leaves undefined, but CUDA and OpenCL C define ---- */
 
 IrNode *total_division(Lower *l, IrOp div_or_rem, IrNode *dividend, IrNode *divisor);
 IrNode *total_shift(Lower *l, IrOp op, IrNode *bits, IrNode *count);
 IrNode *total_conversion(Lower *l, IrType integer, IrNode *number);
-IrNode *total_math(Lower *l, const IrMath *math, IrNode **args); /* as CUDA's library has it */
+/* With the results of CUDA's library. */
+IrNode *total_math(Lower *l, const IrMath *math, IrNode **args);
 
-/* ---- vector.c: a scalar stands for all lanes ---- */
+/* ---- vector.c: a scalar operand is broadcast to all lanes ---- */
 
 enum { VECTOR_MOST_LANES = 16 };
 
@@ -248,7 +253,7 @@ void lower_statements(Lower *l, Nodes statements);
 void lower_switch(Lower *l, Node *node);
 void lower_goto(Lower *l, const Node *node);
 
-/* A loop's body, as the block that `continue` leaves. */
+/* Lowers a loop's body, in a block that `continue` exits. */
 void lower_iteration(Lower *l, Node *body);
 
 /* Binds the counts of a variably modified type to the kids of `node` from the second on. */
@@ -266,7 +271,7 @@ Value lower_name(Lower *l, Node *name);
 Value lower_string(Lower *l, const Node *string);
 const char *lower_symbol_name(Lower *l, const Decl *variable);
 
-/* Defines an array that holds its first value, and returns the name of that. */
+/* Defines a host array that holds the variable's initial value, and returns the array's name. */
 const char *lower_define_static(Lower *l, const DeviceStatic *variable, Text *host_code);
 
 /* ---- function.c, builtin.c, library.c, class.c, lambda.c ---- */
@@ -279,7 +284,8 @@ Value lower_invoke_with(Lower *l, Decl *callee, const Value *args);
 void lower_return(Lower *l, Node *node);
 Function *lower_function(Lower *l, Decl *decl);
 
-/* Between these two the body of `func` is lowered. Parameters are variables that may be set. */
+/* The body of `func` is lowered between lower_begin_function() and lower_end_function(). Its
+ * parameters are variables that may be assigned. */
 void lower_begin_function(Lower *l, IrFunc *func, Frame *frame);
 Value lower_parameter(Lower *l, const char *name, CType *type);
 void lower_end_function(Lower *l);
@@ -302,19 +308,21 @@ const char *library_source(Arena *arena, bool is_cxx);
 void library_add(Lower *l, CXCursor top_level);
 Decl *library_function(Lower *l, const char *name);
 
-/* The one whose parameters have exactly the types of these values, or NULL. */
+/* The library's function whose parameters have exactly the types of these values, or NULL. */
 Decl *library_overload(Lower *l, const char *name, const Value *args, int count);
 
 void class_construct(Lower *l, Value place, Node *construction);
 void class_construct_default(Lower *l, Value place);
-void class_construct_field(Lower *l, Value object, const Field *field); /* as the class says */
+/* With its default initialiser. */
+void class_construct_field(Lower *l, Value object, const Field *field);
 void class_initialise_field(Lower *l, Value object, const Field *field, Node *value);
 void class_copy(Lower *l, Value to, Value from, bool assigns);
 bool class_is_plain(const Lower *l, CType *type); /* it needs no constructor */
 CType *class_of(Lower *l, const Decl *method);
 void class_run_member_inits(Lower *l, Decl *constructor);
 void class_check_local(Lower *l, CType *type);
-void class_check_base(Lower *l, CType *from, CType *to); /* that the conversion moves nothing */
+/* Fails if the conversion would change the address. */
+void class_check_base(Lower *l, CType *from, CType *to);
 Value class_initialiser_list(Lower *l, CType *type, Value array);
 Value class_lambda(Lower *l, Node *lambda);
 bool class_captured(Lower *l, const Decl *variable, Value *value);
@@ -325,8 +333,8 @@ IrNode *class_this(Lower *l, const Node *node);
 /* Puts each variable whose address was taken in memory. */
 void sharing_move_to_memory(Lower *l, IrNode *tree);
 
-/* Makes a function's concurrent loops keep the IR's rule: each variable that one sets becomes
- * private to its iterations, or shared in memory. */
+/* Makes a function's concurrent loops obey the IR's rule that variables are never shared. Each
+ * variable that such a loop sets becomes private to an iteration, or moves to memory. */
 void sharing_settle(Lower *l, IrNode *body);
 
 /* Gives each iteration of `loop` its own copy of whatever `region` declares outside the loop and

@@ -1,5 +1,5 @@
-/* Statements, other than those that jump to a label. Loops come out in the one shape from which
- * the optimiser raises counted loops. */
+/* Lowers statements, except those that jump to a label. All loops get one shape, in which the
+ * optimiser recognises counted loops. */
 #include "front/lower/lower.h"
 
 void lower_lengths(Lower *l, CType *type, const Node *node)

@@ -1,5 +1,5 @@
-/* The operations that C leaves undefined for some operands, and that CUDA and OpenCL C give a value
- * for all. Where their specifications name no value, it is the one that NVIDIA's GPUs give.
+/* Operations that C leaves undefined for some operands, but that CUDA and OpenCL C define for all.
+ * Where their specifications name no value, it is the one that NVIDIA's GPUs give.
  *
  * The tests for those operands are plain comparisons, which the optimiser drops where it knows the
  * operand's range, as it does for sizes. */

@@ -1,5 +1,5 @@
-/* The channels of Altera's and Intel's FPGA SDK, as rings in global memory; see ir/channel.h. The
- * prelude turns a call into __channel_read(&channel, &value) or one of its kin. */
+/* Lowers the channels of Altera's and Intel's FPGA SDK to ring buffers in global memory; see
+ * ir/channel.h. The prelude turns each call into one like __channel_read(&channel, &value). */
 #include "front/opencl/dialect.h"
 
 #include "ir/channel.h"
@@ -95,7 +95,8 @@ static IrFunc *wait_function(Lower *l)
     return wait;
 }
 
-/* One that does not block passes the turn once, so that a loop which polls lets the others run. */
+/* Waits until the channel is ready. A non-blocking access yields once instead, so that a loop which
+ * polls lets the other kernels run. */
 static void await(Lower *l, const IrNode *ring, int64_t depth, bool writes, bool blocks)
 {
     IrBuilder *b = l->b;

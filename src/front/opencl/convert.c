@@ -1,12 +1,12 @@
-/* The functions whose names are put together from parts: convert_TYPE_sat_rtp, vloadN, vstore_halfN
- * and their kin. */
+/* The functions whose names are put together from parts, such as convert_TYPE_sat_rtp, vloadN and
+ * vstore_halfN. */
 #include "front/opencl/dialect.h"
 
 #include "ir/math.h"
 
 #include <string.h>
 
-/* As library.cl numbers them. */
+/* The values match those in library.cl. */
 typedef enum Rounding { USUAL, NEAREST, TO_ZERO, UPWARD, DOWNWARD } Rounding;
 
 static Rounding rounding_of(const char *name)
@@ -50,7 +50,7 @@ static IrNode *saturated_float(Lower *l, IrNode *x, IrType to)
     return saturated_integer(l, wide, to);
 }
 
-static Value directed(Lower *l, const char *function, Value x, Rounding rounding)
+static Value round_directed(Lower *l, const char *function, Value x, Rounding rounding)
 {
     IrScalar wide = !ir_is_integer(x.type->ir) ? IR_F64
                     : ir_is_signed(x.type->ir) ? IR_I64
@@ -71,8 +71,8 @@ static Value convert_lane(Lower *l, Value x, CType *type, const char *name)
     if (ir_is_float(type->ir)) {
         bool is_exact = x.type == type || x.type->size_bytes < type->size_bytes;
         if (is_exact || rounding <= NEAREST) return lower_convert(l, x, type);
-        return directed(l, type->ir.scalar == IR_F32 ? "round_to_float" : "round_to_double", x,
-                        rounding);
+        return round_directed(l, type->ir.scalar == IR_F32 ? "round_to_float" : "round_to_double",
+                              x, rounding);
     }
     IrNode *node = lower_read(l, x);
     if (ir_is_float(node->type) && whole[rounding])
@@ -91,8 +91,8 @@ static Value convert(Lower *l, Node *call)
     return vector_make(l, call->type, lanes);
 }
 
-/* Where the vector of `type` begins that the offset and the pointer from argument `first` on name.
- */
+/* The address at which a vload or vstore of `type` starts. Its offset is argument `first`, and its
+ * pointer the next. */
 static Value vector_start(Lower *l, Node *call, int first, const CType *type)
 {
     bool is_padded = lane_count(type) == 3 && strstr(call->text, "a_half");
@@ -120,7 +120,7 @@ static Value store(Lower *l, Node *call)
     Rounding rounding = rounding_of(call->text);
     for (int i = 0; i < lane_count(data.type); i++) {
         Value lane = vector_lane(l, data, i);
-        if (rounding > NEAREST) lane = directed(l, "round_to_half", lane, rounding);
+        if (rounding > NEAREST) lane = round_directed(l, "round_to_half", lane, rounding);
         lower_assign(l, lower_element(l, start, ir_i64(l->b, i)), lane);
     }
     return value_none(l);

@@ -1,5 +1,5 @@
-/* OpenCL C's built-in functions. Those that can be written in OpenCL C are, for one lane, in
- * include/troika/opencl/library.cl. */
+/* Lowers OpenCL C's built-in functions. Those that can be written in OpenCL C itself are in
+ * include/troika/opencl/library.cl, for scalars, and are applied here to each lane. */
 #include "front/opencl/dialect.h"
 
 #include "ir/math.h"
@@ -24,7 +24,7 @@ static Value argument(Lower *l, const Node *call, int index)
     return value_scalar(value.type, lower_pin(l, "argument", lower_read(l, value)));
 }
 
-static Value giving(Lower *l, const Node *call, IrNode *result)
+static Value as_result(Lower *l, const Node *call, IrNode *result)
 {
     return value_scalar(call->type, lower_cast(l, call->type->ir, result));
 }
@@ -63,19 +63,19 @@ static Value position(Lower *l, Node *call, const Builtin *row)
 {
     IrNode *dimension = argument(l, call, 0).node;
     if (dimension->op == IR_CONST)
-        return giving(l, call, position_along(l, row->number, dimension->value.i));
+        return as_result(l, call, position_along(l, row->number, dimension->value.i));
     IrNode *answer = position_along(l, row->number, GRID_DIMENSIONS);
     for (int d = 0; d < GRID_DIMENSIONS; d++)
         answer = ir_select(
             l->b,
             ir_binary(l->b, IR_EQ, lower_again(l, dimension), ir_number(l->b, dimension->type, d)),
             position_along(l, row->number, d), answer);
-    return giving(l, call, answer);
+    return as_result(l, call, answer);
 }
 
 static Value rank(Lower *l, Node *call, const Builtin *row)
 {
-    return giving(l, call, launch_number(l, GRID_RANK));
+    return as_result(l, call, launch_number(l, GRID_RANK));
 }
 
 static Value barrier(Lower *l, Node *call, const Builtin *row)
@@ -90,7 +90,8 @@ static Value fence(Lower *l, Node *call, const Builtin *row)
     return value_none(l);
 }
 
-/* The items deal the elements out among themselves; wait_group_events is a barrier. */
+/* async_work_group_copy: each item copies its share of the elements at once, and wait_group_events
+ * is a barrier. */
 static Value group_copy(Lower *l, Node *call, const Builtin *row)
 {
     IrBuilder *b = l->b;
@@ -114,7 +115,7 @@ static Value group_copy(Lower *l, Node *call, const Builtin *row)
     lower_assign(l, lower_element(l, to, gathers ? near : far),
                  lower_element(l, from, gathers ? far : near));
     lower_enter(l, outer);
-    return giving(l, call, ir_i64(b, 1));
+    return as_result(l, call, ir_i64(b, 1));
 }
 
 /* ---- Functions across lanes ---- */
@@ -124,7 +125,7 @@ static Value select_lanes(Lower *l, Node *call, const Builtin *row)
     Value otherwise = argument(l, call, 0), then = argument(l, call, 1),
           mask = argument(l, call, 2);
     if (mask.type->kind == CTYPE_VECTOR) return vector_select(l, mask, then, otherwise);
-    return giving(l, call, ir_select(l->b, lower_truth(l, mask), then.node, otherwise.node));
+    return as_result(l, call, ir_select(l->b, lower_truth(l, mask), then.node, otherwise.node));
 }
 
 static Value vote(Lower *l, Node *call, const Builtin *row)
@@ -133,7 +134,7 @@ static Value vote(Lower *l, Node *call, const Builtin *row)
     IrNode *bits = lower_read(l, vector_lane(l, x, 0));
     for (int i = 1; x.type->kind == CTYPE_VECTOR && i < x.type->count; i++)
         bits = ir_binary(l->b, (IrOp)row->number, bits, lower_read(l, vector_lane(l, x, i)));
-    return giving(l, call, ir_binary(l->b, IR_LT, bits, ir_number(l->b, bits->type, 0)));
+    return as_result(l, call, ir_binary(l->b, IR_LT, bits, ir_number(l->b, bits->type, 0)));
 }
 
 static Value shuffle(Lower *l, Node *call, const Builtin *row)
@@ -168,7 +169,7 @@ static const Builtin builtins[] = {
 };
 // clang-format on
 
-/* ---- Functions of each lane ---- */
+/* ---- Functions that apply to each lane ---- */
 
 static bool call_once(Lower *l, const char *name, const Value *args, int count, Value *result)
 {
@@ -187,7 +188,7 @@ static bool call_once(Lower *l, const char *name, const Value *args, int count, 
     return true;
 }
 
-/* A pointer to a vector, as in sincos, becomes one to the lane. */
+/* A pointer to a vector, such as sincos takes, becomes a pointer to the lane. */
 static Value argument_lane(Lower *l, Value arg, int lane)
 {
     if (arg.type->kind != CTYPE_POINTER) return vector_lane(l, arg, lane);
@@ -237,7 +238,7 @@ static bool lower_own_call(Lower *l, Node *call, Value *result)
     if (starts_with(name, "atom"))
         if (grid_atomic(l, after(after(name, "atomic_"), "atom_"), call, result)) return true;
 
-    /* The language's own functions are overloaded, which shows in the linker's name. */
+    /* OpenCL's own functions are overloaded, so their names are mangled. The user's are not. */
     if (!call->decl ||
         !starts_with(unit_string(l->unit, clang_Cursor_getMangling(call->decl->cursor)), "_Z"))
         return false;

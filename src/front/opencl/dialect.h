@@ -12,7 +12,8 @@ bool opencl_printf(Lower *l, Node *call, Value *result);
 bool opencl_channel_call(Lower *l, Node *call, Value *result);
 bool opencl_channel_variable(Lower *l, Decl *variable, Value *value);
 
-/* The number in an attribute that the prelude has made an annotation of, or -1 if there is none. */
+/* The number in an attribute, which source.c has turned into an annotation; or -1 if there is
+ * none. */
 int64_t opencl_attribute(Lower *l, const Decl *decl, const char *name);
 
 /* The channels that the module's code has used so far: [{"name", "count", "size_bytes"}...] */

@@ -1,4 +1,4 @@
-/* OpenCL C to a program, as ir/grid.h describes it. */
+/* Compiles OpenCL C to a grid program; see ir/grid.h. */
 #ifndef TROIKA_FRONT_OPENCL_OPENCL_H
 #define TROIKA_FRONT_OPENCL_OPENCL_H
 

@@ -1,4 +1,4 @@
-/* OpenCL's printf as C's: "%v2hlf" becomes "%f,%f", with an argument for each lane. */
+/* Lowers OpenCL's printf to C's: "%v2hlf" becomes "%f,%f", with an argument for each lane. */
 #include "front/opencl/dialect.h"
 
 #include "base/text.h"

@@ -1,5 +1,5 @@
-/* One file: each kernel and each function that other files may call, and what the host can ask
- * about them. */
+/* Compiles one OpenCL file: each kernel, each function that other files may call, and the
+ * descriptions that the host can query. */
 #include "front/opencl/opencl.h"
 
 #include "base/text.h"
@@ -10,8 +10,8 @@
 
 /* ---- Attributes ---- */
 
-/* An attribute's arguments have no cursors, so they are evaluated as a file of their own, after
- * the program's text. Most are plain numbers, which need no such trouble. */
+/* libclang has no cursors for an attribute's arguments. So unless an argument is a plain number, it
+ * is appended to the program's text, and that is parsed again to evaluate it. */
 static int64_t evaluate(Lower *l, Span expression)
 {
     char *end;
@@ -31,7 +31,8 @@ static int64_t evaluate(Lower *l, Span expression)
     return value.i;
 }
 
-/* The first is the annotation's name. */
+/* The arguments of an attribute that has become an annotation. The first is the attribute's
+ * name. */
 static Spans attribute_arguments(Lower *l, const Decl *decl, const char *name)
 {
     Cursors children = unit_children(l->unit, decl->cursor);
@@ -76,7 +77,7 @@ static GridShape shape_of(Lower *l, const Decl *kernel)
     return shape;
 }
 
-/* ---- What clGetKernelArgInfo tells ---- */
+/* ---- Answers for clGetKernelArgInfo ---- */
 
 static const char *bare_type_name(Lower *l, CXType type)
 {

@@ -1,7 +1,9 @@
-/* Two passes over the tokens. The first spells out what the preprocessor has left: macros in loop
- * pragmas, and the FPGA SDK's words, which cannot be macros since programs also use them as names.
- * It also narrows constants for -cl-single-precision-constant, with which clang would narrow those
- * of the built-in functions too. The second reads the pragmas. */
+/* Prepares preprocessed OpenCL C for clang, in two passes over the tokens.
+ *
+ * The first expands what the preprocessor has left: macros in loop pragmas, and the FPGA SDK's
+ * keywords, which cannot be macros since programs also use them as names. It also applies
+ * -cl-single-precision-constant, since clang would apply that to the constants of the built-in
+ * functions too. The second pass reads the loop pragmas. */
 #include "front/opencl/source.h"
 
 #include "front/syntax/edits.h"
@@ -82,8 +84,8 @@ static void keep_attributes(Reader *r, Span attributes)
     }
 }
 
-/* Gives a floating constant without a suffix that of a float. Returns the whole of the token, which
- * the lexer cuts at the sign of an exponent. */
+/* Adds the suffix f to a floating constant that has none. Returns the whole constant, which the
+ * lexer splits at the sign of an exponent. */
 static Span narrow_constant(Reader *r, Span t)
 {
     if (!isdigit((unsigned char)t.begin[*t.begin == '.'])) return t;

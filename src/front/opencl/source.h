@@ -1,4 +1,5 @@
-/* Preprocessed OpenCL C, made fit for clang: what it does not know is noted, and blanked. */
+/* Preprocessed OpenCL C, prepared for clang. What clang would not understand is recorded here and
+ * removed from the text. */
 #ifndef TROIKA_FRONT_OPENCL_SOURCE_H
 #define TROIKA_FRONT_OPENCL_SOURCE_H
 

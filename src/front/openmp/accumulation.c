@@ -1,5 +1,5 @@
-/* Whether a loop does nothing with a reduction's variable but combine more terms into it. Then it
- * cannot tell a private copy from the original, or one copy from many. */
+/* Checks whether a loop only accumulates into a reduction's variable, and never otherwise uses its
+ * value. Such a loop cannot tell a private copy from the original, or one copy from many. */
 #include "front/openmp/team.h"
 
 #include "ir/math.h"
@@ -15,7 +15,8 @@ static bool either_accumulates(const IrNode *a, const IrNode *b, const IrVar *ol
                                : accumulates(b, old, combine);
 }
 
-/* Whether `test ? then : otherwise` is the lesser or the greater of the two, as is wanted. */
+/* Whether `test ? then : otherwise` is the minimum or the maximum of the two, whichever `combine`
+ * asks for. */
 static bool picks_extreme(const IrNode *test, const IrNode *then, const IrNode *otherwise,
                           IrCombine combine)
 {
@@ -39,7 +40,8 @@ static bool select_accumulates(const IrNode *e, const IrVar *old, IrCombine comb
            either_accumulates(then, otherwise, old, combine);
 }
 
-/* C computes in a wider type, which is harmless if it is of the same kind. */
+/* Whether a cast leaves the accumulation intact. C computes in a wider type, which is harmless
+ * unless it turns integers into floats or the reverse. */
 static bool keeps_terms(IrType type, const IrVar *old, IrCombine combine)
 {
     if (combine == IR_COMBINE_ALL || combine == IR_COMBINE_ANY) return true;
@@ -71,7 +73,7 @@ static bool accumulates(const IrNode *e, const IrVar *old, IrCombine combine)
 
 /* ---- Numbers ---- */
 
-/* if (e < x) x = e; */
+/* Whether the statement has the form `if (e < x) x = e;`, for a minimum or a maximum. */
 static bool keeps_extreme(const IrNode *s, const IrVar *var, IrCombine combine)
 {
     if (s->op != IR_IF || ir_kid(s, 1)->kids.count != 1 || ir_kid(s, 2)->kids.count) return false;
@@ -93,7 +95,7 @@ bool reduction_only_accumulates(const Reduction *r, const IrNode *body)
     return true;
 }
 
-/* ---- Arrays, which then need no copies at all ---- */
+/* ---- Arrays, which are updated atomically and so need no copies ---- */
 
 typedef struct Updates {
     Lower *l;
@@ -130,7 +132,8 @@ static bool store_atomically(const Updates *u, IrNode *store)
     return true;
 }
 
-/* An `atomic` of the user's may hand the old value to the statements after it. */
+/* A user's `atomic` is only an accumulation if no other statement uses the old value that it
+ * reads. */
 static bool is_plain_update(const Updates *u, const IrNode *block, const IrNode *atomic)
 {
     LIST_FOR (other, block->kids)

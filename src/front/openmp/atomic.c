@@ -1,5 +1,5 @@
-/* The `atomic` construct. Every form reads the old value, computes a new one from it, and perhaps
- * keeps one of the two; which form it is follows from the statement's shape. */
+/* The `atomic` construct. Every form reads the old value, computes a new one from it, and may
+ * capture one of the two. The statement's shape tells which form it is. */
 #include "front/openmp/team.h"
 
 typedef struct Atomic {
@@ -10,7 +10,7 @@ typedef struct Atomic {
     bool captures_old;
 } Atomic;
 
-/* Replaces each largest part that does not depend on `old` by its value. */
+/* Evaluates, before the atomic, each maximal subexpression that does not depend on `old`. */
 static void evaluate_operands(Lower *l, IrNode **tree, const IrVar *old)
 {
     if (!ir_mentions(*tree, old))

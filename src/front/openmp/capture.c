@@ -1,5 +1,5 @@
-/* What a region uses of the code around it, and how each such variable reaches the device, by the
- * implicit rules of OpenMP 5.2, section 5.8.1. */
+/* Finds the variables that a region uses from the code around it, and decides how each reaches the
+ * device, by the implicit rules of OpenMP 5.2, section 5.8.1. */
 #include "base/host.h"
 #include "front/openmp/offload.h"
 
@@ -11,7 +11,7 @@ typedef struct Captures {
     Lower *l;
     Offload *offload;
     Variables used;   /* in the order of their first use */
-    Variables hidden; /* for now, by private copies */
+    Variables hidden; /* those that private copies hide at this point of the walk */
     int lambda_depth;
 } Captures;
 
@@ -40,7 +40,7 @@ static void add_item(Captures *c, Item item)
     LIST_PUSH(c->l->arena, c->offload->items, item);
 }
 
-/* ---- Values that the host works out ---- */
+/* ---- Values that the host computes ---- */
 
 static void add_number(Captures *c, const void *key, const char *name, const char *expression)
 {
@@ -52,7 +52,8 @@ static void add_number(Captures *c, const void *key, const char *name, const cha
     add_item(c, (Item){{name, "i64", TROIKA_VALUE, TROIKA_PARAMETER, 8}, .variable = number});
 }
 
-/* The lengths of variable-length arrays are fixed at their declaration, so sizeof tells them. */
+/* The lengths of a variable-length array are fixed at its declaration, so the host gets them with
+ * sizeof. */
 static void add_lengths(Captures *c, Variable variable)
 {
     Arena *arena = c->l->arena;
@@ -67,7 +68,8 @@ static void add_lengths(Captures *c, Variable variable)
     }
 }
 
-/* Only a region that may look at its geometry can tell whether these are kept to. */
+/* Passes the host's limits on teams and threads. They matter only to a region that may ask how many
+ * there are. */
 static void add_team_limits(Captures *c, const Directive *teams)
 {
     if (is_core(c) ||
@@ -175,8 +177,8 @@ static void walk(Captures *c, Node *node)
     c->lambda_depth -= node->kind == NODE_LAMBDA;
 }
 
-/* A core's port may be named after any number in scope. Returns whether the tree holds the region.
- */
+/* Collects the variables in scope at the region, since a core's port may be named after any of
+ * them. Returns whether the tree contains the region. */
 static bool find_in_scope(const Captures *c, Node *tree, Decls *in_scope)
 {
     if (!tree || tree == c->offload->probe) return tree != NULL;
@@ -188,7 +190,8 @@ static bool find_in_scope(const Captures *c, Node *tree, Decls *in_scope)
     return false;
 }
 
-/* Those that the program's own text defines before the region; an `extern` may have no storage. */
+/* The global variables that the program itself defines before the region. An `extern` is left out,
+ * since it may have no storage. */
 static Decls file_scope_variables(const Captures *c)
 {
     Unit *unit = c->l->unit;
@@ -205,7 +208,7 @@ static Decls file_scope_variables(const Captures *c)
     return found;
 }
 
-/* A lambda may not capture what is around it. */
+/* Inside a lambda, the enclosing variables may not be captured, so they cannot be passed. */
 static bool is_in_lambda(const Captures *c, Node *body)
 {
     Nodes lambdas = {0};
@@ -216,7 +219,7 @@ static bool is_in_lambda(const Captures *c, Node *body)
     return false;
 }
 
-/* Passes the numbers that the region does not use itself, marked as implicit. */
+/* Passes a core the scalars in scope that the region does not use itself, marked as implicit. */
 static void offer_numbers_in_scope(Captures *c)
 {
     Arena *arena = c->l->arena;
@@ -228,11 +231,11 @@ static void offer_numbers_in_scope(Captures *c)
     find_in_scope(c, body, &in_scope);
     LIST_FOR (each, in_scope) {
         Decl *decl = *each;
-        bool is_free = *decl->name && !decl->is_reference && !decl->is_volatile;
+        bool can_offer = *decl->name && !decl->is_reference && !decl->is_volatile;
         for (Decl **later = each + 1; later < in_scope.at + in_scope.count; later++)
-            is_free &= strcmp((*later)->name, decl->name) != 0;
-        LIST_FOR (item, c->offload->items) is_free &= strcmp(item->fixed.name, decl->name) != 0;
-        if (!is_free || decl->type->kind != CTYPE_NUMBER) continue;
+            can_offer &= strcmp((*later)->name, decl->name) != 0;
+        LIST_FOR (item, c->offload->items) can_offer &= strcmp(item->fixed.name, decl->name) != 0;
+        if (!can_offer || decl->type->kind != CTYPE_NUMBER) continue;
         const char *scope = c->l->unit->is_cxx && !decl->is_local ? "::" : "";
         Variable number = {decl, decl->name, arena_printf(arena, "%s%s", scope, decl->name),
                            decl->type};
@@ -244,9 +247,9 @@ static void offer_numbers_in_scope(Captures *c)
     }
 }
 
-/* ---- How each gets there ---- */
+/* ---- How each variable reaches the device ---- */
 
-static const Clause *listing(const Captures *c, ClauseKind kind, const void *key)
+static const Clause *clause_listing(const Captures *c, ClauseKind kind, const void *key)
 {
     LIST_FOR (clause, c->offload->directive->clauses)
         LIST_FOR (item, clause->items)
@@ -256,7 +259,7 @@ static const Clause *listing(const Captures *c, ClauseKind kind, const void *key
     return NULL;
 }
 
-/* On a combined directive, what is reduced into or outlives the loop is also mapped. */
+/* On a combined directive, reduction, lastprivate and linear variables are also mapped. */
 static void map_results(Captures *c)
 {
     Offload *o = c->offload;
@@ -268,7 +271,7 @@ static void map_results(Captures *c)
             Node *node = reduction_variable(ast_kid(o->probe, listed->base.kid));
             const void *key = variable_of(c->l->unit, node).key;
             unsigned always = clause->kind == CLAUSE_TASK_REDUCTION ? TROIKA_ALWAYS : 0;
-            if (key && !item_of(o, key) && !listing(c, CLAUSE_IS_DEVICE_PTR, key))
+            if (key && !item_of(o, key) && !clause_listing(c, CLAUSE_IS_DEVICE_PTR, key))
                 maps_add(c->l, o, listed, TROIKA_TO | TROIKA_FROM | always);
         }
 }
@@ -280,7 +283,8 @@ static void add_firstprivate(Captures *c, Variable variable)
         add_item(c, item_of_pointer(unit, variable));
         return;
     }
-    if (ctype_is_closure(unit, variable.type)) { /* whose pointers must be attached */
+    if (ctype_is_closure(unit, variable.type)) {
+        /* A closure is mapped, so that its pointers get attached. */
         add_item(c, item_of_storage(unit, variable, TROIKA_TO | TROIKA_IMPLICIT));
         return;
     }
@@ -314,8 +318,9 @@ static const char *default_behaviour(const Captures *c, const CType *type)
     return "default";
 }
 
-/* For the check: whether the program seems to expect a result in a scalar that is not mapped. */
-static unsigned lost_flags(const Captures *c, const Decl *scalar)
+/* Flags that let the check warn of a lost result: the region writes a scalar that is not mapped,
+ * and the host reads it afterwards. */
+static unsigned lost_result_flags(const Captures *c, const Decl *scalar)
 {
     Node *region = c->offload->probe;
     if (!(ast_uses(region, scalar) & AST_WRITTEN) ||
@@ -346,10 +351,11 @@ static void add_by_default(Captures *c, Variable variable)
         add_firstprivate(c, variable);
         if (is_default && kind == CTYPE_NUMBER)
             c->offload->items.at[c->offload->items.count - 1].fixed.flags |=
-                lost_flags(c, variable.decl);
+                lost_result_flags(c, variable.decl);
         return;
     }
-    if (variable.type->count == CTYPE_OPEN) { /* it can only be looked up, as a pointer is */
+    if (variable.type->count == CTYPE_OPEN) {
+        /* Its size is unknown, so it can only be looked up, as a pointer is. */
         Item item = item_of_storage(l->unit, variable, 0);
         item.size_bytes = "0";
         add_item(c, item);
@@ -363,7 +369,7 @@ static void add_by_default(Captures *c, Variable variable)
     maps_add_implicit(l, c->offload, variable, flags | TROIKA_IMPLICIT);
 }
 
-/* Device code finds these by itself: constants, and `declare target` variables. */
+/* Device code needs no argument for constants and `declare target` variables. */
 static bool is_known_on_device(const Captures *c, Decl *decl)
 {
     if (!decl || is_core(c)) return false;
@@ -371,7 +377,8 @@ static bool is_known_on_device(const Captures *c, Decl *decl)
            ast_is_constant(c->l->unit, decl) || lower_points_at_constants(c->l, decl);
 }
 
-/* A twin is host code, whose streams and containers stay where they are. */
+/* The body of a core's region (its software twin) may be host code. The C++ streams and containers
+ * that it uses are not mapped. */
 static bool stays_on_host(const Captures *c, Variable variable)
 {
     if (!is_core(c) || variable.key == variable_this) return is_core(c);
@@ -389,11 +396,11 @@ static void capture(Captures *c, Variable variable)
     if (is_linked && (!mapped || mapped->passing == BY_VALUE))
         maps_add_implicit(c->l, c->offload, variable, TROIKA_TO | TROIKA_FROM | TROIKA_IMPLICIT);
     if (mapped || is_linked || stays_on_host(c, variable)) return;
-    if (listing(c, CLAUSE_IS_DEVICE_PTR, variable.key) ||
-        listing(c, CLAUSE_HAS_DEVICE_ADDR, variable.key))
+    if (clause_listing(c, CLAUSE_IS_DEVICE_PTR, variable.key) ||
+        clause_listing(c, CLAUSE_HAS_DEVICE_ADDR, variable.key))
         add_device_address(c, variable,
                            is_pointer && !maps_lies_on_device(c->l, c->offload, variable));
-    else if (listing(c, CLAUSE_FIRSTPRIVATE, variable.key) &&
+    else if (clause_listing(c, CLAUSE_FIRSTPRIVATE, variable.key) &&
              !(variable.decl && !is_core(c) && ast_is_constant(c->l->unit, variable.decl)))
         add_firstprivate(c, variable);
     else if (variable.key == variable_this)
@@ -402,9 +409,10 @@ static void capture(Captures *c, Variable variable)
         add_by_default(c, variable);
 }
 
-/* ---- What a struct or a lambda points at ---- */
+/* ---- Pointers inside structs and lambdas ---- */
 
-/* These go by offsets, so that they are valid text in every instance of a template. */
+/* These items are addressed by offsets, not by members' names, so that the text is valid in every
+ * instance of a template. */
 static void add_inner(Captures *c, Item item, const char *slot, unsigned flags)
 {
     item.base = item.begin = arena_printf(c->l->arena, "*(void**)%s", slot);
@@ -415,9 +423,9 @@ static void add_inner(Captures *c, Item item, const char *slot, unsigned flags)
     LIST_PUSH(c->l->arena, *items, item);
 }
 
-/* An object that the region itself brings to the device gets its pointers to mapped data attached.
- * What a lambda captures by reference is mapped with it. */
-static void follow(Captures *c, const char *name, const char *address, CType *type)
+/* If the region itself maps an object, the object's pointers to mapped data are attached. Whatever
+ * a lambda captures by reference is mapped with it. */
+static void add_inner_pointers(Captures *c, const char *name, const char *address, CType *type)
 {
     Unit *unit = c->l->unit;
     if (type->kind == CTYPE_POINTER)
@@ -441,7 +449,7 @@ static void follow(Captures *c, const char *name, const char *address, CType *ty
             add_inner(c, item, slot, is_const ? TROIKA_TO : TROIKA_TO | TROIKA_FROM);
             slot = arena_printf(unit->arena, "*(void**)%s", slot);
         }
-        follow(c, inner, slot, field->type);
+        add_inner_pointers(c, inner, slot, field->type);
     }
 }
 
@@ -450,11 +458,11 @@ static void mark_parameter(Captures *c, Item *item)
     Variable variable = item->variable;
     if (!variable.key || item != item_of(c->offload, variable.key)) return;
     if (item->fixed.kind == TROIKA_MAP && is_known_on_device(c, variable.decl) &&
-        !listing(c, CLAUSE_FIRSTPRIVATE, variable.key))
+        !clause_listing(c, CLAUSE_FIRSTPRIVATE, variable.key))
         return;
     item->fixed.flags |= TROIKA_PARAMETER;
 
-    /* The kernel reaches all sections of a variable from one address. */
+    /* The kernel reaches all sections of a variable from one base address. */
     LIST_FOR (other, c->offload->items) {
         if (other == item || other->variable.key != variable.key || other->passing != item->passing)
             continue;
@@ -475,8 +483,8 @@ void capture_variables(Lower *l, Offload *o)
         const Item *item = item_of(o, variable->key);
         if (!item || item->fixed.kind != TROIKA_MAP || !(item->fixed.flags & TROIKA_TO)) continue;
         if (variable->key == variable_this)
-            follow(&c, "(*this)", "this", variable->type->element);
+            add_inner_pointers(&c, "(*this)", "this", variable->type->element);
         else if (variable->type->kind == CTYPE_RECORD)
-            follow(&c, variable->name, item->base, variable->type);
+            add_inner_pointers(&c, variable->name, item->base, variable->type);
     }
 }

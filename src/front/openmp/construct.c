@@ -65,14 +65,15 @@ static IrVar *lock_word(Lower *l, const char *name)
         if (!strcmp(openmp->lock_names.at[i], name)) return openmp->locks.at[i];
     Decl *word = NEW(l->arena, Decl);
     *word = (Decl){.name = "lock", .type = ctype_scalar(l->unit, IR_I32), .is_local = true};
-    DeviceStatic lock = {arena_printf(l->arena, "__troika_%s", name), word}; /* one in all files */
+    /* The symbol has no file tag, so all files share the lock. */
+    DeviceStatic lock = {arena_printf(l->arena, "__troika_%s", name), word};
     LIST_PUSH(l->arena, l->statics, lock);
     LIST_PUSH(l->arena, openmp->lock_names, name);
     LIST_PUSH(l->arena, openmp->locks, ir_global_new(l->b, lock.symbol));
     return openmp->locks.at[openmp->locks.count - 1];
 }
 
-/* Returns the value from before. */
+/* Atomically stores the value, and returns the previous one. */
 static IrNode *exchange(Lower *l, IrVar *word, int value)
 {
     IrVar *old = ir_var_new(l->b, "was_held", IR_VAR_FIXED, ir_type(IR_I32));
@@ -80,7 +81,8 @@ static IrNode *exchange(Lower *l, IrVar *word, int value)
     return ir_use(l->b, old);
 }
 
-/* The work is inside the loop that spins, so threads in lockstep cannot starve the holder. */
+/* The critical section is inside the spin loop. Otherwise threads that run in lockstep could spin
+ * for ever while the holder waits for them. */
 Lock team_lock(Lower *l, const char *name)
 {
     Lock lock = {l->block, lock_word(l, name), ir_label_new(l->b, "unlocked")};
@@ -150,8 +152,9 @@ static void lower_single(Lower *l, Node *probe)
     if (ends_with_barrier(d)) team_barrier(l);
 }
 
-/* A copy that starts from the original is right whichever section sets it last, or none. */
-static void keep_section_lasts(Lower *l, Node *probe, bool has_ended)
+/* Makes the lastprivate copies of `sections`, or with `has_ended` copies them back. Each starts
+ * from the original, so it is right whichever section sets it last, or if none does. */
+static void section_lastprivates(Lower *l, Node *probe, bool has_ended)
 {
     const Directive *d = directive_of(l, probe);
     LIST_FOR (clause, d->clauses)
@@ -171,7 +174,7 @@ static void keep_section_lasts(Lower *l, Node *probe, bool has_ended)
         }
 }
 
-/* What sections and tasks have in common, once their first values are bound. */
+/* The part that sections and tasks share, after their firstprivate copies are bound. */
 static void lower_reducing(Lower *l, Node *probe, Reductions reductions)
 {
     data_private(l, probe, CLAUSE_PRIVATE);
@@ -180,21 +183,21 @@ static void lower_reducing(Lower *l, Node *probe, Reductions reductions)
     LIST_FOR (r, reductions) reduction_end(l, r, team_of(l)->is_exact);
 }
 
-/* One thread runs them all, in order. */
+/* One thread runs all sections, in order. */
 static void lower_sections(Lower *l, Node *probe)
 {
     IrNode *outer = l->block;
     team_enter_if_thread(l, ir_i64(l->b, 0));
     Reductions reductions = reductions_of(l, probe);
-    keep_section_lasts(l, probe, false);
+    section_lastprivates(l, probe, false);
     data_firstprivate(l, probe);
     lower_reducing(l, probe, reductions);
-    keep_section_lasts(l, probe, true);
+    section_lastprivates(l, probe, true);
     lower_enter(l, outer);
     if (ends_with_barrier(directive_of(l, probe))) team_barrier(l);
 }
 
-/* It runs at once, which satisfies every dependence and every wait. */
+/* A task runs immediately, which satisfies every dependence and every wait. */
 static void lower_task(Lower *l, Node *probe)
 {
     Reductions reductions = reductions_of(l, probe);
@@ -212,7 +215,7 @@ static void lower_master(Lower *l, Node *probe, unsigned inner_leaves)
     lower_enter(l, outer);
 }
 
-/* In the free form no loop around it is parallel, so it needs no lock. */
+/* In the free form, loops that contain a `critical` run in order, so it needs no lock. */
 static void lower_critical(Lower *l, Node *probe)
 {
     const char *name = directive_of(l, probe)->argument;
@@ -288,7 +291,8 @@ static bool has_effect(Lower *l, Node *expression)
     return body && fork_has_effect(l, body);
 }
 
-/* The host evaluates those that say where a region runs, and with how many teams and threads. */
+/* Clauses that say where a region runs, and with how many teams and threads, are evaluated by the
+ * host, so their effects do not count here. */
 bool team_clause_has_effect(Lower *l, const Node *probe, const Clause *clause)
 {
     bool is_for_host = clause->kind == CLAUSE_DEVICE ||

@@ -1,5 +1,5 @@
-/* One walk over a file's declarations, for the functions that hold directives and for what
- * `declare target` covers. */
+/* Walks a file's declarations once, to find the functions that contain directives and everything
+ * that `declare target` covers. */
 #include "front/openmp/source.h"
 
 #include <string.h>
@@ -63,7 +63,7 @@ static bool is_for_host(const Directive *d)
     return clause_has_word(directive_clause(d, CLAUSE_DEVICE_TYPE), "host");
 }
 
-/* The name may be qualified in the list, and a list in parentheses is not a clause. */
+/* Compares only the last part of a listed name, since it may be qualified. */
 static bool ends_with_name(const char *listed, const char *name)
 {
     const char *colon = strrchr(listed, ':');
@@ -118,7 +118,8 @@ static void note_residence(Source *source, CXCursor cursor)
             arena_copy(source->arena, &residence, sizeof residence));
 }
 
-/* No walk reaches the instances of a class template, so their members are noted as they are met. */
+/* The walk never reaches instances of class templates, so their static members are recorded when
+ * they are first asked about. */
 Residence source_residence(Source *source, const Decl *decl)
 {
     if (decl->is_static && !decl->is_const && ast_is_member(decl) && !decl->is_in_system_header &&

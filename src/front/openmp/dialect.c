@@ -1,11 +1,12 @@
-/* OpenMP as a dialect of the lowering: its routines, and what code does that needs a team. */
+/* OpenMP's Dialect of the lowering: the runtime routines, and the analysis of which OpenMP features
+ * a piece of code uses. */
 #include "front/openmp/offload.h"
 
 #include <string.h>
 
 typedef enum Answer {
     CONSTANT,
-    DEVICE_NUMBER, /* the constant is its index in the runtime's global */
+    DEVICE_NUMBER, /* `constant` is its index in the runtime's global */
     THREAD,
     THREAD_COUNT,
     TEAM,
@@ -46,7 +47,7 @@ static const Routine routines[] = {
 
 static const Routine *routine_of(const Node *call)
 {
-    static const char renamed[] = "troika_"; /* by our omp.h */
+    static const char renamed[] = "troika_"; /* our omp.h gives some routines this prefix */
     const char *name = call->text + (starts_with(call->text, renamed) ? strlen(renamed) : 0);
     if (!starts_with(name, "omp_")) return NULL;
     for (const Routine *routine = routines; routine < routines + COUNT_OF(routines); routine++)
@@ -54,7 +55,7 @@ static const Routine *routine_of(const Node *call)
     return NULL;
 }
 
-const char *team_host_answer(const Node *call)
+const char *team_host_replacement(const Node *call)
 {
     const Routine *routine = routine_of(call);
     if (!routine) return NULL;
@@ -139,11 +140,11 @@ unsigned team_features(Lower *l, Node *tree)
     unsigned features = 0;
     if (tree->kind == NODE_PROBE) {
         features = directive_features(directive_of(l, tree));
-        if (directive_of(l, tree)->leaves & LEAF_TARGET) /* whose clauses are the host's */
+        if (directive_of(l, tree)->leaves & LEAF_TARGET) /* the host evaluates its clauses */
             return features | team_features(l, ast_kid(tree, 0));
     } else if (tree->kind == NODE_CALL && routine_of(tree)) {
         features = routine_of(tree)->answer < THREAD ? 0 : SEES_GEOMETRY;
-        if (team_host_answer(tree)) features |= SEES_TEAM;
+        if (team_host_replacement(tree)) features |= SEES_TEAM;
     } else if ((tree->kind == NODE_CALL || tree->kind == NODE_CONSTRUCT) && tree->decl &&
                !tree->decl->is_in_system_header) {
         features = team_function_features(l, tree->decl);

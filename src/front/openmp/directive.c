@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* The words of a directive's name. A later word must be among the leaves that may follow. */
+/* The words that make up a directive's name. `followers` are the leaves that may come next in a
+ * combined directive. */
 typedef struct Word {
     const char *spelling;
     unsigned leaf, followers;
@@ -63,7 +64,7 @@ typedef enum Shape {
     VALUE,         /* num_teams(e) */
     WORDS_VALUE,   /* if(target: e), with or without the words */
     KIND_VALUE,    /* schedule(monotonic: static, e), with or without the value */
-    NAMES,         /* shared(a, b), which need not be typed */
+    NAMES,         /* shared(a, b), whose types are not needed */
     ITEMS,         /* map(always, to: a[0:n], b), with or without the words */
     LINEAR,        /* linear(a, b: e), linear(val(a): e) or linear(a: val, step(e)) */
     ALLOCATOR,     /* allocate(allocator(h), align(8): a), with or without the words */
@@ -178,7 +179,7 @@ __attribute__((format(printf, 2, 3))) static void fault(Parser *p, const char *f
     va_end(args);
 }
 
-/* What follows the words, or NULL if they are not next. */
+/* If the text at `at` starts with these words, returns what follows them; otherwise NULL. */
 static const char *after_words(const char *at, const char *spelling)
 {
     for (Span word = token_next(spelling); *word.begin; word = token_next(word.end)) {
@@ -280,7 +281,7 @@ static void parse_words(Parser *p, Clause *clause, Span text)
     }
 }
 
-/* Parses the words before a colon, if there is one, and returns the rest. */
+/* Parses the modifiers before a colon, if there is one, and returns the rest. */
 static Span after_modifiers(Parser *p, Clause *clause, Span text)
 {
     const char *colon = token_find(text, ':');
@@ -289,7 +290,7 @@ static Span after_modifiers(Parser *p, Clause *clause, Span text)
     return (Span){colon + 1, text.end};
 }
 
-/* What is inside `name(...)` if the text is just that; else nothing. */
+/* If the text is exactly `name(...)`, returns what is inside; otherwise a null span. */
 static Span argument_of(Span text, const char *name)
 {
     Span first = token_next(text.begin), open = token_next(first.end);
@@ -376,7 +377,7 @@ static const ClauseRow *row_of(Parser *p, Span word)
     return NULL;
 }
 
-/* The parenthesis at `at`, which is empty if there is none or it is never closed. */
+/* The parenthesised group at `at`. It is empty if there is none or it is never closed. */
 static Span parenthesis(Parser *p, const char *at)
 {
     Span open = token_next(at);

@@ -1,11 +1,12 @@
-/* One `#pragma omp` line, parsed as far as text allows. Its expressions are typed by clang, as the
- * kids of the probe that stands in for it. */
+/* One `#pragma omp` line, parsed as text. Its expressions get their types from clang, as kids of
+ * the probe that stands in for the directive; see source.h. */
 #ifndef TROIKA_FRONT_OPENMP_DIRECTIVE_H
 #define TROIKA_FRONT_OPENMP_DIRECTIVE_H
 
 #include "front/syntax/query.h"
 
-/* A combined directive is a set of these. Those that can combine are in the order of nesting. */
+/* The leaf constructs. A combined directive is a set of these. Those that can combine are in order
+ * of nesting, outermost first. */
 typedef enum Leaf {
     LEAF_TARGET = 1 << 0,
     LEAF_TEAMS = 1 << 1,
@@ -41,13 +42,13 @@ typedef enum Leaf {
 
     LEAVES_LOOP = LEAF_DISTRIBUTE | LEAF_FOR | LEAF_LOOP | LEAF_TASKLOOP | LEAF_SIMD,
     LEAVES_DATA = LEAF_DATA | LEAF_ENTER | LEAF_EXIT | LEAF_UPDATE,
-    LEAVES_DEVICE = LEAF_TARGET | LEAVES_DATA, /* what the host's text calls the runtime for */
+    LEAVES_DEVICE = LEAF_TARGET | LEAVES_DATA, /* these become calls of the runtime */
     LEAVES_DECLARATIVE = LEAF_DECLARE_TARGET | LEAF_END_DECLARE_TARGET | LEAF_DECLARE_REDUCTION |
                          LEAF_DECLARE_MAPPER | LEAF_REQUIRES | LEAF_HOST_DECLARATION
 } Leaf;
 
 typedef enum ClauseKind {
-    CLAUSE_HINT, /* allows or advises something, so that doing without it is right too */
+    CLAUSE_HINT, /* a permission or advice, which is safe to ignore */
     CLAUSE_ALLOCATE,
     CLAUSE_ORDER,
     CLAUSE_MAP,
@@ -96,7 +97,7 @@ typedef enum ClauseKind {
 
 typedef struct Operand {
     const char *text; /* NULL if it is left out */
-    int kid;          /* of the probe; 0 if it is not probed */
+    int kid;          /* its index among the probe's kids; 0 if it is not probed */
 } Operand;
 
 typedef struct Section {
@@ -112,9 +113,9 @@ typedef struct ListItem {
 typedef struct Clause {
     ClauseKind kind;
     const char *name, *text;
-    unsigned leaves;    /* those on which it may appear */
+    unsigned leaves;    /* the leaves on which it may appear */
     Strings words;      /* modifiers and keywords: {"always", "to"}, {"+"}, {"static"} */
-    const char *mapper; /* that a modifier names, or NULL */
+    const char *mapper; /* the name in a mapper modifier, or NULL */
     Operand value;
     LIST(ListItem) items;
 } Clause;
@@ -125,16 +126,17 @@ typedef struct Directive {
     const char *name, *text;
     const char *argument; /* in parentheses after the name, or NULL */
     const char *mapper;   /* the name that `declare mapper` declares */
-    LIST(Operand) keys;   /* one for each template parameter in scope */
+    LIST(Operand) keys;   /* one for each template parameter in scope; see TemplateParameter */
     bool stands_alone;
     LIST(Clause) clauses;
     Strings probed;
 
     Place place;
-    int begin, end;    /* in the preprocessed text */
-    int shadow_begin;  /* in the text that clang parses */
-    const char *error; /* the cause; it counts only if the directive concerns a device */
-    Nodes instances;   /* its probes: one, or one for each instance of a template */
+    int begin, end;   /* in the preprocessed text */
+    int shadow_begin; /* in the text that clang parses */
+    /* A parse error, which is reported only if the directive concerns a device. */
+    const char *error;
+    Nodes instances; /* its probes: one, or one for each instance of a template */
 } Directive;
 
 /* `text` is what follows "#pragma omp" on the line. */

@@ -1,4 +1,5 @@
-/* The constructs that start members: `teams` and `parallel`. */
+/* The `teams` and `parallel` constructs. Their "members" are the teams or the threads that they
+ * start. */
 #include "front/openmp/nest.h"
 
 #include <string.h>
@@ -23,7 +24,8 @@ static bool is_declared_within(const Decl *decl, const Node *statement)
            decl->begin < statement->end;
 }
 
-/* Whether it matters how many members of the region run the code outside its worksharing. */
+/* Whether the code outside the region's worksharing constructs has an effect, so that it matters
+ * how many members run it. */
 static bool has_replicated_effect(Lower *l, Node *tree, const Node *region, unsigned sharing)
 {
     if (!tree) return false;
@@ -70,28 +72,28 @@ static IrNode *open_members(Lower *l, IrRole role, const char *name, const IrNod
     return ir_use(l->b, member);
 }
 
-/* The host may be the one to evaluate a clause of `teams`, so only it can follow a pointer there.
- */
-static bool is_at_hand(Lower *l, Node *count, bool may_follow_pointers)
+/* Whether a count can be evaluated here from values that the kernel already has. A clause of
+ * `teams` may be evaluated by the host, so the device must not follow a pointer in it. */
+static bool is_cheap_to_read(Lower *l, Node *count, bool may_follow_pointers)
 {
     Value value;
     if (!count || ast_is_plain_data(l->unit, count)) return true;
     if (count->kind == NODE_CALL || (count->type->kind == CTYPE_POINTER && !may_follow_pointers))
         return false;
     LIST_FOR (kid, count->kids)
-        if (!is_at_hand(l, *kid, may_follow_pointers)) return false;
+        if (!is_cheap_to_read(l, *kid, may_follow_pointers)) return false;
     return count->kind == NODE_NAME ? lower_lookup(l, count->decl, &value)
                                     : count->kind != NODE_THIS && count->kind != NODE_UNSUPPORTED;
 }
 
-/* The free form leaves a count alone unless a schedule needs it, or it costs nothing to read. */
+/* The free form ignores a count, unless a schedule needs it or it costs nothing to read. */
 static bool reads_count(Lower *l, Node *probe, const Clause *clause)
 {
     Value value;
-    return clause &&
-           (team_of(l)->is_exact || lower_lookup(l, clause, &value) ||
-            is_at_hand(l, ast_kid(probe, clause->value.kid), clause->kind == CLAUSE_NUM_THREADS) ||
-            team_features(l, probe) & HAS_SCHEDULE);
+    return clause && (team_of(l)->is_exact || lower_lookup(l, clause, &value) ||
+                      is_cheap_to_read(l, ast_kid(probe, clause->value.kid),
+                                       clause->kind == CLAUSE_NUM_THREADS) ||
+                      team_features(l, probe) & HAS_SCHEDULE);
 }
 
 void fork_limit_threads(Lower *l, Node *probe)
@@ -126,7 +128,8 @@ static void open_teams(Lower *l, Node *probe)
     team->team = open_members(l, IR_GROUP, "team", team->team_count);
 }
 
-/* On a combined target directive an `if` without a name is true whenever the device runs. */
+/* On a combined target directive, an `if` without a modifier is true whenever the device runs the
+ * region, so it is ignored. */
 static const Clause *parallel_condition(const Directive *d)
 {
     const Clause *clause = directive_condition(d, "parallel");
@@ -147,7 +150,7 @@ static void open_threads(Lower *l, Node *probe)
     team->thread = open_members(l, IR_ITEM, "thread", team->thread_count);
 }
 
-/* Whether the region asks for a number of members, and does something once for each. */
+/* Whether the region asks for a number of members, and has an effect once for each. */
 static bool counts_members(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
 {
     const Directive *d = directive_of(l, probe);
@@ -167,7 +170,8 @@ static void check_free(Lower *l, Node *probe, const Scope *scope, unsigned inner
         team_need_exact(l);
 }
 
-/* In the free form an iteration stands for a member, so it gets what a member would own. */
+/* In the free form an iteration stands for a member, so each iteration gets its own copy of what
+ * would be private to a member. */
 static void privatise_loops(Lower *l, const Scope *scope, IrNode *region)
 {
     LIST_FOR (r, scope->reductions)
@@ -175,12 +179,12 @@ static void privatise_loops(Lower *l, const Scope *scope, IrNode *region)
             team_need_exact(l);
     LIST_FOR (shared, scope->loops) {
         if (sharing_privatise(l, region, shared->loop)) continue;
-        if (!shared->offer) team_need_exact(l);
-        *shared->offer = *ir_kid(shared->offer, 2);
+        if (!shared->version_choice) team_need_exact(l);
+        *shared->version_choice = *ir_kid(shared->version_choice, 2);
     }
 }
 
-/* Returns whether it has one thread. Only one `parallel` of a nest may have more. */
+/* Returns whether the `parallel` has one thread. Only one of a nest of them may have more. */
 static bool enter_parallel(Lower *l, Node *probe, unsigned inner_leaves, bool is_one)
 {
     Team *team = team_of(l);
@@ -188,7 +192,7 @@ static bool enter_parallel(Lower *l, Node *probe, unsigned inner_leaves, bool is
     bool is_serial =
         is_one || team->has_one_thread || is_constant(l, probe, parallel_condition(d), 0);
 
-    /* What hardware stands in for runs once. */
+    /* The software twin of a core runs once, not once for each thread. */
     bool is_twin = !inner_leaves && directive_clause(d, CLAUSE_MODULE);
     team->has_one_thread |= !is_serial || is_twin;
     team->level = lower_binary(l, IR_ADD, known_or(l, team->level, 0), ir_i64(l->b, 1));
@@ -196,7 +200,7 @@ static bool enter_parallel(Lower *l, Node *probe, unsigned inner_leaves, bool is
     return is_serial || is_twin;
 }
 
-/* `is_one` says that its clause asks for one member. */
+/* `is_one` lowers the construct for the case that its clause asks for one member. */
 static Scope lower_fork(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves, bool is_one)
 {
     Team *team = team_of(l), outer_team = *team;
@@ -246,8 +250,9 @@ static Scope lower_fork(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves,
     return scope;
 }
 
-/* Whether iterations hand values on through a shared variable, which the optimiser will not see. */
-static bool shares_running_values(Lower *l, const Scope *scope)
+/* Whether iterations pass values to each other through a shared variable. The optimiser would not
+ * see that dependence. */
+static bool has_carried_variable(Lower *l, const Scope *scope)
 {
     LIST_FOR (shared, scope->loops) {
         IrNodes sets = {0};
@@ -260,7 +265,7 @@ static bool shares_running_values(Lower *l, const Scope *scope)
     return false;
 }
 
-/* Adds "the clause asks for one member" to the conditions of which one is enough. */
+/* Returns `others` || "the clause asks for one member". */
 static IrNode *or_asks_for_one(Lower *l, IrNode *others, Node *probe, ClauseKind kind)
 {
     const Clause *clause = directive_clause(directive_of(l, probe), kind);
@@ -275,8 +280,8 @@ static bool is_never(const IrNode *condition)
     return condition->op == IR_CONST && !condition->value.i;
 }
 
-/* A choice inside a shared loop would keep the optimiser from joining the loops around and in it,
- * so there the `teams` has asked already. */
+/* Whether thread_limit is one. Inside a shared loop this is not tested again, since the enclosing
+ * `teams` has done so, and a branch there would keep the optimiser from collapsing the loops. */
 static IrNode *is_limited_to_one(Lower *l)
 {
     const Team *team = team_of(l);
@@ -285,8 +290,9 @@ static IrNode *is_limited_to_one(Lower *l)
     return lower_binary(l, IR_LE, team_thread_limit(l, 0), ir_i64(l->b, 1));
 }
 
-/* The condition on which the region has one member, and a program can rely on an order by that. A
- * loop that teams and threads share has one only if both are few, or within the chunk of a team. */
+/* The condition under which the region has one member, so that a program can rely on the order of
+ * iterations. A loop that both teams and threads share has an order only if there is one of each,
+ * or within one team's chunk. */
 static IrNode *runs_in_order(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
 {
     IrNode *never = ir_bool(l->b, false), *is_limited = is_limited_to_one(l);
@@ -304,14 +310,15 @@ static IrNode *runs_in_order(Lower *l, Node *probe, Leaf leaf, unsigned inner_le
         return lower_binary(l, IR_AND, has_one_team, is_alone);
     }
 
-    /* A constant limit needs no choice. One team may always do the work of all. */
+    /* A constant limit needs no branch. It is always valid for one team to do the work of all. */
     bool has_threads =
         is_limited->op != IR_CONST && team_features(l, ast_kid(probe, 0)) & HAS_CONSTRUCT;
     return has_threads ? lower_binary(l, IR_OR, has_one_team, is_limited) : has_one_team;
 }
 
-/* In the free form a count that is not a constant may turn out to be one, and one member runs its
- * loops in order. Where the optimiser proves that this does not matter, nothing is left of it. */
+/* In the free form, a count that is not a constant may turn out to be one, and a single member runs
+ * its loops in order. So the region is lowered for both cases. If the optimiser proves that order
+ * does not matter, it removes the ordered one. */
 static void lower_for_any_count(Lower *l, Node *probe, Leaf leaf, unsigned inner_leaves)
 {
     IrNode *outer = lower_enter(l, ir_block(l->b, NULL));
@@ -326,7 +333,7 @@ static void lower_for_any_count(Lower *l, Node *probe, Leaf leaf, unsigned inner
     IrNode *choice = ir_if(l->b, is_one, NULL, several);
     lower_enter(l, ir_kid(choice, 1));
     lower_fork(l, probe, leaf, inner_leaves, true);
-    if (!shares_running_values(l, &scope)) {
+    if (!has_carried_variable(l, &scope)) {
         choice = ir_if(l->b, team_is_independent(l), NULL, choice);
         lower_enter(l, ir_kid(choice, 1));
         lower_fork(l, probe, leaf, inner_leaves, false);
@@ -335,18 +342,19 @@ static void lower_for_any_count(Lower *l, Node *probe, Leaf leaf, unsigned inner
     lower_emit(l, choice);
 }
 
-/* A function that other files call learns only when it runs whether it may start threads. It does
- * so if it asks for a number of them and can tell. */
+/* A function that other files call learns only at run time whether it is already inside a
+ * `parallel`. If not, it starts threads, provided that it asks for a number of them and could
+ * observe the difference. */
 static void lower_in_function(Lower *l, Node *probe, unsigned inner_leaves)
 {
     Team *team = team_of(l);
     const Directive *d = directive_of(l, probe);
     unsigned features = team_features(l, probe);
-    bool can_tell = features & SEES_GEOMETRY ||
-                    counts_members(l, probe, LEAF_PARALLEL, inner_leaves) ||
-                    (features & HAS_SCHEDULE && directive_clause(d, CLAUSE_FIRSTPRIVATE));
+    bool can_observe_threads =
+        features & SEES_GEOMETRY || counts_members(l, probe, LEAF_PARALLEL, inner_leaves) ||
+        (features & HAS_SCHEDULE && directive_clause(d, CLAUSE_FIRSTPRIVATE));
     IrNode *outer = l->block;
-    if (l->func->is_exported && directive_clause(d, CLAUSE_NUM_THREADS) && can_tell) {
+    if (l->func->is_exported && directive_clause(d, CLAUSE_NUM_THREADS) && can_observe_threads) {
         IrNode *choice = ir_if(l->b, context_is_outside_parallel(l), NULL, NULL);
         lower_emit(l, choice);
         lower_enter(l, ir_kid(choice, 1));

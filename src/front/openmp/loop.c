@@ -1,7 +1,8 @@
 /* The loop constructs: distribute, for, loop, simd and taskloop, alone or combined.
  *
- * A nest becomes one loop of the IR for each level, or, under a schedule, loops over the members
- * and their trips, from which the counters are worked out. */
+ * A nest normally becomes one IR loop for each level. Under a schedule it becomes loops over the
+ * members (teams or threads) and over each member's iterations, from which the counters are
+ * computed. */
 #include "front/openmp/nest.h"
 
 /* ---- Counters ---- */
@@ -21,31 +22,31 @@ static void bind_counter(Lower *l, const Nest *n, int level, bool names_it)
     lower_bind(l, range->counter, value);
 }
 
-/* Opens the levels that are left, and returns their loops, outermost first. */
+/* Opens a loop for each level that has none yet, and returns the loops, outermost first. */
 static IrNodes open_levels(Lower *l, Nest *n, IrRole role)
 {
     IrNode *before = l->block;
-    IrNodes made = {0};
+    IrNodes lowered = {0};
     for (int level = n->ranges.count; level < n->loops.count; level++) {
         IrNode *around = l->block;
         if (!depends_on_outer(n, level)) lower_enter(l, before);
-        Range range = range_of_loop(l, n->loops.at[level], n->lasts.count > 0);
+        Range range = range_of_loop(l, n->loops.at[level], n->lastprivates.count > 0);
         LIST_PUSH(l->arena, n->ranges, range);
         lower_enter(l, around);
-        if (!n->is_rectangular) lasts_keep_counter(l, n, level);
+        if (!n->is_rectangular) lastprivates_keep_counter(l, n, level);
         IrVar *index = ir_var_new(l->b, range.start ? "trip" : range.counter->name, IR_VAR_FIXED,
                                   range.first->type);
         IrNode *loop =
             ir_for(l->b, role, index, lower_again(l, range.first), lower_again(l, range.end), NULL);
         loop->hints = l->dialect->hints_for(l, n->loops.at[level]);
-        if (made.count) ir_append(l->b, around, loop);
-        LIST_PUSH(l->arena, made, loop);
+        if (lowered.count) ir_append(l->b, around, loop);
+        LIST_PUSH(l->arena, lowered, loop);
         LIST_PUSH(l->arena, n->indices, ir_use(l->b, index));
         bind_counter(l, n, level, false);
         lower_enter(l, ir_body(loop));
     }
-    if (made.count) ir_append(l->b, before, made.at[0]);
-    return made;
+    if (lowered.count) ir_append(l->b, before, lowered.at[0]);
+    return lowered;
 }
 
 static IrNode *trips_of(Lower *l, const Range *range)
@@ -53,7 +54,8 @@ static IrNode *trips_of(Lower *l, const Range *range)
     return range_trip(l, range, range_past(l, range));
 }
 
-/* Reads the outer levels that form a box, and returns the trips of all of them. */
+/* Reads the outer levels whose bounds do not depend on each other, and returns the product of their
+ * trip counts. */
 static IrNode *count_trips(Lower *l, Nest *n)
 {
     IrNode *count = NULL;
@@ -107,7 +109,7 @@ static void bind_privates(Lower *l, const Nest *n)
 static void lower_one_iteration(Lower *l, const Nest *n)
 {
     for (int level = 0; level < n->ranges.count; level++) bind_counter(l, n, level, true);
-    lasts_bind(l, n);
+    lastprivates_bind(l, n);
     Node *body = ast_kid(n->loops.at[n->loops.count - 1], 3);
     LIST_FOR (range, n->ranges)
         if (ast_uses(body, range->counter) & AST_WRITTEN)
@@ -116,79 +118,81 @@ static void lower_one_iteration(Lower *l, const Nest *n)
                        "cannot be shared out; change a copy instead",
                        range->counter->name);
     lower_iteration(l, body);
-    lasts_copy_out(l, n);
+    lastprivates_copy_out(l, n);
 }
 
 /* ---- Reductions ---- */
 
-/* The loops that have been made of a nest. */
-typedef struct Made {
+/* The IR loops that a nest has been lowered to. */
+typedef struct LoweredNest {
     IrRole role;
     IrNode *before;      /* the block that holds them */
-    IrNodes loops;       /* under a schedule, those down to the innermost member */
-    IrNode *body;        /* of the last of these */
-    int first_statement; /* there, after the private variables */
+    IrNodes loops;       /* under a schedule, only those down to the loop over inner members */
+    IrNode *body;        /* the body of the last of `loops` */
+    int first_statement; /* its first statement after the private variables */
     bool is_scheduled;
     IrVars aliases; /* one for each reduction, or NULL */
-} Made;
+} LoweredNest;
 
 static bool is_plain_number(const Reduction *r)
 {
     return !r->count && !r->declared && r->original.type->kind == CTYPE_NUMBER;
 }
 
-static void begin_reductions(Lower *l, Nest *n, Made *made)
+static void begin_reductions(Lower *l, Nest *n, LoweredNest *lowered)
 {
     LIST_FOR (r, n->reductions) {
         IrVar *alias = NULL;
-        if (made->role == IR_SEQUENTIAL || is_plain_number(r))
+        if (lowered->role == IR_SEQUENTIAL || is_plain_number(r))
             reduction_begin(l, r);
         else if (r->count && !r->declared && r->original.type->kind == CTYPE_NUMBER)
             alias = reduction_alias(l, r);
         else
             team_need_exact(l);
-        LIST_PUSH(l->arena, made->aliases, alias);
+        LIST_PUSH(l->arena, lowered->aliases, alias);
     }
 }
 
-static void list_reduction(Lower *l, const Made *made, const Reduction *r)
+static void list_reduction(Lower *l, const LoweredNest *lowered, const Reduction *r)
 {
-    LIST_FOR (loop, made->loops)
+    LIST_FOR (loop, lowered->loops)
         LIST_PUSH(l->arena, (*loop)->reductions, {r->copy.var, r->combine});
 }
 
-/* The body accumulates in a variable of its own, of which it may also take the address. */
-static void reduce_by_iteration(Lower *l, const Made *made, Reduction *r)
+/* Each iteration accumulates in a variable of its own, whose address it may take, and then combines
+ * that into the total. */
+static void reduce_by_iteration(Lower *l, const LoweredNest *lowered, Reduction *r)
 {
     IrVar *own = r->copy.var, *total = ir_var_new(l->b, own->name, IR_VAR_MUTABLE, own->type);
-    LIST_FOR (statement, made->before->kids)
+    LIST_FOR (statement, lowered->before->kids)
         if ((*statement)->op == IR_DECLARE && (*statement)->var == own) (*statement)->var = total;
-    lower_prepend(l, made->body,
+    lower_prepend(l, lowered->body,
                   ir_statement(l->b, IR_DECLARE, own, ir_identity(l->b, r->combine, own->type)));
     IrNode *both = ir_combine(l->b, r->combine, ir_use(l->b, total), ir_use(l->b, own));
-    ir_append(l->b, made->body, ir_statement(l->b, IR_SET, total, both));
+    ir_append(l->b, lowered->body, ir_statement(l->b, IR_SET, total, both));
     r->copy.var = total;
 }
 
-/* One thread has one copy, whose every value its iterations may look at. */
-static void end_number(Lower *l, const Nest *n, const Made *made, Reduction *r)
+/* If one thread runs the loop, it has a single copy whose running value the iterations may read.
+ * That is then not listed as a reduction. */
+static void end_scalar_reduction(Lower *l, const Nest *n, const LoweredNest *lowered, Reduction *r)
 {
-    bool is_shared = sharing_is_shared(l, made->body, r->copy.var);
+    bool is_shared = sharing_is_shared(l, lowered->body, r->copy.var);
     bool has_many_copies =
-        made->role == IR_PARALLEL || n->directive->leaves & (LEAF_SIMD | LEAF_LOOP);
-    if (made->role == IR_SEQUENTIAL && made->is_scheduled) return;
-    if (!has_many_copies && (is_shared || !reduction_only_accumulates(r, made->body))) return;
-    if (is_shared || made->is_scheduled) reduce_by_iteration(l, made, r);
-    list_reduction(l, made, r);
+        lowered->role == IR_PARALLEL || n->directive->leaves & (LEAF_SIMD | LEAF_LOOP);
+    if (lowered->role == IR_SEQUENTIAL && lowered->is_scheduled) return;
+    if (!has_many_copies && (is_shared || !reduction_only_accumulates(r, lowered->body))) return;
+    if (is_shared || lowered->is_scheduled) reduce_by_iteration(l, lowered, r);
+    list_reduction(l, lowered, r);
 }
 
-static void end_reductions(Lower *l, Nest *n, const Made *made)
+static void end_reductions(Lower *l, Nest *n, const LoweredNest *lowered)
 {
-    for (int i = 0; i < made->aliases.count; i++) {
+    for (int i = 0; i < lowered->aliases.count; i++) {
         Reduction *r = &n->reductions.at[i];
-        const IrVar *alias = made->aliases.at[i];
-        if (alias && !reduction_make_atomic(l, r, made->body, alias)) team_need_exact(l);
-        if (is_plain_number(r)) end_number(l, n, made, r);
+        const IrVar *alias = lowered->aliases.at[i];
+        if (alias && !reduction_make_atomic(l, r, lowered->body, alias)) team_need_exact(l);
+        if (is_plain_number(r)) end_scalar_reduction(l, n, lowered, r);
         if (!alias)
             reduction_end(l, r,
                           team_of(l)->is_exact && (n->among_teams || n->among_threads ||
@@ -196,107 +200,108 @@ static void end_reductions(Lower *l, Nest *n, const Made *made)
     }
 }
 
-/* The loop stands for all members of the regions that share it, and so for their private sums. */
-static void join_scopes(Lower *l, const Nest *n, const Made *made)
+/* The parallel loop stands for all members of the regions that share it, so it also takes over
+ * those regions' reductions. */
+static void join_scopes(Lower *l, const Nest *n, const LoweredNest *lowered)
 {
     bool seeks_threads = n->among_threads, seeks_teams = n->among_teams;
     for (Scope *scope = team_of(l)->scope; scope; scope = scope->outer) {
         bool *seeks = scope->leaf == LEAF_TEAMS ? &seeks_teams : &seeks_threads;
         if (!*seeks) continue;
         *seeks = false;
-        LIST_PUSH(l->arena, scope->loops, {made->loops.at[0], team_of(l)->offer});
+        LIST_PUSH(l->arena, scope->loops, {lowered->loops.at[0], team_of(l)->version_choice});
         LIST_FOR (r, scope->reductions) {
-            if (!is_plain_number(r) || !ir_sets(made->body, r->copy.var)) continue;
-            if (sharing_is_shared(l, made->body, r->copy.var) ||
-                (made->is_scheduled && !reduction_only_accumulates(r, made->body)))
+            if (!is_plain_number(r) || !ir_sets(lowered->body, r->copy.var)) continue;
+            if (sharing_is_shared(l, lowered->body, r->copy.var) ||
+                (lowered->is_scheduled && !reduction_only_accumulates(r, lowered->body)))
                 team_need_exact(l);
-            list_reduction(l, made, r);
+            list_reduction(l, lowered, r);
         }
     }
 }
 
 /* ---- The nest ---- */
 
-static void open_plain(Lower *l, Nest *n, Made *made)
+static void open_plain(Lower *l, Nest *n, LoweredNest *lowered)
 {
-    bool is_one_thread = made->role == IR_SEQUENTIAL &&
+    bool is_one_thread = lowered->role == IR_SEQUENTIAL &&
                          n->directive->leaves & ~(unsigned)(LEAF_SIMD | LEAF_LOOP) & LEAVES_LOOP;
     bind_first_values(l, n);
-    begin_reductions(l, n, made);
+    begin_reductions(l, n, lowered);
     if (is_one_thread) bind_privates(l, n);
-    made->loops = open_levels(l, n, made->role);
-    made->body = l->block;
+    lowered->loops = open_levels(l, n, lowered->role);
+    lowered->body = l->block;
     if (!is_one_thread) bind_privates(l, n);
-    made->first_statement = l->block->kids.count;
+    lowered->first_statement = l->block->kids.count;
 }
 
-/* In the free form, a member that changes a firstprivate copy makes the region need the other. */
-static void open_scheduled(Lower *l, Nest *n, Made *made, Schedule schedule)
+/* In the free form, if a member changes a firstprivate copy, the region needs the exact form. */
+static void open_scheduled(Lower *l, Nest *n, LoweredNest *lowered, Schedule schedule)
 {
     IrNode *count = count_trips(l, n);
     if (n->directive->leaves & LEAF_TASKLOOP) schedule = schedule_of_tasks(l, n, count);
-    if (made->role == IR_PARALLEL) bind_first_values(l, n);
-    begin_reductions(l, n, made);
-    Trips all = schedule_open_member(l, &schedule, count, &made->loops);
-    made->body = l->block;
-    if (made->role != IR_PARALLEL) bind_first_values(l, n);
-    if (n->among_threads && lasts_are_read_first(n)) team_barrier(l);
+    if (lowered->role == IR_PARALLEL) bind_first_values(l, n);
+    begin_reductions(l, n, lowered);
+    Trips all = schedule_open_member(l, &schedule, count, &lowered->loops);
+    lowered->body = l->block;
+    if (lowered->role != IR_PARALLEL) bind_first_values(l, n);
+    if (n->among_threads && lastprivates_are_read_first(n)) team_barrier(l);
     bind_privates(l, n);
     split_trip(l, n, schedule_open_trips(l, &schedule, all));
     open_levels(l, n, IR_SEQUENTIAL);
 }
 
-static Made lower_nest(Lower *l, Nest *n, IrRole role, const Schedule *schedule)
+static LoweredNest lower_nest(Lower *l, Nest *n, IrRole role, const Schedule *schedule)
 {
     Team *team = team_of(l);
     bool was_concurrent = team->is_concurrent;
-    Made made = {role, l->block, .is_scheduled = schedule != NULL};
+    LoweredNest lowered = {role, l->block, .is_scheduled = schedule != NULL};
     if (schedule)
-        open_scheduled(l, n, &made, *schedule);
+        open_scheduled(l, n, &lowered, *schedule);
     else
-        open_plain(l, n, &made);
+        open_plain(l, n, &lowered);
     team->is_concurrent |= role == IR_PARALLEL;
     lower_one_iteration(l, n);
     team->is_concurrent = was_concurrent;
-    lower_enter(l, made.before);
+    lower_enter(l, lowered.before);
     l->b->place = n->directive->place;
-    if (role == IR_PARALLEL) join_scopes(l, n, &made);
-    return made;
+    if (role == IR_PARALLEL) join_scopes(l, n, &lowered);
+    return lowered;
 }
 
-static void finish_nest(Lower *l, Nest *n, const Made *made)
+static void finish_nest(Lower *l, Nest *n, const LoweredNest *lowered)
 {
-    end_reductions(l, n, made);
-    if (n->is_rectangular) lasts_keep_counters(l, n);
+    end_reductions(l, n, lowered);
+    if (n->is_rectangular) lastprivates_keep_counters(l, n);
 }
 
 static void lower_whole(Lower *l, Nest *n, IrRole role, const Schedule *schedule)
 {
-    Made made = lower_nest(l, n, role, schedule);
-    finish_nest(l, n, &made);
+    LoweredNest lowered = lower_nest(l, n, role, schedule);
+    finish_nest(l, n, &lowered);
 }
 
 /* ---- A schedule in the free form ---- */
 
-static bool is_reduced(const Nest *n, const Made *made, const IrVar *var)
+static bool is_reduced(const Nest *n, const LoweredNest *lowered, const IrVar *var)
 {
     LIST_FOR (r, n->reductions)
-        if (r->copy.var == var) return reduction_only_accumulates(r, made->body);
-    LIST_FOR (listed, made->loops.at[0]->reductions)
+        if (r->copy.var == var) return reduction_only_accumulates(r, lowered->body);
+    LIST_FOR (listed, lowered->loops.at[0]->reductions)
         if (listed->var == var) return true;
     return false;
 }
 
-/* Whether an iteration may see what the one before it has left in a variable. What it leaves in
- * shared memory is for the optimiser to find. */
-static bool passes_values_on(Lower *l, const Nest *n, const Made *made)
+/* Whether an iteration may read what the previous one left in a variable. Dependences through
+ * memory are left for the optimiser to find. */
+static bool has_carried_variable(Lower *l, const Nest *n, const LoweredNest *lowered)
 {
-    IrNode rest = *made->body;
-    for (int i = 0; i < made->first_statement; i++)
+    IrNode rest = *lowered->body;
+    for (int i = 0; i < lowered->first_statement; i++)
         if (ir_kid(&rest, i)->op != IR_DECLARE || map_get(&l->addresses, ir_kid(&rest, i)->var))
             return true;
-    rest.kids.at += made->first_statement;
-    rest.kids.count -= made->first_statement;
+    rest.kids.at += lowered->first_statement;
+    rest.kids.count -= lowered->first_statement;
     LIST_FOR (r, n->reductions)
         if (r->copy.var && map_get(&l->addresses, r->copy.var)) return true;
     IrNodes sets = {0};
@@ -305,44 +310,45 @@ static bool passes_values_on(Lower *l, const Nest *n, const Made *made)
         const IrVar *var = (*set)->var;
         bool is_summed = false;
         LIST_FOR (r, n->reductions) is_summed |= r->copy.var == var;
-        if ((is_summed || sharing_is_read_first(&rest, var)) && !is_reduced(n, made, var))
+        if ((is_summed || sharing_is_read_first(&rest, var)) && !is_reduced(n, lowered, var))
             return true;
     }
     return false;
 }
 
-/* The optimiser takes the plain loops instead if it can prove that no order matters. */
-static void lower_with_offer(Lower *l, Nest *n, const Schedule *schedule)
+/* Lowers the loop twice, plain and scheduled. The optimiser takes the plain loops if it can prove
+ * that the order does not matter. */
+static void lower_both_versions(Lower *l, Nest *n, const Schedule *schedule)
 {
     Team *team = team_of(l);
-    IrNode *offer = ir_if(l->b, team_is_independent(l), NULL, NULL);
-    IrNode *outer = lower_enter(l, ir_kid(offer, 1)), *outer_offer = team->offer;
+    IrNode *version_choice = ir_if(l->b, team_is_independent(l), NULL, NULL);
+    IrNode *outer = lower_enter(l, ir_kid(version_choice, 1)), *outer_choice = team->version_choice;
     int shadowed = l->shadowed.count;
     Nest plain = *n;
     plain.reductions = (Reductions){0};
     LIST_FOR (r, n->reductions) LIST_PUSH(l->arena, plain.reductions, *r);
-    team->offer = offer;
-    Made made = lower_nest(l, &plain, IR_PARALLEL, NULL);
-    bool is_offered = !passes_values_on(l, &plain, &made);
-    if (!is_offered && schedule->inner.members) /* the host's copy must have those members too */
-        team_need_exact(l);
-    finish_nest(l, &plain, &made);
-    team->offer = outer_offer;
+    team->version_choice = version_choice;
+    LoweredNest lowered = lower_nest(l, &plain, IR_PARALLEL, NULL);
+    bool has_plain_version = !has_carried_variable(l, &plain, &lowered);
+    /* If the order matters, the host's copy must have the same number of members. */
+    if (!has_plain_version && schedule->inner.members) team_need_exact(l);
+    finish_nest(l, &plain, &lowered);
+    team->version_choice = outer_choice;
     lower_unbind_to(l, shadowed);
 
-    lower_enter(l, is_offered ? ir_kid(offer, 2) : outer);
+    lower_enter(l, has_plain_version ? ir_kid(version_choice, 2) : outer);
     lower_whole(l, n, IR_PARALLEL, schedule);
     lower_enter(l, outer);
-    if (is_offered) lower_emit(l, offer);
+    if (has_plain_version) lower_emit(l, version_choice);
 }
 
-/* ---- In order, which is right for every loop ---- */
+/* ---- Sequential execution, which is right for every loop ---- */
 
 static bool needs_order(Lower *l, const Nest *n)
 {
     if (directive_clause(n->directive, CLAUSE_ORDERED)) return true;
     if (!team_of(l)->is_exact && team_features(l, n->loops.at[0]) & HAS_CRITICAL) return true;
-    LIST_FOR (last, n->lasts)
+    LIST_FOR (last, n->lastprivates)
         if (last->is_in_place || !n->is_rectangular) return true;
     return false;
 }
@@ -361,7 +367,7 @@ static _Noreturn void refuse_clause(Lower *l, const Nest *n, const Clause *claus
 static const char needs_box[] = "where collapsed loops have statements between them or bounds that "
                                 "depend on each other; lower `collapse`";
 
-/* One thread runs all iterations, unless a static schedule has promised them to others. */
+/* One thread runs all iterations, unless a static schedule assigns them to particular threads. */
 static void lower_in_order(Lower *l, Nest *n, Schedule schedule)
 {
     const Team *team = team_of(l);
@@ -388,7 +394,7 @@ static void lower_in_order(Lower *l, Nest *n, Schedule schedule)
     lower_enter(l, outer);
 }
 
-/* Tasks run at once, so a program can tell them apart only by their copies of variables. */
+/* Tasks run immediately, so a program can tell them apart only by their copies of variables. */
 static void lower_tasks(Lower *l, Nest *n)
 {
     const Clause *clause = directive_clause(n->directive, CLAUSE_GRAINSIZE);
@@ -409,12 +415,12 @@ static bool is_parallel(const Team *team, const Nest *n)
     if (n->among_threads && schedule_has_members(team, LEAF_PARALLEL)) return true;
     if (n->among_teams && schedule_has_members(team, LEAF_TEAMS)) return true;
 
-    /* Where a loop construct has no threads of its own to wait for, the device may supply them. */
+    /* If no `parallel` encloses a `loop` construct, the device may supply the threads. */
     return n->directive->leaves & LEAF_LOOP && !team->level && !team->has_one_thread;
 }
 
-/* Whether a program can tell if chunks are not cut from all the levels counted as one. */
-static bool counts_all_levels(Lower *l, const Nest *n, const Schedule *schedule)
+/* Whether a program could notice if chunks were not cut from the fully collapsed nest. */
+static bool needs_full_collapse(Lower *l, const Nest *n, const Schedule *schedule)
 {
     const Clause *of_teams = directive_clause(n->directive, CLAUSE_DIST_SCHEDULE);
     const Clause *of_threads = directive_clause(n->directive, CLAUSE_SCHEDULE);
@@ -431,12 +437,12 @@ static void lower_shared(Lower *l, Nest *n)
 {
     const Team *team = team_of(l);
     Schedule schedule = schedule_of(l, n);
-    if (needs_order(l, n) || (!is_box(n) && counts_all_levels(l, n, &schedule)))
+    if (needs_order(l, n) || (!is_box(n) && needs_full_collapse(l, n, &schedule)))
         lower_in_order(l, n, schedule);
     else if (team->is_exact && (n->among_teams || n->among_threads))
         lower_whole(l, n, IR_SEQUENTIAL, &schedule);
     else if (schedule.keeps_order)
-        lower_with_offer(l, n, &schedule);
+        lower_both_versions(l, n, &schedule);
     else
         lower_whole(l, n, !team->is_exact && is_parallel(team, n) ? IR_PARALLEL : IR_SEQUENTIAL,
                     NULL);
@@ -492,7 +498,7 @@ void team_lower_loop(Lower *l, Node *probe, unsigned leaves)
     read_loops(l, &n);
     find_binding(l, &n, leaves);
     n.reductions = reductions_of(l, probe);
-    lasts_find(l, &n);
+    lastprivates_find(l, &n);
 
     bool was_in_shared_work = team->is_in_shared_work;
     team->is_in_shared_work = true;

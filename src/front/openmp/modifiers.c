@@ -1,9 +1,10 @@
-/* Checks the words inside clauses, so that none that is not honoured passes without a message. */
+/* Checks the modifiers and keywords inside clauses, so that an unsupported one is never silently
+ * ignored. */
 #include "front/openmp/directive.h"
 
 #include <string.h>
 
-/* Each string is a set of words of which a clause may have one. */
+/* Each string is a set of words, of which a clause may have at most one. */
 static const struct {
     ClauseKind kind;
     const char *sets[5];
@@ -28,7 +29,8 @@ static const struct {
     {CLAUSE_FENCE, {"seq_cst acq_rel acquire release relaxed"}},
     {CLAUSE_USE, {"hrw"}},
 
-    /* A private variable is as private, and as aligned, in the memory of any of these. */
+    /* The predefined allocators are ignored: a variable is equally private and equally aligned with
+     * any of them. */
     {CLAUSE_ALLOCATE,
      {"omp_default_mem_alloc omp_large_cap_mem_alloc omp_const_mem_alloc omp_high_bw_mem_alloc "
       "omp_low_lat_mem_alloc omp_cgroup_mem_alloc omp_pteam_mem_alloc omp_thread_mem_alloc"}},
@@ -88,7 +90,7 @@ static const char *condition_fault(Arena *arena, const Directive *d, const Claus
     return NULL;
 }
 
-/* Whether the later clause asks again for what only one may ask for. */
+/* Whether the later clause repeats one that may appear only once. */
 static bool repeats(const Clause *earlier, const Clause *later)
 {
     if (earlier->kind != later->kind || !later->value.kid || later->items.count)

@@ -5,24 +5,25 @@
 #include "front/openmp/range.h"
 
 /* A variable whose value after the loop is that of the last iteration. */
-typedef struct Last {
+typedef struct Lastprivate {
     const void *key;
     const char *name;
     Value original;
     IrNode *start, *step; /* if it is linear */
     bool is_counter;
-    bool is_in_place; /* it gets no copy, and the iterations run in order */
-} Last;
+    bool is_in_place; /* it gets no private copy, and the iterations run in order */
+} Lastprivate;
 
 typedef struct Nest {
     Node *probe;
     const Directive *directive;
     Nodes loops;
-    Nodes further; /* the loops that a clause counts too, and that are lowered as statements */
+    /* Inner loops that `collapse` or `ordered` counts, but that are lowered as statements. */
+    Nodes further;
     bool is_rectangular; /* no bounds depend on an outer counter */
     bool is_perfect;     /* `loops` are all that `collapse` asks for */
     bool among_teams, among_threads;
-    LIST(Last) lasts;
+    LIST(Lastprivate) lastprivates;
     Reductions reductions;
 
     /* One for each level that has been opened. */
@@ -30,36 +31,37 @@ typedef struct Nest {
     IrNodes indices; /* of the current iteration */
 } Nest;
 
-/* ---- lasts.c ---- */
+/* ---- lastprivate.c ---- */
 
-void lasts_find(Lower *l, Nest *n);
+void lastprivates_find(Lower *l, Nest *n);
 
 /* Whether a thread may write an original that another has yet to read. */
-bool lasts_are_read_first(const Nest *n);
+bool lastprivates_are_read_first(const Nest *n);
 
-/* These stand at the start and at the end of an iteration. */
-void lasts_bind(Lower *l, const Nest *n);
-void lasts_copy_out(Lower *l, const Nest *n);
+/* Call these at the start and at the end of an iteration. */
+void lastprivates_bind(Lower *l, const Nest *n);
+void lastprivates_copy_out(Lower *l, const Nest *n);
 
-/* Leaves in the counter of one level, or of all, what the plain loops would. */
-void lasts_keep_counter(Lower *l, const Nest *n, int level);
-void lasts_keep_counters(Lower *l, const Nest *n);
+/* Sets the counter of one level, or of all, to the value that the sequential loops would leave. */
+void lastprivates_keep_counter(Lower *l, const Nest *n, int level);
+void lastprivates_keep_counters(Lower *l, const Nest *n);
 
 /* ---- schedule.c ---- */
 
-/* How trips are dealt out to teams, threads or tasks. The numbers are i64, and cheap to clone. */
-typedef struct Deal {
-    const char *name; /* of a member; NULL if there is only one */
-    IrRole role;      /* of the loop over them, where `member` is NULL */
+/* How iterations are distributed among teams, threads or tasks, which are the "members". The
+ * numbers are i64, and cheap to clone. */
+typedef struct Distribution {
+    const char *name; /* what a member is called; NULL if there is only one */
+    IrRole role;      /* of the loop over the members, if `member` is NULL */
     IrNode *member;
-    IrNode *members; /* NULL for as many as there are chunks */
-    IrNode *chunk;   /* NULL for one block each */
-} Deal;
+    IrNode *members; /* their number; NULL for one member for each chunk */
+    IrNode *chunk;   /* the chunk size; NULL for one block for each member */
+} Distribution;
 
 typedef struct Schedule {
-    Deal outer, inner;
+    Distribution outer, inner;
     bool keeps_order; /* free form: a program may rely on which iterations run one after another */
-    bool joins;       /* the inner members meet between the chunks of an outer one */
+    bool joins;       /* the inner members have a barrier between an outer member's chunks */
     bool takes_turns; /* the iterations run in order, each on its own member */
 } Schedule;
 
@@ -71,8 +73,9 @@ typedef struct Trips {
     IrNode *first, *end; /* `end` is NULL for one trip */
 } Trips;
 
-/* Opens the loops, and appends them, that lead to one inner member. Returns the trips of which that
- * has a share. The second opens the loops over this share, and returns the number of the trip. */
+/* The first opens the loops down to one inner member and appends them to `loops`. It returns the
+ * iterations that the inner members share. The second opens the loops over this member's share, and
+ * returns the number of the iteration. */
 Trips schedule_open_member(Lower *l, Schedule *s, IrNode *count, IrNodes *loops);
 IrNode *schedule_open_trips(Lower *l, const Schedule *s, Trips all);
 

@@ -1,5 +1,5 @@
-/* Reads `for (i = a; i < b; i += c)` in all its spellings. The trips are those that C's comparison
- * gives if the counter never overflows, and nothing overflows in working them out. */
+/* Reads `for (i = a; i < b; i += c)` in all its spellings. The trip count is what C's comparison
+ * would give if the counter never overflowed, and computing it never overflows. */
 #include "front/openmp/range.h"
 
 #include "ir/math.h"
@@ -95,8 +95,8 @@ static bool is_natural(const IrNode *number)
     return number->op == IR_CONST && number->value.i >= 0;
 }
 
-/* Whether it is a constant of which sums and products with a count of trips are far from overflow.
- */
+/* Whether it is a constant small enough that its sums and products with a trip count cannot
+ * overflow. */
 static bool is_small(const IrNode *number)
 {
     return number->op == IR_CONST && number->value.i >= -(1 << 20) && number->value.i <= 1 << 20;
@@ -122,8 +122,9 @@ static IrNode *chosen(Lower *l, IrNode *condition, IrNode *then, IrNode *otherwi
     return ir_select(l->b, condition, then, otherwise);
 }
 
-/* Sets the direction of `!=`, and returns how far the counter moves in it, as an i64 that holds a
- * u64. The step counts modulo the counter's width, so `i += -1u` falls by one. */
+/* Returns the size of the counter's step in the loop's direction, as an i64 that holds a u64. For
+ * `!=` it also sets that direction. The step is taken modulo the counter's width, so `i += -1u`
+ * falls by one. */
 static IrNode *stride_of(Lower *l, Header *h, Place place)
 {
     int64_t size_bytes = h->counter->type->kind == CTYPE_POINTER ? 8 : h->counter->type->size_bytes;
@@ -158,12 +159,14 @@ static Value whole_bound(Lower *l, const Header *h)
     return value_scalar(ctype_scalar(l->unit, IR_I64), ir_cast(l->b, ir_type(IR_I64), whole));
 }
 
-/* What the trips follow from. The first two have one type, in which they are compared. */
+/* The values that determine the trip count. `first` and `bound` have the type in which they are
+ * compared. */
 typedef struct Limits {
     IrNode *first, *bound, *stride;
 } Limits;
 
-/* For a counter of 32 bits or fewer: an i64 that compares with its values as the bound does. */
+/* For a counter of 32 bits or fewer: an i64 that compares with the counter's values just as the
+ * bound does. */
 static IrNode *narrow_bound(Lower *l, const Header *h, const IrNode *first, IrNode *bound)
 {
     IrType type = h->counter->type->ir, i64 = ir_type(IR_I64);
@@ -172,17 +175,17 @@ static IrNode *narrow_bound(Lower *l, const Header *h, const IrNode *first, IrNo
     int64_t below = least - (h->rises || !range_is_inclusive(h));
     int64_t above = least + values - (h->rises && range_is_inclusive(h));
     bool is_wide = ir_size_bytes(bound->type) == 8;
-    bool may_turn = ir_is_signed(type) && !ir_is_signed(bound->type) && !is_natural(first);
-    if (may_turn) bound = lower_pin(l, "bound", bound);
+    bool may_be_negative = ir_is_signed(type) && !ir_is_signed(bound->type) && !is_natural(first);
+    if (may_be_negative) bound = lower_pin(l, "bound", bound);
     IrNode *plain = lower_again(l, bound), *negative = lower_again(l, bound);
     if (is_wide) plain = lower_binary(l, IR_MIN, plain, ir_number(l->b, plain->type, above));
     plain = lower_cast(l, i64, plain);
     if (is_wide && ir_is_signed(bound->type))
         plain = lower_binary(l, IR_MAX, plain, ir_i64(l->b, below));
-    if (!may_turn) return plain;
+    if (!may_be_negative) return plain;
 
-    /* As an unsigned number, a negative counter is above all bounds but those that look negative.
-     */
+    /* Converted to unsigned, a negative counter exceeds every bound except those whose top bit is
+     * set. */
     negative = lower_cast(l, integer_type(ir_size_bytes(bound->type), true), negative);
     negative = lower_pin(l, "bound", lower_cast(l, i64, negative));
     negative = chosen(l, lower_binary(l, IR_LT, lower_again(l, negative), ir_i64(l->b, 0)),
@@ -198,12 +201,14 @@ static Limits integer_limits(Lower *l, const Header *h, IrNode *first, IrNode *b
         first = lower_pin(l, "start", lower_cast(l, ir_type(IR_I64), first));
         return (Limits){first, narrow_bound(l, h, first, bound)};
     }
-    if (ir_is_signed(bound->type) && !ir_is_signed(type)) /* it was a floating number */
+    /* An unsigned counter has a signed bound only if that was a floating-point number. */
+    if (ir_is_signed(bound->type) && !ir_is_signed(type))
         bound = lower_cast(l, type, lower_binary(l, IR_MAX, bound, ir_i64(l->b, 0)));
     return (Limits){lower_cast(l, bound->type, first), bound};
 }
 
-/* The largest number has no successor to end at, so then the index runs one behind. */
+/* An inclusive bound may be the type's maximum, which has no successor to end at. In that case the
+ * index is shifted to run one behind the counter. */
 static Range unit_range(Lower *l, const Header *h, Limits limits)
 {
     if (!range_is_inclusive(h) || h->counter->type->size_bytes < 8)
@@ -212,7 +217,8 @@ static Range unit_range(Lower *l, const Header *h, Limits limits)
     IrNode *bound = lower_pin(l, "bound", limits.bound);
     IrNode *last = ir_number(l->b, type, ir_is_signed(type) ? INT64_MAX - 1 : -2);
     IrNode *end = plus(l, lower_binary(l, IR_MIN, lower_again(l, bound), lower_again(l, last)), 1);
-    if (is_small(limits.first) && is_natural(limits.first)) /* which would never get that far */
+    /* A loop that starts near zero would never reach the maximum. */
+    if (is_small(limits.first) && is_natural(limits.first))
         return (Range){h->counter, limits.first, end};
     IrNode *shift = lower_pin(l, "shift",
                               chosen(l, lower_binary(l, IR_LT, last, bound),
@@ -221,8 +227,9 @@ static Range unit_range(Lower *l, const Header *h, Limits limits)
                    shift};
 }
 
-/* Both of these take the distance to the bound. The first needs moderate i64s, may give less than 0
- * for none, and is a form that the optimiser can reason about. */
+/* Both of these compute the trip count from the distance to the bound. moderate_trips() needs
+ * values far from overflow and may be negative for an empty loop, but the optimiser can reason
+ * about it. any_trips() works for all values. */
 static IrNode *moderate_trips(Lower *l, const Header *h, IrNode *distance, const IrNode *stride)
 {
     IrNode *trips = plus(l, distance, range_is_inclusive(h));
@@ -246,7 +253,7 @@ static IrNode *distance_in(Lower *l, const Header *h, IrScalar scalar, Limits li
     return lower_binary(l, IR_SUB, h->rises ? bound : first, h->rises ? first : bound);
 }
 
-/* Whether `so_far`, which may be NULL, holds and the number is moderate. */
+/* Returns `so_far` && |number| <= 2^60. `so_far` may be NULL. */
 static IrNode *also_moderate(Lower *l, IrNode *so_far, const IrNode *number)
 {
     const int64_t most = INT64_C(1) << 60;
@@ -295,7 +302,7 @@ static Range counted_range(Lower *l, const Header *h, Limits limits)
         distance = lower_arithmetic(l, CXBinaryOperator_Sub, h->rises ? bound : first,
                                     h->rises ? first : bound, i64)
                        .node;
-    } else if (h->comparison == CXBinaryOperator_NE) { /* which may wrap round on its way */
+    } else if (h->comparison == CXBinaryOperator_NE) { /* the counter may wrap round on its way */
         distance = distance_in(l, h, integer_type(type->size_bytes, false).scalar, limits);
         distance = lower_cast(l, i64->ir, distance);
         if (type->size_bytes == 8)
@@ -311,8 +318,8 @@ static Range counted_range(Lower *l, const Header *h, Limits limits)
     return range;
 }
 
-/* `!=` means `<` or `>` where the counter cannot wrap round on its way. */
-static void settle_inequality(Header *h, const IrNode *first)
+/* Replaces `!=` by `<` or `>` if the counter cannot wrap round on its way. */
+static void replace_not_equal(Header *h, const IrNode *first)
 {
     bool overflows = ir_is_signed(first->type) && ir_size_bytes(first->type) >= 4;
     bool starts_at_zero =
@@ -329,7 +336,7 @@ static Range range_of_header(Lower *l, Header *h, Place place)
     IrNode *bound = lower_read(l, whole_bound(l, h)), *stride = stride_of(l, h, place);
     if (type->kind == CTYPE_POINTER) return counted_range(l, h, (Limits){first, bound, stride});
     if (h->comparison == CXBinaryOperator_NE) bound = lower_cast(l, type->ir, bound);
-    settle_inequality(h, first);
+    replace_not_equal(h, first);
     bool is_unit = h->rises && stride->op == IR_CONST && stride->value.i == 1 &&
                    type->size_bytes >= 4 && h->comparison != CXBinaryOperator_NE;
     if (is_unit && !range_is_inclusive(h) && ir_same_type(first->type, bound->type))

@@ -12,21 +12,21 @@ typedef struct Header {
     bool subtracts, rises;
 } Header;
 
-/* Returns NULL, or what the loop must do to be in that form. */
+/* Returns NULL, or else what the loop must do to be in canonical form, for a message. */
 const char *range_read_header(Header *h, Node *loop);
 
-bool range_is_inclusive(const Header *h); /* of its bound */
+bool range_is_inclusive(const Header *h); /* whether the test is <= or >= */
 
 /* Whether the step after the last trip might take the counter out of its type. */
 bool range_may_overflow(Unit *unit, const Header *h);
 
-/* A loop that rises by one is indexed by its counter's values, perhaps in a wider type. Any other
- * counts its trips from 0, as an i64. */
+/* A loop that counts up by one uses its counter's values as the index, perhaps in a wider type. Any
+ * other loop is indexed by its trip number from 0, as an i64. */
 typedef struct Range {
     Decl *counter;
     IrNode *first, *end;
-    IrNode *shift;        /* NULL, or what the counter is ahead of such an index */
-    IrNode *start, *step; /* of any other: the counter is start + index * step */
+    IrNode *shift;        /* NULL, or how far the counter is ahead of an index of the first kind */
+    IrNode *start, *step; /* for the second kind: the counter is start + index * step */
     IrNode *is_moderate;  /* NULL, or whether that sum cannot overflow an i64 */
 } Range;
 
@@ -36,7 +36,8 @@ Range range_of_loop(Lower *l, Node *loop, bool is_reused);
 /* Whether the loop's bounds or step use the variable. */
 bool range_depends_on(const Node *loop, const Decl *variable);
 
-/* These clone what they use of the range, and take their last argument. Trips are i64. */
+/* Conversions among the counter, the index and the trip number, which is an i64. They clone what
+ * they use of the range, and take their last argument. */
 Value range_counter(Lower *l, const Range *range, IrNode *index);
 IrNode *range_trip(Lower *l, const Range *range, IrNode *index);
 IrNode *range_index(Lower *l, const Range *range, IrNode *trip);

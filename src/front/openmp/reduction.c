@@ -17,7 +17,8 @@ static const struct {
     {"&&", IR_COMBINE_ALL},  {"||", IR_COMBINE_ANY},
 };
 
-/* Whether a name such as `sums::pick` can mean the declaration, given that its last part does. */
+/* Whether a qualified name such as `sums::pick` can refer to the declaration, given that its last
+ * part matches. */
 static bool is_in_named_scope(Lower *l, const Node *declaration, const char *name)
 {
     const char *colon = strrchr(name, ':');
@@ -138,8 +139,8 @@ static Extents extents_of(Lower *l, const Node *probe, const ListItem *item)
     return extents;
 }
 
-/* The copy runs from the section's first element to its last. Each dimension after the first takes
- * from the last row what lies beyond its own range. */
+/* The private copy spans from the section's first element to its last. Each dimension after the
+ * first shortens the last row to its own range. */
 static void find_section(Lower *l, const Node *probe, const ListItem *item, Reduction *r)
 {
     CType *whole = r->array.type, *element = ctype_innermost(whole->element);
@@ -219,7 +220,7 @@ Reductions reductions_of(Lower *l, Node *probe)
 static void move_to_element(Lower *l, Value *first, IrVar *index)
 {
     first->node = lower_advance(l, lower_again(l, first->node), ir_use(l->b, index), first->type);
-    first->align_bytes = 0; /* which held only for the first */
+    first->align_bytes = 0; /* that alignment held only for the first element */
 }
 
 /* For an array, opens a loop over it and moves both values to the current element. */
@@ -329,15 +330,15 @@ static void combine_object(Lower *l, const Reduction *r, Value original, Value c
 
 void reduction_end(Lower *l, const Reduction *r, bool is_contended)
 {
-    /* Programs often reduce from within each team into one mapped variable, and expect it to work.
-     */
+    /* Programs often reduce from within each team into one mapped variable, and expect that to
+     * work. So such an original counts as contended. */
     const IrNode *address = r->original.kind == VALUE_MEMORY ? r->original.node : NULL;
     is_contended |= address && !(address->op == IR_VAR && address->var->kind == IR_VAR_ARRAY);
     is_contended &= team_of(l)->is_concurrent;
     bool is_number = !r->declared && r->original.type->kind == CTYPE_NUMBER;
     Lock lock = {l->block};
     if (is_contended && !is_number) {
-        lower_address(l, r->original); /* so that it is shared */
+        lower_address(l, r->original); /* taking its address moves it to shared memory */
         lock = team_lock(l, "reduction");
     }
     IrNode *outer = l->block;
@@ -351,7 +352,8 @@ void reduction_end(Lower *l, const Reduction *r, bool is_contended)
     if (lock.word) team_unlock(l, lock);
 }
 
-/* The original takes part at least once, which makes a truth of it. */
+/* A logical reduction combines the original at least once, which turns it into 0 or 1 even if the
+ * loop never updates it. */
 IrVar *reduction_alias(Lower *l, const Reduction *r)
 {
     if (r->combine == IR_COMBINE_ALL || r->combine == IR_COMBINE_ANY) {

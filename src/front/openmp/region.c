@@ -1,4 +1,4 @@
-/* Studies one device construct: checks it, finds its items, and lowers a region to its kernels. */
+/* Analyses one device construct: checks it, finds its items, and lowers a region to its kernels. */
 #include "front/openmp/offload.h"
 
 #include <ctype.h>
@@ -127,7 +127,7 @@ static void remove_kernel(IrModule *module, const IrFunc *kernel)
     module->funcs.count = kept;
 }
 
-/* An error in a function counts for each region that reaches it. */
+/* An error in a function is reported for each region that calls it, directly or not. */
 static bool reaches_only_device_code(Lower *l, const Offload *o, IrFunc *kernel)
 {
     lower_pending_functions(l);
@@ -155,7 +155,8 @@ static IrFunc *try_kernel(Lower *l, const Offload *o, bool is_exact)
     return NULL;
 }
 
-/* The host's copy of a static variable is not the device's, and the check cannot make it so. */
+/* Whether the code uses a static variable of the device. The host has a separate copy that the
+ * check cannot synchronise, so such a region has no reference. */
 static bool has_own_state(Lower *l, const IrNode *body)
 {
     LIST_FOR (each, l->statics) {
@@ -165,7 +166,7 @@ static bool has_own_state(Lower *l, const IrNode *body)
     return false;
 }
 
-static void study_callees(Lower *l, Offload *o, IrFunc *kernel, bool is_exact)
+static void analyse_callees(Lower *l, Offload *o, IrFunc *kernel, bool is_exact)
 {
     bool calls_other_files = false, has_state = has_own_state(l, kernel->body);
     Functions reached = lower_reached_functions(l, kernel);
@@ -179,7 +180,8 @@ static void study_callees(Lower *l, Offload *o, IrFunc *kernel, bool is_exact)
     if (has_state || o->needs_threads || o->features & CALLS_CONSTRUCT)
         o->flags |= TROIKA_NO_REFERENCE;
 
-    /* Only the linker will know whether those ask which thread they are. */
+    /* Only the linker will know whether functions of other files ask for their thread, so the exact
+     * form is kept too. */
     const IrFunc *exact = calls_other_files && !is_exact && o->features & HAS_CONSTRUCT
                               ? try_kernel(l, o, true)
                               : NULL;
@@ -200,7 +202,7 @@ static void lower_region(Lower *l, Offload *o)
     o->kernel = kernel->name;
     if (o->flags & TROIKA_CORE) return;
     o->needs_threads = is_exact || o->features & HAS_TASK;
-    study_callees(l, o, kernel, is_exact);
+    analyse_callees(l, o, kernel, is_exact);
 }
 
 static void check_device_addresses(Lower *l, const Offload *o)
@@ -217,7 +219,7 @@ static void check_device_addresses(Lower *l, const Offload *o)
         }
 }
 
-void offload_study(Lower *l, Offload *o)
+void offload_analyse(Lower *l, Offload *o)
 {
     bool is_region = team_checked_directive(l, o->probe)->leaves & LEAF_TARGET;
     check_jumps(l, o, o->probe, false, false);

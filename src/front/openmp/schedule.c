@@ -1,8 +1,8 @@
-/* Which team, thread or task runs which trips of a loop, with all its levels counted as one.
+/* Decides which team, thread or task runs which iterations of a collapsed loop nest.
  *
- * The exact form always needs this. The free form needs it where a program can rely on it without
- * asking for a thread's number: a chunk runs in order, and so do all chunks of one member if the
- * schedule is static and the program has said how many members there are. */
+ * The exact form always needs this. The free form needs it where a program can rely on the schedule
+ * without asking for a thread's number. A chunk runs in order. So do all chunks of one member, if
+ * the schedule is static and the program has said how many members there are. */
 #include "front/openmp/nest.h"
 
 static IrNode *apply(Lower *l, IrOp op, const IrNode *a, const IrNode *b)
@@ -35,7 +35,8 @@ bool schedule_has_members(const Team *team, Leaf leaf)
     return scope && !scope->is_serial;
 }
 
-/* No loop is longer than the upper limit, which keeps sums of chunks from overflowing. */
+/* A clause's chunk size, clamped to a limit that no real loop reaches, so that sums of chunks
+ * cannot overflow. */
 static IrNode *size_in(Lower *l, const Nest *n, const Clause *clause)
 {
     IrNode *size = team_clause_value(l, n->probe, clause);
@@ -44,17 +45,19 @@ static IrNode *size_in(Lower *l, const Nest *n, const Clause *clause)
     return lower_pin(l, "chunk", lower_binary(l, IR_MAX, size, ir_i64(l->b, 1)));
 }
 
-/* Without a schedule, neighbouring threads take neighbouring trips, as a GPU's memory likes. */
+/* Without a schedule, adjacent threads take adjacent iterations, so that a GPU's accesses
+ * coalesce. */
 static Schedule exact_schedule(Lower *l, const Nest *n, const Clause *of_teams,
                                const Clause *of_threads)
 {
     const Team *team = team_of(l);
     Schedule s = {0};
     if (n->among_teams && team->team)
-        s.outer = (Deal){"team", .member = team->team, team->team_count, size_in(l, n, of_teams)};
+        s.outer =
+            (Distribution){"team", .member = team->team, team->team_count, size_in(l, n, of_teams)};
     if (n->among_threads && team->thread) {
-        s.inner =
-            (Deal){"thread", .member = team->thread, team->thread_count, size_in(l, n, of_threads)};
+        s.inner = (Distribution){"thread", .member = team->thread, team->thread_count,
+                                 size_in(l, n, of_threads)};
         if (!s.inner.chunk && !clause_has_word(of_threads, "static"))
             s.inner.chunk = ir_i64(l->b, 1);
     }
@@ -63,9 +66,9 @@ static Schedule exact_schedule(Lower *l, const Nest *n, const Clause *of_teams,
     return s;
 }
 
-static bool has_order(Deal deal)
+static bool has_order(Distribution distribution)
 {
-    return deal.members || (deal.chunk && !is_one(deal.chunk));
+    return distribution.members || (distribution.chunk && !is_one(distribution.chunk));
 }
 
 static Schedule free_schedule(Lower *l, const Nest *n, const Clause *of_teams,
@@ -76,17 +79,18 @@ static Schedule free_schedule(Lower *l, const Nest *n, const Clause *of_teams,
     Schedule s = {0};
     if (n->directive->leaves & LEAF_LOOP) return s;
     if (n->among_teams && schedule_has_members(team, LEAF_TEAMS))
-        s.outer = (Deal){"team", IR_PARALLEL, NULL, of_teams ? teams->count : NULL,
-                         size_in(l, n, of_teams)};
+        s.outer = (Distribution){"team", IR_PARALLEL, NULL, of_teams ? teams->count : NULL,
+                                 size_in(l, n, of_teams)};
     if (n->among_threads && schedule_has_members(team, LEAF_PARALLEL)) {
         bool is_fixed =
             clause_has_word(of_threads, "static") && (!s.outer.name || has_order(s.outer));
-        s.inner = (Deal){"thread", IR_PARALLEL, NULL, is_fixed ? threads->count : NULL,
-                         size_in(l, n, of_threads)};
+        s.inner = (Distribution){"thread", IR_PARALLEL, NULL, is_fixed ? threads->count : NULL,
+                                 size_in(l, n, of_threads)};
     }
     s.keeps_order = has_order(s.inner) ||
                     (s.inner.name ? s.outer.members && s.outer.chunk : has_order(s.outer));
-    if (s.inner.name && !has_order(s.outer)) s.outer = (Deal){0}; /* one team may take all */
+    /* One team may run all iterations. */
+    if (s.inner.name && !has_order(s.outer)) s.outer = (Distribution){0};
     return s;
 }
 
@@ -98,7 +102,7 @@ Schedule schedule_of(Lower *l, const Nest *n)
         (team_of(l)->is_exact ? exact_schedule : free_schedule)(l, n, of_teams, of_threads);
     if (!s.inner.name) {
         s.inner = s.outer;
-        s.outer = (Deal){0};
+        s.outer = (Distribution){0};
     }
     return s;
 }
@@ -114,7 +118,7 @@ Schedule schedule_of_tasks(Lower *l, const Nest *n, const IrNode *count)
     return (Schedule){.inner = {"task", .members = tasks}};
 }
 
-/* ---- Dealing ---- */
+/* ---- Distributing the iterations ---- */
 
 static IrNode *open_loop(Lower *l, IrRole role, const char *name, IrNode *count, IrNodes *loops)
 {
@@ -131,24 +135,25 @@ static IrNode *length_of(Lower *l, Trips trips)
     return trips.end ? apply(l, IR_SUB, trips.end, trips.first) : ir_i64(l->b, 1);
 }
 
-static void open_member(Lower *l, Deal *deal, Trips all, IrNodes *loops)
+static void open_member(Lower *l, Distribution *distribution, Trips all, IrNodes *loops)
 {
-    if (!deal->name || deal->member) return;
-    if (!deal->members && !deal->chunk) deal->chunk = ir_i64(l->b, 1);
-    IrNode *count = deal->members ? lower_again(l, deal->members)
-                                  : divide_up(l, length_of(l, all), deal->chunk);
-    deal->member = open_loop(l, deal->role, deal->name, count, loops);
+    if (!distribution->name || distribution->member) return;
+    if (!distribution->members && !distribution->chunk) distribution->chunk = ir_i64(l->b, 1);
+    IrNode *count = distribution->members ? lower_again(l, distribution->members)
+                                          : divide_up(l, length_of(l, all), distribution->chunk);
+    distribution->member = open_loop(l, distribution->role, distribution->name, count, loops);
 }
 
-/* Blocks are made of whole units, and differ by one unit at most. */
-static Trips block_of(Lower *l, Deal deal, Trips all, const IrNode *unit)
+/* The member's block of iterations. Blocks are multiples of `unit`, and differ by at most one
+ * unit. */
+static Trips block_of(Lower *l, Distribution distribution, Trips all, const IrNode *unit)
 {
     IrNode *units = lower_pin(l, "units", divide_up(l, length_of(l, all), unit));
-    IrNode *each = lower_pin(l, "each", apply(l, IR_DIV, units, deal.members));
-    IrNode *rest = lower_pin(l, "rest", apply(l, IR_REM, units, deal.members));
+    IrNode *each = lower_pin(l, "each", apply(l, IR_DIV, units, distribution.members));
+    IrNode *rest = lower_pin(l, "rest", apply(l, IR_REM, units, distribution.members));
     IrNode *ends[2];
     for (int i = 0; i < 2; i++) {
-        IrNode *before = apply(l, IR_ADD, deal.member, ir_i64(l->b, i));
+        IrNode *before = apply(l, IR_ADD, distribution.member, ir_i64(l->b, i));
         before = apply(l, IR_ADD, apply(l, IR_MUL, before, each), apply(l, IR_MIN, before, rest));
         before = apply(l, IR_MIN, apply(l, IR_MUL, before, unit), length_of(l, all));
         ends[i] = lower_pin(l, i ? "end" : "first", apply(l, IR_ADD, all.first, before));
@@ -157,20 +162,23 @@ static Trips block_of(Lower *l, Deal deal, Trips all, const IrNode *unit)
 }
 
 /* Opens a loop over the member's chunks, if it may have several. */
-static Trips chunk_of(Lower *l, Deal deal, Trips all, IrNodes *loops)
+static Trips chunk_of(Lower *l, Distribution distribution, Trips all, IrNodes *loops)
 {
-    IrNode *number = deal.member;
-    if (deal.members) {
-        IrNode *chunks = divide_up(l, length_of(l, all), deal.chunk);
-        IrNode *turns = divide_up(l, apply(l, IR_SUB, chunks, deal.member), deal.members);
+    IrNode *number = distribution.member;
+    if (distribution.members) {
+        IrNode *chunks = divide_up(l, length_of(l, all), distribution.chunk);
+        IrNode *turns =
+            divide_up(l, apply(l, IR_SUB, chunks, distribution.member), distribution.members);
         IrNode *turn = open_loop(l, IR_SEQUENTIAL, "turn", turns, loops);
-        number = apply(l, IR_ADD, apply(l, IR_MUL, turn, deal.members), deal.member);
+        number =
+            apply(l, IR_ADD, apply(l, IR_MUL, turn, distribution.members), distribution.member);
     }
-    IrNode *first =
-        lower_pin(l, "first", apply(l, IR_ADD, all.first, apply(l, IR_MUL, number, deal.chunk)));
-    if (is_one(deal.chunk) || !all.end) return (Trips){first};
+    IrNode *first = lower_pin(
+        l, "first", apply(l, IR_ADD, all.first, apply(l, IR_MUL, number, distribution.chunk)));
+    if (is_one(distribution.chunk) || !all.end) return (Trips){first};
     return (Trips){
-        first, lower_pin(l, "end", apply(l, IR_MIN, apply(l, IR_ADD, first, deal.chunk), all.end))};
+        first, lower_pin(l, "end",
+                         apply(l, IR_MIN, apply(l, IR_ADD, first, distribution.chunk), all.end))};
 }
 
 Trips schedule_open_member(Lower *l, Schedule *s, IrNode *count, IrNodes *loops)
@@ -193,14 +201,16 @@ static IrNode *open_each(Lower *l, Trips trips)
     return lower_pin(l, "trip", apply(l, IR_ADD, trips.first, trip));
 }
 
-/* All threads go through all trips together, and each is run by its owner. */
-static IrNode *open_in_turn(Lower *l, Deal deal, Trips all)
+/* All threads step through all iterations together, with a barrier before each, and only an
+ * iteration's owner runs it. */
+static IrNode *open_in_turn(Lower *l, Distribution distribution, Trips all)
 {
-    Trips own = deal.chunk ? all : block_of(l, deal, all, ir_i64(l->b, 1));
+    Trips own = distribution.chunk ? all : block_of(l, distribution, all, ir_i64(l->b, 1));
     IrNode *trip = open_each(l, all);
     team_barrier(l);
-    if (deal.chunk)
-        team_enter_if_thread(l, apply(l, IR_REM, apply(l, IR_DIV, trip, deal.chunk), deal.members));
+    if (distribution.chunk)
+        team_enter_if_thread(
+            l, apply(l, IR_REM, apply(l, IR_DIV, trip, distribution.chunk), distribution.members));
     else
         team_enter_if(
             l, apply(l, IR_AND, apply(l, IR_LE, own.first, trip), apply(l, IR_LT, trip, own.end)));

@@ -1,4 +1,5 @@
-/* Finds the directives in preprocessed text and writes its shadow. */
+/* Finds the directives in preprocessed text, and writes the shadow text that clang parses; see
+ * source.h. */
 #include "front/openmp/source.h"
 
 #include "base/text.h"
@@ -11,14 +12,15 @@ typedef struct Scanner {
     Source *source;
     const char *text;
     Lines lines;
-    int depth, function_depth; /* of braces; the second is 0 outside functions */
+    int depth, function_depth; /* depths of braces; the second is 0 outside functions */
     Directive *variant;        /* the `begin declare variant` that is open */
     int variant_depth;
     Templates templates;
 } Scanner;
 
-/* The combiner and the initialiser are typed once for each type, among variables of their own. In a
- * class template, `used` makes clang instantiate them, and the key lets the indexer find that. */
+/* The probes of a `declare reduction`. clang types the combiner and the initialiser once for each
+ * listed type, with omp_in and the others declared. In a class template, `used` makes clang
+ * instantiate them, and the key lets the indexer find the instance. */
 static const char *reduction_probes(Arena *arena, const Directive *d, bool is_in_function,
                                     bool is_in_template)
 {
@@ -71,7 +73,8 @@ static const char *mapper_probe(Arena *arena, Directive *d, bool is_in_function)
                         declaration.begin, d->number, ast_probe_text(arena, d->number, d->probed));
 }
 
-/* clang would see two definitions of whatever has a variant, so the variant's lines are emptied. */
+/* Blanks the lines inside `begin declare variant`, since clang would see a second definition of
+ * each function there. */
 static void blank_variant(Scanner *s, Directive *d)
 {
     if (!strcmp(d->name, "begin declare variant") && !s->variant_depth++) s->variant = d;
@@ -119,7 +122,7 @@ static void read_directive(Scanner *s, Span line, const char *rest)
     edits_replace(&source->shadow, d->begin, d->end, shadow_of(s, d));
 }
 
-/* Loop hints are kept from clang, which may not understand their arguments. */
+/* Loop hints are removed from the shadow, since clang may not understand their arguments. */
 static void read_hash_line(Scanner *s, Span line)
 {
     Span first = token_or_directive(line.begin + 1), second = token_or_directive(first.end);
@@ -142,7 +145,8 @@ static void hint_generic(Scanner *s, Span keyword)
     edits_insert(&s->source->shadow, (int)(comma - s->text), after);
 }
 
-/* Braces that follow anything but the head of a type or a namespace are a function's. */
+/* Whether braces after this text hold a type's or a namespace's declarations. Any others are taken
+ * for a function's body. */
 static bool opens_scope_of_declarations(Span head)
 {
     static const char *const keywords[] = {"struct", "class", "union", "namespace", "extern"};

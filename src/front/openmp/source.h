@@ -1,8 +1,8 @@
 /* A file's OpenMP directives, joined to its syntax.
  *
- * With OpenMP turned on, libclang hides the bodies of constructs. So clang parses a shadow of the
- * text in which each directive is a probe: a plain `if` that holds the directive's expressions and
- * governs its statement. */
+ * With OpenMP turned on, libclang hides the bodies of constructs. So clang instead parses a
+ * "shadow" of the text, in which each directive is replaced by a "probe": a plain `if` whose
+ * condition holds the directive's expressions, and whose body is the directive's statement. */
 #ifndef TROIKA_FRONT_OPENMP_SOURCE_H
 #define TROIKA_FRONT_OPENMP_SOURCE_H
 
@@ -25,8 +25,8 @@ typedef struct Source {
     Unit unit;
 
     /* What declarations.c finds. */
-    Directives declarations; /* those that begin or end a `declare target` */
-    Decls declared;          /* by `declare target` */
+    Directives declarations; /* the directives that begin or end a `declare target` */
+    Decls declared;          /* everything that `declare target` covers */
     Map residences;          /* the Residence of each of those */
     Map has_variant;         /* functions that follow a `declare variant` */
     Map functions;           /* the Decl that holds each probe */
@@ -54,7 +54,8 @@ int source_offset(const Source *source, int shadow_offset);
  * for where other statements stand between them, and none if the statement is not a `for`. */
 Nodes source_loops(Source *source, const Node *probe);
 
-/* The names that a construct makes private without a value: by its clause, or as loop counters. */
+/* The variables that a construct makes private and uninitialised: those in `private` clauses, and
+ * loop counters. */
 Nodes source_privates(Source *source, const Node *probe);
 
 /* The error that most likely made clang drop the directive's probe, or NULL. */
@@ -65,7 +66,7 @@ Decl *source_loop_counter(const Node *loop); /* NULL if its first clause sets no
 /* ---- templates.c ---- */
 
 typedef struct TemplateParameter {
-    const char *key; /* a call whose type tells the argument */
+    const char *key; /* a call whose type identifies the template's argument */
     int depth;       /* of the braces around its template */
 } TemplateParameter;
 
@@ -74,8 +75,8 @@ typedef struct Templates {
     bool has_concepts; /* so `C x` may declare a type */
 } Templates;
 
-/* These follow the scanner. The first takes the `<` after `template`, and returns what follows the
- * list; the second takes each `;` and `}`. */
+/* The scanner calls these. The first takes the `<` after `template`, and returns what follows the
+ * parameter list. The second takes each `;` and `}`. */
 const char *templates_read_header(Arena *arena, Templates *t, const char *opening, int depth);
 void templates_end_declaration(Templates *t, Span last, int depth);
 void templates_add_keys(Arena *arena, const Templates *t, Directive *d);

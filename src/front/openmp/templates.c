@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-/* Overloads tell a type from a value, but before C++17 only for values that are integers. */
+/* __troika_key has overloads that tell a type from a value. Before C++17 those work only for
+ * integers, so a value is wrapped in a type. */
 static void add_parameter(Arena *arena, Templates *t, Span declaration, int depth)
 {
     Span name = {0}, before = {0};
@@ -24,7 +25,8 @@ static void add_parameter(Arena *arena, Templates *t, Span declaration, int dept
     LIST_PUSH(arena, t->in_scope, {arena_printf(arena, "__troika_key<%s>()", argument), depth});
 }
 
-/* A `<` after a number or a parameter that stands for one compares, as in `bool = N < 64`. */
+/* Whether a `<` opens template arguments. After a number or a value parameter it is a comparison,
+ * as in `bool = N < 64`. */
 static bool opens_arguments(Span before, Span header)
 {
     if (!span_is_identifier(before)) return false;
@@ -36,7 +38,8 @@ static bool opens_arguments(Span before, Span header)
     return true;
 }
 
-/* Whatever its brackets seem to say, a header holds no statement. */
+/* A template's header contains no statement, so one marks its end even if the brackets seem
+ * unbalanced. */
 static bool is_past_header(Span token)
 {
     Span group = *token.begin == '{' ? token_group(token.begin) : token;
@@ -47,7 +50,7 @@ static bool is_past_header(Span token)
 const char *templates_read_header(Arena *arena, Templates *t, const char *opening, int depth)
 {
     Span token = {opening, opening + 1};
-    const char *start = token.end; /* of the current parameter; NULL within its default */
+    const char *start = token.end; /* the current parameter's start; NULL inside its default */
     for (int open = 1; open && *token.begin;) {
         Span before = token;
         token = token_next(token.end);
@@ -77,7 +80,7 @@ void templates_end_declaration(Templates *t, Span last, int depth)
 
 void templates_add_keys(Arena *arena, const Templates *t, Directive *d)
 {
-    LIST_PUSH(arena, d->probed, "__troika_key<>()"); /* by which the indexer finds it */
+    LIST_PUSH(arena, d->probed, "__troika_key<>()"); /* the indexer finds instances by this name */
     LIST_FOR (parameter, t->in_scope) {
         LIST_PUSH(arena, d->probed, parameter->key);
         LIST_PUSH(arena, d->keys, {parameter->key, d->probed.count});

@@ -1,5 +1,8 @@
-/* A twin's functions may name the static variables that its region maps. Inlined into the kernel,
- * they see what the region sees under those names, so the twin is device code. */
+/* Decides which functions to inline into a software twin, which is the body of a region that a core
+ * implements.
+ *
+ * The twin's functions may use static variables that the region maps. Once inlined into the kernel,
+ * they see the mapped copies under those names, so the twin can be device code. */
 #include "front/openmp/offload.h"
 
 typedef struct Search {
@@ -7,7 +10,9 @@ typedef struct Search {
     const Offload *region;
     Map visited;
     bool names_mapped;
-    bool sets_copy; /* of which the kernel has only the value; as host code the twin keeps that */
+    /* It writes a variable that the kernel gets by value; as host code the twin keeps that
+     * write. */
+    bool sets_copy;
 } Search;
 
 static void search_function(Search *s, Decl *function);

@@ -1,5 +1,5 @@
-/* Directives for which no probe stands: declarations that are left to the host compiler, and those
- * that are spelled as C++ attributes. Device code that one of them would change is refused. */
+/* Directives that have no probe: declarations that are left to the host compiler, and directives
+ * that are spelled as C++ attributes. Device code that one of them would affect is refused. */
 #include "front/openmp/visibility.h"
 
 #include <string.h>
@@ -32,7 +32,7 @@ void unsupported_check_text(Lower *l, int begin, int end)
     }
 }
 
-/* troika's devices claim no architecture, instruction set or vendor. */
+/* troika's devices match no selector for an architecture, an instruction set or a vendor. */
 static bool may_select_device(const Directive *variant)
 {
     static const char *const others[] = {"host", "arch", "isa", "vendor"};
@@ -41,7 +41,8 @@ static bool may_select_device(const Directive *variant)
     return true;
 }
 
-/* clang never sees these lines, so the name is looked for in the text, outside all bodies. */
+/* clang never sees the lines of a variant, so the name is searched for in their text, outside all
+ * braces. */
 static bool defines_variant(const Source *source, const Directive *begin, const char *name)
 {
     int open = 1, depth = 0;

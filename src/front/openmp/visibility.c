@@ -1,5 +1,5 @@
-/* A declaration in a function reaches to the end of its block. Any other belongs to a class, a
- * namespace or the file, as the function that stands in for it does. */
+/* A directive in a function is visible to the end of its block. Any other belongs to a class, a
+ * namespace or the file, as does the function that stands in for it in the shadow. */
 #include "front/openmp/visibility.h"
 
 #include <limits.h>
@@ -41,8 +41,8 @@ static int distance(Lower *l, const Node *user, const Node *declaration)
     return ELSEWHERE;
 }
 
-/* C++ also looks in base classes, in namespaces that `using` names and in that of the type. So one
- * that is elsewhere is taken if it has no rival. */
+/* C++ also looks in base classes, in namespaces that `using` names, and in the namespace of the
+ * type. So a declaration outside the enclosing scopes is accepted if it is the only one. */
 Node *visibility_nearest(Lower *l, const Node *user, Nodes declarations)
 {
     Node *nearest = NULL, *rival = NULL;

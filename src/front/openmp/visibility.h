@@ -4,11 +4,11 @@
 
 #include "front/openmp/team.h"
 
-/* Of these probes, all of earlier declarations with the wanted name and type, the one in the
- * nearest scope around `user`; NULL if there is none. Fails if the choice is not certain. */
+/* Of these probes, which are earlier declarations with the wanted name and type, returns the one in
+ * the nearest scope around `user`, or NULL. Fails if the choice is ambiguous. */
 Node *visibility_nearest(Lower *l, const Node *user, Nodes declarations);
 
-/* Whether the braces around the first offset of the unit's text hold the second, later one too. */
+/* Whether the block that contains the offset `declared` also contains the later offset `used`. */
 bool visibility_reaches(const Unit *unit, int declared, int used);
 
 #endif

@@ -1,8 +1,8 @@
 /* The source as a plain tree, made from libclang's cursors.
  *
- * What libclang leaves unexposed is worked out here, once, so that nothing else needs its quirks.
- * Making a tree never fails: what it cannot express becomes NODE_UNSUPPORTED, which is an error
- * only if it is lowered. Parentheses are gone; implicit conversions are spelled out. */
+ * Whatever libclang does not expose is worked out here, once, so that no other code has to know its
+ * quirks. Making a tree never fails: what it cannot express becomes NODE_UNSUPPORTED, which is an
+ * error only if it is lowered. Parentheses are gone; implicit conversions are spelled out. */
 #ifndef TROIKA_FRONT_SYNTAX_AST_H
 #define TROIKA_FRONT_SYNTAX_AST_H
 
@@ -88,7 +88,7 @@ struct Decl {
     bool is_static;   /* lives as long as the program */
     bool is_local;    /* declared inside a function */
     bool is_external; /* other files can name it */
-    bool is_weak;     /* and a definition in one of them displaces this one */
+    bool is_weak;     /* a definition in another file may replace this one */
     bool is_defined, is_in_system_header;
     bool is_shared; /* by the items of a group: __local, __shared__ */
 
@@ -101,12 +101,12 @@ struct Decl {
     Nodes member_inits;
 };
 
-/* The text that makes clang attach the statement after it to a NODE_PROBE, and type the
+/* The text of a probe. It makes clang attach the next statement to a NODE_PROBE, and type the
  * expressions in that statement's scope. */
 const char *ast_probe_text(Arena *arena, int number, Strings expressions);
 
-/* libclang shows every arm of a _Generic, so the text must say which one is taken. Given what is
- * inside the parentheses, these are to be put before and after its controlling expression. */
+/* libclang shows every arm of a _Generic, so the text must reveal which one is taken. Given the
+ * text inside the parentheses, returns what to put before and after the controlling expression. */
 void ast_generic_hint(Arena *arena, Span inside, const char **before, const char **after);
 
 Node *ast_node(Unit *unit, CXCursor cursor);
@@ -130,7 +130,7 @@ bool ast_is_in_every_user(CXCursor function);
 
 bool ast_is_member(const Decl *decl); /* of a class */
 
-/* The name by which the end of the file knows it. */
+/* The qualified name by which code at the end of the file can refer to it. */
 const char *ast_qualified_name(Unit *unit, const Decl *decl);
 
 /* The value of a constant expression or variable, as a `type`. Ignores side effects. */

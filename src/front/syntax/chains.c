@@ -1,4 +1,4 @@
-/* One pass over the tokens. */
+/* Measures chains of operators and statements in one pass over the tokens; see chains.h. */
 #include "front/syntax/chains.h"
 
 #include "front/syntax/lines.h"

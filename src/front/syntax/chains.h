@@ -1,5 +1,5 @@
-/* Refuses statements that libclang would take minutes over: its time grows with the square of a
- * chain of operators, of `else if`, or of loops without braces. */
+/* Refuses statements that libclang would take minutes over. Its time is quadratic in the length of
+ * a chain of operators, of `else if`, or of loops without braces. */
 #ifndef TROIKA_FRONT_SYNTAX_CHAINS_H
 #define TROIKA_FRONT_SYNTAX_CHAINS_H
 

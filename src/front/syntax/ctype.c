@@ -1,4 +1,4 @@
-/* libclang's types to ours. */
+/* Converts libclang's types to CTypes. */
 #include "front/syntax/ctype.h"
 
 #include <string.h>

@@ -17,7 +17,7 @@ typedef enum CTypeKind {
     CTYPE_ARRAY,
     CTYPE_RECORD,
     CTYPE_FUNCTION,
-    CTYPE_OTHER /* nothing that a device can hold */
+    CTYPE_OTHER /* a type that no device can hold */
 } CTypeKind;
 
 enum { CTYPE_OPEN = -1, CTYPE_VARIABLE = -2 }; /* the counts of T[] and T[n] */
@@ -27,7 +27,7 @@ typedef struct CType CType;
 typedef struct Field {
     const char *name;
     CXCursor cursor;
-    CType *type; /* of a reference: what it refers to */
+    CType *type; /* for a reference, the type that it refers to */
     bool is_reference;
     int64_t offset_bits;
     int width_bits; /* 0 unless it is a bit-field */
@@ -43,11 +43,12 @@ struct CType {
     CType *element; /* pointer, complex, vector, array */
     int64_t count;  /* complex, vector, array */
     CXType source;
-    CType *pointer; /* to this, once it is needed */
+    CType *pointer; /* the type that points to this one, once it is needed */
 
     /* A record's details, which ctype_fields fills in. */
     bool is_detailed, is_union;
-    bool is_opaque; /* its fields do not tell its bytes: a union, bit-fields, a base class */
+    /* Its fields do not describe all its bytes: a union, bit-fields, a base class. */
+    bool is_opaque;
     bool has_base;
     bool has_shifted_base; /* a base class may lie elsewhere than at its start */
     bool has_destructor;
@@ -75,7 +76,7 @@ Cursors ctype_members(Unit *unit, const CType *record);
 /* Finds a field, inside anonymous members too, and gives it with its offset in `record`. */
 bool ctype_find_field(Unit *unit, CType *record, CXCursor declaration, Field *found);
 
-/* The scalar that an array of this type is best declared with. */
+/* The best scalar type for an IR array that stores this type. */
 IrType ctype_storage_element(Unit *unit, CType *type);
 
 bool ctype_is_closure(Unit *unit, const CType *type);

@@ -1,4 +1,4 @@
-/* A sorted list of replacements. */
+/* Sorts a list of replacements and applies it to a text. */
 #include "front/syntax/edits.h"
 
 #include "base/text.h"

@@ -25,7 +25,8 @@ void edits_insert(Edits *edits, int at, const char *text);
 
 const char *edits_apply(Edits *edits);
 
-/* Where an offset of the result, outside new text or at its end, lies in the source. */
+/* Maps an offset in the result back to the source. It must be outside inserted text, or at its
+ * end. */
 int edits_source_offset(const Edits *applied, int offset);
 
 #endif

@@ -1,4 +1,4 @@
-/* What becomes of a variable after a statement, as far as the order of the text tells. */
+/* Guesses from the order of the text whether a variable is read after a statement. */
 #include "front/syntax/query.h"
 
 typedef enum Fate { FATE_UNKNOWN, FATE_READ, FATE_REPLACED } Fate;

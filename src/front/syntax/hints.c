@@ -1,5 +1,5 @@
-/* The host's preprocessor leaves macros in these pragmas as they are, so a count that is not a
- * plain number stays unknown. */
+/* Reads loop pragmas. The host's preprocessor does not expand macros in them, so a count that is
+ * not a plain number stays unknown. */
 #include "front/syntax/hints.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* The pragmas with which other compilers are told about a loop: unroll and ivdep, in the spellings
- * of GCC, clang and the FPGA vendors. */
+/* The loop pragmas of other compilers: unroll and ivdep, in the spellings of GCC, clang and the
+ * FPGA vendors. */
 #ifndef TROIKA_FRONT_SYNTAX_HINTS_H
 #define TROIKA_FRONT_SYNTAX_HINTS_H
 
@@ -16,10 +16,10 @@ typedef LIST(LoopHint) LoopHints;
 /* `words` follow "#pragma" in `text`, to the end of the line. False if they are no loop hint. */
 bool hints_read(Arena *arena, const char *text, Span words, LoopHints *hints);
 
-/* Reads all of a text's, and blanks them there. */
+/* Reads all loop hints in the text, and blanks them there. */
 LoopHints hints_take(Arena *arena, char *text);
 
-/* All that is said about the loop whose keyword is at that offset. */
+/* The combined hints for the loop whose keyword is at that offset. */
 IrLoopHints hints_at(LoopHints hints, int offset);
 
 #endif

@@ -1,4 +1,4 @@
-/* Writes the notation, from the outside in. */
+/* Writes a type's layout in the notation of abi.h, from the outside in. */
 #include "front/syntax/layout.h"
 
 #include "base/text.h"

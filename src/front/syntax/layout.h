@@ -1,4 +1,4 @@
-/* Types as the text by which the check knows what memory holds; see abi.h. */
+/* Describes types in the layout notation of abi.h, which tells the check what memory holds. */
 #ifndef TROIKA_FRONT_SYNTAX_LAYOUT_H
 #define TROIKA_FRONT_SYNTAX_LAYOUT_H
 

@@ -1,4 +1,4 @@
-/* A line marker is `# LINE "FILE" FLAGS`. */
+/* Follows the line markers of preprocessed text, which have the form `# LINE "FILE" FLAGS`. */
 #include "front/syntax/lines.h"
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-/* Open addressing, never more than half full. */
+/* A hash table with open addressing, which is never more than half full. */
 #include "front/syntax/map.h"
 
 #include <stdint.h>

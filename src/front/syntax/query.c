@@ -1,4 +1,4 @@
-/* Walks over nodes. */
+/* Answers the questions of query.h by walking trees of nodes. */
 #include "front/syntax/query.h"
 
 #include <string.h>

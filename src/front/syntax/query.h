@@ -17,7 +17,7 @@ bool ast_is_lvalue(Node *node);          /* a variable or a part of memory, beyo
 bool ast_is_binary(const Node *node, int op);
 bool ast_equal(Node *a, Node *b);
 
-/* The statement itself, without braces around it alone. */
+/* The statement, without any braces that enclose only it. */
 Node *ast_unbraced(Node *statement);
 
 /* The object that holds an lvalue: s for s.a[1].b, and *p or p[i] for what is behind a pointer. */
@@ -29,8 +29,8 @@ typedef enum AstUse { AST_READ = 1, AST_WRITTEN = 2, AST_ESCAPES = 4 } AstUse;
  * taken or a reference that is not const may be bound to it. */
 unsigned ast_uses(const Node *tree, const Decl *variable);
 
-/* Whether the next thing that a function's body does with the variable, after one of its
- * statements, is to read it. This is a guess, good for advice. */
+/* Whether the function's next use of the variable after the statement is a read. This is a guess,
+ * fit only for warnings. */
 bool ast_is_read_after(Node *body, const Node *statement, const Decl *variable);
 
 /* The value of a const number whose initialiser is constant. */

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-/* A piece of some text that ends with a NUL. */
+/* A range of a NUL-terminated text. */
 typedef struct Span {
     const char *begin, *end;
 } Span;
@@ -21,8 +21,8 @@ bool span_is_identifier(Span span);
 const char *span_string(Arena *arena, Span span); /* without the spaces around it */
 
 /* The first token at or after `at`; empty at the end of the text. Punctuation comes a character at
- * a time, except for the `::` of a qualified name. A line that starts with # is one token to the
- * first function, and is skipped by the second. */
+ * a time, except for the `::` of a qualified name. token_or_directive() returns a line that starts
+ * with # as one token, and token_next() skips it. */
 Span token_or_directive(const char *at);
 Span token_next(const char *at);
 

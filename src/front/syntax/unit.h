@@ -1,4 +1,4 @@
-/* One file as libclang has parsed it, and the few questions that everything asks about cursors. */
+/* One file as libclang has parsed it, and the basic queries on its cursors. */
 #ifndef TROIKA_FRONT_SYNTAX_UNIT_H
 #define TROIKA_FRONT_SYNTAX_UNIT_H
 
@@ -19,11 +19,12 @@ typedef struct Unit {
     Arena *arena;
     const char *text;
     bool is_cxx, is_cuda, is_opencl;
-    bool has_spaces; /* its variables may live in a group's memory */
+    bool has_spaces; /* the language has address spaces, such as a group's shared memory */
     CXIndex index;
     CXTranslationUnit parsed;
 
-    /* Code for another compiler has errors that do not matter: they count only in device code. */
+    /* Text that was meant for another compiler may have errors. They are reported only if they are
+     * in device code. */
     LIST(UnitError) errors;
 
     Map types, decls; /* by libclang's own pointers */
@@ -39,7 +40,8 @@ typedef LIST(CXCursor) Cursors;
 bool unit_open(Unit *unit, Arena *arena, const FrontInput *in, const char *text, Error *err);
 void unit_close(Unit *unit);
 
-/* Without these edits libstdc++'s tuples would silently lose their instances. */
+/* Patches libstdc++'s text. Without these edits clang would silently drop the instances of its
+ * tuples. */
 void unit_mend_library(Edits *shadow);
 
 /* The first error between two offsets, or NULL. */

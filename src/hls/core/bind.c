@@ -205,7 +205,7 @@ static void bind_enable(Binding *b, bool is_controlled)
 
 static bool check_inputs(const Binding *b, Error *err)
 {
-    /* The widest: a data port tells the user more than its handshake. */
+    /* Report the widest port, since a data port tells the user more than its handshake. */
     const CorePort *widest = NULL;
     LIST_FOR (port, b->ports)
         if (port->use == PORT_UNBOUND && !port->is_output && (!widest || port->bits > widest->bits))

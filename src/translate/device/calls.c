@@ -80,7 +80,7 @@ const char *call_rewritten(Function *f, CXCursor node)
                               "OpenCL has no pointers to functions; choose with a switch");
     if (clang_CXXMethod_isDefaulted(call.callee)) record_review_copy(f, node, call.callee);
     if (call.callee.kind == CXCursor_Constructor) return construction_rewritten(f, node, call);
-    /* A plain assignment, which C has too. */
+    /* What is left of defaulted methods is plain assignment, which C has too. */
     if (clang_CXXMethod_isDefaulted(call.callee)) return NULL;
     if (!is_in_user_code(f->t, call.callee)) return builtin_rewritten(f, node, call);
 

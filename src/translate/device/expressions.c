@@ -106,7 +106,7 @@ static const char *name_rewritten(Function *f, CXCursor node)
                               "'%s' is a variable template or a structured binding; "
                               "declare a plain variable",
                               name_of(f->t, node));
-    /* It may be a template's parameter. */
+    /* The name may be a template's parameter, which a partial specialisation does not bind. */
     return template_is_partial(f) ? constant_of(f->t, node) : NULL;
 }
 

@@ -6,7 +6,8 @@
 
 /* ---- use_device_ptr and use_device_addr ---- */
 
-/* C has no references, so a variable that moves to its device address gets another spelling. */
+/* C has no references, so a variable that use_device_addr redirects is spelled as a dereferenced
+ * pointer. */
 static const char *device_spelling(Host *h, const Directive *d, Variable variable)
 {
     return arena_printf(h->arena, "(*__troika_at%d_%s)", d->number, variable.name);
@@ -29,7 +30,8 @@ static bool is_respelled(Host *h, const Clause *clause, const ListItem *item, Va
     return !moves_pointer(clause, item, variable);
 }
 
-/* A region's own text is left to host_copy.c, and clauses to as_seen_from. */
+/* Replaces the variable's uses. A region's own text is handled by region_copy.c, and clauses by
+ * as_seen_from(). */
 static void respell(Host *h, Node *tree, Variable variable, const char *text)
 {
     if (!tree) return;
@@ -43,7 +45,8 @@ static void respell(Host *h, Node *tree, Variable variable, const char *text)
     }
 }
 
-/* An expression of a construct's clause, with the spellings of the constructs around it. */
+/* The text of an expression in a construct's clause, with variables respelled as the enclosing
+ * constructs require. */
 static const char *as_seen_from(Host *h, const Offload *o, const char *text)
 {
     for (int i = o->directive->number - 1; i >= 0; i--) {
@@ -73,7 +76,8 @@ static void use_device_address(Host *h, const Offload *o, const Clause *clause,
     bool is_pointer = moves_pointer(clause, item, variable);
     const char *base = arena_printf(h->arena, "(char*)%s(%s)", is_pointer ? "" : "&", original);
 
-    /* A section is looked up by its own first element, which another base may have mapped. */
+    /* A section is looked up by its own first element, since it may have been mapped through
+     * another base. */
     const char *lower = item->sections.count ? item->sections.at[0].lower.text : NULL;
     const char *offset = lower ? arena_printf(h->arena, "(long)(%s)*(long)sizeof*(%s)",
                                               as_seen_from(h, o, lower), original)
@@ -112,7 +116,8 @@ static const char *data_of(Host *h, const Offload *o, const Item *item)
     return as_seen_from(h, o, data);
 }
 
-/* libclang parses another compiler's text, and may have got a type wrong without a word. */
+/* Asserts that the host compiler agrees on a size. libclang parses text that was preprocessed for
+ * another compiler, and may silently get a type wrong. */
 static void assert_size(Host *h, Text *code, Variable variable)
 {
     const CType *type = variable.type;
@@ -129,7 +134,7 @@ static void assert_size(Host *h, Text *code, Variable variable)
                 variable.name, stars, variable.text, type->size_bytes);
 }
 
-/* Numbers are copied, so that the host compiler need not keep the user's variables in memory. */
+/* Scalars are copied, so that the host compiler need not keep the user's variables in memory. */
 static void declare_data(Host *h, const Offload *o, bool is_template, Text *code)
 {
     int number = o->directive->number;
@@ -152,7 +157,8 @@ static void declare_data(Host *h, const Offload *o, bool is_template, Text *code
     text_printf(code, "%s};", o->items.count ? "" : "{0,0,0,0}");
 }
 
-/* For the check. The host compiler drops the test wherever it does not know the object. */
+/* For the check: compares each mapped length with the object's size. The host compiler drops the
+ * comparison where it does not know the object. */
 static void compare_lengths(Host *h, const Offload *o, const char *description, Text *code)
 {
     LIST_FOR (item, o->items) {
@@ -182,8 +188,8 @@ static void declare_aliases(Host *h, const Offload *o)
     }
 }
 
-/* A mapping goes by address, which C forbids of a `register` variable. The word means nothing else.
- */
+/* Mapping takes a variable's address, which C forbids for a `register` variable. The keyword has no
+ * other effect, so it is removed. */
 static void drop_register(Host *h, const Decl *variable)
 {
     if (!variable || clang_Cursor_getStorageClass(variable->cursor) != CX_SC_Register) return;
@@ -205,8 +211,9 @@ static void add_repeated(Host *h, const Offload *o, const char *list, Text *code
     }
 }
 
-/* Returns the arguments of a call that moves data. The repeated items follow the others in the
- * description, and are listed with them when the construct runs; `cleanup` is empty without any. */
+/* Returns the arguments of a call that moves data. Repeated items follow the others in the
+ * description, and are expanded into a list when the construct runs. `cleanup` frees that list, and
+ * stays empty if there is none. */
 static const char *list_items(Host *h, Offloads instances, const char *description, Text *code,
                               Text *cleanup)
 {
@@ -228,8 +235,8 @@ static const char *list_items(Host *h, Offloads instances, const char *descripti
     return arena_printf(h->arena, "&%s->construct,__troika_device%d,%s->data", list, number, list);
 }
 
-/* A construct ends before its thread goes on, which `nowait` allows. So it needs only to wait for
- * the tasks that it depends on, as a task that is not deferred does. */
+/* A construct finishes before its thread continues, which `nowait` allows. So it only has to wait
+ * for the tasks that it depends on, as an undeferred task does. */
 static void join_tasks(const Directive *d, Text *code)
 {
     bool reduces = directive_clause(d, CLAUSE_TASK_REDUCTION);

@@ -1,5 +1,5 @@
-/* C++ in the host's text: choosing among the instances of a template, and fixing what lambdas
- * capture. include/troika/templates.h has the host's side. */
+/* Handles C++ in the host's text: telling the instances of a template apart, and fixing the layout
+ * of lambdas' captures. include/troika/templates.h has the host's side. */
 #include "front/openmp/host/host.h"
 
 #include <string.h>
@@ -11,7 +11,7 @@ static int offset_of_declaration(CXCursor cursor)
     return (int)offset;
 }
 
-/* Where its `[` is in the host's text. */
+/* The offset of the lambda's `[` in the host's text. */
 static int lambda_begin(const Host *h, const CType *closure)
 {
     return source_offset(h->source,
@@ -20,7 +20,8 @@ static int lambda_begin(const Host *h, const CType *closure)
 
 /* ---- Lambdas ---- */
 
-/* Compilers lay out implicit captures as they like, but listed ones in their order. */
+/* Replaces a default capture by an explicit list. Compilers lay out implicit captures as they like,
+ * but listed ones in order. */
 void host_list_captures(Host *h, CType *closure)
 {
     Unit *unit = &h->source->unit;
@@ -70,8 +71,8 @@ static bool is_local_type(const CType *type)
            cursor_is_function(clang_getCursorSemanticParent(declaration));
 }
 
-/* Whether the key is that of this instance, as a test at the end of the file; NULL if none can be
- * written there. */
+/* A test, for use at the end of the file, of whether a key is this instance's. NULL if the type
+ * cannot be named there. */
 static const char *key_test(Host *h, const Offload *o, int key)
 {
     static const char hidden[] = "(anonymous namespace)::";
@@ -114,7 +115,7 @@ const char *host_choose_instance(Host *h, Offloads instances)
         text_printf(&head, ",void*key%d", key);
         text_printf(&call, ",%s", d->keys.at[key].text);
     }
-    int otherwise = -1; /* the one instance that may do without a test */
+    int otherwise = -1; /* one instance may lack a test, and is the default */
     for (int i = 0; i < instances.count; i++) {
         const char *test = instance_test(h, instances, instances.at[i]);
         const char *line = test ? arena_printf(h->arena, "if(%s)", test) : NULL;

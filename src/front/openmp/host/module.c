@@ -1,7 +1,7 @@
 /* The constant data that the host's text carries: constructs, globals and the module's IR.
  *
- * It all stands after the user's code, which reaches it through functions: those can be declared
- * ahead in both languages, and need no clause under a `default(none)`. */
+ * It all goes after the user's code, which reaches it through functions. Unlike data, functions can
+ * be declared ahead in both C and C++, and need no clause under a `default(none)`. */
 #include "front/openmp/host/host.h"
 
 #include "front/lower/linkage.h"
@@ -62,7 +62,8 @@ static void describe_global(Host *h, GlobalTable *table, const char *symbol, con
     LIST_PUSH(h->arena, table->symbols, symbol);
 }
 
-/* C++ may have no way to name a member here: it may be private, or of a template's instance. */
+/* A static member is reached by its linker name, since C++ may have no way to name it here: it may
+ * be private, or belong to a template's instance. */
 static const char *storage_of(Host *h, const Decl *variable, int number, Text *code)
 {
     Unit *unit = &h->source->unit;
@@ -89,7 +90,8 @@ static void describe_declared(Host *h, GlobalTable *table, Text *code)
     }
 }
 
-/* What only the device has still needs its first value, and an address to be known by. */
+/* A variable that only the device has still needs an initial value, and a host address that
+ * identifies it. */
 static void describe_statics(Host *h, GlobalTable *table, Text *code)
 {
     LIST_FOR (each, h->lower->statics) {
@@ -99,7 +101,7 @@ static void describe_statics(Host *h, GlobalTable *table, Text *code)
     }
 }
 
-/* Returns the arguments that register them. */
+/* Defines the table of symbols, and returns the arguments that register it. */
 static const char *describe_symbols(Host *h, Strings defined_variables, Text *code)
 {
     Lower *l = h->lower;
@@ -136,7 +138,7 @@ static void describe_module(Host *h, const IrModule *module, Text *code)
                 "{troika_register_symbols(&__troika_module,%s);}\n",
                 symbols);
 
-    /* In C++ it is registered after the file's own globals have been constructed. */
+    /* In C++ the module is registered after the file's own globals have been constructed. */
     text_printf(code, "%s\n",
                 h->source->unit.is_cxx
                     ? "static int __troika_registered=(troika_register(&__troika_module),0);"
@@ -148,7 +150,7 @@ static void describe_module(Host *h, const IrModule *module, Text *code)
 
 bool host_may_contract(const Host *h)
 {
-#ifdef __x86_64__ /* where only a flag brings fused operations */
+#ifdef __x86_64__ /* x86-64 has fused multiply-add only with a -m flag */
     LIST_FOR (flag, h->source->input->flags)
         if (starts_with(*flag, "-m")) return true;
     return false;

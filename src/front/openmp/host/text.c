@@ -1,4 +1,4 @@
-/* Edits to the host's text that keep every line of the user's where it was. */
+/* Edits to the host's text that preserve the line numbers of the user's code. */
 #include "front/openmp/host/host.h"
 
 #include <string.h>
@@ -11,7 +11,8 @@ const char *host_quoted(Host *h, const char *text_or_null)
     return text_string(&quoted);
 }
 
-/* Ends with a marker that makes the next line `next_line`, but without that marker's newline. */
+/* Puts a line marker before each line of the code. The result ends with a marker, without its
+ * newline, that numbers the next line `next_line`. */
 static const char *marked(Host *h, Place place, int next_line, const char *code)
 {
     const char *file = host_quoted(h, place.file);

@@ -1,6 +1,6 @@
-/* Each item names some storage and the base from which device code reaches it: a variable's
- * address, or the value of the last pointer on the way there. Arithmetic and casts do not change
- * the base. */
+/* Finds the base of each mapped item. An item names some storage, and the base from which device
+ * code reaches it: a variable's address, or the value of the last pointer on the way there.
+ * Arithmetic and casts do not change the base. */
 #include "front/openmp/maps/maps.h"
 
 #include <string.h>
@@ -59,7 +59,8 @@ Item item_of_pointer(Unit *unit, Variable variable)
 
 /* ---- Expressions ---- */
 
-/* Any expression is given a name and a text; only a variable has a key. */
+/* Describes any expression as a Variable, with a name and a text. Only a real variable has a
+ * key. */
 static Variable subject_of(const Reader *r, Node *node)
 {
     Variable variable = r->formal ? (Variable){0} : variable_of(r->l->unit, node);
@@ -69,7 +70,8 @@ static Variable subject_of(const Reader *r, Node *node)
     return (Variable){NULL, text, maps_spelled(r, text), node->type};
 }
 
-/* What gives the base; one of the two is set. */
+/* The expression that gives the base: an object's address or a pointer's value. Exactly one is
+ * set. */
 typedef struct Anchor {
     Node *object, *pointer;
 } Anchor;
@@ -104,7 +106,7 @@ static Anchor anchor_of(const Reader *r, Node *lvalue)
                                                      : (Anchor){object};
 }
 
-/* Only in C++ can a conditional expression have an address. */
+/* Whether the pointer has an address. A conditional expression has one only in C++. */
 static bool is_stored(const Reader *r, Node *pointer)
 {
     return ast_is_lvalue(pointer) &&
@@ -125,7 +127,7 @@ static Item item_at(const Reader *r, Anchor anchor)
     return item;
 }
 
-/* A cast tells more of what the memory holds than a pointer to bytes does. */
+/* If the base points to void or bytes, the type that it is cast to gives a better layout. */
 Item item_behind(const Reader *r, Node *address)
 {
     Anchor anchor = anchor_behind(r, address);
@@ -152,7 +154,7 @@ Item item_of_lvalue(const Reader *r, Node *lvalue)
     return item;
 }
 
-/* ---- Pointers on the way ---- */
+/* ---- Pointers on the way to an item ---- */
 
 static const Item *listed_with_base(const Offload *o, const char *base)
 {
@@ -169,8 +171,9 @@ static void add_once(const Reader *r, Item holder, unsigned flags)
     maps_push(r, holder, flags | TROIKA_IMPLICIT | TROIKA_MEMBER);
 }
 
-/* Device code can follow `p->data` only if that pointer is on the device too. So it joins other
- * members of its struct, and a region that maps no part of the struct gets all of it. */
+/* Device code can follow `p->data` only if that pointer is on the device too. So the pointer is
+ * mapped with the other mapped members of its struct. A region that maps no part of the struct gets
+ * all of it. */
 static void add_holder(const Reader *r, Node *pointer)
 {
     if (!pointer || subject_of(r, pointer).key || !is_stored(r, pointer)) return;

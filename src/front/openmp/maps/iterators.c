@@ -1,4 +1,4 @@
-/* Iterators are host code, as in OpenMP 5.2, section 3.2.6, so they are kept as text. */
+/* The host evaluates iterators (OpenMP 5.2, section 3.2.6), so they are kept as text. */
 #include "front/openmp/maps/iterators.h"
 
 #include <string.h>
@@ -64,7 +64,7 @@ void iterators_hide(Arena *arena, Directive *directive)
     }
 }
 
-/* A node that is the stand-in alone has lost its parentheses. */
+/* If the stand-in is the whole node, its text has lost the parentheses. */
 const char *iterator_reveal(Arena *arena, const Iterator *iterator, const char *text)
 {
     if (!strcmp(text, iterator->stand_in)) return iterator->name;

@@ -1,5 +1,5 @@
-/* The iterator modifier of map, to and from clauses: iterator([type] name = begin:end[:step], ...).
- */
+/* The iterator modifier of map, to and from clauses, which is written iterator([type] name =
+ * begin:end[:step], ...). */
 #ifndef TROIKA_FRONT_OPENMP_MAPS_ITERATORS_H
 #define TROIKA_FRONT_OPENMP_MAPS_ITERATORS_H
 
@@ -8,14 +8,15 @@
 typedef struct Iterator {
     const char *name; /* NULL if it is malformed */
     const char *type, *begin, *end, *step;
-    const char *stand_in; /* for the name in the probe, where nothing declares it */
+    const char *stand_in; /* replaces the name in the probe, where it is not declared */
 } Iterator;
 
 typedef LIST(Iterator) Iterators;
 
 Iterators iterators_of(Arena *arena, const Clause *clause);
 
-/* Puts the stand-ins into the expressions that clang is to type, and the name back into one. */
+/* The first replaces the iterators' names by their stand-ins in the expressions that clang will
+ * type. The second restores a name in one expression. */
 void iterators_hide(Arena *arena, Directive *directive);
 const char *iterator_reveal(Arena *arena, const Iterator *iterator, const char *text);
 

@@ -1,13 +1,13 @@
-/* Which mapper applies to an object, as in OpenMP 5.2, section 5.8.8, and to each of its members
- * and elements. A mapper's clauses are read again for each object, with its variable spelled as
- * that. */
+/* Finds the mapper that applies to an object and to each of its members and elements, as in OpenMP
+ * 5.2, section 5.8.8. A mapper's clauses are read again for each object, with that object
+ * substituted for the mapper's variable. */
 #include "front/openmp/maps/maps.h"
 #include "front/openmp/visibility.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-/* ---- Finding one ---- */
+/* ---- Finding a mapper ---- */
 
 static Node *variable_node(const Node *mapper)
 {
@@ -39,8 +39,9 @@ static bool is_used_before(const char *text, const char *space, const Directive 
     return false;
 }
 
-/* A default mapper applies unasked, so one in a foreign namespace or class must be ruled out. That
- * of the type is not foreign. A class, and a template, also see what is declared after them. */
+/* Whether the mapper is visible here. A default mapper applies without being named, so one in an
+ * unrelated namespace or class must be ruled out. The scope of the mapped type counts as related.
+ * Code in a class or a template also sees mappers that are declared later. */
 static bool may_be_meant(const Reader *r, const Node *mapper, const CType *type,
                          const char *qualifier)
 {
@@ -112,7 +113,7 @@ typedef struct Part {
 
 typedef LIST(Part) Parts;
 
-/* Nobody knows which member of a union is meant. */
+/* A union has no such parts, since its active member is unknown. */
 static Parts parts_of(const Reader *r, CType *record)
 {
     Unit *unit = r->l->unit;
@@ -163,7 +164,7 @@ bool mappers_move_whole(const Reader *r, Mapped what, unsigned flags)
            mappers_move_whole(&inner, (Mapped){what.type, clause->mapper, true}, flags);
 }
 
-/* ---- What a mapper names besides its variable ---- */
+/* ---- Other names that a mapper uses ---- */
 
 static bool is_hidden(const Reader *r, const Decl *decl)
 {
@@ -181,7 +182,8 @@ static bool is_hidden(const Reader *r, const Decl *decl)
     return false;
 }
 
-/* The clauses become code at the construct, where the same names may mean other things. */
+/* A mapper's clauses become code at the construct, where their names may mean other things. So each
+ * name is respelled to keep its meaning. */
 static void keep_meanings(Reader *r, const Node *node)
 {
     if (!node) return;
@@ -227,7 +229,8 @@ static void add_bytes(const Reader *r, Item item, const char *begin, const char 
     if (flags & BOTH_WAYS) maps_push(r, item, flags);
 }
 
-/* What lies between the parts moves as it is. `*done` is the address up to which that is added. */
+/* The bytes between parts that have mappers are mapped as they are. `*done` is the address up to
+ * which they have been added. */
 static void read_parts(const Reader *r, Item whole, const char *object, CType *record,
                        int64_t offset_bytes, unsigned flags, const char **done)
 {
@@ -259,7 +262,8 @@ void mappers_read(Reader r, Item whole, const char *object, Mapped what, unsigne
         object = maps_each_element(&r, object, what.type);
     whole.pointer = NULL;
 
-    /* The instances of a template share one text, in which each has its own repeated items. */
+    /* The instances of a template share one text, so these items are made repeated items, of which
+     * each instance has its own. */
     if (r.offload->directive->instances.count > 1) {
         object = object_at(&r, what.type, address_of(&r, object, 0));
         if (!r.loops) r.loops = "";

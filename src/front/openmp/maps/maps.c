@@ -16,7 +16,8 @@ const char *maps_spelled(const Reader *r, const char *text)
     return text;
 }
 
-/* A region finds a variable whose parts are all repeated items by looking up its address. */
+/* If all mapped parts of a variable are repeated items, the region needs an empty item by which it
+ * looks up the variable's address. */
 static void add_lookup(const Reader *r, Item item)
 {
     if (!item.variable.key || !(r->offload->directive->leaves & LEAF_TARGET)) return;
@@ -47,7 +48,7 @@ static bool is_update(const Reader *r)
     return r->offload->directive->leaves & LEAF_UPDATE;
 }
 
-/* Adds storage in which more is to be read. Unless it moves whole, it is only allocated. */
+/* Adds storage whose parts are mapped next. It is only allocated, unless it moves whole. */
 static void add_container(Reader *r, Item item, unsigned flags, bool moves_whole)
 {
     if (moves_whole || !is_update(r))
@@ -57,7 +58,8 @@ static void add_container(Reader *r, Item item, unsigned flags, bool moves_whole
     r->covered_flags = flags;
 }
 
-/* Repeats what is read from now on, and returns the name of the counter. */
+/* Opens a host loop that repeats the items read from now on, and returns the name of its
+ * counter. */
 static const char *open_loop(Reader *r, const char *count)
 {
     Arena *arena = r->l->arena;
@@ -105,7 +107,7 @@ const char *maps_each_element(Reader *r, const char *array, const CType *type)
     return each_element(r, array, bounds_of(r, (Section){0}, array, type));
 }
 
-/* Sets the storage to all from the first element of the sections to the last. */
+/* Sets the item's storage to the span from the first element of the sections to the last. */
 static void cover(const Reader *r, Item *item, const char *array, CType *type,
                   const Section *sections, int count)
 {
@@ -124,20 +126,21 @@ static void cover(const Reader *r, Item *item, const char *array, CType *type,
 
 /* ---- List items ---- */
 
-/* What is not one run of memory is taken apart: rows behind pointers, objects with a mapper, and
- * the rows and strides of an update, which must leave the gaps alone. */
+/* An item that is not one contiguous block is split up: rows behind pointers, objects with a
+ * mapper, and the rows and strides of an update, which must leave the gaps alone. */
 static void read_sections(Reader r, Item item, const char *array, CType *type,
                           const Section *sections, int count, unsigned flags, const char *mapper)
 {
     Lower *l = r.l;
-    int direct = 1; /* sections before the next pointer */
+    int contiguous = 1; /* the number of sections before the next pointer */
     bounds_of(&r, *sections, array, type);
     CType *element = type->element;
-    for (; direct < count && element->kind == CTYPE_ARRAY; direct++) element = element->element;
+    for (; contiguous < count && element->kind == CTYPE_ARRAY; contiguous++)
+        element = element->element;
     const Mapped what = {element, mapper};
-    bool has_mapper = direct == count && mappers_apply(&r, what);
+    bool has_mapper = contiguous == count && mappers_apply(&r, what);
     bool has_stride = false;
-    for (int i = 0; i < direct; i++) has_stride |= sections[i].stride.text != NULL;
+    for (int i = 0; i < contiguous; i++) has_stride |= sections[i].stride.text != NULL;
     if (has_stride && !is_update(&r))
         lower_fail(l, l->b->place,
                    "only `target update` takes a section with a stride; map all "
@@ -145,9 +148,9 @@ static void read_sections(Reader r, Item item, const char *array, CType *type,
                    array);
 
     if (!is_update(&r) || (count == 1 && !has_stride)) {
-        cover(&r, &item, array, type, sections, direct);
-        add_container(&r, item, flags, direct == count && mappers_move_whole(&r, what, flags));
-        if (!has_mapper && direct == count) return;
+        cover(&r, &item, array, type, sections, contiguous);
+        add_container(&r, item, flags, contiguous == count && mappers_move_whole(&r, what, flags));
+        if (!has_mapper && contiguous == count) return;
     }
     array = each_element(&r, array, bounds_of(&r, *sections, array, type));
     type = type->element;
@@ -172,14 +175,14 @@ static void read_object(Reader r, Item item, const char *object, Mapped what, un
     if (mappers_apply(&r, what)) mappers_read(r, item, object, what, flags);
 }
 
-/* For the check: a variable may come back empty if nobody looks at it. */
+/* For the check: a variable that the host never reads afterwards may come back unwritten. */
 static unsigned unread_flag(const Reader *r, Node *node, unsigned flags)
 {
     const Decl *decl = r->formal ? NULL : ast_variable(node);
     if (!decl || !(flags & TROIKA_FROM) || decl->is_static || decl->is_reference) return 0;
     Node *body = ast_definition(r->l->unit, r->offload->holder);
-    bool is_lent = decl->type->kind != CTYPE_ARRAY && ast_uses(body, decl) & AST_ESCAPES;
-    return is_lent || ast_is_read_after(body, r->probe, decl) ? 0 : TROIKA_UNREAD;
+    bool escapes = decl->type->kind != CTYPE_ARRAY && ast_uses(body, decl) & AST_ESCAPES;
+    return escapes || ast_is_read_after(body, r->probe, decl) ? 0 : TROIKA_UNREAD;
 }
 
 static void read_item(const Reader *r, const ListItem *listed, unsigned flags, const char *mapper)
@@ -220,7 +223,7 @@ static bool names_this(const Offload *o)
     return false;
 }
 
-/* A member moves as a clause on its object says, if there is one. */
+/* If a clause maps `this` explicitly, a member moves as that clause says. */
 void maps_add_implicit(Lower *l, Offload *o, Variable variable, unsigned flags)
 {
     Item item = item_of_storage(l->unit, variable, 0);
@@ -296,7 +299,8 @@ static Reader iterating(Reader r, const Clause *clause)
     return r;
 }
 
-/* In a mapper, data moves only the ways that both it and the construct name. */
+/* Inside a mapper, data moves only in the directions that both the mapper and the construct
+ * name. */
 void maps_read_clauses(const Reader *r, unsigned outer_flags)
 {
     const Directive *d = directive_of(r->l, r->probe);

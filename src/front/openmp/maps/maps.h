@@ -7,13 +7,14 @@
 
 enum { BOTH_WAYS = TROIKA_TO | TROIKA_FROM };
 
-/* What the host's code says in place of a name of the clause. The newest is applied first. */
+/* The text that the host's code uses in place of a name in the clause. The newest is applied
+ * first. */
 typedef struct Respelling {
     const char *name, *text;
     const struct Respelling *older;
 } Respelling;
 
-/* A clause that is being read: the construct's own, or that of a mapper, for one object. */
+/* The state for reading one clause: the construct's own, or a mapper's for one object. */
 typedef struct Reader {
     Lower *l;
     Offload *offload;
@@ -23,11 +24,12 @@ typedef struct Reader {
     const Respelling *respellings;
     Iterators iterators;
 
-    /* In a mapper: its variable, and the item of the object that it stands for. */
+    /* In a mapper: its variable, and the item of the object that the variable stands for. */
     const Decl *formal;
     const Item *whole;
 
-    /* An item with this base and these flags holds all that is read here from the same base. */
+    /* An item with this base and these flags already covers everything that is read here from that
+     * base. */
     const char *covered_base;
     unsigned covered_flags;
 } Reader;
@@ -44,15 +46,16 @@ const char *maps_each_element(Reader *r, const char *array, const CType *type);
 unsigned maps_clause_flags(Lower *l, const Directive *d, const Clause *clause);
 void maps_read_clauses(const Reader *r, unsigned outer_flags);
 
-/* ---- map_bases.c ---- */
+/* ---- bases.c ---- */
 
 const char *text_of_node(Unit *unit, const Node *node);
 
-/* An item for exactly this lvalue, and one that maps nothing yet for what an address leads to. */
+/* The first gives an item for exactly this lvalue. The second gives one for what an address points
+ * to, which maps nothing yet. */
 Item item_of_lvalue(const Reader *r, Node *lvalue);
 Item item_behind(const Reader *r, Node *address);
 
-/* Adds the places of the pointers through which a list item is reached. */
+/* Maps the pointers through which a list item is reached. */
 void maps_add_holders(const Reader *r, const ListItem *listed);
 
 /* ---- mappers.c ---- */
@@ -68,10 +71,11 @@ typedef struct Mapped {
 /* Whether a mapper applies to such an object, or to a member or an element at any depth. */
 bool mappers_apply(const Reader *r, Mapped what);
 
-/* Whether all of its own bytes still move in those directions. */
+/* Whether, with its mappers applied, all of the object's own bytes still move in those
+ * directions. */
 bool mappers_move_whole(const Reader *r, Mapped what, unsigned flags);
 
-/* Adds what moves with one such object, which lies in the storage of `whole`. */
+/* Adds the items that mappers give for one object, which lies in the storage of `whole`. */
 void mappers_read(Reader r, Item whole, const char *object, Mapped what, unsigned flags);
 
 #endif

@@ -45,13 +45,14 @@ static void bind_copy(Lower *l, const void *key, const char *name, Value origina
     lower_bind(l, key, copy);
 }
 
-/* Whether a construct might change the original, which it can reach only by another name. */
+/* Whether the construct might change the original variable, which it can reach only through an
+ * alias. */
 static bool may_change(Lower *l, const Node *probe, const Decl *variable)
 {
     const Directive *d = directive_of(l, probe);
     if (!variable || directive_listing(d, CLAUSE_LASTPRIVATE, variable->name)) return true;
     if (variable->is_const && !variable->is_reference) return false;
-    if (d->leaves & LEAF_TARGET) /* whose original is the runtime's own copy */
+    if (d->leaves & LEAF_TARGET) /* there the original is the runtime's own copy */
         return directive_listing(d, CLAUSE_MAP, variable->name);
     Decl *holder = map_get(&openmp_of(l)->source->functions, probe);
     if (!holder) return true;
@@ -65,7 +66,8 @@ static bool is_only_read(const Node *probe, const Decl *variable)
     return variable && ast_uses(ast_kid(probe, 0), variable) <= AST_READ;
 }
 
-/* The clause's own mention of the variable then stands for the snapshot. */
+/* The snapshot is bound to the variable's node in the clause, where data_firstprivate() finds
+ * it. */
 void data_snapshot(Lower *l, Node *probe)
 {
     LIST_FOR (clause, directive_of(l, probe)->clauses)
@@ -96,7 +98,8 @@ void data_firstprivate(Lower *l, Node *probe)
                 ((decl->is_const && !decl->is_reference) || !ast_mentions(ast_kid(probe, 0), decl)))
                 continue;
 
-            /* A small copy is free. Of a large one that is only read, one serves everybody. */
+            /* Copying a scalar costs nothing. An aggregate that is only read needs just one copy
+             * for all threads. */
             Value snapshot;
             bool is_shared = !ctype_is_scalar(variable->type) && is_only_read(probe, decl);
             if (is_shared && lower_lookup(l, variable, &snapshot))
@@ -132,12 +135,12 @@ void data_task_copies(Lower *l, Node *probe)
     LIST_FOR (name, names) {
         Decl *decl = (*name)->decl;
         Value value;
-        bool is_left =
+        bool needs_no_copy =
             map_get(&seen, decl) || !lower_lookup(l, decl, &value) || value.kind == VALUE_SCALAR;
         map_put(l->arena, &seen, decl, decl);
         for (int i = 0; i < COUNT_OF(explicit_kinds); i++)
-            is_left |= directive_listing(d, explicit_kinds[i], decl->name) != NULL;
-        if (!is_left && is_private_here(l, decl, value) &&
+            needs_no_copy |= directive_listing(d, explicit_kinds[i], decl->name) != NULL;
+        if (!needs_no_copy && is_private_here(l, decl, value) &&
             (!is_only_read(probe, decl) || may_change(l, probe, decl)))
             bind_copy(l, decl, decl->name, value);
     }

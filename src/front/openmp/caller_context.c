@@ -1,6 +1,8 @@
-/* A function that is not inlined asks the device for its team and thread. What the device cannot
- * know, its caller passes on: whether a nested `parallel` has made a team of one of it, how deep it
- * is, and the limit on threads. Zeroes, which other languages pass, mean one plain `parallel`. */
+/* The hidden parameters of functions that are not inlined.
+ *
+ * Such a function asks the device for its team and thread. Its caller passes what the device cannot
+ * know: whether a nested `parallel` has put it in a team of one thread, how deeply it is nested,
+ * and the limit on threads. Other languages pass zeroes, which mean a single plain `parallel`. */
 #include "front/openmp/team.h"
 
 #include "ir/link.h"
@@ -41,7 +43,7 @@ static IrNode *geometry(Lower *l, IrOp op)
     return ir_node(l->b, op, ir_type(IR_I64), NULL, 0);
 }
 
-static IrNode *given(Lower *l, int part)
+static IrNode *context_parameter(Lower *l, int part)
 {
     if (!takes_context(l->func)) return ir_i64(l->b, 0);
     return ir_use(l->b, l->func->params.at[l->func->params.count - CONTEXT_COUNT + part]);
@@ -49,34 +51,34 @@ static IrNode *given(Lower *l, int part)
 
 static IrNode *unless_alone(Lower *l, IrOp op, int otherwise)
 {
-    IrNode *has_company = lower_binary(l, IR_EQ, given(l, IS_ALONE), ir_i64(l->b, 0));
-    return ir_select(l->b, has_company, geometry(l, op), ir_i64(l->b, otherwise));
+    IrNode *is_in_team = lower_binary(l, IR_EQ, context_parameter(l, IS_ALONE), ir_i64(l->b, 0));
+    return ir_select(l->b, is_in_team, geometry(l, op), ir_i64(l->b, otherwise));
 }
 
 void context_enter(Lower *l)
 {
     const Decl *function = l->frame->function;
     unsupported_check_text(l, function->begin, function->end);
-    *team_of(l) =
-        (Team){.is_exact = true,
-               .team = geometry(l, IR_GROUP_ID),
-               .team_count = geometry(l, IR_GROUP_COUNT),
-               .thread = unless_alone(l, IR_ITEM_ID, 0),
-               .thread_count = unless_alone(l, IR_ITEM_COUNT, 1),
-               .thread_limit = given(l, THREAD_LIMIT),
-               .active_count = geometry(l, IR_ITEM_COUNT),
-               .level = lower_binary(l, IR_ADD, given(l, FURTHER_LEVELS), ir_i64(l->b, 1)),
-               .is_alone = given(l, IS_ALONE),
-               .may_lack_limit = true,
-               .has_one_thread = true,
-               .is_concurrent = true};
+    *team_of(l) = (Team){
+        .is_exact = true,
+        .team = geometry(l, IR_GROUP_ID),
+        .team_count = geometry(l, IR_GROUP_COUNT),
+        .thread = unless_alone(l, IR_ITEM_ID, 0),
+        .thread_count = unless_alone(l, IR_ITEM_COUNT, 1),
+        .thread_limit = context_parameter(l, THREAD_LIMIT),
+        .active_count = geometry(l, IR_ITEM_COUNT),
+        .level = lower_binary(l, IR_ADD, context_parameter(l, FURTHER_LEVELS), ir_i64(l->b, 1)),
+        .is_alone = context_parameter(l, IS_ALONE),
+        .may_lack_limit = true,
+        .has_one_thread = true,
+        .is_concurrent = true};
 }
 
-/* The level alone would tell. Asking for the geometry too makes the region run in its exact form.
- */
+/* The nesting level alone would answer this. The thread count is tested too, because using it makes
+ * the calling region run in its exact form. */
 IrNode *context_is_outside_parallel(Lower *l)
 {
-    return lower_binary(l, IR_AND,
-                        lower_binary(l, IR_LT, given(l, FURTHER_LEVELS), ir_i64(l->b, 0)),
-                        lower_binary(l, IR_EQ, geometry(l, IR_ITEM_COUNT), ir_i64(l->b, 1)));
+    return lower_binary(
+        l, IR_AND, lower_binary(l, IR_LT, context_parameter(l, FURTHER_LEVELS), ir_i64(l->b, 0)),
+        lower_binary(l, IR_EQ, geometry(l, IR_ITEM_COUNT), ir_i64(l->b, 1)));
 }

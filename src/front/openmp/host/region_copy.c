@@ -1,8 +1,10 @@
-/* The host's copy of a region: the check's reference, a core's twin, and what runs on the host.
+/* Writes the host's copy of a region. It is the check's reference, the software twin of a core, and
+ * what runs when the region stays on the host.
  *
- * Usually its directives are dropped, so that it runs in order, and its variables are reached
- * through the parameters that the runtime gives. A region that can tell its threads apart is never
- * a reference. It keeps the host's variables, and leaves `parallel` to the host compiler. */
+ * Usually its directives are dropped, so that it runs in order, and it reaches its variables
+ * through parameters that the runtime supplies. A region that can tell its threads apart is never
+ * used as a reference. Its copy keeps the host's variables, and leaves `parallel` to the host
+ * compiler. */
 #include "front/openmp/host/host.h"
 #include "front/openmp/range.h"
 
@@ -19,18 +21,18 @@ typedef struct Copy {
     const Offload *offload;
     bool is_template, may_contract;
     LIST(Spelling) spellings; /* of variables, innermost last */
-    Nodes rewritten;          /* as a whole, with their variables */
+    Nodes rewritten;          /* nodes that were replaced whole, with their variables */
     int serial;
     bool is_in_parallel, has_thread_limit, has_teams;
 } Copy;
 
-/* What stands before and after a statement. */
-typedef struct Brackets {
+/* The text to put before and after a statement. */
+typedef struct Surround {
     Text *before;
     const char *after;
-} Brackets;
+} Surround;
 
-static void open_with(Copy *c, Brackets *b, const char *before, const char *after)
+static void surround_with(Copy *c, Surround *b, const char *before, const char *after)
 {
     text_printf(b->before, "%s", before);
     b->after = arena_printf(c->h->arena, "%s%s", after, b->after);
@@ -50,14 +52,15 @@ static const char *new_name(Copy *c)
     return arena_printf(c->h->arena, "__troika_v%d", c->serial++);
 }
 
-/* Declares what the variable means from here on. It keeps its name, unless C++ may qualify that. */
-static const char *redeclare(Copy *c, Brackets *b, Variable variable, const char *type,
+/* Declares a new variable that stands for this one from here on. It keeps the name, unless C++ code
+ * may refer to it by a qualified name. */
+static const char *redeclare(Copy *c, Surround *b, Variable variable, const char *type,
                              const char *rest)
 {
     bool keeps_name =
         !c->unit->is_cxx || (variable.decl && variable.decl->is_local) || c->offload->needs_threads;
     const char *name = keeps_name ? variable.name : new_name(c);
-    open_with(c, b, arena_printf(c->h->arena, "{%s %s%s;", type, name, rest), "}");
+    surround_with(c, b, arena_printf(c->h->arena, "{%s %s%s;", type, name, rest), "}");
     LIST_PUSH(c->h->arena, c->spellings, {variable.key, name});
     return name;
 }
@@ -76,34 +79,36 @@ static const char *type_of(Copy *c, Variable variable)
 }
 
 /* Returns the name of a pointer to an object of the variable's type. */
-static const char *point_at(Copy *c, Brackets *b, Variable variable, const char *address)
+static const char *point_at(Copy *c, Surround *b, Variable variable, const char *address)
 {
     const char *name = new_name(c), *type = type_of(c, variable);
-    open_with(c, b, arena_printf(c->h->arena, "{%s*%s=(%s*)%s;", type, name, type, address), "}");
+    surround_with(c, b, arena_printf(c->h->arena, "{%s*%s=(%s*)%s;", type, name, type, address),
+                  "}");
     return name;
 }
 
-static const char *point_at_original(Copy *c, Brackets *b, Variable variable)
+static const char *point_at_original(Copy *c, Surround *b, Variable variable)
 {
     return point_at(c, b, variable, arena_printf(c->h->arena, "&%s", spelling_of(c, variable)));
 }
 
-static void copy_from(Copy *c, Brackets *b, Variable variable, const char *pointer)
+static void copy_from(Copy *c, Surround *b, Variable variable, const char *pointer)
 {
     if (variable.type->kind != CTYPE_ARRAY) {
         redeclare(c, b, variable, type_of(c, variable), arena_printf(c->h->arena, "=*%s", pointer));
         return;
     }
-    if (variable.decl && variable.decl->is_const) { /* only a reference may see it change */
+    if (variable.decl && variable.decl->is_const) { /* it can change only if it is a reference */
         if (!variable.decl->is_reference) return;
         const char *bytes = new_name(c), *type = type_of(c, variable);
-        open_with(c, b,
-                  arena_printf(c->h->arena,
-                               "{char "
-                               "%s[sizeof*%s]__attribute__((aligned(__alignof__(*%s))));__builtin_"
-                               "memcpy(%s,%s,sizeof %s);",
-                               bytes, pointer, pointer, bytes, pointer, bytes),
-                  "}");
+        surround_with(
+            c, b,
+            arena_printf(c->h->arena,
+                         "{char "
+                         "%s[sizeof*%s]__attribute__((aligned(__alignof__(*%s))));__builtin_"
+                         "memcpy(%s,%s,sizeof %s);",
+                         bytes, pointer, pointer, bytes, pointer, bytes),
+            "}");
         redeclare(c, b, variable, arena_printf(c->h->arena, "%s&", type),
                   arena_printf(c->h->arena, "=*(__typeof__(%s))(void*)%s", pointer, bytes));
         return;
@@ -112,7 +117,7 @@ static void copy_from(Copy *c, Brackets *b, Variable variable, const char *point
     text_printf(b->before, "__builtin_memcpy((void*)%s,(void*)%s,sizeof %s);", name, pointer, name);
 }
 
-static void bind_parameter(Copy *c, Brackets *b, const Item *item, int number)
+static void bind_parameter(Copy *c, Surround *b, const Item *item, int number)
 {
     Arena *arena = c->h->arena;
     Variable variable = item->variable;
@@ -171,9 +176,10 @@ static void find_elements(Copy *c, Text *code, Node *probe, const ListItem *item
                 object, name, name, name, object, name, size, name);
 }
 
-/* The original serves as the private copy while its value is put aside. The host compiler knows how
- * the operator starts and combines, and shows both in a `simd` loop of one iteration. */
-static void reduce_in_place(Copy *c, Brackets *b, Node *probe, const Clause *clause,
+/* Saves the original's value, and lets the original serve as the private copy. The host compiler
+ * knows the operator's identity and combiner, and a `simd` loop of one iteration makes it apply
+ * them. */
+static void reduce_in_place(Copy *c, Surround *b, Node *probe, const Clause *clause,
                             const ListItem *item)
 {
     Arena *arena = c->h->arena;
@@ -181,7 +187,7 @@ static void reduce_in_place(Copy *c, Brackets *b, Node *probe, const Clause *cla
     CType *element = ast_kid(probe, item->base.kid)->type;
     element = ctype_innermost(item->sections.count ? element->element : element);
 
-    /* C++ has no reductions of its own for an enumeration. */
+    /* C++ has no built-in reductions for an enumeration. */
     bool is_integer =
         ctype_is_integer(element) && !c->is_template && reduction_is_built_in(operation);
     const char *type =
@@ -198,7 +204,7 @@ static void reduce_in_place(Copy *c, Brackets *b, Node *probe, const Clause *cla
                 name, name, name);
     text_printf(b->before, "__builtin_memcpy((void*)%s_kept,(void*)%s_first,%s_count*sizeof(%s));",
                 name, name, name, name);
-    open_with(
+    surround_with(
         c, b, arena_printf(arena, "%s*__troika_at=(%s)__troika_own;}}", each, name),
         arena_printf(
             arena,
@@ -207,9 +213,9 @@ static void reduce_in_place(Copy *c, Brackets *b, Node *probe, const Clause *cla
             each, name, name));
 }
 
-/* A sum or a product of numbers starts afresh, in a wider type: the rounding errors of a long sum
- * in order would swamp those of any device. */
-static void reduce(Copy *c, Brackets *b, Node *probe, const Clause *clause, const ListItem *item)
+/* A sum or a product of scalars gets a private accumulator, of a wider type for floats. Otherwise
+ * the rounding errors of a long sequential sum would exceed those of any device. */
+static void reduce(Copy *c, Surround *b, Node *probe, const Clause *clause, const ListItem *item)
 {
     Variable variable = variable_of(c->unit, ast_kid(probe, item->base.kid));
     bool multiplies = clause_has_word(clause, "*");
@@ -224,17 +230,17 @@ static void reduce(Copy *c, Brackets *b, Node *probe, const Clause *clause, cons
     if (ir_is_float(variable.type->ir) && variable.decl && !c->offload->needs_threads &&
         !(ast_uses(ast_kid(probe, 0), variable.decl) & AST_ESCAPES)) {
         type = scalar == IR_F32 ? "double" : "long double";
-        open_with(c, b,
-                  "\n#pragma GCC diagnostic push\n"
-                  "#pragma GCC diagnostic ignored \"-Wdouble-promotion\"\n"
-                  "#pragma GCC diagnostic ignored \"-Wconversion\"\n"
-                  "#pragma GCC diagnostic ignored \"-Wfloat-conversion\"\n",
-                  "\n#pragma GCC diagnostic pop\n");
+        surround_with(c, b,
+                      "\n#pragma GCC diagnostic push\n"
+                      "#pragma GCC diagnostic ignored \"-Wdouble-promotion\"\n"
+                      "#pragma GCC diagnostic ignored \"-Wconversion\"\n"
+                      "#pragma GCC diagnostic ignored \"-Wfloat-conversion\"\n",
+                      "\n#pragma GCC diagnostic pop\n");
     }
     const char *original = point_at_original(c, b, variable);
     const char *own = redeclare(c, b, variable, type, multiplies ? "=1" : "=0");
-    open_with(c, b, "",
-              arena_printf(c->h->arena, "*%s%s=%s;", original, multiplies ? "*" : "+", own));
+    surround_with(c, b, "",
+                  arena_printf(c->h->arena, "*%s%s=%s;", original, multiplies ? "*" : "+", own));
 }
 
 static bool is_redeclared(const Copy *c, const void *key)
@@ -244,7 +250,7 @@ static bool is_redeclared(const Copy *c, const void *key)
     return false;
 }
 
-/* Whether the region has the variable at all, rather than only private copies of it. */
+/* Whether the region has access to the variable itself, and not only to private copies of it. */
 static bool is_reached(const Copy *c, Variable variable)
 {
     LIST_FOR (item, c->offload->items)
@@ -253,12 +259,12 @@ static bool is_reached(const Copy *c, Variable variable)
            (variable.decl && variable.decl->begin >= c->offload->probe->begin);
 }
 
-static void privatise(Copy *c, Brackets *b, Node *probe)
+static void privatise(Copy *c, Surround *b, Node *probe)
 {
     const Directive *d = source_directive(c->h->source, probe);
     LIST_FOR (clause, d->clauses)
         if (!c->offload->needs_threads && team_clause_has_effect(c->h->lower, probe, clause))
-            open_with(
+            surround_with(
                 c, b,
                 arena_printf(c->h->arena, "{(void)%s;", operand_text(c, probe, clause->value)),
                 "}");
@@ -286,7 +292,8 @@ static void privatise(Copy *c, Brackets *b, Node *probe)
     }
 }
 
-/* The instances of a template share one text, and each may have its own types and constants. */
+/* The instances of a template share one text but may have different types and constants, so more
+ * loops there count as overflowing. */
 static bool may_overflow(Copy *c, const Header *header)
 {
     return range_may_overflow(c->unit, header) ||
@@ -294,8 +301,9 @@ static bool may_overflow(Copy *c, const Header *header)
             (header->step || range_is_inclusive(header)));
 }
 
-/* OpenMP counts the trips beforehand, so a loop ends where its counter would overflow. */
-static void stop_at_overflow(Copy *c, Brackets *b, Node *loop)
+/* OpenMP computes the trip count beforehand, so a loop ends where its counter would overflow. The
+ * sequential copy must test for that. */
+static void stop_at_overflow(Copy *c, Surround *b, Node *loop)
 {
     Host *h = c->h;
     Header header;
@@ -309,7 +317,7 @@ static void stop_at_overflow(Copy *c, Brackets *b, Node *loop)
     amount = arena_printf(h->arena, "(0ULL%c(unsigned long long)(%s))",
                           header.rises == header.subtracts ? '-' : '+', amount);
     const char *counter = spelling_of(c, variable_of(c->unit, ast_bare(ast_kid(step, 0))));
-    open_with(c, b, arena_printf(h->arena, "{int %s=0;", name), "}");
+    surround_with(c, b, arena_printf(h->arena, "{int %s=0;", name), "}");
     edits_insert(&h->edits, source_offset(h->source, test->begin),
                  arena_printf(h->arena, "%s?(%s=0,0):", name, name));
     LIST_PUSH(h->arena, c->rewritten, step);
@@ -331,26 +339,26 @@ static void stop_at_overflow(Copy *c, Brackets *b, Node *loop)
                      integer_name(c, type->size_bytes, false), amount, name, counter, name));
 }
 
-/* ---- Teams and threads, for a region that can tell ---- */
+/* ---- Teams and threads, for a region that can tell them apart ---- */
 
-/* Teams run one after another. Where work is shared among them, or a function may ask for its
- * team, there is one. */
-static void open_teams(Copy *c, Brackets *b, const Directive *d)
+/* Teams run one after another. There is only one if they share work, or if a called function may
+ * ask for its team. */
+static void open_teams(Copy *c, Surround *b, const Directive *d)
 {
     const Clause *count = directive_clause(d, CLAUSE_NUM_TEAMS);
     const Clause *limit = directive_clause(d, CLAUSE_THREAD_LIMIT);
     if (limit) {
-        open_with(c, b, arena_printf(c->h->arena, "{long __troika_limit=%s;", limit->value.text),
-                  "}");
+        surround_with(
+            c, b, arena_printf(c->h->arena, "{long __troika_limit=%s;", limit->value.text), "}");
         c->has_thread_limit = true;
     }
     if (!count || c->offload->features & (SHARES_AMONG_TEAMS | CALLS_FOR_TEAM)) return;
-    open_with(c, b,
-              arena_printf(c->h->arena,
-                           "{int __troika_teams=%s,__troika_team;"
-                           "for(__troika_team=0;__troika_team<__troika_teams;__troika_team++){",
-                           count->value.text),
-              "}}");
+    surround_with(c, b,
+                  arena_printf(c->h->arena,
+                               "{int __troika_teams=%s,__troika_team;"
+                               "for(__troika_team=0;__troika_team<__troika_teams;__troika_team++){",
+                               count->value.text),
+                  "}}");
     c->has_teams = true;
 }
 
@@ -363,7 +371,7 @@ static bool is_for_host_compiler(const Clause *clause, unsigned leaves)
            clause->kind != CLAUSE_NUM_THREADS && clause->kind < CLAUSE_USE;
 }
 
-static void keep_parallel(Copy *c, Brackets *b, const Directive *d)
+static void keep_parallel(Copy *c, Surround *b, const Directive *d)
 {
     unsigned leaves = d->leaves & ~(unsigned)(LEAF_TARGET | LEAF_TEAMS | LEAF_DISTRIBUTE);
     text_printf(b->before, "\n#pragma omp %s", strstr(d->name, "parallel"));
@@ -391,9 +399,9 @@ static bool is_named_by(Copy *c, Node *probe, const Decl *variable)
     return false;
 }
 
-/* What the region maps is shared by its tasks. The host compiler, which sees no region, would copy
- * the function's own variables. */
-static void keep_task(Copy *c, Brackets *b, Node *probe)
+/* A region's tasks share what it maps. The host compiler sees no region, and would make the
+ * function's local variables firstprivate, so they are listed as shared. */
+static void keep_task(Copy *c, Surround *b, Node *probe)
 {
     const Directive *d = source_directive(c->h->source, probe);
     text_printf(b->before, "\n#pragma omp %s", d->text);
@@ -415,13 +423,13 @@ static void walk(Copy *c, Node *node);
 static bool stays_as_written(const Copy *c, const Directive *d)
 {
     if (d->leaves & LEAF_DECLARE_REDUCTION) return true;
-    if (d->leaves & LEAF_ATOMIC) /* the host's threads may run their regions at once */
+    if (d->leaves & LEAF_ATOMIC) /* several host threads may run the region at once */
         return c->is_in_parallel || !directive_has_clause(d, "compare");
     if (!c->offload->needs_threads || d->leaves & LEAF_PARALLEL) return false;
     return c->is_in_parallel || d->leaves & (LEAF_TASKGROUP | LEAF_TASKWAIT);
 }
 
-static void walk_construct(Copy *c, Node *probe, Brackets *b)
+static void walk_construct(Copy *c, Node *probe, Surround *b)
 {
     const Directive *d = source_directive(c->h->source, probe);
     Copy outer = *c;
@@ -447,7 +455,7 @@ static void walk_probe(Copy *c, Node *probe)
     const Directive *d = source_directive(c->h->source, probe);
     if (d->leaves & LEAVES_DECLARATIVE) return;
     Text before = {.arena = c->h->arena};
-    Brackets b = {&before, ""};
+    Surround b = {&before, ""};
     walk_construct(c, probe, &b);
     if (!stays_as_written(c, d)) host_replace_directive(c->h, d, text_string(&before));
     host_append(c->h, probe, b.after);
@@ -472,12 +480,13 @@ static void walk(Copy *c, Node *node)
         walk_probe(c, node);
         return;
     }
-    const char *answer = c->has_teams && node->kind == NODE_CALL ? team_host_answer(node) : NULL;
+    const char *answer =
+        c->has_teams && node->kind == NODE_CALL ? team_host_replacement(node) : NULL;
     if (answer) host_replace_node(h, node, answer);
     Variable variable = variable_of(c->unit, node);
     const char *text = variable.key ? spelling_of(c, variable) : NULL;
     if (text && strcmp(text, variable.text) != 0) {
-        bool is_implied = node->begin == node->end; /* `this` */
+        bool is_implied = node->begin == node->end; /* an implicit `this` */
         host_replace_node(h, node, is_implied ? arena_printf(h->arena, "%s->", text) : text);
         return;
     }
@@ -496,12 +505,12 @@ void host_copy_region(Host *h, const Offload *o, bool is_template, Text *before,
 {
     Copy c = {h, &h->source->unit, o, is_template};
     c.may_contract = host_may_contract(h) && !is_template && !o->needs_threads;
-    Brackets b = {before, ""};
+    Surround b = {before, ""};
     int number = 0;
     LIST_FOR (item, o->items)
         if (item->fixed.flags & TROIKA_PARAMETER) bind_parameter(&c, &b, item, number++);
     if (o->needs_threads && o->features & HAS_TASK)
-        open_with(&c, &b, "\n#pragma omp taskgroup\n{", "}");
+        surround_with(&c, &b, "\n#pragma omp taskgroup\n{", "}");
     walk_construct(&c, o->probe, &b);
     text_printf(after, "%s", b.after);
 }

@@ -1,11 +1,11 @@
-/* An argument that lies in the device's memory is the same for all items. One that may change it
- * needs a copy of its own, which is slow, so it gets one only then. */
+/* Large struct arguments are passed in device memory, where all items share them. An item that may
+ * change one needs its own copy. Copying is slow, so it is done only in that case. */
 #include "front/grid/grid.h"
 #include "ir/origins.h"
 #include "ir/tree.h"
 
-/* Whether the node, given a pointer into the argument, can neither write through it nor
- * leave it where the origins lose sight of it. */
+/* Whether the node, given a pointer into the argument, neither writes through it nor lets it escape
+ * the analysis of pointer origins. */
 static bool only_reads(IrPointsTo *points_to, const IrNode *node, const IrVar *argument)
 {
     if (node->op == IR_LOAD || node->op == IR_PRINT || ir_is_comparison(node->op)) return true;

@@ -1,19 +1,21 @@
-/* What is left when a loop construct ends: lastprivate and linear variables, and the counters. */
+/* The values that outlive a loop construct: lastprivate and linear variables, and the loop
+ * counters. */
 #include "front/openmp/nest.h"
 
-static bool counts(const Nest *n, const void *key)
+static bool is_loop_counter(const Nest *n, const void *key)
 {
     LIST_FOR (loop, n->loops)
         if (source_loop_counter(*loop) == key) return true;
     return false;
 }
 
-static Last listed_last(Lower *l, const Nest *n, const Clause *clause, const ListItem *item)
+static Lastprivate lastprivate_of(Lower *l, const Nest *n, const Clause *clause,
+                                  const ListItem *item)
 {
     Node *variable = ast_kid(n->probe, item->base.kid);
-    Last last = {data_checked_key(l, clause, item, variable), item->base.text,
-                 lower_expression(l, variable)};
-    last.is_counter = counts(n, last.key);
+    Lastprivate last = {data_checked_key(l, clause, item, variable), item->base.text,
+                        lower_expression(l, variable)};
+    last.is_counter = is_loop_counter(n, last.key);
     if (last.is_counter) return last;
     bool is_linear = clause->kind == CLAUSE_LINEAR;
     last.is_in_place = !n->is_rectangular || (is_linear && !n->is_perfect) ||
@@ -26,39 +28,39 @@ static Last listed_last(Lower *l, const Nest *n, const Clause *clause, const Lis
     return last;
 }
 
-void lasts_find(Lower *l, Nest *n)
+void lastprivates_find(Lower *l, Nest *n)
 {
     const Directive *d = n->directive;
     LIST_FOR (clause, d->clauses)
         LIST_FOR (item, clause->items)
             if (clause->kind == CLAUSE_LASTPRIVATE || clause->kind == CLAUSE_LINEAR) {
-                Last last = listed_last(l, n, clause, item);
-                LIST_PUSH(l->arena, n->lasts, last);
+                Lastprivate last = lastprivate_of(l, n, clause, item);
+                LIST_PUSH(l->arena, n->lastprivates, last);
             }
 
-    /* The counters of simd and loop keep their last value without being asked to. */
+    /* The counters of `simd` and `loop` are implicitly lastprivate. */
     if (!(d->leaves & (LEAF_SIMD | LEAF_LOOP))) return;
     if (!n->is_rectangular && (n->among_teams || n->among_threads))
-        return; /* where it is unspecified */
+        return; /* OpenMP leaves the value unspecified */
     LIST_FOR (loop, n->loops) {
         const Decl *counter = source_loop_counter(*loop);
         if (!counter || ast_kid(*loop, 0)->kind != NODE_ASSIGN) continue;
-        Last last = {counter, counter->name, .is_counter = true};
+        Lastprivate last = {counter, counter->name, .is_counter = true};
         if (!directive_listing(d, CLAUSE_PRIVATE, counter->name) &&
             lower_lookup(l, counter, &last.original))
-            LIST_PUSH(l->arena, n->lasts, last);
+            LIST_PUSH(l->arena, n->lastprivates, last);
     }
 }
 
-bool lasts_are_read_first(const Nest *n)
+bool lastprivates_are_read_first(const Nest *n)
 {
-    LIST_FOR (last, n->lasts)
+    LIST_FOR (last, n->lastprivates)
         if (last->step || directive_listing(n->directive, CLAUSE_FIRSTPRIVATE, last->name))
             return true;
     return false;
 }
 
-/* Of the current iteration, with all levels counted as one. */
+/* The number of the current iteration in the collapsed nest. */
 static IrNode *trip_number(Lower *l, const Nest *n)
 {
     IrNode *number = NULL;
@@ -72,9 +74,9 @@ static IrNode *trip_number(Lower *l, const Nest *n)
     return number;
 }
 
-void lasts_bind(Lower *l, const Nest *n)
+void lastprivates_bind(Lower *l, const Nest *n)
 {
-    LIST_FOR (last, n->lasts) {
+    LIST_FOR (last, n->lastprivates) {
         if (last->is_in_place) lower_bind(l, last->key, last->original);
         if (!last->step) continue;
         CType *type = last->original.type;
@@ -99,10 +101,10 @@ static IrNode *is_last_iteration(Lower *l, const Nest *n)
     return all;
 }
 
-void lasts_copy_out(Lower *l, const Nest *n)
+void lastprivates_copy_out(Lower *l, const Nest *n)
 {
     IrNode *outer = l->block;
-    LIST_FOR (last, n->lasts) {
+    LIST_FOR (last, n->lastprivates) {
         Value copy;
         if (last->is_counter || last->is_in_place || !lower_lookup(l, last->key, &copy)) continue;
         if (l->block == outer) team_enter_if(l, is_last_iteration(l, n));
@@ -111,26 +113,26 @@ void lasts_copy_out(Lower *l, const Nest *n)
     lower_enter(l, outer);
 }
 
-void lasts_keep_counter(Lower *l, const Nest *n, int level)
+void lastprivates_keep_counter(Lower *l, const Nest *n, int level)
 {
     const Range *range = &n->ranges.at[level];
-    LIST_FOR (last, n->lasts)
+    LIST_FOR (last, n->lastprivates)
         if (last->key == range->counter)
             lower_assign(l, last->original, range_counter(l, range, range_past(l, range)));
 }
 
-void lasts_keep_counters(Lower *l, const Nest *n)
+void lastprivates_keep_counters(Lower *l, const Nest *n)
 {
     const Team *team = team_of(l);
     bool has_counter = false;
-    LIST_FOR (last, n->lasts) has_counter |= last->is_counter;
+    LIST_FOR (last, n->lastprivates) has_counter |= last->is_counter;
     if (!has_counter) return;
     IrNode *outer = l->block;
     if (n->among_threads) team_enter_if_thread(l, ir_i64(l->b, 0));
     if (n->among_teams && team->team)
         team_enter_if(l, ir_binary(l->b, IR_EQ, lower_again(l, team->team), ir_i64(l->b, 0)));
     for (int level = 0; level < n->ranges.count; level++) {
-        lasts_keep_counter(l, n, level);
+        lastprivates_keep_counter(l, n, level);
         const Range *range = &n->ranges.at[level];
         if (level + 1 < n->ranges.count)
             team_enter_if(l, lower_binary(l, IR_LT, lower_again(l, range->first),
