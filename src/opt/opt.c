@@ -11,6 +11,7 @@
 #include "opt/prepare/prepare.h"
 #include "opt/races/races.h"
 #include "opt/recipe/recipe.h"
+#include "opt/schedule/schedule.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -146,7 +147,7 @@ static bool run_passes(Opt *o, int wanted, bool (*last)(Opt *o))
                                   o->err);
         if (passes[i].run == last) break;
     }
-    if (strstr(dump, "steps")) fputs(text_string(&o->schedule), stderr);
+    if (strstr(dump, "steps")) fputs(schedule_text(o->arena, o->schedule), stderr);
     return true;
 }
 
@@ -165,15 +166,15 @@ static bool run(Arena *arena, const OptRequest *request, int wanted, bool (*last
              b.module->funcs.at[0],
              request->limits,
              request->schedule,
-             {.arena = arena},
-             NULL,
-             err,
-             request->knobs,
+             .err = err,
+             .wanted_knobs = request->knobs,
              .schedule_path = request->schedule_path};
     guard_specialise(o.kernel, request->guard, request->args);
     bool ok = run_passes(&o, wanted, last);
     depend_close(&o);
-    *result = (OptResult){b.module, NULL, text_string(&o.schedule), o.knobs, o.remarks, o.race};
+    *result = (OptResult){
+        b.module,           NULL, schedule_text(arena, o.schedule), o.knobs, o.remarks, o.race,
+        .steps = o.schedule};
     if (ok && !last && (LAUNCHED & wanted)) result->driver = opt_take_driver(b.module);
     return ok;
 }

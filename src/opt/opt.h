@@ -26,6 +26,9 @@ typedef struct OptResult {
     Remarks remarks;
     RaceReport race;
     const char *race_launch; /* for the cache: the integer arguments for which that holds */
+
+    /* What `schedule` is the text of, as in schedule.h. NULL if the nests were not scheduled. */
+    const struct KernelSchedule *steps;
 } OptResult;
 
 bool opt_run(Arena *arena, const OptRequest *request, OptResult *result, Error *err);

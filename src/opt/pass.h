@@ -15,12 +15,14 @@ typedef struct Opt {
     IrFunc *kernel;
     const IrLimits *limits;
     const char *wanted_schedule; /* or NULL */
-    Text schedule;               /* the steps taken so far */
-    struct isl_ctx *isl;         /* made on first use */
+    struct KernelSchedule
+        *schedule;       /* the steps taken so far; NULL before the nests are scheduled */
+    struct isl_ctx *isl; /* made on first use */
     Error *err;
     Knobs wanted_knobs, knobs;
     Remarks remarks;
     const char *obstacle;      /* why depend.h last said that a dependence is possible */
+    const char *refusal;       /* why the latest rewrite that failed was refused */
     const char *schedule_path; /* or NULL */
     RaceReport race;
 } Opt;

@@ -3,6 +3,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "opt/schedule/schedule.h"
+#include "opt/schedule/step.h"
 #include "optimised.h"
 
 enum { SPAN = 80 }; /* every size is below this, and every subscript within 4 * SPAN^2 */
@@ -26,8 +27,7 @@ static const char *pick(Maker *m, Strings from)
     return from.at[below(m, from.count)];
 }
 
-#define ONE_OF(m, ...) \
-    pick(m, (Strings){(const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__}))})
+#define ONE_OF(m, ...) pick(m, STEP_NAMES(__VA_ARGS__))
 
 static const char *subscript(Maker *m)
 {
@@ -164,28 +164,48 @@ static KernelArg *make_args(Maker *m, int n, int columns)
     return arena_copy(arena, args, sizeof args);
 }
 
-static const char *make_step(Maker *m)
+static Strings pick_loops(Maker *m, int count)
 {
-    const char *loop = pick(m, m->loops), *other = pick(m, m->loops), *third = pick(m, m->loops);
-    switch (below(m, 10)) {
-    case 8: return arena_printf(arena, "pad %s %d", loop, below(m, 4));
-    case 9: return "stream out";
-    case 0:
-    case 1:
-        LIST_PUSH(arena, m->loops, arena_printf(arena, "%s.0", loop));
-        LIST_PUSH(arena, m->loops, arena_printf(arena, "%s.1", loop));
-        return arena_printf(arena, "split %s %s", loop, ONE_OF(m, "2", "3", "4", "8"));
-    case 2: return arena_printf(arena, "reorder %s %s", loop, other);
-    case 3: return arena_printf(arena, "reorder %s %s %s", loop, other, third);
-    case 4: return arena_printf(arena, "privatise around %s over %s", loop, other);
-    case 5:
-        return arena_printf(arena, "bind %s %s", ONE_OF(m, "group", "item", "vector", "unrolled"),
-                            loop);
-    default:
-        return arena_printf(
-            arena, "stage %s around %s %s over %s %s", ONE_OF(m, "a", "b", "out", "a:2"), loop,
-            ONE_OF(m, "", "", "local", "local prefetch"), other, below(m, 2) ? third : "");
+    Strings loops = {0};
+    while (loops.count < count) LIST_PUSH(arena, loops, pick(m, m->loops));
+    return loops;
+}
+
+static Step make_step(Maker *m)
+{
+    static const StepVerb verbs[] = {STEP_SPLIT,   STEP_SPLIT,          STEP_REORDER,
+                                     STEP_REORDER, STEP_BIND,           STEP_STAGE,
+                                     STEP_STAGE,   STEP_PRIVATISE_SUMS, STEP_PRIVATISE_COUNTERS,
+                                     STEP_PAD,     STEP_STREAM};
+    static const int64_t sizes[] = {2, 3, 4, 8};
+    static const IrRole roles[] = {IR_GROUP, IR_ITEM, IR_VECTORISED, IR_UNROLLED};
+    static const StepSharing sharings[] = {STEP_PRIVATE, STEP_PRIVATE, STEP_LOCAL, STEP_PREFETCHED};
+
+    /* Printing ignores the fields that the verb does not use. */
+    Step step = {verbs[below(m, COUNT_OF(verbs))]};
+    step.loop = pick(m, m->loops);
+    step.loops = pick_loops(m, 1);
+    switch (step.verb) {
+    case STEP_SPLIT:
+        LIST_PUSH(arena, step.sizes, sizes[below(m, COUNT_OF(sizes))]);
+        LIST_PUSH(arena, m->loops, arena_printf(arena, "%s.0", step.loop));
+        LIST_PUSH(arena, m->loops, arena_printf(arena, "%s.1", step.loop));
+        break;
+    case STEP_REORDER: step.loops = pick_loops(m, 2 + below(m, 2)); break;
+    case STEP_BIND: step.role = roles[below(m, COUNT_OF(roles))]; break;
+    case STEP_STAGE:
+        step.access = ONE_OF(m, "a", "b", "out", "a:2");
+        step.sharing = sharings[below(m, COUNT_OF(sharings))];
+        step.loops = pick_loops(m, 1 + below(m, 2));
+        step.gap = below(m, 3);
+        step.gap_after = step.gap ? pick(m, step.loops) : NULL;
+        break;
+    case STEP_PRIVATISE_COUNTERS: step.access = "count"; break;
+    case STEP_PAD: step.padding = below(m, 4); break;
+    case STEP_STREAM: step.access = "out"; break;
+    default: break;
     }
+    return step;
 }
 
 /* Keeps whichever random steps are accepted. A step may be refused, but may not break the IR. */
@@ -193,8 +213,11 @@ static const char *make_schedule(Maker *m, const IrModule *module, const Device 
                                  const KernelArg *args)
 {
     const char *schedule = SCHEDULE_HEADER "\nnest 1\n";
-    for (int tries = 0; tries < 24; tries++) {
-        const char *longer = arena_printf(arena, "%s%s\n", schedule, make_step(m));
+    for (int tries = 0; tries < 26; tries++) {
+        Step step = make_step(m);
+        Text line = {arena};
+        step_print(&line, &step);
+        const char *longer = arena_printf(arena, "%s%s\n", schedule, text_string(&line));
         if (optimised_for(&device->limits, module, args, longer).code)
             schedule = longer;
         else if (!strstr(err.message, "of the schedule"))

@@ -6,8 +6,6 @@
 #include "opt/lower/lower.h"
 #include "opt/rewrite/rewrite.h"
 
-#include <string.h>
-
 enum {
     WINDOW_TRIPS = 7,
     WINDOW_NODES = 1600, /* a 7 by 7 window of plain taps */
@@ -107,10 +105,13 @@ static void keep_in_variable(Opt *o, IrNode *block, IrNode *loop, IrNode *store)
 {
     const IrVar *origin = effect_origin(ir_kid(store, 0));
     if (origin && origin->facts.is_copy) return;
-    bool kept = rewrite_stage(o, block, &(Stage){.access = store, .around = loop});
-    const char *why = kept ? "" : strstr(error_cause(o->err), ": ");
-    opt_remark(o, store->place, kept, "the element is %skept in a register during loop '%s'%s",
-               kept ? "" : "not ", loop->var->name, why);
+    if (rewrite_stage(o, block, &(Stage){.access = store, .around = loop}))
+        opt_remark(o, store->place, true, "the element is kept in a register during loop '%s'",
+                   loop->var->name);
+    else
+        opt_remark(o, store->place, false,
+                   "the element is not kept in a register during loop '%s': %s", loop->var->name,
+                   o->refusal);
 }
 
 static void keep_in_variables(Opt *o, IrNode *s)

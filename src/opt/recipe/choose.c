@@ -1,13 +1,18 @@
-/* Finds the kernel's loop nests, and tries the recipes on each, the most particular first. */
-#include "opt/recipe/recipe.h"
+/* Finds the kernel's loop nests, and tries the recipes on each. The table lists the most
+ * specialised recipes first, and the first that succeeds is kept. */
+#include "opt/recipe/access_patterns.h"
+#include "opt/schedule/names.h"
+#include "opt/schedule/schedule.h"
 
 #include <string.h>
 
 static const struct {
     IrExecution execution;
     Recipe *recipe;
-    const char *summary;
-    bool is_direct; /* only maps the loop to the device, so it also serves with the rewrites off */
+    const char *summary; /* completes the remark "the nest is ..." */
+
+    /* It only maps the loops to the device, so it is also used when the rewrites are turned off. */
+    bool is_fallback;
 } recipes[] = {
     {IR_THREADS, threads_contraction,
      "tiled for the caches and the vector registers, with packed operands"},
@@ -48,7 +53,7 @@ int64_t recipe_knob(const Nest *n, const char *name, int64_t usual, const int64_
     return knob.value;
 }
 
-static Axis describe(Opt *o, IrNode *loop, IrNodes accesses)
+static Axis describe_axis(Opt *o, IrNode *loop, IrNodes accesses)
 {
     Axis axis = recipe_axis(o, loop);
     LIST_FOR (access, accesses) {
@@ -61,7 +66,9 @@ static Axis describe(Opt *o, IrNode *loop, IrNodes accesses)
     return axis;
 }
 
-static Nest survey(Opt *o, IrNode *root, int number)
+/* The band ends before a loop whose bounds vary within the nest or may fault, or whose reductions
+ * are not those of the top loop. */
+static Nest describe_nest(Opt *o, IrNode *root, int number)
 {
     IrNode *top = ir_kid(root, 0);
     Nest n = {o, root, number, .loops = edit_band(o->arena, top),
@@ -76,46 +83,47 @@ static Nest survey(Opt *o, IrNode *root, int number)
         if ((*loop)->reductions.count != top->reductions.count || n.depth == MAX_BAND)
             n.loops.count = n.depth;
         if (n.loops.count == n.depth) break;
-        n.band[n.depth++] = describe(o, *loop, accesses);
+        n.band[n.depth++] = describe_axis(o, *loop, accesses);
     }
     n.body = ir_body(n.loops.at[n.depth - 1]);
     n.work = opt_work(n.body) + 1;
     return n;
 }
 
-/* Whether the recipe suits the nest. It is undone again unless it does and is wanted. */
+/* Returns whether the recipe suits the nest. Its steps are kept only if it does and `is_wanted` is
+ * set; otherwise the nest is restored. */
 static bool try_recipe(Opt *o, IrNode *root, int number, int index, bool is_wanted)
 {
-    size_t logged = o->schedule.length;
-    int knobs = o->knobs.count;
+    int earlier_knobs = o->knobs.count;
     IrNode *original = ir_clone(o->b, root);
     Place place = ir_kid(root, 0)->place;
-    Nest n = survey(o, root, number);
-    o->err->message[0] = '\0';
+    Nest n = describe_nest(o, root, number);
     bool suits = recipes[index].recipe(&n);
     if (suits && is_wanted) {
         opt_remark(o, place, true, "the nest is %s", recipes[index].summary);
         return true;
     }
-    if (!suits && o->err->message[0])
+    if (!suits && n.has_refusal)
         opt_remark(o, place, false, "the nest is not %s: %s", recipes[index].summary,
                    error_cause(o->err));
     *root = *original;
-    o->knobs.count = knobs;
-    o->schedule.bytes[o->schedule.length = logged] = '\0';
+    o->knobs.count = earlier_knobs;
+    schedule_current_nest(o)->steps.count = 0;
     return suits;
 }
 
+/* A tuner may ask to skip the first one or two recipes that suit the nest, but never the
+ * fallback. */
 static bool try_recipes(Opt *o, IrNode *root, int number)
 {
-    int64_t passed_over = KNOB((&(Nest){o, root, number}), "recipes passed over", 0, 0, 1, 2);
+    int64_t to_skip = KNOB((&(Nest){o, root, number}), "recipes passed over", 0, 0, 1, 2);
     for (int i = 0; i < COUNT_OF(recipes); i++) {
         if (recipes[i].execution != o->limits->execution) continue;
-        if (o->b->module->as_written && !recipes[i].is_direct) continue;
-        bool is_wanted = passed_over == 0 || recipes[i].is_direct;
+        if (o->b->module->as_written && !recipes[i].is_fallback) continue;
+        bool is_wanted = to_skip == 0 || recipes[i].is_fallback;
         if (!try_recipe(o, root, number, i, is_wanted)) continue;
         if (is_wanted) return true;
-        passed_over--;
+        to_skip--;
     }
     return error_note(o->err, "while mapping this loop to the device");
 }
@@ -125,8 +133,8 @@ static bool schedule_nest(Opt *o, IrNode *root, int number)
     IrNode *top = edit_take(o->b, root);
     *root = *EDIT_BLOCK(o->b, top);
     schedule_name_loops(o, root);
-    text_printf(&o->schedule, "nest %d  # line %d\n", number, top->place.line);
-    if (o->wanted_schedule) return schedule_replay(o, root, number);
+    LIST_PUSH(o->arena, o->schedule->nests, {top->place.line});
+    if (o->wanted_schedule) return schedule_replay(o, root);
     if (top->op == IR_FOR && top->role == IR_PARALLEL && !try_recipes(o, root, number))
         return false;
     if (o->limits->execution == IR_THREADS && !o->b->module->as_written)
@@ -134,12 +142,13 @@ static bool schedule_nest(Opt *o, IrNode *root, int number)
     return true;
 }
 
-/* A nest is a loop that the device shares out, or one with no such loop inside. */
+/* A nest is an outermost loop that is not sequential, or an outermost loop with no parallel or
+ * group loop inside it. */
 static void find_nests(Opt *o, IrNode *s, IrNodes *nests)
 {
-    bool is_shared = s->op == IR_FOR && s->role != IR_SEQUENTIAL;
+    bool is_parallel = s->op == IR_FOR && s->role != IR_SEQUENTIAL;
     bool is_loop = s->op == IR_FOR || s->op == IR_LOOP;
-    if (is_shared || (is_loop && !edit_has_role(s, IR_PARALLEL) && !edit_has_role(s, IR_GROUP))) {
+    if (is_parallel || (is_loop && !edit_has_role(s, IR_PARALLEL) && !edit_has_role(s, IR_GROUP))) {
         LIST_PUSH(o->arena, *nests, s);
         return;
     }
@@ -151,7 +160,7 @@ bool recipe_schedule_nests(Opt *o)
 {
     IrNodes nests = {0};
     find_nests(o, o->kernel->body, &nests);
-    text_printf(&o->schedule, "%s\n", SCHEDULE_HEADER);
+    o->schedule = NEW(o->arena, KernelSchedule);
     for (int i = 0; i < nests.count; i++)
         if (!schedule_nest(o, nests.at[i], i + 1)) return false;
     return true;

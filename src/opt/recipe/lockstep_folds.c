@@ -1,69 +1,86 @@
-/* Recipes for a GPU where each iteration folds a long sequential loop, whose order is kept. The
- * sizes were measured on an H100. */
-#include "opt/recipe/mapping.h"
-
-#include <inttypes.h>
+/* Recipes for GPUs, for nests in which each iteration runs a long fold (see access_patterns.h).
+ * They all keep the order of the fold's terms. The sizes were measured on an H100. */
+#include "opt/recipe/access_patterns.h"
+#include "opt/recipe/lockstep_mapping.h"
 
 enum {
-    SHARING_ITEMS = 128, /* that read the same operands */
-    SIDE_ITEMS = 16,     /* a contraction's group is a square of these */
-    COSTLY_DEPTH = 8, /* each term is written out, and many would not fit the instruction cache */
+    SHARING_ITEMS = 128, /* in a group whose items all read the same operands */
+    SIDE_ITEMS = 16,     /* a contraction's group is a square with this many items along a side */
+
+    /* The most terms that are unrolled if they are costly. More would overflow the instruction
+       cache. */
+    COSTLY_DEPTH = 8,
 };
 
-/* One item for each row, which keeps the order of its sum, and the group fetches what the rows
- * read: coalesced where each has its own, and once where they all read the same. */
+/* A stage step for a prefetched copy in the group's shared memory. `gap_after` may be NULL. */
+static Step shared_staging(const char *around, Strings over, int64_t gap, const char *gap_after)
+{
+    return (Step){STEP_STAGE, .loop = around,        .loops = over, .sharing = STEP_PREFETCHED,
+                  .gap = gap, .gap_after = gap_after};
+}
+
+/* For a long fold under a single parallel loop, such as a matrix times a vector. Each row gets one
+ * item, which keeps the order of its sum. The group fetches the operands into shared memory
+ * together. Elements that belong to one row are then loaded with coalescing, and elements that all
+ * rows use are loaded once. */
 bool lockstep_shared_operands(Nest *n)
 {
     Fold fold;
     if (n->depth != 1 || !recipe_find_fold(n, &fold) || fold.sum.trips < 128 || fold.outer.count)
         return false;
-    const char *i = n->band[0].name, *k = fold.sum.name;
-    IrNode *sum = schedule_find_loop(n->root, k);
+    Parts i = recipe_parts(n, n->band[0].name), k = recipe_parts(n, fold.sum.name);
+    IrNode *sum = schedule_find_loop(n->root, k.whole);
     IrNodes loads = {0};
     ir_collect(n->o->arena, sum, IR_LOAD, &loads);
-    int own = 0;
-    bool is_starved =
+    int own_loads = 0; /* the loads for which each row has its own elements */
+
+    /* Loads down a column coalesce as they are. Prefetching them pays only if there are too few
+     * rows for the device to hide their latency. */
+    bool has_few_rows =
         fold.down_columns && n->band[0].trips < 2 * (int64_t)GROUP_ITEMS * n->o->limits->units;
     LIST_FOR (load, loads) {
         int64_t down, along;
         if (!opt_typical_stride(n->o, ir_kid(*load, 0), n->loops.at[0]->var, &down) ||
             !opt_typical_stride(n->o, ir_kid(*load, 0), sum->var, &along) ||
-            (down && along && down <= 16 && !is_starved))
+            (down && along && down <= 16 && !has_few_rows))
             return false;
         int64_t size = ir_size_bytes((*load)->type);
         bool is_adjacent = max64(along, -along) <= 4 * size || max64(down, -down) == size;
-        if (down && along && !is_adjacent) return false; /* its copy would be as scattered */
-        own += down && along;
+        if (down && along && !is_adjacent) return false; /* staging could not coalesce it */
+        own_loads += down && along;
     }
     if (fold.along_rows && sum->reductions.count)
-        return false; /* then the sum itself can be shared out */
+        return false; /* other recipes spread the reduction over items */
 
-    int64_t items =
-        KNOB(n, "rows", own ? n->o->limits->lockstep_items : SHARING_ITEMS, 16, 32, 64, 128, 256);
-    int64_t depth =
-        own ? max64(512 / fold.element_bytes / recipe_power_of_two_above(own), 8) : SHARING_ITEMS;
+    int64_t items = KNOB(n, "rows", own_loads ? n->o->limits->lockstep_items : SHARING_ITEMS, 16,
+                         32, 64, 128, 256);
+    int64_t depth = own_loads
+                        ? max64(512 / fold.element_bytes / recipe_power_of_two_above(own_loads), 8)
+                        : SHARING_ITEMS;
     depth = KNOB(n, "depth", depth, 32, 64, 128, 256);
     int gap = n->o->limits->vector_bytes / fold.element_bytes;
-    Arena *arena = n->o->arena;
-    if (!STEP(n, "bind sequential %s", k) || !STEP(n, "split %s %" PRId64 " 1", i, items) ||
-        !STEP(n, "split %s %" PRId64, k, depth) || !STEP(n, "reorder %s.0 %s.1 %s.2", k, k, i) ||
-        !STEP(n, "bind group %s.0", i) || !STEP(n, "bind item %s.1", i) ||
-        (own && !STEP(n, "bind unrolled %s.1", k)))
+    if (!recipe_bind(n, IR_SEQUENTIAL, STEP_NAMES(k.whole)) ||
+        !recipe_split(n, i.whole, STEP_SIZES(items, 1)) ||
+        !recipe_split(n, k.whole, STEP_SIZES(depth)) ||
+        !recipe_reorder(n, STEP_NAMES(k.at[0], k.at[1], i.at[2])) ||
+        !recipe_bind(n, IR_GROUP, STEP_NAMES(i.at[0])) ||
+        !recipe_bind(n, IR_ITEM, STEP_NAMES(i.at[1])) ||
+        (own_loads && !recipe_bind(n, IR_UNROLLED, STEP_NAMES(k.at[1]))))
         return false;
-    const char *around = recipe_part(n, k, 1), *row = recipe_part(n, i, 1);
-    const char *layout =
-        is_starved ? arena_printf(arena, "over %s.1 %s.1", k, i)
-                   : arena_printf(arena, "gap %d after %s.1 over %s.1 %s.1", gap, i, i, k);
-    int staged = recipe_stage_loads(n, around, (Motion){around, row},
-                                    arena_printf(arena, "local prefetch %s", layout));
-    staged += recipe_stage_loads(n, around, (Motion){around, NULL, row},
-                                 arena_printf(arena, "local prefetch over %s.1", k));
-    if (!own && !(STEP(n, "split %s.1 16", k) && STEP(n, "bind unrolled %s.1.1", k))) return false;
+    const char *terms = k.at[1], *rows = i.at[1];
+    Step stage_own_loads = has_few_rows ? shared_staging(terms, STEP_NAMES(terms, rows), 0, NULL)
+                                        : shared_staging(terms, STEP_NAMES(rows, terms), gap, rows);
+    int staged = recipe_stage_loads(n, (LoadFilter){terms, rows}, stage_own_loads);
+    staged += recipe_stage_loads(n, (LoadFilter){terms, .not_along = rows},
+                                 shared_staging(terms, STEP_NAMES(terms), 0, NULL));
+    if (!own_loads && !(recipe_split(n, terms, STEP_SIZES(16)) &&
+                        recipe_bind(n, IR_UNROLLED, STEP_NAMES(recipe_parts(n, terms).at[1]))))
+        return false;
     return staged > 0;
 }
 
-/* The side of the square of results that one item keeps in registers: as large as fits, unless that
- * leaves too few groups for the device. */
+/* The side of the square of results that one item keeps in registers. It is as large as fits,
+ * unless that would leave too few groups for the device, or half of a group idle. */
 static int64_t choose_side(const Nest *n, const Fold *fold)
 {
     int64_t side = fold->is_costly ? 2 : 8;
@@ -78,79 +95,71 @@ static int64_t choose_side(const Nest *n, const Fold *fold)
     return side;
 }
 
-/* Small tiles have little work to hide a fetch behind, so they fetch more at a time. */
+/* The number of terms that are staged at a time. A small tile has little work to hide the latency
+ * of a fetch, so it fetches more at once. */
 static int64_t choose_depth(const Fold *fold, int64_t side)
 {
     int64_t depth = (side < 4 ? 128 : 64) / max64(fold->element_bytes, 4) /
-                    recipe_power_of_two_above(fold->terms);
+                    recipe_power_of_two_above(fold->column_operands);
     if (fold->is_costly) depth = min64(depth, COSTLY_DEPTH);
     return max64(min64(depth, recipe_power_of_two_above(fold->sum.most_trips)), 1);
 }
 
-/* Moves the sum's outer part around the unrolled loops, binds, and stages both operands. The sum
- * has been split into `sum_parts` inner loops, and each of the two axes into `parts`. */
-static bool sink_and_stage(Nest *n, const Fold *fold, const Mapping *m, int sum_parts, int parts,
-                           int64_t gap)
+/* Moves the outer part of the sum outside the unrolled loops, binds the loops, and stages both
+ * operands. The sum has been split into k.0 and `sum_parts` inner loops, and the rows and the
+ * columns likewise with `axis_parts`. */
+static bool finish_contraction(Nest *n, const Fold *fold, const Mapping *m, int sum_parts,
+                               int axis_parts, int64_t gap)
 {
-    const char *k = fold->sum.name,
-               *axes[] = {n->band[fold->rows].name, n->band[fold->columns].name};
-    if (!STEP(n, "reorder%s %s.0%s", recipe_words(n, fold->outer), k,
-              recipe_words(n, m->unrolled)) ||
-        !mapping_bind(n, m))
+    Parts k = recipe_parts(n, fold->sum.name);
+    Parts axes[] = {recipe_parts(n, n->band[fold->rows].name),
+                    recipe_parts(n, n->band[fold->columns].name)};
+    Strings outer_sum = recipe_join(n, fold->outer, STEP_NAMES(k.at[0]));
+    if (!recipe_reorder(n, recipe_join(n, outer_sum, m->unrolled)) || !mapping_bind(n, m))
         return false;
     for (int operand = 0; operand < 2; operand++) {
-        Strings layout = {0};
-        for (int p = 1; p <= sum_parts; p++) mapping_add(n, &layout, k, p);
-        for (int p = 1; p <= parts; p++) mapping_add(n, &layout, axes[operand], p);
-        Motion motion = {recipe_part(n, k, sum_parts), recipe_part(n, axes[operand], parts - 1),
-                         recipe_part(n, axes[!operand], parts - 1)};
-        const char *how =
-            arena_printf(n->o->arena, "local prefetch gap %" PRId64 " after %s over%s", gap,
-                         motion.along, recipe_words(n, layout));
-        recipe_stage_loads(n, recipe_part(n, k, 1), motion, how);
+        Strings layout = recipe_join(n, (Strings){k.at + 1, sum_parts},
+                                     (Strings){axes[operand].at + 1, axis_parts});
+        LoadFilter filter = {k.at[sum_parts], axes[operand].at[axis_parts - 1],
+                             .not_along = axes[!operand].at[axis_parts - 1]};
+        recipe_stage_loads(n, filter, shared_staging(k.at[1], layout, gap, k.at[sum_parts]));
     }
     return true;
 }
 
-/* Slabs of both operands go through fast memory, and each item multiplies a column of one by a row
- * of the other. Its elements come in runs of one wide load, so that neighbours hit different banks.
- */
+/* For matrix products and the like. Panels of both operands go through shared memory, and each item
+ * accumulates the outer product of a short column of one and a short row of the other. An item's
+ * elements come in runs of one wide load, so that neighbouring items use different banks. */
 bool lockstep_contraction(Nest *n)
 {
     Fold fold;
     if (!recipe_find_fold(n, &fold) || fold.rows < 0) return false;
-    const char *i = n->band[fold.rows].name, *j = n->band[fold.columns].name, *k = fold.sum.name;
     int64_t side = KNOB(n, "side of the register tile", choose_side(n, &fold), 1, 2, 4, 8);
     int64_t run = min64(side, n->o->limits->vector_bytes / max64(fold.element_bytes, 4));
     int64_t depth = KNOB(n, "depth", choose_depth(&fold, side), 4, 8, 16, 32, 64);
-    Mapping m = {0};
-    mapping_add_other_axes(n, &m, fold.rows, fold.columns);
-    for (const char *const *axis = (const char *const[]){i, j, NULL}; *axis; axis++) {
-        if (!STEP(n, "split %s %" PRId64 " %d %" PRId64, *axis, side / run, SIDE_ITEMS, run))
-            return false;
-        mapping_add(n, &m.groups, *axis, 0);
-        mapping_add(n, &m.items, *axis, 2);
-        mapping_add(n, &m.unrolled, *axis, 1);
-        mapping_add(n, &m.unrolled, *axis, 3);
-    }
-    if (!STEP(n, "bind sequential%s %s", recipe_words(n, fold.outer), k) ||
-        !STEP(n, "split %s %" PRId64, k, depth) || !mapping_nest(n, &m))
+    Parts i = recipe_parts(n, n->band[fold.rows].name),
+          j = recipe_parts(n, n->band[fold.columns].name), k = recipe_parts(n, fold.sum.name);
+    Mapping m = {.groups = recipe_join(n, recipe_other_axes(n, fold.rows, fold.columns),
+                                       STEP_NAMES(i.at[0], j.at[0])),
+                 .items = STEP_NAMES(i.at[2], j.at[2]),
+                 .unrolled = STEP_NAMES(i.at[1], i.at[3], j.at[1], j.at[3])};
+    StepSizes sizes = STEP_SIZES(side / run, SIDE_ITEMS, run);
+    if (!recipe_split(n, i.whole, sizes) || !recipe_split(n, j.whole, sizes) ||
+        !recipe_bind(n, IR_SEQUENTIAL, recipe_join(n, fold.outer, STEP_NAMES(k.whole))) ||
+        !recipe_split(n, k.whole, STEP_SIZES(depth)) || !mapping_nest(n, &m))
         return false;
-    Strings inner = {0};
-    mapping_add(n, &inner, k, 1);
-    LIST_FOR (name, m.unrolled) mapping_add(n, &inner, *name, -1);
-    m.unrolled = inner;
-    return sink_and_stage(n, &fold, &m, 1, 3, run);
+    m.unrolled = recipe_join(n, STEP_NAMES(k.at[1]), m.unrolled);
+    return finish_contraction(n, &fold, &m, 1, 3, run);
 }
 
-/* The same, in the shape that the instruction for tiles of doubles has: eight rows of four items,
- * each with two by two results, four steps of the sum at a time. */
+/* A contraction in the shape that the tensor cores' instruction for doubles needs. A warp is eight
+ * rows of four items, each item has two by two results, and one instruction takes four terms of the
+ * sum. */
 bool lockstep_double_tiles(Nest *n)
 {
     Fold fold;
     if (!n->o->limits->has_double_tiles || !n->o->b->module->float_rules.contract) return false;
     if (!recipe_find_fold(n, &fold) || fold.rows < 0 || !fold.adds_double_products) return false;
-    const char *i = n->band[fold.rows].name, *j = n->band[fold.columns].name, *k = fold.sum.name;
     int64_t side = choose_side(n, &fold);
     if (side < 2) return false;
     int64_t down = KNOB(n, "tiles down", min64(side / 2, 2), 1, 2, 4),
@@ -158,25 +167,17 @@ bool lockstep_double_tiles(Nest *n)
     int64_t warps_down = KNOB(n, "warps down", 2, 1, 2, 4),
             warps_across = KNOB(n, "warps across", 4, 1, 2, 4);
     int64_t steps = KNOB(n, "steps of four", side == 8 ? 2 : 4, 1, 2, 4);
-    Mapping m = {0};
-    mapping_add_other_axes(n, &m, fold.rows, fold.columns);
-    const struct {
-        Strings *list;
-        const char *name;
-        int part;
-    } parts[] = {{&m.groups, i, 0},   {&m.groups, j, 0},  {&m.items, i, 1},    {&m.items, j, 1},
-                 {&m.items, i, 4},    {&m.items, j, 3},   {&m.unrolled, i, 2}, {&m.unrolled, j, 2},
-                 {&m.unrolled, i, 3}, {&m.unrolled, j, 4}};
-    for (int p = 0; p < COUNT_OF(parts); p++)
-        mapping_add(n, parts[p].list, parts[p].name, parts[p].part);
-    if (!STEP(n, "bind sequential%s %s", recipe_words(n, fold.outer), k) ||
-        !STEP(n, "split %s %" PRId64 " %" PRId64 " 2 8", i, warps_down, down) ||
-        !STEP(n, "split %s %" PRId64 " %" PRId64 " 4 2", j, warps_across, across) ||
-        !STEP(n, "split %s %" PRId64 " 4", k, steps) || !mapping_nest(n, &m))
+    Parts i = recipe_parts(n, n->band[fold.rows].name),
+          j = recipe_parts(n, n->band[fold.columns].name), k = recipe_parts(n, fold.sum.name);
+    Mapping m = {.groups = recipe_join(n, recipe_other_axes(n, fold.rows, fold.columns),
+                                       STEP_NAMES(i.at[0], j.at[0])),
+                 .items = STEP_NAMES(i.at[1], j.at[1], i.at[4], j.at[3]),
+                 .unrolled = STEP_NAMES(i.at[2], j.at[2], i.at[3], j.at[4])};
+    if (!recipe_bind(n, IR_SEQUENTIAL, recipe_join(n, fold.outer, STEP_NAMES(k.whole))) ||
+        !recipe_split(n, i.whole, STEP_SIZES(warps_down, down, 2, 8)) ||
+        !recipe_split(n, j.whole, STEP_SIZES(warps_across, across, 4, 2)) ||
+        !recipe_split(n, k.whole, STEP_SIZES(steps, 4)) || !mapping_nest(n, &m))
         return false;
-    const char **tile = m.unrolled.at;
-    const char *inner[] = {recipe_part(n, k, 1), tile[0], tile[1],
-                           recipe_part(n, k, 2), tile[2], tile[3]};
-    m.unrolled = (Strings){inner, COUNT_OF(inner), COUNT_OF(inner)};
-    return sink_and_stage(n, &fold, &m, 2, 4, 4);
+    m.unrolled = STEP_NAMES(k.at[1], i.at[2], j.at[2], k.at[2], i.at[3], j.at[4]);
+    return finish_contraction(n, &fold, &m, 2, 4, 4);
 }

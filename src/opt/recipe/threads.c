@@ -1,26 +1,38 @@
-/* Recipes for a few threads with wide vectors and caches: a CPU. */
+/* The general recipes for CPUs, which have a few threads with wide vectors and caches. A group is a
+ * chunk of iterations that one thread runs. */
 #include "opt/analysis/lanes.h"
-#include "opt/recipe/recipe.h"
+#include "opt/recipe/access_patterns.h"
+#include "opt/recipe/steps.h"
 #include "opt/rewrite/rewrite.h"
 
-#include <inttypes.h>
-
 enum {
-    GRAIN_WORK = 40000,     /* of one group: some microseconds, so that handing it out is free */
-    COUNTER_WORK = 4000000, /* likewise where each group has counters of its own to merge */
-    CHAINS = 4,             /* independent vector sums that hide the latency of an addition */
-    MOST_TURNED = 16,       /* lanes; the shuffles grow with their square */
+    /* The operations of one group. They take some microseconds, so that the cost of handing the
+     * group to a thread is negligible. */
+    GRAIN_WORK = 40000,
+    COUNTER_WORK = 4000000, /* the same where each group has private counters to merge */
+
+    CHAINS = 4, /* independent vector accumulators, which hide the latency of an addition */
+
+    /* The shuffles that transpose a square in registers grow with the square of its side. */
+    MOST_TRANSPOSED_LANES = 16,
 };
 
-static bool vectorise(Nest *n, const char *name, int lanes, int chains)
+/* ---- vectorising ---- */
+
+/* A reduction gets `chains` vectors of accumulators. */
+static bool vectorise(Nest *n, const char *loop, int lanes, int chains)
 {
-    if (!schedule_find_loop(n->root, name)->reductions.count)
-        return STEP(n, "split %s %d", name, lanes) && STEP(n, "bind vector %s.1", name);
-    return STEP(n, "split %s %d %d", name, chains, lanes) &&
-           STEP(n, "privatise around %s.0 over %s.1 %s.2", name, name, name) &&
-           STEP(n, "bind unrolled %s.1", name) && STEP(n, "bind vector %s.2", name);
+    Parts i = recipe_parts(n, loop);
+    if (!schedule_find_loop(n->root, loop)->reductions.count)
+        return recipe_split(n, loop, STEP_SIZES(lanes)) &&
+               recipe_bind(n, IR_VECTORISED, STEP_NAMES(i.at[1]));
+    return recipe_split(n, loop, STEP_SIZES(chains, lanes)) &&
+           recipe_privatise_sums(n, i.at[0], STEP_NAMES(i.at[1], i.at[2])) &&
+           recipe_bind(n, IR_UNROLLED, STEP_NAMES(i.at[1])) &&
+           recipe_bind(n, IR_VECTORISED, STEP_NAMES(i.at[2]));
 }
 
+/* The number of lanes to vectorise the loop with, or 0 if it should be left alone. */
 static int lanes_for(Nest *n, IrNode *loop)
 {
     if (loop->role != IR_SEQUENTIAL && loop->role != IR_PARALLEL) return 0;
@@ -50,20 +62,21 @@ static bool try_vectorising(Nest *n, IrNode *loop)
     return vectorise(n, loop->var->name, lanes, trips >= 16 * (int64_t)lanes ? CHAINS : 1);
 }
 
-static int64_t turned_lanes(const Nest *n, IrNode *body)
+/* The side of a square whose rows each fit one vector register. */
+static int64_t transposed_lanes(const Nest *n, IrNode *body)
 {
     IrNodes accesses = {0};
     opt_accesses(n->o, body, &accesses);
-    int64_t lanes = MOST_TURNED;
+    int64_t lanes = MOST_TRANSPOSED_LANES;
     LIST_FOR (access, accesses)
         lanes =
             min64(lanes, n->o->limits->vector_bytes / ir_size_bytes(opt_accessed_type(*access)));
     return max64(lanes, 2);
 }
 
-/* A copy that is read along its inner loop and written along the outer one goes square by square.
- */
-static bool try_turning(Nest *n, IrNode *loop)
+/* Handles two loops around a single store that is contiguous along the outer loop, as in the fill
+ * of a transposed copy. They are cut into squares, which lowering transposes in registers. */
+static bool try_transposing(Nest *n, IrNode *loop)
 {
     IrNodes path = edit_path(n->o->arena, n->root, loop);
     IrNode *outer = path.count > 3 ? path.at[path.count - 3] : NULL,
@@ -71,15 +84,17 @@ static bool try_turning(Nest *n, IrNode *loop)
     if (!outer || outer->op != IR_FOR || outer->role != IR_PARALLEL || loop->role != IR_PARALLEL ||
         !edit_only(ir_body(outer)) || !store || store->op != IR_STORE)
         return false;
-    int64_t lanes = turned_lanes(n, store), down, across, stride;
+    int64_t lanes = transposed_lanes(n, store), down, across, stride;
     if (!edit_fixed_trips(outer, &down) || !edit_fixed_trips(loop, &across) || down % lanes ||
         across % lanes || !opt_typical_stride(n->o, ir_kid(store, 0), outer->var, &stride) ||
         stride != ir_size_bytes(opt_accessed_type(store)))
         return false;
-    const char *x = outer->var->name, *y = loop->var->name;
-    return STEP(n, "split %s %" PRId64, y, lanes) && STEP(n, "split %s %" PRId64, x, lanes) &&
-           STEP(n, "reorder %s.0 %s.0 %s.1 %s.1", x, y, y, x) && STEP(n, "bind unrolled %s.1", y) &&
-           STEP(n, "bind vector %s.1", x);
+    Parts x = recipe_parts(n, outer->var->name), y = recipe_parts(n, loop->var->name);
+    return recipe_split(n, y.whole, STEP_SIZES(lanes)) &&
+           recipe_split(n, x.whole, STEP_SIZES(lanes)) &&
+           recipe_reorder(n, STEP_NAMES(x.at[0], y.at[0], y.at[1], x.at[1])) &&
+           recipe_bind(n, IR_UNROLLED, STEP_NAMES(y.at[1])) &&
+           recipe_bind(n, IR_VECTORISED, STEP_NAMES(x.at[1]));
 }
 
 static void find_innermost(Opt *o, IrNode *s, IrNodes *loops)
@@ -98,16 +113,18 @@ void threads_vectorise_innermost(Nest *n)
     LIST_FOR (loop, loops) LIST_PUSH(n->o->arena, names, (*loop)->var->name);
     LIST_FOR (name, names) {
         IrNode *loop = schedule_find_loop(n->root, *name);
-        if (loop && !try_turning(n, loop) && (loop = schedule_find_loop(n->root, *name)))
+        if (loop && !try_transposing(n, loop) && (loop = schedule_find_loop(n->root, *name)))
             try_vectorising(n, loop);
     }
 }
 
-/* ---- any nest ---- */
+/* ---- sharing a nest among the threads ---- */
 
-/* Outer loops are shared out whole, inner ones stay within a group, and the one at which the work
- * reaches the grain is split. Gives the innermost loop that a group runs. */
-static bool share_out(Nest *n, const Axis *const *order, double grain, const char **innermost)
+/* Cuts the band, whose axes are nested as in `order`, into groups of about `grain` operations. The
+ * axis at which the work reaches the grain is split. The axes outside it become dimensions of the
+ * groups, and those inside it stay within a group. Sets *innermost to the name of the innermost of
+ * the band's loops. */
+static bool make_groups(Nest *n, const Axis *const *order, double grain, const char **innermost)
 {
     int d = n->depth - 1;
     double work = n->work;
@@ -119,29 +136,33 @@ static bool share_out(Nest *n, const Axis *const *order, double grain, const cha
 
     Strings groups = {0};
     for (int i = 0; i < d; i++) LIST_PUSH(n->o->arena, groups, order[i]->name);
-    *innermost = d == n->depth - 1 ? recipe_part(n, order[d]->name, 1) : order[n->depth - 1]->name;
-    return STEP(n, "split %s %" PRId64, order[d]->name, size) &&
-           STEP(n, "bind group%s %s.0", recipe_words(n, groups), order[d]->name);
+    Parts chunked = recipe_parts(n, order[d]->name);
+    LIST_PUSH(n->o->arena, groups, chunked.at[0]);
+    *innermost = d == n->depth - 1 ? chunked.at[1] : order[n->depth - 1]->name;
+    return recipe_split(n, chunked.whole, STEP_SIZES(size)) && recipe_bind(n, IR_GROUP, groups);
 }
 
-/* The band with one axis moved to the end, if any. */
-static bool put_last(Nest *n, int last, const Axis **order)
+/* Makes axis `last` the innermost of the band, and fills `order` with the resulting order. */
+static bool move_innermost(Nest *n, int last, const Axis **order)
 {
     Strings names = {0};
     for (int d = 0; d < n->depth; d++) {
         order[d] = &n->band[d == n->depth - 1 ? last : d + (d >= last)];
         LIST_PUSH(n->o->arena, names, order[d]->name);
     }
-    return last == n->depth - 1 || STEP(n, "reorder%s", recipe_words(n, names));
+    return last == n->depth - 1 || recipe_reorder(n, names);
 }
 
+/* The fallback, which keeps the order of the loops and only cuts them into groups. */
 bool threads_direct(Nest *n)
 {
     const Axis *order[MAX_BAND];
     const char *innermost;
-    return put_last(n, n->depth - 1, order) && share_out(n, order, GRAIN_WORK, &innermost);
+    return move_innermost(n, n->depth - 1, order) && make_groups(n, order, GRAIN_WORK, &innermost);
 }
 
+/* Whether an innermost loop within `loop` can be vectorised, and would have fewer gathers and
+ * scatters than `loop` itself. */
 static bool has_better_inner_loop(Nest *n, IrNode *loop)
 {
     IrNodes inner = {0};
@@ -170,7 +191,8 @@ static bool is_only_written(IrNodes accesses, const IrNode *store)
     return true;
 }
 
-/* Results that are larger than the cache would only push out what is still to be read. */
+/* Results that are larger than the cache would only evict data that is still to be read, so their
+ * stores bypass the cache. */
 static bool stream_results(Nest *n, int fastest)
 {
     IrNodes accesses = {0};
@@ -182,50 +204,55 @@ static bool stream_results(Nest *n, int fastest)
             !is_only_written(accesses, *store))
             continue;
         if (KNOB(n, "streaming stores", recipe_iterations(n) >= cache_bytes / size_bytes, 0, 1) &&
-            !STEP(n, "stream %s", schedule_access_name(n->o, n->root, *store)))
+            !recipe_apply(
+                n, (Step){STEP_STREAM, .access = schedule_access_name(n->o, n->root, *store)}))
             return false;
     }
     return true;
 }
 
+/* For any nest. The fastest axis goes innermost, and each group gets its own copy of a histogram's
+ * counters. If the body has loops, the innermost axis may be vectorised around them. */
 bool threads_plain(Nest *n)
 {
     const char *counters = recipe_counters(n), *innermost;
     const Axis *order[MAX_BAND];
     int fastest = recipe_fastest_axis(n);
-    if (!stream_results(n, fastest) || !put_last(n, fastest, order) ||
+    if (!stream_results(n, fastest) || !move_innermost(n, fastest, order) ||
         !recipe_align(n, &n->band[fastest], n->o->limits->vector_bytes))
         return false;
-    if (!share_out(n, order,
-                   (counters ? COUNTER_WORK : GRAIN_WORK) *
-                       (double)KNOB(n, "grain", 4, 1, 4, 16, 64) / 4,
-                   &innermost))
+    if (!make_groups(n, order,
+                     (counters ? COUNTER_WORK : GRAIN_WORK) *
+                         (double)KNOB(n, "grain", 4, 1, 4, 16, 64) / 4,
+                     &innermost))
         return false;
     if (counters) {
         IrNodes groups = {0};
         edit_loops_with_role(n->o->arena, n->root, IR_GROUP, &groups);
         groups = edit_band(n->o->arena, groups.at[0]);
-        return STEP(n, "privatise %s in %s", counters, groups.at[groups.count - 1]->var->name);
+        return recipe_privatise_counters(n, counters, groups.at[groups.count - 1]->var->name);
     }
     IrNode *loop = schedule_find_loop(n->root, innermost);
     if (edit_has_loop(ir_body(loop)) && !has_better_inner_loop(n, loop)) try_vectorising(n, loop);
     return true;
 }
 
-/* Where loads and stores run in different directions, squares are turned in registers, so that each
- * cache line is used whole and at once. */
+/* For a nest whose loads and stores are contiguous along different axes. Squares are transposed in
+ * registers, so that each cache line is used whole and at once. */
 bool threads_transpose(Nest *n)
 {
     int fastest = recipe_fastest_axis(n), crossing = recipe_crossing_axis(n, fastest);
     if (crossing < 0) return false;
-    int64_t lanes = turned_lanes(n, n->body);
+    int64_t lanes = transposed_lanes(n, n->body);
     int64_t down = KNOB(n, "squares down", 1, 1, 4, 16, 64),
             across = KNOB(n, "squares across", 16, 1, 2, 4, 16);
-    const char *x = n->band[fastest].name, *y = n->band[crossing].name,
-               *rest = recipe_other_axes(n, fastest, crossing);
-    return STEP(n, "split %s %" PRId64 " %" PRId64, y, down, lanes) &&
-           STEP(n, "split %s %" PRId64 " %" PRId64, x, across, lanes) &&
-           STEP(n, "reorder%s %s.0 %s.0 %s.1 %s.1 %s.2 %s.2", rest, x, y, y, x, y, x) &&
-           STEP(n, "bind group%s %s.0 %s.0", rest, x, y) && STEP(n, "bind unrolled %s.2", y) &&
-           STEP(n, "bind vector %s.2", x);
+    Parts x = recipe_parts(n, n->band[fastest].name), y = recipe_parts(n, n->band[crossing].name);
+    Strings groups =
+        recipe_join(n, recipe_other_axes(n, fastest, crossing), STEP_NAMES(x.at[0], y.at[0]));
+    return recipe_split(n, y.whole, STEP_SIZES(down, lanes)) &&
+           recipe_split(n, x.whole, STEP_SIZES(across, lanes)) &&
+           recipe_reorder(n,
+                          recipe_join(n, groups, STEP_NAMES(y.at[1], x.at[1], y.at[2], x.at[2]))) &&
+           recipe_bind(n, IR_GROUP, groups) && recipe_bind(n, IR_UNROLLED, STEP_NAMES(y.at[2])) &&
+           recipe_bind(n, IR_VECTORISED, STEP_NAMES(x.at[2]));
 }

@@ -1,32 +1,35 @@
-/* Recipes for a CPU where each iteration folds a long sequential loop, whose order is kept. */
+/* Recipes for CPUs, for nests in which each iteration runs a long fold (see access_patterns.h).
+ * They all keep the order of the fold's terms. */
 #include "opt/analysis/lanes.h"
-#include "opt/recipe/recipe.h"
-
-#include <inttypes.h>
+#include "opt/recipe/access_patterns.h"
+#include "opt/recipe/steps.h"
 
 enum {
-    PACKED_DEPTH_BYTES = 1024,
-    PACKING_COST = 24, /* of one element, in vector lanes' multiply-adds */
-    AMPLE_TILE_BYTES = 1536 * 1024,
-    LONG_FOLD = 64,
-    STRIP_BYTES = 8192, /* of accumulators, which stay in the nearest cache */
+    PACKED_DEPTH_BYTES = 1024, /* of one row or column of an operand that are packed at a time */
+    PACKING_COST = 24,         /* of packing one element, in multiply-adds of one lane */
+    AMPLE_TILE_BYTES = 1536 * 1024, /* the most that a tile takes of the shared cache */
+    LONG_FOLD = 64,                 /* iterations */
+    STRIP_BYTES = 8192, /* of a strip's accumulators, so that they stay in the first-level cache */
 };
 
 /* ---- contractions ---- */
 
 typedef struct Tiling {
-    int lanes, rows, vectors;        /* the tile of accumulators that stays in registers */
-    int64_t row_tiles, column_tiles; /* of those in a group's tile */
-    int64_t depth;                   /* of the sum, that is packed at a time */
+    /* The register tile has `rows` by `vectors` vectors of accumulators. */
+    int lanes, rows, vectors;
+    int64_t row_tiles, column_tiles; /* the size of a group's tile, in register tiles */
+    int64_t depth;                   /* the iterations of the sum that are packed at a time */
 } Tiling;
 
-/* Where a core's own cache is small, packing less often is worth living in the shared one. */
+/* The cache that a group's tile may fill. If a core's own cache is small, a larger tile in the
+ * shared cache is faster, because the operands are packed less often. */
 static int64_t room_for_a_tile(const IrLimits *limits)
 {
     return max64(limits->local_bytes, min64(limits->cache_bytes / limits->units, AMPLE_TILE_BYTES));
 }
 
-/* The group's tile with the least time for the busiest thread, among those that fit its cache. */
+/* Chooses the size of a group's tile that gives the busiest thread the least work, among the sizes
+ * that fit the cache. */
 static void choose_group_tile(const Nest *n, const Fold *fold, Tiling *t)
 {
     const Axis *rows = &n->band[fold->rows], *columns = &n->band[fold->columns];
@@ -40,8 +43,8 @@ static void choose_group_tile(const Nest *n, const Fold *fold, Tiling *t)
             int64_t h = r * t->rows, w = c * t->vectors * t->lanes;
             int64_t bytes = (h * w * fold->accumulators + (h + w) * t->depth) * fold->element_bytes;
             double tiles = batches * (double)ceil_div(height, h) * (double)ceil_div(width, w);
-            double turns = (double)(int64_t)((tiles - 1) / n->o->limits->units + 1);
-            double time = turns * (double)(h * w + PACKING_COST * (h + w));
+            double tiles_per_thread = (double)(int64_t)((tiles - 1) / n->o->limits->units + 1);
+            double time = tiles_per_thread * (double)(h * w + PACKING_COST * (h + w));
             if (best >= 0 && (bytes > cache_bytes || time >= best)) continue;
             best = time, t->row_tiles = r, t->column_tiles = c;
         }
@@ -61,60 +64,61 @@ static Tiling choose_tiling(const Nest *n, const Fold *fold)
     int free_registers = limits->vector_registers - t.vectors - 2;
     t.rows = (int)max64(min64(free_registers / (t.vectors * fold->accumulators), 8), 1);
     t.rows = (int)KNOB(n, "rows in registers", t.rows, 2, 4, 5, 6, 8, 12, 14);
-    t.depth =
-        KNOB(n, "packed depth", max64(PACKED_DEPTH_BYTES / fold->element_bytes / fold->terms, 1),
-             64, 128, 192, 256, 384, 512);
-    if (fold->sum.is_fixed && fold->terms == 1)
+    t.depth = KNOB(n, "packed depth",
+                   max64(PACKED_DEPTH_BYTES / fold->element_bytes / fold->column_operands, 1), 64,
+                   128, 192, 256, 384, 512);
+    if (fold->sum.is_fixed && fold->column_operands == 1)
         t.depth = ceil_div(ceil_div(fold->sum.trips, ceil_div(fold->sum.trips, t.depth)), t.lanes) *
                   t.lanes;
     choose_group_tile(n, fold, &t);
     return t;
 }
 
-/* Each group packs a slab of both operands so that it streams from its cache, and sweeps a tile of
- * accumulators in registers over them. */
+/* For matrix products and the like. Each group packs a panel of both operands into contiguous
+ * copies that stay in its cache. It then runs over the panels with one register tile of
+ * accumulators after another. */
 bool threads_contraction(Nest *n)
 {
     Fold fold;
     if (!recipe_find_fold(n, &fold) || fold.rows < 0) return false;
     Tiling t = choose_tiling(n, &fold);
-    Arena *arena = n->o->arena;
-    const char *i = n->band[fold.rows].name, *j = n->band[fold.columns].name, *k = fold.sum.name;
-    const char *rest = recipe_other_axes(n, fold.rows, fold.columns),
-               *outer = recipe_words(n, fold.outer);
-    const char *tile = arena_printf(arena, "%s.2 %s.2 %s.3", i, j, j);
-    const char *tiles = arena_printf(arena, "%s.1 %s.1", i, j);
-    if (!STEP(n, "bind sequential%s %s", outer, k) ||
-        !STEP(n, "split %s %" PRId64 " %d", i, t.row_tiles, t.rows) ||
-        !STEP(n, "split %s %" PRId64 " %d %d", j, t.column_tiles, t.vectors, t.lanes) ||
-        !STEP(n, "split %s %" PRId64, k, t.depth) ||
-        !STEP(n, "reorder%s %s.0 %s.0 %s %s", rest, i, j, tiles, tile) ||
-        !STEP(n, "reorder%s %s.0 %s %s.1 %s", outer, k, tiles, k, tile) ||
-        !STEP(n, "bind group%s %s.0 %s.0", rest, i, j) ||
-        !STEP(n, "bind unrolled %s.2 %s.2", i, j) || !STEP(n, "bind vector %s.3", j))
+    Parts i = recipe_parts(n, n->band[fold.rows].name),
+          j = recipe_parts(n, n->band[fold.columns].name), k = recipe_parts(n, fold.sum.name);
+    Strings groups =
+        recipe_join(n, recipe_other_axes(n, fold.rows, fold.columns), STEP_NAMES(i.at[0], j.at[0]));
+    Strings tiles = STEP_NAMES(i.at[1], j.at[1]),
+            register_tile = STEP_NAMES(i.at[2], j.at[2], j.at[3]);
+    Strings around_register_tile =
+        recipe_join(n, fold.outer, STEP_NAMES(k.at[0], i.at[1], j.at[1], k.at[1]));
+    if (!recipe_bind(n, IR_SEQUENTIAL, recipe_join(n, fold.outer, STEP_NAMES(k.whole))) ||
+        !recipe_split(n, i.whole, STEP_SIZES(t.row_tiles, t.rows)) ||
+        !recipe_split(n, j.whole, STEP_SIZES(t.column_tiles, t.vectors, t.lanes)) ||
+        !recipe_split(n, k.whole, STEP_SIZES(t.depth)) ||
+        !recipe_reorder(n, recipe_join(n, recipe_join(n, groups, tiles), register_tile)) ||
+        !recipe_reorder(n, recipe_join(n, around_register_tile, register_tile)) ||
+        !recipe_bind(n, IR_GROUP, groups) ||
+        !recipe_bind(n, IR_UNROLLED, STEP_NAMES(i.at[2], j.at[2])) ||
+        !recipe_bind(n, IR_VECTORISED, STEP_NAMES(j.at[3])))
         return false;
-    const char *slab = recipe_part(n, i, 1), *row = recipe_part(n, i, 2),
-               *lane = recipe_part(n, j, 3);
-    const char *sum = recipe_part(n, k, 1);
-    recipe_stage_loads(n, slab, (Motion){sum, NULL, lane},
-                       arena_printf(arena, "over %s.1 %s.2 %s.1", i, i, k));
-    recipe_stage_loads(n, slab, (Motion){sum, lane, row},
-                       arena_printf(arena, "over %s.1 %s.1 %s.2 %s.3", j, k, j, j));
-    return recipe_stage_stores(n, sum, arena_printf(arena, "over %s", tile));
+    recipe_stage_loads(n, (LoadFilter){k.at[1], .not_along = j.at[3]},
+                       recipe_staging(i.at[1], STEP_NAMES(i.at[1], i.at[2], k.at[1])));
+    recipe_stage_loads(n, (LoadFilter){k.at[1], j.at[3], .not_along = i.at[2]},
+                       recipe_staging(i.at[1], STEP_NAMES(j.at[1], k.at[1], j.at[2], j.at[3])));
+    /* Reordering has moved the accumulators to an array. This keeps them in registers. */
+    return recipe_stage_stores(n, recipe_staging(k.at[1], register_tile));
 }
 
-/* ---- one operand that is read once ---- */
+/* ---- folds whose main operand is read only once ---- */
 
-/* Walking down a column touches a new cache line at each step, and a filter's one sum waits for
- * each addition. So a strip of results takes each few terms together. */
+/* For a fold down a column, which touches a new cache line in each iteration, and for a filter,
+ * whose single sum waits for each addition. A group takes a strip of neighbouring results, and adds
+ * a few terms to all of them before it goes on to the next few. */
 bool threads_columns(Nest *n)
 {
     Fold fold;
     if (!recipe_find_fold(n, &fold) || fold.along_rows) return false;
     if (!fold.sliding && (!fold.down_columns || likely_trips(&fold.sum) < LONG_FOLD)) return false;
     const Axis *columns = &n->band[fold.columns];
-    const char *j = columns->name, *k = fold.sum.name,
-               *rest = recipe_other_axes(n, fold.columns, -1);
     int64_t lanes = n->o->limits->vector_bytes / fold.element_bytes,
             vectors = ceil_div(likely_trips(columns), lanes);
     if (vectors < 4) return false;
@@ -123,14 +127,17 @@ bool threads_columns(Nest *n)
     int64_t rows = fold.sum.is_fixed && fold.sum.trips <= 16 ? fold.sum.trips : 4;
     if (n->depth == 1) strips = ceil_div(strips, n->o->limits->units) * n->o->limits->units;
     int64_t strip = KNOB(n, "vectors in a strip", ceil_div(vectors, strips), 8, 32, 128, 512);
-    const char *outer = recipe_words(n, fold.outer);
-    return STEP(n, "bind sequential%s %s", outer, k) &&
-           STEP(n, "split %s %" PRId64 " %" PRId64, j, strip, lanes) &&
-           STEP(n, "split %s %" PRId64, k, KNOB(n, "rows at a time", rows, 1, 2, 4, 8)) &&
-           STEP(n, "reorder%s %s.0 %s.1 %s.2", rest, j, j, j) &&
-           STEP(n, "reorder%s %s.0 %s.1 %s.1 %s.2", outer, k, j, k, j) &&
-           STEP(n, "bind group%s %s.0", rest, j) && STEP(n, "bind unrolled %s.1", k) &&
-           STEP(n, "bind vector %s.2", j);
+    rows = KNOB(n, "rows at a time", rows, 1, 2, 4, 8);
+    Parts j = recipe_parts(n, columns->name), k = recipe_parts(n, fold.sum.name);
+    Strings groups = recipe_join(n, recipe_other_axes(n, fold.columns, -1), STEP_NAMES(j.at[0]));
+    return recipe_bind(n, IR_SEQUENTIAL, recipe_join(n, fold.outer, STEP_NAMES(k.whole))) &&
+           recipe_split(n, j.whole, STEP_SIZES(strip, lanes)) &&
+           recipe_split(n, k.whole, STEP_SIZES(rows)) &&
+           recipe_reorder(n, recipe_join(n, groups, STEP_NAMES(j.at[1], j.at[2]))) &&
+           recipe_reorder(
+               n, recipe_join(n, fold.outer, STEP_NAMES(k.at[0], j.at[1], k.at[1], j.at[2]))) &&
+           recipe_bind(n, IR_GROUP, groups) && recipe_bind(n, IR_UNROLLED, STEP_NAMES(k.at[1])) &&
+           recipe_bind(n, IR_VECTORISED, STEP_NAMES(j.at[2]));
 }
 
 static bool has_other_loops(const Nest *n)
@@ -140,27 +147,29 @@ static bool has_other_loops(const Nest *n)
     return loops > 1;
 }
 
-/* A sum along a row that must stay in order cannot fill a vector, but several rows can. A piece of
- * them is turned, so that each step reads one vector. */
+/* For a sum along a row that must keep its order. It cannot fill a vector by itself, so each lane
+ * takes a row. A piece of those rows is staged in transposed form, so that each iteration of the
+ * sum reads one vector. */
 bool threads_rows(Nest *n)
 {
     Fold fold;
     if (!recipe_find_fold(n, &fold) || fold.outer.count || !fold.along_rows || has_other_loops(n) ||
         likely_trips(&fold.sum) < LONG_FOLD || fold.element_bytes < 4)
         return false;
-    const char *i = n->band[fold.columns].name, *k = fold.sum.name,
-               *rest = recipe_other_axes(n, fold.columns, -1);
-    IrNode *sum = schedule_find_loop(n->root, k);
+    Parts i = recipe_parts(n, n->band[fold.columns].name), k = recipe_parts(n, fold.sum.name);
+    IrNode *sum = schedule_find_loop(n->root, k.whole);
     if (sum->reductions.count && lanes_worth_using(n->o, sum)) return false;
     int64_t lanes = KNOB(n, "rows", n->o->limits->vector_bytes / fold.element_bytes, 4, 8, 16);
     if (likely_trips(&n->band[fold.columns]) < lanes * n->o->limits->units) return false;
-    if (!STEP(n, "bind sequential %s", k) || !STEP(n, "split %s %" PRId64, i, lanes) ||
-        !STEP(n, "split %s %" PRId64, k, KNOB(n, "depth", lanes, 16, 32, 64, 256)) ||
-        !STEP(n, "reorder%s %s.0 %s.1", rest, i, i) ||
-        !STEP(n, "reorder %s.0 %s.1 %s.1", k, k, i) || !STEP(n, "bind group%s %s.0", rest, i) ||
-        !STEP(n, "bind vector %s.1", i))
+    int64_t depth = KNOB(n, "depth", lanes, 16, 32, 64, 256);
+    Strings groups = recipe_join(n, recipe_other_axes(n, fold.columns, -1), STEP_NAMES(i.at[0]));
+    if (!recipe_bind(n, IR_SEQUENTIAL, STEP_NAMES(k.whole)) ||
+        !recipe_split(n, i.whole, STEP_SIZES(lanes)) ||
+        !recipe_split(n, k.whole, STEP_SIZES(depth)) ||
+        !recipe_reorder(n, recipe_join(n, groups, STEP_NAMES(i.at[1]))) ||
+        !recipe_reorder(n, STEP_NAMES(k.at[0], k.at[1], i.at[1])) ||
+        !recipe_bind(n, IR_GROUP, groups) || !recipe_bind(n, IR_VECTORISED, STEP_NAMES(i.at[1])))
         return false;
-    const char *around = recipe_part(n, k, 1);
-    return recipe_stage_loads(n, around, (Motion){around, recipe_part(n, i, 1)},
-                              arena_printf(n->o->arena, "over %s.1 %s.1", k, i)) > 0;
+    return recipe_stage_loads(n, (LoadFilter){k.at[1], i.at[1]},
+                              recipe_staging(k.at[1], STEP_NAMES(k.at[1], i.at[1]))) > 0;
 }

@@ -10,6 +10,7 @@ enum { MAX_UNROLLED = 256 };
 
 bool rewrite_refuse(Opt *o, const IrNode *loop, const char *what, const char *why)
 {
+    o->refusal = why;
     return error_at(o->err, loop->place, "cannot %s loop '%s': %s", what, loop->var->name, why);
 }
 

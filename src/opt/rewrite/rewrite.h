@@ -9,6 +9,9 @@
 /* Makes loop i into i.0, i.1, ..., where all but the first have the given sizes. */
 bool rewrite_split(Opt *o, IrNode *nest, IrNode *loop, const int64_t *sizes, int count);
 
+/* The name that rewrite_split gives to a part of a loop, such as "i.1". */
+const char *rewrite_part_name(Opt *o, const char *loop, int index);
+
 /* Starts the loop `count` iterations early and skips those, which moves the edges of its tiles. */
 bool rewrite_pad(Opt *o, IrNode *nest, IrNode *loop, int64_t count);
 

@@ -22,10 +22,14 @@ IrNode *rewrite_copy_header(Opt *o, const IrNode *loop, const char *name)
     return copy;
 }
 
+const char *rewrite_part_name(Opt *o, const char *loop, int index)
+{
+    return arena_printf(o->arena, "%s.%d", loop, index);
+}
+
 static IrNode *add_part(Opt *o, IrNode *block, const IrNode *whole, int index, IrNode *end)
 {
-    IrNode *part =
-        rewrite_copy_header(o, whole, arena_printf(o->arena, "%s.%d", whole->var->name, index));
+    IrNode *part = rewrite_copy_header(o, whole, rewrite_part_name(o, whole->var->name, index));
     part->kids.at[0] = ir_i64(o->b, 0);
     part->kids.at[1] = end;
     range_record(part);

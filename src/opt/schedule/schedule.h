@@ -1,5 +1,5 @@
-/* A schedule is the rewrites of one kernel as lines of text, which can be read, edited and
- * replayed. Recipes write their steps in the same words. docs/optimiser.md lists them. */
+/* A schedule lists the steps that were applied to each loop nest of one kernel. Its text form can
+ * be read, edited and replayed; docs/optimiser.md describes it. */
 #ifndef TROIKA_OPT_SCHEDULE_SCHEDULE_H
 #define TROIKA_OPT_SCHEDULE_SCHEDULE_H
 
@@ -7,19 +7,35 @@
 
 #define SCHEDULE_HEADER "troika-schedule 1"
 
-/* Gives the loops of a nest different names, by which steps can then refer to them. */
-void schedule_name_loops(Opt *o, IrNode *nest);
+struct Step; /* in step.h */
 
-IrNode *schedule_find_loop(IrNode *nest, const char *name);
+typedef struct NestSchedule {
+    int line; /* of the nest's outermost loop in the source */
+    LIST(struct Step *) steps;
+} NestSchedule;
 
-/* How a stage step names an access within a loop: "B", or "B:2" for the second address in B. */
-const char *schedule_access_name(Opt *o, IrNode *around, const IrNode *access);
+/* The nests are numbered from 1 in this order. */
+typedef struct KernelSchedule {
+    LIST(NestSchedule) nests;
+} KernelSchedule;
 
-/* Carries out one step and adds it to o->schedule. */
-bool schedule_step(Opt *o, IrNode *nest, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+/* The nest that is being scheduled, which is the last one so far. */
+static inline NestSchedule *schedule_current_nest(const Opt *o)
+{
+    return &o->schedule->nests.at[o->schedule->nests.count - 1];
+}
 
-/* Carries out the steps that o->wanted_schedule has for the nest with this number. */
-bool schedule_replay(Opt *o, IrNode *nest, int number);
+/* Applies the step to `nest`, and records a copy of it for the current nest. If the step is
+ * malformed or not legal, it fails with the reason in o->err. */
+bool schedule_apply(Opt *o, IrNode *nest, const struct Step *step);
+
+/* Applies the steps that the text o->wanted_schedule has for the current nest. */
+bool schedule_replay(Opt *o, IrNode *nest);
+
+/* The text form, which is empty if `schedule` is NULL. */
+const char *schedule_text(Arena *arena, const KernelSchedule *schedule);
+
+/* Appends the text form without its header line. */
+void schedule_print_nests(Text *out, const KernelSchedule *schedule);
 
 #endif

@@ -1,57 +1,19 @@
-/* The access patterns that recipes look for, on whatever device. */
-#include "ir/math.h"
-#include "opt/recipe/recipe.h"
-#include "opt/rewrite/rewrite.h"
+/* Recognises access patterns from the strides that addresses have in a typical launch. */
+#include "opt/recipe/access_patterns.h"
 
-#include <inttypes.h>
+#include "ir/math.h"
+#include "opt/rewrite/rewrite.h"
+#include "opt/schedule/names.h"
+
 #include <string.h>
 
-enum { SHORTEST_FOLD = 8, MAX_ACCUMULATORS = 8, MAX_STAGED = 25 };
+enum { SHORTEST_FOLD = 8, MAX_ACCUMULATORS = 8 };
 
 Axis recipe_axis(Opt *o, const IrNode *loop)
 {
     Range trips = range_of(edit_trips(o->b, loop));
     return (Axis){loop->var->name, range_typical_trips(loop), max64(trips.most, 1),
                   trips.least == trips.most};
-}
-
-const char *recipe_part(const Nest *n, const char *name, int part)
-{
-    return arena_printf(n->o->arena, "%s.%d", name, part);
-}
-
-const char *recipe_words(const Nest *n, Strings names)
-{
-    Text words = {.arena = n->o->arena};
-    LIST_FOR (name, names) text_printf(&words, " %s", *name);
-    return text_string(&words);
-}
-
-const char *recipe_other_axes(const Nest *n, int one, int other)
-{
-    Strings names = {0};
-    for (int d = 0; d < n->depth; d++)
-        if (d != one && d != other) LIST_PUSH(n->o->arena, names, n->band[d].name);
-    return recipe_words(n, names);
-}
-
-bool recipe_align(Nest *n, Axis *axis, int64_t tile_bytes)
-{
-    IrNode *loop = schedule_find_loop(n->root, axis->name), *store = ir_find(loop, IR_STORE);
-    int64_t first, stride;
-    if (!store || edit_has_loop(ir_body(loop)) || !ir_is_number(ir_kid(loop, 0), &first) ||
-        first < 0 || first > INT32_MAX)
-        return true;
-    Poly offset = poly_address(n->o->arena, ir_kid(store, 0)).offset;
-    if (!poly_constant_stride(n->o->arena, offset, loop->var, &stride) ||
-        stride != ir_size_bytes(opt_accessed_type(store)))
-        return true;
-    int64_t early =
-        ((offset.constant + first * stride) % tile_bytes + tile_bytes) % tile_bytes / stride;
-    if (!early || axis->trips * stride < 8 * tile_bytes || !KNOB(n, "aligned", 1, 0, 1))
-        return true;
-    axis->trips += early;
-    return STEP(n, "pad %s %" PRId64, axis->name, early);
 }
 
 int64_t recipe_iterations(const Nest *n)
@@ -69,6 +31,7 @@ int64_t recipe_power_of_two_above(int64_t number)
     return power;
 }
 
+/* The inner axis wins a tie. An axis that is fixed at a few iterations is the last resort. */
 int recipe_fastest_axis(const Nest *n)
 {
     int best = n->depth - 1, best_score = -1;
@@ -108,8 +71,10 @@ static IrNode *heaviest_loop(const IrNode *block)
     return heaviest;
 }
 
-/* The loads in the sum that move along it and along `with`, but not along `without`. */
-static int shared_loads(IrNodes loads, const IrNode *sum, const IrNode *with, const IrNode *without)
+/* Counts the loads that depend on the counters of `sum` and `with`, but not on that of
+ * `without`. */
+static int count_operands(IrNodes loads, const IrNode *sum, const IrNode *with,
+                          const IrNode *without)
 {
     int count = 0;
     LIST_FOR (load, loads)
@@ -118,6 +83,8 @@ static int shared_loads(IrNodes loads, const IrNode *sum, const IrNode *with, co
     return count;
 }
 
+/* Takes the longest axis that makes the fold a contraction. One that is fixed at fewer than four
+ * iterations does not count. This also sets element_bytes from the loads. */
 static void find_rows(const Nest *n, IrNode *sum, Fold *fold)
 {
     IrNodes loads = {0};
@@ -127,18 +94,19 @@ static void find_rows(const Nest *n, IrNode *sum, Fold *fold)
     fold->rows = -1;
     for (int d = 0; d < n->depth; d++) {
         const IrNode *rows = n->loops.at[d];
-        if (!shared_loads(loads, sum, columns, rows) || !shared_loads(loads, sum, rows, columns))
+        if (!count_operands(loads, sum, columns, rows) ||
+            !count_operands(loads, sum, rows, columns))
             continue;
         int64_t trips = n->band[d].is_fixed ? n->band[d].trips : max64(n->band[d].trips, 4);
         if (trips > most_trips)
             fold->rows = d, most_trips = trips,
-            fold->terms = shared_loads(loads, sum, columns, rows);
+            fold->column_operands = count_operands(loads, sum, columns, rows);
     }
     LIST_FOR (load, loads)
         fold->element_bytes = (int)max64(fold->element_bytes, ir_size_bytes((*load)->type));
 }
 
-static void find_directions(const Nest *n, IrNode *sum, Fold *fold)
+static void classify_loads(const Nest *n, IrNode *sum, Fold *fold)
 {
     IrNodes loads = {0};
     ir_collect(n->o->arena, sum, IR_LOAD, &loads);
@@ -192,56 +160,7 @@ bool recipe_find_fold(const Nest *n, Fold *fold)
                                  ir_kid(update, 0)->op == IR_VAR && ir_kid(update, 1)->op == IR_MUL;
     fold->is_costly = has_costly_call(n, sum);
     find_rows(n, sum, fold);
-    find_directions(n, sum, fold);
+    classify_loads(n, sum, fold);
     return (fold->sum.trips >= SHORTEST_FOLD || !fold->sum.is_fixed) && fold->accumulators >= 1 &&
            fold->accumulators <= MAX_ACCUMULATORS && fold->element_bytes <= 8;
-}
-
-/* ---- staging ---- */
-
-static bool moves_along(const Nest *n, const IrNode *access, const char *loop)
-{
-    return ir_mentions(ir_kid(access, 0), schedule_find_loop(n->root, loop)->var);
-}
-
-static bool is_copy(const IrNode *access)
-{
-    const IrVar *origin = effect_origin(ir_kid(access, 0));
-    return origin && origin->facts.is_copy;
-}
-
-/* An access keeps its node when it is redirected to its copy, so the list stays good. */
-int recipe_stage_loads(Nest *n, const char *around, Motion motion, const char *how)
-{
-    IrNode *loop = schedule_find_loop(n->root, around);
-    IrNodes loads = {0};
-    ir_collect(n->o->arena, loop, IR_LOAD, &loads);
-    int staged = 0;
-    LIST_FOR (load, loads) {
-        if (is_copy(*load) || !edit_path(n->o->arena, loop, *load).count) continue;
-        if (!moves_along(n, *load, motion.along) ||
-            (motion.and_along && !moves_along(n, *load, motion.and_along)) ||
-            (motion.not_along && moves_along(n, *load, motion.not_along)))
-            continue;
-        if (staged < MAX_STAGED)
-            staged += STEP(n, "stage %s around %s %s", schedule_access_name(n->o, loop, *load),
-                           around, how);
-    }
-    return staged;
-}
-
-bool recipe_stage_stores(Nest *n, const char *around, const char *how)
-{
-    IrNode *loop = schedule_find_loop(n->root, around);
-    IrNodes stores = {0};
-    ir_collect(n->o->arena, loop, IR_STORE, &stores);
-    IrVars origins = {0};
-    LIST_FOR (store, stores) LIST_PUSH(n->o->arena, origins, effect_origin(ir_kid(*store, 0)));
-    LIST_FOR (store, stores) {
-        bool is_staged = !effect_lists(origins, effect_origin(ir_kid(*store, 0)));
-        if (!is_staged && !STEP(n, "stage %s around %s %s",
-                                schedule_access_name(n->o, loop, *store), around, how))
-            return false;
-    }
-    return true;
 }
