@@ -55,7 +55,8 @@ static const char prelude[] =
     "#define troika_clz(x) ((x) ? __builtin_clzl(x) - (64 - 8 * sizeof(x)) : 8 * sizeof(x))\n"
     "#define troika_ctz(x) ((x) ? __builtin_ctzl(x) : 8 * sizeof(x))\n";
 
-/* The work is in a function of its own, because only parameters are reliably `restrict`. */
+/* The kernel's body goes into a function of its own, because compilers honour `restrict` reliably
+ * only on parameters. */
 static void print_kernel(Printer *p, const IrFunc *kernel, const char *name)
 {
     const IrNode *groups = ir_kid(kernel->body, 0);
@@ -100,7 +101,7 @@ const Dialect emit_c = {
     .checks_divisors = true,
     .has_long_double = true,
     .has_variable_arrays = true,
-    .keeps_order = "({ __asm__(\"\"); })",
+    .vectorisation_blocker = "({ __asm__(\"\"); })",
     .kernel = print_kernel,
     .array_prefix = array_prefix,
     .native_atomic = native_atomic,

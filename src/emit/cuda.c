@@ -2,7 +2,8 @@
 #include "emit/printer.h"
 #include "opt/analysis/range.h"
 
-/* Of one multiprocessor; and what an item needs beside its tile, as seen in matrix products. */
+/* The registers of one multiprocessor, and those that an item needs besides its tile, as measured
+ * in matrix products. */
 enum { REGISTER_FILE = 65536, WORKING_REGISTERS = 44 };
 
 static const char prelude[] =
@@ -15,7 +16,7 @@ static const char prelude[] =
     "#define BITCAST(To, From, x) bitcast<To, From>(x)\n"
     "#define BARRIER() __syncthreads()\n"
     "#define FENCE() __threadfence()\n"
-    /* Ending only the one thread leaves the context usable, which __trap would not. */
+    /* A trap ends only its own thread. CUDA's __trap would leave the context unusable. */
     "__device__ int *troika_fault;\n"
     "static __device__ __noinline__ void TRAP(const char *message)\n"
     "{\n"
@@ -24,7 +25,8 @@ static const char prelude[] =
     "message[i];\n"
     "    asm volatile(\"exit;\");\n"
     "}\n"
-    /* The log, as emit.h lays it out. Strings are copied, since they may be a thread's own. */
+    /* emit.h describes the log. Strings are copied into it, since they may lie in a thread's
+     * private memory. */
     "__device__ u64 *troika_log;\n"
     "#define LOGGING troika_log\n"
     "template <class T> __device__ u64 log_word(T x) { return (u64)x; }\n"
@@ -44,8 +46,9 @@ static const char prelude[] =
     "    if (at + bytes <= 8 * log[2]) memcpy((char *)(log + 3 + log[2]) + at, text, bytes);\n"
     "    return 1 + at;\n"
     "}\n"
-    /* Anything narrower than a word is swapped within the word that holds it. An item's own memory
-     * has no atomic instructions, and needs none; the compiler drops the test where it knows. */
+    /* A value narrower than a word is swapped within the word that holds it. Private memory has no
+     * atomic instructions, and needs none. The compiler drops the __isLocal test where it knows the
+     * answer. */
     "template <class T> __device__ bool swap_if(T *p, T &old, T value)\n"
     "{\n"
     "    if (__isLocal(p)) return *p = value, true;\n"
@@ -114,7 +117,8 @@ static const char prelude[] =
     "\"f\"(__uint_as_float(x))); return h; }\n"
     "MATH(T, quick_from_half, T h, T) { f32 x; asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(x) : "
     "\"h\"((u16)h)); return __float_as_uint(x); }\n"
-    /* The compiler sees through halves that are joined and parted only if moves do that. */
+    /* The compiler removes the packing and unpacking of two halves only if both are written as mov
+     * instructions. */
     "static __device__ u32 joined(u64 x) { u32 w; asm(\"mov.b32 %0, {%1, %2};\" : \"=r\"(w) : "
     "\"h\"((u16)x), \"h\"((u16)(x >> 16))); return w; }\n"
     "#define FMA_PAIRS(name, type) static __device__ u64 troika_quick_fma_##name(u64 ab, u64 c, "
@@ -143,8 +147,9 @@ static const char prelude[] =
     "#define troika_isfinite isfinite\n"
     "#define troika_signbit signbit\n";
 
-/* Left alone, the compiler spends a few registers too many on a register tile, and a multiprocessor
- * then holds one group where it could hold two. */
+/* The second argument of __launch_bounds__, or "". Without it the compiler spends a few registers
+ * too many on a register tile, and a multiprocessor then holds one group where it could hold
+ * two. */
 static const char *resident_groups(Printer *p, const IrNode *item_loop, int64_t items)
 {
     int64_t registers = 0;
@@ -168,7 +173,7 @@ static void print_kernel(Printer *p, const IrFunc *kernel, const char *name)
     p->out.depth++;
     LIST_FOR (param, kernel->params) {
         const char *pointer = print_name(p, *param);
-        if ((*param)->align_bytes) /* which lets neighbouring accesses become one wide one */
+        if ((*param)->align_bytes) /* lets the compiler merge neighbouring accesses */
             text_line(&p->out, "%s = (char *)__builtin_assume_aligned(%s, %d);", pointer, pointer,
                       (*param)->align_bytes);
     }
@@ -203,7 +208,7 @@ const Dialect emit_cuda = {
     .has_sincos = true,
     .logs_prints = true,
     .takes_unroll_hints = true,
-    .spreads_restrict = true,
+    .misapplies_restrict = true,
     .kernel = print_kernel,
     .instruction_for = print_cuda_matrix_loop,
     .array_prefix = array_prefix,

@@ -1,10 +1,12 @@
-/* Tensor cores, as a choice of instruction. When each item of a warp runs
+/* Instruction selection for tensor cores. Suppose that each item of a warp runs
  *
  *     for k in 0..4 { for r in 0..2 { for c in 0..2 { d[r][c] += A(k, r) * B(k, c) } } }
  *
- * in doubles, where A is the same for each four neighbouring items and B for every fourth, the warp
- * as a whole does what one mma.m16n8k4 does, in the same order and with the same rounding. Each
- * item then evaluates only its share of the operands, which other items would have evaluated. */
+ * in doubles, where A is the same within each run of four items, and B is the same for items that
+ * are a multiple of four apart. The warp as a whole then computes what one mma.m16n8k4 does, in the
+ * same order and with the same rounding. The instruction needs only a share of the operands from
+ * each item. Those are values that the original loop computes too, though perhaps in another
+ * item. */
 #include "emit/printer.h"
 #include "ir/eval.h"
 #include "opt/analysis/effects.h"
@@ -31,7 +33,7 @@ static const char instruction[] =
 
 typedef struct Tile {
     IrNode *items;
-    IrNodes path; /* from there to the loop over k */
+    IrNodes path; /* from the item loop down to the loop over k */
     const IrNode *k, *r, *c;
     const IrNode *sum, *a, *b;
     bool subtracts;
@@ -79,8 +81,8 @@ static bool item_value(void *context, const IrNode *leaf, uint64_t address, IrVa
     return leaf->op == IR_VAR && leaf->var == item->var;
 }
 
-/* Whether items agree on the value when their numbers differ only in `ignored_bits`. */
-static bool agreed(const Tile *t, const IrNode *expr, int ignored_bits)
+/* Whether two items compute the same value whenever their ids differ only in `ignored_bits`. */
+static bool items_agree_on(const Tile *t, const IrNode *expr, int ignored_bits)
 {
     const IrVar *item = t->items->var;
     IrValue own, other;
@@ -98,7 +100,7 @@ static bool agreed(const Tile *t, const IrNode *expr, int ignored_bits)
         return is_counter || !ir_declares(t->items, expr->var);
     }
     LIST_FOR (kid, expr->kids)
-        if (!agreed(t, *kid, ignored_bits)) return false;
+        if (!items_agree_on(t, *kid, ignored_bits)) return false;
     return true;
 }
 
@@ -109,13 +111,15 @@ static bool whole_warps_arrive(const Tile *t)
     if (ir_find(t->items, IR_EXIT) || ir_find(t->items, IR_TRAP)) return false;
     for (int i = 1; i < t->path.count; i++) {
         LIST_FOR (kid, t->path.at[i]->kids)
-            if (!ir_is_statement(*kid) && (!effect_is_stable(*kid) || !agreed(t, *kid, WARP - 1)))
+            if (!ir_is_statement(*kid) &&
+                (!effect_is_stable(*kid) || !items_agree_on(t, *kid, WARP - 1)))
                 return false;
     }
     return true;
 }
 
-static IrNode *with(IrBuilder *b, const IrNode *expr, const IrNode *loop, const IrNode *value)
+static IrNode *substituted(IrBuilder *b, const IrNode *expr, const IrNode *loop,
+                           const IrNode *value)
 {
     IrNode *copy = ir_clone(b, expr);
     ir_substitute(b, copy, loop->var, value);
@@ -129,16 +133,19 @@ static void print_tile(Printer *p, const Tile *t)
     IrNode *item = ir_use(b, t->items->var), *k = edit_with(b, IR_AND, item, QUAD - 1);
     IrNode *call = ir_block(b, NULL);
     for (int i = 0; i < 4; i++)
-        ir_append(b, call,
-                  with(b, with(b, t->sum, t->r, ir_i64(b, i / 2)), t->c, ir_i64(b, i % 2)));
+        ir_append(
+            b, call,
+            substituted(b, substituted(b, t->sum, t->r, ir_i64(b, i / 2)), t->c, ir_i64(b, i % 2)));
     for (int r = 0; r < 2; r++) {
-        IrNode *a = with(b, with(b, t->a, t->r, ir_i64(b, r)), t->k, k);
+        IrNode *a = substituted(b, substituted(b, t->a, t->r, ir_i64(b, r)), t->k, k);
         ir_append(b, call, t->subtracts ? ir_unary(b, IR_NEG, a) : a);
     }
     IrNode *owner = ir_binary(b, IR_OR, edit_with(b, IR_AND, item, -QUAD),
                               edit_with(b, IR_AND, edit_with(b, IR_SHR, item, 3), QUAD - 1));
     IrNode *column = edit_with(b, IR_AND, edit_with(b, IR_SHR, item, 2), 1);
-    ir_append(b, call, with(b, with(b, with(b, t->b, t->items, owner), t->c, column), t->k, k));
+    ir_append(b, call,
+              substituted(b, substituted(b, substituted(b, t->b, t->items, owner), t->c, column),
+                          t->k, k));
     if (print_needs(p, "multiply_tile")) text_printf(&p->helpers, "%s", instruction);
     print(p, "multiply_tile(");
     print_arguments(p, call, 0);
@@ -153,7 +160,8 @@ bool print_cuda_matrix_loop(Printer *p, const IrNode *loop)
     t.c = only_loop(t.r, 2);
     if (!match_update(only_loop(t.c, 2), &t)) return false;
     t.path = edit_path(p->arena, t.items, loop);
-    if (!whole_warps_arrive(&t) || !agreed(&t, t.a, QUAD - 1) || !agreed(&t, t.b, WARP - QUAD))
+    if (!whole_warps_arrive(&t) || !items_agree_on(&t, t.a, QUAD - 1) ||
+        !items_agree_on(&t, t.b, WARP - QUAD))
         return false;
     print_tile(p, &t);
     return true;

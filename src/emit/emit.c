@@ -1,4 +1,4 @@
-/* Tables, functions and the module as a whole. */
+/* Prints tables, functions and the module as a whole. */
 #include "base/settings.h"
 #include "emit/printer.h"
 #include "ir/tree.h"
@@ -42,8 +42,9 @@ static bool reaches_unknown_memory(const IrNode *node)
     return false;
 }
 
-/* `restrict` would also let the compiler move accesses across barriers and atomics, by which other
- * items hand data over. */
+/* Whether a parameter may be declared `restrict`. One that is written may not if the kernel has
+ * barriers or atomics. Items hand data to each other at those, and `restrict` would let the
+ * compiler move accesses across them. */
 static bool is_unaliased(const IrFunc *func, const IrVar *param)
 {
     if (!param->buffer || reaches_unknown_memory(func->body)) return false;
@@ -75,7 +76,7 @@ static bool reads_through_alias(const IrFunc *func)
 
 void print_parameters(Printer *p, const IrFunc *func)
 {
-    bool may_restrict = !p->dialect->spreads_restrict || !reads_through_alias(func);
+    bool may_restrict = !p->dialect->misapplies_restrict || !reads_through_alias(func);
     LIST_FOR (param, func->params) {
         bool is_restricted =
             may_restrict && (*param)->type.scalar == IR_PTR && is_unaliased(func, *param);

@@ -1,5 +1,5 @@
-/* Names, types and scalar expressions. Every operation is cast back to its type where C would
- * promote it, so the printed code means what the IR does. */
+/* Prints names, types and scalar expressions. Where C would promote an operation's result, it is
+ * cast back to its type, so that the printed code means what the IR does. */
 #include "base/host.h"
 #include "emit/printer.h"
 #include "ir/math.h"
@@ -34,7 +34,8 @@ bool print_needs(Printer *p, const char *helper)
     return true;
 }
 
-/* The number keeps the name apart from every other, and from the words of any dialect. */
+/* The numeric suffix keeps the name distinct from all others, and from the keywords of any
+ * dialect. */
 const char *print_name(Printer *p, const IrVar *var)
 {
     if (p->names[var->id]) return p->names[var->id];
@@ -70,7 +71,8 @@ const char *print_operator(IrOp op)
     return operators[op];
 }
 
-/* In hexadecimal, which is exact, and by hand, since printf's point depends on the locale. */
+/* Prints in hexadecimal, which is exact. It avoids printf's %a, whose radix character depends on
+ * the locale. */
 static void print_float(Printer *p, const IrNode *e)
 {
     IrScalar scalar = e->type.scalar;
@@ -164,7 +166,7 @@ const char *print_math_name(Printer *p, const IrNode *call)
     return name;
 }
 
-static void print_extreme(Printer *p, const IrNode *e)
+static void print_min_or_max(Printer *p, const IrNode *e)
 {
     const char *type = print_type(p, e->type);
     const char *name =
@@ -191,7 +193,8 @@ const char *print_divisor_fault(Printer *p, const IrNode *node)
     return text_string(&literal);
 }
 
-/* Left shifts, and products of promoted operands, are done unsigned, where they may wrap. */
+/* Left shifts, and products of operands that C promotes to int, are computed unsigned, where
+ * overflow is defined. */
 static void print_arithmetic(Printer *p, const IrNode *e)
 {
     int size_bytes = ir_size_bytes(e->type);
@@ -220,8 +223,9 @@ static void print_select(Printer *p, const IrNode *e)
     }
 }
 
-/* A float becomes a narrow integer by way of i32. NVIDIA's assembler can leave rubbish in the upper
- * half of a register that a float was converted into as 16 bits, and then compare all of it. */
+/* A float is converted to a narrow integer by way of i32. After a direct conversion to 16 bits,
+ * NVIDIA's assembler can leave garbage in the upper half of the register, and then compare the
+ * whole register. */
 static void print_cast(Printer *p, const IrNode *e)
 {
     const IrNode *operand = ir_kid(e, 0);
@@ -275,7 +279,7 @@ void print_expr(Printer *p, const IrNode *e)
         if (e->number != 1) print(p, " * %" PRId64, e->number);
         break;
     case IR_MIN:
-    case IR_MAX: print_extreme(p, e); break;
+    case IR_MAX: print_min_or_max(p, e); break;
     case IR_SELECT: print_select(p, e); break;
     case IR_LOAD: print_element(p, e->type, e); break;
     default: print_arithmetic(p, e);

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* Looks for a use of a kind of value, which may get there through variables. */
+/* Searches for a node that `is_use` accepts. `is_value` picks out the values of interest, which are
+ * followed through variables. */
 typedef struct Search Search;
 struct Search {
     bool (*is_value)(const Search *s, const IrNode *expr);
@@ -23,7 +24,7 @@ static bool finds_use(const Search *s, const IrNode *node)
     if (assigns && node->kids.count)
         s->holds_value[node->var->id] |= s->is_value(s, ir_kid(node, 0));
 
-    /* A variable that gets its value later may get it in the branches of an if. */
+    /* A mutable integer may be set in the branches of an if, which gcc can turn into a select. */
     if (node->op == IR_DECLARE && ir_is_integer(node->var->type))
         s->holds_value[node->var->id] = true;
     return false;
@@ -31,29 +32,31 @@ static bool finds_use(const Search *s, const IrNode *node)
 
 /* ---- Loops ---- */
 
-static bool may_come_from_test(const Search *s, const IrNode *expr)
+static bool may_come_from_comparison(const Search *s, const IrNode *expr)
 {
     if (expr->op == IR_SELECT || expr->type.scalar == IR_BOOL) return true;
     if (expr->op == IR_VAR) return s->holds_value[expr->var->id];
     if (expr->op == IR_LOAD) return false;
     LIST_FOR (kid, expr->kids)
-        if (may_come_from_test(s, *kid)) return true;
+        if (may_come_from_comparison(s, *kid)) return true;
     return false;
 }
 
-static bool indexes_by_test(const Search *s, const IrNode *node)
+static bool indexes_by_comparison(const Search *s, const IrNode *node)
 {
-    return node->op == IR_INDEX && may_come_from_test(s, node);
+    return node->op == IR_INDEX && may_come_from_comparison(s, node);
 }
 
-/* In the outer loop of `for i { for j { out[i + j] = ... } }` gcc changes which store comes last.
- * In an inner one it gathers `table[x < y]` by the comparison's mask, which is -1 and not 1. */
+/* There are two faults. When gcc vectorises the outer loop of `for i { for j { out[i + j] = ... }
+ * }`, it changes which store comes last. In an innermost loop, it gathers `table[x < y]` with the
+ * comparison's mask as the index, which is -1 and not 1. */
 bool gcc_misvectorises(Arena *arena, const IrModule *module, const IrNode *loop)
 {
     IrNode *body = ir_body(loop);
     if (ir_find(body, IR_FOR))
         return loop->op == IR_FOR && loop->role == IR_SEQUENTIAL && ir_find(body, IR_STORE);
-    Search s = {may_come_from_test, indexes_by_test, NEW_ARRAY(arena, bool, module->var_count)};
+    Search s = {may_come_from_comparison, indexes_by_comparison,
+                NEW_ARRAY(arena, bool, module->var_count)};
     return finds_use(&s, body);
 }
 
@@ -99,8 +102,8 @@ static bool is_minus_one(const IrNode *expr)
     return expr->op == IR_CONST && ir_float_of(expr->type.scalar, expr->value) == -1;
 }
 
-/* Of 0.0 + -x, gcc first makes 0.0 - x. */
-static bool subtracts_such(const Search *s, const IrNode *node)
+/* Negations count too, since gcc first turns 0.0 + -x into 0.0 - x. */
+static bool negates_value(const Search *s, const IrNode *node)
 {
     if (node->op == IR_SUB || node->op == IR_NEG)
         return is_never_minus_zero(s, ir_kid(node, node->kids.count - 1));
@@ -112,7 +115,7 @@ static bool subtracts_such(const Search *s, const IrNode *node)
 
 bool gcc_may_negate_zero(Arena *arena, const IrModule *module)
 {
-    Search s = {is_never_minus_zero, subtracts_such, NEW_ARRAY(arena, bool, module->var_count)};
+    Search s = {is_never_minus_zero, negates_value, NEW_ARRAY(arena, bool, module->var_count)};
     LIST_FOR (func, module->funcs)
         if (finds_use(&s, (*func)->body)) return true;
     return false;

@@ -1,8 +1,9 @@
-/* Vectors in the notation that gcc and clang share, which is right on any machine. Where x86 has an
- * instruction that they would not find, its built-in stands beside the plain version.
+/* Prints vectors with the GNU vector extensions, which gcc and clang support on any machine. Where
+ * x86 has an instruction that those compilers would not pick, its built-in is printed beside the
+ * portable version.
  *
- * A vector of bools is a vector of integers that are 0 or -1, as wide as makes it fill a register.
- */
+ * A vector of bools is a vector of integers that are 0 or -1. They get the width at which the
+ * vector fills a register. */
 #include "emit/printer.h"
 #include "ir/math.h"
 #include "opt/analysis/range.h"
@@ -44,9 +45,11 @@ const char *print_gnu_vector_type(Printer *p, IrType type)
 
 /* ---- helpers that are defined on first use ---- */
 
-/* In the text, $V is the vector's type, $S its element's, $M its mask's, $N the number of lanes, $B
- * the type of a vector of as many bytes, $W their number of bits, and $P the end of the names of
- * AVX's built-ins for that width. */
+/* Defines a helper function from a template, on first use, and returns its name. In the template:
+ *     $F  the helper's name          $N  the number of lanes
+ *     $V  the vector's type          $W  the vector's width in bits
+ *     $S  its element's type         $B  the type of a vector of bytes of that width
+ *     $M  its mask's type            $P  the suffix of AVX's built-ins for that width */
 static const char *helper(Printer *p, const char *verb, IrType type, const char *text)
 {
     type = stored_as(p, type);
@@ -109,7 +112,7 @@ static const char store_text[] =
     "    for (int i = 0; i < $N; i++) if (m[i]) (($S *)p)[i] = v[i];\n"
     "#endif\n}\n";
 
-/* A whole, aligned line goes to memory without being read first. */
+/* A non-temporal store writes a whole, aligned cache line without reading it first. */
 static const char stream_text[] = "static inline void $F(char *p, $V v)\n{\n"
                                   "#if defined __AVX__\n"
                                   "    if ((u64)p % sizeof v == 0) __asm__(\"vmovntps %1, %0\" : "
@@ -121,7 +124,7 @@ static const char blend_text[] =
     "static inline $V $F($M m, $V a, $V b) { return ($V)((m & ($M)a) | (~m & ($M)b)); }\n";
 
 /* x86's minimum and maximum of floats are defined just as the IR's are. */
-static const char *extreme_helper(Printer *p, IrOp extreme, IrType type)
+static const char *min_max_helper(Printer *p, IrOp extreme, IrType type)
 {
     const char *op = ir_ops[extreme].name, *kind = type.scalar == IR_F32 ? "ps" : "pd";
     const char *text =
@@ -173,7 +176,8 @@ static const char *library_version(Printer *p, const IrNode *e)
     return NULL;
 }
 
-/* A loop over the lanes, which the compiler makes one instruction of where there is one. */
+/* Without a library version, the helper is a loop over the lanes. The compiler turns that into one
+ * instruction where the machine has one. */
 static const char *math_helper(Printer *p, const IrNode *e)
 {
     const char *name = library_version(p, e);
@@ -185,7 +189,7 @@ static const char *math_helper(Printer *p, const IrNode *e)
                 p->arena,
                 "static inline $V $F($V a, $V b) { return %s(($M)(b != b), a, %s(a, b)); }\n",
                 helper(p, "blend", e->type, blend_text),
-                extreme_helper(p, e->math->name[2] == 'i' ? IR_MIN : IR_MAX, e->type)));
+                min_max_helper(p, e->math->name[2] == 'i' ? IR_MIN : IR_MAX, e->type)));
     Text parameters = {.arena = p->arena}, lanes = {.arena = p->arena};
     for (int i = 0; i < e->kids.count; i++) {
         text_printf(&parameters, "%s%s a%d", i ? ", " : "", print_type(p, ir_kid(e, i)->type), i);
@@ -203,8 +207,9 @@ static const char *math_helper(Printer *p, const IrNode *e)
 
 /* ---- conversions ---- */
 
-/* gcc's built-in changes the width of lanes half a register at a time, where a list of the lanes
- * becomes one instruction. That takes AVX, and both vectors in a register each; otherwise NULL. */
+/* gcc's __builtin_convertvector changes the width of lanes half a register at a time, whereas an
+ * initialiser that lists the lanes becomes one instruction. That needs AVX, and each vector must
+ * fit in a register. Otherwise this returns NULL. */
 static const char *resize_helper(Printer *p, IrType from, IrType to)
 {
     int register_bytes = p->limits->vector_bytes;
@@ -220,7 +225,8 @@ static const char *resize_helper(Printer *p, IrType from, IrType to)
     for (int i = 0; i < to.lanes; i++) text_printf(&text, "%sv[%d]", i ? ", " : "", i);
     text_printf(&text, "};\n");
 
-    /* gcc 12 takes doubles that are narrowed and widened again for the doubles that they were. */
+    /* gcc 12 drops the rounding when doubles are narrowed and then widened again. An empty asm
+     * statement hides the value from it. */
     if (from.scalar == IR_F64 && to.scalar == IR_F32)
         text_printf(&text, "#ifdef __AVX__\n    __asm__(\"\" : \"+v\"(r));\n#endif\n");
     text_printf(&text, "    return r;\n#endif\n}\n");
@@ -228,9 +234,9 @@ static const char *resize_helper(Printer *p, IrType from, IrType to)
                   text_string(&text));
 }
 
-/* Opens the conversions from one type to another, and returns what closes them. gcc converts lane
- * by lane unless each step at most doubles or halves the width, or only changes between integer and
- * float. */
+/* Prints the text that goes before an operand to convert it, and returns the text that goes after
+ * it. gcc converts lane by lane unless each step at most doubles or halves the width, or only
+ * changes between integer and float, so a conversion may take several steps. */
 static const char *open_conversion(Printer *p, IrType from, IrType to)
 {
     if (ir_same_type(from, to)) return "";
@@ -249,7 +255,7 @@ static const char *open_conversion(Printer *p, IrType from, IrType to)
                   : arena_printf(p->arena, "%s, %s)", inner, print_type(p, to));
 }
 
-/* A vector of bools, with lanes as wide as those of `data`. */
+/* Prints a vector of bools, converted to lanes as wide as those of `data`. */
 static void print_mask_for(Printer *p, const IrNode *mask, IrType data)
 {
     IrType wanted = integers(element_bytes(stored_as(p, data)), data.lanes, true);
@@ -295,7 +301,8 @@ static void print_access(Printer *p, const IrNode *e)
     print(p, ")");
 }
 
-/* Prints a vector whose lanes all come from one or two variables of its own type, if it is one. */
+/* If all of a vector's lanes come from one or two variables of its own type, prints it as a shuffle
+ * and returns true. */
 static bool print_shuffle(Printer *p, const IrNode *e)
 {
     const IrNode *sources[2] = {0};
@@ -371,8 +378,9 @@ static void print_divisor(Printer *p, const IrNode *divisor, const char *fault)
     print(p, ", %s)", fault);
 }
 
-/* Narrow lanes wrap as the IR wants, but a compiler may assume that signed ones never overflow,
- * which garbage in an idle lane would. */
+/* Vector lanes are not promoted, so narrow ones wrap as the IR requires. But a compiler may assume
+ * that signed lanes never overflow, and garbage in an inactive lane can. So signed arithmetic is
+ * done unsigned. */
 static void print_arithmetic(Printer *p, const IrNode *e)
 {
     bool wraps = ir_is_signed(e->type) && (e->op <= IR_MUL || e->op == IR_SHL);
@@ -402,7 +410,7 @@ void print_gnu_vector(Printer *p, const IrNode *e)
     case IR_ANY: print_call(p, helper(p, "any", ir_kid(e, 0)->type, any_text), e); break;
     case IR_MATH: print_call(p, math_helper(p, e), e); break;
     case IR_MIN:
-    case IR_MAX: print_call(p, extreme_helper(p, e->op, e->type), e); break;
+    case IR_MAX: print_call(p, min_max_helper(p, e->op, e->type), e); break;
     case IR_BITCAST:
         print_call(p,
                    arena_printf(p->arena, "BITCAST(%s, %s, ", print_type(p, e->type),

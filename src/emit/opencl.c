@@ -22,8 +22,9 @@ static const char prelude[] =
     "#define FENCE() mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\n"
     "#endif\n"
 
-    /* Mesa 22.3 compares an int that was cast to long wrongly with any constant. Compilers that
-     * are built on LLVM's optimiser turn these shifts back into the cast. */
+    /* Mesa 22.3 miscompiles a comparison between a constant and an int that was cast to long, so
+     * the cast is written as shifts. Compilers that use LLVM's optimiser turn those back into the
+     * cast. */
     "#define WIDEN(x) ((i64)((u64)(u32)(x) << 32) >> 32)\n"
 
     "#define OVERLOADED static inline __attribute__((overloadable))\n"
@@ -45,7 +46,7 @@ static const char prelude[] =
     "    *old = BITCAST(T, Word, found); \\\n"
     "    return found == expected; }\n"
 
-    /* Anything narrower than a word is swapped within the word that holds it. */
+    /* A value narrower than a word is swapped within the word that holds it. */
     "#define NARROW(T, space) READER(T, space) \\\n"
     "OVERLOADED bool swap_if(space T *p, T *old, T value) { \\\n"
     "    u32 shift = 8 * ((size_t)p & 3), mask = (sizeof(T) == 1 ? 0xffU : 0xffffU) << shift; \\\n"
@@ -88,7 +89,8 @@ static const char prelude[] =
     "OVERLOADED int troika_ctz(u64 x) { return popcount(~x & (x - 1)); }\n";
 // clang-format on
 
-/* Only for the types in use, since the 64-bit ones need an extension. */
+/* Defines the atomic helpers only for the types that the kernel uses, since the 64-bit ones need an
+ * extension. */
 static void define_atomics(Printer *p, const IrFunc *kernel)
 {
     IrNodes atomics = {0};
@@ -149,7 +151,7 @@ const Dialect emit_opencl = {
     .function_prefix = "static ",
     .math_suffixes = {"", "", ""},
     .widen = "WIDEN",
-    .spreads_restrict = true,
+    .misapplies_restrict = true,
     .kernel = print_kernel,
     .array_prefix = array_prefix,
     .native_atomic = native_atomic,

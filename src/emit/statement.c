@@ -1,4 +1,4 @@
-/* Statements. */
+/* Prints statements. */
 #include "emit/gcc_faults.h"
 #include "emit/printer.h"
 #include "ir/format.h"
@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* An array whose size varies but stays below this gets the most that it may need. */
+/* An array whose size varies, but stays below this, is declared with its largest size. */
 enum { SMALL_ARRAY_BYTES = 1 << 16 };
 
 enum { MOST_HINTED_COPIES = 256 };
@@ -48,7 +48,8 @@ static void print_array(Printer *p, const IrNode *s)
     print(p, "] __attribute__((aligned(%d)));", (int)max64(array->align_bytes, element_bytes));
 }
 
-/* The operator that the new value applies to the old one, and its other operand. */
+/* If an atomic's new value is `old op operand`, returns the operator and sets *operand. Returns
+ * IR_SET if the new value ignores the old one, and IR_OP_COUNT for any other update. */
 static IrOp simple_update(const IrNode *s, const IrNode **operand)
 {
     const IrNode *value = ir_kid(s, 1);
@@ -99,7 +100,8 @@ static void print_atomic(Printer *p, const IrNode *s)
     if (s->ordered) print(p, " FENCE();");
 }
 
-/* A bound that was a variable to the hint's author may have become a large constant. */
+/* A hint to unroll fully is dropped for a long loop. Its bound may have been a variable in the
+ * source, where the hint did nothing, and have become a large constant by specialisation. */
 static void print_unroll_hint(Printer *p, const IrNode *loop)
 {
     int64_t copies = loop->hints.unroll;
@@ -135,8 +137,8 @@ static void print_for(Printer *p, const IrNode *s)
     print_expr(p, ir_kid(s, 1));
     if (!is_fixed) print(p, "; %s < %s_end", counter, counter);
     print(p, "; %s++", counter);
-    if (p->dialect->keeps_order && gcc_misvectorises(p->arena, p->module, s))
-        print(p, ", %s", p->dialect->keeps_order);
+    if (p->dialect->vectorisation_blocker && gcc_misvectorises(p->arena, p->module, s))
+        print(p, ", %s", p->dialect->vectorisation_blocker);
     print(p, ") ");
     print_block(p, ir_body(s));
 }
@@ -152,7 +154,8 @@ static void print_if(Printer *p, const IrNode *s)
     print_block(p, ir_kid(s, 2));
 }
 
-/* All that a dialect without vectors gets of them from the optimiser. */
+/* Prints a wide copy between memory and a private array, from lower_wide_accesses. That is the only
+ * use of vectors that a dialect without them has to print. */
 static void print_run_copy(Printer *p, const IrNode *to, const IrNode *from, int size_bytes)
 {
     const char *words = size_bytes == 16 ? "uint4" : size_bytes == 8 ? "uint2" : "u32";
@@ -261,8 +264,9 @@ static void print_statement(Printer *p, const IrNode *s)
         break;
     case IR_LOOP:
         print_unroll_hint(p, s);
-        bool is_kept = p->dialect->keeps_order && gcc_misvectorises(p->arena, p->module, s);
-        print(p, "for (;;%s) ", is_kept ? p->dialect->keeps_order : "");
+        bool blocks_vectorisation =
+            p->dialect->vectorisation_blocker && gcc_misvectorises(p->arena, p->module, s);
+        print(p, "for (;;%s) ", blocks_vectorisation ? p->dialect->vectorisation_blocker : "");
         print_block(p, ir_body(s));
         break;
     case IR_TRAP:

@@ -1,5 +1,5 @@
-/* Makes IR. Constructors take the nodes they are given, work out the result's type and fold
- * nothing; ir_verify finds what does not fit together. */
+/* Builds IR. A constructor takes ownership of the nodes that it is given, and works out the
+ * result's type. It neither folds nor checks; ir_verify finds what does not fit together. */
 #ifndef TROIKA_IR_BUILD_H
 #define TROIKA_IR_BUILD_H
 
@@ -36,7 +36,7 @@ IrNode *ir_bool(IrBuilder *b, bool truth);
 IrNode *ir_use(IrBuilder *b, IrVar *var);
 IrNode *ir_unary(IrBuilder *b, IrOp op, IrNode *operand);
 IrNode *ir_binary(IrBuilder *b, IrOp op, IrNode *left, IrNode *right);
-IrNode *ir_cast(IrBuilder *b, IrType type, IrNode *operand); /* none if it has that type */
+IrNode *ir_cast(IrBuilder *b, IrType type, IrNode *operand); /* adds no cast if the type fits */
 IrNode *ir_select(IrBuilder *b, IrNode *condition, IrNode *then, IrNode *otherwise);
 IrNode *ir_index(IrBuilder *b, IrNode *pointer, IrNode *index, int64_t scale_bytes);
 IrNode *ir_load(IrBuilder *b, IrType type, IrNode *pointer);
@@ -48,13 +48,13 @@ IrNode *ir_statement(IrBuilder *b, IrOp op, IrVar *var, IrNode *kid_or_null);
 IrNode *ir_block(IrBuilder *b, IrVar *label_or_null);
 IrNode *ir_store(IrBuilder *b, IrNode *pointer, IrNode *value);
 
-/* These put a body that is not an unlabelled block, or is NULL, inside one. */
+/* These wrap a body in an unlabelled block, unless it already is one. NULL gives an empty block. */
 IrNode *ir_as_block(IrBuilder *b, IrNode *statement);
 IrNode *ir_if(IrBuilder *b, IrNode *condition, IrNode *then, IrNode *otherwise);
 IrNode *ir_for(IrBuilder *b, IrRole role, IrVar *counter, IrNode *first, IrNode *end, IrNode *body);
 IrNode *ir_loop(IrBuilder *b, IrNode *body);
 
-/* What a reduction starts from, and two of its values combined. */
+/* The value that a reduction starts from, and the expression that combines two of its values. */
 IrNode *ir_identity(IrBuilder *b, IrCombine combine, IrType type);
 IrNode *ir_combine(IrBuilder *b, IrCombine combine, IrNode *left, IrNode *right);
 

@@ -17,7 +17,8 @@ static bool is_true(IrOp comparison, bool less, bool equal)
     }
 }
 
-/* Defines FIELD_arithmetic. Each type needs its own, since rounding twice would differ. */
+/* Defines FIELD_arithmetic. Each type needs its own, since computing in a wider type would round
+ * twice and could give another result. */
 #define DEFINE_ARITHMETIC(Float, scalar, field)                                \
     static IrValue field##_arithmetic(IrOp op, const IrValue *operands)        \
     {                                                                          \
@@ -53,7 +54,7 @@ static bool divide(IrOp op, IrScalar scalar, const IrValue *operands, uint64_t *
     return true;
 }
 
-/* Also for bool and pointers. The caller cuts the result to its width. */
+/* This serves bool and pointers too. The caller truncates the result to its width. */
 static bool integer_arithmetic(IrOp op, IrScalar scalar, const IrValue *operands, uint64_t *bits)
 {
     uint64_t a = operands[0].u, b = ir_is_binary(op) ? operands[1].u : 0;

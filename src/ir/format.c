@@ -13,7 +13,7 @@ typedef struct Printing {
     IrStringAt *string_at;
     void *context;
     Error *err;
-    const char *format; /* what is left of it */
+    const char *format; /* the part that has not been printed yet */
     int next_arg;
 } Printing;
 
@@ -30,7 +30,7 @@ static const IrValue *take(Printing *p, bool is_float, IrScalar *scalar)
     return NULL;
 }
 
-/* A width or a precision. */
+/* Reads a width or a precision, from the format or from an argument. */
 static bool read_count(Printing *p, int *count)
 {
     IrScalar scalar;
@@ -45,7 +45,8 @@ static bool read_count(Printing *p, int *count)
     return true;
 }
 
-/* The string, or NULL if it runs out of its region within `precision` bytes. */
+/* The string at a device address. Returns NULL if its buffer ends before a NUL does, and before
+ * `precision` bytes. */
 static const char *checked_string(Printing *p, uint64_t address, int precision)
 {
     size_t room = 0;
@@ -93,7 +94,7 @@ static bool convert(Printing *p, const char *flags, int width, int precision)
     return true;
 }
 
-/* What follows a percent sign. */
+/* Reads and prints what follows a percent sign. */
 static bool specification(Printing *p)
 {
     if (*p->format == '%') {

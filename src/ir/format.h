@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "ir/ir.h"
 
-/* The bytes from a device address to the end of its buffer, or at least to a NUL; or NULL. */
+/* Returns the bytes from a device address to the end of its buffer, or at least up to a NUL.
+ * Returns NULL for a bad address. */
 typedef const char *IrStringAt(void *context, uint64_t address, size_t *size_bytes);
 
 /* Appends what printf would make of the format and of `args`, one for each kid of `print`. */
@@ -17,7 +18,7 @@ bool ir_format(Text *out, const IrNode *print, const IrValue *args, IrStringAt *
 bool ir_format_log(Text *out, const uint64_t *words, uint64_t count, IrNodes prints,
                    IrStringAt *string_at, void *context, Error *err);
 
-/* Whether that kid of the print is for a %s. */
+/* Whether this kid of the print is the argument of a %s. */
 bool ir_format_takes_string(const IrNode *print, int kid);
 
 #endif

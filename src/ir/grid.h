@@ -1,15 +1,15 @@
-/* How the kernels of OpenCL and CUDA are called.
+/* The calling convention of OpenCL's and CUDA's kernels.
  *
  * A program is JSON: {"troika-program": 2, "ir": [TEXT...], "kernels": [KERNEL...]}, where
  *
  *     KERNEL    {"name", "arguments": [ARGUMENT...], "items": [X, Y, Z], "shared_bytes"}
  *     ARGUMENT  {"name", "kind", "size_bytes", "parts": [[OFFSET, LAYOUT]...]}
  *
- * An argument is some bytes, and each of its parts is one parameter of the IR's kernel, read at
- * that offset. From version 2 on, a large one may have "in_memory" instead, and one part: the
- * address of a copy on the device, which the kernel only reads. "items" are those that the kernel
- * requires, or zeroes. A program of CUDA's also has "warps": true. docs/platform.md has the rest.
- */
+ * An argument is a block of bytes. Each of its parts is read at its offset, and becomes one
+ * parameter of the IR's kernel. From version 2 on, a large argument may be marked "in_memory"
+ * instead. Its only part is then the address of a copy on the device, which the kernel only reads.
+ * "items" is the size of group that the kernel requires, or zeroes. A CUDA program also has
+ * "warps": true. docs/platform.md has the rest. */
 #ifndef TROIKA_IR_GRID_H
 #define TROIKA_IR_GRID_H
 
@@ -17,7 +17,7 @@
 
 #define GRID_FORMAT "troika-program"
 #define GRID_IN_MEMORY "in_memory"
-#define GRID_MOST_ITEMS "most_items" /* of a group, in a KERNEL that sets a limit */
+#define GRID_MOST_ITEMS "most_items" /* a KERNEL's limit on the size of a group, if any */
 enum { GRID_FORMAT_VERSION = 2, GRID_DIMENSIONS = 3, GRID_MOST_ARGUMENT_BYTES = 1 << 16 };
 
 /* The first parameters of every kernel, all i64. The first three stand for x, y and z each. */
@@ -30,13 +30,15 @@ enum {
     GRID_PARAMS
 };
 
-/* In the IR, this follows the name of a kernel. */
+/* The suffix of such a kernel's name in the IR. */
 #define GRID_KERNEL ".grid"
 
-/* A function of another file finds parameter N as the address of the global of this name and N. */
+/* A function in another file cannot see those parameters. It gets parameter N as the address of a
+ * global whose name is this prefix and N. */
 #define GRID_GLOBAL "grid@"
 
-/* The bytes of an image or a texture as an argument; the languages' libraries declare the same. */
+/* The layout of an image or a texture as an argument. The languages' libraries declare the same
+ * struct. */
 typedef struct GridImage {
     uint64_t data;
     int64_t row_bytes, slice_bytes;

@@ -12,21 +12,23 @@
 #include "base/error.h"
 #include "ir/type.h"
 
-/* The comment on each operation lists its kids, then the other fields of IrNode that it uses. */
+/* The comment on each operation lists its kids and, after a semicolon, the other fields of IrNode
+ * that it uses. */
 typedef enum IrOp {
     IR_CONST, /* value; always a scalar */
     IR_VAR,   /* var; for an array or a global, its address */
 
-    /* The position within, and the size of, the group or item loops that enclose this code at run
-     * time, calls included. `number` is the dimension: 0 is the innermost such loop. Where there
-     * is no such loop they are 0 and 1. All are i64. */
+    /* The index in, and the length of, a group or item loop that encloses this code at run time,
+     * also through calls. `number` is the dimension, where 0 is the innermost such loop. Without
+     * such a loop they are 0 and 1. All are i64. */
     IR_GROUP_ID,
     IR_GROUP_COUNT,
     IR_ITEM_ID,
     IR_ITEM_COUNT,
 
-    /* A bool that is false, and is the condition of an if in a kernel. The optimiser may make it
-     * true if no iteration of a parallel loop in the then-branch depends on another. */
+    /* A bool that is used only as the condition of an if in a kernel. It is false, but the
+     * optimiser may make it true if no iteration of a parallel loop in the then-branch depends on
+     * another. */
     IR_INDEPENDENT,
 
     IR_NEG,
@@ -81,8 +83,8 @@ typedef enum IrOp {
     IR_ARRAY,
     IR_STORE, /* pointer, value, and for a vector perhaps a mask of the lanes to write */
 
-    /* pointer, new value; declares var as the old value, in terms of which the new one is written.
-     * The new value holds no load. `ordered` also makes it a fence for other accesses. */
+    /* pointer, new value; declares var as the old value, which the new value may use. The new value
+     * holds no load. `ordered` also makes it a fence for other accesses. */
     IR_ATOMIC,
     IR_IF, /* condition, then, else (an empty block if there is none) */
 
@@ -94,11 +96,15 @@ typedef enum IrOp {
     IR_CALL,   /* the arguments; callee; declares var as the result unless var is NULL */
     IR_RETURN, /* the value, or no kid */
 
-    /* Waits for all items of the group, and orders their accesses. A loose one has an i64 kid that
-     * says for which items it waits: an IrAmong, or a mask of those in the item's sub-group. With
-     * a u32 var it is an exchange within the sub-group: given a u32 and an i32 lane, var is the u32
-     * that that lane gave; given a bool, it has a bit for each lane that gave true; and given only
-     * a u32, a bit for each lane that gave the same. */
+    /* Without kids, waits for all items of the group, and orders their accesses.
+     *
+     * A *loose* barrier need not be reached by all items. Its first kid is an i64 that says which
+     * items it waits for: an IrAmong, or a mask of lanes in the item's sub-group.
+     *
+     * A loose barrier that declares a u32 var is an *exchange* within the sub-group:
+     *     shuffle   further kids u32, i32 lane; var is the u32 that that lane passed
+     *     vote      a further kid bool; var has a bit for each lane that passed true
+     *     match     a further kid u32; var has a bit for each lane that passed the same */
     IR_BARRIER,
     IR_PRINT, /* the arguments, promoted as for printf; text is the format */
     IR_TRAP,  /* fails the launch with the message `text` */
@@ -115,17 +121,19 @@ typedef enum IrRole {
     IR_SEQUENTIAL,
     IR_PARALLEL, /* iterations may run in any order or at once, on whatever the device has */
     IR_GROUP,    /* each iteration is a group; directly nested group loops are dimensions */
-    IR_ITEM,     /* each iteration is an item of the group, and may meet the others at barriers */
+    IR_ITEM,     /* each iteration is an item of the group; items may synchronise at barriers */
     IR_VECTORISED,
     IR_UNROLLED, /* sequential, with constant bounds */
     IR_ROLE_COUNT
 } IrRole;
 
-enum { IR_SUBGROUP_ITEMS = 32 }; /* cut from a group, innermost dimension first */
+/* A sub-group, or warp, is this many consecutive items of a group, counted along the innermost
+ * dimension first. */
+enum { IR_SUBGROUP_ITEMS = 32 };
 
 typedef enum IrAmong {
-    IR_AMONG_UNFINISHED = -1, /* of the whole group */
-    IR_AMONG_ARRIVED = 0      /* those of the sub-group that have taken the same way */
+    IR_AMONG_UNFINISHED = -1, /* all items of the group that have not ended */
+    IR_AMONG_ARRIVED = 0      /* the items of the sub-group that have taken the same path */
 } IrAmong;
 
 typedef enum IrCombine {
@@ -154,12 +162,12 @@ typedef enum IrVarKind {
 typedef struct IrFacts {
     bool bounded; /* an integer that is known to lie from `least` to `most` */
     int64_t least, most;
-    bool has_typical; /* there is a guess, for choices that affect only speed */
+    bool has_typical; /* `typical` is a guess, for choices that affect only speed */
     int64_t typical;  /* for a pointer, the bytes from it to the end of its buffer */
     bool independent; /* a counter whose iterations do not depend on each other */
-    bool is_copy;     /* an array of the optimiser's own, whose address nobody holds */
-    bool padded;      /* a copy with an element of its own for each padding iteration */
-    bool per_lane;    /* accumulators with an element of their own for each lane, idle or not */
+    bool is_copy;     /* an array that the optimiser made; no unknown pointer leads into it */
+    bool padded;      /* a copy with elements of its own for the iterations that pad a tile */
+    bool per_lane;    /* accumulators with a separate element for each lane, active or not */
 } IrFacts;
 
 typedef struct IrVar {
@@ -187,7 +195,7 @@ typedef struct IrReduction {
     IrCombine combine;
 } IrReduction;
 
-/* What pragmas say about a for or a loop. Only hardware takes notice. */
+/* What the source's pragmas say about a for or a loop. They never change its meaning. */
 enum { IR_UNROLL_UNKNOWN = INT32_MAX - 1, IR_UNROLL_FULLY };
 
 typedef struct IrLoopHints {
@@ -219,12 +227,18 @@ struct IrNode {
         const char *text;
         bool ordered;
         struct {
-            bool streams; /* a hint on a store: nothing will read it while it could be in a cache */
+            /* A hint on a store to bypass the cache, since nothing will read the value while it
+             * could still be there. */
+            bool streams;
 
-            /* Of a load's or a store's address in the program's own memory; 0 promises nothing. */
+            /* The alignment that the source promises for a load's or a store's address, or 0. It
+             * does not hold for copies that the optimiser makes. */
             uint8_t align_bytes;
         };
-        bool is_padding; /* the IR_LT by which a split loop skips what it was rounded up by */
+
+        /* Marks the IR_LT that guards a split loop against its *padding*, the iterations that were
+         * added to fill the last tile. */
+        bool is_padding;
         struct {
             IrRole role;
             IrLoopHints hints;
@@ -257,8 +271,11 @@ typedef struct IrModule {
     IrFloatRules float_rules;
     LIST(IrFunc *) funcs;
     bool as_written; /* the user has turned the loop rewrites off; not in the text form */
-    bool has_warps;  /* it is CUDA, whose authors may count on their running in step; likewise */
-    IrVars symbols;  /* tables and globals */
+
+    /* It is CUDA, whose authors may rely on warps running in lockstep. Not in the text form
+     * either. */
+    bool has_warps;
+    IrVars symbols; /* tables and globals */
     int var_count;
 } IrModule;
 

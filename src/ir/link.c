@@ -1,4 +1,5 @@
-/* Copies each function that is reached, and then hands the globals down through the calls. */
+/* Copies each function that the kernel reaches. Then each global becomes a parameter of the
+ * functions that use it, and of all their callers. */
 #include "ir/link.h"
 
 #include "ir/build.h"
@@ -15,14 +16,14 @@ typedef struct CallSite {
 
 typedef struct Source {
     const IrModule *module;
-    IrVar **twins; /* by id */
+    IrVar **copies; /* by id */
 } Source;
 
 struct Linked {
     const IrFunc *original;
     Source source;
     IrFunc *copy;
-    Strings globals; /* what the parameters after the original ones stand for */
+    Strings globals; /* the globals that the added parameters stand for */
     LIST(CallSite) calls;
 };
 
@@ -48,14 +49,14 @@ static IrVar *global_parameter(Linker *l, Linked *func, const char *name, const 
     return param;
 }
 
-static IrVar *twin_of(Linker *l, Linked *func, const IrVar *var)
+static IrVar *copy_of(Linker *l, Linked *func, const IrVar *var)
 {
-    IrVar **twin = &func->source.twins[var->id];
-    if (*twin) return *twin;
-    *twin = arena_copy(l->b.module->arena, var, sizeof *var);
-    (*twin)->id = l->b.module->var_count++;
-    if (var->kind == IR_VAR_TABLE) LIST_PUSH(l->b.module->arena, l->b.module->symbols, *twin);
-    return *twin;
+    IrVar **var_copy = &func->source.copies[var->id];
+    if (*var_copy) return *var_copy;
+    *var_copy = arena_copy(l->b.module->arena, var, sizeof *var);
+    (*var_copy)->id = l->b.module->var_count++;
+    if (var->kind == IR_VAR_TABLE) LIST_PUSH(l->b.module->arena, l->b.module->symbols, *var_copy);
+    return *var_copy;
 }
 
 static IrVar *bound_global(Linker *l, Linked *func, const IrNode *use)
@@ -87,7 +88,8 @@ static const char *unused_name(Linker *l, const char *wanted)
     return name;
 }
 
-/* The function's body is copied later, when its turn in the list comes. */
+/* Adds a function to the linked module, once. Its body is copied later, when link_all reaches it in
+ * the list. */
 static Linked *reach(Linker *l, IrDefinition definition)
 {
     const IrFunc *original = definition.func;
@@ -99,7 +101,7 @@ static Linked *reach(Linker *l, IrDefinition definition)
                      ir_func_new(&l->b, unused_name(l, original->name), original->result)};
     func->copy->is_kernel = original->is_kernel;
     LIST_FOR (param, original->params)
-        LIST_PUSH(l->b.module->arena, func->copy->params, twin_of(l, func, *param));
+        LIST_PUSH(l->b.module->arena, func->copy->params, copy_of(l, func, *param));
     LIST_PUSH(l->scratch, l->funcs, func);
     return func;
 }
@@ -121,7 +123,8 @@ static bool same_signature(const IrFunc *a, const IrFunc *b)
     return ir_same_type(a->result, b->result);
 }
 
-/* Gives a call of `declared` the context that `defined` takes. */
+/* Rearranges the IR_CONTEXT arguments of a call to `declared`, so that they fit the parameters of
+ * `defined`. */
 static void adapt_context(Linker *l, IrNode *call, const IrFunc *declared, const IrFunc *defined)
 {
     int first = own_param_count(declared);
@@ -160,7 +163,7 @@ static IrNode *copy_tree(Linker *l, Linked *func, const IrNode *tree)
     IrNode *copy = arena_copy(arena, tree, sizeof *tree);
     if (tree->var) {
         copy->var = tree->var->kind == IR_VAR_GLOBAL ? bound_global(l, func, tree)
-                                                     : twin_of(l, func, tree->var);
+                                                     : copy_of(l, func, tree->var);
         if (!copy->var) return NULL;
     }
     copy->kids.at = NEW_ARRAY(arena, IrNode *, tree->kids.count);
@@ -172,7 +175,7 @@ static IrNode *copy_tree(Linker *l, Linked *func, const IrNode *tree)
     if (tree->op == IR_FOR) {
         copy->reductions = (IrReductions){0};
         LIST_FOR (r, tree->reductions)
-            LIST_PUSH(arena, copy->reductions, {twin_of(l, func, r->var), r->combine});
+            LIST_PUSH(arena, copy->reductions, {copy_of(l, func, r->var), r->combine});
     } else if (tree->op == IR_CALL || tree->op == IR_LAUNCH) {
         Linked *callee = resolve(l, tree, func->source.module);
         if (!callee) return NULL;

@@ -4,8 +4,9 @@
 
 #include "ir/ir.h"
 
-/* Parameters whose names begin so come last, are i64, and tell a function about the place of its
- * call. Two modules need not agree on them: one that the caller does not pass is 0. */
+/* Parameters whose names have this prefix come last, are i64, and tell a function about the context
+ * in which it is called. Two modules need not agree on them: one that the caller does not pass is
+ * 0. */
 #define IR_CONTEXT "context."
 
 typedef struct IrDefinition {
@@ -13,12 +14,14 @@ typedef struct IrDefinition {
     const IrFunc *func; /* with a body; NULL for none */
 } IrDefinition;
 
-/* Says what the names in a module mean. Either function may fail, with an error at `place`. */
+/* Resolves the names of functions and globals in a module. Either callback may fail, with an error
+ * at `place`. */
 typedef struct IrBinder {
     IrDefinition (*function)(void *context, const IrModule *caller, const IrFunc *callee,
                              Place place, Error *err);
 
-    /* Returns a name for the object, which is the same in every module that means it. */
+    /* Returns a name for the object, which is the same for every module that refers to that
+     * object. */
     const char *(*global)(void *context, const IrModule *user, const char *name, Place place,
                           Error *err);
     void *context;
@@ -32,12 +35,14 @@ typedef struct IrBinder {
 IrModule *ir_link_bound(Arena *arena, const IrBinder *binder, IrDefinition kernel, Strings *globals,
                         Error *err);
 
-/* The same by names alone, for a kernel of modules[0]. A function without a body means the exported
- * one of its name: of its own module if there is one, else of the first module that has one. */
+/* Likewise for a kernel of modules[0], resolving by names alone. A function without a body refers
+ * to the exported function of that name: in its own module if there is one, and otherwise in the
+ * first module that has one. */
 IrModule *ir_link(Arena *arena, IrModule *const *modules, int module_count, const IrFunc *kernel,
                   Strings *globals, Error *err);
 
-/* For binders. The first gives the module's function of that name, if it has a body. */
+/* Helpers for binders. The first returns the module's function of that name, if it has a body. The
+ * second reports that a function has no definition. */
 const IrFunc *ir_defined_in(const IrModule *module, const char *name);
 IrDefinition ir_refuse_undefined(const IrFunc *callee, Place place, Error *err);
 

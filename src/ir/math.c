@@ -1,4 +1,4 @@
-/* The table of math functions. The host's libm says what each computes. */
+/* The table of math functions. The host's libm defines what each computes. */
 #include "ir/math.h"
 
 #include <math.h>
@@ -103,7 +103,8 @@ static IrValue reciprocal_root(IrScalar working, const IrValue *args)
     return quotient(working, (IrValue[]){ir_float_value(working, 1), root(working, args)});
 }
 
-/* A NaN gives 0 between types of 32 bits, and otherwise just the highest bit (PTX ISA, cvt). */
+/* A NaN gives 0 if both types have 32 bits, and otherwise a value with only the highest bit set
+ * (PTX ISA, cvt). */
 IrSaturation ir_math_saturation(IrScalar from, IrScalar integer)
 {
     int bits = 8 * ir_scalars[integer].size_bytes, is_signed = ir_scalars[integer].is_signed;
@@ -116,11 +117,11 @@ IrSaturation ir_math_saturation(IrScalar from, IrScalar integer)
 
 static IrValue saturated(IrScalar working, IrValue value, IrScalar integer)
 {
-    IrSaturation ends = ir_math_saturation(working, integer);
+    IrSaturation bounds = ir_math_saturation(working, integer);
     long double x = ir_float_of(working, value);
-    if (isnan(x)) return ends.of_nan;
-    if (x >= ends.top) return ends.most;
-    x = fmaxl(x, ends.bottom);
+    if (isnan(x)) return bounds.of_nan;
+    if (x >= bounds.top) return bounds.most;
+    x = fmaxl(x, bounds.bottom);
     return ir_integer_value(integer, x < 0 ? (uint64_t)(int64_t)x : (uint64_t)x);
 }
 
@@ -135,12 +136,12 @@ DEFINE_SATURATING(to_u32, IR_U32)
 DEFINE_SATURATING(to_i64, IR_I64)
 DEFINE_SATURATING(to_u64, IR_U64)
 
-static IrValue worked_out(IrScalar working, const IrValue *args)
+static IrValue fallback_second(IrScalar working, const IrValue *args)
 {
     return args[1];
 }
 
-static IrValue worked_out_third(IrScalar working, const IrValue *args)
+static IrValue fallback_third(IrScalar working, const IrValue *args)
 {
     return args[2];
 }
@@ -206,10 +207,10 @@ const IrMath ir_maths[] = {
     {IR_QUICK "sqrt_rn",   "ff",  .otherwise = root},
     {IR_QUICK "to_i32", "if", .otherwise = to_i32}, {IR_QUICK "to_u32", "If", .otherwise = to_u32},
     {IR_QUICK "to_i64", "lf", .otherwise = to_i64}, {IR_QUICK "to_u64", "Lf", .otherwise = to_u64},
-    {IR_QUICK "to_half",   "uuu", .otherwise = worked_out},
-    {IR_QUICK "from_half", "uuu", .otherwise = worked_out},
-    {IR_QUICK "fma_half",     "uuuu", .otherwise = worked_out_third},
-    {IR_QUICK "fma_bfloat16", "uuuu", .otherwise = worked_out_third},
+    {IR_QUICK "to_half",   "uuu", .otherwise = fallback_second},
+    {IR_QUICK "from_half", "uuu", .otherwise = fallback_second},
+    {IR_QUICK "fma_half",     "uuuu", .otherwise = fallback_third},
+    {IR_QUICK "fma_bfloat16", "uuuu", .otherwise = fallback_third},
     {NULL},
 };
 // clang-format on
@@ -264,7 +265,8 @@ IrNode *ir_math(IrBuilder *b, const IrMath *math, IrNode *const *args)
     return call;
 }
 
-/* Defines call_FIELD, which gives `f` its true type back, as the signature tells it. */
+/* Defines call_FIELD, which casts `f` back to the type that the signature describes, and calls
+ * it. */
 #define DEFINE_CALL(Float, scalar, field)                                                 \
     static IrValue call_##field(Function f, const char *signature, const IrValue *args)   \
     {                                                                                     \

@@ -1,19 +1,22 @@
-/* The pure functions of IR_MATH: libm, and counting bits.
+/* The pure functions of IR_MATH: those of libm, bit counts, and instructions that some devices
+ * have.
  *
- * A libm function that also answers through a pointer is split into pure parts:
+ * A libm function that also returns a result through a pointer is split into pure parts:
  *     frexp     frexp_fraction and frexp_exponent
  *     modf      modf_fraction and trunc
  *     remquo    remainder and remquo_quotient
  *     lgamma_r  lgamma and lgamma_sign
  *     sincos    sin and cos
  * jn(n, x) and yn(n, x) are bessel_j(x, n) and bessel_y(x, n). clz and ctz of 0 are the width.
- * quick.to_half and quick.from_half go between the bits of an f32 and of a binary16.
- * quick.fma_half(b << 32 | a, c) and quick.fma_bfloat16 give a * b + c for words that each hold two
- * such numbers. These four take a last argument: the result, worked out for devices that have no
- * instruction.
+ *
+ * quick.to_half and quick.from_half convert between the bits of an f32 and those of a binary16.
+ * quick.fma_half(b << 32 | a, c) and quick.fma_bfloat16 give a * b + c, where each of a, b and c is
+ * a word that holds two 16-bit floats. These four take one more argument, an expression that
+ * computes the same result, for devices that have no such instruction.
+ *
  * quick.divide_rn and quick.sqrt_rn round correctly even where the module allows approximations.
- * quick.to_i32, to_u32, to_i64 and to_u64 are PTX's cvt.rzi: they round towards zero and saturate.
- */
+ * quick.to_i32, to_u32, to_i64 and to_u64 are PTX's cvt.rzi: they round towards zero and
+ * saturate. */
 #ifndef TROIKA_IR_MATH_H
 #define TROIKA_IR_MATH_H
 
@@ -21,7 +24,8 @@
 
 enum { IR_MATH_MAX_ARGS = 3 };
 
-/* Before a name, it lets a device take an instruction of its own, which may be less accurate. */
+/* A function with this prefix may be replaced by a device's own instruction, which may be less
+ * accurate. */
 #define IR_QUICK "quick."
 
 struct IrMath {
@@ -35,6 +39,9 @@ struct IrMath {
     /* libm's float, double and long double versions. They are NULL where libm has no function of
      * this name and signature, and a back end needs a spelling of its own. */
     void (*in_libm[3])(void);
+
+    /* Computes the function where `in_libm` is NULL. `working` is the type of the first
+     * argument. */
     IrValue (*otherwise)(IrScalar working, const IrValue *args);
 };
 
@@ -46,11 +53,12 @@ const IrMath *ir_math_named(const char *name);
 int ir_math_arg_count(const IrMath *math);
 const char *ir_math_quick_form_of(const IrMath *math); /* "exp" for quick.exp; otherwise NULL */
 
-/* The conversion to this integer of 32 or 64 bits that saturates. */
+/* The saturating conversion from a float to this integer type, which has 32 or 64 bits. */
 const IrMath *ir_math_saturating(IrScalar integer);
 bool ir_math_saturates(const IrNode *call);
 
-/* Such a conversion holds the numbers from `bottom` up to, but without, `top`. */
+/* Such a conversion truncates the numbers from `bottom` up to, but without, `top`. Larger ones give
+ * `most`. */
 typedef struct IrSaturation {
     long double bottom, top;
     IrValue most, of_nan;

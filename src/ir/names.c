@@ -7,7 +7,7 @@
 
 typedef struct IrNameEntry {
     const char *name;
-    void *meaning;
+    void *value;
 } IrNameEntry;
 
 static IrNameEntry *probe(const IrNames *names, const char *name)
@@ -30,7 +30,7 @@ static void grow(IrNames *names)
 
 void *ir_name_find(const IrNames *names, const char *name)
 {
-    return names->capacity ? probe(names, name)->meaning : NULL;
+    return names->capacity ? probe(names, name)->value : NULL;
 }
 
 void **ir_name_slot(IrNames *names, const char *name)
@@ -41,5 +41,5 @@ void **ir_name_slot(IrNames *names, const char *name)
         entry->name = name;
         names->count++;
     }
-    return &entry->meaning;
+    return &entry->value;
 }

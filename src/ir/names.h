@@ -1,4 +1,4 @@
-/* A table from names to whatever they stand for, in an arena. */
+/* A hash table from names to pointers, in an arena. */
 #ifndef TROIKA_IR_NAMES_H
 #define TROIKA_IR_NAMES_H
 
@@ -11,11 +11,11 @@ typedef struct IrNames {
     size_t count, capacity;
 } IrNames;
 
-/* Where the name's meaning is kept: NULL for a new name, until the caller stores one. The name is
- * borrowed, and the slot moves at the next call. */
+/* The slot for a name's value. It holds NULL for a new name, until the caller stores a value. The
+ * name is borrowed, and the slot may move at the next call. */
 void **ir_name_slot(IrNames *names, const char *name);
 
-/* Adds nothing; NULL if the name has no meaning. */
+/* Looks a name up without adding it. Returns NULL if it has no value. */
 void *ir_name_find(const IrNames *names, const char *name);
 
 #endif

@@ -8,11 +8,11 @@
 /* The first line of every module. */
 #define IR_TEXT_HEADER "troika-ir 1\n"
 
-/* Parsing the result gives the same module; without places, apart from those. Variables' ids do
- * not show, so modules that differ only in them print alike. */
+/* Parsing the result gives the same module, except for its places if those are left out. Variables'
+ * ids are not printed, so modules that differ only in those print alike. */
 const char *ir_print(Arena *arena, const IrModule *module, bool with_places);
 
-/* With places, and with those of the optimiser's facts that back ends read. */
+/* Prints with places, and with the optimiser's facts that back ends need. */
 const char *ir_print_optimised(Arena *arena, const IrModule *module);
 const char *ir_print_node(Arena *arena, const IrNode *node);
 const char *ir_print_type(Arena *arena, IrType type);

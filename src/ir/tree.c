@@ -78,22 +78,22 @@ bool ir_is_number(const IrNode *node, int64_t *number)
 /* Maps the variables of the original, by id, to those of the copy. */
 typedef struct Copier {
     IrBuilder *b;
-    IrVar **twins; /* NULL when nothing is declared, as in an expression */
+    IrVar **copies; /* indexed by id - first_id; NULL for a variable that stays the same */
     int first_id, id_count;
 } Copier;
 
-static IrVar *twin_of(const Copier *c, IrVar *var)
+static IrVar *copy_of(const Copier *c, IrVar *var)
 {
     if (!var || var->id < c->first_id || var->id - c->first_id >= c->id_count) return var;
-    IrVar *twin = c->twins[var->id - c->first_id];
-    return twin ? twin : var;
+    IrVar *var_copy = c->copies[var->id - c->first_id];
+    return var_copy ? var_copy : var;
 }
 
-static IrVar *make_twin(Copier *c, const IrVar *var)
+static IrVar *copy_var(Copier *c, const IrVar *var)
 {
-    IrVar *twin = arena_copy(c->b->module->arena, var, sizeof *var);
-    twin->id = c->b->module->var_count++;
-    return c->twins[var->id - c->first_id] = twin;
+    IrVar *var_copy = arena_copy(c->b->module->arena, var, sizeof *var);
+    var_copy->id = c->b->module->var_count++;
+    return c->copies[var->id - c->first_id] = var_copy;
 }
 
 static IrNode *copy_tree(Copier *c, const IrNode *tree)
@@ -101,14 +101,14 @@ static IrNode *copy_tree(Copier *c, const IrNode *tree)
     Arena *arena = c->b->module->arena;
     IrNode *copy = arena_copy(arena, tree, sizeof *tree);
     const IrVar *declared = ir_declared(tree);
-    copy->var = declared ? make_twin(c, declared) : twin_of(c, tree->var);
+    copy->var = declared ? copy_var(c, declared) : copy_of(c, tree->var);
     copy->kids.at = NEW_ARRAY(arena, IrNode *, tree->kids.count);
     copy->kids.capacity = tree->kids.count;
     for (int i = 0; i < tree->kids.count; i++) copy->kids.at[i] = copy_tree(c, ir_kid(tree, i));
     if (tree->op == IR_FOR) {
         copy->reductions = (IrReductions){0};
         LIST_FOR (r, tree->reductions)
-            LIST_PUSH(arena, copy->reductions, {twin_of(c, r->var), r->combine});
+            LIST_PUSH(arena, copy->reductions, {copy_of(c, r->var), r->combine});
     }
     return copy;
 }
@@ -130,7 +130,7 @@ IrNode *ir_clone(IrBuilder *b, const IrNode *tree)
         span_declared_ids(tree, &least, &most);
     }
     Copier c = {.b = b, .first_id = least, .id_count = most < least ? 0 : most - least + 1};
-    c.twins = NEW_ARRAY(b->module->arena, IrVar *, c.id_count);
+    c.copies = NEW_ARRAY(b->module->arena, IrVar *, c.id_count);
     return copy_tree(&c, tree);
 }
 
@@ -167,11 +167,11 @@ IrFunc *ir_module_absorb(IrModule *module, const IrModule *other)
     IrBuilder b = {module};
     Copier c = {&b, NEW_ARRAY(arena, IrVar *, other->var_count), 0, other->var_count};
     int first = module->funcs.count;
-    LIST_FOR (symbol, other->symbols) LIST_PUSH(arena, module->symbols, make_twin(&c, *symbol));
+    LIST_FOR (symbol, other->symbols) LIST_PUSH(arena, module->symbols, copy_var(&c, *symbol));
     LIST_FOR (original, other->funcs) {
         IrFunc *func = arena_copy(arena, *original, sizeof *func);
         func->params = (IrVars){0};
-        LIST_FOR (param, (*original)->params) LIST_PUSH(arena, func->params, make_twin(&c, *param));
+        LIST_FOR (param, (*original)->params) LIST_PUSH(arena, func->params, copy_var(&c, *param));
         if (func->body) func->body = copy_tree(&c, func->body);
         LIST_PUSH(arena, module->funcs, func);
     }

@@ -19,7 +19,7 @@ bool ir_sets(const IrNode *tree, const IrVar *var);
 bool ir_declares(const IrNode *tree, const IrVar *var);
 int ir_node_count(const IrNode *tree);
 
-/* Whether two expressions are written alike, places aside. */
+/* Whether two expressions have the same structure, apart from their places in the source. */
 bool ir_equal(const IrNode *a, const IrNode *b);
 
 /* Whether the node is a constant of an integer, bool or pointer type, and then its value. */
@@ -31,13 +31,14 @@ IrNode *ir_clone(IrBuilder *b, const IrNode *tree);
 /* Replaces, in place, each read of `var` by a copy of `value`. */
 void ir_substitute(IrBuilder *b, IrNode *tree, const IrVar *var, const IrNode *value);
 
-/* Makes every mention of `from`, in reductions too, one of `to`. */
+/* Replaces every mention of `from` by `to`, in reductions too. */
 void ir_rename(IrNode *tree, const IrVar *from, IrVar *to);
 
 /* A copy that shares only strings and tables' data with the original, which must outlive it. */
 IrModule *ir_module_clone(Arena *arena, const IrModule *module);
 
-/* Adds such copies of all that `other` has to `module`, and returns that of its first function. */
+/* Adds such a copy of every function and symbol of `other` to `module`. Returns the copy of its
+ * first function. */
 IrFunc *ir_module_absorb(IrModule *module, const IrModule *other);
 
 #endif

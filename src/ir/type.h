@@ -40,9 +40,9 @@ typedef struct IrType {
     uint8_t space; /* an IrSpace; IR_GENERIC unless it is a pointer */
 } IrType;
 
-/* One scalar. Integers are kept extended to 64 bits by their own signedness, and the bytes that a
- * value does not use are zero, so that on a little-endian host its first bytes are its image in
- * memory. */
+/* One scalar. An integer is extended to 64 bits according to its signedness. The bytes that a value
+ * does not use are zero. So on a little-endian host, a value's first bytes are its representation
+ * in memory. */
 typedef union IrValue {
     int64_t i;
     uint64_t u; /* also bool and pointers */
@@ -95,14 +95,14 @@ static inline bool ir_is_float(IrType type)
     return ir_scalars[type.scalar].is_float;
 }
 
-/* `bits` cut to the width of an integer, bool or pointer type and extended again. */
+/* `bits`, truncated to the width of an integer, bool or pointer type and extended again. */
 IrValue ir_integer_value(IrScalar scalar, uint64_t bits);
 
 /* `number` rounded to a floating type. */
 IrValue ir_float_value(IrScalar scalar, long double number);
 long double ir_float_of(IrScalar scalar, IrValue value);
 
-/* The value whose image in memory is at `bytes`. */
+/* The value that is stored in memory at `bytes`. */
 IrValue ir_value_from_bytes(IrScalar scalar, const void *bytes);
 
 /* Bit for bit: a NaN equals itself, and the two zeroes differ. */

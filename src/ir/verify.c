@@ -140,7 +140,7 @@ static bool check_callee(Verifier *v, const IrNode *call)
     return invalid(v, call->place, "the function that is called is not in the module");
 }
 
-/* What the node refers to, other than its kids. */
+/* Checks what the node refers to, other than its kids. */
 static bool check_references(Verifier *v, const IrNode *node)
 {
     const VarState *label;
@@ -212,19 +212,20 @@ static bool check_kids(Verifier *v, const IrNode *node, int first, int end)
     return true;
 }
 
-/* The variable is declared between the kids that cannot see it and those that can. */
+/* Checks the kids. The node's variable is declared after the kids that cannot see it, and before
+ * those that can. */
 static bool check_inside(Verifier *v, const IrNode *node)
 {
     int outer_scope = v->scope.count, outer_loops = v->concurrent.count;
-    int blind_kids = node->op == IR_BLOCK    ? 0
-                     : node->op == IR_ATOMIC ? 1
-                     : node->op == IR_FOR    ? 2
-                                             : node->kids.count;
-    if (!check_kids(v, node, 0, blind_kids)) return false;
+    int kids_before = node->op == IR_BLOCK    ? 0
+                      : node->op == IR_ATOMIC ? 1
+                      : node->op == IR_FOR    ? 2
+                                              : node->kids.count;
+    if (!check_kids(v, node, 0, kids_before)) return false;
     if (node->op == IR_FOR && node->role != IR_SEQUENTIAL && node->role != IR_UNROLLED)
         LIST_PUSH(v->arena, v->concurrent, node);
     if (ir_declared(node) && !declare(v, node->var, node->place)) return false;
-    if (!check_kids(v, node, blind_kids, node->kids.count)) return false;
+    if (!check_kids(v, node, kids_before, node->kids.count)) return false;
     if (node->op == IR_BLOCK || node->op == IR_FOR) close_scope(v, outer_scope);
     v->concurrent.count = outer_loops;
     if (node->op == IR_ATOMIC && ir_find(ir_kid(node, 1), IR_LOAD))

@@ -1,5 +1,6 @@
-/* Tree surgery. A statement may be overwritten with an unlabelled block at any time: opt_tidy and
- * edit_flatten splice it into its parent, and only then do its declarations reach further. */
+/* A pass may overwrite any statement with an unlabelled block. opt_tidy and edit_flatten splice
+ * that block into its parent, and only then are its declarations visible to the statements that
+ * follow. */
 #include "opt/edit.h"
 
 #include "opt/analysis/effects.h"
@@ -203,7 +204,8 @@ IrNode *edit_unguarded_body(Arena *arena, const IrNode *loop, IrNodes *guards)
     return body;
 }
 
-/* The statement needs a real variable, so it gets one that is stored afterwards. */
+/* A reduction, an atomic or a call needs a real variable, so it gets a temporary that is stored
+ * afterwards. */
 static void spill_through_copy(IrBuilder *b, IrNode *statement, IrVar *var, const IrNode *address)
 {
     IrNode *inner = edit_take(b, statement), *before = NULL;
@@ -214,7 +216,8 @@ static void spill_through_copy(IrBuilder *b, IrNode *statement, IrVar *var, cons
     *statement = *EDIT_BLOCK(b, before, inner, ir_store(b, ir_clone(b, address), ir_use(b, copy)));
 }
 
-/* The new value of an atomic holds no load, so the variable is read just before it. */
+/* The new value of an atomic must hold no load, so a variable that is being spilled is read just
+ * before the atomic. */
 static void read_before_atomics(IrBuilder *b, IrNode *block, IrVar *var)
 {
     for (int i = 0; i < block->kids.count; i++) {

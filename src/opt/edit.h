@@ -4,7 +4,7 @@
 
 #include "ir/tree.h"
 
-/* A tree with the given statements, of which any may be NULL, as an unlabelled block. */
+/* An unlabelled block of the given statements, any of which may be NULL. */
 #define EDIT_BLOCK(b, ...)                        \
     edit_block(b, (IrNode *const[]){__VA_ARGS__}, \
                (int)(sizeof((IrNode *const[]){__VA_ARGS__}) / sizeof(IrNode *)))
@@ -13,6 +13,8 @@ IrNode *edit_block(IrBuilder *b, IrNode *const *statements, int count);
 /* Moves the node's contents to a new node, so that the old one can be overwritten with a tree that
  * holds the new one. */
 IrNode *edit_take(IrBuilder *b, IrNode *node);
+
+/* Overwrites the statement with an empty block. */
 void edit_erase(IrNode *statement);
 void edit_insert(IrBuilder *b, IrNode *block, int index, IrNode *statement);
 bool edit_lists(IrNodes nodes, const IrNode *node);
@@ -41,40 +43,42 @@ IrNode *edit_only(const IrNode *block);
 /* Whether the loop counts from 0 to a constant, and to which. */
 bool edit_fixed_trips(const IrNode *loop, int64_t *trips);
 
-/* For a loop whose iterations have come to depend on each other. */
+/* Marks a loop as sequential, after a rewrite has made its iterations depend on each other. */
 void edit_make_sequential(IrNode *loop);
 
-/* Takes the variables that the loop no longer sets off its list of reductions. */
+/* Removes the variables that the loop no longer sets from its list of reductions. */
 void edit_drop_idle_reductions(IrNode *loop);
 
 /* A loop from 0 with a fresh i64 counter and an empty body. */
 IrNode *edit_counted(IrBuilder *b, IrRole role, const char *name, IrNode *end);
 
-/* The iterations of a loop with i64 bounds, never negative. */
+/* The number of iterations of a loop with i64 bounds, which is never negative. */
 IrNode *edit_trips(IrBuilder *b, const IrNode *loop);
 
 /* Appends `let name = value` to the block, and returns a use of it. */
 IrNode *edit_bind(IrBuilder *b, IrNode *block, const char *name, IrNode *value);
 
-/* i64 arithmetic with a constant on the right. */
+/* `left op right`, where the constant gets the type of `left`. */
 IrNode *edit_with(IrBuilder *b, IrOp op, IrNode *left, int64_t right);
 
-/* a && b, where `a` may be NULL. */
+/* `first & second` on bools, or only `second` if the first is NULL. */
 IrNode *edit_both(IrBuilder *b, IrNode *first_or_null, IrNode *second);
 
 /* The condition of an if that only skips padding iterations, or NULL. */
 IrNode *edit_padding_guard(const IrNode *statement);
 
-/* The body of a loop inside the padding guards that surround all of it, which are appended. */
+/* The body of a loop, without the padding guards that surround all of it. Appends those to
+ * `guards`. */
 IrNode *edit_unguarded_body(Arena *arena, const IrNode *loop, IrNodes *guards);
 
-/* Moves a variable that `scope` declares, or just uses, to memory at a copy of `address`. For an
- * array, that is where its first element goes. */
+/* Within `scope`, replaces a variable by the memory at `address`, which is cloned for each use. The
+ * declaration may be inside the scope or outside it. For an array, `address` is where its first
+ * element goes. */
 void edit_spill(IrBuilder *b, IrNode *scope, IrVar *var, const IrNode *address);
 
-/* Gives each iteration of a loop with at most `trips` iterations its own copy of what
- * `declaration` declares. Returns the declaration of the array of copies, or NULL if their size is
- * not bounded, and in *stride_bytes the distance between two. */
+/* Scalar and array expansion: declares an array with room for `trips` copies of what `declaration`
+ * declares, one for each iteration of a loop. Returns NULL if the size of a copy is not bounded.
+ * Sets *stride_bytes to the distance between two copies. */
 IrNode *edit_copies_of(IrBuilder *b, const IrNode *declaration, int64_t trips,
                        int64_t *stride_bytes);
 

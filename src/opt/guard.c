@@ -1,4 +1,4 @@
-/* What a guard promises, and how far it gives way when the arguments change. */
+/* Makes guards, widens them when the arguments change, and checks them. */
 #include "opt/guard.h"
 
 #include "base/text.h"
@@ -7,8 +7,9 @@
 
 #include <inttypes.h>
 
-/* Few, wide steps, so that a size that keeps growing compiles a few times and no more. They are
- * where products of two or three sizes start to overflow, or a size rounded up to a tile does. */
+/* Widens a range in a few large steps, so that a size that keeps growing causes only a few
+ * compilations. The steps lie just below where a product of two or three sizes, or a size rounded
+ * up to a tile, starts to overflow. */
 static Range widened(Range seen, IrType type)
 {
     static const int64_t ceilings[] = {1 << 15, 1 << 20, INT32_MAX - (1 << 24), INT64_C(1) << 40};
@@ -21,10 +22,10 @@ static Range widened(Range seen, IrType type)
 typedef struct Room {
     const IrVar *param;
     bool sizes_array;
-    int64_t free_bytes; /* beside the arrays of fixed size */
+    int64_t free_bytes; /* the shared memory that the arrays of fixed size leave */
 } Room;
 
-static void survey_shared_arrays(Room *room, const IrNode *s)
+static void measure_shared_arrays(Room *room, const IrNode *s)
 {
     if (s->op == IR_ARRAY) {
         Range count = range_of(ir_kid(s, 0));
@@ -32,17 +33,18 @@ static void survey_shared_arrays(Room *room, const IrNode *s)
         if (count.least == count.most && range_within(count, (Range){0, INT32_MAX}))
             room->free_bytes -= ir_local_footprint(count.most * ir_size_bytes(s->var->element));
     } else if (s->op == IR_BLOCK || (s->op == IR_FOR && s->role == IR_GROUP)) {
-        LIST_FOR (kid, s->kids) survey_shared_arrays(room, *kid);
+        LIST_FOR (kid, s->kids) measure_shared_arrays(room, *kid);
     }
 }
 
-/* On a GPU a group's array must fit at the most that its guard allows, so the wide steps would push
- * it out of the fast memory. */
+/* On a GPU, a shared array is given the largest size that its guard allows, so the large steps
+ * above would push it out of shared memory. A parameter that sizes such an array is only rounded up
+ * to a power of two. */
 static int64_t ceiling_in_local_memory(const IrFunc *kernel, const IrVar *param, int64_t size_bytes,
                                        const IrLimits *limits)
 {
     Room room = {param, false, max64(limits->local_bytes, limits->open_local_bytes)};
-    if (limits->execution == IR_LOCKSTEP) survey_shared_arrays(&room, kernel->body);
+    if (limits->execution == IR_LOCKSTEP) measure_shared_arrays(&room, kernel->body);
     if (!room.sizes_array || size_bytes > room.free_bytes) return INT64_MAX;
     int64_t ceiling = 8192;
     while (ceiling < size_bytes) ceiling *= 2;
@@ -81,8 +83,8 @@ Guard guard_for(Arena *arena, const IrModule *linked, const IrLimits *limits, co
                 const Guard *earlier)
 {
     const IrFunc *kernel = linked->funcs.at[0];
-    const bool *shapes = size_variables_find(arena, linked);
-    const bool *counts = size_variables_find_counts(arena, linked);
+    const bool *is_size = size_variables_find(arena, linked);
+    const bool *is_count = size_variables_find_counts(arena, linked);
     Guard guard = guard_general(arena, linked);
     int useful_alignment = limits->execution == IR_THREADS ? 0 : limits->vector_bytes;
     for (int i = 0; i < guard.count; i++) {
@@ -93,13 +95,13 @@ Guard guard_for(Arena *arena, const IrModule *linked, const IrLimits *limits, co
             int wanted = earlier ? earlier->params[i].align_bytes : useful_alignment;
             promise->align_bytes = wanted && value % wanted == 0 ? wanted : 1;
             promise->buffer = buffer_number(kernel, args, i);
-        } else if (ir_is_integer(param->type) && shapes[param->id]) {
+        } else if (ir_is_integer(param->type) && is_size[param->id]) {
             Range seen = earlier ? earlier->params[i].range : (Range){value, value};
             seen = (Range){min64(seen.least, value), max64(seen.most, value)};
             promise->range = widened(seen, param->type);
             promise->range.most = min64(promise->range.most,
                                         ceiling_in_local_memory(kernel, param, seen.most, limits));
-        } else if (ir_is_signed(param->type) && counts[param->id]) {
+        } else if (ir_is_signed(param->type) && is_count[param->id]) {
             promise->range = value > 1 ? (Range){2, INT64_MAX} : (Range){value, value};
         }
     }
@@ -143,7 +145,8 @@ bool guard_holds(const Guard *guard, const IrArg *args)
     return true;
 }
 
-/* A parameter that is fixed stays in the list, unread: the simplifier puts its value in. */
+/* A parameter with a single value stays in the list. The simplifier replaces its uses by that
+ * value. */
 static void specialise(IrVar *param, const GuardParam *promise, const IrArg *arg)
 {
     if (param->type.scalar == IR_PTR) {
@@ -171,12 +174,12 @@ void guard_specialise(IrFunc *kernel, const Guard *guard, const IrArg *args)
 const char *guard_describe(Arena *arena, const IrModule *linked, const Guard *guard,
                            const IrArg *args)
 {
-    const bool *shapes = size_variables_find(arena, linked);
+    const bool *is_size = size_variables_find(arena, linked);
     Text text = {arena};
     for (int i = 0; i < guard->count; i++) {
         IrVar param = *linked->funcs.at[0]->params.at[i];
         specialise(&param, &guard->params[i], &args[i]);
-        if (param.type.scalar != IR_PTR && !shapes[param.id]) param.facts.typical = 0;
+        if (param.type.scalar != IR_PTR && !is_size[param.id]) param.facts.typical = 0;
         text_line(&text, "%d %d %" PRId64 " %" PRId64 " %" PRId64, param.buffer, param.align_bytes,
                   param.facts.least, param.facts.most, param.facts.typical);
     }

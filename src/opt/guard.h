@@ -1,6 +1,6 @@
-/* A variant is code plus a guard: what the code takes for granted about each argument. Every launch
- * checks the guard, so the optimiser may treat a size as a constant and two pointers as distinct.
- */
+/* A variant is compiled code plus a *guard*, which says what that code assumes about each argument.
+ * Every launch checks the guard, so the optimiser may treat a size as a constant and two pointers
+ * as distinct. */
 #ifndef TROIKA_OPT_GUARD_H
 #define TROIKA_OPT_GUARD_H
 
@@ -9,7 +9,7 @@
 #include "opt/analysis/range.h"
 
 typedef struct GuardParam {
-    Range range;     /* of an integer; one value where it is specialised */
+    Range range;     /* of an integer; a single value if the code is specialised for it */
     int align_bytes; /* of a pointer */
     int buffer;      /* pointers with different numbers, neither 0, are in different allocations */
 } GuardParam;
@@ -19,13 +19,15 @@ typedef struct Guard {
     int count;
 } Guard;
 
-/* The tightest useful guard for these arguments that also takes in the values that `earlier`, if it
- * is not NULL, allowed. So only what has stayed the same from launch to launch stays fixed. */
+/* The tightest useful guard that accepts these arguments, and also the values that `earlier`
+ * accepted, unless that is NULL. So a value stays a constant only if it has been the same in every
+ * launch. */
 Guard guard_for(Arena *arena, const IrModule *linked, const IrLimits *limits, const IrArg *args,
                 const Guard *earlier);
 
-/* For code that must not depend on the sizes of one launch: a guard that takes all usual sizes and
- * these arguments, and in *typical the arguments that the code is to be made for. */
+/* For code that must not depend on the sizes of one launch: a guard that accepts these arguments
+ * and all usual sizes. Sets *typical to the made-up arguments for which the code should be
+ * tuned. */
 Guard guard_for_any_size(Arena *arena, const IrModule *linked, const IrLimits *limits,
                          const IrArg *args, IrArg **typical);
 
@@ -34,7 +36,7 @@ Guard guard_general(Arena *arena, const IrModule *linked);
 
 bool guard_holds(const Guard *guard, const IrArg *args);
 
-/* The specialise rewrite: writes what the guard promises into the kernel. */
+/* Records the guard's promises in the kernel's parameters, where the passes find them. */
 void guard_specialise(IrFunc *kernel, const Guard *guard, const IrArg *args);
 
 /* The guard and the launch's sizes as text. Launches with equal texts can share optimised code. */

@@ -50,7 +50,7 @@ static bool tidy(Opt *o)
 
 static bool isolate_groups(Opt *o)
 {
-    lower_isolate(o, o->kernel->body, IR_GROUP);
+    lower_serial_code(o, o->kernel->body, IR_GROUP);
     return true;
 }
 
@@ -77,7 +77,7 @@ static const struct {
     {"promises",     take_promises,          ALL | OUTLINE},
     {"races",        races_repair,           ALL | CUT | OUTLINE},
     {"grids",        prepare_grids,          ALL | OPTIONAL | OUTLINE},
-    {"boxes",        lower_boxes,            ALL | CUT},
+    {"boxes",        lower_linearise_grid,            ALL | CUT},
     {"exchanges",    lower_exchanges,        ALL | CUT},
     {"tidy",         tidy,                   ALL | OUTLINE},
     {"items",        lower_items_to_loops,   PIPELINES | THREADS | CUT},
@@ -111,10 +111,10 @@ static const struct {
     {"tidy",         tidy,                   LAUNCHED},
     {"peel",         lower_peel_edges,       THREADS | OPTIONAL},
     {"wide",         lower_wide_accesses,    LOCKSTEP},
-    {"turn",         lower_turned_loads,     THREADS},
+    {"turn",         lower_transposed_loads,     THREADS},
     {"vectors",      lower_vectors,          THREADS},
     {"unroll",       lower_unrolled,         THREADS},
-    {"boxes",        lower_boxes,            LAUNCHED},
+    {"boxes",        lower_linearise_grid,            LAUNCHED},
     {"tidy",         tidy,                   LAUNCHED},
     {"items",        lower_items_to_loops,   THREADS},
     {"atomics",      lower_private_atomics,  THREADS},

@@ -118,7 +118,8 @@ static void function_head(Parser *p, UnreadBodies *bodies)
     skip_braces(p);
 }
 
-/* Stops where the verifier is going to refuse the tree. */
+/* Gives each node without a place that of its parent. It stops at the depth where the verifier will
+ * refuse the tree anyway, so that it cannot overflow the stack. */
 static void inherit_places(IrNode *node, Place outer, int depth)
 {
     if (node->place.line == PARSER_INHERITED_LINE) node->place = outer;

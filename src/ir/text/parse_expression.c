@@ -1,7 +1,7 @@
 /* Reads expressions by precedence climbing. Whether the types fit is left to the verifier.
  *
- * A constant that is written without a type is for a while an IR_CONST of type void, whose
- * `text` points at its first token. */
+ * A constant that is written without a type starts as an IR_CONST of type void, whose `text` points
+ * at its first token. It gets its value once its context gives it a type. */
 #include "ir/math.h"
 #include "ir/text.h"
 #include "ir/text/parser.h"
@@ -79,14 +79,14 @@ IrVar *parser_variable(Parser *p)
     return binding->var;
 }
 
-static bool is_unsettled(const IrNode *node)
+static bool is_untyped(const IrNode *node)
 {
     return node->op == IR_CONST && node->type.scalar == IR_VOID;
 }
 
-IrNode *parser_settle(Parser *p, IrNode *node, IrType wanted)
+IrNode *parser_give_type(Parser *p, IrNode *node, IrType wanted)
 {
-    if (!is_unsettled(node)) return node;
+    if (!is_untyped(node)) return node;
     const Token *token = (const Token *)node->text;
     const char *text = token->spelling;
     if (token->kind == TOKEN_MARK) text = arena_printf(p->scratch, "-%s", token[1].spelling);
@@ -99,10 +99,10 @@ IrNode *parser_settle(Parser *p, IrNode *node, IrType wanted)
     return node;
 }
 
-void parser_settle_pair(Parser *p, IrNode *left, IrNode *right)
+void parser_unify_types(Parser *p, IrNode *left, IrNode *right)
 {
-    parser_settle(p, left, right->type);
-    parser_settle(p, right, left->type);
+    parser_give_type(p, left, right->type);
+    parser_give_type(p, right, left->type);
 }
 
 static bool is_number(const Token *token)
@@ -121,16 +121,16 @@ static IrNode *constant(Parser *p)
     IrNode *node = ir_node(builder_at(p, p->token), IR_CONST, ir_type(IR_VOID), NULL, 0);
     node->text = (const char *)p->token;
     p->token += parser_sees(p, "-") ? 2 : 1;
-    return parser_accept(p, ":") ? parser_settle(p, node, parser_type(p)) : node;
+    return parser_accept(p, ":") ? parser_give_type(p, node, parser_type(p)) : node;
 }
 
-/* `count` arguments, or if that is -1 as many as there are. */
+/* Reads `count` arguments, or as many as there are if `count` is -1. */
 static IrNodes arguments(Parser *p, int count)
 {
     IrNodes args = {0};
     do {
         if (args.count) parser_expect(p, ",");
-        LIST_PUSH(p->scratch, args, parser_unsettled(p));
+        LIST_PUSH(p->scratch, args, parser_untyped_expression(p));
     } while (count < 0 ? parser_sees(p, ",") : args.count < count);
     return args;
 }
@@ -140,10 +140,10 @@ static IrNode *math_call(Parser *p, const Token *name, const IrMath *math)
     IrNodes args = arguments(p, ir_math_arg_count(math));
     IrType working = ir_type(math->signature[1] == 'f' ? IR_F64 : IR_U64);
     for (int i = args.count - 1; i >= 0; i--)
-        if (math->signature[i + 1] == math->signature[1] && !is_unsettled(args.at[i]))
+        if (math->signature[i + 1] == math->signature[1] && !is_untyped(args.at[i]))
             working = args.at[i]->type;
     for (int i = 0; i < args.count; i++)
-        parser_settle(p, args.at[i], ir_math_type(math->signature[i + 1], working));
+        parser_give_type(p, args.at[i], ir_math_type(math->signature[i + 1], working));
     return ir_math(builder_at(p, name), math, args.at);
 }
 
@@ -152,7 +152,7 @@ static IrNode *vector_call(Parser *p, const Token *name)
     IrNodes lanes = arguments(p, -1);
     if (lanes.count > IR_MAX_LANES)
         parser_fail(p, name, "a vector has at most %d lanes", IR_MAX_LANES);
-    LIST_FOR (lane, lanes) parser_settle_pair(p, lanes.at[0], *lane);
+    LIST_FOR (lane, lanes) parser_unify_types(p, lanes.at[0], *lane);
     IrType type = ir_with_lanes(lanes.at[0]->type, lanes.count);
     return ir_node(builder_at(p, name), IR_VECTOR, type, lanes.at, lanes.count);
 }
@@ -197,12 +197,12 @@ static IrNode *operation_call(Parser *p, const Token *name, IrOp op)
     case IR_MIN:
     case IR_MAX:
         args = arguments(p, 2).at;
-        parser_settle_pair(p, args[0], args[1]);
+        parser_unify_types(p, args[0], args[1]);
         return ir_binary(builder_at(p, name), op, args[0], args[1]);
     case IR_SELECT:
         args = arguments(p, 3).at;
-        parser_settle(p, args[0], ir_type(IR_BOOL));
-        parser_settle_pair(p, args[1], args[2]);
+        parser_give_type(p, args[0], ir_type(IR_BOOL));
+        parser_unify_types(p, args[1], args[2]);
         return ir_select(builder_at(p, name), args[0], args[1], args[2]);
     case IR_ANY: return conversion(p, name, op, ir_type(IR_BOOL));
     case IR_VECTOR: return vector_call(p, name);
@@ -235,7 +235,7 @@ static IrNode *primary(Parser *p)
 
     IrNode *node;
     if (parser_accept(p, "(")) {
-        node = parser_unsettled(p);
+        node = parser_untyped_expression(p);
     } else if (start->kind != TOKEN_NAME) {
         parser_expected(p, "a value");
     } else if (strcmp(start[1].spelling, "(") == 0) {
@@ -260,7 +260,7 @@ static uint8_t promised_alignment(Parser *p)
 /* pointer[index if mask, align bytes]:type, where each of the four may be missing. */
 static IrNode *subscript(Parser *p, const Token *start, IrNode *pointer)
 {
-    parser_settle(p, pointer, ir_type(IR_PTR));
+    parser_give_type(p, pointer, ir_type(IR_PTR));
     bool has_index = !parser_sees(p, "]") && !parser_sees(p, "if") && !parser_sees(p, ",");
     IrNode *index = has_index ? parser_expression(p, ir_type(IR_I64)) : NULL;
     IrNode *mask = parser_accept(p, "if") ? parser_expression(p, ir_type(IR_VOID)) : NULL;
@@ -299,7 +299,7 @@ static IrNode *prefixed(Parser *p)
         return postfixed(p);
     p->token++;
     parser_nest(p);
-    IrNode *operand = parser_settle(p, prefixed(p), ir_type(IR_VOID));
+    IrNode *operand = parser_give_type(p, prefixed(p), ir_type(IR_VOID));
     p->nesting--;
     if (start->spelling[0] != '&')
         return ir_unary(builder_at(p, start), start->spelling[0] == '-' ? IR_NEG : IR_NOT, operand);
@@ -311,7 +311,7 @@ static IrNode *prefixed(Parser *p)
 static IrNode *combined(Parser *p, const Token *mark, const SyntaxInfix *infix, IrNode *left,
                         IrNode *right)
 {
-    parser_settle_pair(p, left, right);
+    parser_unify_types(p, left, right);
     IrBuilder *b = builder_at(p, mark);
     if (infix->precedence == SYNTAX_EITHER) return ir_select(b, left, ir_bool(b, true), right);
     if (infix->precedence == SYNTAX_BOTH) return ir_select(b, left, right, ir_bool(b, false));
@@ -333,12 +333,12 @@ static IrNode *infixed(Parser *p, int loosest)
     return left;
 }
 
-IrNode *parser_unsettled(Parser *p)
+IrNode *parser_untyped_expression(Parser *p)
 {
     return infixed(p, SYNTAX_LOOSEST);
 }
 
 IrNode *parser_expression(Parser *p, IrType wanted)
 {
-    return parser_settle(p, parser_unsettled(p), wanted);
+    return parser_give_type(p, parser_untyped_expression(p), wanted);
 }

@@ -268,11 +268,11 @@ static void for_statement(Parser *p, IrNode *s)
     int outer_scope = p->scope.count;
     Binding *counter = parser_declaration(p, IR_VAR_FIXED);
     parser_expect(p, "in");
-    IrNode *first = parser_unsettled(p);
+    IrNode *first = parser_untyped_expression(p);
     parser_expect(p, "..");
-    IrNode *end = parser_unsettled(p);
-    if (counter->var->type.scalar != IR_VOID) parser_settle(p, first, counter->var->type);
-    parser_settle_pair(p, first, end);
+    IrNode *end = parser_untyped_expression(p);
+    if (counter->var->type.scalar != IR_VOID) parser_give_type(p, first, counter->var->type);
+    parser_unify_types(p, first, end);
     ir_append(&p->b, s, first);
     ir_append(&p->b, s, end);
     if (parser_accept(p, "reduce")) reductions(p, s);
@@ -343,7 +343,7 @@ static const struct {
     {"barrier", IR_BARRIER, barrier_statement},
 };
 
-/* "hint" is not reserved: only a name after it makes it one. */
+/* "hint" is not a reserved word. It starts a hint only if the name of one follows. */
 static bool sees_hint(const Parser *p)
 {
     return parser_sees(p, "hint") && (strcmp(p->token[1].spelling, "unroll") == 0 ||
@@ -382,7 +382,7 @@ static IrNode *statement(Parser *p)
     while (row < COUNT_OF(statements) && !parser_accept(p, statements[row].word)) row++;
     if (row == COUNT_OF(statements)) {
         bool exchanges = parser_sees(p, "exchange") && p->token[1].kind == TOKEN_NAME;
-        p->token += exchanges; /* which is not reserved either */
+        p->token += exchanges; /* "exchange" is not a reserved word either */
         (exchanges ? exchange_statement : assignment)(p, s);
     } else {
         s->op = statements[row].op;

@@ -1,5 +1,5 @@
-/* What the parts of the parser share: the tokens, the names in scope, and expressions.
- * An error jumps straight back to ir_parse; everything lives in arenas, so nothing is lost. */
+/* What the parts of the parser share: the tokens, the names in scope, and expressions. An error
+ * jumps straight back to ir_parse. Everything lives in arenas, so nothing leaks. */
 #ifndef TROIKA_IR_TEXT_PARSER_H
 #define TROIKA_IR_TEXT_PARSER_H
 
@@ -46,10 +46,11 @@ typedef struct Parser {
     LIST(Binding *) scope; /* innermost last */
     LIST(Binding *) by_id; /* of each variable */
     const IrFunc *func;    /* whose body is being read */
-    bool has_places;       /* whether that function gives its own */
+    bool has_places;       /* whether the text gives that function's places in the source */
 } Parser;
 
-/* Marks a line, or a file, that a node will take from its parent once the tree is whole. */
+/* These mark a line, or a file, that a node will inherit from its parent once the tree is
+ * complete. */
 enum { PARSER_INHERITED_LINE = -1 };
 extern const char parser_inherited_file[];
 
@@ -76,12 +77,12 @@ IrVar *parser_variable(Parser *p);
 /* Constants without a type get `wanted`, or their default if that is void. */
 IrNode *parser_expression(Parser *p, IrType wanted);
 
-/* Likewise, but a lone constant stays without a type until parser_settle gives it one. */
-IrNode *parser_unsettled(Parser *p);
-IrNode *parser_settle(Parser *p, IrNode *node, IrType wanted);
+/* Likewise, but a lone constant stays without a type until parser_give_type gives it one. */
+IrNode *parser_untyped_expression(Parser *p);
+IrNode *parser_give_type(Parser *p, IrNode *node, IrType wanted);
 
-/* Settles two operands that must have one type. */
-void parser_settle_pair(Parser *p, IrNode *left, IrNode *right);
+/* For two operands that must have one type: a constant without a type gets that of the other. */
+void parser_unify_types(Parser *p, IrNode *left, IrNode *right);
 
 /* parse_statement.c */
 

@@ -6,7 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Nobody reads a longer table, and a string is far quicker to parse. */
+/* A longer table is printed as a string. Nobody would read its values, and a string is far quicker
+ * to parse. */
 enum { TABLE_VALUES_A_LINE = 12, LONGEST_LIST_BYTES = 4096 };
 
 typedef struct ModulePrinter {
@@ -15,7 +16,8 @@ typedef struct ModulePrinter {
     const char **func_spellings;
 } ModulePrinter;
 
-/* A pointer is declared with the type that is first accessed through it, to spare the rest. */
+/* A pointer is declared with the first type that is accessed through it, so that such accesses can
+ * leave their type out. */
 static void choose_elements(Printer *p, const IrNode *node)
 {
     if (node->op == IR_LOAD || node->op == IR_STORE || node->op == IR_ATOMIC) {
@@ -156,7 +158,7 @@ static void put_exchange(Printer *p, const IrNode *s)
     for (int i = 0; i < s->kids.count; i++) put_kid(p, i ? ", " : " = ", s, i, i != 1);
 }
 
-/* A statement up to its place and its first brace. */
+/* Prints a statement up to, but without, its place and its first brace. */
 static void put_header(ModulePrinter *m, const IrNode *s)
 {
     Printer *p = &m->p;
@@ -241,7 +243,8 @@ static void put_statement(ModulePrinter *m, const IrNode *s, Place outer)
     put_else(m, ir_kid(s, 2), s->place);
 }
 
-/* Whether a list of constants gives back every byte, and is the better way to read them. */
+/* Whether to print a table as a list of constants. The list must reproduce every byte, and long
+ * tables and C strings are better as strings. */
 static bool reads_as_list(const IrVar *table)
 {
     const char *bytes = table->data;

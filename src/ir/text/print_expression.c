@@ -77,7 +77,7 @@ static IrType element_of(Printer *p, const IrNode *pointer)
     return pointer->op == IR_VAR ? printer_var(p, pointer->var)->element : ir_type(IR_VOID);
 }
 
-/* Up to the closing bracket. */
+/* Prints `pointer[index`, and leaves the closing bracket to the caller. */
 static void put_subscript(Printer *p, const IrNode *index)
 {
     put(p, ir_kid(index, 0), index, SYNTAX_POSTFIX, false);

@@ -26,14 +26,14 @@ PrintedVar *printer_var(Printer *p, const IrVar *var);
 const char *printer_fresh_name(IrNames *taken, const char *name);
 void printer_put_name(Printer *p, const IrVar *var);
 
-/* Whether a node at `place` can go without one, inside a node at `outer`. */
+/* Whether `place` need not be printed, because the parser would inherit it from `outer`. */
 bool printer_inherits(const Printer *p, Place place, Place outer);
 void printer_put_place(Printer *p, const char *mark, Place place, Place outer);
 
 /* `implied` says that the parser will know the type here, so that a constant needs none. */
 void printer_put_expression(Printer *p, const IrNode *expr, const IrNode *parent, bool implied);
 
-/* The memory of `type` at the first kid of a load, a store or an atomic. */
+/* Prints the memory operand of a load, a store or an atomic, as in `p[i]:f32`. */
 void printer_put_access(Printer *p, const IrNode *access, IrType type);
 
 #endif

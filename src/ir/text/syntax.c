@@ -42,7 +42,8 @@ static const char *const space_suffixes[IR_SPACE_COUNT] = {
     [IR_LOCAL] = ".local", [IR_PRIVATE] = ".private",
 };
 
-/* This list is closed, since a stored program may use any other word as a name. */
+/* No word may be added to this list, since IR in programs that are already built may use any other
+ * word as a name. */
 static const char *const reserved[] = {
     "array", "at",    "atomic", "barrier", "block", "call", "else",  "exit",   "false", "for",  "if",
     "inf",   "launch", "let",   "loop",    "nan",   "print", "return", "trap", "true",  "var",
@@ -131,7 +132,7 @@ static const char *print_raw(Arena *arena, IrScalar scalar, IrValue value)
     return text;
 }
 
-/* The program that we live in may have chosen a decimal comma. */
+/* The program that has loaded troika may have chosen a locale with a decimal comma. */
 static locale_t enter_plain_locale(void)
 {
     return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));

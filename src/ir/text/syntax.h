@@ -4,7 +4,7 @@
 
 #include "ir/ir.h"
 
-/* C's order. Higher binds tighter. */
+/* C's levels of precedence. Higher ones bind tighter. */
 enum {
     SYNTAX_LOOSEST,
     SYNTAX_EITHER,
@@ -37,7 +37,8 @@ size_t syntax_name_length(const char *text);
 bool syntax_is_reserved(const char *name);
 bool syntax_read_type(const char *text, IrType *type);
 
-/* A constant, exactly, and whatever the locale. Reading fails unless it fits the type. */
+/* These print and read a constant exactly, in any locale. Reading fails unless the value fits the
+ * type. */
 const char *syntax_print_value(Arena *arena, IrScalar scalar, IrValue value);
 bool syntax_read_value(const char *text, IrScalar scalar, IrValue *value);
 

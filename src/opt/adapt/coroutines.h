@@ -1,8 +1,10 @@
-/* Joins kernels that talk through channels (see ir/channel.h) into one, in which they take turns.
+/* Joins kernels that communicate through channels (see ir/channel.h) into one kernel, in which they
+ * take turns as coroutines.
  *
- * Its parameters are, for each kernel, its own and then the address of its state. A state starts as
- * zeroes and begins with a CoroutineHead. The joined kernel returns when none can go on, or some
- * time after one has ended, and may be launched again, with other partners too. */
+ * For each kernel, the joined kernel takes that kernel's parameters and then the address of its
+ * state. A state starts as zeroes and begins with a CoroutineHead. The joined kernel returns when
+ * no coroutine can go on, or some time after one has ended. A later launch resumes from the states,
+ * and may join a kernel with different partners. */
 #ifndef TROIKA_OPT_ADAPT_COROUTINES_H
 #define TROIKA_OPT_ADAPT_COROUTINES_H
 
@@ -11,12 +13,15 @@
 enum { COROUTINE_FINISHED = -1 };
 
 typedef struct CoroutineHead {
-    int32_t resumes_at; /* 0 at first, and COROUTINE_FINISHED at last */
+    /* 0 at the start, then the number of a wait, and finally COROUTINE_FINISHED. */
+    int32_t resumes_at;
+
+    /* Whether the wait at which it stopped is for writing, and its line in the source. */
     int32_t writes, line, unused;
-    uint64_t channel; /* that it waits for; 0 if it only polls */
+    uint64_t channel; /* the address of the channel that it waits for; 0 if it only polls */
 } CoroutineHead;
 
-/* Fills one size for each kernel. NULL on failure. */
+/* Writes the size of each kernel's state to `state_bytes`. Returns NULL on failure. */
 IrModule *coroutines_join(Arena *arena, const IrModule *const *linked, int count,
                           int64_t *state_bytes, Error *err);
 

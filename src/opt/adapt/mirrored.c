@@ -1,11 +1,12 @@
 /* before: kernel k(p) { p[1]:ptr = &p[2]; p[0]:ptr[] = 7 }
  * after:  kernel k(p, head, rows, marks) {
- *             p[1]:ptr = the home of p + (&p[2] - p)
+ *             p[1]:ptr = the program's address for p + (&p[2] - p)
  *             let there = call find(head, rows, marks, p[0]:ptr, true); there[] = 7 }
  *
- * A pointer that is derived from one redirected parameter stays the mirror's address until it
- * meets others. Every other pointer is the program's, and is looked up at each access, so that it
- * may lie outside its block until then. Arrays and tables have just one address. */
+ * A pointer that is derived from just one redirected parameter holds the mirror's address, until it
+ * is mixed with other pointers or leaves the kernel's variables. Every other pointer holds the
+ * program's address. That is looked up at each access, so the pointer may lie outside its block in
+ * between. Arrays and tables have only one address. */
 #include "opt/adapt/mirrored.h"
 
 #include "ir/format.h"
@@ -38,7 +39,9 @@ static const char find_text[] = IR_TEXT_HEADER
 typedef struct Rewriter {
     IrBuilder b;
     bool is_redirected;
-    bool is_trial; /* which changes nothing, and finds out whether anything must change */
+
+    /* A dry run changes nothing, and only finds out whether anything must change. */
+    bool is_dry_run;
     bool has_changes, reads_rows;
     IrFunc *find, *func;
     IrPointsTo *points_to;
@@ -56,29 +59,32 @@ static IrNode *added_param(Rewriter *r, int which)
     return ir_use(&r->b, params.at[params.count - MIRRORED_PARAMS + which]);
 }
 
+/* Constants, and pointers into one array or table, are never translated. */
 static bool has_one_address(IrOrigins origins)
 {
     const IrVar *root = ir_only_root(origins);
     return (!origins.roots.count && !origins.unknown) || (root && root->kind != IR_VAR_FIXED);
 }
 
-/* A choice among parameters can stay a mirror's address only if it never has to be changed back. */
-static bool is_mirrors(const Rewriter *r, IrOrigins origins)
+/* A pointer that may come from several roots cannot be translated back, since that needs its
+ * parameter. So it can hold a mirror's address only in a kernel that translates nothing, which is
+ * what the dry run tests. */
+static bool holds_mirror_address(const Rewriter *r, IrOrigins origins)
 {
     return r->is_redirected && r->func->is_kernel && !has_one_address(origins) &&
-           (ir_only_root(origins) || (r->is_trial && !origins.unknown));
+           (ir_only_root(origins) || (r->is_dry_run && !origins.unknown));
 }
 
-static bool is_programs(const Rewriter *r, IrOrigins origins)
+static bool holds_program_address(const Rewriter *r, IrOrigins origins)
 {
-    return !has_one_address(origins) && !is_mirrors(r, origins);
+    return !has_one_address(origins) && !holds_mirror_address(r, origins);
 }
 
-static void change_to_programs(Rewriter *r, IrNode *pointer, IrVar *param)
+static void translate_to_program(Rewriter *r, IrNode *pointer, IrVar *param)
 {
     IrBuilder *b = &r->b;
     r->has_changes = true;
-    if (r->is_trial) return;
+    if (r->is_dry_run) return;
     int64_t word = offsetof(MirroredHead, homes) / sizeof(uint64_t);
     for (IrVar **each = r->func->params.at; *each != param; each++) word++;
     IrNode *slot = ir_index(b, added_param(r, MIRRORED_HEAD), ir_i64(b, word), sizeof(uint64_t));
@@ -89,11 +95,11 @@ static void change_to_programs(Rewriter *r, IrNode *pointer, IrVar *param)
     *pointer = *ir_select(b, edit_with(b, IR_EQ, home, 0), edit_take(b, pointer), at_home);
 }
 
-static void change_to_mirrors(Rewriter *r, IrNode *pointer, bool writes, IrNode *before)
+static void translate_to_mirror(Rewriter *r, IrNode *pointer, bool writes, IrNode *before)
 {
     IrBuilder *b = &r->b;
     r->has_changes = r->reads_rows = true;
-    if (r->is_trial) return;
+    if (r->is_dry_run) return;
     IrNode *call = ir_node(b, IR_CALL, ir_type(IR_VOID), NULL, 0);
     for (int i = 0; i < MIRRORED_PARAMS; i++) ir_append(b, call, added_param(r, i));
     ir_append(b, call, ir_cast(b, r->find->result, edit_take(b, pointer)));
@@ -104,27 +110,29 @@ static void change_to_mirrors(Rewriter *r, IrNode *pointer, bool writes, IrNode 
     *pointer = *ir_cast(b, pointer->type, ir_use(b, call->var));
 }
 
-static bool is_followed(const IrNode *node, int kid)
+static bool is_dereferenced(const IrNode *node, int kid)
 {
     if (node->op == IR_PRINT) return ir_format_takes_string(node, kid);
     return kid == 0 && (node->op == IR_LOAD || node->op == IR_STORE || node->op == IR_ATOMIC);
 }
 
-/* Whether the node can do with the mirrors' addresses for the pointers among its kids. */
-static bool takes_mirrors(const Rewriter *r, const IrNode *node)
+/* Whether the pointers among the node's kids may hold the mirrors' addresses. */
+static bool accepts_mirror_addresses(const Rewriter *r, const IrNode *node)
 {
     if (node->op == IR_LET || node->op == IR_DECLARE || node->op == IR_SET)
-        return is_mirrors(r, ir_origins_of_var(r->points_to, node->var));
+        return holds_mirror_address(r, ir_origins_of_var(r->points_to, node->var));
     if (node->op == IR_CAST && node->type.scalar == IR_BOOL) return true;
-    if (!ir_is_comparison(node->op)) return is_mirrors(r, ir_origins_of(r->points_to, node));
+    if (!ir_is_comparison(node->op))
+        return holds_mirror_address(r, ir_origins_of(r->points_to, node));
     IrOrigins left = ir_origins_of(r->points_to, ir_kid(node, 0)),
               right = ir_origins_of(r->points_to, ir_kid(node, 1));
     return has_one_address(left) || has_one_address(right) ||
-           (!is_programs(r, left) && !is_programs(r, right) &&
-            (r->is_trial || ir_only_root(left) == ir_only_root(right)));
+           (!holds_program_address(r, left) && !holds_program_address(r, right) &&
+            (r->is_dry_run || ir_only_root(left) == ir_only_root(right)));
 }
 
-/* The sides of a selection have needed statements, which must run only when they are chosen. */
+/* Replaces a select by an if. Its sides need statements of their own, `sides`, which must run only
+ * when that side is chosen. */
 static void select_by_if(IrBuilder *b, IrNode *select, IrNode *const *sides, IrNode *before)
 {
     IrVar *chosen = ir_var_new(b, "chosen", IR_VAR_MUTABLE, select->type);
@@ -135,24 +143,25 @@ static void select_by_if(IrBuilder *b, IrNode *select, IrNode *const *sides, IrN
     *select = *ir_use(b, chosen);
 }
 
-/* Of an expression or a statement. What must run first is appended to `before`. */
+/* Translates the pointers in an expression, or in a statement's own operands. Statements that must
+ * run first are appended to `before`. */
 static void rewrite_operands(Rewriter *r, IrNode *node, IrNode *before)
 {
     IrBuilder *b = &r->b;
     bool is_lazy = node->op == IR_SELECT && ir_kid(node, 0)->type.lanes == 1;
     IrNode *sides[] = {is_lazy ? ir_block(b, NULL) : NULL, is_lazy ? ir_block(b, NULL) : NULL};
-    bool keeps_mirrors = takes_mirrors(r, node);
+    bool accepts_mirrors = accepts_mirror_addresses(r, node);
     for (int i = 0; i < node->kids.count && !ir_is_statement(ir_kid(node, i)); i++) {
         IrNode *kid = ir_kid(node, i);
         IrOrigins origins = ir_origins_of(r->points_to, kid);
         rewrite_operands(r, kid, is_lazy && i ? sides[i - 1] : before);
         if (kid->type.scalar != IR_PTR) continue;
         b->place = node->place;
-        if (!is_followed(node, i)) {
-            if (is_mirrors(r, origins) && !keeps_mirrors)
-                change_to_programs(r, kid, ir_only_root(origins));
-        } else if (is_programs(r, origins)) {
-            change_to_mirrors(r, kid, node->op == IR_STORE || node->op == IR_ATOMIC, before);
+        if (!is_dereferenced(node, i)) {
+            if (holds_mirror_address(r, origins) && !accepts_mirrors)
+                translate_to_program(r, kid, ir_only_root(origins));
+        } else if (holds_program_address(r, origins)) {
+            translate_to_mirror(r, kid, node->op == IR_STORE || node->op == IR_ATOMIC, before);
         }
     }
     if (is_lazy && (sides[0]->kids.count || sides[1]->kids.count))
@@ -166,7 +175,7 @@ static void rewrite_statement(Rewriter *r, IrNode *s)
     r->b.place = s->place;
     IrNode *before = r->before_statement = ir_block(&r->b, NULL);
     rewrite_operands(r, s, before);
-    for (int i = 0; s->op == IR_CALL && !r->is_trial && i < MIRRORED_PARAMS; i++)
+    for (int i = 0; s->op == IR_CALL && !r->is_dry_run && i < MIRRORED_PARAMS; i++)
         ir_append(&r->b, s, added_param(r, i));
     if (!before->kids.count) return;
     ir_append(&r->b, before, edit_take(&r->b, s));
@@ -184,10 +193,11 @@ static void rewrite_functions(Rewriter *r)
     }
 }
 
-/* Pointers that only pass through calls, or through an item's own structs, are not stored ones. */
+/* Inlines calls and keeps local structs in variables. Pointers that only pass through those then
+ * keep their origins, and need no lookup. */
 static void uncover_origins(IrBuilder *b)
 {
-    if (!opt_inline(b, &(Error){0})) return; /* the launch says why, where it matters */
+    if (!opt_inline(b, &(Error){0})) return; /* the launch will report the error, if it matters */
     IrNode *body = b->module->funcs.at[0]->body;
     do {
         opt_localise(b, body);
@@ -199,7 +209,7 @@ Mirrored mirrored_rewrite(Arena *arena, const IrModule *linked, bool is_redirect
 {
     static const char *const names[MIRRORED_PARAMS] = {"mirrors.head", "mirrors.rows",
                                                        "mirrors.marks"};
-    Rewriter r = {{ir_module_clone(arena, linked)}, is_redirected, .is_trial = true};
+    Rewriter r = {{ir_module_clone(arena, linked)}, is_redirected, .is_dry_run = true};
     IrModule *module = r.b.module;
     uncover_origins(&r.b);
     rewrite_functions(&r);
@@ -210,7 +220,7 @@ Mirrored mirrored_rewrite(Arena *arena, const IrModule *linked, bool is_redirect
             LIST_PUSH(arena, (*func)->params,
                       ir_var_new(&r.b, names[i], IR_VAR_FIXED, ir_type(IR_PTR)));
     r.find = ir_module_absorb(module, ir_parse(arena, "(mirrors)", find_text, &(Error){0}));
-    r.is_trial = false;
+    r.is_dry_run = false;
     rewrite_functions(&r);
     return (Mirrored){module, r.reads_rows};
 }

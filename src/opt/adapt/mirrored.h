@@ -1,22 +1,25 @@
-/* Makes a kernel exact for memory that has two addresses: the program's, on the host, and that of
- * a copy on the device, its mirror.
+/* Adapts a kernel to memory that has two addresses: the *program's* address, on the host, and that
+ * of a copy on the device, its *mirror*.
  *
- * Whatever memory or an integer holds is the program's address, so no word is ever guessed to be a
- * pointer. The kernel changes an address where it follows one, and where it hands one on. */
+ * Pointers in memory and in integers always hold the program's address, so nothing ever has to
+ * guess whether a word is a pointer. The kernel translates an address to the mirror's when it
+ * accesses memory through it, and back when it stores it or converts it to an integer. */
 #ifndef TROIKA_OPT_ADAPT_MIRRORED_H
 #define TROIKA_OPT_ADAPT_MIRRORED_H
 
 #include "ir/ir.h"
 
-/* The pointers that the rewritten kernel takes after its own parameters: to a MirroredHead, to the
- * MirroredRows by rising address, and to a u32 for each row, which it sets if it writes there. */
+/* The rewritten kernel takes three more pointers after its own parameters. They lead to a
+ * MirroredHead, to the MirroredRows in order of address, and to a u32 for each row, which the
+ * kernel sets if it writes to that mirror. */
 enum { MIRRORED_HEAD, MIRRORED_ROWS, MIRRORED_MARKS, MIRRORED_PARAMS };
 
 typedef struct MirroredHead {
-    uint64_t row_count, start, end; /* the last two: of all rows together */
-    uint64_t homes[]; /* for each parameter that leads to a mirror, the program's address; or 0 */
+    uint64_t row_count, start, end; /* `start` and `end` span all rows */
+    uint64_t homes[]; /* for each parameter: its program's address if it leads to a mirror, or 0 */
 } MirroredHead;
 
+/* One mirrored block: its range of program's addresses, and the address of its mirror. */
 typedef struct MirroredRow {
     uint64_t start, end, mirror;
 } MirroredRow;
@@ -24,12 +27,12 @@ typedef struct MirroredRow {
 #define MIRRORED_ROWS_LAYOUT "[]{24 start@0:u64 end@8:u64 mirror@16:ptr}"
 
 typedef struct Mirrored {
-    IrModule *module; /* NULL if the kernel needs no change: it only accesses what it is given */
-    bool reads_rows;  /* it may reach any mirror, and not just those of its parameters */
+    IrModule *module; /* NULL if the kernel needs no translation */
+    bool reads_rows;  /* the kernel may reach any mirror, and not only those of its parameters */
 } Mirrored;
 
-/* If `is_redirected`, the caller has changed the pointer parameters to the mirrors' addresses, and
- * accesses through them cost nothing more. The original must outlive the result. */
+/* `is_redirected` says that the caller has already translated the pointer arguments to the mirrors'
+ * addresses, so that accesses through them need no lookup. The original must outlive the result. */
 Mirrored mirrored_rewrite(Arena *arena, const IrModule *linked, bool is_redirected);
 
 #endif

@@ -1,4 +1,4 @@
-/* Refuses what OpenCL cannot do, and gives each kernel its new parameters. */
+/* Refuses what the OpenCL device cannot do, and gives each kernel its new parameters. */
 #include "opt/adapt/opencl.h"
 
 #include "opt/adapt/opencl_log.h"
@@ -8,23 +8,23 @@ enum { TABLE_ALIGN_BYTES = 128 };
 
 static const char other_devices[] = "or choose another device with TROIKA_DEVICE";
 
-static bool is_possible(const IrNode *node, OpenclAbilities can, Error *err)
+static bool is_supported(const IrNode *node, OpenclAbilities abilities, Error *err)
 {
     if (node->op == IR_CALL)
         return error_at(err, node->place,
                         "OpenCL has no recursion, and '%s' is recursive; write it as a loop, %s",
                         node->callee->name, other_devices);
-    if (node->op == IR_ATOMIC && ir_size_bytes(node->var->type) == 8 && !can.wide_atomics)
+    if (node->op == IR_ATOMIC && ir_size_bytes(node->var->type) == 8 && !abilities.wide_atomics)
         return error_at(err, node->place,
                         "this OpenCL device has no 64-bit atomics; use a 32-bit type, %s",
                         other_devices);
-    if (node->type.scalar == IR_F64 && !can.doubles)
+    if (node->type.scalar == IR_F64 && !abilities.doubles)
         return error_at(err, node->place,
                         "this OpenCL device has no double precision; use float, "
                         "with constants such as 1.0f, %s",
                         other_devices);
     LIST_FOR (kid, node->kids)
-        if (!is_possible(*kid, can, err)) return false;
+        if (!is_supported(*kid, abilities, err)) return false;
     return true;
 }
 
@@ -33,7 +33,8 @@ static IrType pointer_to(IrSpace space)
     return (IrType){IR_PTR, 1, (uint8_t)space};
 }
 
-/* Arrays outside the item loop belong to the group. A pointer that is stored is a number. */
+/* Arrays outside the item loop are local, and those inside it private. Pointers are stored as
+ * numbers, so an array of pointers becomes one of u64. */
 static void place_arrays(IrNode *s, IrSpace space)
 {
     if (s->op == IR_ARRAY) s->var->type = pointer_to(space);
@@ -51,8 +52,8 @@ static IrVar *add_parameter(IrBuilder *b, IrFunc *kernel, const char *name, cons
     return param;
 }
 
-/* Returns what stands for the argument in the kernel's code, if that is not the parameter itself.
- */
+/* Adds the parameters that pass one original argument. Returns the expression that replaces `var`
+ * in the kernel's code, or NULL if `var` itself is still a parameter. */
 static IrNode *take_argument(IrBuilder *b, IrFunc *kernel, IrVar *var)
 {
     if (var->type.scalar == IR_BOOL)
@@ -97,12 +98,13 @@ static void adapt_kernel(IrBuilder *b, IrFunc *kernel, const int64_t *table_offs
     }
     place_arrays(kernel->body, IR_LOCAL);
 
-    /* A computed address reaches a buffer without its parameter, which restrict forbids. */
-    if (!opencl_name_spaces(b, kernel, code, heap, heap_base)) return;
+    /* A computed address reaches a buffer without using its parameter, which `restrict` forbids.
+     * The parameters' buffer numbers are what allows `restrict`, so they are then dropped. */
+    if (!opencl_assign_address_spaces(b, kernel, code, heap, heap_base)) return;
     LIST_FOR (param, kernel->params) (*param)->buffer = 0;
 }
 
-bool opencl_adapt(Arena *arena, const IrModule *original, OpenclAbilities can, Adapted *out,
+bool opencl_adapt(Arena *arena, const IrModule *original, OpenclAbilities abilities, Adapted *out,
                   Error *err)
 {
     IrBuilder b = {.module = ir_module_clone(arena, original)};
@@ -117,13 +119,13 @@ bool opencl_adapt(Arena *arena, const IrModule *original, OpenclAbilities can, A
     out->has_one_item = NEW_ARRAY(arena, bool, b.module->funcs.count);
     LIST_FOR (func, b.module->funcs) {
         if (!(*func)->is_kernel) continue;
-        if (!is_possible((*func)->body, can, err)) return false;
+        if (!is_supported((*func)->body, abilities, err)) return false;
         IrNode *items = item_loop_of(&b, *func);
-        if (can.mistakes_skipped_barriers && opencl_needs_turns(items)) {
+        if (abilities.mistakes_skipped_barriers && opencl_may_skip_barriers(items)) {
             out->has_one_item[func - b.module->funcs.at] = true;
-            if (!opencl_take_turns(&b, items, can.limits, err)) return false;
+            if (!opencl_serialise_items(&b, items, abilities.limits, err)) return false;
         }
-        adapt_kernel(&b, *func, table_offsets, can.heap_base, &out->messages);
+        adapt_kernel(&b, *func, table_offsets, abilities.heap_base, &out->messages);
     }
     b.module->symbols.count = 0;
     return true;

@@ -1,8 +1,10 @@
-/* Rewrites kernels into what OpenCL C 1.2 can say: every pointer has a named space, tables lie in
- * the heap, and prints and traps are records in a log that the host reads.
+/* Rewrites kernels into what OpenCL C 1.2 can express. Every pointer gets a named address space.
+ * Tables move to the *heap*, the one OpenCL buffer that holds all of the device's memory. Prints
+ * and traps become records in a log that the host reads.
  *
- * An adapted kernel takes the heap, the offset of the tables and that of the log, and then its
- * own arguments. Each pointer among those becomes two: the heap again, and an offset. */
+ * An adapted kernel takes the heap, the offset of the tables and the offset of the log, and then
+ * its own arguments. Each pointer among those becomes two arguments: the heap again, and an
+ * offset. */
 #ifndef TROIKA_OPT_ADAPT_OPENCL_H
 #define TROIKA_OPT_ADAPT_OPENCL_H
 
@@ -14,6 +16,8 @@ enum { ADAPT_ADDED_PARAMS = 3 };
 
 typedef struct OpenclAbilities {
     bool doubles, wide_atomics;
+
+    /* The driver miscompiles barriers that a group may skip; see opencl_serialise.c. */
     bool mistakes_skipped_barriers;
     const IrLimits *limits;
     uint64_t heap_base;
@@ -21,24 +25,29 @@ typedef struct OpenclAbilities {
 
 typedef struct Adapted {
     IrModule *module;
-    Text tables;        /* the bytes of all of them */
-    IrNodes messages;   /* the prints and traps as they were, for reading the log */
-    bool *has_one_item; /* for each kernel: its groups are launched with one, which does the work of
-                           all */
+    Text tables;      /* the bytes of all tables, each aligned */
+    IrNodes messages; /* the original prints and traps, for reading the log */
+
+    /* For each kernel: whether to launch its groups with one item, which does the work of all. */
+    bool *has_one_item;
 } Adapted;
 
-/* Fails, with the place, on what OpenCL cannot do. The original must outlive the result. */
+/* Fails if a kernel needs something that this OpenCL device lacks. The original must outlive the
+ * result. */
 bool opencl_adapt(Arena *arena, const IrModule *original, OpenclAbilities can, Adapted *out,
                   Error *err);
 
-/* Whether an item loop has barriers that a group may skip. The second makes it a loop of one item,
- * in which the others take turns. */
-bool opencl_needs_turns(IrNode *items);
-bool opencl_take_turns(IrBuilder *b, IrNode *items, const IrLimits *limits, Error *err);
+/* ---- For the files opencl_*.c ---- */
 
-/* For the body of the item loop, in which every pointer from outside and every array has its space
- * already. Returns whether any access is through a computed address. */
-bool opencl_name_spaces(IrBuilder *b, const IrFunc *kernel, IrNode *body, IrVar *heap,
-                        uint64_t heap_base);
+/* Whether an item loop has barriers that a group may skip. */
+bool opencl_may_skip_barriers(IrNode *items);
+
+/* Makes it a loop of one item, which runs the work of all items in plain loops without barriers. */
+bool opencl_serialise_items(IrBuilder *b, IrNode *items, const IrLimits *limits, Error *err);
+
+/* `body` is that of the kernel's item loop. The kernel's parameters and all arrays must have their
+ * address spaces already. Returns whether any access goes through a computed address. */
+bool opencl_assign_address_spaces(IrBuilder *b, const IrFunc *kernel, IrNode *body, IrVar *heap,
+                                  uint64_t heap_base);
 
 #endif

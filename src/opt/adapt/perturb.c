@@ -8,17 +8,18 @@
 
 #include <float.h>
 
-/* Vector and GPU libraries promise four units in the last place for nearly all functions. */
+/* Vector and GPU libraries promise an error of at most four units in the last place for nearly all
+ * functions. NOISY_BITS is the mask of the bits that PERTURB_NOISY_MATH flips. */
 enum { MATH_ERROR_ULPS = 4, NOISY_BITS = 7 };
 
-typedef struct Alterer {
+typedef struct Perturber {
     IrBuilder b;
     Perturbation perturbation;
     IrVars sums; /* floating variables that some loop reduces by adding or multiplying */
     IrVars widened;
-} Alterer;
+} Perturber;
 
-static void find_sums(Alterer *a, IrNode *body)
+static void find_sums(Perturber *a, IrNode *body)
 {
     Arena *arena = a->b.module->arena;
     IrNodes loops = {0};
@@ -37,9 +38,10 @@ static void find_sums(Alterer *a, IrNode *body)
     }
 }
 
-/* A float expression as a double, without the roundings between a widened variable and the root.
- * NULL if it has no such variable there. */
-static IrNode *widen(Alterer *a, IrNode *e)
+/* Rewrites a float expression in double, so that no rounding to float happens between a widened
+ * variable and the result. Returns NULL if no such variable is reached through sums and
+ * products. */
+static IrNode *widen(Perturber *a, IrNode *e)
 {
     IrType wide = ir_type(IR_F64);
     if (e->op == IR_CAST && ir_kid(e, 0)->op == IR_VAR &&
@@ -53,7 +55,7 @@ static IrNode *widen(Alterer *a, IrNode *e)
                      right ? right : ir_cast(&a->b, wide, ir_kid(e, 1)));
 }
 
-static IrNode *disturb(Alterer *a, IrNode *math)
+static IrNode *perturb_math(Perturber *a, IrNode *math)
 {
     IrBuilder *b = &a->b;
     IrType type = math->type;
@@ -69,8 +71,8 @@ static IrNode *disturb(Alterer *a, IrNode *math)
     return IR_NODE(b, IR_BITCAST, type, flipped);
 }
 
-/* Adds |term| to the variable, whatever the update did with the term. */
-static void add_magnitude(Alterer *a, IrNode *update, const IrVar *var)
+/* Makes the update add the absolute value of its term, whether it added or subtracted that term. */
+static void add_magnitude(Perturber *a, IrNode *update, const IrVar *var)
 {
     IrNode **term = ir_is_float(var->type) ? summary_term(update, var) : NULL;
     if (!term) return;
@@ -79,10 +81,10 @@ static void add_magnitude(Alterer *a, IrNode *update, const IrVar *var)
     update->op = IR_ADD;
 }
 
-static IrNode *alter(Alterer *a, IrNode *node)
+static IrNode *perturb(Perturber *a, IrNode *node)
 {
     IrBuilder *b = &a->b;
-    LIST_FOR (kid, node->kids) *kid = alter(a, *kid);
+    LIST_FOR (kid, node->kids) *kid = perturb(a, *kid);
     b->place = node->place;
     if (node->op == IR_PRINT) return ir_block(b, NULL);
     if (node->op == IR_VAR && effect_lists(a->widened, node->var))
@@ -90,7 +92,7 @@ static IrNode *alter(Alterer *a, IrNode *node)
     bool disturbs_math =
         a->perturbation == PERTURB_NOISY_MATH || a->perturbation == PERTURB_LOW_MATH;
     if (node->op == IR_MATH && disturbs_math && summary_is_approximate(node))
-        return disturb(a, node);
+        return perturb_math(a, node);
 
     bool assigns = (node->op == IR_SET || node->op == IR_DECLARE) && node->kids.count;
     if (assigns && effect_lists(a->widened, node->var)) {
@@ -105,10 +107,10 @@ static IrNode *alter(Alterer *a, IrNode *node)
 
 IrModule *perturb_module(Arena *arena, const IrModule *original, Perturbation perturbation)
 {
-    Alterer a = {.b.module = ir_module_clone(arena, original), .perturbation = perturbation};
+    Perturber a = {.b.module = ir_module_clone(arena, original), .perturbation = perturbation};
     LIST_FOR (func, a.b.module->funcs) {
         find_sums(&a, (*func)->body);
-        alter(&a, (*func)->body);
+        perturb(&a, (*func)->body);
     }
     return a.b.module;
 }

@@ -17,8 +17,10 @@ typedef struct Finder {
     IrBuilder b;
     IrFunc *kernel;
     PromotedKernel *promotion;
-    Strings written; /* the names of parameters that an earlier try found to be written through */
-    bool *steers;    /* by variable: it ends up in a subscript or in a loop's bounds */
+
+    /* Names of the parameters that an earlier attempt found to be written through. */
+    Strings written;
+    bool *is_size; /* by id: the variable ends up in a subscript or in a loop's bounds */
     bool changed;
     IrNodes loads;
 } Finder;
@@ -45,8 +47,10 @@ static bool find_field(const IrFunc *kernel, const IrNode *address, IrType type,
     return false;
 }
 
-/* Other numbers are data, which the optimiser has no use for. */
-static bool kid_steers(const Finder *f, IrNode *node, int kid, bool node_steers)
+/* Whether a kid of the node is used as a size: in a subscript, a loop's bounds, an array's length
+ * or a condition for leaving a loop. Other numbers are data, and the optimiser gains nothing from
+ * knowing them. */
+static bool kid_is_size(const Finder *f, IrNode *node, int kid, bool node_is_size)
 {
     switch (node->op) {
     case IR_INDEX: return kid == 1;
@@ -55,25 +59,25 @@ static bool kid_steers(const Finder *f, IrNode *node, int kid, bool node_steers)
     case IR_IF: return kid == 0 && ir_find(node, IR_EXIT);
     case IR_LET:
     case IR_DECLARE:
-    case IR_SET: return f->steers[node->var->id];
+    case IR_SET: return f->is_size[node->var->id];
     case IR_LOAD:
     case IR_XOR: return false;
-    default: return node_steers;
+    default: return node_is_size;
     }
 }
 
-static void find_loads(Finder *f, IrNode *node, bool steers)
+static void find_loads(Finder *f, IrNode *node, bool is_size)
 {
-    if (node->op == IR_VAR && steers && !f->steers[node->var->id])
-        f->steers[node->var->id] = f->changed = true;
+    if (node->op == IR_VAR && is_size && !f->is_size[node->var->id])
+        f->is_size[node->var->id] = f->changed = true;
     if (node->op == IR_LOAD && node->type.lanes == 1 &&
-        (node->type.scalar == IR_PTR || (steers && ir_is_integer(node->type))))
+        (node->type.scalar == IR_PTR || (is_size && ir_is_integer(node->type))))
         LIST_PUSH(f->b.module->arena, f->loads, node);
     for (int i = 0; i < node->kids.count; i++)
-        find_loads(f, ir_kid(node, i), kid_steers(f, node, i, steers));
+        find_loads(f, ir_kid(node, i), kid_is_size(f, node, i, is_size));
 }
 
-/* With `erases` they are also removed. */
+/* Lists the stores at constant offsets from parameters. With `erases` it also removes them. */
 static ParamFields fixed_stores(Arena *arena, IrFunc *kernel, bool erases)
 {
     IrNodes stores = {0};
@@ -100,7 +104,7 @@ static bool may_promote(const Finder *f, ParamField field, ParamFields stores)
            field.offset_bytes + ir_size_bytes(field.type) <= PROMOTED_REACH_BYTES;
 }
 
-/* NULL if there are too many. */
+/* The new parameter that stands for the field, or NULL if there are too many already. */
 static IrVar *parameter_for(Finder *f, ParamField field)
 {
     Arena *arena = f->b.module->arena;
@@ -118,7 +122,8 @@ static IrVar *parameter_for(Finder *f, ParamField field)
     return param;
 }
 
-/* Returns whether it replaced any. A pointer that is replaced may lead to more. */
+/* Returns whether it replaced any load. A pointer that has become a parameter may make further
+ * loads promotable, so the caller repeats this. */
 static bool replace_loads(Finder *f)
 {
     Arena *arena = f->b.module->arena;
@@ -127,7 +132,7 @@ static bool replace_loads(Finder *f)
         opt_localise(&f->b, body);
         opt_tidy(&f->b, body);
     } while (opt_scalarise(&f->b, body));
-    f->steers = NEW_ARRAY(arena, bool, f->b.module->var_count);
+    f->is_size = NEW_ARRAY(arena, bool, f->b.module->var_count);
     do {
         f->changed = false;
         f->loads.count = 0;
@@ -150,7 +155,7 @@ static bool replace_loads(Finder *f)
     return f->changed;
 }
 
-/* A quick look, which spares most kernels the rest. */
+/* A cheap test, which spares most kernels the inlining and the analysis. */
 static bool has_candidate(const IrNode *node)
 {
     int64_t offset_bytes;

@@ -1,8 +1,8 @@
-/* Three facts are grown together until none changes: how far each variable differs between the
- * items that are at its declaration, which sorts of barrier lie ahead of each statement, and who
- * is absent at each barrier.
+/* Three facts are computed together, as a fixed point: between which items each variable may
+ * differ, which kinds of barrier lie ahead of each statement, and which items may be absent at each
+ * barrier.
  *
- * A load from one address gives all items one value, unless the program races. */
+ * A load from a uniform address counts as uniform, which is true unless the program has a race. */
 #include "opt/analysis/divergence.h"
 
 #include "ir/tree.h"
@@ -11,30 +11,32 @@
 
 enum { LANE_MASK = IR_SUBGROUP_ITEMS - 1, LANE_BITS = 5 };
 
-/* Between whom a value may differ. */
+/* Whether a value is the same for all items, may differ between sub-groups, or may differ within
+ * one. */
 typedef enum Spread { UNIFORM, BY_SUBGROUP, BY_LANE } Spread;
 
-/* A set of sorts of barrier: a bit for each IrExchange, and this one. */
-typedef unsigned Sorts;
+/* A set of kinds of barrier: a bit for each IrExchange, and one for barriers of the whole group. */
+typedef unsigned Kinds;
 enum { WHOLE_GROUP = 1 << (IR_SHUFFLE + 1) };
 
-/* The items that do not take part in some code, and the barriers that they may come to next. */
+/* Describes the items that skip some code: how they are spread over the group, and which kinds of
+ * barrier they may reach next. */
 typedef struct Absence {
     Spread spread;
-    Sorts ahead;
+    Kinds ahead;
     int since; /* the analysis' clock when the last of them left */
 } Absence;
 
 typedef struct Statement {
     const IrNode *node;
-    struct Statement *kids; /* as the node's */
-    Sorts before, after;    /* what lies ahead at its start and at its end */
-    Absence leavers;        /* of a loop: those who left it in an earlier iteration */
+    struct Statement *kids; /* one for each kid of the node */
+    Kinds before, after;    /* the barriers that lie ahead at its start and at its end */
+    Absence leavers;        /* for a loop: the items that left it in an earlier iteration */
 } Statement;
 
 typedef struct Variable {
     const IrNode *declaration;
-    const Statement *block; /* of a label */
+    const Statement *block; /* for a label: its block */
     Spread spread;
     int depth, declared_at;
 } Variable;
@@ -42,7 +44,7 @@ typedef struct Variable {
 typedef struct Scope {
     Statement *statement;
     Absence absent;
-    const IrNode *condition; /* that holds for just those who take part; or NULL */
+    const IrNode *condition; /* holds for exactly the items that take part; or NULL */
 } Scope;
 
 typedef struct Analysis {
@@ -67,14 +69,14 @@ static Spread wider(Spread one, Spread other)
 
 /* ---- Values ---- */
 
-/* Without the lets and the casts that keep its low bits. */
-static const IrNode *bare(const Analysis *a, const IrNode *e)
+/* The expression without the lets and integer casts around it, which all keep its low bits. */
+static const IrNode *stripped(const Analysis *a, const IrNode *e)
 {
     const IrNode *declaration = e->op == IR_VAR ? a->variables[e->var->id].declaration : NULL;
-    if (declaration && declaration->op == IR_LET) return bare(a, ir_kid(declaration, 0));
+    if (declaration && declaration->op == IR_LET) return stripped(a, ir_kid(declaration, 0));
     bool keeps_bits =
         e->op == IR_CAST && ir_is_integer(e->type) && ir_is_integer(ir_kid(e, 0)->type);
-    return keeps_bits ? bare(a, ir_kid(e, 0)) : e;
+    return keeps_bits ? stripped(a, ir_kid(e, 0)) : e;
 }
 
 static Spread spread_of(const Analysis *a, const IrNode *e);
@@ -84,55 +86,56 @@ static bool has_low_bits(const IrNode *e, int64_t bits)
     return e->op == IR_CONST && ir_is_integer(e->type) && (e->value.i & LANE_MASK) == bits;
 }
 
-/* Whether it is a multiple of the size of a sub-group. */
-static bool is_round(const Analysis *a, const IrNode *e)
+/* Whether the value is a multiple of the sub-group's width. */
+static bool is_multiple_of_width(const Analysis *a, const IrNode *e)
 {
-    e = bare(a, e);
+    e = stripped(a, e);
     if (e->op == IR_MUL || e->op == IR_AND)
-        return is_round(a, ir_kid(e, 0)) || is_round(a, ir_kid(e, 1));
+        return is_multiple_of_width(a, ir_kid(e, 0)) || is_multiple_of_width(a, ir_kid(e, 1));
     if (e->op == IR_ADD || e->op == IR_SUB)
-        return is_round(a, ir_kid(e, 0)) && is_round(a, ir_kid(e, 1));
+        return is_multiple_of_width(a, ir_kid(e, 0)) && is_multiple_of_width(a, ir_kid(e, 1));
     if (e->op == IR_SHL) return range_of(ir_kid(e, 1)).least >= LANE_BITS;
     return has_low_bits(e, 0);
 }
 
-static bool is_round_for_subgroup(const Analysis *a, const IrNode *e)
+static bool is_uniform_multiple_of_width(const Analysis *a, const IrNode *e)
 {
-    return is_round(a, e) && spread_of(a, e) != BY_LANE;
+    return is_multiple_of_width(a, e) && spread_of(a, e) != BY_LANE;
 }
 
-static bool is_unsigned_in_effect(const IrNode *e)
+static bool is_never_negative(const IrNode *e)
 {
     return !ir_is_signed(e->type) || range_of(e).least >= 0;
 }
 
-/* Whether it is the item's lane plus a round number that its sub-group has in common. */
-static bool counts_lanes(const Analysis *a, const IrNode *e)
+/* Whether the value is the item's lane plus a base that is a multiple of the width, and the same
+ * throughout the sub-group. */
+static bool is_lane_plus_base(const Analysis *a, const IrNode *e)
 {
-    e = bare(a, e);
+    e = stripped(a, e);
     if (e->op == IR_VAR) return e->var == a->items->var;
     if (!ir_is_binary(e->op)) return false;
     const IrNode *left = ir_kid(e, 0), *right = ir_kid(e, 1);
-    if (e->op == IR_ADD && counts_lanes(a, right)) return is_round_for_subgroup(a, left);
-    if (e->op == IR_AND) return has_low_bits(right, LANE_MASK) && counts_lanes(a, left);
+    if (e->op == IR_ADD && is_lane_plus_base(a, right))
+        return is_uniform_multiple_of_width(a, left);
+    if (e->op == IR_AND) return has_low_bits(right, LANE_MASK) && is_lane_plus_base(a, left);
     bool keeps_lane =
-        e->op == IR_ADD || e->op == IR_SUB || (e->op == IR_REM && is_unsigned_in_effect(left));
-    return keeps_lane && counts_lanes(a, left) && is_round_for_subgroup(a, right);
+        e->op == IR_ADD || e->op == IR_SUB || (e->op == IR_REM && is_never_negative(left));
+    return keeps_lane && is_lane_plus_base(a, left) && is_uniform_multiple_of_width(a, right);
 }
 
-/* As t / 32 and t < 64 do. */
+/* Whether the operation discards the lane from such a value, as t / 32 and t < 64 do. */
 static bool drops_lane(const Analysis *a, const IrNode *e)
 {
     if (!ir_is_binary(e->op)) return false;
     const IrNode *left = ir_kid(e, 0), *right = ir_kid(e, 1);
-    if (e->op == IR_LE && counts_lanes(a, right)) return is_round_for_subgroup(a, left);
-    if (e->op == IR_LT && counts_lanes(a, right)) return has_low_bits(left, LANE_MASK);
-    if (!counts_lanes(a, left)) return false;
+    if (e->op == IR_LE && is_lane_plus_base(a, right)) return is_uniform_multiple_of_width(a, left);
+    if (e->op == IR_LT && is_lane_plus_base(a, right)) return has_low_bits(left, LANE_MASK);
+    if (!is_lane_plus_base(a, left)) return false;
     if (e->op == IR_LE) return has_low_bits(right, LANE_MASK);
     if (e->op == IR_SHR) return right->op == IR_CONST && right->value.i >= LANE_BITS;
-    bool rounds =
-        e->op == IR_LT || e->op == IR_AND || (e->op == IR_DIV && is_unsigned_in_effect(left));
-    return rounds && is_round_for_subgroup(a, right);
+    bool rounds = e->op == IR_LT || e->op == IR_AND || (e->op == IR_DIV && is_never_negative(left));
+    return rounds && is_uniform_multiple_of_width(a, right);
 }
 
 static Spread spread_of(const Analysis *a, const IrNode *e)
@@ -144,32 +147,33 @@ static Spread spread_of(const Analysis *a, const IrNode *e)
     return spread;
 }
 
-/* ---- What lies ahead ---- */
+/* ---- The barriers that lie ahead ---- */
 
-static bool is_among(const Analysis *a, const IrNode *barrier, uint32_t lanes)
+static bool has_mask(const Analysis *a, const IrNode *barrier, uint32_t lanes)
 {
-    const IrNode *among = bare(a, ir_kid(barrier, 0));
+    const IrNode *among = stripped(a, ir_kid(barrier, 0));
     return among->op == IR_CONST && (uint32_t)among->value.u == lanes;
 }
 
-static Sorts sort_of(const Analysis *a, const IrNode *barrier)
+static Kinds kind_of(const Analysis *a, const IrNode *barrier)
 {
     if (!ir_is_subgroup_barrier(barrier)) return WHOLE_GROUP;
-    return is_among(a, barrier, IR_AMONG_ARRIVED) ? 0 : 1U << ir_exchange_of(barrier);
+    return has_mask(a, barrier, IR_AMONG_ARRIVED) ? 0 : 1U << ir_exchange_of(barrier);
 }
 
-/* Nobody gets past a barrier while an item that it waits for is held at another. */
-static Sorts ahead_of_barrier(const Analysis *a, const IrNode *barrier, Sorts after)
+/* No item passes a barrier while an item that it waits for is held at another. So a barrier of the
+ * whole group hides all later ones, and one with a full mask hides those of the sub-group. */
+static Kinds ahead_of_barrier(const Analysis *a, const IrNode *barrier, Kinds after)
 {
-    Sorts own = sort_of(a, barrier);
+    Kinds own = kind_of(a, barrier);
     if (own == WHOLE_GROUP) return own;
-    return own | (is_among(a, barrier, UINT32_MAX) ? after & WHOLE_GROUP : after);
+    return own | (has_mask(a, barrier, UINT32_MAX) ? after & WHOLE_GROUP : after);
 }
 
-static Sorts look_ahead(Analysis *a, Statement *facts, Sorts after)
+static Kinds look_ahead(Analysis *a, Statement *facts, Kinds after)
 {
     const IrNode *s = facts->node;
-    Sorts before = facts->after = after;
+    Kinds before = facts->after = after;
     if (s->op == IR_BARRIER) {
         before = ahead_of_barrier(a, s, after);
     } else if (s->op == IR_EXIT) {
@@ -188,7 +192,7 @@ static Sorts look_ahead(Analysis *a, Statement *facts, Sorts after)
     return facts->before = before;
 }
 
-/* ---- Who is absent ---- */
+/* ---- The items that are absent ---- */
 
 static Spread spread_of_scopes(const Analysis *a, int first)
 {
@@ -198,10 +202,10 @@ static Spread spread_of_scopes(const Analysis *a, int first)
     return spread;
 }
 
-static Absence absence(Analysis *a, Spread spread, Sorts ahead)
+static Absence absence(Analysis *a, Spread spread, Kinds ahead)
 {
-    Sorts that_matter = spread == BY_LANE ? ~0U : spread == BY_SUBGROUP ? WHOLE_GROUP : 0;
-    return (Absence){spread, ahead & that_matter, ++a->clock};
+    Kinds relevant = spread == BY_LANE ? ~0U : spread == BY_SUBGROUP ? WHOLE_GROUP : 0;
+    return (Absence){spread, ahead & relevant, ++a->clock};
 }
 
 /* Returns whether that adds anything. */
@@ -240,10 +244,12 @@ static void visit_exit(Analysis *a, const Statement *jump)
     }
 }
 
-/* A mask that a vote or a match gave names only lanes that were there, and that voted for it. */
+/* Whether the mask is sure to name none of the scope's absent items. A mask from a vote or a match
+ * names only lanes that were present there. That is enough if no item has left since, or if the
+ * vote was on the scope's own condition. */
 static bool names_none_absent(const Analysis *a, const IrNode *mask, const Scope *scope)
 {
-    mask = bare(a, mask);
+    mask = stripped(a, mask);
     if (mask->op == IR_AND)
         return names_none_absent(a, ir_kid(mask, 0), scope) ||
                names_none_absent(a, ir_kid(mask, 1), scope);
@@ -252,15 +258,15 @@ static bool names_none_absent(const Analysis *a, const IrNode *mask, const Scope
     if (!vote || vote->op != IR_BARRIER || ir_exchange_of(vote) == IR_SHUFFLE) return false;
     return v->declared_at > scope->absent.since ||
            (scope->condition && effect_is_stable(scope->condition) &&
-            ir_equal(bare(a, scope->condition), bare(a, ir_kid(vote, 1))));
+            ir_equal(stripped(a, scope->condition), stripped(a, ir_kid(vote, 1))));
 }
 
 static void visit_barrier(Analysis *a, const IrNode *s)
 {
     if (!s->kids.count) return;
     LIST_FOR (scope, a->scopes)
-        if (scope->absent.ahead & sort_of(a, s) && !names_none_absent(a, ir_kid(s, 0), scope))
-            a->found.meets_elsewhere = true;
+        if (scope->absent.ahead & kind_of(a, s) && !names_none_absent(a, ir_kid(s, 0), scope))
+            a->found.needs_rendezvous = true;
     if (!s->var) return;
     IrExchange exchange = ir_exchange_of(s);
     a->found.shuffles_lack_lanes |= exchange == IR_SHUFFLE && spread_of_scopes(a, 0) == BY_LANE;
@@ -291,7 +297,8 @@ static void visit_loop(Analysis *a, Statement *facts)
     visit_within(a, facts, body_of(facts), absent);
 }
 
-/* Those who take the first side are done with it, and wait at its end, during the second. */
+/* The two sides run one after the other. During the first, the absent items have the second ahead
+ * of them. During the second, the absent items wait at the end of the if. */
 static void visit_branch(Analysis *a, Statement *s)
 {
     Spread spread = spread_of(a, ir_kid(s->node, 0));
@@ -326,12 +333,12 @@ static void visit(Analysis *a, Statement *facts)
     }
 }
 
-static void mirror(Analysis *a, const IrNode *s, Statement *facts)
+static void build_statements(Analysis *a, const IrNode *s, Statement *facts)
 {
     *facts = (Statement){s, NEW_ARRAY(a->arena, Statement, s->kids.count)};
     if (ir_declared(s)) a->variables[s->var->id] = (Variable){s, facts};
     for (int i = 0; i < s->kids.count; i++)
-        if (ir_is_statement(ir_kid(s, i))) mirror(a, ir_kid(s, i), &facts->kids[i]);
+        if (ir_is_statement(ir_kid(s, i))) build_statements(a, ir_kid(s, i), &facts->kids[i]);
 }
 
 Divergence divergence_of(const IrModule *module, const IrNode *items)
@@ -339,7 +346,7 @@ Divergence divergence_of(const IrModule *module, const IrNode *items)
     Arena *arena = arena_new();
     Analysis a = {arena, items, NEW_ARRAY(arena, Variable, module->var_count)};
     Statement body;
-    mirror(&a, ir_body(items), &body);
+    build_statements(&a, ir_body(items), &body);
     widen(&a, items->var, BY_LANE);
     LIST_FOR (reduction, items->reductions) widen(&a, reduction->var, BY_LANE);
     while (a.has_grown) {

@@ -1,4 +1,5 @@
-/* Finds out how the items of a group may part ways around their barriers. */
+/* Divergence analysis: finds out how the items of a group may take different paths around their
+ * barriers. */
 #ifndef TROIKA_OPT_ANALYSIS_DIVERGENCE_H
 #define TROIKA_OPT_ANALYSIS_DIVERGENCE_H
 
@@ -6,14 +7,14 @@
 
 /* Each answer is true where it cannot be ruled out. */
 typedef struct Divergence {
-    bool shuffles_lack_lanes; /* some of a sub-group stay away from a shuffle */
+    bool shuffles_lack_lanes; /* some lanes of a sub-group may not take part in a shuffle */
 
-    /* An item that a loose barrier waits for has gone another way, on which it comes to a barrier
-     * of the same sort. */
-    bool meets_elsewhere;
+    /* A loose barrier may have to wait for an item that has taken another path, on which it reaches
+     * a different barrier of the same kind. */
+    bool needs_rendezvous;
 } Divergence;
 
-/* Of an item loop as lower_boxes leaves it. */
+/* The item loop must be in the form that lower_linearise_grid gives it. */
 Divergence divergence_of(const IrModule *module, const IrNode *items);
 
 #endif

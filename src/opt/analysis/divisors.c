@@ -1,5 +1,5 @@
-/* Follows divisors back to the kernel's parameters, through variables that never change and through
- * calls. Of several calls to one function, one stands for all. */
+/* Traces divisors back to the kernel's parameters, through calls and through variables that never
+ * change. If a function is called several times, only the last call's arguments are considered. */
 #include "opt/analysis/divisors.h"
 
 #include "ir/eval.h"
@@ -9,7 +9,7 @@ enum { MOST_NODES = 256 }; /* that a launch evaluates for one divisor */
 
 struct Divisors {
     const IrFunc *kernel;
-    const IrNode **values; /* by id: what a variable is given, if it is given nothing else */
+    const IrNode **values; /* by id: the variable's only value, or NULL */
     IrNodes divisions;
 };
 
@@ -31,18 +31,19 @@ static void note_values(Divisors *d, const IrNode *s)
         if (ir_is_statement(*kid)) note_values(d, *kid);
 }
 
-static bool is_decided(const Divisors *d, const IrNode *e, int *nodes_left)
+static bool depends_only_on_arguments(const Divisors *d, const IrNode *e, int *nodes_left)
 {
     if (!e || e->op == IR_LOAD || e->type.lanes > 1 || --*nodes_left < 0) return false;
     if (e->op == IR_VAR)
-        return parameter_number(d, e->var) >= 0 || is_decided(d, d->values[e->var->id], nodes_left);
+        return parameter_number(d, e->var) >= 0 ||
+               depends_only_on_arguments(d, d->values[e->var->id], nodes_left);
     LIST_FOR (kid, e->kids)
-        if (!is_decided(d, *kid, nodes_left)) return false;
+        if (!depends_only_on_arguments(d, *kid, nodes_left)) return false;
     return e->op == IR_CONST || e->kids.count;
 }
 
-/* Another constant, or a choice of one as in `n == 0 ? 1 : n`, which all divisors of CUDA and
- * OpenCL C are. */
+/* Whether the divisor is a constant other than 0, or a select like `n == 0 ? 1 : n`. The front ends
+ * give every divisor in CUDA and OpenCL C that form. */
 static bool avoids_zero(const IrNode *divisor)
 {
     int64_t number;
@@ -54,7 +55,7 @@ static void find_divisions(Arena *arena, Divisors *d, IrNode *node)
     LIST_FOR (kid, node->kids) find_divisions(arena, d, *kid);
     if ((node->op != IR_DIV && node->op != IR_REM) || !ir_is_integer(node->type)) return;
     const IrNode *divisor = ir_kid(node, 1);
-    if (!avoids_zero(divisor) && is_decided(d, divisor, &(int){MOST_NODES}))
+    if (!avoids_zero(divisor) && depends_only_on_arguments(d, divisor, &(int){MOST_NODES}))
         LIST_PUSH(arena, d->divisions, node);
 }
 
@@ -96,7 +97,8 @@ bool divisors_include_zero(const Divisors *divisors, const IrArg *args)
 
 /* ---- The tests ---- */
 
-/* `path` leads from a statement to the division. A select evaluates only its chosen side. */
+/* The condition under which a statement divides by zero. `path` leads from that statement to the
+ * division. A select on the way evaluates only its chosen side, so its condition is included. */
 static IrNode *divides_by_zero(IrBuilder *b, IrNodes path)
 {
     const IrNode *divisor = ir_kid(path.at[path.count - 1], 1);
@@ -112,7 +114,8 @@ static IrNode *divides_by_zero(IrBuilder *b, IrNodes path)
     return happens;
 }
 
-/* `path` leads from the body of a function. */
+/* Inserts a test before the statement that divides. `path` leads from the function's body to the
+ * division. */
 static void test_before(IrBuilder *b, IrNodes path)
 {
     b->place = path.at[path.count - 1]->place;

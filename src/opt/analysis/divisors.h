@@ -1,6 +1,7 @@
-/* A GPU divides by zero without a word, and testing each divisor there would slow every kernel. So
- * the host works out those that a launch's arguments decide, and only a launch that has a zero
- * among them gets a kernel with tests. That stops only if it does reach the division. */
+/* A GPU does not report an integer division by zero, and testing every divisor there would slow
+ * every kernel. So the host evaluates the divisors that depend only on a launch's arguments. Only a
+ * launch with a zero among those gets a kernel with tests, which traps if it really reaches the
+ * division. */
 #ifndef TROIKA_OPT_ANALYSIS_DIVISORS_H
 #define TROIKA_OPT_ANALYSIS_DIVISORS_H
 
@@ -8,7 +9,7 @@
 
 typedef struct Divisors Divisors;
 
-/* Borrows the module. NULL if its arguments decide no divisor. */
+/* Borrows the module. Returns NULL if no divisor depends only on the kernel's arguments. */
 Divisors *divisors_find(Arena *arena, const IrModule *linked);
 
 bool divisors_include_zero(const Divisors *divisors, const IrArg *args);

@@ -1,4 +1,4 @@
-/* Syntactic answers, on the safe side where they cannot tell. */
+/* Each answer comes from one walk over the tree, and is conservative where that cannot tell. */
 #include "opt/analysis/effects.h"
 
 #include "ir/origins.h"

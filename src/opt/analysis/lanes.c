@@ -78,8 +78,9 @@ static bool varies_beside_counter(const Lanes *l, const IrNode *expr)
     return expr->op == IR_VAR && expr->var != l->counter && lanes_differ_in(l, expr->var);
 }
 
-/* An expression with a stride is worked out in the first lane, even if that is idle. The polynomial
- * does not show loads that cancel. */
+/* Vector code computes a strided expression from its value in the first lane, even if that lane is
+ * inactive, so the expression must not fault there. Its polynomial cannot tell, since loads that
+ * cancel out do not appear in it. */
 static bool may_fault_in_some_lane(const Lanes *l, const IrNode *expr)
 {
     bool is_risky = expr->op == IR_LOAD || expr->op == IR_DIV || expr->op == IR_REM;
@@ -147,7 +148,7 @@ const char *lanes_fault(Opt *o, IrNode *loop)
     return fault_in(&l, ir_body(loop));
 }
 
-/* ---- whether it pays ---- */
+/* ---- Whether vector code is faster ---- */
 
 static int widest_bytes(const Lanes *l, const IrNode *node)
 {
@@ -178,7 +179,7 @@ static double lane_work(const Lanes *l, const IrNode *node, bool masked)
     return work * opt_repeats(node);
 }
 
-/* C compilers vectorise only the functions that are one instruction. */
+/* C compilers vectorise only the math functions that are a single instruction. */
 static bool calls_library(const IrNode *node)
 {
     if (node->op == IR_MATH && node->math != ir_math_named("sqrt") &&
@@ -191,7 +192,8 @@ static bool calls_library(const IrNode *node)
 
 bool lanes_interleave(Opt *o, IrNode *loop)
 {
-    /* A plain loop will stop before its padding, and need no guard. */
+    /* Padding guards do not count, since lower_padding will make the loop stop before its
+     * padding. */
     IrNode *body = edit_unguarded_body(o->arena, loop, &(IrNodes){0});
     if (loop->role != IR_PARALLEL || loop->reductions.count || edit_has_loop(body) ||
         ir_find(body, IR_IF) || calls_library(body) || lanes_fault(o, loop))

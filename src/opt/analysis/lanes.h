@@ -1,4 +1,4 @@
-/* What differs between the iterations of a loop, were they the lanes of a vector. */
+/* Finds what would differ from lane to lane if a loop's iterations were the lanes of a vector. */
 #ifndef TROIKA_OPT_ANALYSIS_LANES_H
 #define TROIKA_OPT_ANALYSIS_LANES_H
 
@@ -12,25 +12,31 @@ typedef struct Lanes {
 } Lanes;
 
 Lanes lanes_of(Opt *o, const IrNode *loop);
-Lanes lanes_of_counter(Opt *o, const IrVar *counter); /* alone, whatever is computed from it */
+
+/* Treats only the counter itself as varying, and no variable that is computed from it. */
+Lanes lanes_of_counter(Opt *o, const IrVar *counter);
 bool lanes_differ_in(const Lanes *l, const IrVar *var);
 bool lanes_vary(const Lanes *l, const IrNode *expr);
 
-/* Whether lanes may go different ways within the statement. */
+/* Whether lanes may take different paths within the statement. */
 bool lanes_diverge(const Lanes *l, const IrNode *statement);
 
 /* Whether an integer, or a pointer in bytes, grows by a constant from each lane to the next. */
 bool lanes_stride(const Lanes *l, const IrNode *expr, int64_t *stride);
+
+/* Whether the lanes of a load or a store access consecutive elements. */
 bool lanes_are_adjacent(const Lanes *l, const IrNode *access);
 
 /* Why the loop's body cannot become vector code, or NULL. */
 const char *lanes_fault(Opt *o, IrNode *loop);
 
-/* Whether it is a parallel loop of straight code over arrays of small records, such as pixels. C
- * compilers have better shuffles for those than we do. */
+/* Whether this is a parallel loop of straight-line code over arrays of small records, such as
+ * pixels. Such a loop is best left to the C compiler, whose shuffles for interleaved data are
+ * better than troika's. */
 bool lanes_interleave(Opt *o, IrNode *loop);
 
-/* How many lanes fill a register; 0 if vector code is impossible or would be no faster. */
+/* The number of lanes that fill a register, or 0 if vector code is impossible or would be no
+ * faster. */
 int lanes_worth_using(Opt *o, IrNode *loop);
 
 #endif

@@ -1,30 +1,39 @@
-/* Runs a group's items on one thread, by cutting the item loop at each barrier.
+/* Lets one thread run all of a group's items, by loop fission: the item loop is cut at each barrier
+ * into *pieces*, which are item loops without barriers.
  *
  * before: item for t { let x = A; for k { barrier; B(x) } }
  * after:  array x[]; item for t { x[t] = A }; for k { item for t { B(x[t]) } }
  *
- * Control flow around a barrier moves out to the group. Where the items might disagree about it,
- * each keeps a note of the label that it is leaving for, sits out all pieces until that block has
- * ended, and the group goes on for as long as any item takes part.
+ * Control flow around a barrier moves out of the pieces, to the group. If items may take different
+ * paths through it, each item records the label that it is exiting to, and skips all pieces until
+ * that block has ended. The group repeats a loop for as long as any item is still in it.
  *
- * So a barrier is met by the items that have come the same way. Where it may have to wait for one
- * that has gone another, meetings.c parks its items. */
+ * So a barrier joins only the items that have taken the same path to it. If it may have to wait for
+ * an item on another path, rendezvous.c holds its items back until that one is ready. */
 #include "opt/lower/lower.h"
-#include "opt/lower/meetings.h"
+#include "opt/lower/rendezvous.h"
 #include "opt/rewrite/rewrite.h"
 
-enum { MOST_FIXED_ITEMS = 1 << 14 }; /* kernels for FPGAs require groups that no GPU has */
+/* A group of a fixed size may have this many items, whatever the device's limit is. Kernels written
+ * for FPGAs require larger groups than any GPU has. */
+enum { MOST_FIXED_ITEMS = 1 << 14 };
 
-typedef struct Cutter {
+typedef struct Fission {
     Opt *o;
-    IrNode *items;      /* the original, whose counter all pieces use until they are finished */
-    int64_t most;       /* items there may be */
-    IrVar *leaving;     /* for each item, 0 or one more than the id of a label; NULL if all agree */
-    IrVars agreed;      /* what the group keeps for all items, when they do */
-    Meetings *meetings; /* NULL unless items are parked */
+    IrNode *items; /* the original loop; pieces use its counter until the very end */
+    int64_t most_items;
+
+    /* An array with 0 for each running item, or 1 + the id of the label that it is exiting to; NULL
+     * if all items take the same path. */
+    IrVar *pending_exits;
+    IrVars uniform_vars;    /* the variables that decide that path, if it is the same */
+    Rendezvous *rendezvous; /* NULL unless items wait for others on different paths */
     IrNodes pieces;
-    IrNodes shared; /* declarations that pieces may share, each followed by its group-level block */
-} Cutter;
+
+    /* Pairs: a declaration that later pieces may use, and then the group's block that holds those
+     * pieces. */
+    IrNodes shared;
+} Fission;
 
 static bool has_barrier(IrNode *s)
 {
@@ -32,7 +41,7 @@ static bool has_barrier(IrNode *s)
 }
 
 /* Whether all items compute the same value from what the group already has. */
-static bool is_uniform(const Cutter *c, const IrNode *expr)
+static bool is_uniform(const Fission *c, const IrNode *expr)
 {
     if (!effect_is_stable(expr) || !effect_is_harmless(expr) || ir_mentions(expr, c->items->var))
         return false;
@@ -41,23 +50,23 @@ static bool is_uniform(const Cutter *c, const IrNode *expr)
     return true;
 }
 
-static IrNode *note_of(const Cutter *c)
+static IrNode *pending_exit_of(const Fission *c)
 {
     IrBuilder *b = c->o->b;
-    return ir_index(b, ir_use(b, c->leaving), ir_use(b, c->items->var), 4);
+    return ir_index(b, ir_use(b, c->pending_exits), ir_use(b, c->items->var), 4);
 }
 
-static IrNode *has_note(const Cutter *c, int note)
+static IrNode *pending_exit_is(const Fission *c, int number)
 {
-    return edit_with(c->o->b, IR_EQ, ir_load(c->o->b, ir_type(IR_I32), note_of(c)), note);
+    return edit_with(c->o->b, IR_EQ, ir_load(c->o->b, ir_type(IR_I32), pending_exit_of(c)), number);
 }
 
-static IrNode *set_note(const Cutter *c, int note)
+static IrNode *set_pending_exit(const Fission *c, int number)
 {
-    return ir_store(c->o->b, note_of(c), ir_number(c->o->b, ir_type(IR_I32), note));
+    return ir_store(c->o->b, pending_exit_of(c), ir_number(c->o->b, ir_type(IR_I32), number));
 }
 
-static IrNode *add_piece(Cutter *c, IrNode *out, IrNode *statement)
+static IrNode *add_piece(Fission *c, IrNode *out, IrNode *statement)
 {
     IrNode *piece = rewrite_copy_header(c->o, c->items, c->items->var->name);
     ir_append(c->o->b, ir_body(piece), statement);
@@ -66,21 +75,22 @@ static IrNode *add_piece(Cutter *c, IrNode *out, IrNode *statement)
     return piece;
 }
 
-static void end_run(Cutter *c, IrNode *out, IrNode **run)
+/* Makes a piece of the statements that have gathered in *run, and starts a new run. */
+static void finish_piece(Fission *c, IrNode *out, IrNode **run)
 {
     IrBuilder *b = c->o->b;
     IrNode *statements = *run;
     if (statements->kids.count == 0) return;
     *run = ir_block(b, NULL);
-    if (c->leaving) {
+    if (c->pending_exits) {
         statements->var = ir_label_new(b, "piece");
         IrNodes exits = {0};
         ir_collect(c->o->arena, statements, IR_EXIT, &exits);
         LIST_FOR (jump, exits)
             if (!ir_declares(statements, (*jump)->var))
-                **jump = *EDIT_BLOCK(b, set_note(c, (*jump)->var->id + 1),
+                **jump = *EDIT_BLOCK(b, set_pending_exit(c, (*jump)->var->id + 1),
                                      ir_statement(b, IR_EXIT, statements->var, NULL));
-        statements = ir_if(b, has_note(c, 0), statements, NULL);
+        statements = ir_if(b, pending_exit_is(c, 0), statements, NULL);
     }
     add_piece(c, out, statements);
 }
@@ -97,15 +107,16 @@ static void branch_to_exits(IrBuilder *b, IrNode *s)
     *s = *end;
 }
 
-static IrNode *cut_block(Cutter *c, const IrNode *block);
+static IrNode *cut_block(Fission *c, const IrNode *block);
 
-static IrNode *cut_loop(Cutter *c, const IrNode *loop)
+/* For a loop that items leave at different times. The group repeats it until no item is running. */
+static IrNode *cut_loop(Fission *c, const IrNode *loop)
 {
     IrBuilder *b = c->o->b;
     IrNode *body = cut_block(c, ir_body(loop)), *done = ir_block(b, ir_label_new(b, "done"));
     IrVar *goes_on = ir_var_new(b, "goes_on", IR_VAR_MUTABLE, ir_type(IR_BOOL));
     ir_append(b, body, ir_statement(b, IR_DECLARE, goes_on, ir_bool(b, false)));
-    IrNode *either = ir_binary(b, IR_OR, ir_use(b, goes_on), has_note(c, 0));
+    IrNode *either = ir_binary(b, IR_OR, ir_use(b, goes_on), pending_exit_is(c, 0));
     IrNode *poll = add_piece(c, body, ir_statement(b, IR_SET, goes_on, either));
     poll->role = IR_SEQUENTIAL;
     poll->reductions.count = 0;
@@ -116,17 +127,18 @@ static IrNode *cut_loop(Cutter *c, const IrNode *loop)
     return done;
 }
 
-static IrNode *cut_statement(Cutter *c, IrNode *s)
+static IrNode *cut_statement(Fission *c, IrNode *s)
 {
-    bool agreed = s->op == IR_IF || (s->op == IR_FOR && !c->meetings);
-    for (int i = 0; agreed && !ir_is_statement(ir_kid(s, i)); i++)
-        agreed = is_uniform(c, ir_kid(s, i));
-    if (!c->leaving && s->op == IR_BLOCK) {
-        IrNode *cut = cut_block(c, s); /* which `shared` refers to, so it must stay in the tree */
+    bool has_uniform_control = s->op == IR_IF || (s->op == IR_FOR && !c->rendezvous);
+    for (int i = 0; has_uniform_control && !ir_is_statement(ir_kid(s, i)); i++)
+        has_uniform_control = is_uniform(c, ir_kid(s, i));
+    if (!c->pending_exits && s->op == IR_BLOCK) {
+        /* `shared` refers to this block, so it must stay in the tree. */
+        IrNode *cut = cut_block(c, s);
         cut->var = s->var;
         return cut;
     }
-    if (agreed || !c->leaving) {
+    if (has_uniform_control || !c->pending_exits) {
         if (s->op == IR_FOR) s->reductions.count = 0;
         if (s->op == IR_FOR) s->role = IR_SEQUENTIAL;
         LIST_FOR (kid, s->kids)
@@ -138,23 +150,25 @@ static IrNode *cut_statement(Cutter *c, IrNode *s)
     if (s->op == IR_IF) branch_to_exits(c->o->b, s);
     IrNode *out = cut_block(c, s);
     if (s->var)
-        add_piece(c, out, ir_if(c->o->b, has_note(c, s->var->id + 1), set_note(c, 0), NULL));
+        add_piece(c, out,
+                  ir_if(c->o->b, pending_exit_is(c, s->var->id + 1), set_pending_exit(c, 0), NULL));
     return out;
 }
 
-static IrNode *cut_block(Cutter *c, const IrNode *block)
+static IrNode *cut_block(Fission *c, const IrNode *block)
 {
     IrBuilder *b = c->o->b;
     IrNode *out = ir_block(b, NULL), *run = ir_block(b, NULL);
     LIST_FOR (kid, block->kids) {
         IrNode *s = *kid;
         b->place = s->place;
-        if (c->leaving ? has_barrier(s) : lower_concerns_group(s, c->agreed)) {
-            bool may_go_first = (s->op == IR_LET || s->op == IR_DECLARE) && !ir_find(s, IR_LOAD);
-            if (!may_go_first) end_run(c, out, &run);
+        if (c->pending_exits ? has_barrier(s) : lower_is_group_level(s, c->uniform_vars)) {
+            bool may_precede_piece =
+                (s->op == IR_LET || s->op == IR_DECLARE) && !ir_find(s, IR_LOAD);
+            if (!may_precede_piece) finish_piece(c, out, &run);
             if (s->op != IR_BARRIER) ir_append(b, out, cut_statement(c, s));
-            if (s->op == IR_BARRIER && c->meetings)
-                ir_append(b, out, meetings_hold(c->meetings, s));
+            if (s->op == IR_BARRIER && c->rendezvous)
+                ir_append(b, out, rendezvous_at(c->rendezvous, s));
         } else if (s->op == IR_LET && is_uniform(c, ir_kid(s, 0))) {
             ir_append(b, out, s);
         } else {
@@ -164,11 +178,12 @@ static IrNode *cut_block(Cutter *c, const IrNode *block)
             LIST_PUSH(c->o->arena, c->shared, out);
         }
     }
-    end_run(c, out, &run);
+    finish_piece(c, out, &run);
     return out;
 }
 
-static bool keep_for_each_item(Cutter *c, IrNode *declaration, IrNode *block)
+/* A variable that several pieces use becomes an array in `block`, with an element for each item. */
+static bool expand_for_each_item(Fission *c, IrNode *declaration, IrNode *block)
 {
     IrBuilder *b = c->o->b;
     IrVar *var = declaration->var;
@@ -176,7 +191,7 @@ static bool keep_for_each_item(Cutter *c, IrNode *declaration, IrNode *block)
     LIST_FOR (piece, c->pieces) users += ir_mentions(*piece, var);
     if (users < 2) return true;
     int64_t stride_bytes;
-    IrNode *copies = edit_copies_of(b, declaration, c->most, &stride_bytes);
+    IrNode *copies = edit_copies_of(b, declaration, c->most_items, &stride_bytes);
     if (!copies)
         return error_at(c->o->err, declaration->place,
                         "'%s' lives across a barrier, so its size must be known at the launch; "
@@ -189,38 +204,42 @@ static bool keep_for_each_item(Cutter *c, IrNode *declaration, IrNode *block)
     return true;
 }
 
-static IrNode *check_size(const Cutter *c)
+static IrNode *check_size(const Fission *c)
 {
     IrBuilder *b = c->o->b;
     IrNode *trap = ir_node(b, IR_TRAP, ir_type(IR_VOID), NULL, 0);
-    trap->text = arena_printf(
-        c->o->arena, "a team with barriers has at most %d threads; ask for fewer", (int)c->most);
-    return ir_if(b, ir_binary(b, IR_LT, ir_i64(b, c->most), ir_clone(b, ir_kid(c->items, 1))), trap,
-                 NULL);
+    trap->text =
+        arena_printf(c->o->arena, "a team with barriers has at most %d threads; ask for fewer",
+                     (int)c->most_items);
+    return ir_if(b, ir_binary(b, IR_LT, ir_i64(b, c->most_items), ir_clone(b, ir_kid(c->items, 1))),
+                 trap, NULL);
 }
 
-static bool cut_items(Opt *o, IrNode *items, bool parks)
+static bool cut_items(Opt *o, IrNode *items, bool uses_rendezvous)
 {
     IrBuilder *b = o->b;
     if (!has_barrier(items)) return true;
     Range size = range_of(ir_kid(items, 1));
     int64_t limit = size.least == size.most ? MOST_FIXED_ITEMS : o->limits->max_items;
-    int64_t most = max64(min64(size.most, limit), 1);
-    Cutter c = {.o = o, .items = ir_clone(b, items), .most = most};
+    int64_t most_items = max64(min64(size.most, limit), 1);
+    Fission c = {.o = o, .items = ir_clone(b, items), .most_items = most_items};
     IrNode *start = ir_block(b, NULL);
-    if (parks || !lower_items_agree(o, c.items, &c.agreed)) {
-        c.leaving = ir_array_var_new(b, "leaving", ir_type(IR_I32), 64);
-        ir_append(b, start, ir_statement(b, IR_ARRAY, c.leaving, ir_i64(b, most)));
-        add_piece(&c, start, set_note(&c, 0));
+    if (uses_rendezvous || !lower_barriers_are_uniform(o, c.items, &c.uniform_vars)) {
+        c.pending_exits = ir_array_var_new(b, "leaving", ir_type(IR_I32), 64);
+        ir_append(b, start, ir_statement(b, IR_ARRAY, c.pending_exits, ir_i64(b, most_items)));
+        add_piece(&c, start, set_pending_exit(&c, 0));
     }
-    if (parks && !(c.meetings = meetings_prepare(o, c.items, most, c.leaving))) return false;
+    if (uses_rendezvous &&
+        !(c.rendezvous = rendezvous_prepare(o, c.items, most_items, c.pending_exits)))
+        return false;
     IrNode *cut = cut_block(&c, ir_body(c.items));
     for (int i = 0; i < c.shared.count; i += 2)
-        if (!keep_for_each_item(&c, c.shared.at[i], parks ? start : c.shared.at[i + 1]))
+        if (!expand_for_each_item(&c, c.shared.at[i], uses_rendezvous ? start : c.shared.at[i + 1]))
             return false;
     LIST_FOR (piece, c.pieces) ir_rename(ir_body(*piece), c.items->var, (*piece)->var);
     b->place = items->place;
-    *items = *EDIT_BLOCK(b, check_size(&c), start, parks ? meetings_repeat(c.meetings, cut) : cut);
+    *items = *EDIT_BLOCK(b, check_size(&c), start,
+                         uses_rendezvous ? rendezvous_repeat(c.rendezvous, cut) : cut);
     return true;
 }
 
@@ -229,14 +248,14 @@ bool lower_barriers(Opt *o, IrNode *items)
     return cut_items(o, items, false);
 }
 
-bool lower_barriers_that_meet(Opt *o, IrNode *items)
+bool lower_barriers_by_rendezvous(Opt *o, IrNode *items)
 {
     return cut_items(o, items, true);
 }
 
 static void drop_barriers(IrNode *s)
 {
-    if (s->op == IR_BARRIER) edit_erase(s); /* with no items around it, it waits for nobody */
+    if (s->op == IR_BARRIER) edit_erase(s); /* outside item loops it waits for nobody */
     if (s->op == IR_FOR && s->role == IR_ITEM) {
         s->role = IR_PARALLEL;
         s->var->facts.independent = true;

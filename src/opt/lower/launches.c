@@ -1,12 +1,13 @@
 /* before: kernel k(a, n) { for t { group for g in 0..n { S(a, t) } } }
- * after:  kernel k(a, n) { for t { launch k.1[n, 1](a, t) } }      kernel k.1(a, t) { group for g
- * ... }
+ * after:  kernel k(a, n) { for t { launch k.1[n, 1](a, t) } }
+ *         kernel k.1(a, t) { group for g ... }
  *
- * The end of a launch is the one barrier for all groups that every device has. What is left of the
+ * The end of a launch is the only barrier across groups that every device has. What is left of the
  * kernel runs on the host as the driver, and its arrays become scratch buffers on the device. */
 #include "opt/lower/lower.h"
 
-/* An array gets a buffer number that no parameter has: those count up from 1. */
+/* A driver's array aliases no parameter, so it gets a buffer number above theirs, which count from
+ * 1 up to the number of parameters. */
 static IrVar *parameter_for(Opt *o, const IrVar *var)
 {
     IrVar *param = ir_var_new(o->b, var->name, IR_VAR_FIXED, var->type);

@@ -1,19 +1,20 @@
-/* Split loops are rounded up to whole tiles, and guards skip the padding. Left in the innermost
- * loop, those guards would cost more than the work, so each is dealt with in the cheapest way:
- * a plain loop stops early, and an unrolled or vector loop computes the padding too where only the
- * optimiser's own buffers can tell. What remains is left to lower_partition. */
+/* Split loops are rounded up to whole tiles, and guards skip the extra iterations, the *padding*.
+ * In the innermost loop those guards would cost more than the work, so each is removed in the
+ * cheapest way. A plain loop stops early. An unrolled or vector loop runs its padding too, if that
+ * changes nothing but the optimiser's own arrays. The guards that remain are left to
+ * lower_partition. */
 #include "opt/lower/lower.h"
 
 /* ---- stopping early ---- */
 
-static bool all_under(const IrNode *s, const IrNode *guard)
+static bool is_all_under_guard(const IrNode *s, const IrNode *guard)
 {
     const IrNode *own = edit_padding_guard(s);
-    if (own) return ir_equal(own, guard) || all_under(ir_kid(s, 1), guard);
-    if (s->op == IR_FOR) return all_under(ir_body(s), guard);
+    if (own) return ir_equal(own, guard) || is_all_under_guard(ir_kid(s, 1), guard);
+    if (s->op == IR_FOR) return is_all_under_guard(ir_body(s), guard);
     if (s->op != IR_BLOCK) return false;
     LIST_FOR (kid, s->kids)
-        if (!all_under(*kid, guard)) return false;
+        if (!is_all_under_guard(*kid, guard)) return false;
     return true;
 }
 
@@ -28,8 +29,10 @@ static void drop_guard(IrNode *s, const IrNode *guard)
         if (ir_is_statement(*kid)) drop_guard(*kid, guard);
 }
 
-/* How far the guard is from failing when the loops inside `loop` are at 0, where it holds longest.
- * False if it depends on more than those counters, the loop's own and what is fixed outside. */
+/* Computes the guard's *slack*, its right side minus its left, which is positive while it holds.
+ * The counters of the loops inside `loop` are taken as 0, where the slack is largest, and *is_exact
+ * says that it used none of them. Returns false if it depends on anything else that changes within
+ * one iteration. */
 static bool slack_of(Opt *o, IrNode *loop, const IrNode *guard, Poly *slack, bool *is_exact)
 {
     *slack = poly_difference(o->arena, ir_kid(guard, 1), ir_kid(guard, 0));
@@ -48,8 +51,10 @@ static bool slack_of(Opt *o, IrNode *loop, const IrNode *guard, Poly *slack, boo
     return effect_is_invariant(poly_node(o->b, *slack), ir_body(loop));
 }
 
-/* Copies of a loop have counters of their own, so each statement of the body has its own guard. */
-static bool bounds_all(Opt *o, IrNode *loop, IrNode *s, Poly slack)
+/* Whether the statement has no effect once `slack` is no longer positive. Guards are compared by
+ * their slack and not by their text, because each copy of an inner loop has a counter, and so a
+ * guard, of its own. */
+static bool is_idle_beyond(Opt *o, IrNode *loop, IrNode *s, Poly slack)
 {
     const IrNode *guard = edit_padding_guard(s);
     Poly own;
@@ -58,14 +63,16 @@ static bool bounds_all(Opt *o, IrNode *loop, IrNode *s, Poly slack)
     if (guard && slack_of(o, loop, guard, &own, &is_exact) &&
         poly_is_constant(poly_add(o->arena, own, -1, slack), &gap) && gap <= 0)
         return true;
-    if (guard || s->op == IR_FOR) return bounds_all(o, loop, ir_kid(s, guard ? 1 : 2), slack);
+    if (guard || s->op == IR_FOR) return is_idle_beyond(o, loop, ir_kid(s, guard ? 1 : 2), slack);
     if (s->op == IR_STORE) {
         const IrVar *origin = effect_origin(ir_kid(s, 0));
-        return origin && ir_declares(loop, origin); /* fills a copy for what is skipped */
+
+        /* A store to an array of the loop's own only prepares data for the work that is skipped. */
+        return origin && ir_declares(loop, origin);
     }
     if (s->op != IR_BLOCK) return s->op == IR_ARRAY;
     LIST_FOR (kid, s->kids)
-        if (!bounds_all(o, loop, *kid, slack)) return false;
+        if (!is_idle_beyond(o, loop, *kid, slack)) return false;
     return true;
 }
 
@@ -77,7 +84,7 @@ static void stop_early(Opt *o, IrNode *loop, IrNode *guard)
     int64_t stride;
     if (!slack_of(o, loop, guard, &slack, &is_exact)) return;
     if (!poly_constant_stride(o->arena, slack, loop->var, &stride) || stride >= 0) return;
-    if (!bounds_all(o, loop, ir_body(loop), slack)) return;
+    if (!is_idle_beyond(o, loop, ir_body(loop), slack)) return;
     Poly room = poly_plus(poly_without(o->arena, slack, loop->var), -stride - 1);
     IrNode *end = edit_with(b, IR_DIV, edit_with(b, IR_MAX, poly_node(b, room), 0), -stride);
     if (ir_kid(loop, 1)->op != IR_MIN || !ir_equal(ir_kid(ir_kid(loop, 1), 1), end))
@@ -107,6 +114,7 @@ static void shorten_loops(Opt *o, IrNode *s)
         if (ir_is_statement(*kid)) shorten_loops(o, *kid);
 }
 
+/* Moves a guard out of a loop if it is invariant there and covers the whole body. */
 static void hoist_guards(Opt *o, IrNode *s)
 {
     LIST_FOR (kid, s->kids)
@@ -114,7 +122,7 @@ static void hoist_guards(Opt *o, IrNode *s)
     if (s->op != IR_FOR || s->role == IR_GROUP || s->role == IR_ITEM) return;
     IrNodes guards = guards_in(o, s);
     LIST_FOR (guard, guards) {
-        if (!effect_is_invariant(*guard, s) || !all_under(s, *guard)) continue;
+        if (!effect_is_invariant(*guard, s) || !is_all_under_guard(s, *guard)) continue;
         drop_guard(ir_body(s), *guard);
         IrNode *loop = edit_take(o->b, s);
         *s = *ir_if(o->b, *guard, loop, NULL);
@@ -129,7 +137,8 @@ typedef struct Padder {
     IrNodes around; /* the loops and array declarations in scope, outermost first */
 } Padder;
 
-/* Whether each padding iteration that the guard skips has this element to itself. */
+/* Whether the pointer leads to an element that only this padding iteration uses, so that writing it
+ * disturbs no real iteration. */
 static bool is_padding_element(const Padder *p, const IrNode *pointer, const IrNode *guard)
 {
     const IrVar *origin = effect_origin(pointer);
@@ -152,18 +161,18 @@ static bool may_run_on_padding(const Padder *p, const IrNode *s, const IrNode *b
     return allowed;
 }
 
-static bool writes_zero(const IrNode *select)
+static bool defaults_to_zero(const IrNode *select)
 {
     const IrNode *otherwise = ir_kid(select, 2);
     return otherwise->op == IR_CONST && otherwise->value.u == 0;
 }
 
-static void pad(Padder *p, IrNode *node)
+static void run_padding(Padder *p, IrNode *node)
 {
     int in_scope = p->around.count;
     if (node->op == IR_FOR) LIST_PUSH(p->o->arena, p->around, node);
     LIST_FOR (kid, node->kids) {
-        pad(p, *kid);
+        run_padding(p, *kid);
         if ((*kid)->op == IR_ARRAY) LIST_PUSH(p->o->arena, p->around, *kid);
     }
     p->around.count = in_scope;
@@ -173,12 +182,14 @@ static void pad(Padder *p, IrNode *node)
     IrNode *then = ir_kid(node, 1), *store = then;
     assert(then);
     while (store && store->op == IR_BLOCK) store = edit_only(store);
-    if (node->op == IR_SELECT ? writes_zero(node) && effect_is_harmless(then)
+    if (node->op == IR_SELECT ? defaults_to_zero(node) && effect_is_harmless(then)
                               : may_run_on_padding(p, then, node)) {
         *node = *then;
     } else if (store && store->op == IR_STORE &&
                is_padding_element(p, ir_kid(store, 0), condition)) {
-        IrNode *value = ir_kid(store, 1); /* zeroes, unlike leftovers, are never slow to add */
+        /* The padding gets zeroes, since leftover bits could be denormals, which are slow to
+         * add. */
+        IrNode *value = ir_kid(store, 1);
         store->kids.at[1] =
             ir_select(p->o->b, condition, value, ir_number(p->o->b, value->type, 0));
         *node = *store;
@@ -188,7 +199,7 @@ static void pad(Padder *p, IrNode *node)
 bool lower_padding(Opt *o)
 {
     shorten_loops(o, o->kernel->body);
-    pad(&(Padder){o}, o->kernel->body);
+    run_padding(&(Padder){o}, o->kernel->body);
     edit_flatten(o->arena, o->kernel->body);
     hoist_guards(o, o->kernel->body);
     return true;

@@ -1,13 +1,15 @@
 /* before: for i in 0..n { if (0 <= r - 32 * i) whole tile else edge }
  * after:  let m = min(n, max(r + 32, 0) / 32); for i in 0..m { whole tile }; for i in m..n { edge }
  *
- * An edge picks its accumulator by a counter, and while that is in the same loop the compilers
- * behind us keep them all in memory. Safe since a test that falls with the counter fails once and
- * for all. */
+ * The code for an edge indexes its accumulators by a loop counter. While that code is in the same
+ * loop as the whole tiles, the device's compiler keeps all accumulators in memory. Safe because the
+ * tested value falls as the counter grows, so once the test has failed it fails in all later
+ * iterations. */
 #include "opt/canonical/simplify.h"
 #include "opt/lower/lower.h"
 
-/* Whether the loop's work is one tile, so that a test beside it is worth moving. */
+/* Whether the block computes just one tile, with only unrolled and vector loops. Only then is the
+ * test beside it worth moving. */
 static bool is_one_tile(Opt *o, IrNode *block)
 {
     IrNodes loops = {0};
@@ -17,7 +19,8 @@ static bool is_one_tile(Opt *o, IrNode *block)
     return loops.count > 0;
 }
 
-/* The first count at which the condition fails, or NULL if that is not known before the loop. */
+/* The first value of the counter for which the condition fails, or NULL if that cannot be computed
+ * before the loop. */
 static IrNode *first_failure(Opt *o, IrNode *loop, const IrNode *condition)
 {
     Poly slack;
@@ -34,7 +37,7 @@ static IrNode *first_failure(Opt *o, IrNode *loop, const IrNode *condition)
     return edit_with(o->b, IR_DIV, edit_with(o->b, IR_MAX, value, 0), -stride);
 }
 
-static bool is_plain_count(IrNode *loop)
+static bool is_simple_counted_loop(IrNode *loop)
 {
     int64_t first;
     return (loop->role == IR_SEQUENTIAL || loop->role == IR_PARALLEL) &&
@@ -47,8 +50,8 @@ static void peel(Opt *o, IrNode *loop)
 {
     IrBuilder *b = o->b;
     IrNode *branch = edit_only(ir_body(loop));
-    if (!branch || branch->op != IR_IF || !ir_kid(branch, 2)->kids.count || !is_plain_count(loop) ||
-        !is_one_tile(o, ir_kid(branch, 1)))
+    if (!branch || branch->op != IR_IF || !ir_kid(branch, 2)->kids.count ||
+        !is_simple_counted_loop(loop) || !is_one_tile(o, ir_kid(branch, 1)))
         return;
     b->place = loop->place;
     IrNode *failure = first_failure(o, loop, ir_kid(branch, 0));

@@ -1,9 +1,9 @@
 /* before: group for g reduce(s) { ... s += x ... }
- * after:  array p[groups]; group for g { declare s' = 0; ... s' += x ...; p[g] = s' }; for g { s +=
- * p[g] }
+ * after:  array p[groups]; group for g { declare s' = 0; ... s' += x ...; p[g] = s' }
+ *         for g { s += p[g] }
  *
- * Items that run at once combine their parts in a tree. No atomics are used, so the order of the
- * additions is the same in every run, and so is the result. */
+ * The items of a GPU's group combine their partial results, or *parts*, in a tree. No atomics are
+ * used, so the order of the additions is the same in every run, and so is the result. */
 #include "opt/lower/lower.h"
 #include "opt/rewrite/rewrite.h"
 
@@ -26,7 +26,8 @@ static IrNode *accumulate(IrBuilder *b, IrReduction r, IrNode *value)
 }
 
 /* Makes each iteration leave its own result in an array, which is declared in `before`. */
-static IrVar *keep_parts(Opt *o, IrNode *loop, IrReduction r, IrNode *count, IrNode *before)
+static IrVar *store_partial_results(Opt *o, IrNode *loop, IrReduction r, IrNode *count,
+                                    IrNode *before)
 {
     IrBuilder *b = o->b;
     IrVar *own = ir_var_new(b, r.var->name, IR_VAR_MUTABLE, r.var->type);
@@ -43,21 +44,23 @@ static void combine_in_tree(Opt *o, IrNode *items, IrReductions reductions, IrVa
                             int64_t most)
 {
     IrBuilder *b = o->b;
-    int64_t reach = 1;
-    while (2 * reach < most) reach *= 2;
-    for (; reach > 0; reach /= 2) {
-        IrNode *me = ir_use(b, items->var), *partner = edit_with(b, IR_ADD, ir_clone(b, me), reach);
+    int64_t distance = 1;
+    while (2 * distance < most) distance *= 2;
+    for (; distance > 0; distance /= 2) {
+        IrNode *item = ir_use(b, items->var),
+               *partner = edit_with(b, IR_ADD, ir_clone(b, item), distance);
         IrNode *step = ir_block(b, NULL);
         for (int i = 0; i < parts.count; i++) {
-            IrNode *mine = part_value(b, parts.at[i], ir_clone(b, me));
+            IrNode *mine = part_value(b, parts.at[i], ir_clone(b, item));
             IrNode *theirs = part_value(b, parts.at[i], ir_clone(b, partner));
             IrNode *both = ir_combine(b, reductions.at[i].combine, mine, theirs);
-            ir_append(b, step, ir_store(b, part_at(b, parts.at[i], ir_clone(b, me)), both));
+            ir_append(b, step, ir_store(b, part_at(b, parts.at[i], ir_clone(b, item)), both));
         }
         IrNode *has_partner = ir_binary(b, IR_LT, partner, ir_clone(b, ir_kid(items, 1)));
         ir_append(b, ir_body(items), ir_node(b, IR_BARRIER, ir_type(IR_VOID), NULL, 0));
-        ir_append(b, ir_body(items),
-                  ir_if(b, edit_both(b, edit_with(b, IR_LT, me, reach), has_partner), step, NULL));
+        ir_append(
+            b, ir_body(items),
+            ir_if(b, edit_both(b, edit_with(b, IR_LT, item, distance), has_partner), step, NULL));
     }
 }
 
@@ -70,7 +73,7 @@ static void lower_item_reductions(Opt *o, IrNode *loop)
     int64_t most = min64(range_of(ir_kid(items, 1)).most, o->limits->max_items);
     IrVars parts = {0};
     LIST_FOR (r, reductions) {
-        LIST_PUSH(o->arena, parts, keep_parts(o, items, *r, ir_i64(b, most), before));
+        LIST_PUSH(o->arena, parts, store_partial_results(o, items, *r, ir_i64(b, most), before));
         ir_append(b, after,
                   accumulate(b, *r, part_value(b, parts.at[parts.count - 1], ir_i64(b, 0))));
     }
@@ -89,7 +92,7 @@ static void lower_items_in(Opt *o, IrNode *tree)
 
 static void lower_group_reductions(Opt *o, IrNode *loop);
 
-/* One group whose items take every n-th part of `sum`. */
+/* Runs the loop `sum` on one group of n items, each of which takes every n-th part. */
 static IrNode *combine_in_a_group(Opt *o, IrNode *sum, IrReductions reductions)
 {
     IrBuilder *b = o->b;
@@ -100,9 +103,9 @@ static IrNode *combine_in_a_group(Opt *o, IrNode *sum, IrReductions reductions)
     IrNode *left =
         ir_binary(b, IR_SUB, edit_with(b, IR_ADD, ir_kid(sum, 1), size - 1), ir_use(b, items->var));
     IrNode *rounds = edit_counted(b, IR_SEQUENTIAL, "round", edit_with(b, IR_DIV, left, size));
-    IrNode *nth = ir_binary(b, IR_ADD, edit_with(b, IR_MUL, ir_use(b, rounds->var), size),
-                            ir_use(b, items->var));
-    ir_substitute(b, ir_body(sum), sum->var, nth);
+    IrNode *part_number = ir_binary(b, IR_ADD, edit_with(b, IR_MUL, ir_use(b, rounds->var), size),
+                                    ir_use(b, items->var));
+    ir_substitute(b, ir_body(sum), sum->var, part_number);
     ir_append(b, ir_body(rounds), ir_body(sum));
     ir_append(b, ir_body(items), rounds);
     ir_append(b, ir_body(group), items);
@@ -125,7 +128,7 @@ static void lower_group_reductions(Opt *o, IrNode *loop)
     IrReductions reductions = groups->reductions;
     groups->reductions = (IrReductions){0};
     LIST_FOR (r, reductions) {
-        IrVar *parts = keep_parts(o, groups, *r, ir_clone(b, ir_kid(groups, 1)), before);
+        IrVar *parts = store_partial_results(o, groups, *r, ir_clone(b, ir_kid(groups, 1)), before);
         ir_append(b, ir_body(sum), accumulate(b, *r, part_value(b, parts, ir_use(b, sum->var))));
     }
     if (lockstep && range_of(ir_kid(groups, 1)).most > FEW_PARTS)

@@ -1,4 +1,4 @@
-/* Loops that lose their counted form: to straight-line code, or to a loop with an exit. */
+/* Replaces counted loops, by straight-line code or by a loop with an exit. */
 #include "opt/lower/lower.h"
 
 void lower_unroll(Opt *o, IrNode *loop)
@@ -14,7 +14,8 @@ void lower_unroll(Opt *o, IrNode *loop)
     *loop = *copies;
 }
 
-/* A pragma may ask for it too, of a loop whose bounds have turned out to be constants. */
+/* Besides the loops that a schedule has marked, an FPGA unrolls those for which a pragma asks, if
+ * their bounds have turned out to be constants. */
 static bool is_to_be_unrolled(const Opt *o, const IrNode *loop)
 {
     enum { MOST_NODES = 100000 };

@@ -1,9 +1,10 @@
-/* Turns a vector loop into straight vector code: each statement is done for all lanes before the
- * next, which is one of the orders that independent iterations allow.
+/* Turns a vectorised loop into straight vector code. Each statement runs for all lanes before the
+ * next one does, which is one of the orders that independent iterations allow.
  *
- * Where lanes may go different ways, all ways are taken in turn under a mask. Masked code runs only
- * while some lane is active, so what is the same for all lanes is never evaluated in vain, and a
- * masked access touches only the active lanes: no load goes where the loop would not have gone. */
+ * Where lanes may take different paths, the code takes each path in turn under a mask. Masked code
+ * runs only while some lane is active, so a value that is the same for all lanes is evaluated only
+ * if some iteration would have evaluated it. A masked access touches only the active lanes, so no
+ * load reads what the loop would not have read. */
 #include "opt/analysis/lanes.h"
 #include "opt/lower/lower.h"
 
@@ -14,9 +15,11 @@ typedef struct Widener {
     Lanes lanes;
     IrBuilder *b;
     int count;
-    IrVar **wide;  /* by id: the vector for a varying variable; for a label, the lanes that left for
-                      it */
-    IrVar *active; /* the mask, or NULL while all lanes run */
+
+    /* By id: the vector that replaces a varying variable; for a label, the mask of the lanes that
+     * have exited to it. */
+    IrVar **wide;
+    IrVar *active;              /* the mask, or NULL while all lanes run */
     const IrNode *first_branch; /* the statement that made a mask necessary */
 } Widener;
 
@@ -83,16 +86,19 @@ static bool always_evaluates(const IrNode *e, const IrNode *part)
     return false;
 }
 
-/* As in `x[i] >= low && x[i] < high`. */
-static bool risks_no_more(const IrNode *e, const IrNode *evaluated)
+/* Whether `e` cannot fault once `evaluated` has been evaluated, as the second half of `x[i] >= low
+ * && x[i] < high` cannot. */
+static bool is_safe_after(const IrNode *e, const IrNode *evaluated)
 {
     if (effect_is_harmless(e) || always_evaluates(evaluated, e)) return true;
     if (e->op == IR_LOAD || e->op == IR_DIV || e->op == IR_REM) return false;
     LIST_FOR (kid, e->kids)
-        if (!risks_no_more(*kid, evaluated)) return false;
+        if (!is_safe_after(*kid, evaluated)) return false;
     return true;
 }
 
+/* Whether the access is to accumulators that have an element for each lane, active or not. Such an
+ * access needs no mask to be safe. */
 static bool is_own_accumulator(const Widener *w, const IrNode *access)
 {
     const IrVar *origin = effect_origin(ir_kid(access, 0));
@@ -105,7 +111,7 @@ static IrNode *widen_arm(const Widener *w, const IrNode *select, int side, IrNod
     IrBuilder *b = w->b;
     const IrNode *arm = ir_kid(select, side);
     if (effect_is_harmless(arm)) return widen(w, arm, NULL);
-    if (risks_no_more(arm, ir_kid(select, 0))) return widen(w, arm, mask);
+    if (is_safe_after(arm, ir_kid(select, 0))) return widen(w, arm, mask);
     taken = edit_both(b, mask ? ir_clone(b, mask) : NULL, taken);
     return ir_select(b, any(w, taken), widen(w, arm, taken),
                      ir_number(b, wide_type(w, arm->type), 0));
@@ -123,7 +129,8 @@ static IrNode *widen_select(const Widener *w, const IrNode *e, const IrNode *mas
                      widen_arm(w, e, 2, no, mask));
 }
 
-/* Counters are i64, which would take two registers where the data takes one. */
+/* Whether a comparison of i64 can be made in i32. Counters are i64, and a vector of them takes two
+ * registers where 32-bit data takes one. */
 static bool compares_small_i64(const IrNode *e)
 {
     Range narrow = range_of_type(ir_type(IR_I32));
@@ -225,7 +232,7 @@ static void widen_store(const Widener *w, const IrNode *s, IrNode *out)
     }
 }
 
-/* Even with no lane active, when a masked load reads nothing. */
+/* Whether the code is harmless even when no lane is active. A masked load then reads nothing. */
 static bool is_harmless_to_run(const Widener *w, const IrNode *s)
 {
     if (s->op == IR_LOAD && lanes_vary(&w->lanes, s) && lanes_are_adjacent(&w->lanes, s))
@@ -240,7 +247,7 @@ static bool is_harmless_to_run(const Widener *w, const IrNode *s)
 
 static void widen_statement(Widener *w, IrNode *s, IrNode *out);
 
-/* `may_be_idle`: perhaps no lane is active at the start. */
+/* `may_be_idle` says that possibly no lane is active at the start of the block. */
 static IrNode *widen_block(Widener *w, const IrNode *block, bool may_be_idle)
 {
     IrNode *result = ir_block(w->b, NULL), *out = result;
@@ -285,7 +292,7 @@ static void mask_loop(Widener *w, const IrNode *s, IrNode *out)
     ir_append(b, out, done);
 }
 
-/* Control flow that a mask takes the place of. */
+/* Replaces control flow by changes to the mask. Returns false if the statement needs none. */
 static bool mask_control(Widener *w, const IrNode *s, IrNode *out)
 {
     if (s->op == IR_IF && lanes_diverge(&w->lanes, s)) {
@@ -332,8 +339,9 @@ static void widen_statement(Widener *w, IrNode *s, IrNode *out)
     }
 }
 
-/* Lanes that count differently each need their own counter. */
-static Lanes give_lanes_counters(Opt *o, IrNode *vector_loop)
+/* An inner loop whose counter differs between lanes becomes a loop with an exit, in which the
+ * counter is an ordinary varying variable. Returns the analysis of the result. */
+static Lanes uncount_varying_loops(Opt *o, IrNode *vector_loop)
 {
     Lanes lanes = lanes_of(o, vector_loop);
     IrNodes loops = {0};
@@ -348,7 +356,7 @@ bool lower_vectors(Opt *o)
     IrNodes loops = {0};
     edit_loops_with_role(o->arena, o->kernel->body, IR_VECTORISED, &loops);
     LIST_FOR (loop, loops) {
-        Widener w = {give_lanes_counters(o, *loop), o->b, (int)ir_kid(*loop, 1)->value.i};
+        Widener w = {uncount_varying_loops(o, *loop), o->b, (int)ir_kid(*loop, 1)->value.i};
         w.wide = NEW_ARRAY(o->arena, IrVar *, o->b->module->var_count);
         **loop = *widen_block(&w, ir_body(*loop), false);
     }

@@ -1,16 +1,16 @@
-/* Proves a race by following each item of the launch's first group as far as that is possible
- * without the data, and comparing the accesses that they are sure to make.
+/* Proves a race by running each item of the launch's first group as far as is possible without
+ * knowing the data, and comparing the accesses that the items are sure to make.
  *
- * Each buffer and shared array gets an address of its own, far from all others. So does a pointer
- * that is read from memory; nothing else in memory is known. Of a launch of any size, only the
- * first two items are followed. */
+ * Each buffer and shared array gets a made-up address, far from all others. So does each pointer
+ * that is loaded from memory; nothing else in memory is known. If the code must serve launches of
+ * any size, only the first two items are run. */
 #include "opt/races/races.h"
 
 #include "ir/eval.h"
 
 #include <stdlib.h>
 
-/* They bound the cost at about that of the other passes. */
+/* These limits keep the proof about as cheap as the other passes. */
 enum {
     MOST_STEPS = 1 << 17,
     LEAST_STEPS_OF_AN_ITEM = 256,
@@ -18,43 +18,48 @@ enum {
     MOST_ITEMS = 1024
 };
 
-/* Where an item is among its barriers. */
+/* How far an item has come, counted in the barriers that it has passed. */
 typedef struct Moment {
     int item;
-    int of_group, of_subgroup; /* the barriers passed; the second, since the last of the first */
-    bool is_vague;             /* one of the second kind was not the whole sub-group's */
+
+    /* Those of the sub-group are counted since the group's last barrier. */
+    int group_barriers, subgroup_barriers;
+    bool after_partial_barrier; /* one of those may not have been for all lanes */
 } Moment;
 
-typedef struct Touch {
+typedef struct Event {
     uint64_t address;
     const IrNode *access;
     Moment when;
-} Touch;
+} Event;
 
 typedef struct Known {
     bool is_known;
     IrValue value;
 } Known;
 
+/* LOST means that the path depends on something unknown, or is too long to follow. */
 typedef enum Outcome { DONE, EXITED, LOST } Outcome;
 
 typedef struct Prover {
     const Repairs *r;
     Arena *arena;
     Known *variables; /* by id */
-    LIST(Touch) touches;
+    LIST(Event) events;
     Moment now;
     bool is_in_item;
     int64_t items, steps_left;
-    const IrVar *label; /* that is being exited to */
+    const IrVar *label; /* the target of the exit, while the outcome is EXITED */
 } Prover;
 
-static IrValue address_named(uint64_t name)
+static IrValue fake_address(uint64_t name)
 {
     for (int round = 0; round < 2; round++) name = (name ^ name >> 31) * 0x9e3779b97f4a7c15;
     return (IrValue){.u = name & ~UINT64_C(0xff)};
 }
 
+/* Of the loads, only those of pointers have a value. It is the same for all items that load one
+ * address between the same barriers. */
 static bool leaf_value(void *context, const IrNode *leaf, uint64_t address, IrValue *value)
 {
     const Prover *p = context;
@@ -62,9 +67,9 @@ static bool leaf_value(void *context, const IrNode *leaf, uint64_t address, IrVa
         *value = p->variables[leaf->var->id].value;
         return p->variables[leaf->var->id].is_known;
     }
-    uint64_t moment = (uint64_t)p->now.of_group << 20 | (uint64_t)p->now.of_subgroup;
-    *value = address_named(address_named(address).u + moment);
-    return leaf->type.scalar == IR_PTR && !p->now.is_vague;
+    uint64_t moment = (uint64_t)p->now.group_barriers << 20 | (uint64_t)p->now.subgroup_barriers;
+    *value = fake_address(fake_address(address).u + moment);
+    return leaf->type.scalar == IR_PTR && !p->now.after_partial_barrier;
 }
 
 static Known value_of(Prover *p, const IrNode *expr)
@@ -74,7 +79,8 @@ static Known value_of(Prover *p, const IrNode *expr)
     return known;
 }
 
-/* Of an expression, or of those that a statement starts with. */
+/* Records the loads and stores that are sure to happen at known addresses. Statements within the
+ * node are not entered. */
 static void note_accesses(Prover *p, const IrNode *node)
 {
     if (node->op == IR_SELECT) {
@@ -87,19 +93,19 @@ static void note_accesses(Prover *p, const IrNode *node)
         if (!ir_is_statement(*kid)) note_accesses(p, *kid);
     if ((node->op != IR_LOAD && node->op != IR_STORE) || !p->is_in_item) return;
     Known address = value_of(p, ir_kid(node, 0));
-    if (address.is_known) LIST_PUSH(p->arena, p->touches, {address.value.u, node, p->now});
+    if (address.is_known) LIST_PUSH(p->arena, p->events, {address.value.u, node, p->now});
 }
 
 static void pass_barrier(Prover *p, const IrNode *barrier)
 {
     if (edit_lists(p->r->waits, barrier)) return;
     if (!ir_is_subgroup_barrier(barrier)) {
-        p->now = (Moment){p->now.item, p->now.of_group + 1};
+        p->now = (Moment){p->now.item, p->now.group_barriers + 1};
         return;
     }
     Known mask = value_of(p, ir_kid(barrier, 0));
-    p->now.of_subgroup++;
-    p->now.is_vague |= !mask.is_known || (uint32_t)mask.value.u != UINT32_MAX;
+    p->now.subgroup_barriers++;
+    p->now.after_partial_barrier |= !mask.is_known || (uint32_t)mask.value.u != UINT32_MAX;
 }
 
 static Outcome follow(Prover *p, IrNode *s);
@@ -156,7 +162,7 @@ static Outcome follow_exactly(Prover *p, IrNode *s)
     case IR_EXIT: p->label = s->var; return EXITED;
     case IR_TRAP: p->steps_left = 0; return LOST;
     case IR_BARRIER: pass_barrier(p, s); break;
-    case IR_ARRAY: value = (Known){!p->is_in_item, address_named((uint64_t)s->var->id + 1)}; break;
+    case IR_ARRAY: value = (Known){!p->is_in_item, fake_address((uint64_t)s->var->id + 1)}; break;
     case IR_LET:
     case IR_DECLARE:
     case IR_SET:
@@ -168,7 +174,8 @@ static Outcome follow_exactly(Prover *p, IrNode *s)
     return DONE;
 }
 
-/* An item may wait for another at a barrier, and in a loop with an atomic. */
+/* Whether the statement may synchronise items: by a barrier, in a call, or by a loop that may spin
+ * on an atomic. */
 static bool may_wait(const Prover *p, IrNode *s)
 {
     if (s->op == IR_BARRIER) return !edit_lists(p->r->waits, s);
@@ -186,7 +193,8 @@ static void forget_what_it_sets(Prover *p, const IrNode *s)
         if (ir_is_statement(*kid)) forget_what_it_sets(p, *kid);
 }
 
-/* The track is picked up again after a statement that is sure to end there. */
+/* If a statement cannot be followed, but is sure to end normally and does not synchronise, the run
+ * goes on after it without the variables that it sets. */
 static Outcome follow(Prover *p, IrNode *s)
 {
     if (p->is_in_item && --p->steps_left < 0) return LOST;
@@ -203,24 +211,27 @@ static Outcome follow(Prover *p, IrNode *s)
 
 static int by_address_and_time(const void *first, const void *second)
 {
-    const Touch *a = first, *b = second;
+    const Event *a = first, *b = second;
     if (a->address != b->address) return a->address < b->address ? -1 : 1;
-    return a->when.of_group - b->when.of_group;
+    return a->when.group_barriers - b->when.group_barriers;
 }
 
-/* Of two moments between the same barriers of the group. */
+/* Whether nothing orders two moments that lie between the same two barriers of the group. */
 static bool are_concurrent(Moment a, Moment b)
 {
     if (a.item / IR_SUBGROUP_ITEMS != b.item / IR_SUBGROUP_ITEMS) return true;
-    return a.item != b.item && a.of_subgroup == b.of_subgroup && !a.is_vague && !b.is_vague;
+    return a.item != b.item && a.subgroup_barriers == b.subgroup_barriers &&
+           !a.after_partial_barrier && !b.after_partial_barrier;
 }
 
-/* The pairs are ranked as the text has them, so that each launch of a kernel names the same. */
+/* Pairs are ranked by their position in the source, so that every launch of a kernel reports the
+ * same one. */
 static int64_t rank_of(const Repairs *r, Conflict c, bool takes_any_pair)
 {
     if (takes_any_pair) return (int64_t)c.load->place.line << 31 | c.store->place.line;
-    for (int i = 0; i < r->ordered.count; i++)
-        if (r->ordered.at[i].load == c.load && r->ordered.at[i].store == c.store) return i;
+    for (int i = 0; i < r->ordered_pairs.count; i++)
+        if (r->ordered_pairs.at[i].load == c.load && r->ordered_pairs.at[i].store == c.store)
+            return i;
     return INT64_MAX;
 }
 
@@ -228,12 +239,12 @@ static Conflict first_conflict(Prover *p, bool takes_any_pair)
 {
     Conflict found = {0};
     int64_t best = INT64_MAX, comparisons_left = 8 * (int64_t)MOST_STEPS;
-    Touch *touches = p->touches.at, *end = touches + p->touches.count;
-    qsort(touches, (size_t)p->touches.count, sizeof *touches, by_address_and_time);
-    for (Touch *store = touches, *run = touches; store < end && comparisons_left > 0; store++) {
+    Event *events = p->events.at, *end = events + p->events.count;
+    qsort(events, (size_t)p->events.count, sizeof *events, by_address_and_time);
+    for (Event *store = events, *run = events; store < end && comparisons_left > 0; store++) {
         if (by_address_and_time(run, store) != 0) run = store;
         if (store->access->op != IR_STORE) continue;
-        for (Touch *load = run; load < end && by_address_and_time(load, store) == 0; load++) {
+        for (Event *load = run; load < end && by_address_and_time(load, store) == 0; load++) {
             comparisons_left--;
             if (load->access->op != IR_LOAD || !are_concurrent(load->when, store->when)) continue;
             Conflict conflict = {load->access, store->access};
@@ -253,12 +264,12 @@ Conflict races_prove(const Repairs *r, bool takes_any_pair)
         const IrVar *param = *each;
         p.variables[param->id] =
             param->type.scalar == IR_PTR
-                ? (Known){true, address_named((uint64_t)param->id + 1)}
+                ? (Known){true, fake_address((uint64_t)param->id + 1)}
                 : (Known){param->facts.has_typical && !o->limits->takes_any_size,
                           {.i = param->facts.typical}};
     }
     follow(&p, o->kernel->body);
-    Conflict found = p.touches.count ? first_conflict(&p, takes_any_pair) : (Conflict){0};
+    Conflict found = p.events.count ? first_conflict(&p, takes_any_pair) : (Conflict){0};
     arena_free(arena);
     return found;
 }

@@ -1,8 +1,9 @@
 /* before: item for y in 0..8 { item for x in 0..32 { a[x] += 1 } }
  * after:  item for y in 0..1 { item for x in 0..32 { a[x] += 1 } }
  *
- * Items that cannot tell themselves apart all read the old value on a GPU, and write the same new
- * one. One of them alone does that too. waits.c has the other repair. */
+ * If the code never reads a coordinate, items that differ only in that coordinate do the same work.
+ * On a GPU they all read the old value and write the same new one, so running just one of them
+ * gives the GPU's result. waits.c has the other repair. */
 #include "opt/races/races.h"
 
 #include "ir/grid.h"
@@ -28,14 +29,16 @@ static bool find_grid(Opt *o, Repairs *r)
     return r->items.count;
 }
 
-/* From the counter's name, since loops of one iteration may be gone. */
+/* The dimension is taken from the counter's name, because loops of one iteration may have been
+ * removed from the nest. */
 static int dimension_of(const IrNode *items)
 {
     const char *name = items->var->name;
     return name[strlen(name) - 1] - 'x';
 }
 
-static bool counts_its_items(const Opt *o)
+/* Atomics, prints and barriers can show how many items run, so no item may be dropped then. */
+static bool depends_on_item_count(const Opt *o)
 {
     LIST_FOR (each, o->b->module->funcs) {
         IrNode *body = (*each)->body;
@@ -45,7 +48,8 @@ static bool counts_its_items(const Opt *o)
     return false;
 }
 
-/* Otherwise the items merely do the same work several times, which the program may be timing. */
+/* Only such items can race. Others merely do the same work several times, and are left alone
+ * because the program may be timing that. */
 static bool may_read_what_it_writes(const Opt *o, IrNode *items)
 {
     IrNodes loads = {0};
@@ -57,13 +61,13 @@ static bool may_read_what_it_writes(const Opt *o, IrNode *items)
     return ir_find(items, IR_CALL);
 }
 
-/* Where the code is to serve launches of any size, it is the launch that shrinks. So the code must
- * not ask for that size. */
+/* Whether all iterations of this item loop do the same. If the code must serve launches of any
+ * size, the launch is shrunk instead of the loop, so the body must not read that size either. */
 static bool repeats(const Opt *o, const IrNode *items)
 {
     IrNode *body = ir_body(items);
     const IrNode *count = ir_kid(items, 1);
-    if (range_of(count).most <= 1 || ir_mentions(body, items->var) || counts_its_items(o))
+    if (range_of(count).most <= 1 || ir_mentions(body, items->var) || depends_on_item_count(o))
         return false;
     return !o->limits->takes_any_size || (count->op == IR_VAR && !ir_mentions(body, count->var));
 }
@@ -79,8 +83,8 @@ static void report(Opt *o, Conflict race, const char *repair)
                      load.file, load.line, store.file, store.line, repair);
 }
 
-/* The interpreter keeps them all, and names the race itself. */
-static void drop_repeats(Repairs *r)
+/* The interpreter keeps all items, since it detects and reports the race itself. */
+static void drop_duplicate_items(Repairs *r)
 {
     Opt *o = r->o;
     IrNodes repeating = {0};
@@ -121,7 +125,7 @@ bool races_repair(Opt *o)
 {
     Repairs r = {o};
     if (!find_grid(o, &r)) return true;
-    drop_repeats(&r);
+    drop_duplicate_items(&r);
     add_waits(&r);
     return true;
 }

@@ -1,11 +1,12 @@
-/* Finds room for the arrays that a group shares on a GPU.
+/* Finds memory for the arrays that a group shares on a GPU.
  *
- * Most get a constant size in the fast memory: the most that they can need. The largest may be the
- * open array instead, which comes last, keeps its size, and has more room. One that fits neither
- * way gets a slice of the main memory. */
+ * Most go to shared memory with a constant size, the largest that they can need. The largest array
+ * may become the *open* array instead, which is CUDA's dynamic shared memory: it is declared last,
+ * each launch gives its size, and it has a higher limit. An array that fits neither way gets a
+ * slice of main memory for each group. */
 #include "opt/lower/lower.h"
 
-/* INT64_MAX if it has no useful bound. */
+/* The most shared memory that the array can take, or INT64_MAX if its size has no useful bound. */
 static int64_t most_bytes(const IrNode *array)
 {
     int64_t count = range_of(ir_kid(array, 0)).most;
@@ -51,7 +52,7 @@ static bool move_to_main_memory(Opt *o, IrNode *group, const IrNode *array, IrNo
     return true;
 }
 
-bool lower_group_arrays(Opt *o, IrNode *group, IrNodes arrays, IrNode *before, IrNode *inside)
+bool lower_shared_arrays(Opt *o, IrNode *group, IrNodes arrays, IrNode *before, IrNode *inside)
 {
     IrNode *open = choose_open(o->limits, group, arrays);
     int64_t used_bytes = 0;

@@ -1,13 +1,14 @@
 /* before: unrolled for v in 0..4 { c[4*t + v] = 2 * a[4*t + v] }
- * after:  x[0..4] = a[4*t .. +4]; unrolled for v in 0..4 { y[v] = 2 * x[v] }; c[4*t .. +4] =
- * y[0..4]
+ * after:  x[0..4] = a[4*t .. +4]; unrolled for v in 0..4 { y[v] = 2 * x[v] }
+ *         c[4*t .. +4] = y[0..4]
  *
- * An item of a GPU has no vector arithmetic, but it can move an aligned run in one access. Safe
- * when the loop makes the access in every iteration, and nothing else in it writes that buffer or,
- * for a store, reads it. */
+ * A GPU's item has no vector arithmetic, but it can move an aligned *run* of consecutive elements
+ * in one access. Safe when the loop makes the access in every iteration, and nothing else in the
+ * loop writes that buffer or, in the case of a store, reads it. */
 #include "opt/lower/lower.h"
 
-/* The pointer to the run, if the access sweeps an aligned one. */
+/* The address of the run, if the access steps through an aligned one during the loop; otherwise
+ * NULL. */
 static IrNode *run_of(Opt *o, const IrNode *loop, const IrNode *access, int64_t run_bytes)
 {
     const IrVar *origin = effect_origin(ir_kid(access, 0));
@@ -23,8 +24,9 @@ static IrNode *run_of(Opt *o, const IrNode *loop, const IrNode *access, int64_t 
     return effect_is_invariant(pointer, loop) ? pointer : NULL;
 }
 
-/* Appends the accesses to the same element, and fails if one to another may conflict with them. */
-static bool find_company(Opt *o, IrNodes all, const IrNode *access, IrNodes *same)
+/* Appends the accesses to the same element as `access`. Returns false if an access to another
+ * element may conflict with them. */
+static bool find_same_element(Opt *o, IrNodes all, const IrNode *access, IrNodes *same)
 {
     const IrNode *pointer = ir_kid(access, 0);
     bool others = false, writes = false;
@@ -40,9 +42,10 @@ static bool find_company(Opt *o, IrNodes all, const IrNode *access, IrNodes *sam
     return !writes || (!others && access->op == IR_STORE);
 }
 
-/* A stencil's other loads along the row find most of their elements in the run. */
-static void serve_neighbours(Opt *o, const IrNode *loop, IrNodes all, const IrNode *load,
-                             IrVar *run)
+/* A stencil's other loads along the row need mostly the same elements, so they take those from the
+ * run that is already loaded. */
+static void reuse_for_neighbours(Opt *o, const IrNode *loop, IrNodes all, const IrNode *load,
+                                 IrVar *run)
 {
     IrBuilder *b = o->b;
     Address own = poly_address(o->arena, ir_kid(load, 0));
@@ -77,7 +80,7 @@ static void widen_access(Opt *o, IrNode *loop, IrNodes all, IrNode *access, IrNo
     IrNode *pointer = run_of(o, loop, access, run_bytes);
     IrNodes same = {0};
     if (!pointer || !edit_always_runs(o->arena, ir_body(loop), access) ||
-        !find_company(o, all, access, &same))
+        !find_same_element(o, all, access, &same))
         return;
 
     b->place = access->place;
@@ -89,7 +92,7 @@ static void widen_access(Opt *o, IrNode *loop, IrNodes all, IrNode *access, IrNo
         ir_append(b, before, ir_store(b, ir_use(b, run), ir_load(b, wide, ir_clone(b, pointer))));
     if (access->op == IR_STORE)
         ir_append(b, after, ir_store(b, pointer, ir_load(b, wide, ir_use(b, run))));
-    if (access->op == IR_LOAD) serve_neighbours(o, loop, all, access, run);
+    if (access->op == IR_LOAD) reuse_for_neighbours(o, loop, all, access, run);
     LIST_FOR (each, same)
         (*each)->kids.at[0] =
             ir_index(b, ir_use(b, run), ir_use(b, loop->var), ir_size_bytes(type));
@@ -114,7 +117,8 @@ static void widen_in(Opt *o, IrNode *s)
     if (before->kids.count) *s = *EDIT_BLOCK(o->b, before, edit_take(o->b, s), after);
 }
 
-/* A rewrite may have sent the access to a copy, which lies otherwise. */
+/* A rewrite may have redirected an access to a copy with another layout, where the alignment that
+ * the source promised no longer holds. */
 static void drop_stale_alignments(IrNode *node)
 {
     LIST_FOR (kid, node->kids) drop_stale_alignments(*kid);

@@ -1,12 +1,14 @@
 /* before: group for y, x { much work; for i, j in 0..64 { if (64*x + j <= 64*y + i) store } }
  * after:  group for y, x { if (64*x <= 64*y + 63) { as before } }
  *
- * A group that would leave nothing behind need not run, as on the wrong side of a diagonal. */
+ * A group that would store nothing need not run. An example is a tile that lies wholly on the wrong
+ * side of a triangular matrix's diagonal. */
 #include "opt/canonical/simplify.h"
 #include "opt/lower/lower.h"
 
-/* The most that right - left comes to within the loops on the path. */
-static bool best_case(Opt *o, IrNodes path, const IrNode *condition, Poly *slack)
+/* Finds the largest *slack* of a comparison over the loops on the path. The slack is the distance
+ * between its sides, counted so that the comparison holds unless the slack is negative. */
+static bool largest_slack(Opt *o, IrNodes path, const IrNode *condition, Poly *slack)
 {
     if ((condition->op != IR_LT && condition->op != IR_LE) ||
         (condition->op == IR_LT && condition->is_padding) || !effect_is_stable(condition) ||
@@ -31,10 +33,12 @@ static bool best_case(Opt *o, IrNodes path, const IrNode *condition, Poly *slack
 typedef struct Search {
     Opt *o;
     IrNode *body; /* of the group */
-    Poly slack;   /* negative if none of the stores so far happens */
+    Poly slack;   /* if this is negative, none of the stores seen so far happens */
     bool has_store;
 } Search;
 
+/* Looks for a condition around the store whose slack differs from s->slack only by a constant, and
+ * keeps the larger of the two. Returns false if there is none. */
 static bool add_store(Search *s, const IrNode *store)
 {
     IrNodes path = edit_path(s->o->arena, s->body, store);
@@ -43,7 +47,7 @@ static bool add_store(Search *s, const IrNode *store)
         int64_t more = 1;
         const IrNode *branch = path.at[i];
         if (branch->op != IR_IF || path.at[i + 1] != ir_kid(branch, 1) ||
-            !best_case(s->o, path, ir_kid(branch, 0), &slack))
+            !largest_slack(s->o, path, ir_kid(branch, 0), &slack))
             continue;
         if (s->has_store && !poly_is_constant(poly_add(s->o->arena, slack, -1, s->slack), &more))
             continue;
@@ -70,10 +74,10 @@ static bool all_effects_are_guarded(Search *s, const IrNode *statement)
 
 bool lower_idle_groups(Opt *o)
 {
-    IrNodes boxes = {0};
-    edit_loops_with_role(o->arena, o->kernel->body, IR_GROUP, &boxes);
-    LIST_FOR (box, boxes) {
-        IrNodes band = edit_band(o->arena, *box);
+    IrNodes grids = {0};
+    edit_loops_with_role(o->arena, o->kernel->body, IR_GROUP, &grids);
+    LIST_FOR (grid, grids) {
+        IrNodes band = edit_band(o->arena, *grid);
         IrNode *group = band.at[band.count - 1];
         Search s = {o, ir_body(group)};
         if (band.count < 2 || !all_effects_are_guarded(&s, s.body) || !s.has_store) continue;

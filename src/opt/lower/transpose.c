@@ -1,8 +1,8 @@
 /* before: unrolled for k in 0..8 { vector for v in 0..8 { use a[v*n + k] } }
- * after:  t[0..64] = the eight rows a[v*n .. +8], turned; the same loops { use t[8*k + v] }
+ * after:  t[0..64] = the eight rows a[v*n .. +8], transposed; the same loops { use t[8*k + v] }
  *
- * Interleaving the two halves of a list of vectors, once for each bit of its length, transposes it.
- * Safe when the loops make the load in every iteration, and do not write what it reads. */
+ * A list of n vectors is transposed by interleaving its two halves log2(n) times. Safe when the
+ * loops make the load in every iteration, and do not write what it reads. */
 #include "opt/analysis/lanes.h"
 #include "opt/lower/lower.h"
 
@@ -15,8 +15,8 @@ static IrNode *interleaved(IrBuilder *b, const IrNode *one, const IrNode *other,
     return vector;
 }
 
-static void turn_load(Opt *o, const IrNode *steps, const IrNode *lanes, IrNode *load,
-                      IrNode *before)
+static void transpose_load(Opt *o, const IrNode *steps, const IrNode *lanes, IrNode *load,
+                           IrNode *before)
 {
     IrBuilder *b = o->b;
     b->place = load->place;
@@ -52,22 +52,23 @@ static void turn_load(Opt *o, const IrNode *steps, const IrNode *lanes, IrNode *
     load->kids.at[0] = ir_index(b, ir_use(b, square), index, size_bytes);
 }
 
-static bool can_turn(Opt *o, IrNode *steps, IrNode *lanes, IrNode *load)
+static bool can_transpose(Opt *o, IrNode *steps, IrNode *lanes, IrNode *load)
 {
     Lanes across = lanes_of(o, lanes), along = lanes_of_counter(o, steps->var);
     if (load->type.scalar == IR_PTR || !lanes_vary(&across, load) ||
         lanes_are_adjacent(&across, load) || !lanes_are_adjacent(&along, load))
         return false;
-    IrNode *corner = ir_clone(o->b, load);
-    ir_substitute(o->b, corner, steps->var, ir_i64(o->b, 0));
-    ir_substitute(o->b, corner, lanes->var, ir_i64(o->b, 0));
-    return effect_is_invariant(corner, steps) && edit_always_runs(o->arena, ir_body(lanes), load);
+    IrNode *first_load = ir_clone(o->b, load);
+    ir_substitute(o->b, first_load, steps->var, ir_i64(o->b, 0));
+    ir_substitute(o->b, first_load, lanes->var, ir_i64(o->b, 0));
+    return effect_is_invariant(first_load, steps) &&
+           edit_always_runs(o->arena, ir_body(lanes), load);
 }
 
-static void turn_in(Opt *o, IrNode *s)
+static void transpose_in(Opt *o, IrNode *s)
 {
     LIST_FOR (kid, s->kids)
-        if (ir_is_statement(*kid)) turn_in(o, *kid);
+        if (ir_is_statement(*kid)) transpose_in(o, *kid);
     IrNode *lanes = s->op == IR_FOR && s->role == IR_UNROLLED ? edit_only(ir_body(s)) : NULL;
     if (!lanes || lanes->op != IR_FOR || lanes->role != IR_VECTORISED ||
         !ir_equal(ir_kid(s, 0), ir_kid(lanes, 0)) || !ir_equal(ir_kid(s, 1), ir_kid(lanes, 1)) ||
@@ -77,12 +78,12 @@ static void turn_in(Opt *o, IrNode *s)
     IrNode *before = ir_block(o->b, NULL);
     ir_collect(o->arena, ir_body(lanes), IR_LOAD, &loads);
     LIST_FOR (load, loads)
-        if (can_turn(o, s, lanes, *load)) turn_load(o, s, lanes, *load, before);
+        if (can_transpose(o, s, lanes, *load)) transpose_load(o, s, lanes, *load, before);
     if (before->kids.count) *s = *EDIT_BLOCK(o->b, before, edit_take(o->b, s));
 }
 
-bool lower_turned_loads(Opt *o)
+bool lower_transposed_loads(Opt *o)
 {
-    turn_in(o, o->kernel->body);
+    transpose_in(o, o->kernel->body);
     return true;
 }

@@ -1,15 +1,24 @@
-/* The group's side of the protocol is written in the IR's text form, and copied to where it runs.
+/* The group's side of the protocol is written in the IR's text form, and each function's body is
+ * copied to where it runs. Its arrays have an element for each item:
+ *     notes     0 while the item runs, and the barrier's parking number while it is parked
+ *     asked     its request or state
+ *     given     its operand of an exchange
+ *     wanted    the lane that its shuffle reads
+ *     answers   the result of its exchange
+ *     moved     whether it has passed a barrier in this round
  *
- * A round in which nobody moves would be a deadlock, as when a mask names lanes that have gone on
- * to a barrier of the whole group. In the next one, sub-groups meet with whoever is there. */
-#include "opt/lower/meetings.h"
+ * A round in which no item moves would be a deadlock, as when a mask names lanes that have gone on
+ * to a barrier of the whole group. That sets `stuck`, and in the next round sub-groups synchronise
+ * with whichever lanes are there. */
+#include "opt/lower/rendezvous.h"
 
 #include "ir/text.h"
 
 #include <string.h>
 
-/* What an item has asked for. A positive request has the lanes that it waits for in its low half,
- * and above them what others must have asked for too. */
+/* The values in `asked`. A positive one is a request within the sub-group. Its low 32 bits are the
+ * mask of lanes that it waits for, and its high bits are a tag that their requests must have
+ * too. */
 enum { RUNNING = 0, FINISHED = -1, ANSWERED = -2, WHOLE_GROUP = -3 };
 
 // clang-format off
@@ -28,7 +37,8 @@ static const char protocol[] =
     "    }\n"
     "}\n"
 
-    /* Those who wait for whoever comes the same way let lanes catch up that were just answered. */
+    /* A request with a mask of 0 waits for the lanes that take the same path. It stays open while
+     * any lane has an answer that it has not yet acted on, since that lane may still arrive. */
     "func answer_subgroups(count: i64, notes: ptr<i32>, asked: ptr<i64>, given: ptr<u32>, wanted: ptr<u32>,\n"
     "        answers: ptr<u32>, stuck: ptr<u8>, parked: i32, exchange_is: i64, FINISHED: i64, ANSWERED: i64,\n"
     "        VOTE: i64, MATCH: i64, SHUFFLE: i64) {\n"
@@ -99,26 +109,26 @@ static const char protocol[] =
     "}\n";
 // clang-format on
 
-/* What the protocol's parameters of one name stand for. */
-typedef struct Meaning {
+/* The value that replaces every parameter of this name in the protocol's functions. */
+typedef struct Binding {
     const char *name;
     IrNode *value;
-} Meaning;
+} Binding;
 
-struct Meetings {
+struct Rendezvous {
     Opt *o;
     const IrModule *protocol;
     IrNode *items, *arrays;
-    LIST(Meaning) meanings; /* a later one hides an earlier one */
+    LIST(Binding) bindings; /* a later one hides an earlier one */
     IrNodes barriers;
 };
 
-static void define(Meetings *m, const char *name, IrNode *value)
+static void define(Rendezvous *m, const char *name, IrNode *value)
 {
-    LIST_PUSH(m->o->arena, m->meanings, {name, value});
+    LIST_PUSH(m->o->arena, m->bindings, {name, value});
 }
 
-static void define_array(Meetings *m, const char *name, IrScalar element, int64_t count)
+static void define_array(Rendezvous *m, const char *name, IrScalar element, int64_t count)
 {
     IrBuilder *b = m->o->b;
     IrVar *array = ir_array_var_new(b, name, ir_type(element), 64);
@@ -126,58 +136,61 @@ static void define_array(Meetings *m, const char *name, IrScalar element, int64_
     define(m, name, ir_use(b, array));
 }
 
-static IrNode *meaning_of(const Meetings *m, const char *name)
+static IrNode *value_of(const Rendezvous *m, const char *name)
 {
-    int i = m->meanings.count - 1;
-    while (strcmp(m->meanings.at[i].name, name) != 0) i--;
-    return ir_clone(m->o->b, m->meanings.at[i].value);
+    int i = m->bindings.count - 1;
+    while (strcmp(m->bindings.at[i].name, name) != 0) i--;
+    return ir_clone(m->o->b, m->bindings.at[i].value);
 }
 
-static IrNode *own_element(const Meetings *m, const char *name)
+static IrNode *own_element(const Rendezvous *m, const char *name)
 {
-    IrNode *array = meaning_of(m, name);
+    IrNode *array = value_of(m, name);
     return ir_index(m->o->b, array, ir_use(m->o->b, m->items->var),
                     ir_size_bytes(array->var->element));
 }
 
-static void move_to(IrNode *tree, Place place)
+static void set_places(IrNode *tree, Place place)
 {
     tree->place = place;
-    LIST_FOR (kid, tree->kids) move_to(*kid, place);
+    LIST_FOR (kid, tree->kids) set_places(*kid, place);
 }
 
-static IrNode *protocol_step(const Meetings *m, const char *name)
+/* A copy of the body of one of the protocol's functions, with its parameters replaced. */
+static IrNode *protocol_step(const Rendezvous *m, const char *name)
 {
     IrBuilder *b = m->o->b;
     IrFunc **step = m->protocol->funcs.at;
     while (strcmp((*step)->name, name) != 0) step++;
     IrNode *body = ir_clone(b, (*step)->body);
-    LIST_FOR (param, (*step)->params) ir_substitute(b, body, *param, meaning_of(m, (*param)->name));
-    move_to(body, b->place);
+    LIST_FOR (param, (*step)->params) ir_substitute(b, body, *param, value_of(m, (*param)->name));
+    set_places(body, b->place);
     return body;
 }
 
-/* The note of the items that are parked at it. */
-static int64_t note_of(const Meetings *m, const IrNode *barrier)
+/* The negative number that marks the items that are parked at this barrier. */
+static int64_t parking_number(const Rendezvous *m, const IrNode *barrier)
 {
     int index = 0;
     while (m->barriers.at[index] != barrier) index++;
     return FINISHED - 1 - index;
 }
 
-/* A mask of 0 names those who come the same way, so only they can ask for the same. */
-static IrNode *request_at(const Meetings *m, IrNode *before, const IrNode *barrier)
+/* A request with a mask is tagged with its kind of exchange, so it matches such requests at any
+ * barrier. A mask of 0 means the lanes that take the same path, so that request is tagged with its
+ * own barrier. */
+static IrNode *request_at(const Rendezvous *m, IrNode *before, const IrNode *barrier)
 {
     IrBuilder *b = m->o->b;
     if (!ir_is_subgroup_barrier(barrier)) return ir_i64(b, WHOLE_GROUP);
     IrNode *lanes =
         edit_bind(b, before, "lanes", edit_with(b, IR_AND, ir_kid(barrier, 0), UINT32_MAX));
     return ir_select(b, edit_with(b, IR_EQ, ir_clone(b, lanes), IR_AMONG_ARRIVED),
-                     ir_i64(b, -note_of(m, barrier) << 32),
+                     ir_i64(b, -parking_number(m, barrier) << 32),
                      edit_with(b, IR_OR, lanes, (int64_t)ir_exchange_of(barrier) << 32));
 }
 
-static void surround(Meetings *m, IrNode **barrier)
+static void add_request(Rendezvous *m, IrNode **barrier)
 {
     IrBuilder *b = m->o->b;
     IrType word = ir_type(IR_U32);
@@ -195,7 +208,7 @@ static void surround(Meetings *m, IrNode **barrier)
     *whole = *block;
 }
 
-Meetings *meetings_prepare(Opt *o, IrNode *items, int64_t most_items, IrVar *notes)
+Rendezvous *rendezvous_prepare(Opt *o, IrNode *items, int64_t most_items, IrVar *pending_exits)
 {
     static const struct {
         const char *name;
@@ -204,13 +217,14 @@ Meetings *meetings_prepare(Opt *o, IrNode *items, int64_t most_items, IrVar *not
                      {"ANSWERED", ANSWERED}, {"VOTE", IR_VOTE},      {"MATCH", IR_MATCH},
                      {"SHUFFLE", IR_SHUFFLE}};
     IrBuilder *b = o->b;
-    Meetings *m = NEW(o->arena, Meetings);
-    *m = (Meetings){o, ir_parse(o->arena, "meetings", protocol, o->err), items, ir_block(b, NULL)};
+    Rendezvous *m = NEW(o->arena, Rendezvous);
+    *m =
+        (Rendezvous){o, ir_parse(o->arena, "meetings", protocol, o->err), items, ir_block(b, NULL)};
     if (!m->protocol) return NULL;
     for (int i = 0; i < COUNT_OF(constants); i++)
         define(m, constants[i].name, ir_i64(b, constants[i].value));
     define(m, "count", ir_kid(items, 1));
-    define(m, "notes", ir_use(b, notes));
+    define(m, "notes", ir_use(b, pending_exits));
     define_array(m, "asked", IR_I64, most_items);
     define_array(m, "given", IR_U32, most_items);
     define_array(m, "wanted", IR_U32, most_items);
@@ -219,25 +233,25 @@ Meetings *meetings_prepare(Opt *o, IrNode *items, int64_t most_items, IrVar *not
     define_array(m, "stuck", IR_U8, 1);
     define_array(m, "busy", IR_U8, 1);
     ir_collect(o->arena, items, IR_BARRIER, &m->barriers);
-    LIST_FOR (barrier, m->barriers) surround(m, barrier);
+    LIST_FOR (barrier, m->barriers) add_request(m, barrier);
     edit_flatten(o->arena, items);
     return m;
 }
 
-IrNode *meetings_hold(Meetings *m, const IrNode *barrier)
+IrNode *rendezvous_at(Rendezvous *m, const IrNode *barrier)
 {
     IrBuilder *b = m->o->b;
-    define(m, "parked", ir_number(b, ir_type(IR_I32), note_of(m, barrier)));
+    define(m, "parked", ir_number(b, ir_type(IR_I32), parking_number(m, barrier)));
     define(m, "exchange_is", ir_i64(b, ir_exchange_of(barrier)));
     const char *answer = ir_is_subgroup_barrier(barrier) ? "answer_subgroups" : "answer_group";
     return EDIT_BLOCK(b, protocol_step(m, answer), protocol_step(m, "park_or_go_on"));
 }
 
-IrNode *meetings_repeat(Meetings *m, IrNode *round)
+IrNode *rendezvous_repeat(Rendezvous *m, IrNode *round)
 {
     IrBuilder *b = m->o->b;
     IrNode *rounds = ir_block(b, ir_label_new(b, "finished"));
-    IrNode *is_idle = edit_with(b, IR_EQ, ir_load(b, ir_type(IR_U8), meaning_of(m, "busy")), 0);
+    IrNode *is_idle = edit_with(b, IR_EQ, ir_load(b, ir_type(IR_U8), value_of(m, "busy")), 0);
     IrNode *leave = ir_if(b, is_idle, ir_statement(b, IR_EXIT, rounds->var, NULL), NULL);
     ir_append(b, rounds, ir_loop(b, EDIT_BLOCK(b, round, protocol_step(m, "end_round"), leave)));
     return EDIT_BLOCK(b, m->arrays, protocol_step(m, "start"), rounds);

@@ -1,9 +1,9 @@
 /* before: for i: i64 in i64(a) .. i64(b) { x[i / n] }
  * after:  for j: i32 in a .. b { let i = i64(j); x[i64(u32(i) / u32(n))] }
  *
- * The optimiser counts in 64 bits, which a GPU does in halves. Safe where the ranges fit. Loops of
- * a known length are left alone, since the device's compiler unrolls or narrows those
- * itself. */
+ * The optimiser computes indices in 64 bits, which takes a GPU several 32-bit instructions.
+ * Narrowing is safe where range analysis shows that the values fit. Loops of a known length are
+ * left alone, since the device's compiler unrolls or narrows those itself. */
 #include "opt/lower/lower.h"
 
 static bool operands_fit(const IrNode *node, IrScalar scalar)

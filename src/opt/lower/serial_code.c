@@ -1,12 +1,14 @@
 /* Serial code may stand around and between group loops, and likewise between a group's item loops.
- * Some of it anyone can repeat: the host for the first kind, every item for the second. The rest
- * must run once, so it goes into a loop of one iteration.
+ * Control flow and the computing of variables can stay there: the host runs it between launches, or
+ * every item of the group repeats it. The rest must run exactly once on the device, so it goes into
+ * a group or item loop of one iteration.
  *
  * before: declare x = a[0]; b[0] = x; group for g { use x }
  * after:  array x[1]; group for 0..1 { x[0] = a[0]; b[0] = x[0] }; group for g { use x[0] }
  *
- * A variable that such a loop passes on moves to memory, which may make further statements stores.
- */
+ * A variable that such a loop computes for later code is spilled to memory. That turns its other
+ * assignments into stores, which must run once too, so the pass repeats until nothing more is
+ * spilled. */
 #include "opt/lower/lower.h"
 
 typedef struct Isolator {
@@ -16,18 +18,19 @@ typedef struct Isolator {
     IrVars spilled; /* to be moved to memory */
 } Isolator;
 
-static bool is_team(const Isolator *s, const IrNode *node)
+static bool is_concurrent_loop(const Isolator *s, const IrNode *node)
 {
     return node->op == IR_FOR && node->role == s->role;
 }
 
-/* Control flow that decides which teams run. */
+/* The *skeleton* is the loops of the role, and the control flow that decides which of them run. */
 static bool is_skeleton(const Isolator *s, const IrNode *node)
 {
     return edit_has_role(node, s->role) || effect_escapes(node);
 }
 
-/* Tables are part of the device's code, where the host cannot look; nor does it have vectors. */
+/* Whether the host cannot evaluate the node in the driver. Tables are part of the device's code,
+ * where the host cannot read them, and a driver cannot use vectors. */
 static bool needs_device(const Isolator *s, const IrNode *node)
 {
     if (s->role != IR_GROUP) return false;
@@ -44,6 +47,8 @@ static bool must_run_once(const Isolator *s, IrNode *statement)
            (statement->op != IR_ARRAY && ir_find(statement, IR_ARRAY));
 }
 
+/* Whether a declaration can move ahead of the loop of one iteration, `run`, so that it need not be
+ * spilled. */
 static bool stays_outside(const Isolator *s, const IrNode *statement, const IrNode *run)
 {
     if (statement->op != IR_LET && statement->op != IR_ARRAY) return false;
@@ -64,7 +69,8 @@ static void spill(Isolator *s, IrVar *var)
     if (!effect_lists(s->spilled, var)) LIST_PUSH(s->o->arena, s->spilled, var);
 }
 
-/* Statements from `first` up to `end` become those that stay outside, then one loop. */
+/* Wraps the statements from `first` up to `end` in a loop of one iteration, except for the
+ * declarations that can move ahead of it. */
 static void wrap_run(Isolator *s, IrNode *block, int first, int end)
 {
     IrBuilder *b = s->o->b;
@@ -88,7 +94,8 @@ static void wrap_run(Isolator *s, IrNode *block, int first, int end)
     block->kids.at[first] = EDIT_BLOCK(b, outside, once);
 }
 
-/* An accumulator's first value need not pass through memory if it is declared where it is used. */
+/* Moves declarations with a constant value, or none, down to their first use. An accumulator's
+ * first value then need not pass through memory. */
 static void sink_constants(IrNode *block)
 {
     for (int i = block->kids.count - 2; i >= 0; i--) {
@@ -101,7 +108,8 @@ static void sink_constants(IrNode *block)
     }
 }
 
-/* Conditions and bounds that read memory become lets, so that only plain statements do. */
+/* Moves the skeleton's conditions and bounds into lets if they read memory or need the device. The
+ * skeleton itself then does neither. */
 static void name_operands(const Isolator *s, IrNode *block)
 {
     IrBuilder *b = s->o->b;
@@ -121,7 +129,7 @@ static void isolate_block(Isolator *s, IrNode *block)
     sink_constants(block);
     for (int first = 0, end = 0; first < block->kids.count; first = end) {
         IrNode *statement = ir_kid(block, end++);
-        if (is_team(s, statement)) continue;
+        if (is_concurrent_loop(s, statement)) continue;
         if (is_skeleton(s, statement)) {
             if (statement->op == IR_FOR) statement->role = IR_SEQUENTIAL;
             if (statement->op == IR_FOR) statement->reductions.count = 0;
@@ -130,7 +138,8 @@ static void isolate_block(Isolator *s, IrNode *block)
                 if (ir_is_statement(ir_kid(statement, i))) isolate_block(s, ir_kid(statement, i));
             continue;
         }
-        /* An array that cannot move ahead of the run starts the next one. */
+        /* Gather a run of statements outside the skeleton. An array whose size is not constant may
+         * not be able to move ahead of the run, so it starts the next one. */
         bool once = must_run_once(s, statement);
         for (; end < block->kids.count && !is_skeleton(s, ir_kid(block, end)); end++) {
             const IrNode *next = ir_kid(block, end);
@@ -141,7 +150,7 @@ static void isolate_block(Isolator *s, IrNode *block)
     }
 }
 
-void lower_isolate(Opt *o, IrNode *body, IrRole role)
+void lower_serial_code(Opt *o, IrNode *body, IrRole role)
 {
     Isolator s = {o, body, role};
     do {

@@ -1,7 +1,8 @@
 /* before: group for y in 0..h { group for x in 0..w { S } }
  * after:  group for g in 0..h*w { let y = g / w; let x = g % w; S }
  *
- * Devices then need one dimension only, and none of the limits that they have on further ones. */
+ * Item loops are treated likewise. Devices then need only one dimension, so their limits on further
+ * dimensions do not matter. */
 #include "opt/lower/lower.h"
 
 /* Division in 32 bits is several times cheaper on a GPU, and a launch has fewer groups than that
@@ -18,6 +19,7 @@ static IrNode *divided(IrBuilder *b, IrOp op, const IrNode *number, const IrNode
                      ir_binary(b, op, n, d));
 }
 
+/* The outer loops of a nest, as far as their bounds do not depend on each other. */
 static IrNodes rectangular_band(Opt *o, IrNode *loop)
 {
     IrNodes band = edit_band(o->arena, loop);
@@ -28,8 +30,9 @@ static IrNodes rectangular_band(Opt *o, IrNode *loop)
     return band;
 }
 
-/* Returns the loop, which now stands after the lets that its size needs. */
-static IrNode *fuse(Opt *o, IrNode *outermost)
+/* Overwrites the nest with the lets that compute its size and one loop after them. Returns that
+ * loop. */
+static IrNode *linearise(Opt *o, IrNode *outermost)
 {
     IrBuilder *b = o->b;
     b->place = outermost->place;
@@ -42,10 +45,10 @@ static IrNode *fuse(Opt *o, IrNode *outermost)
     }
     assert(firsts.at && sizes.at);
     total = edit_bind(b, result, "count", total);
-    IrNode *fused =
+    IrNode *linear =
         edit_counted(b, outermost->role, outermost->role == IR_GROUP ? "group" : "item", total);
-    fused->reductions = outermost->reductions;
-    IrNode *number = ir_use(b, fused->var), *body = ir_body(fused);
+    linear->reductions = outermost->reductions;
+    IrNode *number = ir_use(b, linear->var), *body = ir_body(linear);
     for (int i = band.count - 1; i >= 0; i--) {
         IrNode *position = i ? divided(b, IR_REM, number, sizes.at[i], total) : number;
         position = ir_binary(b, IR_ADD, firsts.at[i], position);
@@ -53,14 +56,15 @@ static IrNode *fuse(Opt *o, IrNode *outermost)
         if (i) number = edit_bind(b, body, "rest", divided(b, IR_DIV, number, sizes.at[i], total));
     }
     ir_append(b, body, ir_body(band.at[band.count - 1]));
-    ir_append(b, result, fused);
+    ir_append(b, result, linear);
     *outermost = *result;
-    return fused;
+    return linear;
 }
 
-/* `within` is the role of the nearest box around; a box where there cannot be one is a plain loop.
- */
-static void fuse_boxes(Opt *o, IrNode *s, IrRole within)
+/* `within` is the role of the nearest group or item loop around `s`. Items outside any group get a
+ * group of their own. Groups within a group or an item, and items within an item, become sequential
+ * loops. */
+static void linearise_all(Opt *o, IrNode *s, IrRole within)
 {
     bool is_group = s->op == IR_FOR && s->role == IR_GROUP,
          is_item = s->op == IR_FOR && s->role == IR_ITEM;
@@ -72,16 +76,16 @@ static void fuse_boxes(Opt *o, IrNode *s, IrRole within)
         within = IR_GROUP;
     } else if ((is_group && within == IR_SEQUENTIAL) || (is_item && within == IR_GROUP)) {
         within = s->role;
-        s = fuse(o, s);
+        s = linearise(o, s);
     } else if (is_group || is_item) {
         s->role = IR_SEQUENTIAL;
     }
     LIST_FOR (kid, s->kids)
-        if (ir_is_statement(*kid)) fuse_boxes(o, *kid, within);
+        if (ir_is_statement(*kid)) linearise_all(o, *kid, within);
 }
 
-bool lower_boxes(Opt *o)
+bool lower_linearise_grid(Opt *o)
 {
-    fuse_boxes(o, o->kernel->body, IR_SEQUENTIAL);
+    linearise_all(o, o->kernel->body, IR_SEQUENTIAL);
     return true;
 }

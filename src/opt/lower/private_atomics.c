@@ -1,8 +1,9 @@
 /* before: group for g { array h[]; ... atomic old = h[x] -> old + 1 }
  * after:  group for g { array h[]; ... let old = h[x]; h[x] = old + 1 }
  *
- * Safe where one thread runs the whole group. It comes after vectorising, which must still see that
- * the iterations meet. */
+ * Safe on devices where one thread runs the whole group, since no other thread can reach the
+ * group's arrays. This pass runs after vectorisation, which must still see the atomics to know that
+ * iterations may touch the same element. */
 #include "opt/lower/lower.h"
 
 static void make_plain(Opt *o, IrNode *group, IrNode *atomic)

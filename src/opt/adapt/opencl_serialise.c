@@ -1,9 +1,9 @@
 /* before: group for g { item for t in 0..n { if (c) { A; barrier; B } } }
  * after:  group for g { item for 0..1 { if (c) { for t in 0..n { A }; for t in 0..n { B } } } }
  *
- * PoCL's driver for processors turns barriers into loops over the items too, but where a barrier
- * may be skipped, version 3.1 can abort, or send all items the way that the first one takes. It is
- * given such a kernel with the loops made already. */
+ * PoCL's CPU driver turns barriers into loops over the items, as troika does. But if a barrier may
+ * be skipped, version 3.1 can abort, or send all items down the path that the first one takes. So
+ * troika makes those loops itself for such a kernel. */
 #include "opt/adapt/opencl.h"
 
 #include "opt/canonical/canonical.h"
@@ -18,12 +18,12 @@ static bool may_skip_barrier(IrNode *s)
     return false;
 }
 
-bool opencl_needs_turns(IrNode *items)
+bool opencl_may_skip_barriers(IrNode *items)
 {
     return may_skip_barrier(items) || (ir_find(items, IR_BARRIER) && ir_find(items, IR_TRAP));
 }
 
-bool opencl_take_turns(IrBuilder *b, IrNode *items, const IrLimits *limits, Error *err)
+bool opencl_serialise_items(IrBuilder *b, IrNode *items, const IrLimits *limits, Error *err)
 {
     b->place = items->place;
     IrFunc code = {.body = EDIT_BLOCK(b, edit_take(b, items))};
