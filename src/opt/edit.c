@@ -147,6 +147,14 @@ void edit_make_sequential(IrNode *loop)
     if (loop->role != IR_UNROLLED) loop->role = IR_SEQUENTIAL;
 }
 
+void edit_make_non_atomic(IrBuilder *b, IrNode *atomic)
+{
+    b->place = atomic->place;
+    IrNode *pointer = ir_kid(atomic, 0), *old = ir_load(b, atomic->var->type, ir_clone(b, pointer));
+    *atomic = *EDIT_BLOCK(b, ir_statement(b, IR_LET, atomic->var, old),
+                          ir_store(b, pointer, ir_kid(atomic, 1)));
+}
+
 void edit_drop_idle_reductions(IrNode *loop)
 {
     int kept = 0;

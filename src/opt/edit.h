@@ -46,6 +46,10 @@ bool edit_fixed_trips(const IrNode *loop, int64_t *trips);
 /* Marks a loop as sequential, after a rewrite has made its iterations depend on each other. */
 void edit_make_sequential(IrNode *loop);
 
+/* Overwrites an atomic with an unlabelled block of a load and a store. Only for memory that no
+ * other thread can reach. */
+void edit_make_non_atomic(IrBuilder *b, IrNode *atomic);
+
 /* Removes the variables that the loop no longer sets from its list of reductions. */
 void edit_drop_idle_reductions(IrNode *loop);
 

@@ -138,16 +138,6 @@ static void dispatch(Spaces *s, IrNode *access)
             : *chain;
 }
 
-/* OpenCL has no atomics on private memory. None are needed, since no other item can reach it. */
-static void make_plain(IrBuilder *b, IrNode *atomic)
-{
-    IrNode *pointer = ir_kid(atomic, 0);
-    b->place = atomic->place;
-    IrNode *old = ir_load(b, atomic->var->type, ir_clone(b, pointer));
-    *atomic = *EDIT_BLOCK(b, ir_statement(b, IR_LET, atomic->var, old),
-                          ir_store(b, pointer, ir_kid(atomic, 1)));
-}
-
 /* A tagged array must be in scope at every access that tests for its tag. */
 static void hoist_arrays(Spaces *s, IrNode *body)
 {
@@ -169,10 +159,12 @@ bool opencl_assign_address_spaces(IrBuilder *b, const IrFunc *kernel, IrNode *bo
     LIST_FOR (access, s.computed) dispatch(&s, *access);
     hoist_arrays(&s, body);
 
+    /* OpenCL has no atomics on private memory. None are needed, since no other item can reach it.
+     */
     IrNodes atomics = {0};
     ir_collect(arena, body, IR_ATOMIC, &atomics);
     LIST_FOR (atomic, atomics)
-        if (ir_kid(*atomic, 0)->type.space == IR_PRIVATE) make_plain(b, *atomic);
+        if (ir_kid(*atomic, 0)->type.space == IR_PRIVATE) edit_make_non_atomic(b, *atomic);
 
     /* The variables of atomics are now declared in blocks of their own. Flattening brings them back
      * into scope. */

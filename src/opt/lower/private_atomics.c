@@ -8,14 +8,10 @@
 
 static void make_plain(Opt *o, IrNode *group, IrNode *atomic)
 {
-    IrBuilder *b = o->b;
-    b->place = atomic->place;
     IrNodes path = edit_path(o->arena, ir_body(group), atomic);
     LIST_FOR (node, path)
         if ((*node)->op == IR_FOR && (*node)->role == IR_PARALLEL) (*node)->role = IR_SEQUENTIAL;
-    IrNode *pointer = ir_kid(atomic, 0), *old = ir_load(b, atomic->var->type, ir_clone(b, pointer));
-    *atomic = *EDIT_BLOCK(b, ir_statement(b, IR_LET, atomic->var, old),
-                          ir_store(b, pointer, ir_kid(atomic, 1)));
+    edit_make_non_atomic(o->b, atomic);
 }
 
 bool lower_private_atomics(Opt *o)
