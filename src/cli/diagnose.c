@@ -31,8 +31,8 @@ bool diagnose_device(Arena *arena, Device *device, Error *err)
     if (!module || !device->ops->alloc(device, sizeof answer, &out, err)) return false;
     Variants *variants = variants_new(module, device, (VariantOptions){0});
     IrArg args[] = {{{.u = out}, out, sizeof answer}, {{.i = 7}}};
-    bool ok = variants_run(variants, args, NULL, err) && dev_wait(device, err) &&
-              dev_read(device, &answer, out, sizeof answer, err);
+    bool ok = variants_run(variants, args, NULL, err) && dev_wait(&device->queue, err) &&
+              dev_read(&device->queue, &answer, out, sizeof answer, err);
     variants_free(variants);
     device->ops->release(device, out);
     return ok &&

@@ -1,6 +1,6 @@
 /* Parsers recurse as deep as their input is nested, and libclang's limits cover only brackets. */
+#include "base/faults.h"
 #include "cli/commands.h"
-#include "device/cpu/traps.h"
 
 #include <pthread.h>
 #include <signal.h>

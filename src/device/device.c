@@ -46,6 +46,13 @@ const DeviceOps *dev_kind_named(const char *name)
     return NULL;
 }
 
+const DeviceOps *dev_kind_for(DeviceRole role)
+{
+    const DeviceOps *const *kind = dev_kinds;
+    while ((*kind)->role != role) kind++;
+    return *kind;
+}
+
 bool dev_open(const char *name, Device **out, Error *err)
 {
     return dev_open_part(name, 1, out, err);
@@ -60,6 +67,8 @@ bool dev_open_part(const char *name, int parts, Device **out, Error *err)
     Device *d = malloc(sizeof *d);
     if (!d) return error_coded(err, ERROR_HOST_MEMORY, "out of host memory while opening %s", name);
     *d = device;
+    d->kind = d->ops;
+    d->queue.device = d;
     parking_begin();
     bool is_open = d->ops->open(d, err);
     parking_end();
@@ -77,9 +86,11 @@ void dev_close(Device *d)
     free(d);
 }
 
-static bool compile_nothing(Device *d, const IrModule *module, Program **out, Error *err)
+static bool compile_nothing(const Device *d, const IrModule *module, Program **out, bool *built,
+                            Error *err)
 {
     *out = NULL;
+    *built = false;
     return true;
 }
 
@@ -99,26 +110,14 @@ Device *dev_imagine(Arena *arena, const char *name, Error *err)
         return NULL;
     }
     DeviceOps *ops = NEW(arena, DeviceOps);
-    *ops = (DeviceOps){kind->name, .release = release_nothing, .compile = compile_nothing,
-                       .unload = unload_nothing, .source = kind->source};
+    *ops = (DeviceOps){kind->name,
+                       kind->role,
+                       .release = release_nothing,
+                       .compile = compile_nothing,
+                       .unload = unload_nothing,
+                       .source = kind->source};
     Device *d = NEW(arena, Device);
     d->ops = ops;
+    d->queue.device = d;
     return kind->imagine(d, err) ? d : NULL;
-}
-
-bool dev_write(Device *d, DevPtr to, const void *host, size_t size_bytes, Error *err)
-{
-    Copy c = {.kind = COPY_IN, .dev = to, .host = (void *)host, .size_bytes = size_bytes};
-    return size_bytes == 0 || d->ops->copy(d, &c, err);
-}
-
-bool dev_read(Device *d, void *host, DevPtr from, size_t size_bytes, Error *err)
-{
-    Copy c = {.kind = COPY_OUT, .dev = from, .host = host, .size_bytes = size_bytes};
-    return size_bytes == 0 || d->ops->copy(d, &c, err);
-}
-
-bool dev_wait(Device *d, Error *err)
-{
-    return !d->ops->wait || d->ops->wait(d, err);
 }

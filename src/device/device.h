@@ -1,6 +1,8 @@
 /* A device only allocates, compiles, copies and launches; everything clever happens above it.
  *
- * Each device has its own memory and one in-order queue. It is used by one thread at a time. */
+ * Each device has its own memory. Copies and launches go into a queue, which runs them in order.
+ * Different queues may run at the same time, and events order their work where that is needed.
+ * A device and its queues are used by one thread at a time, except for `compile`. */
 #ifndef TROIKA_DEVICE_DEVICE_H
 #define TROIKA_DEVICE_DEVICE_H
 
@@ -10,6 +12,18 @@
 typedef uint64_t DevPtr; /* 0 is no address */
 typedef struct Device Device;
 typedef struct Program Program; /* each device defines its own */
+
+typedef struct DevQueue {
+    Device *device;
+
+    /* Where large copies can overtake launches, the queue's work is divided into phases, which
+     * such copies end. This counts them. It stays 0 on other queues. */
+    uint64_t phase;
+    void *state;
+} DevQueue;
+
+/* A point in a queue. It has passed once all the work before it is done. NULL has always passed. */
+typedef struct DevEvent DevEvent;
 
 enum { DEV_ALIGN_BYTES = 256 }; /* of every allocation */
 
@@ -23,8 +37,8 @@ typedef struct Copy {
     void *host;
     size_t size_bytes;
 
-    /* How far the device's phase has grown since queued work last used this memory. The copy may
-     * run beside all later work. 0 is always safe. */
+    /* How many of the queue's phases have ended since its work last used this memory. The copy may
+     * overtake the work of those phases. 0 is always safe. */
     uint64_t idle_phases;
 } Copy;
 
@@ -34,13 +48,15 @@ typedef struct Launch {
     const IrArg *args;    /* one for each parameter */
     int64_t groups;       /* both 1 on devices that run a kernel in one launch */
     int items;
-    bool is_beside_earlier; /* in a bundle: it need not wait for the launch before it, nor for those
-                               that that one is beside */
+
+    /* In a graph: it does not depend on the previous launch, and waits only for what that one
+     * waits for. */
+    bool is_beside_earlier;
 } Launch;
 typedef LIST(Launch) Launches;
 
 /* Launches with their arguments, prepared to be run again and again. */
-typedef struct Bundle Bundle;
+typedef struct LaunchGraph LaunchGraph;
 
 /* What some work cost. The device adds to it, at the latest during the next `wait`. */
 typedef struct Cost {
@@ -51,50 +67,73 @@ typedef struct Cost {
 /* What a program may ask to have more of: a thread's stack, and what one launch can print. */
 typedef enum Reserve { RESERVE_STACK, RESERVE_PRINTING } Reserve;
 
+/* The runtime asks for a device by what it needs it for, and never by its name. */
+typedef enum DeviceRole {
+    ROLE_ACCELERATOR,
+    ROLE_HOST,      /* the host's own processor, which every machine has */
+    ROLE_REFERENCE, /* defines what the IR means */
+    ROLE_HARDWARE,  /* for regions that ask to be synthesised, or to run on a user's core */
+} DeviceRole;
+
 typedef struct DeviceOps {
     const char *name;
+    DeviceRole role;
     bool counts_cycles;
     bool host_addressable; /* a DevPtr is an address in this process */
     bool fills;            /* `copy` takes COPY_FILL */
 
-    /* Whether such hardware seems to be there, usable or not; NULL for devices that are never the
-     * default. It must be quick. */
+    /* For choosing the default device; either may be NULL. The first tells whether one of the
+     * device's own settings asks for it. The second tells whether such hardware seems to be there,
+     * usable or not, and must be quick. */
+    bool (*is_requested)(void);
     bool (*is_present)(void);
 
     /* Fills description, limits and state. A failure says why, and how to get the device. */
     bool (*open)(Device *d, Error *err);
-    bool (*alloc)(Device *d, size_t size_bytes, DevPtr *out, Error *err);
-    void (*release)(Device *d, DevPtr p); /* accepts 0 */
-    bool (*copy)(Device *d, const Copy *c, Error *err);
+    void (*close)(Device *d);
 
-    /* Memory that host and kernels reach at one address; both NULL where there is none. If it
+    /* `release` accepts 0. Only the main queue may still have work that uses the memory. */
+    bool (*alloc)(Device *d, size_t size_bytes, DevPtr *out, Error *err);
+    void (*release)(Device *d, DevPtr p);
+
+    /* Memory that the host and kernels reach at one address; both NULL where there is none. If it
      * `migrates`, its pages move to whoever uses them, and otherwise they stay with the host. */
     bool (*alloc_shared)(Device *d, size_t size_bytes, bool migrates, void **out, Error *err);
     void (*release_shared)(Device *d, void *p, bool migrates);
 
-    /* Makes such memory of some that the host has, if it can; both NULL where it never can. */
+    /* Tries to share memory that the host already has; both NULL where that is never possible. */
     bool (*share)(Device *d, void *p, size_t size_bytes);
     void (*unshare)(Device *d, void *p);
 
-    /* Makes it at least that large from now on; NULL where a program could not ask for more. */
+    /* Raises a limit to at least that size from now on; NULL where the device has no such limits.
+     */
     bool (*reserve)(Device *d, Reserve what, size_t size_bytes, Error *err);
 
-    /* Borrows the module until `unload`. Counts in d->compiles unless the cache had the code.
-     * After the first time, a device of threads or lockstep items takes several calls at once. */
-    bool (*compile)(Device *d, const IrModule *module, Program **out, Error *err);
+    /* `compile` changes nothing in the device, so any thread may call it at any time, with no lock.
+     * The program borrows the module until `unload`. `built` is false if the cache had the code.
+     * `load`, which may be NULL, then gives the program what it needs of the device's memory and
+     * state. `unload` also takes a program that was never loaded. */
+    bool (*compile)(const Device *d, const IrModule *module, Program **out, bool *built,
+                    Error *err);
+    bool (*load)(Device *d, Program *p, Error *err);
     void (*unload)(Device *d, Program *p);
 
-    /* May return before the kernel has run. `cost` is NULL when nobody wants the time. */
-    bool (*launch)(Device *d, const Launch *l, Cost *cost, Error *err);
+    /* A launch may return before the kernel has run. `cost` is NULL when nobody wants the time. */
+    bool (*copy)(DevQueue *q, const Copy *c, Error *err);
+    bool (*launch)(DevQueue *q, const Launch *l, Cost *cost, Error *err);
 
-    /* All NULL where a bundle would be no faster than its launches. It borrows their programs. */
-    bool (*bundle)(Device *d, Launches launches, Bundle **out, Error *err);
-    bool (*run_bundle)(Device *d, Bundle *bundle, Error *err);
-    void (*unbundle)(Device *d, Bundle *bundle);
+    /* Waits for the queue to drain, and reports a launch that failed. NULL where all work is done
+     * by the time that `copy` and `launch` return; such a device needs no `queues` either. */
+    bool (*wait)(DevQueue *q, Error *err);
+    const struct QueueOps *queues;
 
-    /* Waits for the queue to drain and reports a launch that failed; NULL if none is ever left. */
-    bool (*wait)(Device *d, Error *err);
-    void (*close)(Device *d);
+    /* All NULL where a graph would be no faster than its launches. It borrows their programs. */
+    bool (*new_graph)(Device *d, Launches launches, LaunchGraph **out, Error *err);
+    bool (*run_graph)(DevQueue *q, LaunchGraph *graph, Error *err);
+    void (*free_graph)(Device *d, LaunchGraph *graph);
+
+    const struct CoreOps *cores;          /* for ROLE_HARDWARE; see core.h */
+    const struct ReferenceOps *reference; /* for ROLE_REFERENCE */
 
     /* Joules since some fixed moment. NULL, or false, where the hardware does not tell. */
     bool (*energy)(Device *d, double *joules);
@@ -106,21 +145,44 @@ typedef struct DeviceOps {
     bool (*imagine)(Device *d, Error *err);
 } DeviceOps;
 
+/* Further queues, and events, on a device that works while the host goes on. The functions named
+ * dev_queue_... and dev_event_... below describe each, and serve all devices. */
+typedef struct QueueOps {
+    bool (*open)(DevQueue *q, Error *err);
+    void (*close)(DevQueue *q);
+    bool (*record)(DevQueue *q, DevEvent **out, Error *err);
+    bool (*follow)(DevQueue *q, DevEvent *event, Error *err);
+    bool (*poll)(Device *d, DevEvent *event, bool *has_passed, Error *err);
+    bool (*await)(Device *d, DevEvent *event, Error *err);
+    void (*free_event)(Device *d, DevEvent *event);
+} QueueOps;
+
+/* What the check needs of the reference device. */
+typedef struct ReferenceOps {
+    /* A lenient run lets races and uninitialised values pass. It describes the first race in
+     * `race`, unless that is NULL. */
+    void (*set_lenient)(Device *d, bool is_lenient, Error *race);
+
+    /* The address of the last access that it refused, or 0. It then forgets that. */
+    uint64_t (*take_refused)(Device *d);
+} ReferenceOps;
+
 struct Device {
     const DeviceOps *ops;
-    int ordinal; /* the N of cuda:N */
+    const DeviceOps *kind; /* its row in dev_kinds, even where `ops` has been replaced; or NULL */
+    int ordinal;           /* the N of cuda:N */
     bool is_any; /* there was no N, so a rank of an MPI job takes the one that is its turn */
     int parts;   /* the devices among which the processor's cores are divided */
     char description[160];
     IrLimits limits;
-    _Atomic int64_t compiles;
-    uint64_t phase;      /* grows on devices whose copies can overtake launches; else stays 0 */
-    size_t memory_bytes; /* 0 if it is not known */
-    int argument_words;  /* that a launch takes, of 8 bytes; 0 if there is no limit */
-    int pointer_words;   /* that a pointer needs of those; any other argument needs one */
-    bool reaches_host;   /* kernels can follow any pointer of the host's */
-    bool prints_as_cuda; /* for the launch at hand: NVIDIA's printf will do, which may drop lines */
-    bool stays_with_parent; /* at a fork */
+    int64_t compiles;       /* programs that were not found in the cache */
+    DevQueue queue;         /* the main one, which every device has */
+    size_t memory_bytes;    /* 0 if it is not known */
+    int argument_words;     /* that a launch takes, of 8 bytes; 0 if there is no limit */
+    int pointer_words;      /* that a pointer needs of those; any other argument needs one */
+    bool reaches_host;      /* kernels can follow any pointer of the host's */
+    bool prints_as_cuda;    /* the current launch may use NVIDIA's printf, which can drop lines */
+    bool stays_with_parent; /* a forked child cannot use it */
     DeviceOps forked_ops;
     void *state;
 };
@@ -130,6 +192,9 @@ extern const DeviceOps *const dev_kinds[];
 
 /* The kind that "cpu" or "cuda:1" is of, or NULL. */
 const DeviceOps *dev_kind_named(const char *name);
+
+/* The one kind that has a role other than ROLE_ACCELERATOR. */
+const DeviceOps *dev_kind_for(DeviceRole role);
 
 /* Opens "cpu" or "cuda:1". On success the caller owns *out. */
 bool dev_open(const char *name, Device **out, Error *err);
@@ -144,8 +209,24 @@ Device *dev_imagine(Arena *arena, const char *name, Error *err);
 /* In the child. A device that stays with the parent refuses all work from then on. */
 void dev_after_fork(Device *d);
 
-bool dev_write(Device *d, DevPtr to, const void *host, size_t size_bytes, Error *err);
-bool dev_read(Device *d, void *host, DevPtr from, size_t size_bytes, Error *err);
-bool dev_wait(Device *d, Error *err);
+bool dev_write(DevQueue *q, DevPtr to, const void *host, size_t size_bytes, Error *err);
+bool dev_read(DevQueue *q, void *host, DevPtr from, size_t size_bytes, Error *err);
+bool dev_wait(DevQueue *q, Error *err);
+
+/* A further queue, whose work is not ordered with that of any other. *q must stay where it is.
+ * Closing it waits for its work. Programs serve all queues of their device. */
+bool dev_queue_open(Device *d, DevQueue *q, Error *err);
+void dev_queue_close(DevQueue *q);
+
+/* Gives an event for the work that the queue has now. The caller frees it. */
+bool dev_queue_record(DevQueue *q, DevEvent **out, Error *err);
+
+/* Makes the queue's later work wait for an event of the same device. The host does not wait. */
+bool dev_queue_follow(DevQueue *q, DevEvent *event, Error *err);
+
+/* The first does not block. A launch that trapped is reported by dev_wait, and not by these. */
+bool dev_event_poll(Device *d, DevEvent *event, bool *has_passed, Error *err);
+bool dev_event_await(Device *d, DevEvent *event, Error *err);
+void dev_event_free(Device *d, DevEvent *event);
 
 #endif

@@ -13,14 +13,14 @@ static bool refuse(const Device *d, Error *err)
 // clang-format off
 static bool no_memory(Device *d, size_t size_bytes, DevPtr *out, Error *err) { return refuse(d, err); }
 static bool no_shared(Device *d, size_t size_bytes, bool migrates, void **out, Error *err) { return refuse(d, err); }
-static bool no_copy(Device *d, const Copy *c, Error *err) { return refuse(d, err); }
-static bool no_code(Device *d, const IrModule *module, Program **out, Error *err) { return refuse(d, err); }
-static bool no_launch(Device *d, const Launch *l, Cost *cost, Error *err) { return refuse(d, err); }
-static bool no_bundle(Device *d, Bundle *bundle, Error *err) { return refuse(d, err); }
+static bool no_copy(DevQueue *q, const Copy *c, Error *err) { return refuse(q->device, err); }
+static bool no_code(const Device *d, const IrModule *module, Program **out, bool *built, Error *err) { return refuse(d, err); }
+static bool no_launch(DevQueue *q, const Launch *l, Cost *cost, Error *err) { return refuse(q->device, err); }
+static bool no_graph(DevQueue *q, LaunchGraph *graph, Error *err) { return refuse(q->device, err); }
 static void keep_memory(Device *d, DevPtr p) {}
 static void keep_shared(Device *d, void *p, bool migrates) {}
 static void keep_code(Device *d, Program *p) {}
-static void keep_bundle(Device *d, Bundle *bundle) {}
+static void keep_graph(Device *d, LaunchGraph *graph) {}
 static void keep_open(Device *d) {}
 // clang-format on
 
@@ -29,6 +29,7 @@ void dev_after_fork(Device *d)
     if (!d->stays_with_parent) return;
     const DeviceOps *own = d->ops;
     d->forked_ops = (DeviceOps){.name = own->name,
+                                .role = own->role,
                                 .counts_cycles = own->counts_cycles,
                                 .fills = own->fills,
                                 .alloc = no_memory,
@@ -39,8 +40,9 @@ void dev_after_fork(Device *d)
                                 .compile = no_code,
                                 .unload = keep_code,
                                 .launch = no_launch,
-                                .run_bundle = no_bundle,
-                                .unbundle = keep_bundle,
+                                .run_graph = no_graph,
+                                .free_graph = keep_graph,
+                                .cores = own->cores,
                                 .close = keep_open,
                                 .source = own->source};
     d->ops = &d->forked_ops;

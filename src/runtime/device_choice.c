@@ -2,7 +2,6 @@
 #include "runtime/device_choice.h"
 
 #include "base/settings.h"
-#include "device/fpga/board.h"
 #include "runtime/multi/multi_device.h"
 
 #include <stdio.h>
@@ -18,9 +17,11 @@ static bool open_named(const char *name, Device **out, Error *err)
 bool device_choice_open(Device **out, Error *err)
 {
     const char *name = setting_text("TROIKA_DEVICE", NULL);
-    if (!name && setting_text(BOARD_HARDWARE_SETTING, NULL)) return dev_open("fpga", out, err);
     if (name) return open_named(name, out, err);
 
+    for (const DeviceOps *const *kind = dev_kinds; *kind; kind++)
+        if ((*kind)->is_requested && (*kind)->is_requested())
+            return dev_open((*kind)->name, out, err);
     for (const DeviceOps *const *kind = dev_kinds; *kind; kind++) {
         if (!(*kind)->is_present || !(*kind)->is_present()) continue;
         if (dev_open((*kind)->name, out, err)) return true;
@@ -29,5 +30,5 @@ bool device_choice_open(Device **out, Error *err)
                 "  set TROIKA_DEVICE=cpu to run on the CPU without this warning\n",
                 (*kind)->name, error_cause(err));
     }
-    return dev_open("cpu", out, err);
+    return dev_open(dev_kind_for(ROLE_HOST)->name, out, err);
 }

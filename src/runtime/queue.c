@@ -31,8 +31,10 @@ static Queue *add_queue(Device *device, Error *err)
         dev_close(device);
         return NULL;
     }
-    *q = (Queue){
-        .device = device, .multi = multi_is_open(device) ? device->state : NULL, .next = queues};
+    *q = (Queue){.device = device,
+                 .stream = &device->queue,
+                 .multi = multi_is_open(device) ? device->state : NULL,
+                 .next = queues};
     return queues = q;
 }
 
@@ -43,12 +45,12 @@ Queue *queue_default(Error *err)
     return default_queue;
 }
 
-Queue *queue_of(const char *kind, Error *err)
+Queue *queue_of(const DeviceOps *kind, Error *err)
 {
     for (Queue *q = queues; q; q = q->next)
-        if (!q->multi && strcmp(q->device->ops->name, kind) == 0) return q;
+        if (!q->multi && q->device->kind == kind) return q;
     Device *device;
-    return dev_open(kind, &device, err) ? add_queue(device, err) : NULL;
+    return dev_open(kind->name, &device, err) ? add_queue(device, err) : NULL;
 }
 
 static bool computes_on_host(const Queue *q)
@@ -121,7 +123,7 @@ void queue_release_spares(Queue *q)
  * two buffers in turn, and can fill one while the other is worked on. */
 static Buffer *take_spare(Queue *q, size_t capacity_bytes)
 {
-    uint64_t phase = capacity_bytes >= LARGE_BYTES ? q->device->phase : 0;
+    uint64_t phase = capacity_bytes >= LARGE_BYTES ? q->stream->phase : 0;
     for (Buffer **link = &q->spares; *link; link = &(*link)->next_spare) {
         if ((*link)->capacity_bytes != capacity_bytes) continue;
         if (!phase || (*link)->used_in_phase != phase) return unlink_spare(q, link);
@@ -316,7 +318,7 @@ bool buffer_poison(Queue *q, Buffer *buffer, Error *err)
     if (!buffer->undefined)
         return error_coded(err, ERROR_HOST_MEMORY, "out of host memory for the check");
     memset(buffer->undefined, BUFFER_POISON, size_bytes); /* as flags, these are all true */
-    return dev_write(q->device, buffer->span.start, buffer->undefined, size_bytes, err);
+    return dev_write(q->stream, buffer->span.start, buffer->undefined, size_bytes, err);
 }
 
 /* ---- Waiting ---- */
@@ -331,5 +333,5 @@ bool queue_flush(Queue *q, Error *err)
 
 bool queue_finish(Queue *q, Error *err)
 {
-    return delay_flush(q, err) && dev_wait(q->device, err);
+    return delay_flush(q, err) && dev_wait(q->stream, err);
 }

@@ -56,6 +56,7 @@ enum { BUFFER_POISON = 0xc1 }; /* as a number of any type it is neither small no
 
 typedef struct Queue {
     Device *device;
+    DevQueue *stream; /* the device's queue that takes the work */
     Span *buffers;
     Buffer *spares; /* released, the latest first */
     size_t spare_bytes;
@@ -73,7 +74,7 @@ typedef struct Queue {
 /* The queue of the device that device_choice_open picks, or of a kind of device. NULL on failure.
  */
 Queue *queue_default(Error *err);
-Queue *queue_of(const char *kind, Error *err);
+Queue *queue_of(const DeviceOps *kind, Error *err);
 
 /* Sets the mode of the launches to come, where the host's processor runs them. Other devices have
  * only the plain one. */

@@ -52,7 +52,9 @@ Card card_load(const char *folder)
 
     Card card = {design->top};
     LoadOptions hostile = {.seed = 5, .stall_memory = true};
-    card_require(simulator->load(transport(), design, hostile, &card.loaded, &(bool){0}, &err) &&
+    const void *compiled;
+    card_require(simulator->compile(design, &compiled, &(bool){0}, &err) &&
+                     simulator->load(transport(), design, compiled, hostile, &card.loaded, &err) &&
                      simulator->begin(card.loaded, (BufferNames){0}, &err),
                  err.message);
     return card;

@@ -2,7 +2,7 @@
 #include "../unit/unit.h"
 
 #include "base/file.h"
-#include "device/fpga/core.h"
+#include "device/core.h"
 #include "device/fpga/fpga.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@ enum { IN, OUT, KEY, SUM, BUG, VARIABLES };
 enum { MOST = 1 << 16, GUARD = 16, OFFSET = 20 /* so that nothing is aligned with a beat */ };
 
 static Device *device;
-static FpgaCore *core;
+static DevCore *core;
 static CoreRegion region;
 static CoreArg args[VARIABLES];
 static Cost cost;
@@ -40,7 +40,7 @@ static int start(void **state)
 
 static int stop(void **state)
 {
-    fpga_core_close(core);
+    device->ops->cores->close(core);
     core = NULL;
     dev_close(device);
     return unit_stop(state);
@@ -53,13 +53,14 @@ static void add_file(const char *name, const char *text)
 
 static bool open_core(const char *module, const char *description, bool checked)
 {
-    fpga_core_close(core);
+    device->ops->cores->close(core);
     core = NULL;
     region.module = module;
     if (description)
         add_file(arena_printf(arena, "%s.core", module),
                  arena_printf(arena, "troika-core 1\n%s", description));
-    return fpga_core_open(device, &region, checked, &core, &err);
+    return device->ops->cores->compile(device, &region, &core, &(bool){false}, &err) &&
+           device->ops->cores->load(core, checked, &err);
 }
 
 static bool run_bytes(size_t size_bytes, int bug)
@@ -69,12 +70,13 @@ static bool run_bytes(size_t size_bytes, int bug)
     memset(out, 0xee, sizeof data[OUT]);
     for (int i = 0; i < BUG; i++) {
         assert_ok(dev_fpga.alloc(device, OFFSET + sizeof data[i], &args[i].value.u, &err));
-        assert_ok(dev_write(device, args[i].value.u += OFFSET, data[i], sizeof data[i], &err));
+        assert_ok(
+            dev_write(&device->queue, args[i].value.u += OFFSET, data[i], sizeof data[i], &err));
     }
     cost = (Cost){0};
-    bool ok = fpga_core_run(core, args, &cost, &err);
+    bool ok = device->ops->cores->run(core, args, &cost, &err);
     for (int i = 0; i < BUG; i++) {
-        assert_ok(dev_read(device, data[i], args[i].value.u, sizeof data[i], &err));
+        assert_ok(dev_read(&device->queue, data[i], args[i].value.u, sizeof data[i], &err));
         dev_fpga.release(device, args[i].value.u - OFFSET);
     }
     for (size_t i = 0; i < GUARD; i++) assert_int_equal(((uint8_t *)out)[size_bytes + i], 0xee);
@@ -116,8 +118,9 @@ static void finds_each_bug_of_a_stream(void **state)
     assert_ok(open_core("add_one", NULL, true));
     assert_int_equal(device->compiles, 0); /* the check needs no other hardware */
     assert_adds(1);
-    assert_in_range(fpga_core_written_at(core, args[OUT].value.u + 4000), 1001, cost.cycles);
-    assert_int_equal(fpga_core_written_at(core, args[OUT].value.u + 4004), -1);
+    assert_in_range(device->ops->cores->written_at(core, args[OUT].value.u + 4000), 1001,
+                    cost.cycles);
+    assert_int_equal(device->ops->cores->written_at(core, args[OUT].value.u + 4004), -1);
     assert_fails(1, "broke the handshake of 'out': 'm_axis_tvalid' fell before");
     assert_fails(2, "broke the handshake of 'out': 'm_axis_tdata' or its last or keep changed");
     assert_fails(3, "gave too few outputs");
@@ -226,7 +229,7 @@ static void runs_a_vitis_kernel(void **state)
     assert_ok(
         open_core("vitis_add", "parameter ADDRESS_BITS 24\nport c out\ntie length in_size", true));
     assert_adds(key[0]);
-    assert_true(fpga_core_written_at(core, args[OUT].value.u + 4000) > 1001);
+    assert_true(device->ops->cores->written_at(core, args[OUT].value.u + 4000) > 1001);
     assert_fails(1, "wrote outside 'out': byte 400");
     assert_fails(2, "WLAST does not mark the last word");
 }

@@ -30,3 +30,12 @@ set_property(TEST devices/oclgrind devices/oclgrind-races APPEND PROPERTY ENVIRO
 set_property(TEST devices/oclgrind-races APPEND PROPERTY ENVIRONMENT OCLGRIND_DATA_RACES=1)
 test_needs(devices/oclgrind OCLGRIND_DRIVER oclgrind)
 test_needs(devices/oclgrind-races OCLGRIND_DRIVER oclgrind)
+
+add_executable(queues_test ${CMAKE_CURRENT_LIST_DIR}/queues_test.c)
+set_target_properties(queues_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+target_link_libraries(queues_test unit_helpers)
+foreach(device cpu cuda opencl)
+  add_test(NAME devices/queues/${device} COMMAND queues_test ${device})
+  set_tests_properties(devices/queues/${device} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120
+                       ENVIRONMENT TROIKA_CACHE_DIR=${CMAKE_BINARY_DIR}/test-cache)
+endforeach()

@@ -20,12 +20,13 @@ static void open_mover(const char *setting, const char *value)
     if (setting) setenv(setting, value, 1);
     assert_ok(dev_open("fpga", &device, &err));
     assert_ok(mover_design(arena, &design, &err));
-    assert_ok(fpga_load(device, &design, &program, &err));
+    assert_ok(fpga_compile_design(device, &design, &program, &err));
+    assert_ok(device->ops->load(device, program, &err));
     if (setting) unsetenv(setting);
     for (int i = 0; i < SIZE; i++) source[i] = (unsigned char)(1 + i % 251);
     assert_ok(dev_fpga.alloc(device, SIZE, &from, &err));
     assert_ok(dev_fpga.alloc(device, SIZE - 5, &to, &err));
-    assert_ok(dev_write(device, from, source, SIZE, &err));
+    assert_ok(dev_write(&device->queue, from, source, SIZE, &err));
 }
 
 static int close_mover(void **state)
@@ -50,9 +51,9 @@ static bool run(const int64_t values[MOVER_ARGS])
     }
     memset(target, 0, SIZE);
     cost = (Cost){0};
-    return dev_write(device, to, target, SIZE - 5, &err) &&
-           dev_fpga.launch(device, &(Launch){program, &kernel, args, 1, 1}, &cost, &err) &&
-           dev_read(device, target, to, SIZE - 5, &err);
+    return dev_write(&device->queue, to, target, SIZE - 5, &err) &&
+           dev_fpga.launch(&device->queue, &(Launch){program, &kernel, args, 1, 1}, &cost, &err) &&
+           dev_read(&device->queue, target, to, SIZE - 5, &err);
 }
 
 #define RUN(...) run((const int64_t[MOVER_ARGS]){__VA_ARGS__})

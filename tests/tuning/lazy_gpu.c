@@ -12,20 +12,26 @@
 #pragma GCC visibility push(default)
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-enum { MOST_WORK = 4096, INVALID_VALUE = 1, ILLEGAL_ADDRESS = 700, LARGE_BYTES = 1 << 18 };
+enum {
+    MOST_WORK = 4096,
+    INVALID_VALUE = 1,
+    NOT_READY = 600,
+    ILLEGAL_ADDRESS = 700,
+    LARGE_BYTES = 1 << 18
+};
 
 /* A point in a stream. */
-typedef struct Cost {
+typedef struct Event {
     struct Stream *stream;
     int position;
-} Cost;
+} Event;
 
 typedef struct Work {
     enum { COPY, KERNEL, FOLLOW } kind;
     void *to;
     const void *from;
     size_t size_bytes;
-    Cost event;
+    Event event;
 } Work;
 
 typedef struct Stream {
@@ -37,7 +43,7 @@ static Stream default_stream, other_stream;
 static int kernels, status;
 static bool is_copying;
 
-static int reach(Cost event)
+static int reach(Event event)
 {
     for (Stream *s = event.stream; s && s->done < event.position;) {
         const Work *w = &s->work[s->done++ % MOST_WORK];
@@ -53,15 +59,15 @@ static int reach(Cost event)
     return status;
 }
 
-static Cost end_of(Stream *s)
+static Event end_of(Stream *s)
 {
-    return s ? (Cost){s, s->queued} : (Cost){&default_stream, default_stream.queued};
+    return s ? (Event){s, s->queued} : (Event){&default_stream, default_stream.queued};
 }
 
 static int queue(Stream *s, Work work)
 {
     s = end_of(s).stream;
-    if (s->queued - s->done == MOST_WORK) reach((Cost){s, s->done + 1});
+    if (s->queued - s->done == MOST_WORK) reach((Event){s, s->done + 1});
     s->work[s->queued++ % MOST_WORK] = work;
     return status;
 }
@@ -101,11 +107,11 @@ int cuMemHostAlloc(void **out, size_t size_bytes) { return posix_memalign(out, 2
 int cuMemFree_v2(void *p) { reach(end_of(NULL)); reach(end_of(&other_stream)); free(p); return status; }
 int cuMemFreeHost(void *p) { return cuMemFree_v2(p); }
 int cuMemAllocManaged(void **out, size_t size_bytes) { return cuMemHostAlloc(out, size_bytes); }
-int cuMemsetD8_v2(void *to, unsigned char byte, size_t n) { reach(end_of(NULL)); memset(to, byte, n); return status; }
+int cuMemsetD8Async(void *to, unsigned char byte, size_t n, Stream *s) { reach(end_of(s)); memset(to, byte, n); return status; }
 
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t n) { return copy_now(to, from, n); }
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t n) { return copy_now(to, from, n); }
-int cuMemcpyDtoD_v2(void *to, const void *from, size_t n) { return queue(NULL, (Work){COPY, to, from, n}); }
+int cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t n, Stream *s) { return queue(s, (Work){COPY, to, from, n}); }
 int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t n, Stream *s) { return queue(s, (Work){COPY, to, from, n}); }
 int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t n, Stream *s) { return queue(s, (Work){COPY, to, from, n}); }
 int cuLaunchKernel(void) { return queue(NULL, (Work){KERNEL}); }
@@ -120,10 +126,11 @@ int cuGraphExecDestroy(int *graph) { return cuGraphDestroy(graph); }
 
 int cuStreamCreate(Stream **out) { *out = &other_stream; return 0; }
 int cuStreamSynchronize(Stream *s) { return reach(end_of(s)); }
-int cuStreamWaitEvent(Stream *s, const Cost *e) { return queue(s, (Work){FOLLOW, .event = *e}); }
-int cuEventCreate(Cost **out) { return !(*out = calloc(1, sizeof(Cost))); }
-int cuEventDestroy_v2(Cost *e) { free(e); return 0; }
-int cuEventRecord(Cost *e, Stream *s) { *e = end_of(s); return status; }
-int cuEventSynchronize(const Cost *e) { return reach(*e); }
+int cuStreamWaitEvent(Stream *s, const Event *e) { return queue(s, (Work){FOLLOW, .event = *e}); }
+int cuEventCreate(Event **out) { return !(*out = calloc(1, sizeof(Event))); }
+int cuEventDestroy_v2(Event *e) { free(e); return 0; }
+int cuEventRecord(Event *e, Stream *s) { *e = end_of(s); return status; }
+int cuEventSynchronize(const Event *e) { return reach(*e); }
+int cuEventQuery(const Event *e) { return e->stream->done < e->position ? NOT_READY : status; }
 int cuEventElapsedTime(float *milliseconds) { *milliseconds = 1e-3F; return 0; }
 // clang-format on

@@ -164,12 +164,12 @@ static void only_copied_bytes_of_a_buffer_are_initialised(void **state)
     Variants *variants = variants_new(module, d, (VariantOptions){0});
     IrArg args[2] = {0};
     assert_ok(d->ops->alloc(d, 8, &args[0].value.u, &err));
-    assert_ok(dev_write(d, args[0].value.u, &(float){1}, 4, &err));
+    assert_ok(dev_write(&d->queue, args[0].value.u, &(float){1}, 4, &err));
     assert_ok(variants_run(variants, args, NULL, &err));
     args[1].value.i = 1;
     assert_false(variants_run(variants, args, NULL, &err));
     assert_contains(err.message, "read from 'c' at test.ir:1, where nothing had been written");
-    assert_false(dev_write(d, args[0].value.u + 6, &(float){1}, 4, &err));
+    assert_false(dev_write(&d->queue, args[0].value.u + 6, &(float){1}, 4, &err));
     d->ops->release(d, args[0].value.u);
     assert_false(variants_run(variants, args, NULL, &err));
     assert_contains(err.message, "freed or unmapped");
@@ -179,14 +179,14 @@ static void only_copied_bytes_of_a_buffer_are_initialised(void **state)
 static void a_lenient_run_stops_only_at_faults(void **state)
 {
     Error race = {""};
-    interp_set_lenient(kernel_device("interp"), true, &race);
+    dev_interp.reference->set_lenient(kernel_device("interp"), true, &race);
     assert_ok(
         run("var x: i32; array t: i32[1]; parallel for i in 0 .. 3 { a[0] = a[0] + x + t[0] + 1 }",
             NULL));
     assert_int_equal(results[0], 3);
     assert_non_null(strstr(race.message, "data race: this reads a[0]"));
     assert_false(run("a[8] = 0", NULL));
-    interp_set_lenient(kernel_device("interp"), false, NULL);
+    dev_interp.reference->set_lenient(kernel_device("interp"), false, NULL);
 }
 
 static void print_follows_printf(void **state)

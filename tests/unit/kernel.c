@@ -104,7 +104,7 @@ static IrArg upload(Device *device, const KernelArg *buffer)
     memcpy(image + guard, buffer->data, size_of(buffer));
     DevPtr start;
     assert_ok(device->ops->alloc(device, total, &start, &err));
-    assert_ok(dev_write(device, start, image, total, &err));
+    assert_ok(dev_write(&device->queue, start, image, total, &err));
     return (IrArg){ir_integer_value(IR_PTR, start + guard), start + guard, size_of(buffer)};
 }
 
@@ -112,7 +112,7 @@ static void download(Device *device, const IrArg *from, KernelArg *buffer, const
 {
     size_t guard = guard_bytes(device), total = size_of(buffer) + 2 * guard;
     char *image = arena_alloc(arena, total);
-    assert_ok(dev_read(device, image, from->buffer_address - guard, total, &err));
+    assert_ok(dev_read(&device->queue, image, from->buffer_address - guard, total, &err));
     memcpy(buffer->data, image + guard, size_of(buffer));
     for (size_t i = 0; i < guard; i++)
         if (image[i] != GUARD_PATTERN || image[total - 1 - i] != GUARD_PATTERN)
@@ -138,7 +138,7 @@ bool kernel_run_variant(Device *device, Variants *variants, const IrFunc *kernel
     IrArg *made = NEW_ARRAY(arena, IrArg, kernel->params.count);
     for (int i = 0; i < kernel->params.count; i++)
         made[i] = argument(device, kernel->params.at[i]->type.scalar, args, made, i);
-    bool ok = variants_run(variants, made, done, &err) && dev_wait(device, &err);
+    bool ok = variants_run(variants, made, done, &err) && dev_wait(&device->queue, &err);
     for (int i = 0; i < kernel->params.count; i++) {
         if (args[i].kind != ARG_BUFFER) continue;
         if (ok) download(device, &made[i], &args[i], kernel->params.at[i]->name);

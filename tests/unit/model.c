@@ -26,12 +26,12 @@ static const IrLimits pipelines = {.execution = IR_PIPELINES,
                                    .vector_bytes = 64,
                                    .multipliers = 64};
 
-static bool compile_twice(Device *d, const IrModule *module, Program **out, Error *error)
+static bool compile_twice(const Device *d, const IrModule *module, Program **out, bool *built,
+                          Error *error)
 {
-    bool built;
     const Nvrtc *nvrtc = nvrtc_open(arena, error);
-    return nvrtc && nvrtc_compile(arena, nvrtc, module, H100, &built, error) &&
-           dev_interp.compile(d, module, out, error);
+    return nvrtc && nvrtc_compile(arena, nvrtc, module, H100, built, error) &&
+           dev_interp.compile(d, module, out, built, error);
 }
 
 bool model_open(const char *name, Device **out, Error *error)

@@ -41,17 +41,18 @@ static bool is_wrong(int code)
     return code % 3 == 1;
 }
 
-static bool compile(Device *d, const IrModule *module, Program **out, Error *error)
+static bool compile(const Device *d, const IrModule *module, Program **out, bool *built,
+                    Error *error)
 {
     pthread_mutex_lock(&world.lock);
-    bool ok = world.real->compile(d, module, out, error);
+    bool ok = world.real->compile(d, module, out, built, error);
     world.now += compile_seconds;
     if (ok) world.codes[world.code_count++] = *out;
     pthread_mutex_unlock(&world.lock);
     return ok;
 }
 
-static bool launch(Device *d, const Launch *l, Cost *done, Error *error)
+static bool launch(DevQueue *q, const Launch *l, Cost *done, Error *error)
 {
     int code = world.code_count - 1;
     while (world.codes[code] != l->program) code--;
@@ -59,7 +60,7 @@ static bool launch(Device *d, const Launch *l, Cost *done, Error *error)
     world.now += seconds;
     world.last_run = code;
     if (done) done->seconds += seconds;
-    return is_wrong(code) || world.real->launch(d, l, NULL, error);
+    return is_wrong(code) || world.real->launch(q, l, NULL, error);
 }
 
 typedef struct Bench {
@@ -75,6 +76,7 @@ static Bench *bench_open(TuneMode mode, double slow_seconds)
     static const Parameter params[] = {{"a", "[]f32", IR_PTR}, {"b", "[]f32", IR_PTR}};
     Bench *b = NEW(arena, Bench);
     assert_ok(model_open("threads-model", &b->queue.device, &err));
+    b->queue.stream = &b->queue.device->queue;
     world.real = b->queue.device->ops;
     world.ops = *world.real;
     world.ops.compile = compile;

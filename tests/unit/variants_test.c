@@ -12,12 +12,13 @@ static int compiles;
 static IrNodes local_arrays; /* of what was compiled last */
 static const DeviceOps *real_ops;
 
-static bool counted_compile(Device *d, const IrModule *module, Program **out, Error *error)
+static bool counted_compile(const Device *d, const IrModule *module, Program **out, bool *built,
+                            Error *error)
 {
     compiles++;
     local_arrays = (IrNodes){0};
     ir_collect(arena, module->funcs.at[0]->body, IR_ARRAY, &local_arrays);
-    return real_ops->compile(d, module, out, error);
+    return real_ops->compile(d, module, out, built, error);
 }
 
 typedef struct Bench {
@@ -35,6 +36,7 @@ static Bench *bench_on(const char *device, const char *kernel)
     b->ops = *real_ops;
     b->ops.compile = counted_compile;
     b->device.ops = &b->ops;
+    b->device.queue.device = &b->device;
     b->module = kernel_parse(kernel);
     b->variants = variants_new(b->module, &b->device, (VariantOptions){.rewrite = true});
     compiles = 0;

@@ -152,8 +152,9 @@ Queue *device_queue(cl_device_id device)
 {
     Error err;
     if (device->queue || device->is_broken) return device->queue;
-    device->queue =
-        setting_text("TROIKA_DEVICE", NULL) ? queue_default(&err) : queue_of(device->name, &err);
+    device->queue = setting_text("TROIKA_DEVICE", NULL)
+                        ? queue_default(&err)
+                        : queue_of(dev_kind_named(device->name), &err);
     device->is_broken = !device->queue;
     if (device->is_broken) error_print(&err);
     return device->queue;

@@ -7,14 +7,12 @@
 #include "runtime/launch/core_region.h"
 #include "runtime/options.h"
 
-#include <string.h>
-
 /* A region that asks for hardware gets it, unless TROIKA_DEVICE says otherwise. */
 static Queue *choose_queue(const TroikaRegion *region, Queue *home, Error *err)
 {
     if (!(region->flags & (TROIKA_CORE | TROIKA_SYNTHESIZE)) || run_options.device_is_named)
         return home;
-    Queue *fpga = queue_of("fpga", err);
+    Queue *fpga = queue_of(dev_kind_for(ROLE_HARDWARE), err);
     if (!fpga)
         error_note(err,
                    "the region at %s:%d asks for the FPGA; TROIKA_DEVICE=cpu runs it as software",
@@ -94,8 +92,7 @@ static bool has_loop(const IrModule *module)
 static bool choose_runner(Plan *plan, const TroikaRegion *region, Error *err)
 {
     const Queue *queue = plan->kernel.queue;
-    if (region->flags & TROIKA_CORE && !queue->multi &&
-        strcmp(queue->device->ops->name, "fpga") == 0) {
+    if (region->flags & TROIKA_CORE && queue->device->ops->cores) {
         plan->runner = RUN_CORE;
         return true;
     }

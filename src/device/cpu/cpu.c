@@ -4,21 +4,20 @@
 
 #include "base/cache.h"
 #include "base/clock.h"
+#include "base/faults.h"
 #include "base/file.h"
 #include "base/float_mode.h"
 #include "base/loader/imports.h"
 #include "base/process.h"
 #include "base/settings.h"
-#include "device/cpu/machine.h"
-#include "device/cpu/pool.h"
+#include "base/thread_pool.h"
 #include "device/cpu/rapl.h"
-#include "device/cpu/traps.h"
+#include "device/host_processor.h"
 #include "emit/emit.h"
 #include "emit/gcc_faults.h"
 #include "ir/traps.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -29,14 +28,19 @@
 
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 
+/* What `cc --version` gave. */
+typedef struct CompilerIdentity {
+    bool is_known;
+    Error why_not;
+    char version[];
+} CompilerIdentity;
+
 typedef struct Cpu {
     Arena *arena;
     Machine machine;
     Pool *pool;
     const char *compiler;
-    bool has_asked_compiler;
-    const char *compiler_version; /* or NULL */
-    Error why_no_compiler;
+    _Atomic(CompilerIdentity *) identity; /* NULL until the first compile */
     unsigned allocations;
     Rapl *rapl; /* NULL until energy is asked for */
 } Cpu;
@@ -79,6 +83,7 @@ static void cpu_close(Device *d)
 {
     Cpu *cpu = d->state;
     pool_free(cpu->pool);
+    free(cpu->identity);
     arena_free(cpu->arena);
 }
 
@@ -117,9 +122,9 @@ static void cpu_release(Device *d, DevPtr p)
     if (p) free(((void **)host_address(p))[-1]);
 }
 
-static bool cpu_copy(Device *d, const Copy *c, Error *err)
+static bool cpu_copy(DevQueue *q, const Copy *c, Error *err)
 {
-    Pool *pool = ((Cpu *)d->state)->pool;
+    Pool *pool = ((Cpu *)q->device->state)->pool;
     if (c->kind == COPY_FILL)
         memset(host_address(c->dev), (int)c->source, c->size_bytes);
     else if (c->kind == COPY_OUT)
@@ -134,7 +139,7 @@ static bool cpu_copy(Device *d, const Copy *c, Error *err)
 
 typedef struct Build {
     Arena *arena;
-    const Cpu *cpu;
+    const CompilerIdentity *identity;
     Program *program;
     const char *source;
     Process compiler; /* with its flags */
@@ -143,8 +148,8 @@ typedef struct Build {
 static bool run_compiler(void *context, const char *folder, const char *product, Error *err)
 {
     Build *b = context;
-    if (!b->cpu->compiler_version) {
-        *err = b->cpu->why_no_compiler;
+    if (!b->identity->is_known) {
+        *err = b->identity->why_not;
         return error_note(
             err,
             "the cpu device compiles a kernel that is not in the cache; install gcc or "
@@ -158,13 +163,26 @@ static bool run_compiler(void *context, const char *folder, const char *product,
     return error_note(err, "while compiling a kernel for the cpu; TROIKA_CC chooses the compiler");
 }
 
-static void identify_compiler(Cpu *cpu)
+/* Threads that compile at once may each ask the compiler. The first answer is kept. */
+static const CompilerIdentity *identify_compiler(Arena *scratch, Cpu *cpu, Error *err)
 {
-    Process version = process_of(cpu->arena, cpu->compiler);
-    PROCESS_ADD(cpu->arena, &version, "--version");
-    if (process_check(cpu->arena, &version, &cpu->why_no_compiler))
-        cpu->compiler_version = version.output;
-    cpu->has_asked_compiler = true;
+    CompilerIdentity *first = cpu->identity;
+    if (first) return first;
+    Process version = process_of(scratch, cpu->compiler);
+    PROCESS_ADD(scratch, &version, "--version");
+    CompilerIdentity answer = {0};
+    answer.is_known = process_check(scratch, &version, &answer.why_not);
+    size_t length = answer.is_known ? strlen(version.output) : 0;
+    CompilerIdentity *own = calloc(1, sizeof answer + length + 1);
+    if (!own) {
+        error_coded(err, ERROR_HOST_MEMORY, "out of host memory while compiling a kernel");
+        return NULL;
+    }
+    *own = answer;
+    if (length) memcpy(own->version, version.output, length);
+    if (atomic_compare_exchange_strong(&cpu->identity, &first, own)) return own;
+    free(own);
+    return first;
 }
 
 /* On long straight code, gcc 12's time grows far faster than the code: 300 KB take it 69 s with the
@@ -212,10 +230,10 @@ static bool load(void *context, const char *path, Error *err)
             dlerror());
 
     /* Another device may have loaded the same file, and be running it. */
-    static pthread_mutex_t hooking = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&hooking);
-    if (*trap_hook != traps_raise) *trap_hook = traps_raise;
-    pthread_mutex_unlock(&hooking);
+    void (*hook)(const char *) = __atomic_load_n(trap_hook, __ATOMIC_ACQUIRE);
+    if (hook != traps_raise)
+        __atomic_compare_exchange_n(trap_hook, &hook, traps_raise, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE);
     program->entries = NEW_ARRAY(program->arena, Entry *, program->module->funcs.count);
     for (int i = 0; i < program->module->funcs.count; i++)
         *(void **)&program->entries[i] =
@@ -223,11 +241,13 @@ static bool load(void *context, const char *path, Error *err)
     return true;
 }
 
-static bool build_and_load(Device *d, Arena *scratch, Program *program, Error *err)
+static bool build_and_load(const Device *d, Arena *scratch, Program *program, bool *built,
+                           Error *err)
 {
     Cpu *cpu = d->state;
-    if (!cpu->has_asked_compiler) identify_compiler(cpu);
-    Build build = {scratch, cpu, program,
+    const CompilerIdentity *identity = identify_compiler(scratch, cpu, err);
+    if (!identity) return false;
+    Build build = {scratch, identity, program,
                    emit_module(scratch, program->module, &emit_c, &d->limits, err),
                    compiler_for(scratch, cpu, program->module)};
     if (!build.source) return false;
@@ -235,33 +255,39 @@ static bool build_and_load(Device *d, Arena *scratch, Program *program, Error *e
     CacheEntry entry = {.suffix = ".so",
                         .build = run_compiler,
                         .context = &build,
-                        .maker = cpu->compiler_version,
+                        .maker = identity->is_known ? identity->version : NULL,
                         .load = load};
     LIST_FOR (arg, build.compiler.args) LIST_PUSH(scratch, entry.key, *arg);
     LIST_PUSH(scratch, entry.key, cpu->machine.features);
     LIST_PUSH(scratch, entry.key, build.source);
     if (!cache_fetch(scratch, &entry, err)) return false;
-    d->compiles += entry.built;
+    *built = entry.built;
     return true;
 }
 
-static void cpu_unload(Device *d, Program *program)
+static void free_program(Program *program)
 {
     if (program->library) dlclose(program->library);
     arena_free(program->arena);
 }
 
-static bool cpu_compile(Device *d, const IrModule *module, Program **out, Error *err)
+static void cpu_unload(Device *d, Program *program)
+{
+    free_program(program);
+}
+
+static bool cpu_compile(const Device *d, const IrModule *module, Program **out, bool *built,
+                        Error *err)
 {
     Arena *arena = arena_new(), *scratch = arena_new();
     Program *program = NEW(arena, Program);
     *program = (Program){arena, module};
-    bool ok = build_and_load(d, scratch, program, err);
+    bool ok = build_and_load(d, scratch, program, built, err);
     arena_free(scratch);
     if (ok)
         *out = program;
     else
-        cpu_unload(d, program);
+        free_program(program);
     return ok;
 }
 
@@ -303,12 +329,12 @@ static bool report(Trap trap, Place place, Error *err)
     return error_note(err, "TROIKA_DEVICE=interp finds the line");
 }
 
-static bool cpu_launch(Device *d, const Launch *l, Cost *cost, Error *err)
+static bool cpu_launch(DevQueue *q, const Launch *l, Cost *cost, Error *err)
 {
     Job job = {l->program->entries[emit_kernel_index(l->program->module, l->kernel)], l->args,
                float_mode_of(float_state_read())};
     double start = cost ? clock_seconds() : 0;
-    pool_run(((Cpu *)d->state)->pool, l->groups, run_groups, &job);
+    pool_run(((Cpu *)q->device->state)->pool, l->groups, run_groups, &job);
     if (cost) cost->seconds += clock_seconds() - start;
     return !job.has_failed || report(job.trap, l->kernel->place, err);
 }
@@ -328,6 +354,7 @@ static const char *cpu_source(Arena *arena, const IrModule *module, const IrLimi
 
 const DeviceOps dev_cpu = {
     .name = "cpu",
+    .role = ROLE_HOST,
     .host_addressable = true,
     .fills = true,
     .open = cpu_open,

@@ -22,6 +22,7 @@ typedef struct CuKernelNode {
 
 enum {
     CU_OUT_OF_MEMORY = 2,
+    CU_NOT_READY = 600,
     CU_CLOCK_KHZ = 13,
     CU_MULTIPROCESSOR_COUNT = 16,
     CU_MEMORY_CLOCK_KHZ = 36,
@@ -64,10 +65,10 @@ enum {
     X(register_host,   cuMemHostRegister_v2,         void *, size_t, unsigned) \
     X(unregister_host, cuMemHostUnregister,          void *) \
     X(alloc_managed,   cuMemAllocManaged,            void **, size_t, unsigned) \
-    X(fill,            cuMemsetD8_v2,                DevPtr, unsigned char, size_t) \
+    X(queue_fill,      cuMemsetD8Async,              DevPtr, unsigned char, size_t, CuStream) \
     X(copy_in,         cuMemcpyHtoD_v2,              DevPtr, const void *, size_t) \
     X(copy_out,        cuMemcpyDtoH_v2,              void *, DevPtr, size_t) \
-    X(copy_within,     cuMemcpyDtoD_v2,              DevPtr, DevPtr, size_t) \
+    X(queue_copy,      cuMemcpyDtoDAsync_v2,         DevPtr, DevPtr, size_t, CuStream) \
     X(queue_copy_in,   cuMemcpyHtoDAsync_v2,         DevPtr, const void *, size_t, CuStream) \
     X(queue_copy_out,  cuMemcpyDtoHAsync_v2,         void *, DevPtr, size_t, CuStream) \
     X(pointer_fact,    cuPointerGetAttribute,        void *, int, DevPtr) \
@@ -87,6 +88,7 @@ enum {
     X(free_stream,     cuStreamDestroy_v2,           CuStream) \
     X(follow_event,    cuStreamWaitEvent,            CuStream, CuEvent, unsigned) \
     X(await_event,     cuEventSynchronize,           CuEvent) \
+    X(poll_event,      cuEventQuery,                 CuEvent) \
     X(synchronise,     cuStreamSynchronize,          CuStream) \
     X(new_event,       cuEventCreate,                CuEvent *, unsigned) \
     X(free_event,      cuEventDestroy_v2,            CuEvent) \

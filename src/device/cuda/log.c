@@ -15,17 +15,17 @@ typedef struct Logged {
     size_t size_bytes;
 } Logged;
 
-static bool empty(Device *d, DevPtr log, Error *err)
+static bool empty(DevQueue *q, DevPtr log, Error *err)
 {
     Header header = {[EMIT_LOG_CAPACITY] = CAPACITY_WORDS};
-    return dev_write(d, log, header, sizeof header, err);
+    return dev_write(q, log, header, sizeof header, err);
 }
 
-bool cuda_log_open(Device *d, DevPtr *log, Error *err)
+bool cuda_log_open(DevQueue *q, DevPtr *log, Error *err)
 {
-    if (!d->ops->alloc(d, sizeof(Header) + 2 * (size_t)CAPACITY_BYTES, log, err))
+    if (!q->device->ops->alloc(q->device, sizeof(Header) + 2 * (size_t)CAPACITY_BYTES, log, err))
         return error_note(err, "while making room for printf");
-    return empty(d, *log, err);
+    return empty(q, *log, err);
 }
 
 static const char *string_at(void *context, uint64_t word, size_t *size_bytes)
@@ -36,7 +36,7 @@ static const char *string_at(void *context, uint64_t word, size_t *size_bytes)
     return logged->strings + (word - 1);
 }
 
-static bool print_records(Device *d, DevPtr records, const Header header, IrNodes prints,
+static bool print_records(DevQueue *q, DevPtr records, const Header header, IrNodes prints,
                           Error *err)
 {
     Arena *arena = arena_new();
@@ -44,24 +44,24 @@ static bool print_records(Device *d, DevPtr records, const Header header, IrNode
     size_t string_bytes = header[EMIT_LOG_STRING_BYTES];
     Logged logged = {arena_alloc(arena, string_bytes + 1), string_bytes};
     Text out = {.arena = arena};
-    bool ok = dev_read(d, words, records, count * sizeof *words, err) &&
-              dev_read(d, logged.strings, records + CAPACITY_BYTES, string_bytes, err) &&
+    bool ok = dev_read(q, words, records, count * sizeof *words, err) &&
+              dev_read(q, logged.strings, records + CAPACITY_BYTES, string_bytes, err) &&
               ir_format_log(&out, words, count, prints, string_at, &logged, err);
     fwrite(text_string(&out), 1, out.length, stdout);
     arena_free(arena);
     return ok;
 }
 
-bool cuda_log_drain(Device *d, DevPtr log, IrNodes prints, Place kernel, Error *err)
+bool cuda_log_drain(DevQueue *q, DevPtr log, IrNodes prints, Place kernel, Error *err)
 {
     Header header;
-    if (!dev_read(d, header, log, sizeof header, err)) return false;
+    if (!dev_read(q, header, log, sizeof header, err)) return false;
     if (!header[EMIT_LOG_USED]) return true;
-    if (!empty(d, log, err)) return false;
+    if (!empty(q, log, err)) return false;
     if (header[EMIT_LOG_USED] > CAPACITY_WORDS || header[EMIT_LOG_STRING_BYTES] > CAPACITY_BYTES)
         return error_at(err, kernel,
                         "one launch printed more than the %d values, or %d MiB of strings, that "
                         "the cuda device can hold; print less in each",
                         CAPACITY_WORDS, CAPACITY_BYTES >> 20);
-    return print_records(d, log + sizeof header, header, prints, err);
+    return print_records(q, log + sizeof header, header, prints, err);
 }

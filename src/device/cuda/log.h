@@ -6,9 +6,9 @@
 #include "device/device.h"
 
 /* Makes an empty one, which the caller owns. */
-bool cuda_log_open(Device *d, DevPtr *log, Error *err);
+bool cuda_log_open(DevQueue *q, DevPtr *log, Error *err);
 
 /* Prints what a finished launch has left, and empties the log. Fails if that was not all. */
-bool cuda_log_drain(Device *d, DevPtr log, IrNodes prints, Place kernel, Error *err);
+bool cuda_log_drain(DevQueue *q, DevPtr log, IrNodes prints, Place kernel, Error *err);
 
 #endif

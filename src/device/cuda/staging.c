@@ -2,8 +2,8 @@
  */
 #include "device/cuda/staging.h"
 
-#include "device/cpu/machine.h"
-#include "device/cpu/pool.h"
+#include "base/thread_pool.h"
+#include "device/host_processor.h"
 
 /* Measured on an H100 in a virtual machine with 16 Xeon cores, each of which copies about 2.4 GB/s.
  * Slots of 2 MiB were slower, and so were stores that go past the caches. */

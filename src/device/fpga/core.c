@@ -19,7 +19,7 @@ typedef struct Detour {
     uint64_t size_bytes;
 } Detour;
 
-struct FpgaCore {
+struct DevCore {
     Arena *arena;
     const CoreRegion *region;
     CoreDesign wrapped;
@@ -30,12 +30,12 @@ struct FpgaCore {
     Detour *detours; /* for each variable */
 };
 
-static const Fpga *fpga_of(const FpgaCore *core)
+static const Fpga *fpga_of(const DevCore *core)
 {
     return core->driver.device->state;
 }
 
-static void announce_seed(const FpgaCore *core)
+static void announce_seed(const DevCore *core)
 {
     Place place = core->region->place;
     bool is_real = fpga_of(core)->board.hardware;
@@ -49,23 +49,17 @@ static void announce_seed(const FpgaCore *core)
             core->seed);
 }
 
-/* Takes the arena of the core that it copies. */
-static FpgaCore *power_up(FpgaCore settings, LoadOptions options, Error *err)
+static bool power_up(DevCore *core, LoadOptions options, Error *err)
 {
-    FpgaCore *core = arena_copy(settings.arena, &settings, sizeof settings);
-    const CoreRegion *region = core->region;
-    core->detours = NEW_ARRAY(core->arena, Detour, region->variables.count + 1);
-    core->driver = (Driver){settings.driver.device, &core->wrapped.design,
-                            arena_printf(core->arena, "core '%s'", region->module), region->place};
+    core->detours = NEW_ARRAY(core->arena, Detour, core->region->variables.count + 1);
     options.exact_reads = true;
     options.keeps_state = core->wrapped.keeps_state;
     options.log_writes = core->checked;
-    if (driver_load(&core->driver, options, err)) return core;
-    arena_free(settings.arena);
-    return NULL;
+    return driver_load(&core->driver, options, err);
 }
 
-bool fpga_core_open(Device *d, const CoreRegion *region, bool checked, FpgaCore **out, Error *err)
+static bool core_compile(Device *d, const CoreRegion *region, DevCore **out, bool *built,
+                         Error *err)
 {
     /* On a real board the RAM, or the vendor's interconnect, takes the width of the design. */
     if (d->limits.vector_bytes != HLS_BEAT_BYTES && !d->limits.has_fixed_designs)
@@ -73,50 +67,65 @@ bool fpga_core_open(Device *d, const CoreRegion *region, bool checked, FpgaCore 
                         "core '%s' needs a board whose memory port has %d bits, and this one has "
                         "%d; use the default board",
                         region->module, 8 * HLS_BEAT_BYTES, 8 * d->limits.vector_bytes);
-    FpgaCore core = {arena_new(), region, .driver.device = d, .checked = checked};
-    core.stalls = checked && fpga_of(&core)->board.stalls;
-    core.seed = checked ? driver_seed(d) : 0;
-    if (!core_design(core.arena, region, &core.wrapped, err) ||
-        !hls_export_core(core.arena, &core.wrapped.design, region->module, region->place, err)) {
-        arena_free(core.arena);
+    Arena *arena = arena_new();
+    DevCore *core = NEW(arena, DevCore);
+    *core = (DevCore){arena, region};
+    core->driver = (Driver){d, &core->wrapped.design,
+                            arena_printf(arena, "core '%s'", region->module), region->place};
+    if (!core_design(arena, region, &core->wrapped, err) ||
+        !hls_export_core(arena, &core->wrapped.design, region->module, region->place, err) ||
+        !driver_compile(&core->driver, d, built, err)) {
+        arena_free(arena);
         return false;
     }
-    *out = power_up(core, (LoadOptions){core.seed, .wave = WAVE_CORE}, err);
-    if (*out && checked) announce_seed(*out);
-    return *out != NULL;
+    *out = core;
+    return true;
 }
 
-FpgaCore *fpga_core_vary(const FpgaCore *core, CoreVariation variation)
+static bool core_load(DevCore *core, bool checked, Error *err)
+{
+    core->checked = checked;
+    core->stalls = checked && fpga_of(core)->board.stalls;
+    core->seed = checked ? driver_seed(core->driver.device) : 0;
+    if (!power_up(core, (LoadOptions){core->seed, .wave = WAVE_CORE}, err)) return false;
+    if (checked) announce_seed(core);
+    return true;
+}
+
+static DevCore *core_vary(const DevCore *core, CoreVariation variation)
 {
     bool needs_first_launch = variation == CORE_OPPOSITE || core->wrapped.keeps_state;
     if (!core->launches || fpga_of(core)->board.hardware ||
         (needs_first_launch && core->launches > 1) || core->last_cycles > MOST_TRIAL_CYCLES ||
         (variation == CORE_CALM && !core->stalls))
         return NULL;
-    FpgaCore copy = *core;
-    copy.arena = arena_new();
-    copy.launches--;
-    copy.warned = true;
-    copy.wrapped.design.description_path = NULL;
-    copy.stalls &= variation != CORE_CALM;
-    if (variation == CORE_OPPOSITE) copy.seed = model_opposite_seed(core->seed);
-    Error ignored;
-    return power_up(copy,
-                    (LoadOptions){variation == CORE_OPPOSITE ? copy.seed : 0, .wave = WAVE_NONE},
-                    &ignored);
+    Arena *arena = arena_new();
+    DevCore *copy = arena_copy(arena, core, sizeof *core);
+    copy->arena = arena;
+    copy->launches--;
+    copy->warned = true;
+    copy->wrapped.design.description_path = NULL;
+    copy->driver = (Driver){core->driver.device, &copy->wrapped.design, core->driver.subject,
+                            core->region->place, core->driver.compiled};
+    copy->stalls &= variation != CORE_CALM;
+    if (variation == CORE_OPPOSITE) copy->seed = model_opposite_seed(core->seed);
+    LoadOptions options = {variation == CORE_OPPOSITE ? copy->seed : 0, .wave = WAVE_NONE};
+    if (power_up(copy, options, &(Error){0})) return copy;
+    arena_free(arena);
+    return NULL;
 }
 
-bool fpga_core_may_write(const FpgaCore *core, int variable)
+static bool core_may_write(const DevCore *core, int variable)
 {
     return core->wrapped.may_write[variable];
 }
 
-uint32_t fpga_core_seed(const FpgaCore *core)
+static uint32_t core_seed(const DevCore *core)
 {
     return core->seed;
 }
 
-void fpga_core_close(FpgaCore *core)
+static void core_close(DevCore *core)
 {
     if (!core) return;
     driver_unload(&core->driver);
@@ -129,7 +138,7 @@ static uint64_t in_elements(const CoreVariable *variable, uint64_t size_bytes)
 }
 
 /* A negative number fits if its sign bit does. */
-static bool check_fit(const FpgaCore *core, const CoreFit *fit, const CoreArg *arg, Error *err)
+static bool check_fit(const DevCore *core, const CoreFit *fit, const CoreArg *arg, Error *err)
 {
     const CoreVariable *variable = &core->region->variables.at[fit->variable];
     if (fit->kind == FIT_WHOLE)
@@ -154,7 +163,7 @@ static bool check_fit(const FpgaCore *core, const CoreFit *fit, const CoreArg *a
         core->driver.subject, what, variable->name, (int64_t)value, fit->bits, fit->holder);
 }
 
-static bool check_args(const FpgaCore *core, const CoreArg *args, Error *err)
+static bool check_args(const DevCore *core, const CoreArg *args, Error *err)
 {
     LIST_FOR (fit, core->wrapped.fits)
         if (!check_fit(core, fit, &args[fit->variable], err)) return false;
@@ -171,7 +180,7 @@ static uint64_t probe_pair(const Outcome *outcome, int probe)
     return (uint64_t)outcome->probes[probe + 1] << 32 | outcome->probes[probe];
 }
 
-static void report_trap(const FpgaCore *core, const Outcome *outcome, Error *err)
+static void report_trap(const DevCore *core, const Outcome *outcome, Error *err)
 {
     const char *message = core->wrapped.design.traps.at[outcome->trap - 1].message;
     const char *hole = strstr(message, CORE_DETAIL);
@@ -184,7 +193,7 @@ static void report_trap(const FpgaCore *core, const Outcome *outcome, Error *err
 }
 
 /* A core that took all of its input, gave some of its output and went still has too few outputs. */
-static void report_stillness(const FpgaCore *core, const CoreArg *args, const Outcome *outcome,
+static void report_stillness(const DevCore *core, const CoreArg *args, const Outcome *outcome,
                              Error *err)
 {
     const CoreCounted *untaken = NULL, *unfilled = NULL;
@@ -217,7 +226,7 @@ static void report_stillness(const FpgaCore *core, const CoreArg *args, const Ou
         error_note(err, "it stopped taking '%s'", variables[untaken->variable].name);
 }
 
-static bool report(const FpgaCore *core, const CoreArg *args, const Outcome *outcome, Error *err)
+static bool report(const DevCore *core, const CoreArg *args, const Outcome *outcome, Error *err)
 {
     if (outcome->trap)
         report_trap(core, outcome, err);
@@ -235,13 +244,13 @@ static bool report(const FpgaCore *core, const CoreArg *args, const Outcome *out
 }
 
 /* Each launch gets other stalls, spread over all 32 bits and never 0. */
-static uint32_t stall_seed(const FpgaCore *core)
+static uint32_t stall_seed(const DevCore *core)
 {
     return core->stalls ? (core->seed + 1000003U * core->launches) * 2654435761U | 1U << 31 : 0;
 }
 
 /* An AXI master may rely on aligned buffers, so a section that is not gets a copy that is. */
-static bool begin_detours(FpgaCore *core, const CoreArg *args, Error *err)
+static bool begin_detours(DevCore *core, const CoreArg *args, Error *err)
 {
     Device *d = core->driver.device;
     memset(core->detours, 0, (size_t)core->region->variables.count * sizeof(Detour));
@@ -251,13 +260,13 @@ static bool begin_detours(FpgaCore *core, const CoreArg *args, Error *err)
         *detour = (Detour){args[i].value.u, 0, args[i].size_bytes};
         if (!d->ops->alloc(d, detour->size_bytes, &detour->aligned, err)) return false;
         Copy there = {COPY_WITHIN, detour->aligned, detour->home, NULL, detour->size_bytes};
-        if (!d->ops->copy(d, &there, err)) return false;
+        if (!d->ops->copy(&d->queue, &there, err)) return false;
     }
     return true;
 }
 
 /* Outputs come back last, in case they share memory with inputs. */
-static bool end_detours(const FpgaCore *core, bool ok, Error *err)
+static bool end_detours(const DevCore *core, bool ok, Error *err)
 {
     Device *d = core->driver.device;
     for (int outputs = 0; outputs < 2; outputs++)
@@ -265,13 +274,13 @@ static bool end_detours(const FpgaCore *core, bool ok, Error *err)
             const Detour *detour = &core->detours[i];
             if (!detour->aligned || core->region->variables.at[i].is_output != outputs) continue;
             Copy back = {COPY_WITHIN, detour->home, detour->aligned, NULL, detour->size_bytes};
-            ok = ok && d->ops->copy(d, &back, err);
+            ok = ok && d->ops->copy(&d->queue, &back, err);
             d->ops->release(d, detour->aligned);
         }
     return ok;
 }
 
-static bool launch(FpgaCore *core, const CoreArg *args, Outcome *outcome, Cost *cost, Error *err)
+static bool launch(DevCore *core, const CoreArg *args, Outcome *outcome, Cost *cost, Error *err)
 {
     int count = core->region->variables.count;
     Arena *arena = arena_new();
@@ -294,7 +303,7 @@ static bool launch(FpgaCore *core, const CoreArg *args, Outcome *outcome, Cost *
     return ok && hls_record_launch(core->driver.design, outcome->cycles, NULL, err);
 }
 
-bool fpga_core_run(FpgaCore *core, const CoreArg *args, Cost *cost, Error *err)
+static bool core_run(DevCore *core, const CoreArg *args, Cost *cost, Error *err)
 {
     if (!check_args(core, args, err)) return false;
     Outcome outcome = {0};
@@ -309,7 +318,7 @@ bool fpga_core_run(FpgaCore *core, const CoreArg *args, Cost *cost, Error *err)
     return true;
 }
 
-int64_t fpga_core_written_at(const FpgaCore *core, DevPtr address)
+static int64_t core_written_at(const DevCore *core, DevPtr address)
 {
     for (int i = 0; i < core->region->variables.count; i++)
         if (address - core->detours[i].home < core->detours[i].size_bytes) {
@@ -318,3 +327,14 @@ int64_t fpga_core_written_at(const FpgaCore *core, DevPtr address)
         }
     return fpga_of(core)->ops->written_at(core->driver.loaded, address);
 }
+
+const CoreOps fpga_cores = {
+    .compile = core_compile,
+    .load = core_load,
+    .close = core_close,
+    .run = core_run,
+    .vary = core_vary,
+    .may_write = core_may_write,
+    .seed = core_seed,
+    .written_at = core_written_at,
+};

@@ -29,10 +29,18 @@ static bool allocate_memories(Driver *driver, Error *err)
         if (arg->kind != HLS_ARG_MEMORY) continue;
         size_t size_bytes = (size_t)arg->size_bytes;
         if (!d->ops->alloc(d, size_bytes, &driver->memories[i], err)) return false;
-        if (arg->data && !dev_write(d, driver->memories[i], arg->data, size_bytes, err))
+        if (arg->data && !dev_write(&d->queue, driver->memories[i], arg->data, size_bytes, err))
             return false;
     }
     return true;
+}
+
+bool driver_compile(Driver *driver, const Device *d, bool *built, Error *err)
+{
+    const TransportOps *ops = ((const Fpga *)d->state)->ops;
+    *built = false;
+    return !ops->compile || ops->compile(driver->design, &driver->compiled, built, err) ||
+           error_note(err, "while building the simulator of %s", driver->subject);
 }
 
 bool driver_load(Driver *driver, LoadOptions options, Error *err)
@@ -42,12 +50,9 @@ bool driver_load(Driver *driver, LoadOptions options, Error *err)
         options.seed = driver_seed(driver->device);
         options.stall_memory = true;
     }
-    bool built = false;
-    if (!fpga->ops->load(fpga->transport, driver->design, options, &driver->loaded, &built, err))
-        return error_note(
-            err, fpga->board.hardware ? "while loading %s" : "while building the simulator of %s",
-            driver->subject);
-    driver->device->compiles += built;
+    if (!fpga->ops->load(fpga->transport, driver->design, driver->compiled, options,
+                         &driver->loaded, err))
+        return error_note(err, "while loading %s", driver->subject);
     if (allocate_memories(driver, err)) return true;
     driver_unload(driver);
     return false;

@@ -19,6 +19,7 @@ typedef struct Driver {
     const char *subject; /* in messages: "core 'fir'" */
     Place place;
 
+    const void *compiled; /* what the transport made of the design */
     Loaded *loaded;
     DevPtr memories[REG_MAX_ARGS]; /* of the HLS_ARG_MEMORY arguments */
 } Driver;
@@ -34,6 +35,8 @@ typedef struct Outcome {
 /* The board's seed, drawn at its first use. */
 uint32_t driver_seed(Device *d);
 
+/* The first only reads the device and needs no lock, so `driver->device` may be set after it. */
+bool driver_compile(Driver *driver, const Device *d, bool *built, Error *err);
 bool driver_load(Driver *driver, LoadOptions options, Error *err);
 void driver_unload(Driver *driver);
 

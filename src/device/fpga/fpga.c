@@ -1,7 +1,9 @@
 /* Joins the generator of designs, the driver and a transport into a device. */
 #include "device/fpga/fpga.h"
 
+#include "base/settings.h"
 #include "device/costs.h"
+#include "device/fpga/core.h"
 #include "device/fpga/driver.h"
 #include "hls/registers.h"
 #include "hls/rtl.h"
@@ -44,6 +46,11 @@ static void describe(Device *d, const Board *board)
              board->ram_bytes >> 10, board->port_bits, board->latency_cycles);
 }
 
+static bool fpga_is_requested(void)
+{
+    return setting_text(BOARD_HARDWARE_SETTING, NULL);
+}
+
 static bool fpga_open(Device *d, Error *err)
 {
     if (d->ordinal != 0) return error_set(err, "there is one FPGA; call it fpga");
@@ -80,19 +87,19 @@ static void fpga_release(Device *d, DevPtr p)
     if (p) fpga->ops->release(fpga->transport, p);
 }
 
-static bool fpga_copy(Device *d, const Copy *c, Error *err)
+static bool fpga_copy(DevQueue *q, const Copy *c, Error *err)
 {
-    const Fpga *fpga = d->state;
+    const Fpga *fpga = q->device->state;
     return fpga->ops->copy(fpga->transport, c, err);
 }
 
 /* Takes the arena. */
-static bool load(Arena *arena, Device *d, const HlsDesign *design, Program **out, Error *err)
+static bool compile_design(Arena *arena, const Device *d, const HlsDesign *design, Program **out,
+                           bool *built, Error *err)
 {
     Program *program = NEW(arena, Program);
-    program->arena = arena;
-    program->driver = (Driver){d, design, "the kernel on the FPGA"};
-    if (!driver_load(&program->driver, (LoadOptions){0}, err)) {
+    *program = (Program){arena, {.design = design, .subject = "the kernel on the FPGA"}};
+    if (!driver_compile(&program->driver, d, built, err)) {
         arena_free(arena);
         return false;
     }
@@ -100,19 +107,26 @@ static bool load(Arena *arena, Device *d, const HlsDesign *design, Program **out
     return true;
 }
 
-bool fpga_load(Device *d, const HlsDesign *design, Program **out, Error *err)
+bool fpga_compile_design(const Device *d, const HlsDesign *design, Program **out, Error *err)
 {
-    return load(arena_new(), d, design, out, err);
+    return compile_design(arena_new(), d, design, out, &(bool){false}, err);
 }
 
-static bool fpga_compile(Device *d, const IrModule *module, Program **out, Error *err)
+static bool fpga_compile(const Device *d, const IrModule *module, Program **out, bool *built,
+                         Error *err)
 {
     Arena *arena = arena_new();
     HlsDesign *design = NEW(arena, HlsDesign);
     if (hls_generate(arena, module, &d->limits, design, err))
-        return load(arena, d, design, out, err);
+        return compile_design(arena, d, design, out, built, err);
     arena_free(arena);
     return false;
+}
+
+static bool fpga_load(Device *d, Program *p, Error *err)
+{
+    p->driver.device = d;
+    return driver_load(&p->driver, (LoadOptions){0}, err);
 }
 
 static void fpga_unload(Device *d, Program *p)
@@ -132,7 +146,7 @@ static bool explain(const Driver *driver, const Outcome *outcome, Error *err)
     return ir_trap_error(err, trap->place.file ? trap->place : driver->place, trap->message);
 }
 
-static bool fpga_launch(Device *d, const Launch *l, Cost *cost, Error *err)
+static bool fpga_launch(DevQueue *q, const Launch *l, Cost *cost, Error *err)
 {
     Driver *driver = &l->program->driver;
     IrVars params = l->kernel->params;
@@ -178,15 +192,19 @@ static bool fpga_imagine(Device *d, Error *err)
 
 const DeviceOps dev_fpga = {
     .name = "fpga",
+    .role = ROLE_HARDWARE,
     .counts_cycles = true,
+    .is_requested = fpga_is_requested,
     .open = fpga_open,
     .alloc = fpga_alloc,
     .release = fpga_release,
     .copy = fpga_copy,
     .compile = fpga_compile,
+    .load = fpga_load,
     .unload = fpga_unload,
     .launch = fpga_launch,
     .close = fpga_close,
+    .cores = &fpga_cores,
     .source = fpga_source,
     .imagine = fpga_imagine,
 };

@@ -8,6 +8,6 @@
 extern const DeviceOps dev_fpga;
 
 /* As dev_fpga's `compile`, for a design that is already wrapped. It is borrowed until `unload`. */
-bool fpga_load(Device *d, const HlsDesign *design, Program **out, Error *err);
+bool fpga_compile_design(const Device *d, const HlsDesign *design, Program **out, Error *err);
 
 #endif

@@ -133,8 +133,8 @@ static bool grow_aperture(Transport *t, Error *err)
 
 /* ---- Designs ---- */
 
-static bool hardware_load(Transport *t, const HlsDesign *design, LoadOptions options, Loaded **out,
-                          bool *built, Error *err)
+static bool hardware_load(Transport *t, const HlsDesign *design, const void *compiled,
+                          LoadOptions options, Loaded **out, Error *err)
 {
     LIST_FOR (identity, t->with_state)
         if (*identity == design->identity)

@@ -121,12 +121,21 @@ static const char *next_wave_path(Arena *arena, Transport *t)
 
 static void simulator_unload(Loaded *l)
 {
-    if (l->ops) l->ops->close(&l->model);
+    l->ops->close(&l->model);
     arena_free(l->arena);
 }
 
-static bool simulator_load(Transport *t, const HlsDesign *design, LoadOptions options, Loaded **out,
-                           bool *built, Error *err)
+static bool simulator_compile(const HlsDesign *design, const void **compiled, bool *built,
+                              Error *err)
+{
+    const ModelOps *ops = NULL;
+    bool ok = verilate_load(design, setting_text("TROIKA_WAVE", NULL) != NULL, &ops, built, err);
+    *compiled = ops;
+    return ok;
+}
+
+static bool simulator_load(Transport *t, const HlsDesign *design, const void *compiled,
+                           LoadOptions options, Loaded **out, Error *err)
 {
     Arena *arena = arena_new();
     Loaded *l = NEW(arena, Loaded);
@@ -140,10 +149,7 @@ static bool simulator_load(Transport *t, const HlsDesign *design, LoadOptions op
     l->transport = t;
     l->design = design;
     l->options = options;
-    if (!verilate_load(design, setting_text("TROIKA_WAVE", NULL) != NULL, &l->ops, built, err)) {
-        simulator_unload(l);
-        return false;
-    }
+    l->ops = compiled;
     *out = l;
     return true;
 }
@@ -245,6 +251,7 @@ const TransportOps transport_simulator = {
     .alloc = simulator_alloc,
     .release = simulator_release,
     .copy = simulator_copy,
+    .compile = simulator_compile,
     .load = simulator_load,
     .unload = simulator_unload,
     .begin = simulator_begin,

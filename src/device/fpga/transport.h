@@ -37,9 +37,13 @@ typedef struct TransportOps {
     void (*release)(Transport *t, DevPtr p);
     bool (*copy)(Transport *t, const Copy *c, Error *err);
 
-    /* Borrows the design until `unload`. `built` says whether anything had to be compiled. */
-    bool (*load)(Transport *t, const HlsDesign *design, LoadOptions options, Loaded **out,
-                 bool *built, Error *err);
+    /* Builds what `load` needs of a design, with no lock; NULL if it needs nothing. The result
+     * lasts as long as the process. `built` is false if the cache had it. */
+    bool (*compile)(const HlsDesign *design, const void **compiled, bool *built, Error *err);
+
+    /* Borrows the design until `unload`. */
+    bool (*load)(Transport *t, const HlsDesign *design, const void *compiled, LoadOptions options,
+                 Loaded **out, Error *err);
     void (*unload)(Loaded *l);
 
     /* Called before and after each launch. The names are borrowed until `end`. After a failed

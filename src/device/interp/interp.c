@@ -7,6 +7,12 @@
 
 #include <stdio.h>
 
+struct Program {
+    Arena *arena;
+    const IrModule *module;
+    IrCode *code; /* NULL until it is loaded */
+};
+
 static bool open_interp(Device *d, Error *err)
 {
     if (d->ordinal) return error_set(err, "there is only one interpreter; ask for 'interp'");
@@ -21,12 +27,12 @@ static bool open_interp(Device *d, Error *err)
     return true;
 }
 
-void interp_set_lenient(Device *d, bool lenient, Error *race)
+static void set_lenient(Device *d, bool lenient, Error *race)
 {
     ir_memory_set_lenient(d->state, lenient, race);
 }
 
-uint64_t interp_take_refused(Device *d)
+static uint64_t take_refused(Device *d)
 {
     return ir_memory_take_refused(d->state);
 }
@@ -41,28 +47,40 @@ static void release(Device *d, DevPtr p)
     ir_memory_release(d->state, p);
 }
 
-static bool copy(Device *d, const Copy *c, Error *err)
+static bool copy(DevQueue *q, const Copy *c, Error *err)
 {
+    const Device *d = q->device;
     if (c->kind == COPY_IN) return ir_memory_write(d->state, c->dev, c->host, c->size_bytes, err);
     if (c->kind == COPY_OUT) return ir_memory_read(d->state, c->host, c->dev, c->size_bytes, err);
     return ir_memory_move(d->state, c->dev, c->source, c->size_bytes, err);
 }
 
-static bool compile(Device *d, const IrModule *module, Program **out, Error *err)
+/* The interpreter has no compiler. Preparing the code puts its constants into the device's memory,
+ * so that is left to `load`. */
+static bool compile(const Device *d, const IrModule *module, Program **out, bool *built, Error *err)
 {
-    *out = (Program *)ir_code_new(module, d->state, err);
-    return *out;
+    Arena *arena = arena_new();
+    *out = arena_copy(arena, &(Program){arena, module}, sizeof(Program));
+    *built = false;
+    return true;
+}
+
+static bool load(Device *d, Program *p, Error *err)
+{
+    p->code = ir_code_new(p->module, d->state, err);
+    return p->code;
 }
 
 static void unload(Device *d, Program *p)
 {
-    ir_code_free((IrCode *)p);
+    if (p->code) ir_code_free(p->code);
+    arena_free(p->arena);
 }
 
-static bool launch(Device *d, const Launch *l, Cost *cost, Error *err)
+static bool launch(DevQueue *q, const Launch *l, Cost *cost, Error *err)
 {
     double start = clock_seconds();
-    bool ok = ir_interpret((const IrCode *)l->program, l->kernel, l->args, err);
+    bool ok = ir_interpret(l->program->code, l->kernel, l->args, err);
     if (cost) cost->seconds += clock_seconds() - start;
     return ok;
 }
@@ -74,12 +92,15 @@ static void close_interp(Device *d)
 
 const DeviceOps dev_interp = {
     .name = "interp",
+    .role = ROLE_REFERENCE,
     .open = open_interp,
     .alloc = alloc,
     .release = release,
     .copy = copy,
     .compile = compile,
+    .load = load,
     .unload = unload,
     .launch = launch,
     .close = close_interp,
+    .reference = &(const ReferenceOps){set_lenient, take_refused},
 };

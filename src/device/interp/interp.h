@@ -6,10 +6,4 @@
 
 extern const DeviceOps dev_interp;
 
-/* Lets races and uninitialised values pass, for when it is only the reference for another device.
- * The first race is described in `race`, unless that is NULL. */
-void interp_set_lenient(Device *d, bool lenient, Error *race);
-
-uint64_t interp_take_refused(Device *d); /* as ir_memory_take_refused */
-
 #endif

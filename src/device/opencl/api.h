@@ -17,7 +17,8 @@
     X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram)                  \
     X(GetProgramInfo) X(GetProgramBuildInfo) X(ReleaseProgram)                             \
     X(CreateKernel) X(SetKernelArg) X(ReleaseKernel) X(EnqueueNDRangeKernel)               \
-    X(Flush) X(Finish) X(GetEventProfilingInfo) X(ReleaseEvent)
+    X(Flush) X(Finish) X(GetEventProfilingInfo) X(ReleaseEvent)                            \
+    X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList) X(GetEventInfo) X(WaitForEvents)
 // clang-format on
 
 #define OPENCL_POINTER(name) __typeof__(cl##name) *name;

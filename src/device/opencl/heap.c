@@ -1,4 +1,4 @@
-/* First fit over a sorted list of blocks. The queue is in order, so a block can be handed out
+/* First fit over a sorted list of blocks. The main queue is in order, so a block can be handed out
  * again at once: whatever still uses it runs before whatever uses it next. */
 #include "device/opencl/heap.h"
 
@@ -13,12 +13,15 @@ static bool grow(Heap *heap, uint64_t needed_bytes, Error *err)
     while (size_bytes < needed_bytes) size_bytes *= 2;
     if (size_bytes > heap->limit_bytes) size_bytes = heap->limit_bytes;
 
+    /* The main queue moves the contents, so the others must be idle until it has done that. */
+    LIST_FOR (other, heap->other_queues) opencl.Finish(*other);
     cl_int status;
     cl_mem grown = opencl.CreateBuffer(heap->context, CL_MEM_READ_WRITE, size_bytes, NULL, &status);
     if (status == CL_SUCCESS && heap->blocks.count)
         status = opencl.EnqueueCopyBuffer(heap->queue, heap->buffer, grown, 0, 0,
                                           heap->blocks.at[heap->blocks.count - 1].end - heap->base,
                                           0, NULL, NULL);
+    if (status == CL_SUCCESS && heap->other_queues.count) status = opencl.Finish(heap->queue);
     if (status != CL_SUCCESS) {
         if (grown) opencl.ReleaseMemObject(grown);
         return opencl_check(status, "allocating memory", err);
@@ -74,20 +77,20 @@ uint64_t heap_bytes_from(const Heap *heap, DevPtr address)
     return block ? block->end - address : 0;
 }
 
-bool heap_copy(Heap *heap, const Copy *copy, Error *err)
+bool heap_copy(const Heap *heap, cl_command_queue queue, const Copy *copy, Error *err)
 {
     uint64_t offset = copy->dev - heap->base;
     cl_int status;
     if (copy->kind == COPY_IN)
-        status = opencl.EnqueueWriteBuffer(heap->queue, heap->buffer, CL_TRUE, offset,
-                                           copy->size_bytes, copy->host, 0, NULL, NULL);
+        status = opencl.EnqueueWriteBuffer(queue, heap->buffer, CL_TRUE, offset, copy->size_bytes,
+                                           copy->host, 0, NULL, NULL);
     else if (copy->kind == COPY_OUT)
-        status = opencl.EnqueueReadBuffer(heap->queue, heap->buffer, CL_TRUE, offset,
-                                          copy->size_bytes, copy->host, 0, NULL, NULL);
+        status = opencl.EnqueueReadBuffer(queue, heap->buffer, CL_TRUE, offset, copy->size_bytes,
+                                          copy->host, 0, NULL, NULL);
     else
-        status = opencl.EnqueueCopyBuffer(heap->queue, heap->buffer, heap->buffer,
-                                          copy->source - heap->base, offset, copy->size_bytes, 0,
-                                          NULL, NULL);
+        status =
+            opencl.EnqueueCopyBuffer(queue, heap->buffer, heap->buffer, copy->source - heap->base,
+                                     offset, copy->size_bytes, 0, NULL, NULL);
     return opencl_check(status, "copying", err);
 }
 

@@ -19,18 +19,19 @@ typedef struct HeapBlock {
 typedef struct Heap {
     Arena *arena;
     cl_context context;
-    cl_command_queue queue;
-    uint64_t limit_bytes; /* the largest buffer that the driver allows */
+    cl_command_queue queue; /* the main one */
+    uint64_t limit_bytes;   /* the largest buffer that the driver allows */
     DevPtr base;
 
     cl_mem buffer; /* NULL until the first allocation; another one after growing */
     uint64_t size_bytes;
+    LIST(cl_command_queue) other_queues;
     LIST(HeapBlock) blocks; /* in use, by address */
 } Heap;
 
 bool heap_alloc(Heap *heap, size_t size_bytes, DevPtr *out, Error *err);
 void heap_release(Heap *heap, DevPtr start); /* accepts 0 */
-bool heap_copy(Heap *heap, const Copy *copy, Error *err);
+bool heap_copy(const Heap *heap, cl_command_queue queue, const Copy *copy, Error *err);
 
 /* How many bytes of its block lie from `address` on; 0 if it is in none. */
 uint64_t heap_bytes_from(const Heap *heap, DevPtr address);

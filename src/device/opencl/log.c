@@ -12,7 +12,8 @@ enum { LEAST_CAPACITY_WORDS = 1 << 20, LONGEST_STRING_BYTES = 1 << 16 };
 static bool empty(Heap *heap, Log log, Error *err)
 {
     uint64_t header[LOG_HEADER_WORDS] = {[LOG_WORD_CAPACITY] = log.capacity_words};
-    return heap_copy(heap, &(Copy){COPY_IN, log.address, .host = header, sizeof header}, err);
+    return heap_copy(heap, heap->queue,
+                     &(Copy){COPY_IN, log.address, .host = header, sizeof header}, err);
 }
 
 bool log_open(Heap *heap, Log *log, size_t size_bytes, Error *err)
@@ -42,7 +43,8 @@ static const char *string_at(void *context, uint64_t address, size_t *size_bytes
     *size_bytes = room < LONGEST_STRING_BYTES ? room : LONGEST_STRING_BYTES;
     Copy copy = {COPY_OUT, address, .host = reader->string, *size_bytes};
     Error ignored;
-    return room && heap_copy(reader->heap, &copy, &ignored) ? reader->string : NULL;
+    return room && heap_copy(reader->heap, reader->heap->queue, &copy, &ignored) ? reader->string
+                                                                                 : NULL;
 }
 
 static bool print_records(Heap *heap, DevPtr log, uint64_t count, IrNodes messages, Error *err)
@@ -53,7 +55,7 @@ static bool print_records(Heap *heap, DevPtr log, uint64_t count, IrNodes messag
     uint64_t *words = NEW_ARRAY(arena, uint64_t, count);
     Copy copy = {COPY_OUT, log + LOG_HEADER_WORDS * sizeof *words, .host = words,
                  count * sizeof *words};
-    bool ok = heap_copy(heap, &copy, err) &&
+    bool ok = heap_copy(heap, heap->queue, &copy, err) &&
               ir_format_log(&out, words, count, messages, string_at, &reader, err);
     fwrite(text_string(&out), 1, out.length, stdout);
     arena_free(arena);
@@ -63,7 +65,8 @@ static bool print_records(Heap *heap, DevPtr log, uint64_t count, IrNodes messag
 bool log_drain(Heap *heap, Log log, IrNodes messages, Error *err)
 {
     uint64_t header[LOG_HEADER_WORDS];
-    if (!heap_copy(heap, &(Copy){COPY_OUT, log.address, .host = header, sizeof header}, err))
+    if (!heap_copy(heap, heap->queue, &(Copy){COPY_OUT, log.address, .host = header, sizeof header},
+                   err))
         return false;
     uint64_t used = header[LOG_WORD_USED], trap = header[LOG_WORD_TRAP];
     if ((used || trap) && !empty(heap, log, err)) return false;

@@ -1,47 +1,16 @@
-/* The opencl device: one context, one in-order queue and one heap. */
+/* The opencl device: opening it, its memory and its programs. queue.c has the work that it does. */
 #include "device/opencl/opencl.h"
 
 #include "base/host.h"
-#include "base/loader/parking.h"
 #include "base/mpi_rank.h"
 #include "device/costs.h"
 #include "device/opencl/compile.h"
-#include "device/opencl/log.h"
+#include "device/opencl/state.h"
 #include "emit/emit.h"
-#include "opt/adapt/opencl.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-/* Events are collected when this many wait, so that a long run holds no more. */
-enum { MAX_TIMED_LAUNCHES = 1024 };
-
-typedef struct TimedLaunch {
-    cl_event event;
-    Cost *cost;
-} TimedLaunch;
-
-typedef struct State {
-    Arena *arena;
-    cl_device_id device;
-    Heap heap;
-    Log log; /* not opened until a kernel may print or trap */
-    LIST(TimedLaunch) timed;
-    bool loads_late; /* the driver's threads open a library for each kernel and size of group */
-    bool is_busy;    /* something has been queued since the last wait */
-} State;
-
-struct Program {
-    Arena *arena;
-    const IrModule *original;
-    Adapted adapted;
-    DevPtr tables;
-    cl_program program;
-    cl_kernel *kernels; /* in the order of the module's functions */
-    size_t *last_items; /* of each one's groups */
-};
 
 static bool has_doubles(cl_device_id device)
 {
@@ -140,9 +109,7 @@ static bool start(Device *d, State *s, Error *err)
     if (!HOST_IS_NARROW && opencl_number(s->device, CL_DEVICE_ADDRESS_BITS) == 64)
         heap->base = HEAP_WIDE_BASE;
     heap->context = opencl.CreateContext(NULL, 1, &s->device, NULL, NULL, &status);
-    if (status == CL_SUCCESS)
-        heap->queue =
-            opencl.CreateCommandQueue(heap->context, s->device, CL_QUEUE_PROFILING_ENABLE, &status);
+    s->is_pocl_on_processor = is_pocl_on_processor(s->arena, s->device);
     set_limits(d, (int)opencl_number(s->device, CL_DEVICE_MAX_COMPUTE_UNITS),
                opencl_number(s->device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
                (int64_t)opencl_number(s->device, CL_DEVICE_LOCAL_MEM_SIZE),
@@ -152,39 +119,14 @@ static bool start(Device *d, State *s, Error *err)
     snprintf(d->description, sizeof d->description, "%s, %d units, %d MiB (driver %s)", name,
              d->limits.units, (int)(heap->limit_bytes >> 20),
              opencl_text(s->arena, s->device, CL_DRIVER_VERSION));
-    return opencl_check(status, "opening the device", err);
-}
-
-/* The last wait comes at exit, when a driver may have shut down, so it is left alone if it can be.
- */
-static bool wait_for_queue(Device *d, Error *err)
-{
-    State *s = d->state;
-    if (!s->is_busy) return true;
-    s->is_busy = false;
-    parking_begin();
-    cl_int status = opencl.Finish(s->heap.queue);
-    parking_end();
-    LIST_FOR (timed, s->timed) {
-        cl_ulong start_ns = 0, end_ns = 0;
-        opencl.GetEventProfilingInfo(timed->event, CL_PROFILING_COMMAND_START, sizeof start_ns,
-                                     &start_ns, NULL);
-        opencl.GetEventProfilingInfo(timed->event, CL_PROFILING_COMMAND_END, sizeof end_ns, &end_ns,
-                                     NULL);
-        if (end_ns > start_ns) timed->cost->seconds += 1e-9 * (double)(end_ns - start_ns);
-        opencl.ReleaseEvent(timed->event);
-    }
-    s->timed.count = 0;
-    return opencl_check(status, "running a kernel", err);
+    return opencl_check(status, "opening the device", err) && opencl_queues.open(&d->queue, err);
 }
 
 static void close_device(Device *d)
 {
     State *s = d->state;
-    if (s->heap.queue) opencl.Finish(s->heap.queue);
-    LIST_FOR (timed, s->timed) opencl.ReleaseEvent(timed->event);
+    if (d->queue.state) opencl_queues.close(&d->queue);
     heap_close(&s->heap);
-    if (s->heap.queue) opencl.ReleaseCommandQueue(s->heap.queue);
     if (s->heap.context) opencl.ReleaseContext(s->heap.context);
     arena_free(s->arena);
 }
@@ -214,130 +156,66 @@ static void release(Device *d, DevPtr p)
     heap_release(heap_of(d), p);
 }
 
-static bool copy(Device *d, const Copy *c, Error *err)
-{
-    State *s = d->state;
-    s->is_busy |= c->kind == COPY_WITHIN;
-    return heap_copy(&s->heap, c, err) && (c->kind == COPY_WITHIN || wait_for_queue(d, err));
-}
-
-/* Guards the heap while several programs are compiled at once. */
-static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
-
 /* There is no recursion, so the driver knows what stack a kernel needs. */
 static bool reserve(Device *d, Reserve what, size_t size_bytes, Error *err)
 {
     State *s = d->state;
-    pthread_mutex_lock(&loading);
-    bool ok = what != RESERVE_PRINTING || log_open(&s->heap, &s->log, size_bytes, err);
-    pthread_mutex_unlock(&loading);
-    return ok;
+    return what != RESERVE_PRINTING || log_open(&s->heap, &s->log, size_bytes, err);
 }
 
-static void unload(Device *d, Program *p)
+static void free_program(Program *p)
 {
     for (int i = 0; i < p->original->funcs.count; i++)
         if (p->kernels[i]) opencl.ReleaseKernel(p->kernels[i]);
     if (p->program) opencl.ReleaseProgram(p->program);
-    pthread_mutex_lock(&loading);
-    release(d, p->tables);
-    pthread_mutex_unlock(&loading);
     arena_free(p->arena);
+}
+
+static void unload(Device *d, Program *p)
+{
+    release(d, p->tables);
+    free_program(p);
+}
+
+static bool build(const Device *d, Program *p, bool *built, Error *err)
+{
+    const State *s = d->state;
+    const Adapted *adapted = &p->adapted;
+    const char *extensions = opencl_text(p->arena, s->device, CL_DEVICE_EXTENSIONS);
+    OpenclAbilities can = {has_doubles(s->device), strstr(extensions, "cl_khr_int64_base_atomics"),
+                           s->is_pocl_on_processor, &d->limits, s->heap.base};
+    if (!opencl_adapt(p->arena, p->original, can, &p->adapted, err)) return false;
+    const char *source = emit_module(p->arena, adapted->module, &emit_opencl, &d->limits, err);
+    if (!source || !opencl_compile(s->heap.context, s->device, source, &p->program, built, err))
+        return false;
+
+    cl_int status = CL_SUCCESS;
+    for (int i = 0; status == CL_SUCCESS && i < adapted->module->funcs.count; i++)
+        p->kernels[i] = opencl.CreateKernel(p->program, emit_kernel_name(p->arena, i), &status);
+    return opencl_check(status, "looking up a kernel", err);
+}
+
+static bool compile(const Device *d, const IrModule *module, Program **out, bool *built, Error *err)
+{
+    Arena *arena = arena_new();
+    Program *p = NEW(arena, Program);
+    *p = (Program){arena, module, .kernels = NEW_ARRAY(arena, cl_kernel, module->funcs.count)};
+    p->last_items = NEW_ARRAY(arena, size_t, module->funcs.count);
+    if (!build(d, p, built, err)) {
+        free_program(p);
+        return false;
+    }
+    *out = p;
+    return true;
 }
 
 static bool load(Device *d, Program *p, Error *err)
 {
     State *s = d->state;
-    const Adapted *adapted = &p->adapted;
-    const char *extensions = opencl_text(p->arena, s->device, CL_DEVICE_EXTENSIONS);
-    OpenclAbilities can = {has_doubles(s->device), strstr(extensions, "cl_khr_int64_base_atomics"),
-                           is_pocl_on_processor(p->arena, s->device), &d->limits, s->heap.base};
-    if (!opencl_adapt(p->arena, p->original, can, &p->adapted, err)) return false;
-    const char *source = emit_module(p->arena, adapted->module, &emit_opencl, &d->limits, err);
-    bool built;
-    if (!source || !opencl_compile(s->heap.context, s->device, source, &p->program, &built, err))
-        return false;
-    d->compiles += built;
-
-    cl_int status = CL_SUCCESS;
-    for (int i = 0; status == CL_SUCCESS && i < adapted->module->funcs.count; i++)
-        p->kernels[i] = opencl.CreateKernel(p->program, emit_kernel_name(p->arena, i), &status);
-    if (!opencl_check(status, "looking up a kernel", err)) return false;
-    pthread_mutex_lock(&loading);
-    s->loads_late = can.mistakes_skipped_barriers; /* both are PoCL's ways on a processor */
-    bool ok = (!adapted->messages.count || log_open(&s->heap, &s->log, 0, err)) &&
-              alloc(d, adapted->tables.length, &p->tables, err) &&
-              dev_write(d, p->tables, adapted->tables.bytes, adapted->tables.length, err);
-    pthread_mutex_unlock(&loading);
-    return ok;
-}
-
-static bool compile(Device *d, const IrModule *module, Program **out, Error *err)
-{
-    Arena *arena = arena_new();
-    Program *p = *out = NEW(arena, Program);
-    *p = (Program){arena, module, .kernels = NEW_ARRAY(arena, cl_kernel, module->funcs.count)};
-    p->last_items = NEW_ARRAY(arena, size_t, module->funcs.count);
-    if (load(d, p, err)) return true;
-    unload(d, p);
-    *out = NULL;
-    return false;
-}
-
-static cl_int set_offset(const State *s, cl_kernel kernel, cl_uint index, DevPtr address)
-{
-    return opencl.SetKernelArg(kernel, index, sizeof address, &(DevPtr){address - s->heap.base});
-}
-
-/* In the order that adapt.h gives. */
-static cl_int set_arguments(const State *s, cl_kernel kernel, const Launch *l)
-{
-    cl_uint next = 0;
-    const void *heap = (const void *)&s->heap.buffer;
-    cl_int status = opencl.SetKernelArg(kernel, next++, sizeof(cl_mem), heap);
-    if (!status) status = set_offset(s, kernel, next++, l->program->tables);
-    if (!status) status = set_offset(s, kernel, next++, s->log.address);
-    for (int i = 0; !status && i < l->kernel->params.count; i++) {
-        IrType type = l->kernel->params.at[i]->type;
-        const IrValue *value = &l->args[i].value;
-        if (type.scalar != IR_PTR) {
-            status = opencl.SetKernelArg(kernel, next++, (size_t)ir_size_bytes(type), value);
-            continue;
-        }
-        status = opencl.SetKernelArg(kernel, next++, sizeof(cl_mem), heap);
-        if (!status) status = set_offset(s, kernel, next++, value->u);
-    }
-    return status;
-}
-
-static bool launch(Device *d, const Launch *l, Cost *cost, Error *err)
-{
-    State *s = d->state;
-    Program *p = l->program;
-    if (l->groups <= 0 || l->items <= 0) return true;
-    if (s->timed.count >= MAX_TIMED_LAUNCHES && !wait_for_queue(d, err)) return false;
-    int index = emit_kernel_index(p->original, l->kernel);
-    cl_kernel kernel = p->kernels[index];
-
-    size_t items = p->adapted.has_one_item[index] ? 1 : (size_t)l->items,
-           all_items = (size_t)l->groups * items;
-    cl_event event;
-    cl_int status = set_arguments(s, kernel, l);
-    if (!status)
-        status = opencl.EnqueueNDRangeKernel(s->heap.queue, kernel, 1, NULL, &all_items, &items, 0,
-                                             NULL, cost ? &event : NULL);
-    if (!opencl_check(status, "launching a kernel", err))
-        return error_reword(err, l->kernel->place, "%s", error_cause(err));
-    if (cost) LIST_PUSH(s->arena, s->timed, {event, cost});
-    s->is_busy = true;
-    if (p->adapted.messages.count)
-        return wait_for_queue(d, err) && log_drain(&s->heap, s->log, p->adapted.messages, err);
-
-    /* Otherwise a library's destructor could wait for a launch that needs the loader's lock. */
-    bool is_new = p->last_items[index] != items;
-    p->last_items[index] = items;
-    if (is_new && s->loads_late) return wait_for_queue(d, err);
-    return opencl_check(opencl.Flush(s->heap.queue), "launching a kernel", err);
+    const Text *tables = &p->adapted.tables;
+    return (!p->adapted.messages.count || log_open(&s->heap, &s->log, 0, err)) &&
+           alloc(d, tables->length, &p->tables, err) &&
+           dev_write(&d->queue, p->tables, tables->bytes, tables->length, err);
 }
 
 static const char *source_of(Arena *arena, const IrModule *module, const IrLimits *limits,
@@ -365,12 +243,14 @@ const DeviceOps dev_opencl = {
     .open = open_device,
     .alloc = alloc,
     .release = release,
-    .copy = copy,
+    .copy = opencl_copy,
     .reserve = reserve,
     .compile = compile,
+    .load = load,
     .unload = unload,
-    .launch = launch,
-    .wait = wait_for_queue,
+    .launch = opencl_launch,
+    .wait = opencl_wait,
+    .queues = &opencl_queues,
     .close = close_device,
     .source = source_of,
     .imagine = imagine,

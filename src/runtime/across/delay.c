@@ -97,7 +97,7 @@ static void let_buffers_go(Queue *q)
         Buffer *buffer = *each;
         buffer->delayed_as = 0;
         buffer->is_delayed_output = false;
-        buffer->used_in_phase = q->device->phase;
+        buffer->used_in_phase = q->stream->phase;
         if (buffer->is_released) buffer_free(q, buffer);
     }
     q->held_bytes = 0;

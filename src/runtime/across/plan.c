@@ -161,7 +161,7 @@ bool window_plan_has_halos(const Queue *q, WindowPlan *s)
 
 static void free_plan(Queue *q, WindowPlan *s)
 {
-    if (s->bundle) q->device->ops->unbundle(q->device, s->bundle);
+    if (s->graph) q->device->ops->free_graph(q->device, s->graph);
     arena_free(s->arena);
 }
 
@@ -295,8 +295,8 @@ bool window_plan_run(Queue *q, Error *err)
     bool ripens = !s->is_fused && is_ripe(q, s);
     if (ripens || is_new) {
         s->is_fused |= ripens;
-        if (s->bundle) q->device->ops->unbundle(q->device, s->bundle);
-        s->bundle = NULL;
+        if (s->graph) q->device->ops->free_graph(q->device, s->graph);
+        s->graph = NULL;
         lay_out_steps(q, s);
         if (site) events_record_compiles(site, start, q->device->compiles - compiles);
         if (run_options.explain_path && !window_plan_explain(q, s, err)) return false;

@@ -37,7 +37,7 @@ typedef struct WindowPlan {
 
     IrArg *last_args;
     int repeats; /* runs with those very arguments */
-    Bundle *bundle;
+    LaunchGraph *graph;
     struct WindowPlan *next;
 } WindowPlan;
 

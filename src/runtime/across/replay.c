@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FEWEST_STEPS = 2, REPEATS_BEFORE_BUNDLING = 3 };
+enum { FEWEST_STEPS = 2, REPEATS_BEFORE_GRAPH = 3 };
 
 static bool same_arguments(const Delay *d, const WindowPlan *s)
 {
@@ -37,22 +37,22 @@ bool window_plan_replay(Queue *q, WindowPlan *s, bool *has_run, Error *err)
 {
     Device *device = q->device;
     const Delay *d = q->delay;
-    if (!device->ops->bundle || s->steps.count < FEWEST_STEPS) return true;
+    if (!device->ops->new_graph || s->steps.count < FEWEST_STEPS) return true;
     if (!same_arguments(d, s)) {
-        if (s->bundle) return true; /* which is kept for the arguments that it was made with */
+        if (s->graph) return true; /* which is kept for the arguments that it was made with */
         memcpy(s->last_args, d->args.at, (size_t)d->args.count * sizeof *s->last_args);
         s->repeats = 0;
     }
-    bool is_due = s->repeats == REPEATS_BEFORE_BUNDLING; /* once, since it may not be possible */
-    if (s->repeats <= REPEATS_BEFORE_BUNDLING) s->repeats++;
+    bool is_due = s->repeats == REPEATS_BEFORE_GRAPH; /* once, since it may not be possible */
+    if (s->repeats <= REPEATS_BEFORE_GRAPH) s->repeats++;
     if (is_due) {
         Arena *arena = arena_new();
         Launches launches = {0};
         bool ok = !list_launches(d, s, arena, &launches) ||
-                  device->ops->bundle(device, launches, &s->bundle, err);
+                  device->ops->new_graph(device, launches, &s->graph, err);
         arena_free(arena);
         if (!ok) return false;
     }
-    *has_run = s->bundle;
-    return !s->bundle || device->ops->run_bundle(device, s->bundle, err);
+    *has_run = s->graph;
+    return !s->graph || device->ops->run_graph(q->stream, s->graph, err);
 }

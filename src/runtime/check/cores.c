@@ -14,7 +14,8 @@ static bool keep_twins_state(Check *c, Error *err)
     const Snapshot *s = &c->snapshot;
     const Call *call = &s->call;
     for (int p = 0; p < call->kernel->param_count; p++) {
-        if (!call->sections[p].is_incidental || fpga_core_may_write(call->kernel->core, p))
+        if (!call->sections[p].is_incidental ||
+            kernel_core_ops(call->kernel)->may_write(call->kernel->core, p))
             continue;
         int i = snapshot_find(s, call->args[p].value.u);
         if (i < 0 || memcmp(c->got[i], c->expected[i], s->pieces.at[i].size_bytes) == 0) continue;
@@ -41,7 +42,8 @@ static bool retrial_open(Retrial *r, const Check *c, CoreVariation variation)
 {
     r->kernel = *c->snapshot.call.kernel;
     r->kernel.site = NULL;
-    r->kernel.core = r->kernel.core ? fpga_core_vary(r->kernel.core, variation) : NULL;
+    r->kernel.core =
+        r->kernel.core ? kernel_core_ops(&r->kernel)->vary(r->kernel.core, variation) : NULL;
     r->check = *c;
     r->check.snapshot.call.kernel = &r->kernel;
     return r->kernel.core;
@@ -60,7 +62,7 @@ static bool passes(const Check *c, CoreVariation variation)
     Error ignored;
     if (!retrial_open(&r, c, variation)) return false;
     bool ok = retrial_run(&r, &ignored) && check_judge(&r.check, false);
-    fpga_core_close(r.kernel.core);
+    kernel_core_ops(&r.kernel)->close(r.kernel.core);
     return ok;
 }
 
@@ -97,11 +99,12 @@ static bool try_opposite_start(const Check *c, Error *err)
         fprintf(stderr,
                 "%s:%d: note: the core passed once, and then failed from the opposite registers; "
                 "TROIKA_FPGA_SEED=%" PRIu32 " repeats that run\n",
-                r.kernel.place.file, r.kernel.place.line, fpga_core_seed(r.kernel.core));
+                r.kernel.place.file, r.kernel.place.line,
+                kernel_core_ops(&r.kernel)->seed(r.kernel.core));
         if (ran) check_judge(&r.check, true);
         diagnose(&r.check, ran, err);
     }
-    fpga_core_close(r.kernel.core);
+    kernel_core_ops(&r.kernel)->close(r.kernel.core);
     return ran;
 }
 

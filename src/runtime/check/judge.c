@@ -242,9 +242,10 @@ static void excuse_host_threads(Judge *j)
 
 static const char *when_written(const Judge *j, int index, int64_t offset)
 {
-    const FpgaCore *core = j->s->call.kernel->core;
+    const DevCore *core = j->s->call.kernel->core;
     if (!core) return "";
-    int64_t cycle = fpga_core_written_at(core, j->check->seen.addresses[index] + (uint64_t)offset);
+    int64_t cycle = kernel_core_ops(j->s->call.kernel)
+                        ->written_at(core, j->check->seen.addresses[index] + (uint64_t)offset);
     return cycle < 0 ? "; it was never written"
                      : arena_printf(j->s->arena, "; written in cycle %" PRId64, cycle);
 }

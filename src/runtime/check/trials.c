@@ -1,7 +1,6 @@
 /* Builds the kernel of each trial when it is first needed, and runs it on a snapshot. */
 #include "runtime/check/trials.h"
 
-#include "device/interp/interp.h"
 #include "opt/adapt/perturb.h"
 #include "runtime/options.h"
 
@@ -13,7 +12,8 @@ static Kernel *make(Trials *trials, Trial trial, Error *err)
 {
     const Kernel *original = trials->original;
     Queue *queue = original->queue;
-    if (trial != TRIAL_SECOND) queue = queue_of(trial == TRIAL_REFERENCE ? "interp" : "cpu", err);
+    if (trial != TRIAL_SECOND)
+        queue = queue_of(dev_kind_for(trial == TRIAL_REFERENCE ? ROLE_REFERENCE : ROLE_HOST), err);
     if (!queue) return NULL;
 
     IrModule *module = perturb_module(trials->arena, original->module, perturbations[trial]);
@@ -31,12 +31,14 @@ static Kernel *make(Trials *trials, Trial trial, Error *err)
 static Image run_leniently(Trials *trials, Kernel *kernel, const Snapshot *s, Image input,
                            Error *err)
 {
+    Device *device = kernel->queue->device;
+    const ReferenceOps *reference = device->ops->reference;
     Error race = {""};
     bool looks_for_races = !trials->has_raced && input == s->before;
-    interp_set_lenient(kernel->queue->device, true, looks_for_races ? &race : NULL);
+    reference->set_lenient(device, true, looks_for_races ? &race : NULL);
     Image result = snapshot_run(s, kernel, input, &trials->placement, err);
-    trials->refused_address = interp_take_refused(kernel->queue->device);
-    interp_set_lenient(kernel->queue->device, false, NULL);
+    trials->refused_address = reference->take_refused(device);
+    reference->set_lenient(device, false, NULL);
     if (!*race.message) return result;
     error_note(&race,
                "the check tries only one order of the threads; another may give other results");
@@ -50,8 +52,8 @@ Image trial_run(Trials *trials, Trial trial, const Snapshot *s, Image input, Err
     if (!trials->made[trial]) trials->made[trial] = make(trials, trial, err);
     Kernel *kernel = trials->made[trial];
     if (!kernel) return NULL;
-    return kernel->queue->device->ops == &dev_interp ? run_leniently(trials, kernel, s, input, err)
-                                                     : snapshot_run(s, kernel, input, NULL, err);
+    return kernel->queue->device->ops->reference ? run_leniently(trials, kernel, s, input, err)
+                                                 : snapshot_run(s, kernel, input, NULL, err);
 }
 
 void trials_close(Trials *trials)

@@ -43,16 +43,22 @@ bool code_compile(Code *code, Device *device, Error *err)
     if (code->device) return true;
     const IrModule *module = made->module;
     code->packing = packing_open(code->arena, &module, device);
-    parking_begin();
-    bool ok = device->ops->compile(device, module, &code->program, err);
-    parking_end();
-    if (!ok) return false;
+    if (!device->ops->compile(device, module, &code->program, &code->was_built, err)) return false;
     code->device = device;
     if (!made->driver) return true;
     code->host_driver =
         host_driver_open(code->arena, made->driver, made->module, device, code->program);
     host_driver_use_packing(code->host_driver, code->packing);
     return true;
+}
+
+bool code_load(Code *code, Error *err)
+{
+    Device *device = code->device;
+    if (code->is_loaded) return true;
+    device->compiles += code->was_built;
+    code->is_loaded = !device->ops->load || device->ops->load(device, code->program, err);
+    return code->is_loaded;
 }
 
 void code_free(Code *code)
@@ -101,14 +107,15 @@ static void tell_of_race(const Code *code)
     pthread_mutex_unlock(&mutex);
 }
 
-static bool launch(const Code *code, const IrArg *args, Cost *cost, Error *err)
+static bool launch(const Code *code, DevQueue *stream, const IrArg *args, Cost *cost, Error *err)
 {
-    if (code->host_driver) return host_driver_run(code->host_driver, args, cost, err);
+    if (code->host_driver) return host_driver_run(code->host_driver, stream, args, cost, err);
     Launch whole = {code->program, code->made.module->funcs.at[0], args, 1, 1};
-    return packing_launch(code->packing, code->device, whole, cost, err);
+    return packing_launch(code->packing, stream, whole, cost, err);
 }
 
-static bool launch_without_repeats(const Code *code, const IrArg *given, Cost *cost, Error *err)
+static bool launch_without_repeats(const Code *code, DevQueue *stream, const IrArg *given,
+                                   Cost *cost, Error *err)
 {
     IrArg args[code->made.module->funcs.at[0]->params.count];
     memcpy(args, given, sizeof args);
@@ -117,12 +124,12 @@ static bool launch_without_repeats(const Code *code, const IrArg *given, Cost *c
         args[GRID_ITEMS + d].value.i = 1;
         tell_of_race(code);
     }
-    return launch(code, args, cost, err);
+    return launch(code, stream, args, cost, err);
 }
 
-bool code_run(const Code *code, const IrArg *args, Cost *cost, Error *err)
+bool code_run(const Code *code, DevQueue *stream, const IrArg *args, Cost *cost, Error *err)
 {
     const RaceReport *race = &code->made.race;
     if (!race->repeats || race->is_ordered_by_waits) tell_of_race(code);
-    return (race->repeats ? launch_without_repeats : launch)(code, args, cost, err);
+    return (race->repeats ? launch_without_repeats : launch)(code, stream, args, cost, err);
 }

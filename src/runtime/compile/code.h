@@ -10,20 +10,25 @@ typedef struct Code {
     OptResult made;
     Device *device; /* the rest is NULL until it is compiled */
     Program *program;
+    bool was_built; /* the cache did not have the program */
+    bool is_loaded;
     Packing *packing;        /* also NULL where the device takes all arguments */
     HostDriver *host_driver; /* also NULL where the device runs the kernel in one launch */
 } Code;
 
-/* NULL on failure. Like code_compile, it may be called from several threads at once. */
+/* The three steps to runnable code. The first two touch nothing that is shared, so any thread may
+ * take them with no lock. The first returns NULL on failure. */
 Code *code_optimise(const OptRequest *request, Error *err);
 bool code_compile(Code *code, Device *device, Error *err);
+bool code_load(Code *code, Error *err);
 void code_free(Code *code); /* accepts NULL */
 
 /* What the device would compile, and the launches around it. Equal texts are equal code. If the
  * device cannot express the kernel, the text gives its reason and then the IR. */
 const char *code_text(Arena *arena, const Code *code, const Device *device);
 
-/* Queues the work; dev_wait completes it. `cost`, if not NULL, must live until then. */
-bool code_run(const Code *code, const IrArg *args, Cost *cost, Error *err);
+/* Queues the work; dev_wait completes it. `cost`, if not NULL, must live until then. The code may
+ * keep scratch memory on the device, so its runs on different queues must not overlap. */
+bool code_run(const Code *code, DevQueue *stream, const IrArg *args, Cost *cost, Error *err);
 
 #endif

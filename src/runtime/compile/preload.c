@@ -46,7 +46,7 @@ static Code *load(Device *device, const char *line)
     if (sscanf(line, "code %32[0-9a-f] %c", digest, &manner) != 2) return NULL;
     Error ignored;
     Code *code = opt_cache_read(digest, manner == 'w');
-    if (!code || code_compile(code, device, &ignored)) return code;
+    if (!code || (code_compile(code, device, &ignored) && code_load(code, &ignored))) return code;
     code_free(code);
     return NULL;
 }

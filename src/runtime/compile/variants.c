@@ -124,7 +124,8 @@ static Variant *add(Variants *variants, Guard guard, const IrArg *args, Error *e
                    reach_of(variants, guard, args),
                    {variants->linked, &variants->device->limits, &v->guard, first,
                     variants->options.schedule}};
-    if (optimise(variants, v, err) && code_compile(v->code, variants->device, err)) {
+    if (optimise(variants, v, err) && code_compile(v->code, variants->device, err) &&
+        code_load(v->code, err)) {
         variants->count++;
         return v;
     }
@@ -167,5 +168,5 @@ bool variants_run(Variants *variants, const IrArg *args, Cost *cost, Error *err)
 {
     bool is_new;
     const Variant *v = variants_select(variants, args, &is_new, err);
-    return v && code_run(v->code, args, cost, err);
+    return v && code_run(v->code, &variants->device->queue, args, cost, err);
 }

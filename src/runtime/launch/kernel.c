@@ -81,21 +81,26 @@ void kernel_close(Kernel *kernel)
     variants_free(kernel->variants);
     variants_free(kernel->directed);
     explain_forget(kernel);
-    fpga_core_close(kernel->core);
+    if (kernel->core) kernel_core_ops(kernel)->close(kernel->core);
 }
 
 static bool run_core(const Call *call, Cost *cost, Error *err)
 {
     Kernel *k = call->kernel;
-    if (!k->core &&
-        !fpga_core_open(k->queue->device, &k->core_region, k->core_is_checked, &k->core, err))
-        return false;
+    bool built;
+    if (!k->core) {
+        if (!kernel_core_ops(k)->compile(k->queue->device, &k->core_region, &k->core, &built,
+                                         err) ||
+            !kernel_core_ops(k)->load(k->core, k->core_is_checked, err))
+            return false;
+        k->queue->device->compiles += built;
+    }
     CoreArg args[k->param_count + 1];
     for (int i = 0; i < k->param_count; i++) {
         args[i] = (CoreArg){call->args[i].value, call->sections[i].size_bytes};
         if (k->params[i].scalar == IR_PTR) args[i].value.i += call->sections[i].offset;
     }
-    return fpga_core_run(k->core, args, cost, err);
+    return kernel_core_ops(k)->run(k->core, args, cost, err);
 }
 
 /* Under any other rounding than to nearest, glibc's vector sine is wrong in the third digit. Code
@@ -126,7 +131,7 @@ static bool run_form(const Call *call, Cost *cost, Error *err)
     if (k->variant_is_new && mode == TUNE_SEARCH && !tune_search(call, v, err)) return false;
     FloatState before = floats ? float_mode_enter(floats) : 0;
     bool ok = mode == TUNE_ONLINE ? tune_online(call, v, cost, err)
-                                  : code_run(v->code, call->args, cost, err);
+                                  : code_run(v->code, k->queue->stream, call->args, cost, err);
     if (floats) float_state_write(before);
     return ok;
 }
@@ -162,10 +167,10 @@ static void mark_used(const Call *call)
     for (int p = 0; p < k->param_count; p++) {
         if (!is_given_pointer(call, p)) continue;
         Buffer *buffer = buffer_of(q, &call->args[p]);
-        if (buffer) buffer->used_in_phase = q->device->phase;
+        if (buffer) buffer->used_in_phase = q->stream->phase;
         reaches_any |= !buffer;
     }
-    if (reaches_any) q->all_used_in_phase = q->device->phase;
+    if (reaches_any) q->all_used_in_phase = q->stream->phase;
 }
 
 static bool run_as_given(const Call *call, Cost *cost, Error *err)
@@ -176,7 +181,7 @@ static bool run_as_given(const Call *call, Cost *cost, Error *err)
               : out_of_core_is_needed(call) ? out_of_core_run(call, cost, err)
               : k->variants                 ? run_form(call, cost, err)
                                             : run_core(call, cost, err);
-    if (k->queue->device->phase) mark_used(call);
+    if (k->queue->stream->phase) mark_used(call);
     return ok;
 }
 

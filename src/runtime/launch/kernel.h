@@ -2,7 +2,7 @@
 #ifndef TROIKA_RUNTIME_LAUNCH_KERNEL_H
 #define TROIKA_RUNTIME_LAUNCH_KERNEL_H
 
-#include "device/fpga/core.h"
+#include "device/core.h"
 #include "opt/analysis/summary.h"
 #include "runtime/compile/variants.h"
 #include "runtime/launch/promoted_arguments.h"
@@ -41,10 +41,15 @@ typedef struct Kernel {
     bool variant_is_new;  /* in the last launch */
     Promotion *promotion; /* or NULL */
     struct Kernel *promoted_form;
-    FpgaCore *core;
+    DevCore *core;
     CoreRegion core_region;
     bool core_is_checked;
 } Kernel;
+
+static inline const CoreOps *kernel_core_ops(const Kernel *kernel)
+{
+    return kernel->queue->device->ops->cores;
+}
 
 /* The part of a buffer that a core works on, counted from the pointer that it is given. */
 typedef struct Section {

@@ -52,7 +52,7 @@ void packing_close(Packing *packing)
     if (packing) packing->device->ops->release(packing->device, packing->block);
 }
 
-static bool repack(Packing *packing, Launch *launch, Error *err)
+static bool repack(Packing *packing, DevQueue *stream, Launch *launch, Error *err)
 {
     Device *d = packing->device;
     const PackedKernel *k = packing->kernels;
@@ -68,12 +68,12 @@ static bool repack(Packing *packing, Launch *launch, Error *err)
     k->args[k->params.passed.count] =
         (IrArg){{.u = packing->block}, packing->block, packing->block_bytes};
     launch->args = k->args;
-    return dev_write(d, packing->block, k->words, (size_t)k->params.packed.count * sizeof *k->words,
-                     err);
+    return dev_write(stream, packing->block, k->words,
+                     (size_t)k->params.packed.count * sizeof *k->words, err);
 }
 
-bool packing_launch(Packing *packing, Device *device, Launch launch, Cost *cost, Error *err)
+bool packing_launch(Packing *packing, DevQueue *stream, Launch launch, Cost *cost, Error *err)
 {
-    return (!packing || repack(packing, &launch, err)) &&
-           device->ops->launch(device, &launch, cost, err);
+    return (!packing || repack(packing, stream, &launch, err)) &&
+           stream->device->ops->launch(stream, &launch, cost, err);
 }

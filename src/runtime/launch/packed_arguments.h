@@ -12,6 +12,6 @@ Packing *packing_open(Arena *arena, const IrModule **module, Device *device);
 void packing_close(Packing *packing); /* accepts NULL */
 
 /* Launches a kernel of the original module. Accepts NULL for the packing. */
-bool packing_launch(Packing *packing, Device *device, Launch launch, Cost *cost, Error *err);
+bool packing_launch(Packing *packing, DevQueue *stream, Launch launch, Cost *cost, Error *err);
 
 #endif

@@ -38,23 +38,24 @@ static void mark_defined(const Queue *q, DevPtr address, size_t size_bytes)
 /* A copy into the device may be under way when this returns, unless somebody could tell. */
 static bool start_copy(Queue *q, Copy *copy, bool is_timed, Error *err)
 {
-    Device *d = q->device;
-    if (!d->phase) return d->ops->copy(d, copy, err);
+    DevQueue *stream = q->stream;
+    if (!stream->phase) return q->device->ops->copy(stream, copy, err);
     Buffer *buffer = (Buffer *)spans_holding(q->buffers, copy->dev);
     bool is_ours_alone = buffer && !buffer->has_escaped;
     if (is_ours_alone) {
         uint64_t used = buffer->used_in_phase;
-        copy->idle_phases = d->phase - (used > q->all_used_in_phase ? used : q->all_used_in_phase);
+        copy->idle_phases =
+            stream->phase - (used > q->all_used_in_phase ? used : q->all_used_in_phase);
     }
-    uint64_t phase = d->phase;
-    if (!d->ops->copy(d, copy, err)) return false;
+    uint64_t phase = stream->phase;
+    if (!q->device->ops->copy(stream, copy, err)) return false;
 
     /* Copies that end a phase keep their order among themselves. */
-    if (buffer && d->phase == phase && copy->kind != COPY_OUT) buffer->used_in_phase = phase;
+    if (buffer && stream->phase == phase && copy->kind != COPY_OUT) buffer->used_in_phase = phase;
     Buffer *source =
         copy->kind == COPY_WITHIN ? (Buffer *)spans_holding(q->buffers, copy->source) : NULL;
     if (source) source->used_in_phase = phase;
-    return copy->kind != COPY_IN || (is_ours_alone && !is_timed) || dev_wait(d, err);
+    return copy->kind != COPY_IN || (is_ours_alone && !is_timed) || dev_wait(stream, err);
 }
 
 /* A spilled buffer is the host's side of a copy. */

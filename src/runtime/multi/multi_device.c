@@ -20,9 +20,9 @@ bool multi_is_uniform(const MultiDevice *multi)
     return true;
 }
 
-static bool multi_wait(Device *d, Error *err)
+static bool multi_wait(DevQueue *q, Error *err)
 {
-    MultiDevice *multi = d->state;
+    MultiDevice *multi = q->device->state;
     for (int m = 0; m < multi->count; m++)
         if (!queue_finish(multi->members[m], err)) return false;
     return true;
@@ -51,13 +51,14 @@ static bool open_members(MultiDevice *multi, const char *list, Error *err)
     int cpus = 0;
     for (char *rest = arena_strdup(multi->arena, list); rest;) {
         LIST_PUSH(multi->arena, names, strsep(&rest, "+"));
-        cpus += dev_kind_named(names.at[names.count - 1]) == dev_kind_named("cpu");
+        cpus += dev_kind_named(names.at[names.count - 1]) == dev_kind_for(ROLE_HOST);
     }
     if (names.count > MOST_MEMBERS)
         return error_set(err, "at most %d devices can share work", MOST_MEMBERS);
     LIST_FOR (name, names) {
         Queue *q = NEW(multi->arena, Queue);
         if (!dev_open_part(*name, cpus ? cpus : 1, &q->device, err)) return false;
+        q->stream = &q->device->queue;
         multi->members[multi->count++] = q;
         if (multi_guess_speed(multi, multi->count - 1) > multi_guess_speed(multi, multi->lead))
             multi->lead = multi->count - 1;
@@ -83,7 +84,7 @@ bool multi_open(const char *names, Device **out, Error *err)
                              .copy = replicas_copy,
                              .wait = multi_wait,
                              .close = multi_close};
-    *d = (Device){&multi->ops, .limits = lead->limits, .state = multi};
+    *d = (Device){&multi->ops, .limits = lead->limits, .queue = {d}, .state = multi};
     Text description = {.arena = arena};
     d->limits.units = 0;
     for (int m = 0; m < multi->count; m++) {

@@ -5,7 +5,7 @@
 #ifndef TROIKA_RUNTIME_MULTI_MULTI_DEVICE_H
 #define TROIKA_RUNTIME_MULTI_MULTI_DEVICE_H
 
-#include "device/cpu/pool.h"
+#include "base/thread_pool.h"
 #include "runtime/across/outline.h"
 
 enum { MOST_MEMBERS = 16 };

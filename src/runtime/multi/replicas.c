@@ -164,9 +164,9 @@ static bool copy_with_host(MultiDevice *multi, Region *r, const Copy *whole, Err
     return true;
 }
 
-bool replicas_copy(Device *d, const Copy *copy, Error *err)
+bool replicas_copy(DevQueue *q, const Copy *copy, Error *err)
 {
-    MultiDevice *multi = d->state;
+    MultiDevice *multi = q->device->state;
     Region *r = (Region *)spans_holding(multi->regions, copy->dev);
     if (!r || copy->size_bytes > r->span.end - copy->dev)
         return error_set(
@@ -175,8 +175,8 @@ bool replicas_copy(Device *d, const Copy *copy, Error *err)
             copy->size_bytes);
     if (copy->kind != COPY_WITHIN) return copy_with_host(multi, r, copy, err);
     void *staging = malloc(copy->size_bytes);
-    bool ok = staging ? dev_read(d, staging, copy->source, copy->size_bytes, err) &&
-                            dev_write(d, copy->dev, staging, copy->size_bytes, err)
+    bool ok = staging ? dev_read(q, staging, copy->source, copy->size_bytes, err) &&
+                            dev_write(q, copy->dev, staging, copy->size_bytes, err)
                       : error_coded(err, ERROR_HOST_MEMORY,
                                     "out of host memory while copying between buffers");
     free(staging);

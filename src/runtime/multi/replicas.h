@@ -9,7 +9,7 @@ enum { HOME = MOST_MEMBERS };
 
 bool replicas_alloc(Device *d, size_t size_bytes, DevPtr *out, Error *err);
 void replicas_release(Device *d, DevPtr address);
-bool replicas_copy(Device *d, const Copy *copy, Error *err);
+bool replicas_copy(DevQueue *q, const Copy *copy, Error *err);
 
 /* Gives a member what it will touch, and turns the arguments that point there into its own. */
 bool replicas_provide(MultiDevice *multi, int member, const Reach *reach, const IrArg *args,

@@ -138,13 +138,15 @@ bool contest_judge(Contest *c, Entry entry, Scratch *scratch, double own_seconds
                    double limit_seconds, Error *err)
 {
     double seconds = INFINITY;
+    if (entry.outcome == OUTCOME_TIMED && !code_load(entry.code, &(Error){0}))
+        entry.outcome = OUTCOME_REFUSED;
     if (entry.outcome == OUTCOME_TIMED)
         entry.outcome = try_out(c, entry.code, scratch, own_seconds, limit_seconds, &seconds);
     c->outcomes[entry.outcome]++;
     double ratio = entry.outcome == OUTCOME_TIMED ? seconds / own_seconds : INFINITY;
     breed_report(c->population, entry.candidate, entry.code ? entry.code->made.knobs : (Knobs){0},
                  ratio * c->pool[0].candidate->seconds);
-    bool is_usable = dev_wait(c->variant->code->device, err);
+    bool is_usable = dev_wait(&c->variant->code->device->queue, err);
     if (!is_usable && entry.code)
         error_note(err, "while trying this schedule; please report it:\n%s",
                    entry.code->made.schedule);

@@ -143,7 +143,9 @@ static void end_heat(Learner *l)
 static bool run_timed(const Call *call, const Code *code, Cost *cost, double *seconds, Error *err)
 {
     Cost own = {0};
-    if (!code_run(code, call->args, &own, err) || !queue_finish(call->home, err)) return false;
+    if (!code_run(code, call->home->stream, call->args, &own, err) ||
+        !queue_finish(call->home, err))
+        return false;
     *seconds = own.seconds;
     if (cost) cost->seconds += own.seconds;
     return true;
@@ -173,7 +175,7 @@ static Learner *learner_of(const Call *call, Variant *v)
 bool tune_online(const Call *call, Variant *v, Cost *cost, Error *err)
 {
     Learner *l = learner_of(call, v);
-    if (!l || l->has_finished) return code_run(v->code, call->args, cost, err);
+    if (!l || l->has_finished) return code_run(v->code, call->home->stream, call->args, cost, err);
     l->busy_seconds += l->launch_seconds;
     program.busy_seconds += l->launch_seconds;
     if (!l->heat_left && l->launch_seconds >= contest_least_seconds && can_afford_step(l, call) &&
@@ -184,7 +186,8 @@ bool tune_online(const Call *call, Variant *v, Cost *cost, Error *err)
     if (l->heat_left) l->heat_left--;
     if (l->heat_left && sizes_of(v, call->args) == l->heat_sizes)
         return take_turn(l, call, cost, err);
-    if (l->launches++ % SAMPLE_EVERY > 1) return code_run(v->code, call->args, cost, err);
+    if (l->launches++ % SAMPLE_EVERY > 1)
+        return code_run(v->code, call->home->stream, call->args, cost, err);
     return run_timed(call, v->code, cost, &l->launch_seconds, err);
 }
 

@@ -85,7 +85,7 @@ static bool add_output(Scratch *s, const Call *call, int param, Error *err)
 
 static bool fetch(const Scratch *s, const Output *o, uint8_t *to, Error *err)
 {
-    return dev_read(s->queue->device, to, o->piece.buffer->span.start, o->piece.size_bytes, err);
+    return dev_read(s->queue->stream, to, o->piece.buffer->span.start, o->piece.size_bytes, err);
 }
 
 Scratch *scratch_open(const Call *call, const Code *reference, double *seconds, Error *err)
@@ -127,7 +127,7 @@ bool scratch_run(Scratch *s, const Code *code, double *seconds, Error *err)
 {
     Cost cost = {0};
     Error later; /* the device holds on to `cost` until it is waited for, even after a failure */
-    bool ok = refill(s, err) && code_run(code, s->args, &cost, err);
+    bool ok = refill(s, err) && code_run(code, s->queue->stream, s->args, &cost, err);
     ok &= queue_finish(s->queue, ok ? err : &later);
     *seconds = cost.seconds;
     return ok;
@@ -136,8 +136,8 @@ bool scratch_run(Scratch *s, const Code *code, double *seconds, Error *err)
 bool scratch_would_exceed(Scratch *s, const Code *code, double seconds)
 {
     Error ignored; /* the whole run will meet it again */
-    return refill(s, &ignored) &&
-           host_driver_estimate(code->host_driver, s->args, seconds, &ignored) > seconds;
+    return refill(s, &ignored) && host_driver_estimate(code->host_driver, s->queue->stream, s->args,
+                                                       seconds, &ignored) > seconds;
 }
 
 /* ---- Comparing ---- */

@@ -2,8 +2,8 @@
  * times them one by one on a quiet machine. A final among the fastest decides. */
 #include "base/clock.h"
 #include "base/file.h"
-#include "device/cpu/machine.h"
-#include "device/cpu/pool.h"
+#include "base/thread_pool.h"
+#include "device/host_processor.h"
 #include "runtime/options.h"
 #include "runtime/tune/contest.h"
 #include "runtime/tune/tune.h"

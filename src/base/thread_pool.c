@@ -1,7 +1,7 @@
 /* Each thread starts on its own share of the range, which keeps the same data in the same cache
  * from launch to launch, and then helps with the others' shares. The caller never waits for a
  * thread to wake: if none does, as after a fork, it does all the work itself. */
-#include "device/cpu/pool.h"
+#include "base/thread_pool.h"
 
 #include "base/arena.h"
 #include "base/clock.h"

@@ -1,5 +1,5 @@
 /* Asks the kernel, the C library and the processor itself. */
-#include "device/cpu/machine.h"
+#include "device/host_processor.h"
 
 #include "base/file.h"
 #include "base/mpi_rank.h"

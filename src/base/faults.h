@@ -1,8 +1,8 @@
 /* Ends a kernel on the CPU early: when it traps, and when the processor faults inside it. */
-#ifndef TROIKA_DEVICE_CPU_TRAPS_H
-#define TROIKA_DEVICE_CPU_TRAPS_H
+#ifndef TROIKA_BASE_FAULTS_H
+#define TROIKA_BASE_FAULTS_H
 
-#include "device/cpu/pool.h"
+#include "base/thread_pool.h"
 
 /* All zeroes if the work came to its end. */
 typedef struct Trap {

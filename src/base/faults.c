@@ -1,6 +1,6 @@
 /* A fault outside a kernel is the program's, and goes to the handler that was there before. A
  * program that sets its own later keeps it. */
-#include "device/cpu/traps.h"
+#include "base/faults.h"
 
 #include "base/arena.h"
 

@@ -1,7 +1,7 @@
 /* The threads that run kernels. They are troika's own: the host's OpenMP runtime would run a region
  * that starts inside one of its threads serially, and hangs after a fork. */
-#ifndef TROIKA_DEVICE_CPU_POOL_H
-#define TROIKA_DEVICE_CPU_POOL_H
+#ifndef TROIKA_BASE_THREAD_POOL_H
+#define TROIKA_BASE_THREAD_POOL_H
 
 #include "base/error.h"
 

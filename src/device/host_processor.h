@@ -1,6 +1,6 @@
 /* What this machine's processor has. */
-#ifndef TROIKA_DEVICE_CPU_MACHINE_H
-#define TROIKA_DEVICE_CPU_MACHINE_H
+#ifndef TROIKA_DEVICE_HOST_PROCESSOR_H
+#define TROIKA_DEVICE_HOST_PROCESSOR_H
 
 #include "base/arena.h"
 #include "base/error.h"
