@@ -9,8 +9,13 @@
 
 #include "hls/design.h"
 #include "hls/operators.h"
+#include "opt/analysis/affine.h"
 
-enum { HW_MAX_LOOPS = 6, HW_MAX_LEVELS = HW_MAX_LOOPS + 1, HW_CACHE_LINE_BYTES = 256 };
+enum {
+    HW_MAX_LOOPS = AFFINE_MAX_LOOPS,
+    HW_MAX_LEVELS = HW_MAX_LOOPS + 1,
+    HW_CACHE_LINE_BYTES = 256
+};
 
 /* Every value is an integer, kept in as few bits as its span needs. A float is its bit pattern. */
 #ifdef __SIZEOF_INT128__

@@ -55,11 +55,12 @@ HwNode *hw_site_start(HwLowering *l, HwType type, const HwSite *site, Poly origi
     for (int d = 0; d <= site->loop; d++) {
         const IrNode *loop = l->nest->loops[d];
         if (loop->op != IR_FOR || ir_kid(loop, 0)->op == IR_CONST) continue;
-        HwNode *stride = hw_lower_poly(l, HW_I64, site->strides[d]);
+        HwNode *stride = hw_lower_poly(l, HW_I64, site->address.strides[d]);
         offset = hw_add(g, offset_type(type), offset,
                         hw_multiply(g, offset_type(type), l->loops[d].first, stride));
     }
-    HwNode *start = hw_add(g, type, hw_wrap(g, type, hw_lower_scalar(l, site->base)), offset);
+    HwNode *start =
+        hw_add(g, type, hw_wrap(g, type, hw_lower_scalar(l, site->address.base)), offset);
     g->is_addressing = was_addressing;
     hw_leave_setup(l, detour);
     return start;
@@ -70,7 +71,7 @@ HwNode *hw_site_progress(HwLowering *l, HwType type, const HwSite *site)
     HwNode *sum = hw_const(&l->g, 0);
     for (int i = 0; i < l->pipeline->levels.count; i++) {
         const HwLevel *level = &l->pipeline->levels.at[i];
-        Poly stride = poly_scale(l->g.arena, site->strides[level->loop], level->step);
+        Poly stride = poly_scale(l->g.arena, site->address.strides[level->loop], level->step);
         HwNode *moved = hw_level_times(l, offset_type(type), i, hw_site_stride(l, site, stride));
         sum = hw_add(&l->g, offset_type(type), sum, moved);
     }
@@ -79,9 +80,9 @@ HwNode *hw_site_progress(HwLowering *l, HwType type, const HwSite *site)
 
 Poly hw_lane_origin(HwLowering *l, const HwSite *site)
 {
-    Poly origin = site->origin;
+    Poly origin = site->address.origin;
     for (int d = 0; d <= site->loop; d++)
-        if (l->lane[d]) origin = poly_add(l->g.arena, origin, l->lane[d], site->strides[d]);
+        if (l->lane[d]) origin = poly_add(l->g.arena, origin, l->lane[d], site->address.strides[d]);
     return origin;
 }
 
@@ -89,7 +90,7 @@ Poly hw_lane_origin(HwLowering *l, const HwSite *site)
 static void locate(HwLowering *l, const IrNode *pointer, Target *t)
 {
     HwGraph *g = &l->g;
-    if (t->site && t->site->is_affine) {
+    if (t->site && t->site->address.is_affine) {
         Poly origin = hw_lane_origin(l, t->site);
         t->offset_bytes = origin.constant;
         origin.constant = 0;

@@ -5,13 +5,14 @@
  * stores that may meet must share a stream. A store may follow a load, whose data has arrived. */
 #include "hls/plan/bundle.h"
 
+#include "opt/analysis/delinearise.h"
 #include "opt/analysis/effects.h"
 
 enum { MOST_ROWS = 16, MOST_COLUMNS = 128 }; /* of a window */
 
 HwRegister *hw_base_argument(HwLowering *l, const HwSite *site)
 {
-    const IrVar *var = site->base->op == IR_VAR ? site->base->var : NULL;
+    const IrVar *var = site->address.base->op == IR_VAR ? site->address.base->var : NULL;
     return effect_lists(l->g.machine->kernel->params, var) ? hw_registers_of(l->kernel, var) : NULL;
 }
 
@@ -21,8 +22,8 @@ static HwMotion motion_of(HwLowering *l, const HwSite *site)
     int64_t bytes;
     for (int i = l->pipeline->levels.count; i-- > 0;) {
         const HwLevel *level = &l->pipeline->levels.at[i];
-        Poly stride = poly_scale(l->g.arena, site->strides[level->loop], level->step);
-        bool rests = motion.count == 0 && poly_is_constant(stride, &bytes) && bytes == 0;
+        Poly stride = poly_scale(l->g.arena, site->address.strides[level->loop], level->step);
+        bool rests = motion.count == 0 && poly_is_zero(stride);
         if (level->loop > site->loop || rests) continue;
         motion.levels[motion.count] = i;
         motion.strides[motion.count++] = stride;
@@ -45,21 +46,14 @@ static bool is_speculative(const HwLowering *l, const HwSite *site)
     return may_not_happen;
 }
 
-static bool is_multiple(Poly p, int64_t of)
-{
-    LIST_FOR (term, p.terms)
-        if (term->coefficient % of) return false;
-    return p.constant % of == 0 && !p.too_big;
-}
-
 static bool can_stream(HwLowering *l, const HwSite *site)
 {
-    if (!site->is_affine || site->reach.on_chip || site->node->op == IR_ATOMIC ||
-        site->size_bytes > l->g.machine->beat_bytes)
+    if (!site->address.is_affine || site->reach.on_chip || site->node->op == IR_ATOMIC ||
+        site->address.size_bytes > l->g.machine->beat_bytes)
         return false;
     HwMotion motion = motion_of(l, site);
     for (int d = 0; d <= site->loop; d++)
-        if (!is_multiple(site->strides[d], scalar_bytes(site))) return false;
+        if (!poly_is_multiple(site->address.strides[d], scalar_bytes(site))) return false;
     if (site->node->op == IR_STORE) return true;
 
     /* A load that never moves is done in the setup, and a cache serves a backward walk better. */
@@ -75,16 +69,8 @@ static bool can_stream(HwLowering *l, const HwSite *site)
 
 static bool travels_with(HwLowering *l, const HwSite *a, const HwSite *b)
 {
-    if (a->node->op != b->node->op || a->loop != b->loop || a->side != b->side ||
-        !ir_equal(a->base, b->base))
-        return false;
-    int64_t difference;
-    for (int d = 0; d <= a->loop; d++)
-        if (!poly_is_constant(poly_add(l->g.arena, a->strides[d], -1, b->strides[d]),
-                              &difference) ||
-            difference != 0)
-            return false;
-    return true;
+    return a->node->op == b->node->op && a->loop == b->loop && a->side == b->side &&
+           affine_same_strides(l->g.arena, &a->address, &b->address);
 }
 
 /* Whether the bundle sweeps along rows that lie one pitch apart, as a stencil's do. */
@@ -104,17 +90,17 @@ static bool split_distance(HwLowering *l, const HwBundle *bundle, bool may_slide
 {
     element->row = 0;
     if (may_slide && has_rows(l, bundle)) {
+        /* A constant distance goes to the nearest row, and half-way between two to the closer one.
+         */
         Poly pitch = bundle->motion.strides[1];
-        int64_t rows = 0, bytes;
-        if (poly_is_constant(pitch, &bytes))
-            rows = distance.constant / bytes + distance.constant % bytes / (bytes / 2 + 1);
-        else
-            LIST_FOR (term, distance.terms)
-                if (poly_same_product(term, pitch.terms.at))
-                    rows = term->coefficient / pitch.terms.at->coefficient;
-        if (rows < -MOST_ROWS || rows > MOST_ROWS) return false;
+        ArrayShape shape = {
+            1, {{pitch, .slack_bytes = (pitch.constant - (distance.constant > 0)) / 2}}};
+        Subscripts split = delinearise(l->g.arena, distance, &shape);
+        int64_t rows;
+        if (!poly_is_constant(split.at[0], &rows) || rows < -MOST_ROWS || rows > MOST_ROWS)
+            return false;
         element->row = (int)rows;
-        distance = poly_add(l->g.arena, distance, -rows, pitch);
+        distance = split.rest;
     }
     return poly_is_constant(distance, &element->offset_bytes) &&
            element->offset_bytes > INT32_MIN && element->offset_bytes < INT32_MAX;
@@ -132,7 +118,7 @@ static bool join(HwLowering *l, HwBundle *bundle, const HwSite *site, Poly origi
     int top = (int)min64(bundle->top, element->row);
     int bottom = (int)max64(bundle->bottom, element->row);
     int64_t low = min64(bundle->low, element->offset_bytes);
-    int64_t high = max64(bundle->high, element->offset_bytes + site->size_bytes);
+    int64_t high = max64(bundle->high, element->offset_bytes + site->address.size_bytes);
 
     /* Beyond a beat, grow only by near neighbours: a window keeps all that lies between. */
     int beat_bytes = l->g.machine->beat_bytes;
@@ -159,7 +145,7 @@ static HwElement place_lane(HwLowering *l, const HwSite *site)
     *bundle = (HwBundle){.site = site,
                          .motion = motion_of(l, site),
                          .origin = origin,
-                         .high = site->size_bytes,
+                         .high = site->address.size_bytes,
                          .grain_bytes = scalar_bytes(site),
                          .is_speculative = is_speculative(l, site)};
     LIST_PUSH(l->g.arena, l->bundles, bundle);

@@ -4,7 +4,7 @@
 
 #include "hls/plan/memories.h"
 #include "hls/plan/rotate.h"
-#include "opt/analysis/polynomial.h"
+#include "opt/analysis/affine.h"
 
 /* Where a statement stands in its loop's body, relative to the next loop of the nest. */
 typedef enum HwSide { HW_BEFORE, HW_INNERMOST, HW_AFTER } HwSide;
@@ -13,16 +13,13 @@ typedef enum HwSide { HW_BEFORE, HW_INNERMOST, HW_AFTER } HwSide;
 typedef struct HwSite {
     const IrNode *node;
     HwReach reach;
-    int size_bytes;
     int loop; /* the innermost one around it */
     HwSide side;
     bool is_conditional;
 
-    /* If so, its address is base + origin + the sum of each stride times its loop's counter, less
-     * that loop's first value where that is a constant. */
-    bool is_affine;
-    const IrNode *base;
-    Poly origin, strides[HW_MAX_LOOPS];
+    /* Here is_affine also promises that the base, origin and strides can be computed before the
+     * nest. */
+    AffineAccess address;
 } HwSite;
 
 /* Each loop's body holds the next, and the bounds of all are fixed before the first begins. */

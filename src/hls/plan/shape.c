@@ -74,9 +74,10 @@ static double stall_cycles(const Search *s, const HwLowering *l, const HwAccess 
     const HwSite *site = access->site;
     if (!site || access->node->memory->is_on_chip || !access->node->is_live) return 0;
     int64_t stride = 0;
-    bool is_regular = site->is_affine && poly_is_constant(site->strides[site->loop], &stride);
+    bool is_regular =
+        site->address.is_affine && poly_is_constant(site->address.strides[site->loop], &stride);
     double share = is_regular ? fmin(fabs((double)stride) / HW_CACHE_LINE_BYTES, 1) : 0.05;
-    if (site->is_affine && !is_regular) share = 1;
+    if (site->address.is_affine && !is_regular) share = 1;
     if (access->node->op == HW_STORE) return is_regular ? fmin(16 * share, 4) : 2;
     LIST_FOR (level, l->pipeline->levels)
         if (level->loop > site->loop) share /= level->typical_trips;

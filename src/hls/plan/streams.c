@@ -33,13 +33,13 @@ static Poly corner_of(HwLowering *l, const HwBundle *bundle)
 static int alignment_of(HwLowering *l, const HwBundle *bundle)
 {
     const HwSite *site = bundle->site;
-    int64_t bytes = hw_base_argument(l, site) ? max64(site->base->var->align_bytes, 1) : 1;
+    int64_t bytes = hw_base_argument(l, site) ? max64(site->address.base->var->align_bytes, 1) : 1;
     bytes = poly_alignment(lowest_bit(bytes, l->g.machine->beat_bytes), corner_of(l, bundle));
     for (int i = 0; i < bundle->motion.count; i++)
         bytes = poly_alignment(bytes, bundle->motion.strides[i]);
     for (int d = 0; d <= site->loop; d++)
         if (ir_kid(l->nest->loops[d], 0)->op != IR_CONST)
-            bytes = poly_alignment(bytes, site->strides[d]);
+            bytes = poly_alignment(bytes, site->address.strides[d]);
     return (int)max64(bytes, bundle->grain_bytes);
 }
 
@@ -91,9 +91,8 @@ static int replayed_dimension(const HwLowering *l, const HwBundle *bundle)
     const HwStream *stream = bundle->stream;
     HwInt bytes = stream->element_bytes;
     for (int i = 0; i < bundle->motion.count && bytes <= l->shape.tile_bytes; i++) {
-        int64_t stride;
         if (stream->writes || stream->line) break;
-        if (poly_is_constant(bundle->motion.strides[i], &stride) && stride == 0) return i;
+        if (poly_is_zero(bundle->motion.strides[i])) return i;
         bytes *= level_of(l, bundle, i)->last->span.most + 1;
     }
     return -1;
@@ -186,12 +185,13 @@ static void plan_stream(HwLowering *l, HwBundle *bundle)
     const HwSite *site = bundle->site;
     HwStream *stream = bundle->stream = NEW(l->g.arena, HwStream);
     int align_bytes = alignment_of(l, bundle);
-    *stream = (HwStream){.name = site->base->var ? site->base->var->name : "pointer",
-                         .place = site->node->place,
-                         .memory = site->reach.off_chip,
-                         .writes = site->node->op == IR_STORE,
-                         .element_bytes = (int)(bundle->high - bundle->low),
-                         .align_bytes = align_bytes};
+    *stream =
+        (HwStream){.name = site->address.base->var ? site->address.base->var->name : "pointer",
+                   .place = site->node->place,
+                   .memory = site->reach.off_chip,
+                   .writes = site->node->op == IR_STORE,
+                   .element_bytes = (int)(bundle->high - bundle->low),
+                   .align_bytes = align_bytes};
     LIST_PUSH(l->g.arena, l->pipeline->streams, stream);
     shape_window(l, bundle);
     HwInt steps;

@@ -3,6 +3,7 @@
 #include "opt/across/sweep.h"
 
 #include "opt/across/assume.h"
+#include "opt/analysis/delinearise.h"
 #include "opt/pass.h"
 
 #include <stdlib.h>
@@ -14,11 +15,6 @@ typedef struct Finder {
     Sweep *sweep;
     IrVars params;
 } Finder;
-
-static int64_t floor_div(int64_t dividend, int64_t divisor)
-{
-    return dividend / divisor - (dividend % divisor < 0);
-}
 
 static Range counter_range(const IrVar *counter)
 {
@@ -48,12 +44,6 @@ static Drift drift_of_choice(Arena *arena, const IrNode *e, const IrVar *counter
     return range_is_none(both.value) ? (Drift){RANGE_ANY, RANGE_ANY} : both;
 }
 
-static Range extreme(IrOp op, Range a, Range b)
-{
-    return op == IR_MIN ? (Range){min64(a.least, b.least), min64(a.most, b.most)}
-                        : (Range){max64(a.least, b.least), max64(a.most, b.most)};
-}
-
 static Drift drift_of(Arena *arena, const IrNode *e, const IrVar *counter)
 {
     if (e->op == IR_VAR && e->var == counter) return (Drift){counter_range(counter), {0, 0}};
@@ -73,47 +63,72 @@ static Drift drift_of(Arena *arena, const IrNode *e, const IrVar *counter)
     } else if (clamps) {
         Drift b = drift_of(arena, ir_kid(e, 1), counter);
         if (!ir_is_signed(e->type) && min64(a.value.least, b.value.least) < 0) return found;
-        a = (Drift){extreme(e->op, a.value, b.value),
-                    extreme(e->op, a.from_counter, b.from_counter)};
+        Range (*extreme)(Range, Range) = e->op == IR_MIN ? range_min : range_max;
+        a = (Drift){extreme(a.value, b.value), extreme(a.from_counter, b.from_counter)};
     }
     return range_within(a.value, range_of_type(e->type)) ? a : found;
 }
 
-/* Gives each dimension the one term that moves with its counter. */
-static bool assign_terms(const Sweep *s, Poly offset, Touch *t)
+/* The outermost dimension whose counter the term depends on, or DIMS if there is none. */
+static int dimension_of(const Sweep *s, const PolyTerm *term)
 {
-    int64_t *element_bytes = &t->field.element_bytes;
-    LIST_FOR (term, offset.terms) {
-        int d = 0;
-        while (d < DIMS && !(s->counters[d] && ir_mentions(term->factors[0], s->counters[d]))) d++;
-        if (d == DIMS || term->degree != 1 || t->moving[d] || term->coefficient < 1 ||
-            term->coefficient % s->space.pitch[d] || !effect_is_stable(term->factors[0]))
-            return false;
-        int64_t bytes = term->coefficient / s->space.pitch[d];
-        if (*element_bytes && *element_bytes != bytes) return false;
-        *element_bytes = bytes;
-        t->moving[d] = term->factors[0];
-    }
-    for (int d = 0; d < DIMS; d++)
-        if (s->counters[d] && !t->moving[d]) return false;
-    return !offset.too_big;
+    int d = 0;
+    while (d < DIMS && !(s->counters[d] && ir_mentions(term->factors[0], s->counters[d]))) d++;
+    return d;
 }
 
+/* Finds the size of the array's elements, which is the stride of the innermost counter, and from
+ * that the shape of the array. Constants go to the nearest row and plane, so that the left
+ * neighbour of an element is taken to be in the same row. */
+static bool find_shape(const Sweep *s, Poly offset, int64_t *element_bytes, ArrayShape *shape)
+{
+    LIST_FOR (term, offset.terms)
+        if (dimension_of(s, term) == INNER) *element_bytes = term->coefficient;
+    if (*element_bytes < 1) return false;
+    *shape = (ArrayShape){s->space.rank};
+    for (int i = 0; i < shape->rank; i++) {
+        int64_t pitch = s->space.pitch[INNER - i], stride_bytes;
+        if (__builtin_mul_overflow(pitch, *element_bytes, &stride_bytes)) return false;
+        shape->dimensions[i] = (ArrayDimension){{stride_bytes}, pitch / 2 * *element_bytes};
+    }
+    return true;
+}
+
+/* The expression that a subscript adds to its constant. NULL unless there is exactly one, and it
+ * follows the counter of dimension d. */
+static const IrNode *moving_part(const Sweep *s, Poly subscript, int d)
+{
+    const PolyTerm *term = subscript.terms.at;
+    bool is_plain = subscript.terms.count == 1 && term->degree == 1 && term->coefficient == 1 &&
+                    dimension_of(s, term) == d && effect_is_stable(term->factors[0]);
+    return is_plain ? term->factors[0] : NULL;
+}
+
+/* Whether the access stays within a bounded distance of the current element. If so, this fills in
+ * the rest of *t. */
 static bool is_near(const Finder *f, Poly offset, Touch *t)
 {
     const Sweep *s = f->sweep;
-    if (!assign_terms(s, offset, t)) return false;
     Field *field = &t->field;
-    int64_t rest = floor_div(offset.constant, field->element_bytes);
-    field->offset_bytes = offset.constant - rest * field->element_bytes;
-    if (field->offset_bytes + ir_size_bytes(field->type) > field->element_bytes) return false;
-    for (int d = 0; d < DIMS; d++) rest -= s->shift[d] * s->space.pitch[d];
+    ArrayShape shape;
+    if (!find_shape(s, offset, &field->element_bytes, &shape)) return false;
+
+    /* With the shifts taken out, the constants that remain are distances from the current element.
+     */
+    for (int i = 0; i < shape.rank; i++)
+        offset = poly_add(f->arena, offset, -s->shift[INNER - i], shape.dimensions[i].stride);
+    Subscripts subscripts = delinearise(f->arena, offset, &shape);
+    if (!poly_is_constant(subscripts.rest, &field->offset_bytes) ||
+        field->offset_bytes + ir_size_bytes(field->type) > field->element_bytes)
+        return false;
 
     for (int d = DIMS - s->space.rank; d < DIMS; d++) {
-        int64_t pitch = s->space.pitch[d], step = floor_div(rest + pitch / 2, pitch);
-        rest -= step * pitch;
+        Poly subscript = subscripts.at[INNER - d];
+        int64_t step = subscript.constant;
+        t->moving[d] = moving_part(s, subscript, d);
+        if (!t->moving[d]) return false;
         t->fixed[d] = s->shift[d] + step;
-        Drift drift = t->moving[d] ? drift_of(f->arena, t->moving[d], s->counters[d]) : (Drift){0};
+        Drift drift = drift_of(f->arena, t->moving[d], s->counters[d]);
         t->distance.along[d] = range_add(drift.from_counter, (Range){step, step});
         t->reach.along[d] = range_add(drift.value, (Range){t->fixed[d], t->fixed[d]});
         bool may_cross_rows = d > DIMS - s->space.rank &&

@@ -55,11 +55,6 @@ const char *sweep_of(Arena *arena, const IrModule *module, Sweep *sweep);
 /* The sweep's box in a space that is its own, or of which it takes whole rows in one loop. */
 bool sweep_box_in(const Sweep *sweep, const Space *space, Box *box);
 
-static inline int64_t range_length(Range range)
-{
-    return range.most - range.least + 1;
-}
-
 static inline bool field_same(Field a, Field b)
 {
     return a.param == b.param && a.element_bytes == b.element_bytes &&

@@ -1,244 +1,149 @@
-/* Puts each pair of accesses to isl as one question: is the set of iteration pairs that meet empty?
- *
- * Every product that occurs becomes an unknown of that set: one shared by both executions if it
- * cannot change between them, and else one for each. What is not affine is thereby left free, which
- * can only add dependences. Subscripts such as i * n + j, where n is not a constant, are first
- * split into [i][j], which is exact once isl has proved 0 <= j < n. */
+/* The two quick stages of the dependence test, and the questions about whole loops. */
 #include "opt/analysis/dependence.h"
 
-#include "opt/canonical/simplify.h"
+#include "opt/analysis/dependence_solver.h"
 
 #include <inttypes.h>
-#include <isl/ctx.h>
-#include <isl/options.h>
-#include <isl/set.h>
 
-enum {
-    ISL_OPERATIONS = 100000, /* about 60 ms */
-    MAX_PAIRS = 600,
-    MAX_DIMENSIONS = 6,
-};
+enum { MAX_PAIRS = 600 }; /* a loop with more pairs of accesses to test counts as dependent */
 
-typedef struct Unknown {
-    PolyTerm product;
-    int execution; /* 1 or 2; 0 if both share it */
-} Unknown;
+/* ---- Ranges and distances ---- */
 
-typedef struct Question {
-    Opt *o;
-    const IrNode *root; /* the outermost loop in which the two executions may differ */
-    LIST(Unknown) unknowns;
-    Text known; /* constraints, each ending in " and " */
-} Question;
-
-/* One subscript for each dimension, innermost first, in elements. */
-typedef struct Subscripts {
-    Poly at[MAX_DIMENSIONS];
-} Subscripts;
-
-typedef struct Shape {
-    PolyTerm strides[MAX_DIMENSIONS]; /* 1, n, n * m, ...; each divides the next */
-    int count;
-} Shape;
-
-static bool varies(const Question *q, const PolyTerm *term)
+static bool is_moderate(int64_t bytes)
 {
-    for (int i = 0; i < term->degree; i++)
-        if (!effect_is_invariant(term->factors[i], q->root)) return true;
-    return false;
+    return bytes >= -RANGE_ENDLESS && bytes <= RANGE_ENDLESS;
 }
 
-static Poly single(PolyTerm *term)
+/* The most bytes by which the loops inside loop d can move the access, in either direction. If that
+ * is unknown or huge, the result exceeds any moderate gap plus any moderate stride. */
+static int64_t inner_spread(const AffineAccess *access, int d)
 {
-    return (Poly){.terms = {term, 1, 1}};
-}
-
-static int unknown_for(Question *q, PolyTerm product, int execution)
-{
-    product.coefficient = 1;
-    if (!varies(q, &product)) execution = 0;
-    for (int i = 0; i < q->unknowns.count; i++) {
-        const Unknown *u = &q->unknowns.at[i];
-        if (u->execution == execution && poly_same_product(&u->product, &product)) return i;
+    Range spread = {0, 0};
+    for (int inner = d + 1; inner < access->depth; inner++) {
+        int64_t stride;
+        if (!poly_is_constant(access->strides[inner], &stride)) return 4 * RANGE_ENDLESS;
+        if (stride == 0) continue;
+        Range steps = {0, access->most_trips[inner] - 1};
+        spread = range_add(spread, range_mul(steps, (Range){0, imaxabs(stride)}));
     }
-    int index = q->unknowns.count;
-    LIST_PUSH(q->o->arena, q->unknowns, {product, execution});
-    Range range = poly_range(single(&product));
-    if (range.least >= 0) text_printf(&q->known, "x%d >= %" PRId64 " and ", index, range.least);
-    return index;
+    return min64(spread.most, 4 * RANGE_ENDLESS);
 }
 
-static const char *affine(Question *q, Poly p, int execution)
+/* The distance in loop d between two accesses with the same strides. Of the loops inside it, only
+ * their spread is used, so the result is a lower bound; for an innermost loop it is exact. */
+static int64_t distance_in_loop(const AffineAccess *first, const AffineAccess *second,
+                                int64_t gap_bytes, int d)
 {
-    Text text = {.arena = q->o->arena};
-    text_printf(&text, "%" PRId64, p.constant);
-    LIST_FOR (term, p.terms)
-        text_printf(&text, " %c %" PRId64 "*x%d", term->coefficient < 0 ? '-' : '+',
-                    imaxabs(term->coefficient), unknown_for(q, *term, execution));
-    return text_string(&text);
+    int64_t stride;
+    if (!poly_is_constant(first->strides[d], &stride) || !is_moderate(stride) ||
+        !is_moderate(gap_bytes))
+        return 1;
+
+    /* The accesses can overlap if stride * distance lies strictly between these two. */
+    int64_t spread = inner_spread(first, d);
+    int64_t low = -second->size_bytes - spread - gap_bytes;
+    int64_t high = first->size_bytes + spread - gap_bytes;
+    if (stride == 0) return low < 0 && 0 < high;
+
+    /* A negative stride is the mirror image of a positive one. */
+    int64_t step = imaxabs(stride), above = stride < 0 ? -high : low,
+            below = stride < 0 ? -low : high;
+    int64_t distance = above < 0 ? 1 : above / step + 1;
+    bool overlaps = distance * step < below && distance < first->most_trips[d];
+    return overlaps ? distance : 0;
 }
 
-/* The bounds of the loops around an access, and the conditions over it. */
-static void add_domain(Question *q, const IrNode *access, int execution)
+/* This test separates two arrays that are members of one struct, for example. */
+static bool ranges_are_disjoint(const AffineAccess *a, const AffineAccess *b)
 {
-    IrNodes path = edit_path(q->o->arena, q->o->kernel->body, access);
-    Simplifier context = {.b = q->o->b};
+    return a->is_affine && b->is_affine && ir_equal(a->base, b->base) &&
+           range_is_none(range_meet(a->reach, b->reach));
+}
+
+Dependence depend_distances(Arena *arena, const AffineAccess *first, const AffineAccess *second)
+{
+    Dependence found = {0};
+    if (ranges_are_disjoint(first, second)) return found;
+    found.is_uniform =
+        affine_same_strides(arena, first, second) &&
+        poly_is_constant(poly_add(arena, second->origin, -1, first->origin), &found.gap_bytes);
+    found.in_same_iteration = !found.is_uniform || (found.gap_bytes < first->size_bytes &&
+                                                    -found.gap_bytes < second->size_bytes);
+    for (int d = 0; d < first->depth && first->loops[d] == second->loops[d]; d++)
+        found.distance[d] =
+            found.is_uniform ? distance_in_loop(first, second, found.gap_bytes, d) : 1;
+    return found;
+}
+
+/* ---- All three stages ---- */
+
+static Reference reference_to(Opt *o, const IrNode *access)
+{
+    return (Reference){edit_path(o->arena, o->kernel->body, access),
+                       poly_address(o->arena, ir_kid(access, 0)),
+                       ir_size_bytes(opt_accessed_type(access))};
+}
+
+/* The solver knows constants and loop bounds, but no upper limits of variables. The quick stages
+ * are given no more than that, so that they save time but never change an answer. */
+static void forget_variable_ranges(AffineAccess *access)
+{
+    bool is_constant = access->origin.terms.count == 0;
+    for (int d = 0; d < access->depth; d++) {
+        const IrNode *loop = access->loops[d];
+        bool has_constant_bounds = loop->op == IR_FOR && ir_kid(loop, 0)->op == IR_CONST &&
+                                   ir_kid(loop, 1)->op == IR_CONST;
+        if (!has_constant_bounds) access->most_trips[d] = INT64_MAX;
+        if (!poly_is_zero(access->strides[d]))
+            is_constant &= has_constant_bounds && access->strides[d].terms.count == 0;
+    }
+    if (!is_constant) access->reach = RANGE_ANY;
+}
+
+/* The reference as an affine access in `root` and the loops inside it. A rewrite may just have
+ * changed the bounds of a loop, so the range of each counter on the way is recorded afresh. */
+static AffineAccess affine_form(Opt *o, const Reference *reference, const IrNode *root)
+{
+    IrNodes path = reference->path, loops = {0};
     for (int i = 0; i + 1 < path.count; i++) {
-        const IrNode *node = path.at[i], *next = path.at[i + 1];
-        if (node->op == IR_FOR && next == ir_body(node)) simplify_enter_loop(&context, node);
-        if ((node->op == IR_IF || node->op == IR_SELECT) && next != ir_kid(node, 0))
-            simplify_assume(&context, ir_kid(node, 0), next == ir_kid(node, 1));
+        IrNode *node = path.at[i];
+        if ((node->op != IR_FOR && node->op != IR_LOOP) || path.at[i + 1] != ir_body(node))
+            continue;
+        if (node->op == IR_FOR) range_record(node);
+        if (node == root || loops.count) LIST_PUSH(o->arena, loops, node);
     }
-    LIST_FOR (fact, context.facts) {
-        const char *value = affine(q, *fact, execution);
-        text_printf(&q->known, "%s >= 0 and ", value);
-    }
+    if (!loops.count) return (AffineAccess){.is_affine = false};
+    return affine_access(o->arena, ir_kid(path.at[path.count - 1], 0), reference->size_bytes,
+                         loops);
 }
 
-static bool satisfiable(Question *q, const char *condition)
+/* Whether the first two stages show that the accesses never overlap in this direction. */
+static bool is_quickly_disproved(Opt *o, const Reference pair[2], Direction outermost)
 {
-    Opt *o = q->o;
-    if (!o->isl) {
-        o->isl = isl_ctx_alloc();
-        isl_options_set_on_error(o->isl, ISL_ON_ERROR_CONTINUE);
-        isl_ctx_set_max_operations(o->isl, ISL_OPERATIONS);
-    }
-    Text text = {.arena = o->arena};
-    text_printf(&text, "{ [");
-    for (int i = 0; i < q->unknowns.count; i++) text_printf(&text, "%sx%d", i ? ", " : "", i);
-    text_printf(&text, "] : %s(%s) }", text_string(&q->known), condition);
-    isl_ctx_reset_operations(o->isl);
-    isl_set *set = isl_set_read_from_str(o->isl, text_string(&text));
-    bool empty = isl_set_is_empty(set) == isl_bool_true; /* a cut-off gives isl_bool_error */
-    isl_set_free(set);
-    return !empty;
+    AffineAccess first = affine_form(o, &pair[0], outermost.loop);
+    AffineAccess second = affine_form(o, &pair[1], outermost.loop);
+    if (!first.is_affine || !second.is_affine) return false;
+    forget_variable_ranges(&first);
+    forget_variable_ranges(&second);
+    if (outermost.relation != EARLIER_ITERATION) return ranges_are_disjoint(&first, &second);
+    return depend_distances(o->arena, &first, &second).distance[0] == 0;
 }
 
-/* ---- recovering the dimensions ---- */
-
-static bool divide(PolyTerm term, const PolyTerm *divisor, PolyTerm *quotient)
+static bool may_meet(Opt *o, const IrNode *const accesses[2], const Direction *directions,
+                     int count)
 {
-    for (int d = 0; d < divisor->degree; d++) {
-        int i = 0;
-        while (i < term.degree && !ir_equal(term.factors[i], divisor->factors[d])) i++;
-        if (i == term.degree) return false;
-        term.factors[i] = term.factors[--term.degree];
-    }
-    *quotient = term;
-    return true;
+    Reference pair[] = {reference_to(o, accesses[0]), reference_to(o, accesses[1])};
+    const Address *a = &pair[0].address, *b = &pair[1].address;
+    if (!ir_equal(a->base, b->base) || !effect_is_invariant(a->base, directions[0].loop))
+        return true;
+    if (a->offset.too_big || b->offset.too_big) return true;
+    return !is_quickly_disproved(o, pair, directions[0]) &&
+           depend_solve(o, pair, directions, count);
 }
 
-static bool add_stride(Shape *shape, const PolyTerm *stride)
-{
-    PolyTerm rest;
-    int at = 0;
-    while (at < shape->count && divide(*stride, &shape->strides[at], &rest)) {
-        if (rest.degree == 0) return true;
-        at++;
-    }
-    if (shape->count == MAX_DIMENSIONS) return false;
-    if (at < shape->count && !divide(shape->strides[at], stride, &rest)) return false;
-    for (int i = shape->count++; i > at; i--) shape->strides[i] = shape->strides[i - 1];
-    shape->strides[at] = *stride;
-    return true;
-}
+/* ---- Whole loops ---- */
 
-/* The strides are whatever multiplies something that varies. */
-static bool add_strides(const Question *q, Poly offset, Shape *shape)
-{
-    LIST_FOR (term, offset.terms) {
-        PolyTerm stride = {.coefficient = 1};
-        for (int i = 0; i < term->degree; i++)
-            if (effect_is_invariant(term->factors[i], q->root))
-                stride.factors[stride.degree++] = term->factors[i];
-        if (stride.degree < term->degree && !add_stride(shape, &stride)) return false;
-    }
-    return true;
-}
-
-static bool split_offset(Arena *arena, Poly offset, const Shape *shape, int size_bytes,
-                         Subscripts *subscripts)
-{
-    if (offset.constant % size_bytes) return false;
-    *subscripts = (Subscripts){.at[0].constant = offset.constant / size_bytes};
-    LIST_FOR (term, offset.terms) {
-        if (term->coefficient % size_bytes) return false;
-        PolyTerm rest;
-        int d = shape->count - 1;
-        while (!divide(*term, &shape->strides[d], &rest)) d--;
-        rest.coefficient /= size_bytes;
-        Poly part = rest.degree ? single(&rest) : (Poly){.constant = rest.coefficient};
-        subscripts->at[d] = poly_add(arena, subscripts->at[d], 1, part);
-    }
-    return true;
-}
-
-static bool within_extents(Question *q, const Shape *shape, const Subscripts *subscripts,
-                           int execution)
-{
-    for (int d = 0; d + 1 < shape->count; d++) {
-        PolyTerm extent;
-        divide(shape->strides[d + 1], &shape->strides[d], &extent);
-        const char *subscript = affine(q, subscripts->at[d], execution);
-        const char *end = affine(q, single(&extent), execution);
-        const char *outside =
-            arena_printf(q->o->arena, "%s < 0 or %s >= %s", subscript, subscript, end);
-        if (satisfiable(q, outside)) return false;
-    }
-    return true;
-}
-
-/* The condition under which the accesses meet, subscript by subscript; NULL if they have none. */
-static const char *meet_by_subscripts(Question *q, const Poly offsets[2], int size_bytes)
-{
-    Shape shape = {.strides[0].coefficient = 1, .count = 1};
-    if (!add_strides(q, offsets[0], &shape) || !add_strides(q, offsets[1], &shape)) return NULL;
-    if (shape.count == 1) return NULL;
-    Subscripts subscripts[2];
-    for (int i = 0; i < 2; i++)
-        if (!split_offset(q->o->arena, offsets[i], &shape, size_bytes, &subscripts[i]) ||
-            !within_extents(q, &shape, &subscripts[i], i + 1))
-            return NULL;
-    Text text = {.arena = q->o->arena};
-    for (int d = 0; d < shape.count; d++) {
-        const char *first = affine(q, subscripts[0].at[d], 1);
-        text_printf(&text, "%s%s = %s", d ? " and " : "", first, affine(q, subscripts[1].at[d], 2));
-    }
-    return text_string(&text);
-}
-
-/* ---- pairs of accesses ---- */
-
-static bool may_meet(Opt *o, const IrNode *const pair[2], const Direction *directions, int count)
-{
-    static const char *const signs[] = {
-        [SAME_ITERATION] = "=", [EARLIER_ITERATION] = "<", [LATER_ITERATION] = ">"};
-    Question q = {.o = o, .root = directions[0].loop, .known = {.arena = o->arena}};
-    Address a = poly_address(o->arena, ir_kid(pair[0], 0));
-    Address b = poly_address(o->arena, ir_kid(pair[1], 0));
-    if (!ir_equal(a.base, b.base) || !effect_is_invariant(a.base, q.root)) return true;
-    if (a.offset.too_big || b.offset.too_big) return true;
-
-    add_domain(&q, pair[0], 1);
-    add_domain(&q, pair[1], 2);
-    for (int i = 0; i < count; i++) {
-        if (directions[i].relation == ANY_ITERATION) continue;
-        Poly counter = poly_of(o->arena, ir_use(o->b, directions[i].loop->var));
-        const char *first = affine(&q, counter, 1), *second = affine(&q, counter, 2);
-        text_printf(&q.known, "%s %s %s and ", first, signs[directions[i].relation], second);
-    }
-    int a_bytes = ir_size_bytes(opt_accessed_type(pair[0]));
-    int b_bytes = ir_size_bytes(opt_accessed_type(pair[1]));
-    const char *meet = NULL;
-    if (a_bytes == b_bytes) meet = meet_by_subscripts(&q, (Poly[]){a.offset, b.offset}, a_bytes);
-    if (!meet) {
-        const char *x = affine(&q, a.offset, 1), *y = affine(&q, b.offset, 2);
-        meet =
-            arena_printf(o->arena, "%s < %s + %d and %s < %s + %d", x, y, b_bytes, y, x, a_bytes);
-    }
-    return satisfiable(&q, meet);
-}
-
+/* Records why a dependence is possible, and returns true. */
 static bool blame(Opt *o, const char *obstacle)
 {
     o->obstacle = obstacle;
@@ -271,7 +176,8 @@ static const char *describe_carried(Opt *o, const IrVar *var)
         is_rounded ? "; a reduction clause or -ffast-math lets a sum of floats be reordered" : "");
 }
 
-static bool shares_variables(Opt *o, IrNode *root, const IrNode *body)
+/* Whether a variable from outside the body is set in it, other than as a reduction. */
+static bool carries_variable(Opt *o, IrNode *root, const IrNode *body)
 {
     IrNodes sets = {0};
     ir_collect(o->arena, root, IR_SET, &sets);
@@ -281,6 +187,8 @@ static bool shares_variables(Opt *o, IrNode *root, const IrNode *body)
     return false;
 }
 
+/* Tests each access of parts[0] against each of parts[1]. An array that the body declares is new in
+ * every iteration, so it carries nothing. */
 static bool any_meet(Opt *o, IrNode *const parts[2], const Direction *directions, int count)
 {
     IrNode *body = ir_body(directions[count - 1].loop);
@@ -308,7 +216,7 @@ bool depend_possible(Opt *o, const Direction *directions, int count)
     if (effect_escapes(root)) return blame(o, "it can be left early");
     if (effect_is_ordered(root))
         return blame(o, "it prints, waits, asserts or calls a recursive function");
-    return shares_variables(o, root, body) ||
+    return carries_variable(o, root, body) ||
            any_meet(o, (IrNode *[]){body, body}, directions, count);
 }
 
@@ -325,10 +233,4 @@ bool depend_may_meet(Opt *o, IrNode *loop, const IrNode *access, const IrNode *o
 bool depend_carried(Opt *o, IrNode *loop)
 {
     return depend_possible(o, &(Direction){loop, EARLIER_ITERATION}, 1);
-}
-
-void depend_close(Opt *o)
-{
-    if (o->isl) isl_ctx_free(o->isl);
-    o->isl = NULL;
 }

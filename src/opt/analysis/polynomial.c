@@ -45,6 +45,12 @@ static void add_term(Arena *arena, Poly *sum, PolyTerm term, int64_t scale)
     sum->too_big |= sum->terms.count > POLY_MAX_TERMS;
 }
 
+Poly poly_of_term(Arena *arena, PolyTerm term)
+{
+    if (term.degree == 0) return (Poly){.constant = term.coefficient};
+    return (Poly){.terms = {arena_copy(arena, &term, sizeof term), 1, 1}};
+}
+
 Poly poly_add(Arena *arena, Poly a, int64_t scale, Poly b)
 {
     if (a.too_big || b.too_big) return too_big;
@@ -66,7 +72,7 @@ Poly poly_plus(Poly a, int64_t constant)
     return a;
 }
 
-static Poly product(Arena *arena, Poly a, Poly b)
+Poly poly_multiply(Arena *arena, Poly a, Poly b)
 {
     if (a.too_big || b.too_big) return too_big;
     Poly sum = poly_scale(arena, b, a.constant);
@@ -92,7 +98,7 @@ static Poly expanded(Arena *arena, const IrNode *node)
         return poly_scale(arena, poly_of(arena, ir_kid(node, 0)), INT64_C(1) << count);
     if (node->op != IR_ADD && node->op != IR_SUB && node->op != IR_MUL) return too_big;
     Poly a = poly_of(arena, ir_kid(node, 0)), b = poly_of(arena, ir_kid(node, 1));
-    return node->op == IR_MUL ? product(arena, a, b)
+    return node->op == IR_MUL ? poly_multiply(arena, a, b)
                               : poly_add(arena, a, node->op == IR_ADD ? 1 : -1, b);
 }
 
@@ -115,9 +121,7 @@ Poly poly_of(Arena *arena, const IrNode *integer)
     if (ir_is_number(integer, &number) && number != INT64_MIN) return (Poly){.constant = number};
     Poly p = expanded(arena, integer);
     if (!p.too_big && cannot_wrap(integer, p)) return p;
-    Poly factor = {0};
-    LIST_PUSH(arena, factor.terms, {.coefficient = 1, .degree = 1, .factors = {integer}});
-    return factor;
+    return poly_of_term(arena, (PolyTerm){.coefficient = 1, .degree = 1, .factors = {integer}});
 }
 
 Address poly_address(Arena *arena, const IrNode *pointer)
@@ -138,6 +142,12 @@ bool poly_is_constant(Poly p, int64_t *value)
 {
     *value = p.constant;
     return !p.too_big && p.terms.count == 0;
+}
+
+bool poly_is_zero(Poly p)
+{
+    int64_t value;
+    return poly_is_constant(p, &value) && value == 0;
 }
 
 bool poly_is_multiple(Poly p, int64_t of)

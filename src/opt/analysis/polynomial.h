@@ -33,17 +33,20 @@ typedef struct Address {
 } Address;
 
 Poly poly_of(Arena *arena, const IrNode *integer);
+Poly poly_of_term(Arena *arena, PolyTerm term); /* here a term of degree 0 is a constant */
 Address poly_address(Arena *arena, const IrNode *pointer);
 
 /* a + scale * b */
 Poly poly_add(Arena *arena, Poly a, int64_t scale, Poly b);
 Poly poly_scale(Arena *arena, Poly a, int64_t scale);
+Poly poly_multiply(Arena *arena, Poly a, Poly b);
 Poly poly_plus(Poly a, int64_t constant);
 
 /* left - right, of two integer expressions. */
 Poly poly_difference(Arena *arena, const IrNode *left, const IrNode *right);
 
 bool poly_is_constant(Poly p, int64_t *value);
+bool poly_is_zero(Poly p);
 bool poly_is_multiple(Poly p, int64_t of); /* whatever its factors are */
 bool poly_same_product(const PolyTerm *a, const PolyTerm *b);
 bool poly_mentions(Poly p, const IrVar *var);

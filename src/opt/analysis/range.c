@@ -88,10 +88,9 @@ Range range_of_operator(const IrNode *expr, Range a, Range b)
     case IR_SHL:
     case IR_SHR: return shifted(expr, a, b);
     case IR_MIN:
-        if (ordered) return (Range){min64(a.least, b.least), min64(a.most, b.most)};
+        if (ordered) return range_min(a, b);
         return a.least >= 0 ? (Range){0, a.most} : b.least >= 0 ? (Range){0, b.most} : RANGE_ANY;
-    case IR_MAX:
-        return ordered ? (Range){max64(a.least, b.least), max64(a.most, b.most)} : RANGE_ANY;
+    case IR_MAX: return ordered ? range_max(a, b) : RANGE_ANY;
     default: return bitwise(expr->op, a, b);
     }
 }
@@ -106,10 +105,7 @@ static Range unclipped(const IrNode *expr)
     }
     case IR_CAST: return range_of(ir_kid(expr, 0));
     case IR_NEG: return negated(range_of(ir_kid(expr, 0)));
-    case IR_SELECT: {
-        Range a = range_of(ir_kid(expr, 1)), b = range_of(ir_kid(expr, 2));
-        return (Range){min64(a.least, b.least), max64(a.most, b.most)};
-    }
+    case IR_SELECT: return range_hull(range_of(ir_kid(expr, 1)), range_of(ir_kid(expr, 2)));
     default:
         return ir_is_binary(expr->op)
                    ? range_of_operator(expr, range_of(ir_kid(expr, 0)), range_of(ir_kid(expr, 1)))

@@ -10,6 +10,7 @@ typedef struct Range {
 } Range;
 
 #define RANGE_ANY ((Range){INT64_MIN, INT64_MAX})
+#define RANGE_NONE ((Range){INT64_MAX, INT64_MIN}) /* the empty range */
 
 Range range_of(const IrNode *expr);
 Range range_of_type(IrType type);
@@ -64,6 +65,46 @@ static inline int64_t max64(int64_t a, int64_t b)
 static inline int64_t ceil_div(int64_t dividend, int64_t divisor)
 {
     return dividend / divisor + (dividend % divisor != 0);
+}
+
+/* For a positive divisor. */
+static inline int64_t floor_div(int64_t dividend, int64_t divisor)
+{
+    return dividend / divisor - (dividend % divisor < 0);
+}
+
+static inline bool range_is_none(Range range)
+{
+    return range.least > range.most;
+}
+
+static inline int64_t range_length(Range range)
+{
+    return range.most - range.least + 1;
+}
+
+/* The smallest range that holds both. */
+static inline Range range_hull(Range a, Range b)
+{
+    return (Range){min64(a.least, b.least), max64(a.most, b.most)};
+}
+
+/* The intersection, which may be RANGE_NONE. */
+static inline Range range_meet(Range a, Range b)
+{
+    Range both = {max64(a.least, b.least), min64(a.most, b.most)};
+    return range_is_none(both) ? RANGE_NONE : both;
+}
+
+/* The ranges of min(x, y) and of max(x, y), for x in `a` and y in `b`. */
+static inline Range range_min(Range a, Range b)
+{
+    return (Range){min64(a.least, b.least), min64(a.most, b.most)};
+}
+
+static inline Range range_max(Range a, Range b)
+{
+    return (Range){max64(a.least, b.least), max64(a.most, b.most)};
 }
 
 #endif

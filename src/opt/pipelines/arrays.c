@@ -7,6 +7,8 @@
  * when the array's address goes nowhere but into loads and stores, so that all of them are seen. */
 #include "opt/pipelines/pipelines.h"
 
+#include "opt/analysis/delinearise.h"
+
 #include <stdlib.h>
 
 enum { MOST_BANKS = 16, MOST_REGISTERS = 32, MOST_SELECTS = 1024 };
@@ -59,17 +61,16 @@ static int64_t record_bytes(const Array *array)
     return bytes;
 }
 
-static int64_t place_in_record(const Access *access, int64_t record)
+/* The access as one to an array of records: at[0] numbers the record, and the rest is a constant.
+ */
+static Subscripts as_record(Opt *o, const Access *access, int64_t record)
 {
-    return (access->offset.constant % record + record) % record;
+    return delinearise(o->arena, access->offset, &(ArrayShape){1, {{.stride.constant = record}}});
 }
 
 static IrNode *record_number(Opt *o, const Access *access, int64_t record)
 {
-    Poly number = poly_scale(o->arena, access->offset, 1);
-    number.constant = (number.constant - place_in_record(access, record)) / record;
-    LIST_FOR (term, number.terms) term->coefficient /= record;
-    return poly_node(o->b, number);
+    return poly_node(o->b, as_record(o, access, record).at[0]);
 }
 
 typedef struct Bank {
@@ -84,7 +85,7 @@ typedef LIST(Bank) Banks;
 /* Adds one if need be. NULL if the access straddles two. */
 static Bank *bank_of(Opt *o, Banks *banks, const Access *access, int64_t record)
 {
-    int64_t place = place_in_record(access, record), end = place + access->size_bytes;
+    int64_t place = as_record(o, access, record).rest.constant, end = place + access->size_bytes;
     LIST_FOR (bank, *banks) {
         if (bank->place == place && bank->size_bytes == access->size_bytes) return bank;
         if (place < bank->place + bank->size_bytes && bank->place < end) return NULL;

@@ -22,9 +22,8 @@ static bool is_plain_store(const IrNode *s)
 /* Whether the access is like the store, and then how many bytes before it it lies. */
 static bool lies_before(Opt *o, const IrNode *access, const IrNode *store, int64_t *bytes)
 {
-    IrType type = access->op == IR_LOAD ? access->type : ir_kid(access, 1)->type;
     if (access->kids.count > (access->op == IR_LOAD ? 1 : 2) ||
-        !ir_same_type(type, ir_kid(store, 1)->type))
+        !ir_same_type(opt_accessed_type(access), opt_accessed_type(store)))
         return false;
     Address its = poly_address(o->arena, ir_kid(access, 0));
     Address ours = poly_address(o->arena, ir_kid(store, 0));
