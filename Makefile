@@ -6,10 +6,13 @@ JOBS ?= $(shell nproc)
 VENV ?= build/venv
 LEAVE_OUT ?= long
 FUZZ_SECONDS ?= 60
+BASE ?= HEAD
+CODE_STORE ?= $(BUILD)/code-store
 
-# Recipes read these from the environment, so that any file name stays one word.
+# Recipes read these from the environment, so that any file name or pattern stays one word.
 override IMAGE := $(value IMAGE)
-export IMAGE PREFIX
+override ONLY := $(value ONLY)
+export IMAGE ONLY PREFIX
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 export LSAN_OPTIONS ?= suppressions="$(CURDIR)/tests/leaks.supp":print_suppressions=0
 
@@ -21,7 +24,7 @@ BEFORE_TESTS = packages-build packages-demo packages-test python-tools all
 CTEST = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $(JOBS) $(CTEST_FLAGS) \
               --output-junit results.xml --test-output-size-passed 1000000
 
-.PHONY: all configure product python-tools demo test test-long test-threads bench lint format install deb fuzz packages clean help
+.PHONY: all configure product python-tools demo test test-long test-threads bench compare-code lint format install deb fuzz packages clean help
 .NOTPARALLEL:
 
 all: ## build build/bin/troika and the tests
@@ -74,6 +77,10 @@ bench: ## time troika beside its peers
 	+@$(STEPS) packages-build packages-bench product
 	bench/run
 
+compare-code: ## show how generated code differs from that of BASE (HEAD)
+	@python3 -B -u scripts/compare_code --base='$(BASE)' --new='$(NEW)' --only="$$ONLY" --jobs=$(JOBS) \
+	    --devices='$(DEVICES)' --build='$(BUILD)' --store='$(CODE_STORE)' --cmake='$(CMAKE_FLAGS)'
+
 lint: ## check format and run the linters
 	+@$(STEPS) packages-build packages-lint python-tools configure
 	scripts/lint $(BUILD)
@@ -97,4 +104,4 @@ clean: ## remove the build folder
 	rm -rf $(BUILD)
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 16
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 19
