@@ -69,6 +69,8 @@ static bool put(const char *path, const char *mode, const void *bytes, size_t si
 {
     FILE *file = fopen(path, mode);
     if (!file) return cannot("write", path, err);
+    /* A buffer would split the bytes into two writes, between which another writer could append. */
+    setvbuf(file, NULL, _IONBF, 0);
     bool complete = fwrite(bytes, 1, size_bytes, file) == size_bytes;
     return (fclose(file) == 0 && complete) || cannot("write", path, err);
 }

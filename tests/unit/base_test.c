@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "unit.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 static void lists_keep_their_elements_as_they_grow(void **state)
@@ -95,14 +96,48 @@ static void the_cache_keeps_only_whole_products(void **state)
     file_remove_tree(folder);
 }
 
+enum { APPENDS = 300, LINE_BYTES = 10000 };
+
+typedef struct Appender {
+    const char *path;
+    char line[LINE_BYTES + 1];
+    pthread_t thread;
+} Appender;
+
+static void *append_often(void *context)
+{
+    const Appender *a = context;
+    Error ignored; /* the file's length shows a failure */
+    for (int i = 0; i < APPENDS; i++) file_append(a->path, a->line, &ignored);
+    return NULL;
+}
+
+static void appended_texts_are_not_mixed(void **state)
+{
+    const char *folder = file_scratch_folder(arena, NULL, &err);
+    assert_ok(folder);
+    Appender both[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        both[i].path = arena_printf(arena, "%s/report", folder);
+        memset(both[i].line, 'a' + i, LINE_BYTES);
+        assert_int_equal(pthread_create(&both[i].thread, NULL, append_often, &both[i]), 0);
+    }
+    for (int i = 0; i < 2; i++) pthread_join(both[i].thread, NULL);
+    size_t size_bytes;
+    const char *text = file_read(arena, both[0].path, &size_bytes, &err);
+    file_remove_tree(folder);
+    assert_ok(text);
+    assert_int_equal(size_bytes, 2 * APPENDS * LINE_BYTES);
+    for (; *text; text += LINE_BYTES)
+        assert_true(!memcmp(text, both[*text - 'a'].line, LINE_BYTES));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        UNIT(lists_keep_their_elements_as_they_grow),
-        UNIT(quoted_text_stays_text),
-        UNIT(errors_have_a_place_and_notes),
-        UNIT(a_bad_setting_is_an_error),
-        UNIT(no_shell_sees_the_arguments),
+        UNIT(lists_keep_their_elements_as_they_grow), UNIT(quoted_text_stays_text),
+        UNIT(errors_have_a_place_and_notes),          UNIT(a_bad_setting_is_an_error),
+        UNIT(appended_texts_are_not_mixed),           UNIT(no_shell_sees_the_arguments),
         UNIT(the_cache_keeps_only_whole_products),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
