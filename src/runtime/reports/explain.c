@@ -170,8 +170,22 @@ static bool open_explained(Kernel *k, Error *err)
     return true;
 }
 
-static bool report_if_new(const Kernel *k, Imagined *on, const IrArg *args, Error *err)
+/* The CPU uses the host's memory in place, wherever that happens to lie. Another device would have
+ * each buffer at an aligned address. A pointer into no known buffer counts as unaligned. */
+static IrArg as_if_allocated(IrArg pointer)
 {
+    uint64_t start = pointer.buffer_address, aligned = start * DEV_ALIGN_BYTES;
+    if (start)
+        return (IrArg){{.u = pointer.value.u - start + aligned}, aligned, pointer.buffer_bytes};
+    return (IrArg){{.u = pointer.value.u ? pointer.value.u | 1 : 0}};
+}
+
+static bool report_if_new(const Kernel *k, Imagined *on, const IrArg *given, Error *err)
+{
+    IrVars params = k->module->funcs.at[0]->params;
+    IrArg args[params.count + 1];
+    for (int p = 0; p < params.count; p++)
+        args[p] = params.at[p]->type.scalar == IR_PTR ? as_if_allocated(given[p]) : given[p];
     Error refusal;
     bool is_new;
     const Variant *v = variants_select(on->variants, args, &is_new, &refusal);
@@ -205,7 +219,7 @@ void explain_forget(Kernel *kernel)
 
 bool explain_fused(const IrModule *fused, Device *device, const IrArg *args, Error *err)
 {
-    Kernel kernel = {.place = fused->funcs.at[0]->place, .is_fused = true};
+    Kernel kernel = {.place = fused->funcs.at[0]->place, .is_fused = true, .module = fused};
     Imagined on = {device, variants_new(fused, device, (VariantOptions){.rewrite = true})};
     bool ok = report_if_new(&kernel, &on, args, err);
     variants_free(on.variants);
