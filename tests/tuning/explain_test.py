@@ -36,7 +36,9 @@ class Explain(Case):
 
     def test_a_gpu_is_explained_even_if_it_is_absent(self) -> None:
         report = self.explain("--device", "cuda", "--code", HERE / "product.c", "--", "200")
-        self.assertRegex(report, r"(?s)device: cuda.*shared memory.*bind item.*__global__")
+        self.assertRegex(report, r"(?s)device: cuda.*__global__")
+        self.assertRegex(report, r"\n +done: +the nest is tiled for shared memory and registers")
+        self.assertRegex(report, r"stage \w+ around k\.1 local prefetch")
 
     def test_several_devices_are_explained_in_one_run_with_their_fused_kernels(self) -> None:
         image = self.build("image", HERE.parents[1] / "bench/image.c")

@@ -1,4 +1,5 @@
-/* The models differ from the interpreter only in their limits, and in one more compiler. */
+/* A model is the interpreter with other limits. The CUDA model also compiles each module with
+ * NVRTC. */
 #include "model.h"
 
 #include "device/costs.h"

@@ -1,6 +1,7 @@
 /* Makes up addresses that overlap as the arguments do, and runs the optimiser on them. */
 #include "optimised.h"
 
+#include "base/text.h"
 #include "ir/text.h"
 #include "ir/tree.h"
 #include "opt/opt.h"
@@ -17,19 +18,35 @@ static IrArg stand_in(const KernelArg *args, int index)
     return (IrArg){{.u = buffer}, buffer, BUFFER_SPACING};
 }
 
-Optimised optimised_for(const IrLimits *limits, const IrModule *module, const KernelArg *args,
-                        const char *schedule)
+static Optimised optimise(const IrLimits *limits, const IrModule *module, const KernelArg *args,
+                          const char *schedule, Knobs knobs)
 {
     int count = module->funcs.at[0]->params.count;
     IrArg *stand_ins = NEW_ARRAY(arena, IrArg, count);
     for (int i = 0; i < count; i++) stand_ins[i] = stand_in(args, i);
     Guard guard = guard_for(arena, module, limits, stand_ins, NULL);
     OptResult result;
-    if (!opt_run(arena, &(OptRequest){module, limits, &guard, stand_ins, schedule}, &result, &err))
+    if (!opt_run(arena, &(OptRequest){module, limits, &guard, stand_ins, schedule, knobs}, &result,
+                 &err))
         return (Optimised){0};
     IrNodes launches = {0};
     if (result.driver) ir_collect(arena, result.driver->body, IR_LAUNCH, &launches);
-    return (Optimised){ir_print(arena, result.module, false), result.schedule, launches.count};
+    Text remarks = {arena};
+    LIST_FOR (remark, result.remarks) text_line(&remarks, "%s", remark->text);
+    return (Optimised){ir_print(arena, result.module, false), result.schedule,
+                       text_string(&remarks), launches.count};
+}
+
+Optimised optimised_for(const IrLimits *limits, const IrModule *module, const KernelArg *args,
+                        const char *schedule)
+{
+    return optimise(limits, module, args, schedule, (Knobs){0});
+}
+
+Optimised optimised_with_knobs(const IrLimits *limits, const IrModule *module,
+                               const KernelArg *args, Knobs knobs)
+{
+    return optimise(limits, module, args, NULL, knobs);
 }
 
 Optimised optimised(const char *device_name, const char *kernel, KernelArg *args, const char *steps)
