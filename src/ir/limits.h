@@ -8,10 +8,10 @@
 
 /* How a device runs code, which decides the form in which it gets a kernel. */
 typedef enum IrExecution {
-    IR_AS_WRITTEN, /* the kernel untouched, in one launch */
-    IR_PIPELINES,  /* one simplified kernel, in one launch; the device builds its loops */
-    IR_THREADS,    /* launches of groups, each run by one thread, with vectors and no barriers */
-    IR_LOCKSTEP    /* launches of groups whose items all run the same scalar code at once */
+    IR_AS_WRITTEN, /* the kernel is not changed, and runs in one launch */
+    IR_PIPELINES,  /* one simplified kernel in one launch, whose loops become hardware */
+    IR_THREADS,    /* a thread runs each group, with vectors and without barriers */
+    IR_LOCKSTEP    /* the items of a group all run the same scalar code at once */
 } IrExecution;
 
 /* Estimates for decisions that are made before anything has been timed: which launches to fuse, and
@@ -26,33 +26,38 @@ typedef struct IrCosts {
 
 typedef struct IrLimits {
     IrExecution execution;
-    int units;             /* threads, or multiprocessors */
+    int units;             /* a CPU's threads, or a GPU's multiprocessors */
     int max_items;         /* in one group */
-    int lockstep_items;    /* items whose accesses go to memory together: a warp */
+    int lockstep_items;    /* the size of a warp, whose accesses coalesce */
     int vector_bytes;      /* the widest register, or the widest access of one item */
-    int vector_registers;  /* how many of those one thread or item can keep */
+    int vector_registers;  /* how many values of that width a thread or item can keep */
     int64_t local_bytes;   /* fast memory for one group: shared memory, a core's cache, block RAM */
-    int64_t cache_bytes;   /* the last cache before memory; 0 if stores cannot go past it */
-    bool has_masks;        /* loads and stores of some lanes cost no more than those of all */
-    bool has_vector_math;  /* a library of sines and the like for whole vectors */
-    bool has_double_tiles; /* an instruction by which lockstep items multiply 16x4 by 4x8 doubles */
-    bool has_exchanges;    /* instructions for the barriers and exchanges of sub-groups */
-    bool has_quick_math;   /* the functions of IR_QUICK, but for these two: */
+    int64_t cache_bytes;   /* the last-level cache; 0 if stores cannot bypass it */
+    bool has_masks;        /* masked loads and stores cost no more than full ones */
+    bool has_vector_math;  /* there is a vector library for functions such as sin */
+    bool has_double_tiles; /* one instruction of a warp multiplies 16x4 by 4x8 doubles */
+    bool has_exchanges;    /* sub-groups have instructions for barriers and exchanges */
+    bool has_quick_math;   /* it has the IR_QUICK functions; the next two are separate */
     bool has_half_fma, has_bfloat16_fma;
 
-    /* What local_bytes grows to with one *open* array, whose size each launch gives; or 0. */
+    /* The most fast memory that a group can have if one of its arrays is open, which means that
+     * each launch gives its size, as with CUDA's dynamic shared memory. 0 if the device has no open
+     * arrays. */
     int64_t open_local_bytes;
 
-    /* For pipelines, whose memory port is vector_bytes wide. */
+    /* These describe an FPGA, whose memory port is vector_bytes wide. */
     int multipliers, max_lanes;
     int address_bits, latency_cycles; /* of memory */
-    bool has_fixed_designs; /* they are built ahead, so must not depend on the check or on fusion */
-    bool takes_any_size;    /* nor on the sizes of a launch */
+
+    /* Designs are built in advance, so must not depend on the check or on fusion. */
+    bool has_fixed_designs;
+    bool takes_any_size; /* designs must not depend on a launch's sizes either */
 
     IrCosts costs;
 } IrLimits;
 
-/* What a group's array takes of local_bytes, where each starts on a line of its own. */
+/* How much of local_bytes a group's array takes, given that each array starts on a 64-byte
+ * boundary. */
 static inline int64_t ir_local_footprint(int64_t size_bytes)
 {
     return (size_bytes + 63) / 64 * 64;

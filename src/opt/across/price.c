@@ -1,15 +1,18 @@
-/* The cost model of fusion. Its unit is the time in which memory moves one byte. */
+/* The cost model of fusion. It chooses the tile of a fused kernel, and estimates its time from the
+ * costs in the limits. The unit of time is that in which memory moves one byte. */
 #include "opt/across/fusion.h"
 
 enum {
-    ROW_ITEMS = 128,
-    MOST_ROWS = 20,   /* of a lockstep tile, all of which are unrolled */
-    FLAT_ROUNDS = 16, /* likewise for a tile of one dimension */
-    SECTOR_ELEMENTS = 8,
-    GROUP_SHARE = 2, /* of the fast memory */
-    AMPLE_TILE_BYTES = 1000000,
-    LONGEST_TILE = 1 << 17,
+    ROW_ITEMS = 128,     /* in a group on a GPU */
+    MOST_ROWS = 20,      /* of a GPU's tile, because they are all unrolled */
+    FLAT_ROUNDS = 16,    /* the elements of one item in a one-dimensional tile */
+    SECTOR_ELEMENTS = 8, /* the floats in one memory transaction; rows are multiples of this */
+    GROUP_SHARE = 2,     /* a tile takes at most 1/GROUP_SHARE of the fast memory */
+    AMPLE_TILE_BYTES = 1000000, /* the most that a tile takes of the shared cache */
+    LONGEST_TILE = 1 << 17,     /* in elements */
 };
+
+/* The cost of a byte when a CPU's data fits the caches of its cores. */
 static const double cached_byte = 0.25;
 
 double fusion_launch_cost(const IrLimits *limits)
@@ -24,7 +27,8 @@ static Box widest_halo(const Fusion *f)
     return halo;
 }
 
-/* How many elements are computed for each one of a tile. */
+/* The elements that are computed for each element of the tile, counting the halo and the cost of
+ * starting each row. */
 static double redundancy(const int64_t *tile, const Box *halo, int64_t row_start)
 {
     double factor = 1;
@@ -44,7 +48,9 @@ static bool fits(const Fusion *f, const int64_t *tile, const Box *halo, const Ir
                  min64(limits->cache_bytes / limits->units / GROUP_SHARE, AMPLE_TILE_BYTES));
 }
 
-/* Doubles whichever side gains most, while all units still get some tiles. */
+/* Grows the tile one side at a time, always along the side that reduces the redundancy most. It
+ * stops when no larger tile fits, or when each unit would get fewer than about four tiles. On a GPU
+ * the length of a row stays as it is. */
 static void grow_tile(Fusion *f, const Box *halo, const IrLimits *limits)
 {
     bool is_lockstep = limits->execution == IR_LOCKSTEP;
@@ -71,7 +77,8 @@ static void grow_tile(Fusion *f, const Box *halo, const IrLimits *limits)
     }
 }
 
-/* Each item of a lockstep group has a column of the widest phase. */
+/* On a GPU, each item takes one column of the phase with the widest halo, so the tile is as wide as
+ * the group less that halo. Fails if not even the smallest tile fits. */
 static bool choose_tile(Fusion *f, const IrLimits *limits)
 {
     Box halo = widest_halo(f);
@@ -88,6 +95,8 @@ static bool choose_tile(Fusion *f, const IrLimits *limits)
     return true;
 }
 
+/* Whether an earlier load in the same phase reads the same buffer. The memory traffic is then
+ * counted only once. */
 static bool is_read_before(const Fusion *f, int member, const Touch *load)
 {
     int buffer = f->members[member]->uses[load->field.param].buffer;
@@ -100,45 +109,48 @@ static bool is_read_before(const Fusion *f, int member, const Touch *load)
     return false;
 }
 
-typedef struct Load {
+typedef struct Work {
     double bytes, operations;
-} Load;
+} Work;
 
-static Load load_of(const Fusion *f, int member, const IrCosts *costs)
+/* The memory traffic and the arithmetic of one member. Reading the result of an earlier member
+ * costs no traffic: it comes from a variable within a phase, and from the group's arrays between
+ * phases. */
+static Work work_of(const Fusion *f, int member, const IrCosts *costs)
 {
     const Waiting *launch = f->members[member];
     const Phase *phase = &f->phases.at[f->phase_of[member]];
     double own = box_volume(&phase->box), computed = own;
     if (f->phases.count > 1)
         computed *= redundancy(f->tile, &phase->halo, costs->row_start_elements);
-    Load load = {0, computed * launch->sweep->operations};
+    Work work = {0, computed * launch->sweep->operations};
     LIST_FOR (t, launch->sweep->loads) {
         const Value *v = fusion_value(f, member, t->field, member);
         double bytes =
             computed * (double)(t->is_near ? t->field.element_bytes : ir_size_bytes(t->field.type));
         if (v && v->member < phase->first_member)
-            load.operations += computed * costs->local_access_operations;
+            work.operations += computed * costs->local_access_operations;
         else if (!v && !is_read_before(f, member, t))
-            load.bytes += t->is_near || bytes < (double)launch->uses[t->field.param].room_bytes
+            work.bytes += t->is_near || bytes < (double)launch->uses[t->field.param].room_bytes
                               ? bytes
                               : (double)launch->uses[t->field.param].room_bytes;
     }
     LIST_FOR (v, f->values) {
         if (v->member != member) continue;
-        if (v->is_stored || f->count == 1) load.bytes += own * ir_size_bytes(v->field.type);
-        if (v->slot >= 0) load.operations += computed * costs->local_access_operations;
+        if (v->is_stored || f->count == 1) work.bytes += own * ir_size_bytes(v->field.type);
+        if (v->slot >= 0) work.operations += computed * costs->local_access_operations;
     }
-    return load;
+    return work;
 }
 
 bool fusion_price(Fusion *f, const IrLimits *limits)
 {
     const IrCosts *costs = &limits->costs;
     if (f->phases.count > 1 && !choose_tile(f, limits)) return false;
-    Load all = {0};
+    Work all = {0};
     for (int m = 0; m < f->count; m++) {
-        Load one = load_of(f, m, costs);
-        all = (Load){all.bytes + one.bytes, all.operations + one.operations};
+        Work one = work_of(f, m, costs);
+        all = (Work){all.bytes + one.bytes, all.operations + one.operations};
     }
     bool is_cached =
         limits->execution == IR_THREADS &&

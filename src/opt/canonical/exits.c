@@ -1,7 +1,9 @@
-/* `continue` and an inlined `return` arrive as exits. Most of them only skip the rest of their
- * block, and as an if they can be vectorised and pipelined.
+/* Turns exits into structured control flow. A `continue` and an inlined `return` are exits from a
+ * labelled block, and most of them only skip the rest of that block. Written as an if, such code
+ * can be vectorised and pipelined.
  *
- * before: block L { if (c) { A; exit L }  B }      after: block L { if (c) { A } else { B } } */
+ * before: block L { if (c) { A; exit L }  B }
+ * after:  block L { if (c) { A } else { B } } */
 #include "opt/canonical/canonical.h"
 #include "opt/edit.h"
 
@@ -14,7 +16,8 @@ static bool ends_with_exit(const IrNode *block, const IrVar *label)
     return last->op == IR_EXIT && last->var == label;
 }
 
-/* Moves what follows an if into the arm that does not exit. */
+/* If one arm of the if at `index` always exits to `label`, moves the rest of the block into the
+ * other arm. */
 static void absorb_rest(IrBuilder *b, IrNode *block, int index, const IrVar *label)
 {
     IrNode *branch = ir_kid(block, index);
@@ -27,7 +30,7 @@ static void absorb_rest(IrBuilder *b, IrNode *block, int index, const IrVar *lab
     }
 }
 
-/* Falling off the end of `block` leads to the same place as an exit to `label` does. */
+/* Removes exits to `label` from a block whose end leads to the same place as those exits do. */
 static void structure_tail(IrBuilder *b, IrNode *block, const IrVar *label)
 {
     for (int i = 0; i < block->kids.count; i++) {

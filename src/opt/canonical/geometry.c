@@ -1,37 +1,43 @@
-/* Once calls are inlined, each question about the geometry has its loop in sight, and the answer is
- * that loop's counter or size. After this, loops can be reshaped without anyone noticing. */
+/* Replaces the geometry operations, which ask for the index or the number of groups or items. Once
+ * calls are inlined, each of them stands inside the loop that it refers to, so its value is that
+ * loop's counter or size. Later passes can then split and reorder loops without changing what the
+ * program sees. */
 #include "opt/analysis/effects.h"
 #include "opt/canonical/canonical.h"
 #include "opt/edit.h"
 
-static bool asks_geometry(const IrNode *node)
+static bool is_geometry(const IrNode *node)
 {
     return node->op >= IR_GROUP_ID && node->op <= IR_ITEM_COUNT;
 }
 
-static IrNode *enclosing(IrNodes loops, IrRole role, int64_t dimension)
+/* Dimension 0 is the innermost loop with the role. NULL if there are not enough such loops. */
+static IrNode *enclosing_loop(IrNodes loops, IrRole role, int64_t dimension)
 {
     for (int i = loops.count - 1; i >= 0; i--)
         if (loops.at[i]->role == role && dimension-- == 0) return loops.at[i];
     return NULL;
 }
 
-static IrNode *answer(IrBuilder *b, const IrNode *question, IrNodes loops)
+/* In a dimension that has no loop, the index is 0 and the number is 1. */
+static IrNode *geometry_value(IrBuilder *b, const IrNode *query, IrNodes loops)
 {
-    bool of_groups = question->op == IR_GROUP_ID || question->op == IR_GROUP_COUNT;
-    bool is_count = question->op == IR_GROUP_COUNT || question->op == IR_ITEM_COUNT;
-    const IrNode *loop = enclosing(loops, of_groups ? IR_GROUP : IR_ITEM, question->number);
+    bool of_groups = query->op == IR_GROUP_ID || query->op == IR_GROUP_COUNT;
+    bool is_count = query->op == IR_GROUP_COUNT || query->op == IR_ITEM_COUNT;
+    const IrNode *loop = enclosing_loop(loops, of_groups ? IR_GROUP : IR_ITEM, query->number);
     if (!loop) return ir_i64(b, is_count);
     IrNode *upper = is_count ? ir_clone(b, ir_kid(loop, 1)) : ir_use(b, loop->var);
-    return ir_binary(b, IR_SUB, ir_cast(b, question->type, upper),
-                     ir_cast(b, question->type, ir_clone(b, ir_kid(loop, 0))));
+    return ir_binary(b, IR_SUB, ir_cast(b, query->type, upper),
+                     ir_cast(b, query->type, ir_clone(b, ir_kid(loop, 0))));
 }
 
+/* `loops` has the enclosing group and item loops. Their bounds get copied into the body, so a bound
+ * that may change is first bound to a let. */
 static void resolve(IrBuilder *b, IrNode *node, IrNodes *loops)
 {
-    if (asks_geometry(node)) {
+    if (is_geometry(node)) {
         b->place = node->place;
-        *node = *answer(b, node, *loops);
+        *node = *geometry_value(b, node, *loops);
         return;
     }
     if (node->op != IR_FOR || (node->role != IR_GROUP && node->role != IR_ITEM)) {
@@ -51,12 +57,12 @@ static void resolve(IrBuilder *b, IrNode *node, IrNodes *loops)
     loops->count--;
 }
 
-static const IrNode *find_collective(const IrNode *node)
+static const IrNode *find_group_operation(const IrNode *node)
 {
-    bool is_team = node->op == IR_FOR && (node->role == IR_GROUP || node->role == IR_ITEM);
-    if (asks_geometry(node) || node->op == IR_BARRIER || is_team) return node;
+    bool is_group_or_item = node->op == IR_FOR && (node->role == IR_GROUP || node->role == IR_ITEM);
+    if (is_geometry(node) || node->op == IR_BARRIER || is_group_or_item) return node;
     LIST_FOR (kid, node->kids) {
-        const IrNode *found = find_collective(*kid);
+        const IrNode *found = find_group_operation(*kid);
         if (found) return found;
     }
     return NULL;
@@ -73,7 +79,7 @@ bool opt_resolve_geometry(IrBuilder *b, Error *err)
 {
     for (int i = 1; i < b->module->funcs.count; i++) {
         const IrFunc *func = b->module->funcs.at[i];
-        const IrNode *found = find_collective(func->body);
+        const IrNode *found = find_group_operation(func->body);
         if (found)
             return error_at(err, found->place,
                             "'%s' is recursive, so it cannot start threads, wait for them or ask "

@@ -1,6 +1,7 @@
-/* Calls hide loops and addresses from analysis, and hardware has no call stack.
+/* Inlines calls. They hide loops and addresses from the analyses, and an FPGA has no call stack.
  *
- * before: call r = f(x)      after: declare r; block f { let p = x; ...; set r = v; exit f } */
+ * before: call r = f(x)
+ * after:  declare r; block f { let p = x; ...; set r = v; exit f } */
 #include "opt/analysis/range.h"
 #include "opt/canonical/canonical.h"
 #include "opt/edit.h"
@@ -16,7 +17,7 @@ static bool is_listed(Funcs funcs, const IrFunc *func)
     return false;
 }
 
-/* Appends what `func` calls, directly or not. */
+/* Appends the functions that `func` calls, directly or not. */
 static void add_callees(Arena *arena, const IrFunc *func, Funcs *reached)
 {
     IrNodes calls = {0};
@@ -57,6 +58,7 @@ static void inline_call(IrBuilder *b, IrNode *call)
     *call = *EDIT_BLOCK(b, declaration, block);
 }
 
+/* Callees are finished first, so each function is processed only once. */
 static void inline_into(IrBuilder *b, IrFunc *func, Funcs recursive, Funcs *done)
 {
     if (is_listed(*done, func)) return;
@@ -70,25 +72,25 @@ static void inline_into(IrBuilder *b, IrFunc *func, Funcs recursive, Funcs *done
     edit_flatten(b->module->arena, func->body);
 }
 
-typedef struct Weight {
+typedef struct InlinedSize {
     const IrFunc *func;
-    int64_t nodes; /* with its calls inlined; 0 while it is being weighed */
-    int depth;
-} Weight;
+    int64_t nodes; /* with its calls inlined; 0 until it is known, so that recursion adds nothing */
+    int depth;     /* of its nested calls */
+} InlinedSize;
 
-typedef LIST(Weight) Weights;
+typedef LIST(InlinedSize) InlinedSizes;
 
-static Weight weigh(Arena *arena, const IrFunc *func, int callers, Weights *known)
+static InlinedSize measure(Arena *arena, const IrFunc *func, int callers, InlinedSizes *known)
 {
-    LIST_FOR (weight, *known)
-        if (weight->func == func) return *weight;
+    LIST_FOR (size, *known)
+        if (size->func == func) return *size;
     int index = known->count;
     LIST_PUSH(arena, *known, {func});
-    Weight own = {func, ir_node_count(func->body), 1};
+    InlinedSize own = {func, ir_node_count(func->body), 1};
     IrNodes calls = {0};
     if (callers <= MOST_NESTED_CALLS) ir_collect(arena, func->body, IR_CALL, &calls);
     LIST_FOR (call, calls) {
-        Weight callee = weigh(arena, (*call)->callee, callers + 1, known);
+        InlinedSize callee = measure(arena, (*call)->callee, callers + 1, known);
         own.nodes = min64(own.nodes + callee.nodes, MOST_NODES + 1);
         own.depth = (int)max64(own.depth, callee.depth + 1);
     }
@@ -97,12 +99,12 @@ static Weight weigh(Arena *arena, const IrFunc *func, int callers, Weights *know
 
 static bool check_size(Arena *arena, const IrFunc *kernel, Error *err)
 {
-    Weight weight = weigh(arena, kernel, 0, &(Weights){0});
-    if (weight.depth > MOST_NESTED_CALLS)
+    InlinedSize size = measure(arena, kernel, 0, &(InlinedSizes){0});
+    if (size.depth > MOST_NESTED_CALLS)
         return error_at(err, kernel->place,
                         "this kernel's calls are nested more than %d deep; use a loop",
                         MOST_NESTED_CALLS);
-    return weight.nodes <= MOST_NODES ||
+    return size.nodes <= MOST_NODES ||
            error_at(err, kernel->place,
                     "with each call written out, this kernel has more than %d operations; "
                     "call from a loop, or split the kernel",
@@ -122,7 +124,8 @@ bool opt_inline(IrBuilder *b, Error *err)
     }
     inline_into(b, kernel, recursive, &done);
 
-    /* The kernel's own returns become exits too, so that it can be cut into pieces. */
+    /* The kernel's own returns become exits too, so that later passes can divide it into several
+     * launches. */
     kernel->body->var = kernel->body->var ? kernel->body->var : ir_label_new(b, "done");
     returns_to_exits(b, kernel->body, kernel->body->var, NULL);
     kernel->body = EDIT_BLOCK(b, kernel->body);

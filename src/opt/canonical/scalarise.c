@@ -1,8 +1,11 @@
-/* before: array p[2]; store p[0] = x; ... load p[0]      after: declare p; set p = x; ... p
+/* Scalar replacement of aggregates. It keeps structs, and the register tiles of unrolled loops, out
+ * of memory.
  *
- * Safe when the array's address goes nowhere but into loads and stores at constant offsets, no two
- * of which partly overlap, and no concurrent loop writes it. This is what keeps structs, and the
- * register tiles of unrolled loops, out of memory. */
+ * before: array p[2]; store p[0] = x; ... load p[0]
+ * after:  declare p; set p = x; ... p
+ *
+ * It is safe when the array's address is used only by loads and stores at constant offsets, no two
+ * of which partly overlap, and no concurrent loop within the array's scope writes it. */
 #include "opt/analysis/effects.h"
 #include "opt/analysis/polynomial.h"
 #include "opt/canonical/canonical.h"
@@ -17,15 +20,15 @@ typedef struct Field {
 } Field;
 
 typedef struct Candidate {
-    IrNode *declaration; /* NULL once it is ruled out */
+    IrNode *declaration; /* NULL once the array is known to be unsuitable */
     int64_t size_bytes;
-    int concurrent_depth;
+    int concurrent_depth; /* the number of concurrent loops around its declaration */
     LIST(Field) fields;
 } Candidate;
 
 typedef struct Scalariser {
     IrBuilder *b;
-    Candidate *candidates; /* by id */
+    Candidate *candidates; /* indexed by the id of the array */
     int concurrent_depth;
 } Scalariser;
 
@@ -36,7 +39,8 @@ static Candidate *candidate_of(const Scalariser *s, const IrNode *access)
     return origin && s->candidates[origin->id].declaration ? &s->candidates[origin->id] : NULL;
 }
 
-/* The field that the access reaches, made if need be; NULL if there cannot be one. */
+/* The field that the access reaches, which is added if it is new. NULL if the access cannot be
+ * replaced by a variable. */
 static Field *field_of(const Scalariser *s, Candidate *c, const IrNode *access)
 {
     Arena *arena = s->b->module->arena;
@@ -56,7 +60,9 @@ static Field *field_of(const Scalariser *s, Candidate *c, const IrNode *access)
     return &c->fields.at[c->fields.count - 1];
 }
 
-static void survey(Scalariser *s, IrNode *node)
+/* The pointer of a replaceable access is not visited. So any use of an array that is visited rules
+ * the array out. */
+static void find_candidates(Scalariser *s, IrNode *node)
 {
     int64_t count;
     if (node->op == IR_ARRAY && ir_is_number(ir_kid(node, 0), &count))
@@ -66,11 +72,11 @@ static void survey(Scalariser *s, IrNode *node)
 
     Candidate *c = candidate_of(s, node);
     bool shared = c && node->op == IR_STORE && s->concurrent_depth > c->concurrent_depth;
-    bool fits = c && !shared && field_of(s, c, node);
+    bool is_replaceable = c && !shared && field_of(s, c, node);
     bool concurrent =
         node->op == IR_FOR && node->role != IR_SEQUENTIAL && node->role != IR_UNROLLED;
     s->concurrent_depth += concurrent;
-    for (int i = fits; i < node->kids.count; i++) survey(s, ir_kid(node, i));
+    for (int i = is_replaceable; i < node->kids.count; i++) find_candidates(s, ir_kid(node, i));
     s->concurrent_depth -= concurrent;
 }
 
@@ -104,7 +110,7 @@ static bool replace_accesses(Scalariser *s, IrNode *node)
 bool opt_scalarise(IrBuilder *b, IrNode *body)
 {
     Scalariser s = {b, NEW_ARRAY(b->module->arena, Candidate, b->module->var_count)};
-    survey(&s, body);
+    find_candidates(&s, body);
     bool changed = replace_accesses(&s, body);
     edit_flatten(b->module->arena, body);
     return changed;

@@ -1,12 +1,13 @@
-/* Bottom-up simplification: constants, identities, comparisons that ranges or the enclosing
- * conditions decide, and one form for addresses. Each rule returns NULL for "no match". */
+/* Simplifies expressions from the bottom up. It folds constants, applies identities, decides
+ * comparisons from ranges and from the enclosing conditions, and gives addresses one form. Each
+ * rule returns the simpler expression, or NULL if it does not apply. */
 #include "opt/canonical/simplify.h"
 
 #include "ir/eval.h"
 #include "opt/analysis/effects.h"
 #include "opt/edit.h"
 
-enum { FACTS_TRIED = 24 }; /* the innermost ones; keeps deep nests from costing quadratic time */
+enum { FACTS_TRIED = 24 }; /* only the innermost, so that deep nests do not take quadratic time */
 
 static Arena *arena_of(const Simplifier *s)
 {
@@ -46,6 +47,7 @@ bool simplify_proves_le(Simplifier *s, const IrNode *left, const IrNode *right)
     return proves_gap(s, left, right, 0);
 }
 
+/* Records that left + margin <= right. */
 static void assume_gap(Simplifier *s, const IrNode *left, const IrNode *right, int margin)
 {
     if (!effect_is_stable(left) || !effect_is_stable(right)) return;
@@ -53,7 +55,7 @@ static void assume_gap(Simplifier *s, const IrNode *left, const IrNode *right, i
         if (left->op == IR_MAX) assume_gap(s, ir_kid(left, i), right, margin);
         if (right->op == IR_MIN) assume_gap(s, left, ir_kid(right, i), margin);
     }
-    Poly gap; /* of copies, because a polynomial borrows nodes and these may be rewritten */
+    Poly gap; /* made from clones, since it points at nodes and the originals may change */
     if (simplify_comparable(arena_of(s), ir_clone(s->b, right), ir_clone(s->b, left), &gap))
         LIST_PUSH(arena_of(s), s->facts, poly_plus(gap, -margin));
 }
@@ -85,14 +87,14 @@ void simplify_enter_loop(Simplifier *s, const IrNode *loop)
     assume_gap(s, counter, ir_kid(loop, 1), 1);
 }
 
-static bool is(const IrNode *node, int64_t wanted)
+static bool is_constant(const IrNode *node, int64_t wanted)
 {
     int64_t number;
     return ir_is_number(node, &number) && number == wanted;
 }
 
 /* Math functions are left to the device, whose last bit may differ from the host's. */
-static IrNode *fold(Simplifier *s, IrNode *e)
+static IrNode *fold_constants(Simplifier *s, IrNode *e)
 {
     if (e->op < IR_NEG || e->op > IR_LE || e->type.lanes > 1) return NULL;
     IrValue operands[2], result;
@@ -103,13 +105,15 @@ static IrNode *fold(Simplifier *s, IrNode *e)
     return ir_apply(e, operands, &result) ? ir_const(s->b, e->type, result) : NULL;
 }
 
-static IrNode *pin_down(Simplifier *s, IrNode *e)
+/* An integer whose range has only one value is a constant. */
+static IrNode *fold_by_range(Simplifier *s, IrNode *e)
 {
     if (e->op != IR_VAR && e->op != IR_DIV && e->op != IR_SHR && e->op != IR_REM) return NULL;
     Range range = range_of(e);
     return range.least == range.most ? ir_number(s->b, e->type, range.least) : NULL;
 }
 
+/* Drops a cast to the same type, and the first of two casts if it cannot affect the result. */
 static IrNode *simplify_cast(Simplifier *s, IrNode *e)
 {
     IrNode *operand = ir_kid(e, 0);
@@ -137,7 +141,7 @@ static IrNode *simplify_not(Simplifier *s, IrNode *e)
     return ir_binary(s->b, opposite[operand->op], ir_kid(operand, 1), ir_kid(operand, 0));
 }
 
-static IrNode *decide(Simplifier *s, IrNode *e)
+static IrNode *simplify_comparison(Simplifier *s, IrNode *e)
 {
     IrNode *a = ir_kid(e, 0), *b = ir_kid(e, 1);
     if (e->op == IR_LT || e->op == IR_LE) {
@@ -146,7 +150,7 @@ static IrNode *decide(Simplifier *s, IrNode *e)
     }
     if (proves_gap(s, a, b, 1) || proves_gap(s, b, a, 1)) return ir_bool(s->b, e->op == IR_NE);
     if (ir_is_integer(a->type) && ir_equal(a, b)) return ir_bool(s->b, e->op == IR_EQ);
-    if (is(b, 0) && a->op == IR_CAST && ir_kid(a, 0)->type.scalar == IR_BOOL)
+    if (is_constant(b, 0) && a->op == IR_CAST && ir_kid(a, 0)->type.scalar == IR_BOOL)
         return e->op == IR_NE ? ir_kid(a, 0) : ir_unary(s->b, IR_NOT, ir_kid(a, 0));
     return NULL;
 }
@@ -155,14 +159,14 @@ static IrNode *simplify_logic(IrNode *e)
 {
     for (int side = 0; side < 2; side++) {
         IrNode *one = ir_kid(e, side), *other = ir_kid(e, !side);
-        if (is(one, e->op == IR_AND)) return other;
-        if (e->op != IR_XOR && is(one, e->op == IR_OR)) return one;
+        if (is_constant(one, e->op == IR_AND)) return other;
+        if (e->op != IR_XOR && is_constant(one, e->op == IR_OR)) return one;
     }
     return NULL;
 }
 
-/* (8 * x + y) / 4 is 2 * x + y / 4, and its remainder is y's, where nothing is negative. That keeps
- * an index linear in x when iterations are dealt out by dividing their number. */
+/* Where nothing is negative, (8 * x + y) / 4 is 2 * x + y / 4, and (8 * x + y) % 4 is y % 4. This
+ * keeps a subscript linear in x when an item finds its element by dividing a flat index. */
 static IrNode *divide_termwise(Simplifier *s, const IrNode *e, int64_t divisor)
 {
     if (e->type.scalar != IR_I64) return NULL;
@@ -204,13 +208,16 @@ static IrNode *simplify_arithmetic(Simplifier *s, IrNode *e)
     switch (e->op) {
     case IR_ADD:
     case IR_OR:
-    case IR_XOR: return is(b, 0) ? a : is(a, 0) ? b : NULL;
+    case IR_XOR: return is_constant(b, 0) ? a : is_constant(a, 0) ? b : NULL;
     case IR_SUB:
     case IR_SHL:
-    case IR_SHR: return is(b, 0) ? a : NULL;
-    case IR_MUL: return is(b, 1) || is(a, 0) ? a : is(a, 1) || is(b, 0) ? b : NULL;
-    case IR_AND: return is(a, 0) ? a : is(b, 0) ? b : NULL;
-    case IR_DIV: return is(b, 1) ? a : divide_by_constant(s, e);
+    case IR_SHR: return is_constant(b, 0) ? a : NULL;
+    case IR_MUL:
+        return is_constant(b, 1) || is_constant(a, 0)   ? a
+               : is_constant(a, 1) || is_constant(b, 0) ? b
+                                                        : NULL;
+    case IR_AND: return is_constant(a, 0) ? a : is_constant(b, 0) ? b : NULL;
+    case IR_DIV: return is_constant(b, 1) ? a : divide_by_constant(s, e);
     case IR_REM: return divide_by_constant(s, e);
     default:
         if (simplify_proves_le(s, a, b)) return e->op == IR_MIN ? a : b;
@@ -222,9 +229,10 @@ static IrNode *simplify_arithmetic(Simplifier *s, IrNode *e)
 static IrNode *simplify_select(Simplifier *s, IrNode *e)
 {
     IrNode *condition = ir_kid(e, 0), *then = ir_kid(e, 1), *otherwise = ir_kid(e, 2);
-    if (condition->op == IR_CONST) return is(condition, 1) ? then : otherwise;
+    if (condition->op == IR_CONST) return is_constant(condition, 1) ? then : otherwise;
     if (ir_equal(then, otherwise)) return then;
-    if (e->type.scalar == IR_BOOL && is(then, 1) && is(otherwise, 0)) return condition;
+    if (e->type.scalar == IR_BOOL && is_constant(then, 1) && is_constant(otherwise, 0))
+        return condition;
     bool chooses_operand =
         condition->op == IR_LT || (condition->op == IR_LE && !ir_is_float(e->type));
     if (!chooses_operand || !(ir_is_integer(e->type) || ir_is_float(e->type))) return NULL;
@@ -241,7 +249,8 @@ static int64_t gcd(int64_t a, int64_t b)
     return b ? gcd(b, a % b) : a < 0 ? -a : a;
 }
 
-/* base[polynomial], in the largest unit that the source stepped by, then any bytes left over. */
+/* Rewrites an address as base[polynomial] plus a constant remainder in bytes. The polynomial counts
+ * the largest unit that divides all the element sizes which have variable subscripts. */
 static IrNode *simplify_address(Simplifier *s, IrNode *e)
 {
     int64_t unit = 0;
@@ -279,12 +288,12 @@ static IrNode *simplify_lane(IrNode *e)
     return vector->op == IR_VECTOR ? ir_kid(vector, (int)e->number) : NULL;
 }
 
-static IrNode *simpler(Simplifier *s, IrNode *e)
+static IrNode *apply_one_rule(Simplifier *s, IrNode *e)
 {
     if (e->type.lanes > 1) return NULL;
-    IrNode *known = fold(s, e);
-    if (!known) known = pin_down(s, e);
-    if (known) return known;
+    IrNode *constant = fold_constants(s, e);
+    if (!constant) constant = fold_by_range(s, e);
+    if (constant) return constant;
     switch (e->op) {
     case IR_CAST: return simplify_cast(s, e);
     case IR_NOT: return simplify_not(s, e);
@@ -293,7 +302,7 @@ static IrNode *simpler(Simplifier *s, IrNode *e)
     case IR_LANE: return simplify_lane(e);
     default: break;
     }
-    if (ir_is_comparison(e->op)) return decide(s, e);
+    if (ir_is_comparison(e->op)) return simplify_comparison(s, e);
     if (!ir_is_binary(e->op)) return NULL;
     if (e->type.scalar == IR_BOOL)
         return e->op >= IR_AND && e->op <= IR_XOR ? simplify_logic(e) : NULL;
@@ -302,10 +311,10 @@ static IrNode *simpler(Simplifier *s, IrNode *e)
 
 static void simplify_under(Simplifier *s, IrNode *tree, const IrNode *condition, bool truth)
 {
-    int known = s->facts.count;
+    int outer_facts = s->facts.count;
     simplify_assume(s, condition, truth);
     simplify_within(s, tree);
-    s->facts.count = known;
+    s->facts.count = outer_facts;
 }
 
 static void simplify_kids(Simplifier *s, IrNode *node)
@@ -316,19 +325,19 @@ static void simplify_kids(Simplifier *s, IrNode *node)
         simplify_under(s, ir_kid(node, 2), ir_kid(node, 0), false);
         return;
     }
-    int known = s->facts.count;
+    int outer_facts = s->facts.count;
     LIST_FOR (kid, node->kids) {
         if (node->op == IR_FOR && *kid == ir_body(node)) simplify_enter_loop(s, node);
         simplify_within(s, *kid);
     }
-    s->facts.count = known;
+    s->facts.count = outer_facts;
 }
 
 void simplify_expr(Simplifier *s, IrNode *expr)
 {
     simplify_kids(s, expr);
     if (expr->place.file) s->b->place = expr->place;
-    for (IrNode *better; (better = simpler(s, expr));) *expr = *better;
+    for (IrNode *better; (better = apply_one_rule(s, expr));) *expr = *better;
     IrNode *address = expr->op == IR_INDEX ? simplify_address(s, expr) : NULL;
     if (address) *expr = *address;
 }

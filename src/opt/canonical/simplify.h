@@ -8,23 +8,26 @@
 /* Start with `Simplifier s = {.b = b}`. */
 typedef struct Simplifier {
     IrBuilder *b;
-    LIST(Poly) facts; /* stable values that are not negative where the expression stands */
+    LIST(Poly) facts; /* polynomials in unchanging values that are known to be >= 0 here */
 } Simplifier;
 
-/* In place. */
+/* Overwrites the expression with its simplified form. */
 void simplify_expr(Simplifier *s, IrNode *expr);
 
-/* Every expression of a statement, whose shape stays as it is. */
+/* Simplifies every expression within a statement, and leaves the statements themselves as they
+ * are. */
 void simplify_within(Simplifier *s, IrNode *statement);
 
-/* These add facts; restore `facts.count` when leaving the code that they hold in. */
+/* These add the facts that hold within a branch or a loop. When the caller leaves that code, it
+ * must restore `facts.count`. */
 void simplify_assume(Simplifier *s, const IrNode *condition, bool truth);
 void simplify_enter_loop(Simplifier *s, const IrNode *loop);
 
 /* Whether left <= right is certain, for integers of one type. */
 bool simplify_proves_le(Simplifier *s, const IrNode *left, const IrNode *right);
 
-/* left - right, if comparing that with zero says how the two compare. */
+/* Gives left - right as a polynomial. Fails unless the sign of that difference says how the two
+ * compare. */
 bool simplify_comparable(Arena *arena, const IrNode *left, const IrNode *right, Poly *difference);
 
 #endif

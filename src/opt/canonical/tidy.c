@@ -1,22 +1,23 @@
-/* The clean-up that runs between other passes, so that they may leave obvious work undone. */
+/* The clean-up that runs between other passes: constant and copy propagation, and the removal of
+ * dead code. Because of it, the other passes need not clean up after themselves. */
 #include "opt/analysis/effects.h"
 #include "opt/canonical/canonical.h"
 #include "opt/canonical/simplify.h"
 #include "opt/edit.h"
 
-/* An integer let up to this size is copied to its uses, where analysis can see into it. The
- * compilers behind us merge the copies again. */
+/* A let of at most SUBSTITUTED_NODES nodes that is not a float is copied into its uses, where the
+ * analyses can see its value. The device's compiler merges the copies again. */
 enum { SUBSTITUTED_NODES = 32, MAX_ROUNDS = 8 };
 
 typedef struct Usage {
     int reads, sets;
-    const IrNode *value; /* to substitute */
+    const IrNode *value; /* replaces each read of the variable, unless it is NULL */
 } Usage;
 
 typedef struct Tidier {
     IrBuilder *b;
     Simplifier simplifier;
-    Usage *usage; /* by id */
+    Usage *usage; /* indexed by the id of the variable or label */
     bool changed;
 } Tidier;
 
@@ -102,8 +103,9 @@ static void tidy_block(Tidier *t, IrNode *block)
     }
 }
 
-/* if (x < s) s = x is a minimum, which needs no branch and may be a reduction. */
-static bool keep_extreme(Tidier *t, IrNode *s)
+/* Turns `if (x < s) s = x` into `s = min(x, s)`, and likewise for a maximum. That form needs no
+ * branch and can be recognised as a reduction. */
+static bool convert_to_min_or_max(Tidier *t, IrNode *s)
 {
     IrNode *set = edit_only(ir_kid(s, 1));
     if (!set || set->op != IR_SET || ir_kid(s, 2)->kids.count ||
@@ -126,12 +128,12 @@ static void tidy_if(Tidier *t, IrNode *s)
         return;
     }
     for (int arm = 1; arm <= 2; arm++) {
-        int known = t->simplifier.facts.count;
+        int outer_facts = t->simplifier.facts.count;
         simplify_assume(&t->simplifier, ir_kid(s, 0), arm == 1);
         tidy_block(t, ir_kid(s, arm));
-        t->simplifier.facts.count = known;
+        t->simplifier.facts.count = outer_facts;
     }
-    if (keep_extreme(t, s) || !is_empty(ir_kid(s, 1))) return;
+    if (convert_to_min_or_max(t, s) || !is_empty(ir_kid(s, 1))) return;
     IrNode *negated = ir_unary(t->b, IR_NOT, ir_kid(s, 0));
     replace(t, s, is_empty(ir_kid(s, 2)) ? NULL : ir_if(t->b, negated, ir_kid(s, 2), NULL));
 }
@@ -143,14 +145,15 @@ static void tidy_for(Tidier *t, IrNode *loop)
         replace(t, loop, NULL);
         return;
     }
-    int known = t->simplifier.facts.count;
+    int outer_facts = t->simplifier.facts.count;
     simplify_enter_loop(&t->simplifier, loop);
     tidy_block(t, ir_body(loop));
-    t->simplifier.facts.count = known;
+    t->simplifier.facts.count = outer_facts;
 
     edit_drop_idle_reductions(loop);
 
-    /* Group and item loops say where code runs, however few their iterations are. */
+    /* A loop of one iteration is replaced by its body. Group and item loops are kept even then,
+     * because they say where the code runs. */
     int64_t from, to;
     bool once = ir_is_number(first, &from) && ir_is_number(end, &to) && from < to &&
                 from == to - 1 && (to != 0 || ir_is_signed(loop->var->type));
@@ -184,17 +187,18 @@ static void tidy_statement(Tidier *t, IrNode *s)
     }
 }
 
-/* One pass from the end removes a whole chain of lets that only feed each other. */
-static void uncount(Usage *usage, const IrNode *expr)
+/* Takes the reads in a removed expression off the counts. */
+static void forget_reads(Usage *usage, const IrNode *expr)
 {
     if (expr->op == IR_VAR) usage[expr->var->id].reads--;
-    LIST_FOR (kid, expr->kids) uncount(usage, *kid);
+    LIST_FOR (kid, expr->kids) forget_reads(usage, *kid);
 }
 
+/* Goes backwards, so that one pass removes a whole chain of lets that only feed each other. */
 static void drop_dead_lets(Tidier *t, IrNode *s)
 {
     if (s->op == IR_LET && t->usage[s->var->id].reads == 0) {
-        uncount(t->usage, ir_kid(s, 0));
+        forget_reads(t->usage, ir_kid(s, 0));
         replace(t, s, NULL);
     }
     for (int i = s->kids.count - 1; i >= 0 && ir_is_statement(ir_kid(s, i)); i--)
@@ -212,23 +216,4 @@ void opt_tidy(IrBuilder *b, IrNode *body)
         tidy_block(&t, body);
         edit_flatten(b->module->arena, body);
     }
-}
-
-static void settle(IrBuilder *b, IrNode *body)
-{
-    bool changed = true;
-    while (changed) {
-        opt_tidy(b, body);
-        opt_structure_exits(b, body);
-        opt_localise(b, body);
-        opt_tidy(b, body);
-        changed = opt_scalarise(b, body) || opt_raise_loops(b, body);
-    }
-}
-
-/* Bounds are cut once, since the simplifier may prove a cut needless where ranges cannot. */
-void opt_canonicalise(IrBuilder *b, IrNode *body)
-{
-    settle(b, body);
-    if (opt_moderate_bounds(b, body)) settle(b, body);
 }

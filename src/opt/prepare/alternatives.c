@@ -1,8 +1,12 @@
-/* before: if independent() { parallel for i { A } } else { B }      after: one of the two
+/* Chooses between the two forms that the front end gives a loop with a schedule.
  *
- * B keeps an order that the program has asked for, such as that within the chunks of a schedule.
- * The plain loops do the same work and suit the recipes better. They are right wherever no
- * iteration depends on another, which takes sizes and pointers to prove. */
+ * before: if independent() { parallel for i { A } } else { B }
+ * after:  one of the two arms
+ *
+ * B keeps an order that the program has asked for, such as the order within the chunks of an OpenMP
+ * schedule. The plain loops do the same work and suit the recipes better. They are correct if no
+ * iteration depends on another, which can only be proved at launch, when sizes and pointers are
+ * known. */
 #include "opt/analysis/dependence.h"
 #include "opt/canonical/canonical.h"
 #include "opt/prepare/prepare.h"
@@ -20,16 +24,18 @@ static bool is_independent(Opt *o, IrNode *branch)
     return true;
 }
 
-/* A question that no longer guards any loop is answered as the interpreter answers it. */
-static bool answer(Opt *o, IrNode *node)
+/* Replaces each independent() by its answer, and returns whether there was any. One that is no
+ * longer the condition of an if becomes false, as it is in the interpreter. */
+static bool choose_forms(Opt *o, IrNode *node)
 {
     if (node->op == IR_INDEPENDENT) {
         *node = *ir_bool(o->b, false);
         return true;
     }
-    bool chooses = node->op == IR_IF && ir_kid(node, 0)->op == IR_INDEPENDENT, changed = chooses;
-    for (int i = chooses; i < node->kids.count; i++) changed |= answer(o, ir_kid(node, i));
-    if (chooses)
+    bool is_choice = node->op == IR_IF && ir_kid(node, 0)->op == IR_INDEPENDENT,
+         changed = is_choice;
+    for (int i = is_choice; i < node->kids.count; i++) changed |= choose_forms(o, ir_kid(node, i));
+    if (is_choice)
         *node =
             *ir_kid(node, !o->b->module->as_written && is_independent(o, ir_kid(node, 1)) ? 1 : 2);
     return changed;
@@ -37,6 +43,6 @@ static bool answer(Opt *o, IrNode *node)
 
 bool prepare_alternatives(Opt *o)
 {
-    if (answer(o, o->kernel->body)) opt_canonicalise(o->b, o->kernel->body);
+    if (choose_forms(o, o->kernel->body)) opt_canonicalise(o->b, o->kernel->body);
     return true;
 }

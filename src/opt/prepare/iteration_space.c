@@ -1,5 +1,6 @@
-/* Recovers the shape of an iteration space that the code only implies, as code does that was
- * written for one flat grid of threads. */
+/* Recovers the dimensions and bounds of an iteration space that the code only implies. Code that
+ * was written for a flat grid of threads divides its index to find a row and a column, and tests
+ * them against the edges. */
 #include "opt/canonical/simplify.h"
 #include "opt/prepare/prepare.h"
 #include "opt/rewrite/rewrite.h"
@@ -12,7 +13,7 @@ enum { SHORTEST_ROW = 16 };
  * before: for t in 0..m*n { S(t / n, t % n) }
  * after:  for i in 0..m { for j in 0..n { S(i, j) } }
  *
- * Always safe: the iterations keep their order. */
+ * It is always safe, because the iterations keep their order. */
 
 static bool is_counter(Opt *o, const IrNode *expr, const IrVar *counter)
 {
@@ -23,8 +24,8 @@ static bool is_counter(Opt *o, const IrNode *expr, const IrVar *counter)
            rest == 0;
 }
 
-/* What the node divides the loop's counter by, as an i64, or NULL. Powers of two have become shifts
- * and masks by now. */
+/* If the node divides the loop's counter, or takes its remainder, returns the divisor as an i64.
+ * Otherwise NULL. Divisions by powers of two have become shifts and masks by now. */
 static IrNode *divisor_of(Opt *o, const IrNode *e, const IrNode *loop)
 {
     bool divides = e->op == IR_DIV || e->op == IR_REM;
@@ -44,6 +45,7 @@ static IrNode *divisor_of(Opt *o, const IrNode *e, const IrNode *loop)
     return number & (number + 1) ? NULL : ir_i64(o->b, number + 1);
 }
 
+/* Finds the smallest divisor of the counter that is at least SHORTEST_ROW and is below *length. */
 static void find_row_length(Opt *o, const IrNode *tree, const IrNode *loop, IrNode **shortest,
                             int64_t *length)
 {
@@ -54,7 +56,7 @@ static void find_row_length(Opt *o, const IrNode *tree, const IrNode *loop, IrNo
     LIST_FOR (kid, tree->kids) find_row_length(o, *kid, loop, shortest, length);
 }
 
-/* multiple / length where that is seen to be whole, or NULL. */
+/* multiple / length, if the division can be shown to leave no remainder. Otherwise NULL. */
 static IrNode *exact_quotient(Opt *o, const IrNode *multiple, const IrNode *length)
 {
     int64_t dividend, divisor;
@@ -75,21 +77,24 @@ static IrNode *exact_quotient(Opt *o, const IrNode *multiple, const IrNode *leng
     return NULL;
 }
 
-static void name_parts(Opt *o, IrNode *e, const IrNode *flat, const IrNode *rows,
-                       const IrNode *columns)
+/* Rewrites the quotients and remainders of the flat counter by multiples of the row length in terms
+ * of the two new counters. */
+static void replace_divisions(Opt *o, IrNode *e, const IrNode *flat, const IrNode *rows,
+                              const IrNode *columns)
 {
     IrBuilder *b = o->b;
     IrNode *divisor = ir_is_statement(e) ? NULL : divisor_of(o, e, flat),
            *length = ir_kid(columns, 1);
-    IrNode *times = !divisor                    ? NULL
-                    : ir_equal(divisor, length) ? ir_i64(b, 1)
-                                                : exact_quotient(o, divisor, length);
-    if (!times) {
-        LIST_FOR (kid, e->kids) name_parts(o, *kid, flat, rows, columns);
+    IrNode *rows_per_divisor = !divisor                    ? NULL
+                               : ir_equal(divisor, length) ? ir_i64(b, 1)
+                                                           : exact_quotient(o, divisor, length);
+    if (!rows_per_divisor) {
+        LIST_FOR (kid, e->kids) replace_divisions(o, *kid, flat, rows, columns);
         return;
     }
     bool is_quotient = e->op == IR_DIV || e->op == IR_SHR;
-    IrNode *part = ir_binary(b, is_quotient ? IR_DIV : IR_REM, ir_use(b, rows->var), times);
+    IrNode *part =
+        ir_binary(b, is_quotient ? IR_DIV : IR_REM, ir_use(b, rows->var), rows_per_divisor);
     if (!is_quotient)
         part = ir_binary(b, IR_ADD, ir_binary(b, IR_MUL, part, ir_clone(b, length)),
                          ir_use(b, columns->var));
@@ -111,7 +116,7 @@ static bool unflatten(Opt *o, IrNode *loop)
     IrNode *columns = rewrite_copy_header(o, loop, loop->var->name);
     rows->kids.at[1] = row_count, columns->kids.at[1] = length;
     range_record(rows), range_record(columns);
-    name_parts(o, body, loop, rows, columns);
+    replace_divisions(o, body, loop, rows, columns);
     IrNode *row_start = ir_binary(b, IR_MUL, ir_use(b, rows->var), ir_clone(b, length));
     ir_substitute(b, body, loop->var, ir_binary(b, IR_ADD, row_start, ir_use(b, columns->var)));
     columns->kids.at[2] = body;
@@ -128,9 +133,10 @@ static bool unflatten(Opt *o, IrNode *loop)
  * before: for i in 0..m { for j in 0..m { if (i > 0 && j < n) S } }
  * after:  for i in 1..m { for j in 0..min(m, n) { S } }
  *
- * Safe since the iterations that go would have done nothing. */
+ * It is safe because the iterations that are removed would have done nothing. */
 
-/* Narrows the loop to where `slack` is not negative. */
+/* Narrows the loop to the iterations in which `slack` is not negative, if that gives a bound which
+ * is invariant in `fixed_in`. */
 static void narrow(Opt *o, IrNode *loop, Poly slack, const IrNode *fixed_in)
 {
     int64_t stride;
@@ -145,7 +151,9 @@ static void narrow(Opt *o, IrNode *loop, Poly slack, const IrNode *fixed_in)
         ir_binary(o->b, stride > 0 ? IR_MAX : IR_MIN, ir_kid(loop, stride < 0), bound);
 }
 
-/* A triangle is harder to share out than a square with idle corners, unless it holds a product. */
+/* Moves the condition of an if that is the whole body of the band into the band's bounds. A
+ * triangular nest is harder to parallelise than a square one with idle iterations. So a bound may
+ * depend on an outer counter only if the body has loops, as a product does. */
 static void narrow_band(Opt *o, IrNode *top)
 {
     IrNodes band = edit_band(o->arena, top);

@@ -1,36 +1,38 @@
-/* Improvements that every device wants, and that need no sizes chosen. Afterwards the many ways of
- * writing one computation look alike to the recipes. */
+/* The passes that run before scheduling. They make improvements that need no tile sizes or other
+ * tuning, so that the many ways of writing one computation look alike to the recipes. */
 #ifndef TROIKA_OPT_PREPARE_PREPARE_H
 #define TROIKA_OPT_PREPARE_PREPARE_H
 
 #include "opt/pass.h"
 
-/* Makes plain parallel loops of a grid whose items have nothing to do with each other. */
+/* Turns a grid of groups and items into plain parallel loops, if its items do not cooperate. */
 bool prepare_grids(Opt *o);
 
-/* Takes flat loops apart into rows and columns, and turns conditions on counters into bounds. */
+/* Splits flattened loops into rows and columns, and turns conditions on counters into loop
+ * bounds. */
 bool prepare_iteration_spaces(Opt *o);
 
-/* Unrolls inner loops of a few iterations, such as a filter's window, and those that keep a small
- * array out of registers. */
+/* Unrolls inner loops of a few iterations, such as those over a filter's taps, and the loops whose
+ * counters keep a small array out of registers. */
 bool prepare_unroll_short_loops(Opt *o);
 
-/* Takes the plain form of a scheduled loop where that is proved to do the same. */
+/* A loop with an OpenMP schedule comes in a plain and a scheduled form. This chooses the plain form
+ * if that is proved to give the same result, and the scheduled form otherwise. */
 bool prepare_alternatives(Opt *o);
 
-/* Moves loads out of a loop that skips one of its iterations. */
+/* Hoists invariant loads out of a loop that skips at most one of its iterations. */
 bool prepare_invariants(Opt *o);
 
-/* Keeps an element that a loop accumulates into in a variable. */
+/* Keeps an array element that a loop accumulates into in a variable while the loop runs. */
 bool prepare_accumulators(Opt *o);
 
 /* Finds reductions and independent loops that the user did not mark. */
 bool prepare_parallel_loops(Opt *o);
 
-/* Brings a product that is written row by row into the form with its sum innermost. */
+/* Moves the sum of a matrix product, or of a nest like one, innermost. */
 bool prepare_contractions(Opt *o);
 
-/* Brings products over triangles into rectangular nests. */
+/* Turns products over triangular ranges into rectangular nests, which can be tiled. */
 bool prepare_triangles(Opt *o);
 
 #endif

@@ -1,16 +1,19 @@
-/* Tiles are rectangles, so a fold over a triangle is first brought into rectangular nests, which
- * the recipes then treat like any other. Each element's order of additions stays as it was. */
+/* Tiles are rectangular, so this pass turns a product over a triangular range into rectangular
+ * nests, which the recipes then treat like any others. Each element keeps the order of its
+ * additions, unless its sum is a reduction. A fold is a loop that only accumulates into
+ * variables. */
 #include "opt/analysis/dependence.h"
 #include "opt/prepare/prepare.h"
 #include "opt/rewrite/rewrite.h"
 
-/* Rows of a block: enough for the rectangle to fill a device, and then few enough for what is left
- * of the triangle not to matter. */
+/* The rows in a block, for two levels of blocking. The first is large enough for the rectangular
+ * part to fill a device. The second is small enough that the remaining triangle costs little. */
 static const int64_t block_rows[] = {256, 32};
 
 enum { FEWEST_COLUMNS = 16 };
 
-/* Two directly nested loops around a fold whose operands each ignore one of them. */
+/* Two perfectly nested loops around a fold, which has an operand that depends on only the outer
+ * loop and one that depends on only the inner loop. */
 typedef struct Product {
     IrNode *outer, *inner, *sum;
 } Product;
@@ -45,9 +48,10 @@ static bool find_product(Opt *o, IrNode *outer, Product *p)
            has_operand(o, p->sum, p->inner, outer);
 }
 
-/* The one bound of `loop` that moves by one with each iteration of `rows`. */
+/* Describes the bound of a loop that changes by one with each iteration of an outer loop. The other
+ * bound must not change. */
 typedef struct Slope {
-    int side; /* 0 for the first value, 1 for the end */
+    int side; /* 0 for the lower bound, 1 for the upper */
     bool rises;
 } Slope;
 
@@ -63,6 +67,7 @@ static bool find_slope(Opt *o, const IrNode *loop, const IrNode *rows, Slope *sl
     return stride == 1 || stride == -1;
 }
 
+/* The value of the bound when the counter of `rows` is `row`. */
 static IrNode *at_row(Opt *o, const IrNode *bound, const IrNode *rows, const IrNode *row)
 {
     IrNode *value = ir_clone(o->b, bound);
@@ -75,11 +80,13 @@ static IrNode *at_row(Opt *o, const IrNode *bound, const IrNode *rows, const IrN
  * before: for i { for j in 0..i+1 { A; fold; B } }
  * after:  for i { for j in 0..n { if (j <= i) A; fold; if (j <= i) B } }
  *
- * The fold is also run where it is not wanted, and lower_idle_groups skips the tiles that are all
- * like that. Safe when it only computes, and each of its loads is one that a real iteration makes:
- * it ignores i or j, and no row or column is empty. */
+ * The fold now also runs outside the triangle, where its result is discarded. lower_idle_groups
+ * later skips the tiles that lie wholly outside. It is safe when the fold has no side effects, and
+ * each of its loads is one that an iteration inside the triangle makes too. That holds if the load
+ * is independent of i or of j, and no row or column of the triangle is empty. */
 
-static bool may_run_in_vain(const Product *p, const IrNode *node, bool in_address)
+/* Whether this part of the fold can run outside the triangle without a fault. */
+static bool can_speculate(const Product *p, const IrNode *node, bool in_address)
 {
     if (node->op == IR_VAR)
         return !in_address || node->var == p->sum->var ||
@@ -94,7 +101,7 @@ static bool may_run_in_vain(const Product *p, const IrNode *node, bool in_addres
         !(effect_is_harmless(ir_kid(node, 1)) && effect_is_harmless(ir_kid(node, 2))))
         return false;
     LIST_FOR (kid, node->kids)
-        if (!may_run_in_vain(p, *kid, in_address || node->op == IR_LOAD)) return false;
+        if (!can_speculate(p, *kid, in_address || node->op == IR_LOAD)) return false;
     return true;
 }
 
@@ -128,7 +135,7 @@ static void guard_all_but_the_sum(Opt *o, const Product *p, const IrNode *is_rea
     }
 }
 
-static bool square_up(Opt *o, const Product *p)
+static bool widen_to_rectangle(Opt *o, const Product *p)
 {
     IrBuilder *b = o->b;
     Slope slope;
@@ -137,15 +144,15 @@ static bool square_up(Opt *o, const Product *p)
         return false;
     if (!effect_is_invariant(ir_kid(p->sum, 0), p->outer) ||
         !effect_is_invariant(ir_kid(p->sum, 1), p->outer) || ir_find(p->outer, IR_ATOMIC) ||
-        !may_run_in_vain(p, p->sum, false))
+        !can_speculate(p, p->sum, false))
         return false;
     b->place = p->inner->place;
     drop_empty_rows(o, p, slope);
     IrNode *bound = ir_kid(p->inner, slope.side), *column = ir_use(b, p->inner->var);
-    IrNode *longest = slope.rises == slope.side
-                          ? edit_with(b, IR_SUB, ir_clone(b, ir_kid(p->outer, 1)), 1)
-                          : ir_kid(p->outer, 0);
-    p->inner->kids.at[slope.side] = at_row(o, bound, p->outer, longest);
+    IrNode *longest_row = slope.rises == slope.side
+                              ? edit_with(b, IR_SUB, ir_clone(b, ir_kid(p->outer, 1)), 1)
+                              : ir_kid(p->outer, 0);
+    p->inner->kids.at[slope.side] = at_row(o, bound, p->outer, longest_row);
     guard_all_but_the_sum(
         o, p, slope.side ? ir_binary(b, IR_LT, column, bound) : ir_binary(b, IR_LE, bound, column));
     opt_remark(o, p->inner->place, true, "loop '%s' is widened from a triangle to a rectangle",
@@ -156,22 +163,23 @@ static bool square_up(Opt *o, const Product *p)
 /* ---- a triangle of terms ----
  *
  * before: for i { for j { A; for k in 0..i { fold }; B } }
- * after:  for each block of rows, from r:
- *             for i, j { A; for k in 0..r { fold }; keep }
- *             for i, j { resume; for k in r..i { fold }; B }
+ * after:  for each block of rows, starting at row r:
+ *             for i, j { A; for k in 0..r { fold }; save the variables }
+ *             for i, j { restore the variables; for k in r..i { fold }; B }
  *
- * Safe unless the second nest of one row reaches the first of a later row in the block. So a
- * triangular solve, whose rows do depend on each other, does most of its work as a product. */
+ * It is safe unless the first nest of a row depends on either nest of an earlier row in the same
+ * block. So even a triangular solve, whose rows do depend on each other, does most of its work as a
+ * rectangular product. */
 
-typedef struct Block {
+typedef struct Blocking {
     Product p;
     IrNode *rows, *columns;
-    IrNode *blocks, *scratch; /* the loop around both nests, and the declarations before it */
+    IrNode *blocks, *scratch; /* the loop over the blocks, and the declarations before it */
     int64_t size;
-} Block;
+} Blocking;
 
-/* Makes `rows` count within a block. */
-static void enter_block(Opt *o, Block *k)
+/* Puts the loop over the blocks around the nest, and makes `rows` count within one block. */
+static void enter_block(Opt *o, Blocking *k)
 {
     IrBuilder *b = o->b;
     IrNode *rows = k->rows, *trips = edit_trips(b, rows);
@@ -188,9 +196,10 @@ static void enter_block(Opt *o, Block *k)
     ir_append(b, ir_body(k->blocks), k->p.outer);
 }
 
-/* Cuts the sum where the part that all rows of the block have ends or starts. Returns the second
- * part. Terms that may be added in any order have the common part first. */
-static IrNode *cut_sum(Opt *o, const Block *k, Slope slope)
+/* Splits the sum in two: the range that all rows of the block have in common, and the rest. Returns
+ * the part that runs second. If the terms may be added in any order, the common range always runs
+ * first. */
+static IrNode *split_sum(Opt *o, const Blocking *k, Slope slope)
 {
     IrBuilder *b = o->b;
     IrNode *body = ir_body(k->p.inner), *first = k->p.sum, *second = ir_clone(b, first);
@@ -205,8 +214,9 @@ static IrNode *cut_sum(Opt *o, const Block *k, Slope slope)
     return second;
 }
 
-/* What the first part declares and the second needs passes through an array. */
-static void hand_over(Opt *o, const Block *k, IrNode *early, IrNode *late)
+/* Passes each variable that the first nest declares and the second uses through an array, with one
+ * element for each row and column of the block. */
+static void pass_variables(Opt *o, const Blocking *k, IrNode *early, IrNode *late)
 {
     IrBuilder *b = o->b;
     IrNode *width = edit_with(b, IR_AND, edit_with(b, IR_ADD, edit_trips(b, k->columns), 15), -16);
@@ -217,21 +227,22 @@ static void hand_over(Opt *o, const Block *k, IrNode *early, IrNode *late)
     for (int i = early->kids.count - 1; i >= 0; i--) {
         IrVar *var = ir_declared(ir_kid(early, i));
         if (!var || !ir_mentions(late, var)) continue;
-        IrVar *kept = ir_array_var_new(b, var->name, var->type, 64),
-              *resumed = ir_var_new(b, var->name, IR_VAR_MUTABLE, var->type);
+        IrVar *saved = ir_array_var_new(b, var->name, var->type, 64),
+              *restored = ir_var_new(b, var->name, IR_VAR_MUTABLE, var->type);
         IrNode *element =
-            ir_index(b, ir_use(b, kept), ir_clone(b, index), ir_size_bytes(var->type));
+            ir_index(b, ir_use(b, saved), ir_clone(b, index), ir_size_bytes(var->type));
         ir_append(
             b, k->scratch,
-            ir_statement(b, IR_ARRAY, kept, edit_with(b, IR_MUL, ir_clone(b, width), k->size)));
+            ir_statement(b, IR_ARRAY, saved, edit_with(b, IR_MUL, ir_clone(b, width), k->size)));
         ir_append(b, early, ir_store(b, ir_clone(b, element), ir_use(b, var)));
-        ir_rename(late, var, resumed);
+        ir_rename(late, var, restored);
         edit_insert(b, late, 0,
-                    ir_statement(b, IR_DECLARE, resumed, ir_load(b, var->type, element)));
+                    ir_statement(b, IR_DECLARE, restored, ir_load(b, var->type, element)));
     }
 }
 
-/* What is left of the triangle has constant bounds once its rows are unrolled. */
+/* Shifts the loop to start at 0. The remaining triangle then has constant bounds once its rows are
+ * unrolled. */
 static void count_from_zero(Opt *o, IrNode *loop)
 {
     IrBuilder *b = o->b;
@@ -241,7 +252,7 @@ static void count_from_zero(Opt *o, IrNode *loop)
     loop->kids.at[0] = ir_i64(b, 0);
 }
 
-static IrNode *nest_around(Opt *o, const Block *k, IrNode *body, bool is_parallel)
+static IrNode *nest_around(Opt *o, const Blocking *k, IrNode *body, bool is_parallel)
 {
     ir_body(k->p.inner)->kids = body->kids;
     IrNode *nest = ir_clone(o->b, k->p.outer),
@@ -250,7 +261,9 @@ static IrNode *nest_around(Opt *o, const Block *k, IrNode *body, bool is_paralle
     return nest;
 }
 
-static bool distribute(Opt *o, Block *k, IrNode *second)
+/* Divides the body at the second part of the sum, and gives each half a nest of its own. Fails if
+ * the dependences forbid that. */
+static bool distribute(Opt *o, Blocking *k, IrNode *second)
 {
     IrNode *body = ir_body(k->p.inner);
     int at = edit_index_of(body, second);
@@ -261,7 +274,7 @@ static bool distribute(Opt *o, Block *k, IrNode *second)
         (depend_between(o, k->rows, late, early) || depend_between(o, k->rows, early, early)))
         return false;
     if (!ir_mentions(ir_kid(second, 0), k->rows->var)) count_from_zero(o, second);
-    hand_over(o, k, early, late);
+    pass_variables(o, k, early, late);
     IrNode *nests =
         EDIT_BLOCK(o->b, nest_around(o, k, early, true), nest_around(o, k, late, false));
     ir_body(k->blocks)->kids = nests->kids;
@@ -279,7 +292,7 @@ static bool has_uninitialised(const IrNode *body)
 
 static bool cut_into_blocks(Opt *o, IrNode *nest, int64_t size)
 {
-    Block k = {.size = size};
+    Blocking k = {.size = size};
     Slope slope;
     if (!find_product(o, ir_clone(o->b, nest), &k.p) || has_uninitialised(ir_body(k.p.inner)))
         return false;
@@ -298,7 +311,7 @@ static bool cut_into_blocks(Opt *o, IrNode *nest, int64_t size)
     IrNode original = *nest;
     o->b->place = k.rows->place;
     enter_block(o, &k);
-    IrNode *second = cut_sum(o, &k, slope);
+    IrNode *second = split_sum(o, &k, slope);
     k.scratch = ir_block(o->b, NULL);
     *nest = *EDIT_BLOCK(o->b, k.scratch, k.blocks);
     opt_simplify(o, k.blocks);
@@ -311,17 +324,19 @@ static bool cut_into_blocks(Opt *o, IrNode *nest, int64_t size)
     return done;
 }
 
+/* `level` is the index of the largest size in block_rows that may still be used. */
 static void visit(Opt *o, IrNode *s, int level)
 {
     Product p;
-    if (find_product(o, s, &p) && square_up(o, &p)) return;
+    if (find_product(o, s, &p) && widen_to_rectangle(o, &p)) return;
     for (int next = level; next < COUNT_OF(block_rows); next++) {
         if (s->op != IR_FOR || !cut_into_blocks(o, s, block_rows[next])) continue;
         opt_simplify(o, s);
         level = next + 1;
         break;
     }
-    /* Within a loop that is shared out, each iteration would need its own arrays. */
+    /* Nothing inside a parallel loop is cut into blocks, because each iteration would need its own
+     * arrays. */
     if (s->op == IR_FOR && s->role != IR_SEQUENTIAL) level = COUNT_OF(block_rows);
     LIST_FOR (kid, s->kids)
         if (ir_is_statement(*kid)) visit(o, *kid, level);

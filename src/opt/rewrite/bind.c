@@ -1,27 +1,14 @@
-/* Says what runs a loop's iterations: groups, items, vector lanes, or straight-line code.
+/* Binds a loop to what runs its iterations: groups, items, vector lanes or unrolled code. This only
+ * sets the loop's role, and the lowering passes generate the code.
  *
- * The first three run them at once, which is safe when they are independent: the user has said so,
- * or isl proves it. The lowering passes do the rest. */
-#include "opt/analysis/dependence.h"
+ * Groups, items and lanes run iterations at the same time. That is safe when the iterations are
+ * independent, which the user has declared or the dependence analysis proves. */
 #include "opt/analysis/lanes.h"
 #include "opt/rewrite/rewrite.h"
 
 enum { MAX_UNROLLED = 256 };
 
-bool rewrite_refuse(Opt *o, const IrNode *loop, const char *what, const char *why)
-{
-    o->refusal = why;
-    return error_at(o->err, loop->place, "cannot %s loop '%s': %s", what, loop->var->name, why);
-}
-
-bool rewrite_is_independent(Opt *o, IrNode *loop)
-{
-    IrFacts *facts = &loop->var->facts;
-    if (!facts->independent) facts->independent = !depend_carried(o, loop);
-    return facts->independent;
-}
-
-/* The nearest loop around this one that has the role, or NULL. */
+/* The nearest loop with the role around the last node of the path, or NULL. */
 static const IrNode *enclosing(IrNodes path, IrRole role)
 {
     for (int i = path.count - 2; i >= 0; i--)
@@ -29,8 +16,10 @@ static const IrNode *enclosing(IrNodes path, IrRole role)
     return NULL;
 }
 
-/* Groups and items form boxes: a loop joins one only as a further dimension. */
-static bool extends_box(IrNodes path, const IrNode *outer)
+/* Nested group loops, and nested item loops, are the dimensions of a rectangular grid. So the last
+ * loop of the path can join `outer` only if it is perfectly nested in it, with bounds that do not
+ * depend on the other dimensions. */
+static bool can_add_dimension(IrNodes path, const IrNode *outer)
 {
     const IrNode *loop = path.at[path.count - 1];
     for (int i = path.count - 3;
@@ -41,11 +30,11 @@ static bool extends_box(IrNodes path, const IrNode *outer)
     return edit_only(ir_body(outer)) == loop;
 }
 
-static const char *team_fault(Opt *o, IrNode *loop, IrRole role)
+static const char *why_not_group_or_item(Opt *o, IrNode *loop, IrRole role)
 {
     IrNodes path = edit_path(o->arena, o->kernel->body, loop);
     const IrNode *outer = enclosing(path, role);
-    if (outer && !extends_box(path, outer))
+    if (outer && !can_add_dimension(path, outer))
         return "it must be directly inside the other such loop, with bounds that do not depend on "
                "it";
     if (edit_has_role(ir_body(loop), IR_GROUP) || edit_has_role(ir_body(loop), role))
@@ -62,7 +51,8 @@ static const char *team_fault(Opt *o, IrNode *loop, IrRole role)
     return items > o->limits->max_items ? "the device has fewer items in a group" : NULL;
 }
 
-static const char *fault(Opt *o, IrNode *loop, IrRole role)
+/* NULL if the loop can take the role. */
+static const char *why_not_bound(Opt *o, IrNode *loop, IrRole role)
 {
     int64_t trips;
     if (role == IR_SEQUENTIAL) return NULL;
@@ -73,7 +63,7 @@ static const char *fault(Opt *o, IrNode *loop, IrRole role)
     if (!rewrite_is_independent(o, loop))
         return arena_printf(o->arena, "its iterations may depend on each other: %s", o->obstacle);
     if (role == IR_PARALLEL) return NULL;
-    if (role != IR_VECTORISED) return team_fault(o, loop, role);
+    if (role != IR_VECTORISED) return why_not_group_or_item(o, loop, role);
     if (!edit_fixed_trips(loop, &trips) || trips < 2 || trips > IR_MAX_LANES ||
         (trips & (trips - 1)))
         return "its size must be a power of two from 2 to 64; split it first";
@@ -87,11 +77,12 @@ bool rewrite_bind(Opt *o, IrNode *nest, IrNode *loop, IrRole role)
 {
     if ((loop->role == IR_GROUP || loop->role == IR_ITEM) && loop->role != role)
         return rewrite_refuse(o, loop, "bind", "it is already bound to groups or items");
-    const char *why = fault(o, loop, role);
+    const char *why = why_not_bound(o, loop, role);
     if (why) return rewrite_refuse(o, loop, "bind", why);
     loop->role = role;
     if (role == IR_SEQUENTIAL && loop->reductions.count) {
-        loop->reductions.count = 0; /* from here on its sums are kept in order */
+        loop->reductions.count =
+            0; /* its reductions become ordinary sums, which keep their order */
         loop->var->facts.independent = false;
     }
     return true;

@@ -1,15 +1,18 @@
-/* Accumulators of one's own, so that iterations need not take turns at a shared one.
+/* Privatisation gives iterations their own accumulators, so that they need not wait for each other
+ * to update a shared one.
  *
  * before: for i reduce(s) { for v reduce(s) { s += f(i, v) } }
  * after:  array p[] = 0; for i { for v { p[v] += f(i, v) } }; for v { s += p[v] }
  *
- * Safe because a reduction clause allows any order. The same holds for atomic additions to integer
- * counters, as in a histogram, when nobody looks at the counters meanwhile. */
+ * It is safe because a reduction allows any order. The same holds for atomic additions to counters,
+ * as in a histogram, provided that nothing reads the counters during the loop. Counters that are
+ * floats qualify only if the program allows reassociation. */
 #include "opt/rewrite/rewrite.h"
 
 enum { MAX_COUNTERS = 1 << 12 };
 
-/* Loops other than the lanes now come back to the same parts, one iteration after another. */
+/* Takes `var` off the reductions of the loops in the tree. Those that are not among the lanes now
+ * update the same partial sums in every iteration, so they become sequential. */
 static void forget_reduction(IrNode *tree, const IrVar *var, IrNodes lanes)
 {
     if (tree->op == IR_FOR && effect_reduces(tree, var)) {
@@ -27,7 +30,7 @@ static IrNode *element(IrBuilder *b, IrVar *array, IrNode *index)
     return ir_index(b, ir_use(b, array), index, ir_size_bytes(array->element));
 }
 
-/* Declares `count` copies of `value` in the block. */
+/* Appends to the block an array of `count` elements, and a loop that sets them all to `value`. */
 static IrVar *filled_array(Opt *o, IrNode *block, const char *name, int64_t count, IrNode *value)
 {
     IrBuilder *b = o->b;
@@ -102,6 +105,8 @@ bool rewrite_privatise(Opt *o, IrNode *nest, IrNode *around, IrNodes lanes)
 
 /* ---- atomic counters ---- */
 
+/* Whether the access is an atomic addition whose order does not matter, and whose old value nothing
+ * else uses. */
 static bool only_adds(const Opt *o, const IrNode *loop, const IrNode *access)
 {
     if (access->op != IR_ATOMIC || access->ordered) return false;
@@ -136,8 +141,9 @@ int64_t rewrite_counter_span(Opt *o, IrNode *loop, const IrVar *origin)
     return effect_is_ordered(loop) || ir_declares(loop, origin) ? 0 : span;
 }
 
-/* Only counters that were reached are added to, so nothing beyond the user's array is touched. */
-static IrNode *add_back(Opt *o, IrVar *origin, IrVar *parts, int64_t span)
+/* The loop that adds the private counters to the user's array. It skips those that are zero,
+ * because the copy may be longer than the array, and no access may go beyond that. */
+static IrNode *merge_loop(Opt *o, IrVar *origin, IrVar *parts, int64_t span)
 {
     IrBuilder *b = o->b;
     assert(parts);
@@ -156,8 +162,9 @@ static IrNode *add_back(Opt *o, IrVar *origin, IrVar *parts, int64_t span)
     return loop;
 }
 
-/* The span may be a guess from the size of one launch's buffer. What falls outside it stays as it
- * was. */
+/* Redirects an atomic addition to the private counters. The span may have been guessed from the
+ * size of one launch's buffer, so an addition that falls outside it still goes to the user's
+ * array. */
 static void redirect(Opt *o, IrNode *atomic, IrVar *parts, int64_t span)
 {
     IrBuilder *b = o->b;
@@ -192,7 +199,7 @@ bool rewrite_privatise_atomics(Opt *o, IrNode *nest, IrNode *loop, IrVar *origin
         redirect(o, *atomic, parts, span);
     }
     edit_insert(b, body, 0, before);
-    ir_append(b, body, add_back(o, origin, parts, span));
+    ir_append(b, body, merge_loop(o, origin, parts, span));
     edit_flatten(o->arena, nest);
     return true;
 }

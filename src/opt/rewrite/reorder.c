@@ -1,11 +1,16 @@
-/* before: for i { declare s = 0; for k { s += f(i, k) }; out[i] = s }
- * after:  array s[]; for i' { s[i'] = 0 }; for k { for i { s[i] += f(i, k) } }; for i' { out[i'] =
- * s[i'] }
+/* Loop distribution and interchange.
+ *
+ * before: for i { declare s = 0; for k { s += f(i, k) }; out[i] = s }
+ * after:  array s[]
+ *         for i' { s[i'] = 0 }
+ *         for k { for i { s[i] += f(i, k) } }
+ *         for i' { out[i'] = s[i'] }
  *
  * First the loops are distributed until they are perfectly nested. That is safe for a loop whose
- * iterations are independent, once each has its own copy of what passes between the pieces. Then
- * neighbours are interchanged, which is safe unless a dependence runs forwards in the outer loop
- * and backwards in the inner one. Each element's order of additions stays as it was. */
+ * iterations are independent, once each iteration has its own copy of the variables that pass
+ * between the pieces. Then adjacent loops are interchanged, which is safe unless a dependence runs
+ * forwards in the outer loop and backwards in the inner one. Each element keeps the order of its
+ * additions. */
 #include "opt/analysis/dependence.h"
 #include "opt/rewrite/rewrite.h"
 
@@ -29,8 +34,10 @@ static IrNode *first_used_from(const IrNode *block, int at)
     return NULL;
 }
 
-/* A let that only names a computation is repeated, and anything else gets an array. */
-static bool carry_across(Opt *o, IrNode *loop, IrNode *body, IrNode *declaration, IrNode *before)
+/* Makes a variable available in all the pieces of a distributed loop. A let whose value cannot
+ * change is substituted into its uses. Any other variable is expanded into an array with an element
+ * for each iteration. */
+static bool expand_variable(Opt *o, IrNode *loop, IrNode *body, IrNode *declaration, IrNode *before)
 {
     IrVar *var = declaration->var;
     if (declaration->op == IR_LET && effect_is_stable(ir_kid(declaration, 0))) {
@@ -55,6 +62,7 @@ static bool carry_across(Opt *o, IrNode *loop, IrNode *body, IrNode *declaration
     return true;
 }
 
+/* Appends to the block a copy of the loop around `statements`, unless there are none. */
 static void add_copy(Opt *o, IrNode *block, const IrNode *loop, IrNodes guards, IrNode *statements)
 {
     edit_flatten(o->arena, statements);
@@ -66,7 +74,8 @@ static void add_copy(Opt *o, IrNode *block, const IrNode *loop, IrNodes guards, 
     ir_append(o->b, block, copy);
 }
 
-static const char *distribution_fault(Opt *o, IrNode *loop, const IrNode *body, const IrNode *inner)
+static const char *why_not_distributed(Opt *o, IrNode *loop, const IrNode *body,
+                                       const IrNode *inner)
 {
     if (!rewrite_is_independent(o, loop))
         return arena_printf(o->arena, "its iterations may depend on each other: %s", o->obstacle);
@@ -79,7 +88,8 @@ static const char *distribution_fault(Opt *o, IrNode *loop, const IrNode *body, 
     return NULL;
 }
 
-/* Leaves `inner` alone in the body of `loop`, but for padding guards. */
+/* Moves the statements before and after `inner` into copies of `loop`, so that its body holds only
+ * `inner` and the guards that skip padding. */
 static bool distribute(Opt *o, IrNode *nest, IrNode *loop, IrNode *inner)
 {
     IrNodes guards = {0};
@@ -88,7 +98,7 @@ static bool distribute(Opt *o, IrNode *nest, IrNode *loop, IrNode *inner)
         return rewrite_refuse(o, inner, "reorder",
                               "it is under a condition or inside a loop that is not listed");
     if (body->kids.count == 1) return true;
-    const char *why = distribution_fault(o, loop, body, inner);
+    const char *why = why_not_distributed(o, loop, body, inner);
     if (why) return rewrite_refuse(o, loop, "reorder", why);
 
     IrNodes path = edit_path(o->arena, nest, loop);
@@ -99,10 +109,11 @@ static bool distribute(Opt *o, IrNode *nest, IrNode *loop, IrNode *inner)
     int at = edit_index_of(body, inner);
     bool ok = true;
 
-    /* A let that is repeated takes the variables that it uses along. */
+    /* Substituting a let moves its operands to the later statements, so the search starts again
+     * each time. */
     for (IrNode *s; ok && (s = first_used_from(body, at));) {
         o->b->place = s->place;
-        ok = carry_across(o, loop, body, s, before);
+        ok = expand_variable(o, loop, body, s, before);
     }
     if (ok) {
         add_copy(o, before, loop, guards, edit_block(o->b, body->kids.at, at));
@@ -115,7 +126,7 @@ static bool distribute(Opt *o, IrNode *nest, IrNode *loop, IrNode *inner)
     return ok;
 }
 
-static const char *interchange_fault(Opt *o, IrNode *outer, IrNode *inner)
+static const char *why_not_interchanged(Opt *o, IrNode *outer, IrNode *inner)
 {
     for (int i = 0; i < 2; i++) {
         const IrNode *bound = ir_kid(inner, i);
@@ -133,10 +144,10 @@ static const char *interchange_fault(Opt *o, IrNode *outer, IrNode *inner)
                : NULL;
 }
 
-/* The two nodes stay where they are and trade their headers. */
+/* The two nodes keep their places in the tree and their bodies, and swap everything else. */
 static bool interchange(Opt *o, IrNode *outer, IrNode *inner)
 {
-    const char *why = interchange_fault(o, outer, inner);
+    const char *why = why_not_interchanged(o, outer, inner);
     if (why) return rewrite_refuse(o, inner, "move out", why);
     bool stays_independent = outer->var->facts.independent;
     IrNode was_outer = *outer;
@@ -150,6 +161,8 @@ static bool interchange(Opt *o, IrNode *outer, IrNode *inner)
     return true;
 }
 
+/* Moves the guards that skip padding into the innermost loop, so that the loops are perfectly
+ * nested. */
 static void sink_guards(Opt *o, IrNodes band)
 {
     IrNodes guards = {0};
@@ -158,7 +171,8 @@ static void sink_guards(Opt *o, IrNodes band)
     innermost->kids.at[2] = guarded(o->b, ir_body(innermost), guards);
 }
 
-/* The loops as they are nested now; fewer if they are not all on one path. */
+/* The loops in their present order, outermost first. Some are missing if they are not all nested in
+ * each other. */
 static IrNodes present_order(Opt *o, IrNode *nest, IrNodes loops)
 {
     IrNodes deepest = {0}, band = {0};
@@ -181,7 +195,7 @@ bool rewrite_reorder(Opt *o, IrNode *nest, IrNodes loops)
     assert(wanted.at);
     int placed = 0;
     while (placed < band.count && band.at[placed]->var == wanted.at[placed]) placed++;
-    if (placed == band.count) placed = 0; /* then they are only nested perfectly */
+    if (placed == band.count) placed = 0; /* nothing moves, so only make them perfectly nested */
 
     for (int i = band.count - 2; i >= placed; i--)
         if (!distribute(o, nest, band.at[i], band.at[i + 1])) return false;

@@ -1,26 +1,16 @@
-/* before: for i in a..b { S(i) }
- * after:  for i.0 in 0..ceil((b-a)/8) { for i.1 in 0..8 { if (8*i.0 + i.1 < b-a) S(a + 8*i.0 + i.1)
- * } }
+/* Strip-mining.
  *
- * Always safe: the iterations keep their order. The inner loops have a fixed size whatever the
- * bounds are, so that they can be unrolled, vectorised or spanned by a buffer; the iterations that
- * this adds are called padding, and the guard that skips them is marked, so that later passes can
- * move it or make it cheap. */
+ * before: for i in a..b { S(i) }
+ * after:  for i.0 in 0..ceil((b-a)/8) {
+ *             for i.1 in 0..8 { if (8*i.0 + i.1 < b-a) S(a + 8*i.0 + i.1) } }
+ *
+ * It is always safe, because the iterations keep their order. The inner loops have a fixed size
+ * whatever the bounds are, so that they can be unrolled, vectorised or used as dimensions of a
+ * staged copy. The iterations that this adds are called padding. The guard that skips them is
+ * marked, so that later passes can move it or make it cheap. */
 #include "opt/rewrite/rewrite.h"
 
 enum { MAX_TILE = 1 << 22 };
-
-IrNode *rewrite_copy_header(Opt *o, const IrNode *loop, const char *name)
-{
-    IrVar *counter = ir_var_new(o->b, name, IR_VAR_FIXED, loop->var->type);
-    counter->facts = loop->var->facts;
-    o->b->place = loop->place;
-    IrNode *copy = ir_for(o->b, loop->role, counter, ir_clone(o->b, ir_kid(loop, 0)),
-                          ir_clone(o->b, ir_kid(loop, 1)), NULL);
-    copy->hints = loop->hints;
-    LIST_FOR (reduction, loop->reductions) LIST_PUSH(o->arena, copy->reductions, *reduction);
-    return copy;
-}
 
 const char *rewrite_part_name(Opt *o, const char *loop, int index)
 {
@@ -37,16 +27,19 @@ static IrNode *add_part(Opt *o, IrNode *block, const IrNode *whole, int index, I
     return part;
 }
 
-/* The guard repeats the bounds, which must not change meanwhile. */
-static void pin_bounds(Opt *o, IrNode *loop, IrNode *before)
+/* The guard evaluates the bounds again in every iteration, so a bound that may change is first
+ * bound to a let. */
+static void save_bounds(Opt *o, IrNode *loop, IrNode *before)
 {
     for (int i = 0; i < 2; i++)
         if (!effect_is_stable(ir_kid(loop, i)))
             loop->kids.at[i] = edit_bind(o->b, before, i ? "end" : "first", ir_kid(loop, i));
 }
 
-/* The copies that were made for this loop have no room for the iterations that it now gains. */
-static void outgrow_copies(Opt *o, IrNode *loop)
+/* An array that an earlier step made, and that this loop subscripts, has no elements for the new
+ * padding iterations. This withdraws the facts that would let later passes access it without a
+ * guard. */
+static void forget_padded_copies(Opt *o, IrNode *loop)
 {
     IrNodes accesses = {0};
     opt_accesses(o, loop, &accesses);
@@ -72,7 +65,7 @@ bool rewrite_split(Opt *o, IrNode *nest, IrNode *loop, const int64_t *sizes, int
 
     b->place = loop->place;
     IrNode *result = ir_block(b, NULL);
-    pin_bounds(o, loop, result);
+    save_bounds(o, loop, result);
     IrNode *trips = poly_node(b, poly_difference(o->arena, ir_kid(loop, 1), ir_kid(loop, 0)));
     IrNode *padded = edit_with(b, IR_MAX, edit_with(b, IR_ADD, ir_clone(b, trips), tile - 1), 0);
     IrNode *part = add_part(o, result, loop, 0, edit_with(b, IR_DIV, padded, tile));
@@ -83,7 +76,7 @@ bool rewrite_split(Opt *o, IrNode *nest, IrNode *loop, const int64_t *sizes, int
             ir_binary(b, IR_ADD, edit_with(b, IR_MUL, position, sizes[i]), ir_use(b, part->var));
     }
     bool is_padded = !poly_is_multiple(poly_of(o->arena, trips), tile);
-    if (is_padded) outgrow_copies(o, loop);
+    if (is_padded) forget_padded_copies(o, loop);
     ir_substitute(b, body, loop->var, ir_binary(b, IR_ADD, ir_kid(loop, 0), position));
     if (is_padded) {
         IrNode *is_real = ir_binary(b, IR_LT, position, trips);
@@ -107,7 +100,7 @@ bool rewrite_pad(Opt *o, IrNode *nest, IrNode *loop, int64_t count)
         return rewrite_refuse(o, loop, "pad",
                               "it must start at a constant, and gain at most 2^22 iterations");
     b->place = loop->place;
-    outgrow_copies(o, loop);
+    forget_padded_copies(o, loop);
     IrNode *is_real = ir_binary(b, IR_LE, ir_kid(loop, 0), ir_use(b, loop->var));
     loop->kids.at[0] = ir_i64(b, first - count);
     loop->kids.at[2] = EDIT_BLOCK(b, ir_if(b, is_real, ir_body(loop), NULL));

@@ -1,18 +1,25 @@
-/* before: for j { for k { use B[k*n + j] } }
+/* Staging copies the elements that a loop accesses into a small array, in the layout that the loop
+ * wants. It serves for packing on a CPU, for shared memory on a GPU, and for keeping accumulators
+ * in registers.
+ *
+ * before: for j { for k { use B[k*n + j] } }
  * after:  array t[]; for k, j { t[j][k] = B[k*n + j] }; for j { for k { use t[j][k] } }
  *
- * The copy is indexed by loop counters, not by subscripts, so any access can be staged: strided,
- * transposed, a convolution's window, a gather. It is filled by the very loads that the loop would
- * make, so none goes outside its buffer. Safe when nothing in the loop writes what is staged; or,
- * for an accumulator, when all that may touch it is this one access, each element of the copy
- * stands for a different address, and the copy is written back. */
+ * The copy is indexed by loop counters and not by subscripts, so any access can be staged: a
+ * strided or transposed one, the taps of a convolution, or a gather. The copy is filled by exactly
+ * the loads that the loop would make, so none of them goes outside its buffer.
+ *
+ * Staging a load is safe when nothing in the loop writes the staged elements. Staging a store is
+ * safe when no other access in the loop may touch them, each element of the copy stands for a
+ * different address, and the copy is written back. */
 #include "opt/analysis/dependence.h"
 #include "opt/rewrite/tile.h"
 
 enum { MAX_ELEMENTS = 1 << 22, MAX_COMPARED = 32 };
 
-/* Whether the expression could stand before `scope`, were it not for the counters. */
-static bool is_fixed_but_for(const IrNode *expr, const IrNode *scope, IrNodes loops)
+/* Whether the expression could be evaluated before `scope`, given values for the counters of
+ * `loops`. */
+static bool is_invariant_except_for(const IrNode *expr, const IrNode *scope, IrNodes loops)
 {
     LIST_FOR (loop, loops)
         if (expr->op == IR_VAR && expr->var == (*loop)->var) return true;
@@ -20,26 +27,29 @@ static bool is_fixed_but_for(const IrNode *expr, const IrNode *scope, IrNodes lo
     if (expr->op == IR_LOAD && effect_may_write(scope, effect_origin(ir_kid(expr, 0))))
         return false;
     LIST_FOR (kid, expr->kids)
-        if (!is_fixed_but_for(*kid, scope, loops)) return false;
+        if (!is_invariant_except_for(*kid, scope, loops)) return false;
     return true;
 }
 
-/* As with padding, which comes last, and unlike the bounds of a triangle that widens. */
-static bool holds_longest_at_start(Opt *o, const IrNode *less, const IrNode *loop)
+/* Whether the comparison `less`, if it holds in any iteration of the loop, also holds in the first.
+ * That is true of a guard that skips padding, which comes last. It is not true of the bounds of a
+ * triangle that widens. */
+static bool holds_in_first_iteration(Opt *o, const IrNode *less, const IrNode *loop)
 {
     int64_t stride;
     Poly slack = poly_difference(o->arena, ir_kid(less, 1), ir_kid(less, 0));
     return poly_constant_stride(o->arena, slack, loop->var, &stride) && stride <= 0;
 }
 
-/* A loop that the copy does not span repeats the access. It happens at all if it does in the loop's
- * first iteration. */
-static const char *pass_over(Opt *o, Tile *tile, const IrNode *loop)
+/* Accounts for a loop around the access that the copy does not span. Such a loop may only repeat
+ * the same access, and the access must happen in its first iteration if it happens at all. Like the
+ * next functions that return text, this returns the reason for a refusal, or NULL. */
+static const char *skip_unspanned_loop(Opt *o, Tile *tile, const IrNode *loop)
 {
     if (ir_mentions(tile->pointer, loop->var))
         return arena_printf(o->arena, "the address depends on '%s' too", loop->var->name);
     LIST_FOR (condition, tile->conditions) {
-        if (!holds_longest_at_start(o, *condition, loop))
+        if (!holds_in_first_iteration(o, *condition, loop))
             return arena_printf(o->arena, "a bound may grow with '%s'", loop->var->name);
         ir_substitute(o->b, *condition, loop->var, ir_kid(loop, 0));
     }
@@ -49,7 +59,8 @@ static const char *pass_over(Opt *o, Tile *tile, const IrNode *loop)
     return NULL;
 }
 
-/* Goes outwards from the access to `scope`, so the conditions come innermost first. */
+/* Collects the conditions under which the access happens. It goes outwards from the access to
+ * `scope`, so the innermost condition comes first. */
 static const char *find_conditions(Opt *o, Tile *tile, IrNode *scope)
 {
     IrNodes path = edit_path(o->arena, scope, tile->stage->access);
@@ -61,39 +72,44 @@ static const char *find_conditions(Opt *o, Tile *tile, IrNode *scope)
             return "the access happens only under a condition";
         if (chooses) LIST_PUSH(o->arena, tile->conditions, ir_clone(o->b, ir_kid(node, 0)));
         if (node->op != IR_FOR || next != ir_body(node)) continue;
-        bool is_between =
+        /* The copy is filled again in each iteration of a loop outside `around`, unless that is an
+         * item loop. */
+        bool is_outside_copy =
             node->role != IR_ITEM && !edit_path(o->arena, tile->stage->around, node).count;
         spanned += edit_lists(tile->stage->layout, node);
-        if (is_between && edit_lists(tile->stage->layout, node))
+        if (is_outside_copy && edit_lists(tile->stage->layout, node))
             return "it can span only loops inside it, and items";
-        const char *why =
-            is_between || edit_lists(tile->stage->layout, node) ? NULL : pass_over(o, tile, node);
+        const char *why = is_outside_copy || edit_lists(tile->stage->layout, node)
+                              ? NULL
+                              : skip_unspanned_loop(o, tile, node);
         if (why) return why;
     }
     return spanned == tile->stage->layout.count ? NULL
                                                 : "the access is not inside all the spanned loops";
 }
 
-/* The copy holds an element only where the named access happens, so only there may it serve others.
- */
-static IrNodes accesses_beside(Opt *o, const Stage *stage)
+/* The accesses in the same block as the staged one. The copy holds an element only where the staged
+ * access happens, so only these can use it too. */
+static IrNodes accesses_in_same_block(Opt *o, const Stage *stage)
 {
-    IrNodes path = edit_path(o->arena, stage->around, stage->access), beside = {0};
+    IrNodes path = edit_path(o->arena, stage->around, stage->access), in_same_block = {0};
     int at = path.count - 1;
     while (at > 0 && path.at[at]->op != IR_BLOCK) at--;
-    opt_accesses(o, path.at[at], &beside);
-    return beside;
+    opt_accesses(o, path.at[at], &in_same_block);
+    return in_same_block;
 }
 
+/* Collects the accesses that will use the copy, and checks that no other access conflicts with
+ * them. */
 static const char *find_accesses(Opt *o, Tile *tile)
 {
-    IrNodes all = {0}, beside = accesses_beside(o, tile->stage);
+    IrNodes all = {0}, in_same_block = accesses_in_same_block(o, tile->stage);
     opt_accesses(o, tile->stage->around, &all);
     bool others = false, others_write = false;
     LIST_FOR (access, all) {
         const IrNode *pointer = ir_kid(*access, 0);
         if (!effect_may_alias(effect_origin(pointer), effect_origin(tile->pointer))) continue;
-        bool same = (*access)->op != IR_ATOMIC && edit_lists(beside, *access) &&
+        bool same = (*access)->op != IR_ATOMIC && edit_lists(in_same_block, *access) &&
                     opt_same_address(o, pointer, tile->pointer) &&
                     ir_same_type(opt_accessed_type(*access), tile->type);
         if (same) LIST_PUSH(o->arena, tile->accesses, *access);
@@ -110,7 +126,8 @@ static const char *find_accesses(Opt *o, Tile *tile)
         return "another access may touch the same memory";
     if (!tile->is_written) return NULL;
 
-    /* Writing back what the loop never wrote could undo another iteration's store. */
+    /* Only a store shows that the loop writes each element. Writing back one that it merely read
+     * could undo another iteration's store. */
     if (tile->stage->access->op != IR_STORE) return "it is written, so name the store";
     if (tile->stage->local) return "it is written, so a group cannot share it";
     LIST_FOR (loop, tile->stage->layout)
@@ -119,7 +136,8 @@ static const char *find_accesses(Opt *o, Tile *tile)
     return NULL;
 }
 
-/* Loops that a barrier spans must agree among the items, so a shared copy sees those loops too. */
+/* The outermost loop whose conditions matter. A shared copy also holds the elements of other items,
+ * so for that it is the outermost item loop. */
 static IrNode *scope_of(Opt *o, IrNode *nest, const Stage *stage)
 {
     IrNodes path = edit_path(o->arena, nest, stage->around);
@@ -128,7 +146,7 @@ static IrNode *scope_of(Opt *o, IrNode *nest, const Stage *stage)
     return stage->around;
 }
 
-static const char *survey(Opt *o, IrNode *nest, Tile *tile)
+static const char *analyse(Opt *o, IrNode *nest, Tile *tile)
 {
     const Stage *stage = tile->stage;
     int64_t count = 1, trips;
@@ -144,12 +162,13 @@ static const char *survey(Opt *o, IrNode *nest, Tile *tile)
     const char *why = find_conditions(o, tile, scope_of(o, nest, stage));
     if (!why) why = find_accesses(o, tile);
     if (why) return why;
-    bool fixed = is_fixed_but_for(tile->pointer, stage->around, stage->layout);
+    bool fixed = is_invariant_except_for(tile->pointer, stage->around, stage->layout);
     LIST_FOR (condition, tile->conditions)
-        fixed = fixed && is_fixed_but_for(*condition, stage->around, stage->layout);
+        fixed = fixed && is_invariant_except_for(*condition, stage->around, stage->layout);
     return fixed ? NULL : "the address or a bound is computed inside the loop";
 }
 
+/* The magnitude of the stride along the loop. One that is unknown or zero counts as the largest. */
 static int64_t distance_bytes(Opt *o, const Tile *tile, const IrNode *loop)
 {
     int64_t stride;
@@ -187,7 +206,7 @@ static void lay_out(Opt *o, Tile *tile)
 
 IrNode *tile_element(Opt *o, const Tile *tile)
 {
-    IrNode *index = tile->shift ? ir_clone(o->b, tile->shift) : ir_i64(o->b, 0);
+    IrNode *index = tile->half_offset ? ir_clone(o->b, tile->half_offset) : ir_i64(o->b, 0);
     for (int i = 0; i < tile->stage->layout.count; i++) {
         IrNode *counter = ir_use(o->b, tile->stage->layout.at[i]->var);
         index = ir_binary(o->b, IR_ADD, index, edit_with(o->b, IR_MUL, counter, tile->strides[i]));
@@ -203,9 +222,9 @@ IrNode *tile_read(Opt *o, const Tile *tile)
     return value;
 }
 
-/* Puts copies of the spanned loops around a statement. The innermost keep being vector or unrolled
- * loops, so that a tile can stay in registers. */
-static IrNode *sweep(Opt *o, const Tile *tile, IrNode *statement)
+/* Wraps the statement in copies of the spanned loops, in the order of the original array. The
+ * innermost ones stay vector or unrolled loops, so that a tile can be kept in registers. */
+static IrNode *for_each_element(Opt *o, const Tile *tile, IrNode *statement)
 {
     bool keeps_role = true;
     for (int i = tile->read_order.count - 1; i >= 0; i--) {
@@ -233,12 +252,12 @@ static void copy_in_and_out(Opt *o, IrNode *nest, Tile *tile)
     int at = edit_index_of(parent, tile->stage->around);
     edit_insert(b, parent, at, ir_statement(b, IR_ARRAY, tile->copy, ir_i64(b, tile->count)));
     edit_insert(b, parent, at + 1,
-                sweep(o, tile, ir_store(b, tile_element(o, tile), tile_read(o, tile))));
+                for_each_element(o, tile, ir_store(b, tile_element(o, tile), tile_read(o, tile))));
     if (!tile->is_written) return;
     IrNode *write =
         ir_store(b, ir_clone(b, tile->pointer), ir_load(b, tile->type, tile_element(o, tile)));
     LIST_FOR (condition, tile->conditions) write = ir_if(b, ir_clone(b, *condition), write, NULL);
-    edit_insert(b, parent, at + 3, sweep(o, tile, write));
+    edit_insert(b, parent, at + 3, for_each_element(o, tile, write));
 }
 
 bool rewrite_stage(Opt *o, IrNode *nest, const Stage *stage)
@@ -247,7 +266,7 @@ bool rewrite_stage(Opt *o, IrNode *nest, const Stage *stage)
     tile.pointer = ir_clone(o->b, ir_kid(stage->access, 0));
     const IrVar *origin = effect_origin(tile.pointer);
     tile.name = arena_printf(o->arena, "%s.tile", origin ? origin->name : "data");
-    const char *why = survey(o, nest, &tile);
+    const char *why = analyse(o, nest, &tile);
     if (why) return rewrite_refuse(o, stage->around, "stage around", why);
 
     order_by_stride(o, &tile);

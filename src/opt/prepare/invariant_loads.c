@@ -1,27 +1,32 @@
-/* before: for j in 0..n { if (j != i) use x[i] }
- * after:  let xi = (1 < n || (0 < n && 0 != i)) ? x[i] : 0; for j in 0..n { if (j != i) use xi }
+/* Hoists invariant loads out of loops that skip one iteration, as loops over all pairs do. The
+ * device's compiler hoists a load only if every iteration makes it.
  *
- * The compilers behind us move a load out of a loop only if every iteration makes it, and all-pairs
- * loops skip one. Safe since the load is made only where the loop would have made it: of two
- * iterations, at most one is skipped. */
+ * before: for j in 0..n { if (j != i) use x[i] }
+ * after:  let xi = (1 < n || (0 < n && 0 != i)) ? x[i] : 0
+ *         for j in 0..n { if (j != i) use xi }
+ *
+ * It is safe because the load is made only if the loop would have made it. At most one iteration is
+ * skipped, so a loop with two or more always does. */
 #include "opt/canonical/simplify.h"
 #include "opt/prepare/prepare.h"
 
-/* The branch that every iteration but perhaps one takes, or NULL. */
-static IrNode *all_but_one(Opt *o, const IrNode *loop, const IrNode *s)
+/* If `s` is an if whose condition fails in at most one iteration of the loop, returns its first
+ * arm. Otherwise NULL. */
+static IrNode *arm_of_all_but_one(Opt *o, const IrNode *loop, const IrNode *s)
 {
     const IrNode *condition = s->op == IR_IF ? ir_kid(s, 0) : NULL;
-    Poly gap;
+    Poly difference;
     int64_t stride;
     if (!condition || condition->op != IR_NE || !effect_is_harmless(condition) ||
-        !simplify_comparable(o->arena, ir_kid(condition, 0), ir_kid(condition, 1), &gap) ||
-        !poly_constant_stride(o->arena, gap, loop->var, &stride) || !stride)
+        !simplify_comparable(o->arena, ir_kid(condition, 0), ir_kid(condition, 1), &difference) ||
+        !poly_constant_stride(o->arena, difference, loop->var, &stride) || !stride)
         return NULL;
-    return effect_is_invariant(poly_node(o->b, poly_without(o->arena, gap, loop->var)), loop)
+    return effect_is_invariant(poly_node(o->b, poly_without(o->arena, difference, loop->var)), loop)
                ? ir_kid(s, 1)
                : NULL;
 }
 
+/* An expression for whether the condition holds in at least one iteration. */
 static IrNode *is_ever_taken(IrBuilder *b, const IrNode *loop, const IrNode *condition)
 {
     IrNode *at_first = ir_clone(b, condition), *trips = edit_trips(b, loop);
@@ -36,7 +41,7 @@ static void hoist_from(Opt *o, IrNode *loop)
     IrBuilder *b = o->b;
     IrNode *before = ir_block(b, NULL);
     LIST_FOR (s, ir_body(loop)->kids) {
-        IrNode *branch = all_but_one(o, loop, *s);
+        IrNode *branch = arm_of_all_but_one(o, loop, *s);
         IrNodes loads = {0};
         if (branch) ir_collect(o->arena, branch, IR_LOAD, &loads);
         LIST_FOR (load, loads) {

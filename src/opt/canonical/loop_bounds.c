@@ -1,18 +1,22 @@
-/* Leaves each counted loop with an i64 counter, and with bounds that can be subtracted and rounded
- * up to a tile without overflow.
+/* Gives each counted loop an i64 counter, and bounds that can be subtracted and rounded up to a
+ * multiple of a tile without overflow.
  *
- * before: for i in 0 .. n { }      after: for i in 0 .. min(max(n, -2^60), 2^60) { }
- * before: for i in a .. b { }      after: for t in 0 .. min(u64(max(b, a)) - u64(a), 2^60) {
- *                                             let i = a + t }
+ * before: for i in 0 .. n { }
+ * after:  for i in 0 .. min(max(n, -2^60), 2^60) { }
  *
- * Only bounds that may be near the ends of 64 bits change. A loop that is cut short would have run
- * for decades, so it can only end by an exit, which comes first. */
+ * before: for i in a .. b { }
+ * after:  for t in 0 .. min(u64(max(b, a)) - u64(a), 2^60) { let i = a + t }
+ *
+ * Only bounds that may be near the limits of 64 bits change. Shortening a loop to 2^60 iterations
+ * is safe: so many would take decades, so a program that ends must leave the loop earlier by an
+ * exit. */
 #include "opt/analysis/effects.h"
 #include "opt/analysis/range.h"
 #include "opt/canonical/canonical.h"
 #include "opt/edit.h"
 
-/* Makes the loop count its iterations from 0. Returns the old counter's value. */
+/* Makes the loop count its iterations from 0. Returns an expression for the old counter in terms of
+ * the new one. */
 static IrNode *count_from_zero(IrBuilder *b, IrNode *loop, IrNode *before)
 {
     IrType bits = ir_type(IR_U64);
@@ -39,7 +43,8 @@ static void replace_counter(IrBuilder *b, IrNode *loop, bool from_zero)
     *loop = *EDIT_BLOCK(b, before, edit_take(b, loop));
 }
 
-/* A u64 that might be 2^63 or more has no i64 of the same value. */
+/* A u64 counter that might be 2^63 or more does not fit an i64, so such a loop counts from 0
+ * instead. The range analysis shows those values as negative. */
 bool opt_widen_counter(IrBuilder *b, IrNode *statement)
 {
     if (statement->op != IR_FOR || statement->var->type.scalar == IR_I64) return false;
@@ -50,8 +55,8 @@ bool opt_widen_counter(IrBuilder *b, IrNode *statement)
     return true;
 }
 
-/* Group and item loops are as long as their launch, which is moderate. */
-static bool moderate_loop(IrBuilder *b, IrNode *loop)
+/* Group and item loops need no clamp, because the size of a launch is far below the limit. */
+static bool clamp_bounds(IrBuilder *b, IrNode *loop)
 {
     Range first = range_of(ir_kid(loop, 0)), end = range_of(ir_kid(loop, 1));
     if (loop->role == IR_GROUP || loop->role == IR_ITEM) return false;
@@ -68,7 +73,7 @@ static bool moderate_loop(IrBuilder *b, IrNode *loop)
 
 bool opt_moderate_bounds(IrBuilder *b, IrNode *body)
 {
-    bool changed = body->op == IR_FOR && moderate_loop(b, body);
+    bool changed = body->op == IR_FOR && clamp_bounds(b, body);
     if (body->op == IR_FOR || body->op == IR_LET) range_record(body);
     LIST_FOR (kid, body->kids)
         if (ir_is_statement(*kid)) changed |= opt_moderate_bounds(b, *kid);

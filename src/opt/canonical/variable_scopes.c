@@ -1,12 +1,16 @@
-/* C programs declare `i` and `sum` once and use them for many unrelated values, which ties loops
- * together that have nothing in common. This pass unties them.
+/* Splits reused variables and narrows their scopes. C programs declare `i` and `sum` once and use
+ * them for many unrelated values, which makes loops look dependent on each other when they are not.
  *
- * before: declare t; for i { set t = a; use t }      after: for i { declare t = a; use t }
- *         declare k = 0; use k; set k = 5; use k            declare k = 0; use k; declare k' = 5;
- * use k'
+ * before: declare t; for i { set t = a; use t }
+ * after:  for i { declare t = a; use t }
  *
- * The first is safe when no value flows into the inner block or out of it. The second always is:
- * nothing can come back to the earlier statements without passing the declaration again. */
+ * That is safe when no value of the variable flows into the inner block or out of it.
+ *
+ * before: declare k = 0; use k; set k = 5; use k
+ * after:  declare k = 0; use k; declare k' = 5; use k'
+ *
+ * That is always safe when the assignment is directly in the declaring block, because control
+ * cannot return to the earlier statements without passing the declaration again. */
 #include "opt/analysis/effects.h"
 #include "opt/canonical/canonical.h"
 #include "opt/edit.h"
@@ -18,10 +22,10 @@ typedef struct Binding {
 
 typedef struct Renamer {
     IrBuilder *b;
-    Binding *bindings; /* by id, of the variables that were there at the start */
+    Binding *bindings; /* indexed by id, for the variables that existed at the start */
 } Renamer;
 
-static IrVar *twin(IrBuilder *b, const IrVar *var)
+static IrVar *copy_of(IrBuilder *b, const IrVar *var)
 {
     return ir_var_new(b, var->name, IR_VAR_MUTABLE, var->type);
 }
@@ -31,6 +35,8 @@ static IrVar *current(const Renamer *r, IrVar *var)
     return r->bindings[var->id].current ? r->bindings[var->id].current : var;
 }
 
+/* Turns each assignment that stands directly in the declaring block into the declaration of a new
+ * variable. */
 static void redeclare_sets(Renamer *r, IrNode *node, const IrNode *parent)
 {
     if (node->op == IR_FOR) {
@@ -40,14 +46,14 @@ static void redeclare_sets(Renamer *r, IrNode *node, const IrNode *parent)
     if (node->op == IR_DECLARE) r->bindings[node->var->id].block = parent;
     if (node->op == IR_SET && r->bindings[node->var->id].block == parent) {
         node->op = IR_DECLARE;
-        node->var = r->bindings[node->var->id].current = twin(r->b, node->var);
+        node->var = r->bindings[node->var->id].current = copy_of(r->b, node->var);
     } else if (node->op == IR_SET || node->op == IR_VAR) {
         node->var = current(r, node->var);
     }
 }
 
-/* Whether the code may read the value that `var` had before it, or one from an earlier iteration.
- */
+/* Whether the code may read a value that `var` had before the code, or in an earlier iteration of
+ * one of its loops. */
 static bool reads_incoming(const IrNode *node, const IrVar *var)
 {
     if (node->op == IR_VAR) return node->var == var;
@@ -59,52 +65,54 @@ static bool reads_incoming(const IrNode *node, const IrVar *var)
     return false;
 }
 
-/* Declares a variable of its own in each of the outermost blocks inside `node` that set `var`. */
+/* Replaces `var` by a new local variable in each of the outermost blocks inside `node` that mention
+ * it. */
 static void declare_inside(IrBuilder *b, IrNode *node, IrVar *var)
 {
     if (node->op != IR_BLOCK) {
         LIST_FOR (kid, node->kids)
             if (ir_is_statement(*kid)) declare_inside(b, *kid, var);
     } else if (ir_mentions(node, var)) {
-        IrVar *own = twin(b, var);
+        IrVar *own = copy_of(b, var);
         ir_rename(node, var, own);
         edit_insert(b, node, 0, ir_statement(b, IR_DECLARE, own, NULL));
     }
 }
 
 /* The first and the last statement that mention a variable, in the block that declares it. */
-typedef struct Stretch {
-    IrNode *const *walked; /* the statement of that block that the survey is in */
+typedef struct UseRange {
+    IrNode *const *visited; /* points at the statement of that block that is being visited */
     const IrNode *first, *last;
-} Stretch;
+} UseRange;
 
 typedef struct Sinker {
     IrBuilder *b;
-    Stretch *stretches; /* by id */
+    UseRange *ranges; /* indexed by id */
     int count;
 } Sinker;
 
-static void note_mention(Stretch *stretch)
+static void note_mention(UseRange *range)
 {
-    if (!stretch->walked) return;
-    if (!stretch->first) stretch->first = *stretch->walked;
-    stretch->last = *stretch->walked;
+    if (!range->visited) return;
+    if (!range->first) range->first = *range->visited;
+    range->last = *range->visited;
 }
 
-static void survey(Stretch *stretches, const IrNode *node)
+static void find_use_ranges(UseRange *ranges, const IrNode *node)
 {
-    if (node->op == IR_VAR || node->op == IR_SET) note_mention(&stretches[node->var->id]);
+    if (node->op == IR_VAR || node->op == IR_SET) note_mention(&ranges[node->var->id]);
     if (node->op == IR_FOR) {
-        LIST_FOR (reduction, node->reductions) note_mention(&stretches[reduction->var->id]);
+        LIST_FOR (reduction, node->reductions) note_mention(&ranges[reduction->var->id]);
     }
-    IrNode *walked;
+    IrNode *visited;
     LIST_FOR (kid, node->kids) {
-        survey(stretches, walked = *kid);
-        if (walked->op == IR_DECLARE) stretches[walked->var->id].walked = &walked;
+        find_use_ranges(ranges, visited = *kid);
+        if (visited->op == IR_DECLARE) ranges[visited->var->id].visited = &visited;
     }
 }
 
-/* As when a kernel returns early, and then advances a pointer that it was given. */
+/* Moves an initialised declaration into the only arm of an if that uses it. This case arises when a
+ * kernel returns early, and otherwise advances a pointer parameter. */
 static bool sink_into_branch(Sinker *s, IrNode *declaration, IrNode *user)
 {
     const IrVar *var = declaration->var;
@@ -115,18 +123,20 @@ static bool sink_into_branch(Sinker *s, IrNode *declaration, IrNode *user)
     IrNode *branch = ir_kid(user, ir_mentions(ir_kid(user, 1), var) ? 1 : 2);
     edit_insert(s->b, branch, 0, edit_take(s->b, declaration));
     edit_erase(declaration);
-    s->stretches[var->id].first = NULL; /* until the next survey */
+    s->ranges[var->id].first = NULL; /* its range is out of date until the next round */
     return true;
 }
 
+/* Replaces a declaration by ones in inner blocks, if no statement that uses the variable depends on
+ * an earlier value of it. */
 static bool sink_declaration(Sinker *s, IrNode *block, int index)
 {
     IrVar *var = ir_kid(block, index)->var;
-    if (var->id >= s->count || !s->stretches[var->id].first) return false;
+    if (var->id >= s->count || !s->ranges[var->id].first) return false;
     int first = index + 1;
-    while (block->kids.at[first] != s->stretches[var->id].first) first++;
+    while (block->kids.at[first] != s->ranges[var->id].first) first++;
     int last = first;
-    while (block->kids.at[last] != s->stretches[var->id].last) last++;
+    while (block->kids.at[last] != s->ranges[var->id].last) last++;
 
     if (first == last && sink_into_branch(s, ir_kid(block, index), ir_kid(block, first)))
         return true;
@@ -163,7 +173,7 @@ void opt_localise(IrBuilder *b, IrNode *body)
         Renamer r = {b, NEW_ARRAY(b->module->arena, Binding, b->module->var_count)};
         redeclare_sets(&r, body, NULL);
         s.count = b->module->var_count;
-        s.stretches = NEW_ARRAY(b->module->arena, Stretch, s.count);
-        survey(s.stretches, body);
+        s.ranges = NEW_ARRAY(b->module->arena, UseRange, s.count);
+        find_use_ranges(s.ranges, body);
     } while (sink_declarations(&s, body));
 }
