@@ -1,4 +1,5 @@
-/* Only comparisons in which a variable stands by itself narrow it. */
+/* A comparison narrows a variable only if the variable appears in it with a coefficient of 1 or
+ * -1. */
 #include "opt/across/assume.h"
 
 #include "ir/tree.h"
@@ -18,6 +19,7 @@ static void narrow(Assumption *a, IrVar *var, Range range)
     var->facts.most = range.most;
 }
 
+/* Solves `slack >= 0` for each variable in turn, with the other terms at their most favourable. */
 static void assume_not_negative(Arena *arena, Assumption *a, Poly slack)
 {
     LIST_FOR (term, slack.terms) {
@@ -35,16 +37,21 @@ static void assume_not_negative(Arena *arena, Assumption *a, Poly slack)
 
 static void assume_comparison(Arena *arena, Assumption *a, const IrNode *e, bool truth)
 {
-    Poly up; /* right - left */
-    if (!simplify_comparable(arena, ir_kid(e, 1), ir_kid(e, 0), &up)) return;
-    Poly down = poly_scale(arena, up, -1);
+    Poly right_minus_left;
+    if (!simplify_comparable(arena, ir_kid(e, 1), ir_kid(e, 0), &right_minus_left)) return;
+    Poly left_minus_right = poly_scale(arena, right_minus_left, -1);
     if (e->op == IR_LT || e->op == IR_LE) {
-        assume_not_negative(arena, a, poly_plus(truth ? up : down, -((e->op == IR_LT) == truth)));
+        assume_not_negative(
+            arena, a,
+            poly_plus(truth ? right_minus_left : left_minus_right, -((e->op == IR_LT) == truth)));
     } else if ((e->op == IR_EQ) == truth) {
-        assume_not_negative(arena, a, up);
-        assume_not_negative(arena, a, down);
-    } else if (poly_range(up).least == 0 || poly_range(up).most == 0) {
-        assume_not_negative(arena, a, poly_plus(poly_range(up).least == 0 ? up : down, -1));
+        assume_not_negative(arena, a, right_minus_left);
+        assume_not_negative(arena, a, left_minus_right);
+    } else if (poly_range(right_minus_left).least == 0 || poly_range(right_minus_left).most == 0) {
+        assume_not_negative(
+            arena, a,
+            poly_plus(poly_range(right_minus_left).least == 0 ? right_minus_left : left_minus_right,
+                      -1));
     }
 }
 

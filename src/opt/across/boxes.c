@@ -1,4 +1,4 @@
-/* Arithmetic on boxes and spaces. */
+/* Arithmetic on the boxes and index spaces that sweep.h defines. */
 #include "opt/across/sweep.h"
 
 Range space_extent(const Space *space, int dimension)

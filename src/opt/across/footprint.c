@@ -1,4 +1,4 @@
-/* Runs the kernel once on intervals instead of numbers. */
+/* Finds footprints by walking the kernel once, with a range in place of each integer value. */
 #include "opt/across/footprint.h"
 
 #include "ir/tree.h"
@@ -11,20 +11,21 @@ typedef struct Walk {
     Footprint *out;
 } Walk;
 
-static void note(const Walk *w, int param, const IrNode *access, Range bytes)
+static void add_bytes(const Walk *w, int param, const IrNode *access, Range bytes)
 {
     Footprint *f = &w->out[param];
     if (access->op != IR_STORE) f->reads = range_hull(f->reads, bytes);
     if (access->op != IR_LOAD) f->writes = range_hull(f->writes, bytes);
 }
 
-static void note_everywhere(const Walk *w, const IrNode *access)
+/* A call, or an access through a pointer of unknown origin, may reach any byte of any buffer. */
+static void add_unknown_access(const Walk *w, const IrNode *access)
 {
     for (int p = 0; p < w->params.count; p++)
-        if (w->params.at[p]->type.scalar == IR_PTR) note(w, p, access, RANGE_ANY);
+        if (w->params.at[p]->type.scalar == IR_PTR) add_bytes(w, p, access, RANGE_ANY);
 }
 
-static void note_access(const Walk *w, const IrNode *access)
+static void add_access(const Walk *w, const IrNode *access)
 {
     const IrNode *pointer = ir_kid(access, 0);
     Range bytes = {0, ir_size_bytes(opt_accessed_type(access)) - 1};
@@ -35,10 +36,10 @@ static void note_access(const Walk *w, const IrNode *access)
     if (origin && (origin->kind == IR_VAR_ARRAY || origin->kind == IR_VAR_TABLE)) return;
     for (int p = 0; p < w->params.count; p++) {
         if (w->params.at[p] != origin) continue;
-        note(w, p, access, bytes);
+        add_bytes(w, p, access, bytes);
         return;
     }
-    note_everywhere(w, access);
+    add_unknown_access(w, access);
 }
 
 static void walk(const Walk *w, const IrNode *node);
@@ -60,8 +61,8 @@ static void walk(const Walk *w, const IrNode *node)
         return;
     }
     if (node->op == IR_LET || node->op == IR_FOR) range_record(node);
-    if (node->op == IR_LOAD || node->op == IR_STORE || node->op == IR_ATOMIC) note_access(w, node);
-    if (node->op == IR_CALL) note_everywhere(w, node);
+    if (node->op == IR_LOAD || node->op == IR_STORE || node->op == IR_ATOMIC) add_access(w, node);
+    if (node->op == IR_CALL) add_unknown_access(w, node);
     bool never_runs = node->op == IR_FOR && ir_is_signed(node->var->type) &&
                       range_of(ir_kid(node, 0)).least >= range_of(ir_kid(node, 1)).most;
     for (int i = 0; i < node->kids.count - never_runs; i++) walk(w, ir_kid(node, i));

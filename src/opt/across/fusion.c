@@ -1,8 +1,9 @@
-/* Whether sweeps can be fused, and into which phases.
+/* Decides whether sweeps can be fused, and divides them into phases.
  *
- * Groups run in any order. So the fused kernel must not read from memory, outside its own tile,
- * what it also stores. Elements outside a sweep's box keep what memory holds; all that write one
- * array must have one box, so that this is still true when a group looks. */
+ * Groups run in any order. So the fused kernel must not read an element from memory outside its own
+ * tile if it also stores to that element. An element outside a sweep's box keeps the value that it
+ * has in memory, and a group may read it from there. For that to be safe, all members that write
+ * one array must have the same box. */
 #include "opt/across/fusion.h"
 
 #include "ir/tree.h"
@@ -45,6 +46,7 @@ static bool same_box(Box a, Box b)
     return box_within(&a, &b) && box_within(&b, &a);
 }
 
+/* The fused kernel takes the layout of the member with the most dimensions. */
 static const char *find_space(Fusion *f)
 {
     const IrFloatRules rules = f->members[0]->sweep->module->float_rules;
@@ -83,7 +85,8 @@ static const char *find_values(Arena *arena, Fusion *f)
     return NULL;
 }
 
-/* A temporary is a result that a member reads, and nothing after the fused kernel. */
+/* A temporary is a result that a member reads, and that nothing reads after the fused kernel. It
+ * need not be stored to memory, and nor need a result that a later member overwrites. */
 static void find_temporaries(Fusion *f)
 {
     for (int m = 1; m < f->count; m++) {
@@ -98,8 +101,9 @@ static void find_temporaries(Fusion *f)
                                                             f->members[v->member], v->field));
 }
 
-/* All accesses to a buffer that is written must see it as the same array. */
-static const char *fault_in_touch(const Fusion *f, int member, const Touch *t)
+/* If any member writes a buffer, all accesses to it must agree on the array's start and element
+ * size. */
+static const char *obstacle_in_touch(const Fusion *f, int member, const Touch *t)
 {
     const Use *use = use_of(f, member, t->field);
     bool is_flattened = f->members[member]->sweep->space.rank != f->space.rank;
@@ -120,12 +124,12 @@ static const char *fault_in_touch(const Fusion *f, int member, const Touch *t)
     return NULL;
 }
 
-static const char *fault_in_touches(const Fusion *f)
+static const char *obstacle_in_touches(const Fusion *f)
 {
     const char *why = NULL;
     for (int m = 0; m < f->count; m++) {
-        LIST_FOR (t, f->members[m]->sweep->loads) why = why ? why : fault_in_touch(f, m, t);
-        LIST_FOR (t, f->members[m]->sweep->stores) why = why ? why : fault_in_touch(f, m, t);
+        LIST_FOR (t, f->members[m]->sweep->loads) why = why ? why : obstacle_in_touch(f, m, t);
+        LIST_FOR (t, f->members[m]->sweep->stores) why = why ? why : obstacle_in_touch(f, m, t);
     }
     return why;
 }
@@ -145,6 +149,8 @@ static void find_phases(Arena *arena, Fusion *f)
     }
 }
 
+/* Works backwards, since a phase must compute whatever the later phases read for their own
+ * halos. */
 static const char *find_halos(Fusion *f)
 {
     for (int m = f->count - 1; m >= 0; m--) {
@@ -158,8 +164,8 @@ static const char *find_halos(Fusion *f)
             if (!v && last->is_stored && !box_is_origin(&needed))
                 return "a tile would overwrite what its neighbours still have to read";
             if (!v || f->phase_of[v->member] == phase) continue;
-            Phase *maker = &f->phases.at[f->phase_of[v->member]];
-            maker->halo = box_hull(&maker->halo, &needed);
+            Phase *producer = &f->phases.at[f->phase_of[v->member]];
+            producer->halo = box_hull(&producer->halo, &needed);
             v->reach = box_hull(&v->reach, is_flattened ? &f->phases.at[phase].box : &t->reach);
             v->last_phase = (int)max64(v->last_phase, phase);
         }
@@ -174,7 +180,9 @@ static bool is_slot_free(const Fusion *f, int slot, int phase)
     return true;
 }
 
-/* A value with a halo is stored from its array, during the next phase. */
+/* Gives each value that a later phase reads a local array, and reuses arrays whose values are dead.
+ * A value with a halo goes to memory from its array during the next phase, so it lives that
+ * long. */
 static void assign_slots(Arena *arena, Fusion *f)
 {
     LIST_FOR (v, f->values) {
@@ -194,7 +202,7 @@ const char *fusion_analyse(Arena *arena, Fusion *f)
 {
     const char *why = find_space(f);
     if (!why) why = find_values(arena, f);
-    if (!why) why = fault_in_touches(f);
+    if (!why) why = obstacle_in_touches(f);
     if (why) return why;
     find_temporaries(f);
     find_phases(arena, f);

@@ -3,7 +3,8 @@
  *          partials[number] = sum
  * finish:  A; for s in 0..number { sum += partials[s] }; Z
  *
- * A runs several times, so it must only compute, from memory that the loop does not write. */
+ * The code A before the loop runs several times. So it must have no side effects, and must not read
+ * memory that the loop writes. */
 #include "opt/across/slice.h"
 
 #include "ir/eval.h"
@@ -13,11 +14,12 @@
 
 enum { PARTIAL_BYTES = 16 };
 
-typedef struct Form {
+/* A copy of the kernel with the extra parameters, which becomes `slice` or `finish`. */
+typedef struct KernelCopy {
     IrBuilder b;
     IrNode *body, *loop;
     IrVar *extra[SLICE_PARAMS];
-} Form;
+} KernelCopy;
 
 static IrNode *shared_loop(const IrNode *body)
 {
@@ -26,10 +28,10 @@ static IrNode *shared_loop(const IrNode *body)
     return NULL;
 }
 
-static Form form_of(Arena *arena, const IrModule *module)
+static KernelCopy copy_kernel(Arena *arena, const IrModule *module)
 {
     static const char *const names[] = {"slice_first", "slice_end", "slice", "partials"};
-    Form f = {{ir_module_clone(arena, module)}};
+    KernelCopy f = {{ir_module_clone(arena, module)}};
     IrFunc *kernel = f.b.module->funcs.at[0];
     f.body = kernel->body;
     f.loop = shared_loop(f.body);
@@ -42,7 +44,7 @@ static Form form_of(Arena *arena, const IrModule *module)
     return f;
 }
 
-static IrNode *partial(Form *f, IrVar *slice, int reduction)
+static IrNode *partial_address(KernelCopy *f, IrVar *slice, int reduction)
 {
     IrBuilder *b = &f->b;
     IrNode *index = edit_with(b, IR_MUL, ir_use(b, slice), f->loop->reductions.count);
@@ -50,7 +52,7 @@ static IrNode *partial(Form *f, IrVar *slice, int reduction)
                     PARTIAL_BYTES);
 }
 
-static IrModule *make_slice(Form f)
+static IrModule *make_slice(KernelCopy f)
 {
     IrBuilder *b = &f.b;
     IrNode *loop = f.loop, *first = ir_use(b, f.extra[SLICE_FIRST]);
@@ -66,18 +68,18 @@ static IrModule *make_slice(Form f)
     ir_append(b, f.body, loop);
     for (int i = 0; i < loop->reductions.count; i++)
         ir_append(b, f.body,
-                  ir_store(b, partial(&f, f.extra[SLICE_NUMBER], i),
+                  ir_store(b, partial_address(&f, f.extra[SLICE_NUMBER], i),
                            ir_use(b, loop->reductions.at[i].var)));
     return b->module;
 }
 
-static IrModule *make_finish(Form f)
+static IrModule *make_finish(KernelCopy f)
 {
     IrBuilder *b = &f.b;
     IrNode *sum = edit_counted(b, IR_SEQUENTIAL, "slice", ir_use(b, f.extra[SLICE_NUMBER]));
     for (int i = 0; i < f.loop->reductions.count; i++) {
         IrReduction r = f.loop->reductions.at[i];
-        IrNode *part = ir_load(b, r.var->type, partial(&f, sum->var, i));
+        IrNode *part = ir_load(b, r.var->type, partial_address(&f, sum->var, i));
         ir_append(b, ir_body(sum),
                   ir_statement(b, IR_SET, r.var, ir_combine(b, r.combine, ir_use(b, r.var), part)));
     }
@@ -94,7 +96,7 @@ static bool depends_only_on(const IrNode *expr, IrVars params)
     return true;
 }
 
-static const char *fault_around(Arena *arena, const IrNode *body, IrNode *loop)
+static const char *obstacle_around(Arena *arena, const IrNode *body, IrNode *loop)
 {
     bool is_before = true;
     LIST_FOR (s, body->kids) {
@@ -124,13 +126,13 @@ const char *slice_kernel(Arena *arena, const IrModule *module, Slicing *out)
     if (ir_find(loop, IR_PRINT) || ir_find(loop, IR_CALL)) return "it prints, or is recursive";
     LIST_FOR (r, loop->reductions)
         if (ir_size_bytes(r->var->type) > PARTIAL_BYTES) return "it reduces a vector";
-    const char *why = fault_around(arena, kernel->body, loop);
+    const char *why = obstacle_around(arena, kernel->body, loop);
     if (why) return why;
 
     bool is_last = kernel->body->kids.at[kernel->body->kids.count - 1] == loop;
     IrBuilder b = {ir_module_new(arena)};
-    *out = (Slicing){make_slice(form_of(arena, module)),
-                     is_last ? NULL : make_finish(form_of(arena, module)),
+    *out = (Slicing){make_slice(copy_kernel(arena, module)),
+                     is_last ? NULL : make_finish(copy_kernel(arena, module)),
                      (int64_t)PARTIAL_BYTES * loop->reductions.count, kernel->params,
                      ir_binary(&b, IR_SUB, ir_kid(loop, 1), ir_kid(loop, 0))};
     return NULL;

@@ -1,5 +1,6 @@
-/* The first store says how the loops map to coordinates. Every access is then taken apart into one
- * subscript for each dimension, which may be clamped at the edges. */
+/* The strides of the kernel's first store give the layout of its arrays, and say which loop runs
+ * along which dimension. Every access is then delinearised into one subscript for each dimension. A
+ * subscript may be clamped, as a stencil's are at the edges. */
 #include "opt/across/sweep.h"
 
 #include "opt/across/assume.h"
@@ -8,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { FARTHEST = 1 << 20, MATH_OPERATIONS = 20, LONGEST_BODY = 3000 };
+enum { MAX_DISTANCE = 1 << 20, MATH_OPERATIONS = 20, LONGEST_BODY = 3000 };
 
 typedef struct Finder {
     Arena *arena;
@@ -23,48 +24,51 @@ static Range counter_range(const IrVar *counter)
 
 /* ---- subscripts ---- */
 
-typedef struct Drift {
+/* The range of a subscript, and the range of that subscript minus its loop's counter. The second
+ * stays small for `min(i + 1, n - 1)`, which subtracting the two ranges would not show. */
+typedef struct Coordinate {
     Range value, from_counter;
-} Drift;
+} Coordinate;
 
-static Drift drift_of(Arena *arena, const IrNode *e, const IrVar *counter);
+static Coordinate coordinate_of(Arena *arena, const IrNode *e, const IrVar *counter);
 
-static Drift drift_of_choice(Arena *arena, const IrNode *e, const IrVar *counter)
+static Coordinate coordinate_of_select(Arena *arena, const IrNode *e, const IrVar *counter)
 {
-    Drift both = {RANGE_NONE, RANGE_NONE};
+    Coordinate both = {RANGE_NONE, RANGE_NONE};
     for (int side = 1; side <= 2; side++) {
         Assumption a = assume_begin(arena, ir_kid(e, 0), side == 1);
         if (!a.is_impossible) {
-            Drift one = drift_of(arena, ir_kid(e, side), counter);
-            both = (Drift){range_hull(both.value, one.value),
-                           range_hull(both.from_counter, one.from_counter)};
+            Coordinate one = coordinate_of(arena, ir_kid(e, side), counter);
+            both = (Coordinate){range_hull(both.value, one.value),
+                                range_hull(both.from_counter, one.from_counter)};
         }
         assume_end(&a);
     }
-    return range_is_none(both.value) ? (Drift){RANGE_ANY, RANGE_ANY} : both;
+    return range_is_none(both.value) ? (Coordinate){RANGE_ANY, RANGE_ANY} : both;
 }
 
-static Drift drift_of(Arena *arena, const IrNode *e, const IrVar *counter)
+static Coordinate coordinate_of(Arena *arena, const IrNode *e, const IrVar *counter)
 {
-    if (e->op == IR_VAR && e->var == counter) return (Drift){counter_range(counter), {0, 0}};
-    if (e->op == IR_SELECT) return drift_of_choice(arena, e, counter);
+    if (e->op == IR_VAR && e->var == counter) return (Coordinate){counter_range(counter), {0, 0}};
+    if (e->op == IR_SELECT) return coordinate_of_select(arena, e, counter);
     Range value = range_of(e);
-    Drift found = {value, range_add(value, range_mul(counter_range(counter), (Range){-1, -1}))};
+    Coordinate found = {value,
+                        range_add(value, range_mul(counter_range(counter), (Range){-1, -1}))};
     bool shifts = (e->op == IR_ADD || e->op == IR_SUB) && ir_kid(e, 1)->op == IR_CONST;
     bool clamps = e->op == IR_MIN || e->op == IR_MAX;
     if ((e->op != IR_CAST && !shifts && !clamps) || !ir_is_integer(ir_kid(e, 0)->type))
         return found;
 
-    Drift a = drift_of(arena, ir_kid(e, 0), counter);
+    Coordinate a = coordinate_of(arena, ir_kid(e, 0), counter);
     if (shifts) {
         int64_t sign = e->op == IR_ADD ? 1 : -1;
         Range by = range_mul(range_of(ir_kid(e, 1)), (Range){sign, sign});
-        a = (Drift){range_add(a.value, by), range_add(a.from_counter, by)};
+        a = (Coordinate){range_add(a.value, by), range_add(a.from_counter, by)};
     } else if (clamps) {
-        Drift b = drift_of(arena, ir_kid(e, 1), counter);
+        Coordinate b = coordinate_of(arena, ir_kid(e, 1), counter);
         if (!ir_is_signed(e->type) && min64(a.value.least, b.value.least) < 0) return found;
         Range (*extreme)(Range, Range) = e->op == IR_MIN ? range_min : range_max;
-        a = (Drift){extreme(a.value, b.value), extreme(a.from_counter, b.from_counter)};
+        a = (Coordinate){extreme(a.value, b.value), extreme(a.from_counter, b.from_counter)};
     }
     return range_within(a.value, range_of_type(e->type)) ? a : found;
 }
@@ -128,12 +132,13 @@ static bool is_near(const Finder *f, Poly offset, Touch *t)
         t->moving[d] = moving_part(s, subscript, d);
         if (!t->moving[d]) return false;
         t->fixed[d] = s->shift[d] + step;
-        Drift drift = drift_of(f->arena, t->moving[d], s->counters[d]);
-        t->distance.along[d] = range_add(drift.from_counter, (Range){step, step});
-        t->reach.along[d] = range_add(drift.value, (Range){t->fixed[d], t->fixed[d]});
+        Coordinate coordinate = coordinate_of(f->arena, t->moving[d], s->counters[d]);
+        t->distance.along[d] = range_add(coordinate.from_counter, (Range){step, step});
+        t->reach.along[d] = range_add(coordinate.value, (Range){t->fixed[d], t->fixed[d]});
         bool may_cross_rows = d > DIMS - s->space.rank &&
                               !range_within(t->reach.along[d], space_extent(&s->space, d));
-        if (may_cross_rows || !range_within(t->distance.along[d], (Range){-FARTHEST, FARTHEST}))
+        if (may_cross_rows ||
+            !range_within(t->distance.along[d], (Range){-MAX_DISTANCE, MAX_DISTANCE}))
             return false;
     }
     return true;
@@ -146,13 +151,15 @@ static int param_number(const Finder *f, const IrNode *base)
     return -1;
 }
 
-static bool is_own(const IrNode *access)
+/* Whether the access goes to a local array or a constant table, and not through a parameter. */
+static bool is_private(const IrNode *access)
 {
     const IrVar *origin = effect_origin(ir_kid(access, 0));
     return origin && origin->kind != IR_VAR_FIXED;
 }
 
-/* False if an access goes through a pointer of unknown origin. */
+/* Lists the sweep's loads and stores. Returns false if one goes through a pointer that is not a
+ * parameter. */
 static bool find_touches(const Finder *f, IrNode *node)
 {
     Sweep *s = f->sweep;
@@ -163,7 +170,7 @@ static bool find_touches(const Finder *f, IrNode *node)
         ok = find_touches(f, ir_kid(node, i));
         assume_end(&a);
     }
-    if (!ok || (node->op != IR_LOAD && node->op != IR_STORE) || is_own(node)) return ok;
+    if (!ok || (node->op != IR_LOAD && node->op != IR_STORE) || is_private(node)) return ok;
     Address address = poly_address(f->arena, ir_kid(node, 0));
     Touch t = {node, {param_number(f, address.base), .type = opt_accessed_type(node)}};
     t.is_near = t.field.type.lanes == 1 && is_near(f, address.offset, &t);
@@ -187,6 +194,8 @@ static int longest_stride_first(const void *left, const void *right)
     return (a->stride_bytes < b->stride_bytes) - (a->stride_bytes > b->stride_bytes);
 }
 
+/* Derives the layout, the box and the shifts from one store. The loop with the longest stride is
+ * the outermost dimension. */
 static bool find_space(const Finder *f, IrNodes loops, const IrNode *store)
 {
     Sweep *s = f->sweep;
@@ -219,6 +228,7 @@ static bool find_space(const Finder *f, IrNodes loops, const IrNode *store)
 
 /* ---- the body ---- */
 
+/* Whether every path through the statement stores to the field. */
 static bool always_stores(const Sweep *s, const IrNode *statement, Field field)
 {
     LIST_FOR (store, s->stores)
@@ -244,7 +254,7 @@ static double count_operations(const IrNode *node)
     return count;
 }
 
-static const char *fault_in_shape(IrNodes loops, IrNode *body)
+static const char *obstacle_in_nest(IrNodes loops, IrNode *body)
 {
     if (loops.count > DIMS) return "it has more than three parallel loops";
     LIST_FOR (loop, loops) {
@@ -262,12 +272,12 @@ static const char *fault_in_shape(IrNodes loops, IrNode *body)
     return NULL;
 }
 
-static IrNode *first_store(Arena *arena, IrNode *body)
+static IrNode *first_shared_store(Arena *arena, IrNode *body)
 {
     IrNodes stores = {0};
     ir_collect(arena, body, IR_STORE, &stores);
     LIST_FOR (store, stores)
-        if (!is_own(*store)) return *store;
+        if (!is_private(*store)) return *store;
     return NULL;
 }
 
@@ -280,11 +290,11 @@ const char *sweep_of(Arena *arena, const IrModule *module, Sweep *sweep)
         return "it is not one nest of parallel loops and nothing else, as a reduction is not";
     IrNodes loops = edit_band(arena, top);
     *sweep = (Sweep){module, ir_body(loops.at[loops.count - 1])};
-    const char *why = fault_in_shape(loops, sweep->body);
+    const char *why = obstacle_in_nest(loops, sweep->body);
     if (why) return why;
 
     Finder f = {arena, sweep, kernel->params};
-    const IrNode *store = first_store(arena, sweep->body);
+    const IrNode *store = first_shared_store(arena, sweep->body);
     if (!store || !find_space(&f, loops, store)) return scatters;
     if (!find_touches(&f, sweep->body)) return "it chooses among pointers";
     LIST_FOR (t, sweep->stores) {

@@ -1,5 +1,6 @@
-/* A thread or a pipeline runs plain loops, which the other passes vectorise. A lockstep item takes
- * a column, unrolled, so that it keeps what it has read for the next row. */
+/* For CPU threads and FPGA pipelines this builds plain loops, which later passes vectorise. On a
+ * lockstep device each item takes a column of the tile. Its loop over the rows is unrolled, so that
+ * what it reads for one row stays in registers for the next. */
 #include "opt/across/tiles.h"
 
 #include "opt/edit.h"
@@ -8,7 +9,8 @@ enum { ROW_ALIGNMENT = 16 };
 
 static const char *const names[DIMS] = {"plane", "row", "column"};
 
-static IrNode *nest(IrBuilder *b, IrNode **out, IrRole role, int d, IrNode *first, IrNode *end)
+/* Appends a loop to *out, moves *out to the loop's body, and returns the counter. */
+static IrNode *open_loop(IrBuilder *b, IrNode **out, IrRole role, int d, IrNode *first, IrNode *end)
 {
     IrNode *loop = edit_counted(b, role, names[d], end);
     loop->kids.at[0] = first;
@@ -18,7 +20,7 @@ static IrNode *nest(IrBuilder *b, IrNode **out, IrRole role, int d, IrNode *firs
     return ir_use(b, loop->var);
 }
 
-static void nest_if(IrBuilder *b, IrNode **out, const IrNode *value, Range range)
+static void open_if_within(IrBuilder *b, IrNode **out, const IrNode *value, Range range)
 {
     IrNode *from = ir_binary(b, IR_LE, ir_i64(b, range.least), ir_clone(b, value));
     IrNode *to = edit_with(b, IR_LE, ir_clone(b, value), range.most);
@@ -27,7 +29,9 @@ static void nest_if(IrBuilder *b, IrNode **out, const IrNode *value, Range range
     *out = ir_kid(branch, 1);
 }
 
-static int64_t side(const Tiles *t, int d)
+/* The length of the local arrays in dimension d: the tile and its halo, with rows padded to
+ * vectors. */
+static int64_t array_extent(const Tiles *t, int d)
 {
     int64_t length = t->fusion->tile[d] + range_length(t->halo.along[d]) - 1;
     return d == INNER ? ceil_div(length, t->lanes) * t->lanes : length;
@@ -41,7 +45,8 @@ static void declare_arrays(Tiles *t)
         LIST_PUSH(b->module->arena, t->arrays, array);
         ir_append(
             b, t->body,
-            ir_statement(b, IR_ARRAY, array, ir_i64(b, side(t, 0) * side(t, 1) * side(t, 2))));
+            ir_statement(b, IR_ARRAY, array,
+                         ir_i64(b, array_extent(t, 0) * array_extent(t, 1) * array_extent(t, 2))));
     }
 }
 
@@ -59,13 +64,13 @@ Tiles tiles_begin(IrBuilder *b, const Fusion *f, const IrLimits *limits, IrNode 
         IrNode *number =
             d < DIMS - f->space.rank
                 ? ir_i64(b, 0)
-                : nest(b, &t.body, execution == IR_PIPELINES ? IR_SEQUENTIAL : IR_GROUP, d,
-                       ir_i64(b, 0), ir_i64(b, ceil_div(range_length(range), f->tile[d])));
+                : open_loop(b, &t.body, execution == IR_PIPELINES ? IR_SEQUENTIAL : IR_GROUP, d,
+                            ir_i64(b, 0), ir_i64(b, ceil_div(range_length(range), f->tile[d])));
         t.corner[d] = edit_with(b, IR_ADD, edit_with(b, IR_MUL, number, f->tile[d]), range.least);
     }
     declare_arrays(&t);
     if (execution == IR_LOCKSTEP)
-        t.item = nest(b, &t.body, IR_ITEM, INNER, ir_i64(b, 0), ir_i64(b, f->items))->var;
+        t.item = open_loop(b, &t.body, IR_ITEM, INNER, ir_i64(b, 0), ir_i64(b, f->items))->var;
     return t;
 }
 
@@ -77,33 +82,37 @@ static IrNode *from_corner(const Tiles *t, int d, int64_t distance)
 static IrNode *clipped_loop(const Tiles *t, IrNode **out, IrRole role, int d, Range box, Range halo)
 {
     IrBuilder *b = t->b;
-    if (!t->corner[d]) return nest(b, out, role, d, ir_i64(b, box.least), ir_i64(b, box.most + 1));
-    return nest(
+    if (!t->corner[d])
+        return open_loop(b, out, role, d, ir_i64(b, box.least), ir_i64(b, box.most + 1));
+    return open_loop(
         b, out, role, d, edit_with(b, IR_MAX, from_corner(t, d, halo.least), box.least),
         edit_with(b, IR_MIN, from_corner(t, d, t->fusion->tile[d] + halo.most), box.most + 1));
 }
 
+/* Gives the item its column of the tile, or a loop over several if the tile is wider than the
+ * group. */
 static IrNode *own_columns(const Tiles *t, IrNode **out, Range box, Range halo)
 {
     IrBuilder *b = t->b;
-    int64_t items = t->fusion->items, rounds = ceil_div(side(t, INNER), items);
+    int64_t items = t->fusion->items, rounds = ceil_div(array_extent(t, INNER), items);
     IrNode *place = edit_with(b, IR_ADD, ir_use(b, t->item), t->halo.along[INNER].least);
     if (rounds > 1)
         place = ir_binary(
             b, IR_ADD, place,
-            edit_with(b, IR_MUL, nest(b, out, IR_UNROLLED, INNER, ir_i64(b, 0), ir_i64(b, rounds)),
+            edit_with(b, IR_MUL,
+                      open_loop(b, out, IR_UNROLLED, INNER, ir_i64(b, 0), ir_i64(b, rounds)),
                       items));
-    nest_if(b, out, place, (Range){halo.least, t->fusion->tile[INNER] - 1 + halo.most});
+    open_if_within(b, out, place, (Range){halo.least, t->fusion->tile[INNER] - 1 + halo.most});
     IrNode *column = ir_binary(b, IR_ADD, ir_clone(b, t->corner[INNER]), place);
-    nest_if(b, out, column, box);
+    open_if_within(b, out, column, box);
     return column;
 }
 
 static IrNode *unrolled_rows(const Tiles *t, IrNode **out, int d, Range halo)
 {
     IrBuilder *b = t->b;
-    IrNode *step = nest(b, out, IR_UNROLLED, d, ir_i64(b, 0),
-                        ir_i64(b, t->fusion->tile[d] + range_length(halo) - 1));
+    IrNode *step = open_loop(b, out, IR_UNROLLED, d, ir_i64(b, 0),
+                             ir_i64(b, t->fusion->tile[d] + range_length(halo) - 1));
     return ir_binary(b, IR_ADD, from_corner(t, d, halo.least), step);
 }
 
@@ -120,7 +129,7 @@ Point tiles_visit(const Tiles *t, const Box *box, const Box *halo, bool is_rare)
                       : clipped_loop(t, &p.body, t->item || is_rare ? IR_SEQUENTIAL : IR_PARALLEL,
                                      d, box->along[d], halo->along[d]);
     for (int d = first; is_unrolled && d < INNER; d++)
-        nest_if(t->b, &p.body, p.at[d], box->along[d]);
+        open_if_within(t->b, &p.body, p.at[d], box->along[d]);
     return p;
 }
 
@@ -137,7 +146,7 @@ void tiles_align(const Tiles *t, const Point *p)
     *loop = *EDIT_BLOCK(b, head, edit_take(b, loop));
 }
 
-void tiles_meet(const Tiles *t)
+void tiles_barrier(const Tiles *t)
 {
     if (t->item) ir_append(t->b, t->body, ir_node(t->b, IR_BARRIER, ir_type(IR_VOID), NULL, 0));
 }
@@ -149,7 +158,7 @@ IrNode *tiles_element(const Tiles *t, int slot, IrNode *const *at)
     for (int d = DIMS - t->fusion->space.rank; d < DIMS; d++) {
         IrNode *within =
             ir_binary(b, IR_SUB, ir_clone(b, at[d]), from_corner(t, d, t->halo.along[d].least));
-        index = ir_binary(b, IR_ADD, edit_with(b, IR_MUL, index, side(t, d)), within);
+        index = ir_binary(b, IR_ADD, edit_with(b, IR_MUL, index, array_extent(t, d)), within);
     }
     IrVar *array = t->arrays.at[slot];
     return ir_index(b, ir_use(b, array), index, ir_size_bytes(array->element));

@@ -1,5 +1,5 @@
-/* The cheapest cover of the window is found from its end, since a batch may leave out the stores
- * that later launches overwrite. */
+/* Plans the batches by dynamic programming. It works backwards from the end of the window, since a
+ * batch may leave out the stores that later launches overwrite. */
 #include "opt/across/window.h"
 
 #include "opt/across/fusion.h"
@@ -22,6 +22,7 @@ bool window_are_independent(const Waiting *a, const Waiting *b)
     return true;
 }
 
+/* Whether `later` stores to every element of the field that `writer` stored to. */
 static bool overwrites(const Waiting *later, const Waiting *writer, Field field)
 {
     Box box;
@@ -57,11 +58,14 @@ typedef struct Planner {
     const Window *window;
     const IrLimits *limits;
     int depth;
-    double *alone, *rest; /* the costs of a launch, and of all from it on */
-    Batch *best;          /* that starts with each launch */
+
+    /* By launch: its cost alone, and the least cost of it and all later ones. */
+    double *cost_alone, *cost_from;
+
+    Batch *best; /* by launch: the best batch that starts with it */
 } Planner;
 
-/* NULL with the reason if the launches cannot be fused. */
+/* Returns NULL, with the reason in *why, if the launches cannot be fused. */
 static Fusion *try_fusing(const Planner *p, Arena *arena, int first, int end, const char **why)
 {
     Fusion *f = NEW(arena, Fusion);
@@ -73,6 +77,8 @@ static Fusion *try_fusing(const Planner *p, Arena *arena, int first, int end, co
     }
     *why = fusion_analyse(arena, f);
     if (!*why && !fusion_price(f, p->limits)) *why = "their tiles would not fit the fast memory";
+
+    /* With equal costs, the cheapest plan is the one with the fewest batches. */
     if (p->depth) f->cost = 1;
     return *why ? NULL : f;
 }
@@ -83,15 +89,15 @@ static void choose_batch(const Planner *p, int first)
     const char *why;
     Arena *trials = arena_new();
     const Fusion *single = try_fusing(p, trials, first, first + 1, &why);
-    double apart = p->alone[first] = single ? single->cost : 0;
+    double apart = p->cost_alone[first] = single ? single->cost : 0;
     p->best[first] = (Batch){first, first + 1};
-    p->rest[first] = apart + p->rest[first + 1];
+    p->cost_from[first] = apart + p->cost_from[first + 1];
     int last_end = (int)min64(p->window->count, first + (p->depth ? p->depth : MOST_FUSED));
     for (int end = first + 2; single && end <= last_end && launches[end - 1].sweep; end++) {
-        apart += p->alone[end - 1];
+        apart += p->cost_alone[end - 1];
         Fusion *f = try_fusing(p, trials, first, end, &why);
-        if (!f || f->cost + p->rest[end] >= p->rest[first]) continue;
-        p->rest[first] = f->cost + p->rest[end];
+        if (!f || f->cost + p->cost_from[end] >= p->cost_from[first]) continue;
+        p->cost_from[first] = f->cost + p->cost_from[end];
         p->best[first] = (Batch){first, end, .saving = apart - f->cost};
     }
     arena_free(trials);

@@ -1,5 +1,6 @@
-/* One pass over the code for each thread, with intervals for values and one iteration of each loop.
- * Code that the thread does not reach is passed too, to learn which pointers others may use. */
+/* An abstract interpreter. It makes one pass over the code for each sampled thread, with a range
+ * for each value, and follows one iteration of each loop. It also walks the code that the thread
+ * does not reach, to learn which pointers other threads may use. */
 #include "opt/across/witness.h"
 
 #include "ir/eval.h"
@@ -7,34 +8,36 @@
 #include "ir/tree.h"
 #include "opt/across/footprint.h"
 
-enum { MOST_DEPTH = 16, MOST_STEPS = 20000, MOST_KIDS = IR_MATH_MAX_ARGS, MOST_KEPT = 64 };
+enum { MOST_DEPTH = 16, MOST_STEPS = 20000, MOST_KIDS = IR_MATH_MAX_ARGS, MOST_CELLS = 64 };
 
-/* The iteration that a thread takes of every counted loop: so many 64ths of the way, and then some
- * steps further. These get past the usual tests for borders, triangles and a short last group. */
-typedef struct Pick {
+/* Which iteration a thread takes of every counted loop: `part` 64ths of the way through, and then
+ * `steps` further. The samples are chosen so that at least one gets past the usual conditions,
+ * which test for borders, triangles or a short last group. */
+typedef struct Sample {
     int part, steps;
-} Pick;
+} Sample;
 
 enum { PARTS = 64 };
-static const Pick picks[] = {{0, 0},  {32, 0}, {64, 0}, {0, 1}, {21, 1},
-                             {48, 0}, {56, 0}, {62, 0}, {0, 5}};
+static const Sample samples[] = {{0, 0},  {32, 0}, {64, 0}, {0, 1}, {21, 1},
+                                 {48, 0}, {56, 0}, {62, 0}, {0, 5}};
 
 /* Whether the thread runs a statement: for all the given arguments, for some, or for none. */
 typedef enum Reached { ALWAYS, SOMETIMES, NEVER, REACHED_COUNT } Reached;
 
 typedef struct Value {
-    Range range;       /* of a pointer, in bytes from its base */
-    const IrVar *base; /* a parameter of the kernel or an array; or NULL */
-    bool varies;       /* between threads or iterations */
-    bool is_data;      /* so the range is only a stand-in */
+    Range range;       /* for a pointer, in bytes from its base */
+    const IrVar *base; /* the parameter or array that a pointer points into, or NULL */
+    bool varies;       /* it differs between threads or iterations */
+    bool is_data;      /* it depends on memory, so the range is only a stand-in */
 } Value;
 
-/* What the thread has put in an array of its own, such as a struct. */
-typedef struct Kept {
+/* A value that the thread has stored in a private array. Structs are such arrays. */
+typedef struct Cell {
     Value address, value;
     IrScalar scalar;
-} Kept;
+} Cell;
 
+/* The thread's place in one group loop or item loop. */
 typedef struct Position {
     Value id, count;
     const struct Position *outer;
@@ -49,19 +52,22 @@ typedef struct Thread {
     IrVars params;
     const Range *given;
     Witness *out;
-    int wanted, steps, depth;
-    const Pick *pick;
+    int wanted, steps, depth; /* witnesses still to find, statements run, and calls under way */
+    const Sample *sample;
     Value *vars;
-    Reached *after_exit;        /* by label */
-    int leaving[REACHED_COUNT]; /* exits and returns whose blocks have not ended yet */
-    int data_branches;          /* around the statement at hand */
+    Reached *after_exit; /* by label: whether the rest of that block is reached */
+
+    /* The open blocks and calls, counted by whether their rest is reached. */
+    int leaving[REACHED_COUNT];
+
+    int data_branches; /* branches on data around the current statement */
     Frame *frame;
     const Position *group, *item;
-    Kept kept[MOST_KEPT];
-    int kept_count;
+    Cell cells[MOST_CELLS];
+    int cell_count;
 } Thread;
 
-static bool is_one(Range range)
+static bool is_single(Range range)
 {
     return range.least == range.most;
 }
@@ -71,9 +77,10 @@ static Reached rarer(Reached a, Reached b)
     return a > b ? a : b;
 }
 
-static Value data(const Thread *t)
+/* A value from memory. The first sampled thread takes it to be 0, and the others 1. */
+static Value unknown_data(const Thread *t)
 {
-    int64_t stand_in = t->pick != picks;
+    int64_t stand_in = t->sample != samples;
     return (Value){{stand_in, stand_in}, .is_data = true};
 }
 
@@ -86,7 +93,7 @@ static void note_access(Thread *t, Value address, Reached reached)
         if (t->params.at[p] != address.base || range_is_none(t->given[p])) continue;
         WitnessKind kind = reached != ALWAYS                          ? WITNESS_MISSING
                            : range_within(address.range, t->given[p]) ? WITNESS_INSIDE
-                           : is_one(address.range)                    ? WITNESS_OUTSIDE
+                           : is_single(address.range)                 ? WITNESS_OUTSIDE
                                                                       : WITNESS_MISSING;
         if (kind <= w->kind) continue;
         *w = (Witness){kind, address.range.most};
@@ -94,9 +101,9 @@ static void note_access(Thread *t, Value address, Reached reached)
     }
 }
 
-static Kept *kept_at(Thread *t, Value address)
+static Cell *cell_at(Thread *t, Value address)
 {
-    for (Kept *k = t->kept; is_one(address.range) && k < t->kept + t->kept_count; k++)
+    for (Cell *k = t->cells; is_single(address.range) && k < t->cells + t->cell_count; k++)
         if (k->address.base == address.base && k->address.range.least == address.range.least)
             return k;
     return NULL;
@@ -114,12 +121,12 @@ static void assign(const Thread *t, Value *place, Value value, Reached reached)
 static void store(Thread *t, Value address, Value value, IrScalar scalar, Reached reached)
 {
     note_access(t, address, reached);
-    if (!address.base || address.base->kind != IR_VAR_ARRAY || !is_one(address.range)) return;
-    Kept *k = kept_at(t, address);
-    if (!k && t->kept_count < MOST_KEPT)
-        *(k = &t->kept[t->kept_count++]) = (Kept){address, value, scalar};
+    if (!address.base || address.base->kind != IR_VAR_ARRAY || !is_single(address.range)) return;
+    Cell *k = cell_at(t, address);
+    if (!k && t->cell_count < MOST_CELLS)
+        *(k = &t->cells[t->cell_count++]) = (Cell){address, value, scalar};
     if (!k) return;
-    assign(t, &k->value, k->scalar == scalar ? value : data(t), reached);
+    assign(t, &k->value, k->scalar == scalar ? value : unknown_data(t), reached);
 }
 
 /* ---- Expressions ---- */
@@ -150,7 +157,7 @@ static Range exact_result(const IrNode *e, const Value *operands)
 static Range result_of(const IrNode *e, const Value *operands)
 {
     bool is_exact = true, is_logical = e->type.scalar == IR_BOOL;
-    for (int i = 0; i < e->kids.count; i++) is_exact &= is_one(operands[i].range);
+    for (int i = 0; i < e->kids.count; i++) is_exact &= is_single(operands[i].range);
     if (is_exact) return exact_result(e, operands);
     Range a = operands[0].range, b = operands[e->kids.count - 1].range;
     if (ir_is_comparison(e->op)) return compared(e, a, b);
@@ -160,16 +167,16 @@ static Range result_of(const IrNode *e, const Value *operands)
     return ir_is_binary(e->op) ? range_of_operator(e, a, b) : RANGE_ANY;
 }
 
-static bool is_whole(IrType type)
+static bool is_integral(IrType type)
 {
     return type.lanes == 1 && (ir_is_integer(type) || type.scalar == IR_BOOL);
 }
 
-/* How often one side of a test is reached. */
+/* Whether one side of a branch is reached, given whether the branch itself is. */
 static Reached side_of(Value test, bool side, Reached reached)
 {
     if (test.is_data) return reached;
-    return rarer(reached, !is_one(test.range)        ? SOMETIMES
+    return rarer(reached, !is_single(test.range)     ? SOMETIMES
                           : test.range.least == side ? ALWAYS
                                                      : NEVER);
 }
@@ -182,9 +189,10 @@ static Value selection(Thread *t, const IrNode *e, Reached reached)
     Value a = evaluate(t, ir_kid(e, 1), side_of(test, true, reached));
     Value b = evaluate(t, ir_kid(e, 2), side_of(test, false, reached));
     Value v = test.range.most ? a : b;
-    if (!is_one(test.range)) v.range = a.base == b.base ? range_hull(a.range, b.range) : RANGE_ANY;
+    if (!is_single(test.range))
+        v.range = a.base == b.base ? range_hull(a.range, b.range) : RANGE_ANY;
     v.varies |= test.varies || a.varies || b.varies;
-    v.is_data |= test.is_data || (!is_one(test.range) && b.is_data);
+    v.is_data |= test.is_data || (!is_single(test.range) && b.is_data);
     return v;
 }
 
@@ -201,21 +209,21 @@ static Value evaluate(Thread *t, const IrNode *e, Reached reached)
     if (e->op == IR_VAR) return t->vars[e->var->id];
     if (e->op == IR_SELECT) return selection(t, e, reached);
     if (e->op >= IR_GROUP_ID && e->op <= IR_ITEM_COUNT) return position(t, e);
-    if (e->op == IR_CONST && is_whole(e->type)) return (Value){{e->value.i, e->value.i}};
+    if (e->op == IR_CONST && is_integral(e->type)) return (Value){{e->value.i, e->value.i}};
 
     Value operands[MOST_KIDS] = {0}, v = {0};
-    bool is_arithmetic = is_whole(e->type) && e->op >= IR_NEG && e->op <= IR_MATH;
+    bool is_arithmetic = is_integral(e->type) && e->op >= IR_NEG && e->op <= IR_MATH;
     for (int i = 0; i < e->kids.count; i++) {
         const Value *operand = &operands[i % MOST_KIDS];
         operands[i % MOST_KIDS] = evaluate(t, ir_kid(e, i), reached);
-        is_arithmetic &= is_whole(ir_kid(e, i)->type);
+        is_arithmetic &= is_integral(ir_kid(e, i)->type);
         v.varies |= operand->varies;
         v.is_data |= operand->is_data;
     }
     if (e->op == IR_LOAD) {
         note_access(t, operands[0], reached);
-        const Kept *k = kept_at(t, operands[0]);
-        return k && k->scalar == e->type.scalar ? k->value : data(t);
+        const Cell *k = cell_at(t, operands[0]);
+        return k && k->scalar == e->type.scalar ? k->value : unknown_data(t);
     }
     if (e->op == IR_INDEX) {
         v.base = operands[0].base;
@@ -223,7 +231,7 @@ static Value evaluate(Thread *t, const IrNode *e, Reached reached)
                             range_mul(operands[1].range, (Range){e->number, e->number}));
         return v;
     }
-    if (!is_arithmetic) return data(t);
+    if (!is_arithmetic) return unknown_data(t);
     v.range = result_of(e, operands);
     if (!range_within(v.range, range_of_type(e->type))) v.range = range_of_type(e->type);
     return v;
@@ -233,7 +241,7 @@ static Value evaluate(Thread *t, const IrNode *e, Reached reached)
 
 static void run(Thread *t, const IrNode *s, Reached reached);
 
-/* What neither this thread nor any other reaches is left out. */
+/* Skips the side only if no thread at all can reach it. */
 static void run_side(Thread *t, const IrNode *s, Value test, bool side, Reached reached)
 {
     if (!test.varies && side_of(test, side, ALWAYS) == NEVER) return;
@@ -242,7 +250,8 @@ static void run_side(Thread *t, const IrNode *s, Value test, bool side, Reached 
     t->data_branches -= test.is_data;
 }
 
-/* The iterations that were not followed have changed these. */
+/* Marks the variables that a loop sets as unknown, since the iterations that were not followed may
+ * have changed them. */
 static void forget_assigned(Thread *t, const IrNode *s)
 {
     if (s->op == IR_SET) t->vars[s->var->id].is_data = true;
@@ -250,10 +259,10 @@ static void forget_assigned(Thread *t, const IrNode *s)
         if (ir_is_statement(*kid)) forget_assigned(t, *kid);
 }
 
-static int64_t picked(const Pick *pick, int64_t trips)
+static int64_t sampled_iteration(const Sample *sample, int64_t trips)
 {
     int64_t last = min64(max64(trips, 1) - 1, RANGE_ENDLESS / PARTS);
-    return min64(last * pick->part / PARTS + pick->steps, last);
+    return min64(last * sample->part / PARTS + sample->steps, last);
 }
 
 static void run_counted(Thread *t, const IrNode *loop, Reached reached)
@@ -262,7 +271,8 @@ static void run_counted(Thread *t, const IrNode *loop, Reached reached)
           end = evaluate(t, ir_kid(loop, 1), reached);
     Value count = {range_add(end.range, range_mul(first.range, (Range){-1, -1})), NULL,
                    first.varies || end.varies, first.is_data || end.is_data};
-    Range taken = {picked(t->pick, count.range.least), picked(t->pick, count.range.most)};
+    Range taken = {sampled_iteration(t->sample, count.range.least),
+                   sampled_iteration(t->sample, count.range.most)};
     t->vars[loop->var->id] = (Value){range_add(first.range, taken), NULL, true, first.is_data};
 
     const Position **nest = loop->role == IR_GROUP ? &t->group : &t->item;
@@ -275,7 +285,8 @@ static void run_counted(Thread *t, const IrNode *loop, Reached reached)
     forget_assigned(t, loop);
 }
 
-/* The rest of the block that an exit or a return leaves runs only if that does not. */
+/* Records an exit or a return. The rest of the block or function that it leaves is reached only
+ * where the exit is not. */
 static void leave(Thread *t, Reached *rest, Reached reached)
 {
     if (t->data_branches || reached == NEVER) return;
@@ -297,7 +308,7 @@ static void run_block(Thread *t, const IrNode *block, Reached reached)
 
 static Value run_function(Thread *t, const IrFunc *func, Reached reached)
 {
-    Frame frame = {data(t), ALWAYS}, *caller = t->frame;
+    Frame frame = {unknown_data(t), ALWAYS}, *caller = t->frame;
     t->frame = &frame;
     t->depth++;
     t->leaving[ALWAYS]++;
@@ -312,7 +323,7 @@ static void run_call(Thread *t, const IrNode *call, Reached reached)
 {
     for (int i = 0; i < call->kids.count; i++)
         t->vars[call->callee->params.at[i]->id] = evaluate(t, ir_kid(call, i), reached);
-    Value result = t->depth < MOST_DEPTH ? run_function(t, call->callee, reached) : data(t);
+    Value result = t->depth < MOST_DEPTH ? run_function(t, call->callee, reached) : unknown_data(t);
     if (call->var) t->vars[call->var->id] = result;
 }
 
@@ -342,7 +353,7 @@ static void run(Thread *t, const IrNode *s, Reached reached)
     default: break;
     }
 
-    Value first = s->kids.count ? evaluate(t, ir_kid(s, 0), reached) : data(t);
+    Value first = s->kids.count ? evaluate(t, ir_kid(s, 0), reached) : unknown_data(t);
     switch (s->op) {
     case IR_LET: t->vars[s->var->id] = first; break;
     case IR_DECLARE:
@@ -360,7 +371,7 @@ static void run(Thread *t, const IrNode *s, Reached reached)
         break;
     default:
         if (s->op == IR_ATOMIC) note_access(t, first, reached);
-        if (s->var) t->vars[s->var->id] = data(t);
+        if (s->var) t->vars[s->var->id] = unknown_data(t);
     }
 }
 
@@ -371,7 +382,7 @@ void witnesses_find(const IrModule *linked, const Range *given, Witness *out)
     Thread t = {kernel->params,
                 given,
                 out,
-                .pick = picks,
+                .sample = samples,
                 .vars = NEW_ARRAY(arena, Value, linked->var_count),
                 .after_exit = NEW_ARRAY(arena, Reached, linked->var_count)};
     for (int p = 0; p < t.params.count; p++) {
@@ -379,12 +390,12 @@ void witnesses_find(const IrModule *linked, const Range *given, Witness *out)
         bool is_pointer = param->type.scalar == IR_PTR;
         out[p] = (Witness){WITNESS_UNUSED};
         t.wanted += is_pointer && !range_is_none(given[p]);
-        t.vars[param->id] = is_pointer              ? (Value){.base = param}
-                            : is_whole(param->type) ? (Value){given[p]}
-                                                    : data(&t);
+        t.vars[param->id] = is_pointer                 ? (Value){.base = param}
+                            : is_integral(param->type) ? (Value){given[p]}
+                                                       : unknown_data(&t);
     }
-    for (t.pick = picks; t.wanted && t.pick < picks + COUNT_OF(picks); t.pick++) {
-        t.steps = t.kept_count = 0;
+    for (t.sample = samples; t.wanted && t.sample < samples + COUNT_OF(samples); t.sample++) {
+        t.steps = t.cell_count = 0;
         run_function(&t, kernel, ALWAYS);
         for (int p = 0; t.steps > MOST_STEPS && p < t.params.count; p++)
             note_access(&t, (Value){.base = t.params.at[p]}, NEVER);

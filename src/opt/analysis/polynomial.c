@@ -1,4 +1,4 @@
-/* Sums of products, multiplied out and with like terms joined. */
+/* Multiplies out sums and products, and joins like terms. */
 #include "opt/analysis/polynomial.h"
 
 #include "ir/tree.h"
@@ -18,6 +18,7 @@ bool poly_same_product(const PolyTerm *a, const PolyTerm *b)
     return true;
 }
 
+/* Adds a * b to *total. INT64_MIN counts as an overflow, so that any coefficient can be negated. */
 static void accumulate(Poly *sum, int64_t *total, int64_t a, int64_t b)
 {
     int64_t product;
@@ -25,7 +26,7 @@ static void accumulate(Poly *sum, int64_t *total, int64_t a, int64_t b)
                     __builtin_add_overflow(*total, product, total) || *total == INT64_MIN;
 }
 
-/* `sum` must be a polynomial that is still being made. */
+/* Adds scale * term in place, so `sum` must not share its terms with another polynomial yet. */
 static void add_term(Arena *arena, Poly *sum, PolyTerm term, int64_t scale)
 {
     int64_t coefficient = term.coefficient;
@@ -88,6 +89,8 @@ Poly poly_multiply(Arena *arena, Poly a, Poly b)
     return sum.too_big ? too_big : sum;
 }
 
+/* The node's operator applied to its operands' polynomials, as if nothing could wrap. The result is
+ * too_big if the operator is not one that can be multiplied out. */
 static Poly expanded(Arena *arena, const IrNode *node)
 {
     int64_t count;
@@ -102,7 +105,8 @@ static Poly expanded(Arena *arena, const IrNode *node)
                               : poly_add(arena, a, node->op == IR_ADD ? 1 : -1, b);
 }
 
-/* Whether the node has the value that it would have in unbounded arithmetic, which is `p`. */
+/* Whether the node's value is always `p`, which is its value in unbounded arithmetic. Overflow in
+ * i32 and i64 is undefined and so assumed not to happen, except in shifts. */
 static bool cannot_wrap(const IrNode *node, Poly p)
 {
     if (node->op == IR_CAST) {

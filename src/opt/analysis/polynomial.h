@@ -1,9 +1,9 @@
-/* Integer expressions as polynomials, so that `(i - 1) * n + j` and `i * n + j` visibly differ by
- * n.
+/* Integer expressions as polynomials. In this form it is easy to see, for example, that `(i - 1) *
+ * n + j` and `i * n + j` differ by n.
  *
- * A factor is a variable or any subexpression that is not a sum or a product: a load, a quotient,
- * unsigned arithmetic that might wrap. Factors are compared as they are written, so across
- * statements a polynomial means something only if it is stable (see effects.h). */
+ * A factor is a variable, or any subexpression that cannot be multiplied out: a load, a quotient,
+ * or unsigned arithmetic that might wrap. Factors are compared by their spelling. So polynomials
+ * from different statements may only be compared if their factors are stable (see effects.h). */
 #ifndef TROIKA_OPT_ANALYSIS_POLYNOMIAL_H
 #define TROIKA_OPT_ANALYSIS_POLYNOMIAL_H
 
@@ -18,15 +18,18 @@ typedef struct PolyTerm {
     const IrNode *factors[POLY_MAX_DEGREE]; /* borrowed from the expression */
 } PolyTerm;
 
-/* Never changed once made. */
+/* The constant plus the sum of the terms. Copies share their terms, so those are never changed. */
 typedef struct Poly {
     int64_t constant;
     LIST(PolyTerm) terms;
-    bool too_big; /* arithmetic overflowed; nothing can be concluded from it */
+
+    /* A coefficient overflowed or a limit above was passed, so nothing can be concluded from this
+     * polynomial. */
+    bool too_big;
 } Poly;
 
-/* A pointer as its origin plus bytes. The origin is a parameter, an array or a table where that is
- * known, and otherwise some other pointer expression. */
+/* A pointer as a base plus an offset in bytes. The base is a parameter, an array or a table where
+ * that is known, and otherwise some other pointer expression. */
 typedef struct Address {
     const IrNode *base;
     Poly offset;
@@ -47,19 +50,19 @@ Poly poly_difference(Arena *arena, const IrNode *left, const IrNode *right);
 
 bool poly_is_constant(Poly p, int64_t *value);
 bool poly_is_zero(Poly p);
-bool poly_is_multiple(Poly p, int64_t of); /* whatever its factors are */
+bool poly_is_multiple(Poly p, int64_t of); /* for all values of its factors */
 bool poly_same_product(const PolyTerm *a, const PolyTerm *b);
 bool poly_mentions(Poly p, const IrVar *var);
 Range poly_range(Poly p);
 
-/* How much `p` grows when `var` does by one. False unless p is linear in var. */
+/* How much `p` grows when `var` grows by one. Returns false unless `p` is linear in `var`. */
 bool poly_stride(Arena *arena, Poly p, const IrVar *var, Poly *stride);
 bool poly_constant_stride(Arena *arena, Poly p, const IrVar *var, int64_t *stride);
 
-/* `p` where `var`, in which it must be linear, is 0. */
+/* `p` with 0 in place of `var`. It must be linear in `var`. */
 Poly poly_without(Arena *arena, Poly p, const IrVar *var);
 
-/* A fresh i64 expression. */
+/* Builds a new i64 expression with the value of `p`. */
 IrNode *poly_node(IrBuilder *b, Poly p);
 
 #endif

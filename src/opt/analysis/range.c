@@ -4,7 +4,9 @@
 
 #include "ir/eval.h"
 
-enum { TRIPS_FROM_DATA = 16 }; /* the rows of a sparse matrix, the neighbours of a particle */
+/* The guess for a loop whose length comes from data, such as one over a row of a sparse matrix or
+ * the neighbours of a particle. */
+enum { TRIPS_FROM_DATA = 16 };
 
 Range range_of_type(IrType type)
 {
@@ -78,6 +80,7 @@ static Range shifted(const IrNode *expr, Range a, Range count)
 
 Range range_of_operator(const IrNode *expr, Range a, Range b)
 {
+    /* A large u64 reads as negative here, so it would compare and divide wrongly. */
     bool ordered = ir_is_signed(expr->type) || (a.least >= 0 && b.least >= 0);
     switch (expr->op) {
     case IR_ADD: return range_add(a, b);
@@ -95,7 +98,7 @@ Range range_of_operator(const IrNode *expr, Range a, Range b)
     }
 }
 
-static Range unclipped(const IrNode *expr)
+static Range range_before_wrapping(const IrNode *expr)
 {
     switch (expr->op) {
     case IR_CONST: return (Range){expr->value.i, expr->value.i};
@@ -117,7 +120,7 @@ Range range_of(const IrNode *expr)
 {
     Range whole = range_of_type(expr->type);
     if (!ir_is_integer(expr->type)) return whole;
-    Range range = unclipped(expr);
+    Range range = range_before_wrapping(expr);
     return range_within(range, whole) ? range : whole;
 }
 

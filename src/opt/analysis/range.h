@@ -1,12 +1,15 @@
-/* The values that an integer expression can take, from the facts that opt_tidy leaves on variables.
- * A u64 is read as the i64 with the same bits, so "not negative" means that both readings agree. */
+/* Range analysis: the values that an integer expression can take, given the bounds that opt_tidy
+ * records on variables.
+ *
+ * A u64 is read as the i64 with the same bits. So a range that is not negative is the same whether
+ * the value is taken as signed or as unsigned. */
 #ifndef TROIKA_OPT_ANALYSIS_RANGE_H
 #define TROIKA_OPT_ANALYSIS_RANGE_H
 
 #include "ir/ir.h"
 
 typedef struct Range {
-    int64_t least, most;
+    int64_t least, most; /* both included */
 } Range;
 
 #define RANGE_ANY ((Range){INT64_MIN, INT64_MAX})
@@ -15,10 +18,11 @@ typedef struct Range {
 Range range_of(const IrNode *expr);
 Range range_of_type(IrType type);
 
-/* Of a binary operator that is no comparison, given its operands. It may exceed the type's. */
+/* The range of a binary operator, other than a comparison, from the ranges of its operands. The
+ * result ignores wrapping, so it may exceed the range of the expression's type. */
 Range range_of_operator(const IrNode *expr, Range a, Range b);
 
-/* RANGE_ANY if the result might not fit in 64 bits. */
+/* These give RANGE_ANY if the result might not fit in 64 bits. */
 Range range_add(Range a, Range b);
 Range range_mul(Range a, Range b);
 
@@ -30,7 +34,8 @@ static inline bool range_within(Range inner, Range outer)
 /* More iterations than any machine will run, so a longer loop can be cut off here. */
 #define RANGE_ENDLESS (INT64_C(1) << 60)
 
-/* Whether two or three such numbers can be added or subtracted without overflow. */
+/* Whether the values are small enough that two or three of them can be added or subtracted without
+ * overflow. */
 static inline bool range_is_moderate(Range range)
 {
     return range_within(range, (Range){-2 * RANGE_ENDLESS, 2 * RANGE_ENDLESS});
@@ -41,14 +46,16 @@ static inline bool range_is_any(Range range)
     return range.least == INT64_MIN && range.most == INT64_MAX;
 }
 
-/* A guess at the value in the launch that is being compiled for, with counters half-way through
- * their loops. False if it depends on data. */
+/* Guesses the expression's value in the launch that is being compiled for, with each counter
+ * half-way through its loop. Returns false if the value depends on data in memory. */
 bool range_typical(const IrNode *expr, int64_t *value);
 
-/* Likewise for the iterations of a counted loop; a modest number if they depend on data. */
+/* Guesses a counted loop's number of iterations in the same way. If that depends on data, the guess
+ * is a small constant. */
 int64_t range_typical_trips(const IrNode *loop);
 
-/* Notes on the variable what a let or a counted loop says about it. */
+/* Records, in the facts of the variable that a let or a counted loop declares, its range and its
+ * typical value. */
 void range_record(const IrNode *declaration);
 
 static inline int64_t min64(int64_t a, int64_t b)

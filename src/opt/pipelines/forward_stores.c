@@ -1,17 +1,19 @@
-/* A value that was just stored need not come back through memory, which a pipeline would wait for.
+/* Store-to-load forwarding. A pipeline would have to wait for a stored value to come back through
+ * memory, so the value is kept in a variable, within a block or from one iteration to later ones.
  *
  * before: c[p] = 0; var s = c[p]; ...; c[p] = s        after: var s = 0; ...; c[p] = s
  *         for i { y[i] = y[i - 1] + x[i] }                    var y' = y[first - 1]
  *                                                             for i { y' = y' + x[i]; y[i] = y' }
  *
- * Safe when nothing else may write that memory in between, and for a store to go, nothing may read
- * it and nothing leaves before the later one. */
+ * Forwarding is safe when nothing else may write that memory between the store and the load. A
+ * store is removed if a later one overwrites it, and nothing in between may read it or leave the
+ * block. */
 #include "opt/analysis/effects.h"
 #include "opt/analysis/polynomial.h"
 #include "opt/edit.h"
 #include "opt/pipelines/pipelines.h"
 
-enum { FURTHEST = 8 }; /* iterations that a value is kept for */
+enum { MAX_AGE = 8 }; /* the most iterations for which a value is kept */
 
 static bool is_plain_store(const IrNode *s)
 {
@@ -19,16 +21,17 @@ static bool is_plain_store(const IrNode *s)
            effect_origin(ir_kid(s, 0));
 }
 
-/* Whether the access is like the store, and then how many bytes before it it lies. */
+/* Whether the access is unmasked, has the store's type and lies a constant number of bytes before
+ * it. That number goes to *bytes. */
 static bool lies_before(Opt *o, const IrNode *access, const IrNode *store, int64_t *bytes)
 {
     if (access->kids.count > (access->op == IR_LOAD ? 1 : 2) ||
         !ir_same_type(opt_accessed_type(access), opt_accessed_type(store)))
         return false;
-    Address its = poly_address(o->arena, ir_kid(access, 0));
-    Address ours = poly_address(o->arena, ir_kid(store, 0));
-    return ir_equal(its.base, ours.base) &&
-           poly_is_constant(poly_add(o->arena, ours.offset, -1, its.offset), bytes);
+    Address accessed = poly_address(o->arena, ir_kid(access, 0));
+    Address stored = poly_address(o->arena, ir_kid(store, 0));
+    return ir_equal(accessed.base, stored.base) &&
+           poly_is_constant(poly_add(o->arena, stored.offset, -1, accessed.offset), bytes);
 }
 
 static IrNodes loads_in(Opt *o, IrNode *tree)
@@ -38,7 +41,7 @@ static IrNodes loads_in(Opt *o, IrNode *tree)
     return loads;
 }
 
-/* Makes the store one of a variable, so that its value has a name from then on. */
+/* Rewrites `p[i] = e` as `let v = e; p[i] = v`, and returns v. */
 static IrVar *name_value(Opt *o, IrNode *store)
 {
     IrNode *block = ir_block(o->b, NULL);
@@ -57,7 +60,7 @@ static void forward_from(Opt *o, IrNode *block, int index)
     IrNode *statement = ir_kid(block, index), store = *statement;
     const IrVar *origin = effect_origin(ir_kid(&store, 0));
     IrVar *value = NULL;
-    bool may_be_seen = false;
+    bool may_be_read = false;
     for (int i = index + 1; i < block->kids.count; i++) {
         IrNode *later = ir_kid(block, i);
         int64_t bytes;
@@ -70,11 +73,11 @@ static void forward_from(Opt *o, IrNode *block, int index)
                 if (!value) value = name_value(o, statement);
                 **load = *ir_use(o->b, value);
             } else {
-                may_be_seen |= effect_may_alias(effect_origin(ir_kid(*load, 0)), origin);
+                may_be_read |= effect_may_alias(effect_origin(ir_kid(*load, 0)), origin);
             }
         }
-        may_be_seen |= effect_escapes(later);
-        if (overwrites && !may_be_seen) edit_erase(value ? ir_kid(statement, 1) : statement);
+        may_be_read |= effect_escapes(later);
+        if (overwrites && !may_be_read) edit_erase(value ? ir_kid(statement, 1) : statement);
         if (overwrites) return;
     }
 }
@@ -90,16 +93,18 @@ static bool always_runs(const IrNode *tree, const IrNode *load)
     return false;
 }
 
-/* How many iterations after the store the load reads its value; 0 if it does not, or not soon. */
+/* How many iterations after the store the load reads the stored value. The result is 0 if it never
+ * does, or only after more than MAX_AGE. */
 static int iterations_after(Opt *o, const IrNode *load, const IrNode *store, int64_t stride)
 {
     int64_t bytes;
     if (!lies_before(o, load, store, &bytes) || bytes % stride) return 0;
-    return bytes / stride > 0 && bytes / stride <= FURTHEST ? (int)(bytes / stride) : 0;
+    return bytes / stride > 0 && bytes / stride <= MAX_AGE ? (int)(bytes / stride) : 0;
 }
 
-/* The first values are loaded before the loop. They lie between its first load and its first store,
- * and so inside the buffer. */
+/* Declares the variable for the value stored `age` iterations ago, and loads it before the loop.
+ * That address lies between those of the loop's first load and its first store, so it is inside the
+ * buffer. */
 static IrVar *first_value(Opt *o, IrNode *before, const IrNode *loop, const IrNode *store, int age)
 {
     IrBuilder *b = o->b;
@@ -122,7 +127,8 @@ static bool is_only_writer(const IrNode *body, const IrNode *store)
     return true;
 }
 
-/* The bytes by which each iteration moves the store, or 0 if that is not all that moves it. */
+/* The store's constant stride in bytes. The result is 0 if it has none, if it is not a whole number
+ * of elements, or if the address uses a variable that the body declares. */
 static int64_t stride_of(Opt *o, const IrNode *loop, const IrNode *store)
 {
     int64_t stride;
@@ -148,7 +154,7 @@ static void carry_from(Opt *o, IrNode *before, IrNode *loop, IrNode *store)
             oldest = (int)max64(oldest, iterations_after(o, *load, store, stride));
     if (!oldest) return;
 
-    IrVar *by_age[FURTHEST + 1];
+    IrVar *by_age[MAX_AGE + 1];
     b->place = store->place;
     for (int age = 1; age <= oldest; age++) by_age[age] = first_value(o, before, loop, store, age);
     LIST_FOR (load, loads) {

@@ -1,10 +1,12 @@
-/* A RAM takes one store a cycle. Two rewrites lift that limit from private arrays:
+/* Array partitioning. A RAM takes one store a cycle, and two rewrites lift that limit for private
+ * arrays:
  *
  * banks       before: t[2*i] = x; t[2*i + 1] = y     after: t0[i] = x; t1[i] = y
  * registers   before: x = t[i]                       after: x = select(i & 1, t[1], t[0])
  *
- * After the second, all subscripts are constants, and opt_scalarise makes variables. Both are safe
- * when the array's address goes nowhere but into loads and stores, so that all of them are seen. */
+ * After the second, all subscripts are constants, and opt_scalarise turns the elements into
+ * variables. Both are safe when the array's address is used only by loads and stores, because then
+ * all accesses to it are known. */
 #include "opt/pipelines/pipelines.h"
 
 #include "opt/analysis/delinearise.h"
@@ -17,17 +19,18 @@ typedef struct Access {
     IrNode *node;
     Poly offset;
     int size_bytes;
-    IrType type; /* the node itself is replaced */
+    IrType type; /* kept here because the node is overwritten */
 } Access;
 
 typedef struct Array {
     IrNode *declaration;
     int64_t size_bytes;
-    LIST(Access) accesses; /* one that is inside another comes first */
+    LIST(Access) accesses; /* an access inside another's operands comes before that one */
     bool is_shared;        /* concurrent iterations store to it */
 } Array;
 
-/* False if the array is used in any other way than by plain accesses. */
+/* Lists the array's accesses. Returns false if it is used in any way but by scalar loads and
+ * stores. */
 static bool find_accesses(Opt *o, Array *array, IrNode *node, bool is_concurrent)
 {
     const IrVar *var = array->declaration->var;
@@ -52,7 +55,8 @@ static int64_t gcd(int64_t a, int64_t b)
     return b ? gcd(b, a % b) : llabs(a);
 }
 
-/* Every access keeps its place within a record of this size; 0 if none moves. */
+/* The largest record size such that each access always falls on the same member of a record. It is
+ * 0 if all subscripts are constants. */
 static int64_t record_bytes(const Array *array)
 {
     int64_t bytes = 0;
@@ -61,8 +65,8 @@ static int64_t record_bytes(const Array *array)
     return bytes;
 }
 
-/* The access as one to an array of records: at[0] numbers the record, and the rest is a constant.
- */
+/* Views the array as an array of records. Then at[0] is the number of the accessed record, and
+ * `rest` is the constant offset within it. */
 static Subscripts as_record(Opt *o, const Access *access, int64_t record)
 {
     return delinearise(o->arena, access->offset, &(ArrayShape){1, {{.stride.constant = record}}});
@@ -74,7 +78,7 @@ static IrNode *record_number(Opt *o, const Access *access, int64_t record)
 }
 
 typedef struct Bank {
-    int64_t place;
+    int64_t place; /* the offset in bytes, within a record, of the member that the bank holds */
     int size_bytes;
     IrType type;
     IrVar *var;
@@ -82,7 +86,8 @@ typedef struct Bank {
 
 typedef LIST(Bank) Banks;
 
-/* Adds one if need be. NULL if the access straddles two. */
+/* Finds or adds the bank for an access. Returns NULL if the access only partly overlaps a bank, or
+ * runs past the end of the record. */
 static Bank *bank_of(Opt *o, Banks *banks, const Access *access, int64_t record)
 {
     int64_t place = as_record(o, access, record).rest.constant, end = place + access->size_bytes;
@@ -129,17 +134,18 @@ static IrNode *element(Opt *o, const Array *array, int64_t number)
                     array->accesses.at->size_bytes);
 }
 
-/* Picks among the `span` elements from `first` on, by the low bits of `number`. */
-static IrNode *pick(Opt *o, const Array *array, const IrNode *number, int first, int span)
+/* A tree of selects that chooses, by the low bits of `number`, among the `span` elements from
+ * `first` on. */
+static IrNode *select_element(Opt *o, const Array *array, const IrNode *number, int first, int span)
 {
     IrBuilder *b = o->b;
     const Access *any = array->accesses.at;
     if (span == 1) return ir_load(b, any->type, element(o, array, first));
     int half = span / 2;
-    IrNode *lower = pick(o, array, number, first, half);
+    IrNode *lower = select_element(o, array, number, first, half);
     if (first + half >= array->size_bytes / any->size_bytes) return lower;
     IrNode *is_lower = edit_with(b, IR_EQ, edit_with(b, IR_AND, ir_clone(b, number), half), 0);
-    return ir_select(b, is_lower, lower, pick(o, array, number, first + half, half));
+    return ir_select(b, is_lower, lower, select_element(o, array, number, first + half, half));
 }
 
 static IrNode *store_to_any(Opt *o, const Array *array, IrNode *number, IrNode *value)
@@ -155,21 +161,23 @@ static IrNode *store_to_any(Opt *o, const Array *array, IrNode *number, IrNode *
     return block;
 }
 
-/* It does if loops over all of it have been unrolled, and only a few accesses still move. */
+/* An array belongs in registers if it is small, the loops over all of it have been unrolled, and
+ * only a few accesses still have variable subscripts. */
 static bool belongs_in_registers(const Array *array)
 {
     const Access *first = array->accesses.at;
-    int64_t count = array->size_bytes / first->size_bytes, moving = 0;
+    int64_t count = array->size_bytes / first->size_bytes, variable_count = 0;
     LIST_FOR (access, array->accesses) {
         if (!ir_same_type(access->type, first->type) ||
             access->offset.constant % first->size_bytes ||
             ir_find(ir_kid(access->node, 0), IR_LOAD))
             return false;
-        moving += access->offset.terms.count > 0;
+        variable_count += access->offset.terms.count > 0;
     }
-    return !array->is_shared && count > 0 && count <= MOST_REGISTERS && moving > 0 &&
+    return !array->is_shared && count > 0 && count <= MOST_REGISTERS && variable_count > 0 &&
            record_bytes(array) % first->size_bytes == 0 &&
-           array->accesses.count - moving >= count && moving * count <= MOST_SELECTS;
+           array->accesses.count - variable_count >= count &&
+           variable_count * count <= MOST_SELECTS;
 }
 
 static bool move_to_registers(Opt *o, const Array *array)
@@ -180,7 +188,7 @@ static bool move_to_registers(Opt *o, const Array *array)
         if (access->offset.terms.count == 0) continue;
         IrNode *node = access->node, *number = record_number(o, access, access->size_bytes);
         o->b->place = node->place;
-        *node = node->op == IR_LOAD ? *pick(o, array, number, 0, MOST_REGISTERS)
+        *node = node->op == IR_LOAD ? *select_element(o, array, number, 0, MOST_REGISTERS)
                                     : *store_to_any(o, array, number, ir_kid(node, 1));
     }
     return true;

@@ -1,21 +1,25 @@
-/* before: for i { for bit in 0 .. 8 { crc = step(crc) } }
+/* Fully unrolls short inner loops of cheap integer operations.
+ *
+ * before: for i { for bit in 0 .. 8 { crc = step(crc) } }
  * after:  for i { crc = step(crc); ... eight times }
  *
- * Always safe. A checksum or a product in a finite field is a few gates deep, but as a loop it
- * takes a cycle for each bit. Loops that walk through mapped memory, or need large units, are left
- * to the planner, which gives them streams and shares the units. */
+ * This is always safe. A checksum or a product in a finite field is only a few gates deep, but as a
+ * loop it takes a cycle for each bit. Loops that walk through mapped memory or need large
+ * arithmetic units are left to the hardware planner, which gives them streams and shares the
+ * units. */
 #include "opt/pipelines/pipelines.h"
 
 #include "opt/lower/lower.h"
 
 enum {
     MOST_TRIPS = 64,
-    SMALL_BYTES = 1024, /* an array or a table that can be copied for each access */
+    SMALL_BYTES = 1024, /* an array or a table this small can be replicated for each access */
 
-    /* Sizes are in simple operators. The board's multipliers stand for its size. */
-    COSTLY_SIZE = 8, /* of a product, or a lookup */
+    /* Sizes are counted in simple operators. The budget for the whole kernel grows with the board's
+     * number of multipliers, which serves as a measure of the chip's size. */
+    COSTLY_SIZE = 8, /* the size of a multiplication or a load */
     MOST_LOOP_SIZE = 2500,
-    MOST_DETOUR_SIZE = 200, /* see lengthens_recurrence */
+    MOST_CONDITIONAL_SIZE = 200, /* see lengthens_recurrence */
     SIZE_PER_MULTIPLIER = 160,
     LEAST_BUDGET = 400,
     MOST_BUDGET = 12000,
@@ -33,6 +37,8 @@ static bool is_small(const Unroller *u, const IrVar *origin)
     return effect_lists(u->small_arrays, origin);
 }
 
+/* Whether the node needs only simple integer operators, small arrays and loads that do not change
+ * in the loop. */
 static bool is_logic(const Unroller *u, const IrNode *node, const IrNode *loop)
 {
     if (node->op == IR_LOAD && effect_is_invariant(node, loop)) return true;
@@ -66,8 +72,9 @@ static int64_t size_of(const IrNode *node)
     return size;
 }
 
-/* In a pipeline both sides of a branch take their time. If the next iteration waits for the result,
- * a long side that is rarely taken is better off as a loop of its own. */
+/* Whether the branch sets a variable that the next iteration of `outer` may need. A pipeline spends
+ * the time of both sides of a branch, so such a recurrence would always wait for the unrolled code.
+ * A long side that is rarely taken is then better left as a loop. */
 static bool lengthens_recurrence(Opt *o, IrNode *branch, const IrNode *outer)
 {
     IrNodes sets = {0};
@@ -77,7 +84,8 @@ static bool lengthens_recurrence(Opt *o, IrNode *branch, const IrNode *outer)
     return false;
 }
 
-/* `branch` is the outermost if between the loop and the one around it, or NULL. */
+/* `outer` is the loop around this one, and `branch` is the outermost `if` between the two, or
+ * NULL. */
 static void try_unrolling(Unroller *u, IrNode *loop, const IrNode *outer, IrNode *branch)
 {
     if (loop->role != IR_SEQUENTIAL || loop->hints.unroll || ir_kid(loop, 0)->op != IR_CONST ||
@@ -87,7 +95,7 @@ static void try_unrolling(Unroller *u, IrNode *loop, const IrNode *outer, IrNode
     if (trips > MOST_TRIPS || !is_logic(u, ir_body(loop), loop)) return;
     int64_t each = size_of(ir_body(loop)) + 1, size = trips * each;
     if (size > MOST_LOOP_SIZE || size - each > u->budget) return;
-    if (size > MOST_DETOUR_SIZE && branch && lengthens_recurrence(u->o, branch, outer)) return;
+    if (size > MOST_CONDITIONAL_SIZE && branch && lengthens_recurrence(u->o, branch, outer)) return;
     u->budget -= size - each;
     opt_remark(u->o, loop->place, true, "loop '%s' is unrolled into logic", loop->var->name);
     lower_unroll(u->o, loop);

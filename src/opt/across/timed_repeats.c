@@ -1,11 +1,13 @@
-/* A program that times a kernel launches it again and again, and divides the time by the number of
- * launches. Inside one fused kernel a compiler would remove the results that the next round
+/* Keeps fusion from falsifying a program's own timings.
+ *
+ * A program that times a kernel launches it again and again, and divides the time by the number of
+ * launches. If those launches were fused, a compiler would remove the results that the next round
  * overwrites, compute once what the rounds have in common, and keep their data in registers. So a
  * fused kernel may only save the trips through memory between a producer and its consumers. */
 #include "opt/across/fusion.h"
 
-/* A launch of fewer operations than this spends its time on being launched. */
-enum { SLIGHT_OPERATIONS = 2048 };
+/* A launch with no more operations than this measures only the overhead of launching. */
+enum { TRIVIAL_OPERATIONS = 2048 };
 
 static bool has_same_inputs(const Waiting *a, const Waiting *b)
 {
@@ -14,10 +16,10 @@ static bool has_same_inputs(const Waiting *a, const Waiting *b)
     return true;
 }
 
-/* Whether a member up to `last` reads neighbours in what was made from `first` on, as the steps of
- * a stencil do. Each of those steps has loops of its own, which pass their results through tiles.
- */
-static bool steps_in_time(const Fusion *f, int first, int last)
+/* Whether a member up to `last` reads neighbouring elements of a result from `first` or later, as
+ * the time steps of a stencil do. Such steps are separate phases with loops of their own, so a
+ * compiler cannot merge their work. */
+static bool is_time_step(const Fusion *f, int first, int last)
 {
     for (int m = first + 1; m <= last; m++) {
         LIST_FOR (t, f->members[m]->sweep->loads) {
@@ -31,11 +33,11 @@ static bool steps_in_time(const Fusion *f, int first, int last)
 static bool repeats_earlier(const Fusion *f, int member)
 {
     const Waiting *launch = f->members[member];
-    if (box_volume(&launch->sweep->box) * launch->sweep->operations <= SLIGHT_OPERATIONS)
+    if (box_volume(&launch->sweep->box) * launch->sweep->operations <= TRIVIAL_OPERATIONS)
         return false;
     for (int m = member - 1; m >= 0; m--)
         if (f->members[m]->sweep == launch->sweep && has_same_inputs(f->members[m], launch))
-            return !steps_in_time(f, m, member);
+            return !is_time_step(f, m, member);
     return false;
 }
 
