@@ -8,7 +8,8 @@
  *   out  done                high for a cycle or longer; the shell then waits for writes to land
  *                            and drops the beats that were asked for but not taken
  *   out  trap[15:0]          0, or 1 + an index into `traps`, which ends the launch
- *   out  progress            high in cycles that do useful work; memory traffic counts by itself
+ *   out  progress            high in cycles that do useful work, for the watchdog; the shell
+ *                            itself counts memory traffic as progress
  *   in   NAME[bits-1:0]      each argument, steady throughout the launch
  *
  * A read channel C answers each request, in order, with the aligned beats that hold those bytes:
@@ -17,18 +18,19 @@
  *   out  C_req_valid, C_req_address[63:0], C_req_bytes[31:0]       in  C_req_ready
  *   in   C_valid, C_data, C_last (of its request)                  out C_ready
  *
- * A write channel takes the same requests, and for each exactly the aligned beats that hold those
- * bytes, which may come before or after it. Only the strobes decide which bytes are written.
+ * A write channel takes the same requests. For each one it takes exactly the aligned beats that
+ * hold those bytes, before or after the request. Only the strobes decide which bytes are written.
  *
  *   out  C_req_valid, C_req_address[63:0], C_req_bytes[31:0]       in  C_req_ready
  *   out  C_valid, C_data, C_strobe                                 in  C_ready
- *   in   C_idle              all that it took before this cycle has landed in memory
+ *   in   C_idle              everything that the channel accepted before this cycle is in memory
  *
  * A transfer happens when valid and ready are both high; valid may fall without one. No input of
- * the inner module depends on one of its outputs within a cycle. A channel takes a request every
- * other cycle at best, which is twice what 16 outstanding bursts sustain, and one that stalls holds
- * up no other. Nothing orders different channels: wait for C_idle before asking for what C wrote.
- * Reads must stay within the aligned 256 bytes around a byte of some buffer. */
+ * the inner module depends on one of its outputs within a cycle. A channel takes at most one
+ * request every other cycle, which is twice the rate that 16 outstanding bursts can sustain. A
+ * channel that stalls does not hold up the others. Different channels are not ordered, so wait for
+ * C_idle before reading what C wrote. A read may run past its buffer, but only within an aligned
+ * block of 256 bytes that holds some of that buffer. */
 #ifndef TROIKA_HLS_DESIGN_H
 #define TROIKA_HLS_DESIGN_H
 
@@ -37,10 +39,10 @@
 #include "ir/limits.h"
 
 enum {
-    HLS_BEAT_BYTES = 64, /* of the default board's memory port */
+    HLS_BEAT_BYTES = 64, /* the width of the default board's memory port */
 
-    /* The depths at which one channel alone keeps that port busy. A channel that moves a beat
-     * every N cycles needs an Nth of that. Bursts are a quarter of the depth, up to 16 beats. */
+    /* The FIFO depths at which one channel alone keeps that port busy. A channel that moves a beat
+     * every N cycles needs an Nth of that. A burst is a quarter of the depth, up to 16 beats. */
     HLS_FULL_READ_DEPTH = 128,
     HLS_FULL_WRITE_DEPTH = 32,
 };
@@ -51,10 +53,18 @@ typedef struct HlsSource {
 } HlsSource;
 
 typedef enum HlsArgKind {
-    HLS_ARG_VALUE,  /* the low bits of the kernel's parameter number `param` */
-    HLS_ARG_LOW,    /* where that pointer's buffer begins; 0 if it is unknown or the pointer NULL */
-    HLS_ARG_HIGH,   /* where it ends; the top bit alone if it is unknown, 0 for NULL */
-    HLS_ARG_MEMORY, /* the address of `size_bytes` that the driver allocates: `data`, or scratch */
+    HLS_ARG_VALUE, /* the low bits of the kernel's parameter number `param` */
+
+    /* The start of that pointer's buffer; 0 if the buffer is unknown or the pointer is NULL. */
+    HLS_ARG_LOW,
+
+    /* The end of that buffer; only the top bit is set if the buffer is unknown, and it is 0 for
+     * NULL. */
+    HLS_ARG_HIGH,
+
+    /* The address of `size_bytes` that the driver allocates, and fills from `data` unless that is
+     * NULL. */
+    HLS_ARG_MEMORY,
 } HlsArgKind;
 
 typedef struct HlsArg {
@@ -68,11 +78,12 @@ typedef struct HlsArg {
 } HlsArg;
 
 typedef struct HlsChannel {
-    const char *name; /* the C of its ports */
+    const char *name; /* the prefix of its ports, written C above */
     bool writes;
-    int depth_beats; /* of its buffer: a power of two, at least 2 */
+    int depth_beats; /* of its FIFO: a power of two, at least 2 */
 
-    /* A write channel also has `in C_req_landed`, high for a cycle as each request has landed. */
+    /* If set, a write channel also has `in C_req_landed`, which is high for one cycle each time a
+     * request has reached memory. */
     bool reports_landing;
 } HlsChannel;
 
@@ -86,7 +97,7 @@ typedef LIST(HlsSource) HlsSources;
 typedef struct HlsDesign {
     const char *name; /* of the inner module; it must not begin with "troika_" */
     int beat_bytes;   /* a power of two from 4 to HLS_BEAT_BYTES */
-    int address_bits; /* that the shell decodes, from 12 up; 0 for all 64 */
+    int address_bits; /* how many the shell decodes: at least 12, or 0 for all 64 */
 
     /* If not 0, the inner module also has `out probes`, that many 32-bit words which the driver can
      * read after a launch, and `in power_rst`, which is high only when the whole shell is reset. */
@@ -95,7 +106,7 @@ typedef struct HlsDesign {
     LIST(HlsChannel) channels;
     LIST(HlsTrap) traps;
     HlsSources sources;
-    bool system_verilog; /* files that end in .v may hold it too */
+    bool system_verilog; /* files that end in .v may be SystemVerilog too */
 
     /* Set by hls_wrap. */
     const char *top;
@@ -104,7 +115,7 @@ typedef struct HlsDesign {
     const char *description_path; /* of the file that describes an exported design, or NULL */
 } HlsDesign;
 
-/* Builds the design, wrapped, for the kernel that is first in a linked module. */
+/* Builds the design for the first kernel of a linked module, and wraps it in the shell. */
 bool hls_generate(Arena *arena, const IrModule *module, const IrLimits *limits, HlsDesign *design,
                   Error *err);
 

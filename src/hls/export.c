@@ -1,4 +1,5 @@
-/* A design as files, for `troika synth` and for other people's tools. */
+/* Exports a design as Verilog files and a JSON description, for `troika synth` and for other
+ * tools. */
 #include "base/settings.h"
 #include "hls/plan/schedule.h"
 #include "hls/tools.h"
@@ -50,7 +51,7 @@ static const char *about_access(Arena *arena, const HwNode *node)
                         memory->is_cached_whole ? ", which holds all of it" : "");
 }
 
-/* Takes the remark. */
+/* Appends the remark unless the list has an equal one. Takes ownership of it. */
 static void add_once(json_t *remarks, json_t *remark)
 {
     for (size_t i = 0; i < json_array_size(remarks); i++)
@@ -72,7 +73,7 @@ static json_t *describe_loop(Arena *arena, const HwStep *loop)
     return json_pack("{so si si si si si si sb so* so}", "file", text_or_unknown(loop->place.file),
                      "line", loop->place.line, "loops", loop->loops, "interval", loop->interval,
                      "stages", loop->stages, "lanes", loop->lanes, "interleave", loop->interleave,
-                     "rotates", loop->rotates, "limit",
+                     "rotates", loop->is_threaded, "limit",
                      loop->limit ? text_or_unknown(loop->limit) : NULL, "accesses", accesses);
 }
 
@@ -105,7 +106,7 @@ static json_t *describe(const HwMachine *m, const HlsDesign *design)
     return description;
 }
 
-/* Takes the description. */
+/* Writes the description to its file. Takes ownership of it. */
 static bool save(const HlsDesign *design, json_t *description, Error *err)
 {
     bool ok = json_dump_file(description, design->description_path, JSON_INDENT(2)) == 0;
@@ -158,6 +159,8 @@ bool hls_record_launch(const HlsDesign *design, uint64_t cycles, const uint32_t 
     add_count(description, "launches", 1);
     add_count(description, "cycles", cycles);
     if (probes) add_count(description, "stalls", probes[0]);
+
+    /* After the first probe, each loop has two: its cycles and its stalls. */
     for (int i = 1; probes && i < design->probe_words; i++)
         add_count(json_array_get(json_object_get(description, "loops"), (size_t)(i - 1) / 2),
                   i % 2 ? "cycles" : "stalls", probes[i]);

@@ -1,4 +1,4 @@
-/* Finds a math function's formula and makes a function of it. */
+/* Looks up the formula for a math function in hls/libm, and builds an IR function from it. */
 #include "hls/libm.h"
 
 #include "hls/libm/functions.h"

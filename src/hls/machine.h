@@ -1,9 +1,22 @@
-/* The hardware of one kernel, between planning (plan/) and printing (print/).
+/* The hardware of one kernel, as the planner (plan/) hands it to the Verilog printer (print/).
  *
- * A machine runs one step at a time. A step is a graph of operations, spread over the stages of a
- * pipeline: a block passes through it once, and a loop starts an iteration every `interval` cycles.
- * Every stage is known in advance; when memory keeps one waiting, the whole machine stands still.
- * Since steps never overlap, they share the arithmetic units and the memories' ports. */
+ * A machine is a state machine whose states are called steps, and it runs one step at a time. A
+ * step is a dataflow graph whose operations are spread over the stages of a pipeline. It is either
+ * a block, which passes through its pipeline once, or a loop, which starts an iteration every
+ * `interval` cycles (the initiation interval). The schedule is static: when one stage has to wait
+ * for memory, the whole machine stalls. Since steps never overlap, they share the arithmetic units
+ * and the memories' ports.
+ *
+ * Some words that the planner uses throughout:
+ *
+ *   beat    what the memory bus moves in one cycle
+ *   grain   the bytes that one bit of a write mask covers
+ *   lane    one of the copies of a loop's body that unrolling puts side by side
+ *   level   one of the counters of a loop nest that has been flattened into one pipeline
+ *   setup   the block before a loop, which computes everything that is invariant in the loop
+ *   span    the range of values that a node can have
+ *   stream  accesses that follow a regular pattern, and so are read ahead or written behind
+ *           in bursts */
 #ifndef TROIKA_HLS_MACHINE_H
 #define TROIKA_HLS_MACHINE_H
 
@@ -17,11 +30,11 @@ enum {
     HW_CACHE_LINE_BYTES = 256
 };
 
-/* Every value is an integer, kept in as few bits as its span needs. A float is its bit pattern. */
+/* Every value is an integer, kept in as few bits as its span needs. A float is held as its bits. */
 #ifdef __SIZEOF_INT128__
 typedef __int128 HwInt;
 #else
-typedef _BitInt(128) HwInt; /* so a 32-bit processor needs clang */
+typedef _BitInt(128) HwInt; /* on a 32-bit processor, only clang has this type */
 #endif
 
 typedef struct HwSpan {
@@ -33,17 +46,18 @@ typedef struct HwType {
     bool is_signed;
 } HwType;
 
-/* The comment on each operation lists its inputs, then the other fields that it uses. */
+/* The comment on each operation lists its inputs, then the other fields of HwNode that it uses, and
+ * then its result. An input called `when` is a one-bit predicate. */
 typedef enum HwOp {
     HW_CONST,  /* span */
     HW_STEADY, /* reg, which does not change while the value is in use */
     HW_READ,   /* reg */
-    HW_INDEX,  /* stride; the index of level `number` of the loop, times that */
-    HW_FIRST,  /* whether level `number` is at its first index */
-    HW_LAST,
-    HW_CARRY, /* value; as it was `number` iterations ago */
+    HW_INDEX,  /* stride; gives the stride times the index of level `number` of the loop */
+    HW_FIRST,  /* gives whether level `number` is at its first index */
+    HW_LAST,   /* gives whether it is at its last */
+    HW_CARRY,  /* value; gives what that value was `number` iterations ago */
 
-    /* These wrap to the node's type. */
+    /* The results of these wrap to the node's type. */
     HW_ADD,
     HW_SUB,
     HW_AND,
@@ -55,16 +69,16 @@ typedef enum HwOp {
     HW_EQ,
     HW_LT,
     HW_SELECT,
-    HW_SLICE, /* value; shifted right by `number` */
-    HW_SCALE, /* value; shifted left by `number` */
-    HW_UNIT,  /* the operands; resource */
-    HW_PART,  /* a take; the bits of its element from `number` up */
+    HW_SLICE, /* value; gives it shifted right by `number` bits */
+    HW_SCALE, /* value; gives it shifted left by `number` bits */
+    HW_UNIT,  /* the operands; resource, which is a pipelined arithmetic unit */
+    HW_PART,  /* an HW_TAKE; gives the bits of its element from bit `number` up */
     HW_LOAD,  /* when, address; memory */
 
-    /* Effects. */
+    /* These have side effects, so they are never shared or hoisted. */
     HW_STORE, /* a mask of grains, address, word; memory */
-    HW_TAKE,  /* when the element is needed, when it is used up; stream */
-    HW_PUT,   /* address, then for each grain when and what; stream */
+    HW_TAKE,  /* when an element is needed, when it is used up; stream, which is read */
+    HW_PUT,   /* address, then `when` and a value for each grain; stream, which is written */
     HW_WRITE, /* value; reg */
     HW_TRAP,  /* when; message */
     HW_LEAVE, /* when; makes this iteration the last */
@@ -82,17 +96,17 @@ typedef struct HwRegister {
     HwType type;
     bool is_argument;
     int param;
-    bool is_read;      /* by a live node */
-    bool needs_bounds; /* a pointer argument whose buffer a stream must stay inside */
+    bool is_read;      /* some live node reads it */
+    bool needs_bounds; /* it is a pointer, and prefetching needs the limits of its buffer */
     const char *signal;
 } HwRegister;
 
-/* Something of which each instance serves one operation a cycle: a kind of unit, or of port. */
+/* A kind of arithmetic unit or memory port. Each instance serves one operation a cycle. */
 typedef struct HwResource {
-    const char *name; /* for people, in the plural */
+    const char *name; /* for reports, in the plural */
     HlsOperator unit; /* its module is NULL for a port */
-    int count;        /* instances that the steps so far need */
-    int most;         /* 0 if there may be any number */
+    int count;        /* the instances that the steps planned so far need */
+    int most;         /* the limit on instances, or 0 if there is none */
     const char *signal;
 } HwResource;
 
@@ -101,8 +115,9 @@ typedef struct HwArray {
     int64_t offset_bytes;
 } HwArray;
 
-/* Arrays and tables in one block RAM, or the buffers that may overlap in the board's memory. What
- * does not stream from the latter goes through caches and one writer. */
+/* Either one block RAM with the arrays and tables in it, or a set of buffers in the board's memory
+ * that may overlap each other. Accesses to such buffers that do not stream go through ports: loads
+ * through a cache for each port, and stores through a single writer. */
 typedef struct HwMemory {
     const char *name;
     Place place;
@@ -110,47 +125,59 @@ typedef struct HwMemory {
     bool is_on_chip, is_written;
     HwResource read_ports, write_port;
 
-    LIST(HwArray) arrays;  /* on chip */
-    const IrVar *argument; /* off chip: one that points into its only buffer, or NULL */
-    HwRegister *bounds;    /* that argument, if the caches read ahead */
-    bool is_cached_whole;
-    int64_t size_bytes; /* on chip, or of each cache */
+    LIST(HwArray) arrays; /* only on chip */
+
+    /* Off chip: if the memory is a single buffer, a parameter that points into it; otherwise
+     * NULL. */
+    const IrVar *argument;
+
+    HwRegister *bounds;   /* the register of that parameter, if the caches read ahead */
+    bool is_cached_whole; /* each cache can hold the whole buffer */
+    int64_t size_bytes;   /* of the block RAM, or of each cache */
     const char *signal;
 } HwMemory;
 
-/* An index that counts from 0 to `last`. */
+/* One loop of a stream's address generator. Its index counts from 0 to `last`. */
 typedef struct HwDimension {
     HwNode *last, *stride;
 } HwDimension;
 
-/* Affine accesses that move together. Reads are fetched ahead, as rows of elements. */
+/* The hardware for one reference group: affine accesses that stay a fixed distance apart. A read
+ * stream fetches rows of evenly spaced elements ahead of their use. An element is all the bytes
+ * that the group needs in one iteration. */
 typedef struct HwStream {
     const char *name;
     Place place;
     HwMemory *memory;
-    HwNode *node; /* its take or put */
+    HwNode *node; /* its HW_TAKE or HW_PUT */
     bool writes;
     int element_bytes;
-    int align_bytes; /* for writes, the grain */
-    int depth_beats;
+    int align_bytes; /* of each element's address; for a write stream, the grain */
+    int depth_beats; /* of its FIFO */
 
-    HwNode *base;                 /* these are for reads */
-    LIST(HwDimension) dimensions; /* that give the start of each row, innermost first */
-    HwNode *row_last;
-    int step_bytes;
-    HwRegister *bounds;      /* the argument whose buffer limits the prefetching, or NULL */
-    int rows, columns, line; /* of a sliding window of elements, and its line buffers */
+    /* The remaining fields, except `signal`, are only for read streams. */
+    HwNode *base;                 /* the first address */
+    LIST(HwDimension) dimensions; /* these give the start of each row; innermost first */
+    HwNode *row_last;             /* the number of elements in a row, minus one */
+    int step_bytes;               /* from one element of a row to the next */
+    HwRegister *bounds;           /* the argument whose buffer limits the prefetching, or NULL */
 
-    /* Elements that an outer loop reads again are played from a ring of `tile_depth` on the chip.
-     * That loop is not among the dimensions. */
+    /* A stencil gets `rows` by `columns` elements at once, from a shift register that is fed by
+     * line buffers of `line` elements. For other streams, `line` is 0. */
+    int rows, columns, line;
+
+    /* If an outer loop reads the same elements again, they are fetched once and replayed from a
+     * ring buffer on the chip that holds `tile_depth` elements. That loop is then not among the
+     * dimensions. A tile has tile_last + 1 elements, and is played pass_last + 1 times. */
     HwNode *tile_last, *pass_last;
     int tile_depth;
     bool is_double_buffered;
-    int channel; /* of the shell, for a read; steps never overlap, so they share these */
+    int channel; /* the shell's read channel, which streams of different steps may share */
     const char *signal;
 } HwStream;
 
-/* The node must come `cycles` after `from` did, `distance` iterations earlier. */
+/* A scheduling constraint: the node must run at least `cycles` after `from` ran in the iteration
+ * that is `distance` earlier. */
 typedef struct HwOrder {
     HwNode *from;
     int cycles, distance;
@@ -172,29 +199,33 @@ struct HwNode {
     };
     HwResource *resource;
     LIST(HwOrder) orders;
-    HwStep *step; /* NULL for constants and steady registers. Later steps may use a block's nodes */
+
+    /* The step that computes it; NULL for HW_CONST and HW_STEADY. A later step may use the nodes of
+     * a block. */
+    HwStep *step;
+
     const char *name;
     Place place;
-    bool is_fleeting; /* it depends on more than the loop's counters */
-    int depth;        /* of the logic before it; a recurrence counts for much */
-    bool at_end;      /* it belongs in the last stage */
+    bool depends_on_state; /* it depends on more than the loop's counters and invariants */
+    int depth;             /* the levels of logic before it; a recurrence counts as very deep */
+    bool at_end;           /* it belongs in the last stage */
     HwNode *next_in_bucket;
 
-    /* The schedule. */
+    /* The schedule. `instance` says which instance of its resource the node uses. */
     bool is_live;
     int stage, instance;
-    int earliest, settled, visit; /* the scheduler's notes */
+    int earliest, settled, visit; /* scratch space for the scheduler */
 
     /* For printing. */
     const char *signal;
-    int copies; /* registers that carry it to later stages */
+    int copies; /* the number of registers that carry it to later stages */
 };
 
-/* One of the counters of a flattened nest. */
+/* One of the counters of a flattened nest. Its index runs from 0 to `last`. */
 typedef struct HwLevel {
     const char *name;
-    int loop;     /* of the nest */
-    int64_t step; /* by which it moves that loop's counter */
+    int loop;     /* the position in the nest of the loop that it counts */
+    int64_t step; /* how many iterations of that loop one index stands for */
     HwNode *last;
     double typical_trips;
 } HwLevel;
@@ -202,18 +233,22 @@ typedef struct HwLevel {
 struct HwStep {
     Place place;
     HwNodes nodes; /* once scheduled: the live ones, each after its inputs */
-    HwStep *next;  /* unless a jump is taken; NULL ends the kernel */
+    HwStep *next;  /* follows unless a jump is taken; NULL ends the kernel */
     bool repeats;  /* it is a loop, or inside one */
     int stages;
 
     bool is_loop;
-    LIST(HwLevel) levels; /* outermost first; a loop that is not counted has only its leave */
+    LIST(HwLevel) levels; /* outermost first; none for a loop that only HW_LEAVE ends */
     bool is_counted;
     LIST(HwStream *) streams;
-    int interval, asked_interval;
-    const char *limit;            /* what keeps the interval above 1 */
-    int loops, lanes, interleave; /* `loops` of the source are flattened into it */
-    bool rotates;                 /* the interleaved iterations each end when they will */
+    int interval, asked_interval; /* the initiation interval, and what a pragma asks for */
+    const char *limit;            /* for reports: what keeps the interval above 1 */
+
+    /* How many source loops are flattened into it, its number of lanes, and how many outer
+     * iterations take turns in it. */
+    int loops, lanes, interleave;
+
+    bool is_threaded; /* those iterations have different lengths (see multithreading.h) */
     const char *signal;
 };
 
@@ -227,9 +262,13 @@ typedef struct HwMachine {
     IrModule *module;
     IrFunc *kernel;
     int beat_bytes, latency_cycles;
-    HwType address; /* off the chip; below 64 bits, its top bit is free to be a sign */
+
+    /* The type of off-chip addresses. If it has fewer than 64 bits, its top bit is spare and can
+     * serve as a sign. */
+    HwType address;
+
     int address_bits, max_lanes;
-    int multipliers;                   /* what lanes may use of the budget */
+    int multipliers;                   /* how many of the board's multipliers unrolling may use */
     int64_t ram_bytes, free_ram_bytes; /* the budget, and what is left of it */
 
     LIST(HwStep *) steps; /* the first one starts, and the last one ends, the kernel */
@@ -242,19 +281,21 @@ typedef struct HwMachine {
 /* Plans the hardware for a kernel that hw_check has accepted. Changes the module. */
 bool hw_plan(HwMachine *machine, IrModule *module, const IrLimits *limits, Error *err);
 
-/* Refuses what no machine can do. */
+/* Refuses a kernel that uses something that hardware cannot do, such as printf or recursion. */
 bool hw_check(IrModule *module, Error *err);
 
-/* Fills in the design's arguments, channels and traps, and adds the inner module to its sources.
- * The counters are probes, in simulation only: all stalls, then each loop's cycles and stalls. */
+/* Prints the machine as the design's inner module, and fills in the design's arguments, channels
+ * and traps. `with_counters` adds performance counters, which exist only in simulation and are read
+ * as probes. The first counts all stalls, and then each loop has one for its cycles and one for its
+ * stalls. */
 void hw_print(HwMachine *machine, bool with_counters, HlsDesign *design);
 
 /* Writes the wrapped design's sources, and a description of the machine in HLS_EXPORT_FILE, to a
  * folder of their own inside `folder`. */
-
 bool hw_export(const HwMachine *machine, HlsDesign *design, const char *folder, Error *err);
 
-/* Of a number that is not negative. A 32-bit processor's library has no such conversion. */
+/* Converts a number that is not negative. A 32-bit processor's runtime library has no conversion
+ * from 128 bits. */
 static inline double hw_roughly(HwInt number)
 {
     return 0x1p64 * (double)(uint64_t)(number >> 64) + (double)(uint64_t)number;

@@ -1,4 +1,5 @@
-/* Most ports go straight through. */
+/* Prints the outer module of a design for a real board. Most of the design's ports connect straight
+ * to the outer ports of the same names, and the tables below list the exceptions. */
 #include "hls/mount.h"
 
 #include <inttypes.h>
@@ -7,17 +8,19 @@
 #define CONTROL HLS_CONTROL_BUS "_"
 #define MEMORY HLS_MEMORY_BUS "_"
 
-/* Accesses are unprivileged, and may be buffered and reshaped on their way. */
+/* Ports that only the outer module has. The values of the outputs say that accesses are
+ * unprivileged, and that the interconnect may buffer them and change their size. */
 static const struct {
     HlsPort port;
     const char *value;
-} added[] = {
+} extra_ports[] = {
     {{CONTROL "awprot", false, 3}},        {{CONTROL "arprot", false, 3}},
     {{MEMORY "awprot", true, 3}, "3'd0"},  {{MEMORY "arprot", true, 3}, "3'd0"},
     {{MEMORY "awcache", true, 4}, "4'd3"}, {{MEMORY "arcache", true, 4}, "4'd3"},
 };
 
-static const char *const diverted[][2] = {
+/* Ports of the design that are connected to something else, and what that is. */
+static const char *const rerouted_ports[][2] = {
     {"ap_rst_n", "design_rst_n"},
     {CONTROL "awvalid", CONTROL "awvalid && is_open"},
     {CONTROL "arvalid", CONTROL "arvalid && is_open"},
@@ -55,14 +58,14 @@ const char *hls_long_mounted_name(Arena *arena, const char *design_name, uint64_
 HlsPorts hls_mounted_ports(Arena *arena, int beat_bytes)
 {
     HlsPorts ports = hls_top_ports(arena, beat_bytes);
-    for (int i = 0; i < COUNT_OF(added); i++) LIST_PUSH(arena, ports, added[i].port);
+    for (int i = 0; i < COUNT_OF(extra_ports); i++) LIST_PUSH(arena, ports, extra_ports[i].port);
     return ports;
 }
 
 static const char *signal_for(const char *port)
 {
-    for (int i = 0; i < COUNT_OF(diverted); i++)
-        if (!strcmp(diverted[i][0], port)) return diverted[i][1];
+    for (int i = 0; i < COUNT_OF(rerouted_ports); i++)
+        if (!strcmp(rerouted_ports[i][0], port)) return rerouted_ports[i][1];
     return port;
 }
 
@@ -74,9 +77,10 @@ HlsSource hls_mount(Arena *arena, const char *name, const char *top, int beat_by
     hls_open_module(&text, arena_printf(arena, "%s #(parameter RELOCATES = 1)", name),
                     hls_mounted_ports(arena, beat_bytes));
     text_printf(&text, "%s", mount);
-    for (int i = 0; i < COUNT_OF(added); i++)
-        if (added[i].value)
-            text_printf(&text, "    assign %s = %s;\n", added[i].port.name, added[i].value);
+    for (int i = 0; i < COUNT_OF(extra_ports); i++)
+        if (extra_ports[i].value)
+            text_printf(&text, "    assign %s = %s;\n", extra_ports[i].port.name,
+                        extra_ports[i].value);
 
     HlsPorts ports = hls_top_ports(arena, beat_bytes);
     text_printf(&text, "\n    %s top (", top);

@@ -1,5 +1,5 @@
-/* What the compiler knows about the units of rtl/arith. tests/arith builds its simulator from these
- * answers, so a latency that disagrees with the Verilog fails there. */
+/* The latency and the parameters of each unit in rtl/arith. The tests in tests/arith build their
+ * simulator from these figures, so a latency that disagrees with the Verilog fails there. */
 #include "hls/operators.h"
 
 #include "ir/math.h"
@@ -10,7 +10,7 @@
 typedef struct Unit {
     const char *module;
     int operand_count;
-    int latency[2]; /* for float32 and float64; the integer units work theirs out */
+    int latency[2]; /* for float32 and float64; an integer unit's depends on its width */
     int multipliers;
 } Unit;
 

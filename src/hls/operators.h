@@ -11,12 +11,15 @@
 #include "ir/ir.h"
 
 typedef struct HlsOperator {
-    const char *module;   /* rtl_add_needed finds its Verilog */
-    char parameters[128]; /* ".E(8), .F(23)"; equal texts mean interchangeable units */
-    int latency;          /* at least 1 */
-    int multipliers;      /* what it costs of the board's budget */
-    int operand_count;    /* the node's kids, in their order */
-    int operand_bits[2];  /* a bool is one bit */
+    const char *module; /* rtl_add_needed finds its Verilog */
+
+    /* Such as ".E(8), .F(23)"; units with equal modules and parameters are interchangeable. */
+    char parameters[128];
+
+    int latency;         /* at least 1 */
+    int multipliers;     /* how many of the board's multipliers it uses */
+    int operand_count;   /* the operands are the node's kids, in order */
+    int operand_bits[2]; /* a bool is one bit */
     int result_bits;
 } HlsOperator;
 
@@ -25,8 +28,8 @@ typedef struct HlsOperator {
  * for long double, and for most of libm. */
 bool hls_operator_for(const IrNode *node, HlsOperator *out);
 
-/* For integers whose range is known to be narrower than their type; all widths are 1 to 64. The
- * product is the low `result_bits` of that of the extended operands. */
+/* Units for integers whose range is known to be narrower than their type. All widths are from 1 to
+ * 64. A multiplier gives the low `result_bits` of the product of its extended operands. */
 HlsOperator hls_multiplier(bool is_signed, int a_bits, int b_bits, int result_bits);
 HlsOperator hls_divider(IrOp div_or_rem, bool is_signed, int bits);
 

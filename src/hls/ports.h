@@ -1,4 +1,4 @@
-/* The ports of a design's top module, for modules that go around it. */
+/* The ports of a design's top module, for the code that prints modules around it. */
 #ifndef TROIKA_HLS_PORTS_H
 #define TROIKA_HLS_PORTS_H
 

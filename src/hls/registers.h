@@ -1,4 +1,4 @@
-/* The shell's registers, as rtl/shell/troika_control.v has them. */
+/* The offsets of the shell's control registers, which must match rtl/shell/troika_control.v. */
 #ifndef TROIKA_HLS_REGISTERS_H
 #define TROIKA_HLS_REGISTERS_H
 
@@ -6,12 +6,14 @@ enum {
     REG_CONTROL = 0x000,
     REG_ARGS = 0x010,
     REG_PROBES = 0xe00,
-    REG_IDENTITY = 0xf00, /* two words, like the cycles */
+    REG_IDENTITY = 0xf00, /* two 32-bit words, as REG_CYCLES is too */
     REG_CYCLES = 0xf08,
     REG_STATUS = 0xf10,
     REG_WATCHDOG = 0xf14,
 
-    /* Only on real boards, in rtl/board/troika_mount.v. */
+    /* These exist only on real boards, in rtl/board/troika_mount.v. The first two give the address
+     * of the aperture, which is the part of the board's memory that the design sees, and its size
+     * in pages of 4 KiB. */
     REG_WINDOW = 0xf18,
     REG_WINDOW_PAGES = 0xf20,
     REG_RESET = 0xf24,

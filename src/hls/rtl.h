@@ -10,10 +10,10 @@
 /* Written by cmake/rtl.cmake; ends with a NULL name. */
 extern const HlsSource rtl_files[];
 
-/* The file of that module, or NULL. */
+/* The file that holds the module of that name, or NULL. */
 const HlsSource *rtl_find(const char *module);
 
-/* Adds the modules that the sources name, and those that these name in turn. */
+/* Adds the file of each module that the sources mention, directly or through other added files. */
 void rtl_add_needed(Arena *arena, HlsSources *sources);
 
 #endif

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DATA = -8, STROBE = -1 }; /* widths, as bits for each byte of a beat */
+enum { DATA = -8, STROBE = -1 }; /* a negative width is minus the bits for each byte of a beat */
 enum { IN = false, OUT = true };
 
 /* clang-format off */
@@ -107,7 +107,8 @@ void hls_open_inner(Text *text, const HlsDesign *design)
     hls_open_module(text, design->name, inner_ports(text->arena, design));
 }
 
-/* Connects the rest of an instance's ports, each to the signal of its name after `prefix`. */
+/* Continues an instance's list of ports. Each is connected to the signal with its name after
+ * `prefix`. */
 static void connect(Text *text, const HlsPort *table, const char *prefix)
 {
     for (; table->name; table++)
@@ -210,14 +211,15 @@ static void print_channel(Text *text, const HlsDesign *design, const HlsChannel 
                   index);
 }
 
-/* One direction of the memory port with its channels. With none, its one place is never used. */
+/* Prints the read or the write half of the memory port, with its channels. If it has no channels,
+ * it still gets one slot, which is tied off. */
 static void print_port(Text *text, const HlsDesign *design, bool writes)
 {
     const char *side = writes ? "write" : "read";
-    int count = count_channels(design, writes), places = count ? count : 1;
-    text_line(text, "wire [%d:0] shell_%s_offers, shell_%s_takes;", places - 1, side, side);
-    text_line(text, "wire [%d:0] shell_%s_bursts;", 69 * places - 1, side);
-    text_line(text, "wire [%d:0] %s;\n", places - 1,
+    int count = count_channels(design, writes), slots = count ? count : 1;
+    text_line(text, "wire [%d:0] shell_%s_offers, shell_%s_takes;", slots - 1, side, side);
+    text_line(text, "wire [%d:0] shell_%s_bursts;", 69 * slots - 1, side);
+    text_line(text, "wire [%d:0] %s;\n", slots - 1,
               writes ? "shell_beat_due, shell_beat_taken, shell_landed" : "shell_beat_valid");
     if (!count) text_line(text, "assign {shell_%s_offers, shell_%s_bursts} = 70'd0;", side, side);
 
@@ -226,7 +228,7 @@ static void print_port(Text *text, const HlsDesign *design, bool writes)
         if (channel->writes == writes) print_channel(text, design, channel, index++);
 
     text_line(text, "%s #(.CHANNELS(%d)) shell_%s (",
-              writes ? "troika_write_port" : "troika_read_port", places, side);
+              writes ? "troika_write_port" : "troika_read_port", slots, side);
     text_line(text, "    .clk(ap_clk), .rst(shell_rst), .enable(shell_may_%s),", side);
     text_line(text, "    .quiet(shell_%s_quiet), .moved(shell_%s_moved), .failed(shell_%s_failed),",
               side, side, side);
@@ -323,7 +325,8 @@ bool hls_wrap(Arena *arena, HlsDesign *design, Error *err)
         design->args.at[i].offset = REG_ARGS + REG_ARG_BYTES * i;
     design->top = arena_printf(arena, "%s_top", design->name);
 
-    /* The identity covers the top module too, as it reads with an identity of zero. */
+    /* The identity is a digest of all the sources, and the top module contains it. So the top
+     * module is printed with an identity of zero for the digest, and then again. */
     int top = design->sources.count;
     design->identity = 0;
     LIST_PUSH(arena, design->sources,

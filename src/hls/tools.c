@@ -1,5 +1,5 @@
-/* Programs run inside a scratch folder and see only plain relative names, whatever the user's paths
- * hold. */
+/* The tools run inside a scratch folder and are given only plain relative names, so special
+ * characters in the user's paths never reach them. */
 #include "hls/tools.h"
 
 #include "base/file.h"

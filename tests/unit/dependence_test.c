@@ -306,7 +306,7 @@ static void distances_in_a_flattened_pipeline_are_lower_bounds(void **state)
                                                hw_site_of(&nest, each->second->access));
             int d = carrier(each);
             if (d == common_depth(each)) {
-                expect(&c, found.at_once, "an overlap is missed");
+                expect(&c, found.in_same_iteration, "an overlap is missed");
             } else if (steps(each, d) > 0) {
                 int64_t distance = flattened_iteration(&c, &nest, each->second, each->n) -
                                    flattened_iteration(&c, &nest, each->first, each->n);

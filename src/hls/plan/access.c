@@ -1,8 +1,9 @@
-/* Loads and stores. Those that do not stream take a port of their memory, a word at a time, and are
- * ordered wherever they might touch the same bytes. */
+/* Lowers loads and stores. An access that does not stream uses a port of its memory, one word at a
+ * time. Two such accesses get a scheduling constraint wherever they might touch the same bytes. */
 #include "hls/plan/lower.h"
 
-/* A pointer, as one memory sees it. */
+/* An address in one of the memories that a pointer may reach. `when` says that it reaches this
+ * one. */
 typedef struct Target {
     HwMemory *memory;
     HwType type; /* of its addresses */
@@ -24,7 +25,8 @@ HwNode *hw_lower_poly(HwLowering *l, HwType type, Poly p)
             product = hw_multiply(g, HW_I64, product, hw_lower_scalar(l, term->factors[i]));
         product = hw_multiply(g, type, product, hw_const(g, term->coefficient));
 
-        /* What the loop does not change is summed apart, and so before it. */
+        /* Loop-invariant terms are summed separately, so that their sum moves to the setup
+         * block. */
         HwNode **sum = &sums[product->step == g->step];
         *sum = hw_add(g, type, *sum, product);
     }
@@ -39,16 +41,16 @@ static HwType offset_type(HwType address)
 
 HwNode *hw_site_stride(HwLowering *l, const HwSite *site, Poly stride)
 {
-    HwDetour detour = hw_enter_setup(l, site->loop);
+    HwPosition saved = hw_enter_setup(l, site->loop);
     HwNode *node = hw_lower_poly(l, HW_I64, stride);
-    hw_leave_setup(l, detour);
+    hw_leave_setup(l, saved);
     return node;
 }
 
 HwNode *hw_site_start(HwLowering *l, HwType type, const HwSite *site, Poly origin)
 {
     HwGraph *g = &l->g;
-    HwDetour detour = hw_enter_setup(l, site->loop);
+    HwPosition saved = hw_enter_setup(l, site->loop);
     bool was_addressing = g->is_addressing;
     g->is_addressing = true;
     HwNode *offset = hw_lower_poly(l, offset_type(type), origin);
@@ -62,7 +64,7 @@ HwNode *hw_site_start(HwLowering *l, HwType type, const HwSite *site, Poly origi
     HwNode *start =
         hw_add(g, type, hw_wrap(g, type, hw_lower_scalar(l, site->address.base)), offset);
     g->is_addressing = was_addressing;
-    hw_leave_setup(l, detour);
+    hw_leave_setup(l, saved);
     return start;
 }
 
@@ -86,8 +88,9 @@ Poly hw_lane_origin(HwLowering *l, const HwSite *site)
     return origin;
 }
 
-/* Keeps the constant part of the address apart, by which neighbours are known not to overlap. */
-static void locate(HwLowering *l, const IrNode *pointer, Target *t)
+/* Keeps the constant part of the address separate. Accesses that differ only in that part can then
+ * be seen not to overlap. */
+static void find_address(HwLowering *l, const IrNode *pointer, Target *t)
 {
     HwGraph *g = &l->g;
     if (t->site && t->site->address.is_affine) {
@@ -106,7 +109,7 @@ static void locate(HwLowering *l, const IrNode *pointer, Target *t)
     t->address = hw_add(g, t->type, base, hw_lower_poly(l, offset_type(t->type), address.offset));
 }
 
-/* The one or two memories that the access may reach. */
+/* Fills in the one or two memories that the access may reach, and returns how many there are. */
 static int find_targets(HwLowering *l, const IrNode *access, const HwSite *site, Target *targets)
 {
     HwGraph *g = &l->g;
@@ -117,8 +120,8 @@ static int find_targets(HwLowering *l, const IrNode *access, const HwSite *site,
         t->type = g->machine->address;
     else if (!reach.off_chip)
         t->type.bits = hw_bits_for(reach.on_chip->size_bytes | 7);
-    locate(l, ir_kid(access, 0), t);
-    t->when = hw_happens(l);
+    find_address(l, ir_kid(access, 0), t);
+    t->when = hw_predicate(l);
     if (!reach.off_chip || !reach.on_chip) return 1;
 
     HwNode *whole = hw_add(g, HW_U64, t->address, hw_const(g, t->offset_bytes));
@@ -131,6 +134,8 @@ static int find_targets(HwLowering *l, const IrNode *access, const HwSite *site,
     return 2;
 }
 
+/* The fewest cycles from one access to a later one that may touch the same bytes. A block RAM can
+ * be written in the cycle in which it is read, and a store takes two cycles to show in a cache. */
 static int cycles_between(const HwAccess *first, const HwAccess *second)
 {
     bool is_on_chip = first->node->memory->is_on_chip;
@@ -138,13 +143,14 @@ static int cycles_between(const HwAccess *first, const HwAccess *second)
     return second->node->op == HW_LOAD && !is_on_chip ? 2 : 1;
 }
 
-static bool compete(const HwAccess *a, const HwAccess *b)
+static bool may_conflict(const HwAccess *a, const HwAccess *b)
 {
     return a->node->step == b->node->step && a->node->memory == b->node->memory &&
            (a->node->op == HW_STORE || b->node->op == HW_STORE);
 }
 
-/* Within one iteration of the step. */
+/* Whether the two may touch the same bytes within one iteration of the pipeline. With several
+ * lanes, that iteration holds several of the source's. */
 static bool may_overlap(const HwLowering *l, const HwAccess *a, const HwAccess *b)
 {
     if (a->address == b->address)
@@ -152,13 +158,13 @@ static bool may_overlap(const HwLowering *l, const HwAccess *a, const HwAccess *
                b->offset_bytes < a->offset_bytes + a->size_bytes;
     if (!a->site || !b->site) return true;
     HwDependence dependence = hw_dependence(l->nest, a->site, b->site);
-    return dependence.at_once || (dependence.distance && l->pipeline->lanes > 1);
+    return dependence.in_same_iteration || (dependence.distance && l->pipeline->lanes > 1);
 }
 
 static void record(HwLowering *l, HwAccess access)
 {
     LIST_FOR (earlier, l->accesses)
-        if (compete(earlier, &access) && may_overlap(l, earlier, &access))
+        if (may_conflict(earlier, &access) && may_overlap(l, earlier, &access))
             hw_order(&l->g, earlier->node, access.node, cycles_between(earlier, &access), 0);
     LIST_PUSH(l->g.arena, l->accesses, access);
 }
@@ -168,16 +174,17 @@ void hw_order_iterations(HwLowering *l)
     bool is_plain = l->pipeline->lanes == 1 && l->pipeline->interleave == 1;
     LIST_FOR (a, l->accesses)
         LIST_FOR (b, l->accesses) {
-            if (a == b || !compete(a, b) || a->node->step != l->pipeline) continue;
+            if (a == b || !may_conflict(a, b) || a->node->step != l->pipeline) continue;
             int64_t distance = hw_dependence(l->nest, a->site, b->site).distance;
             if (!distance) continue;
-            if (!is_plain) distance = l->nest->rotation ? l->pipeline->interleave : 1;
+            if (!is_plain) distance = l->nest->threaded ? l->pipeline->interleave : 1;
             hw_order(&l->g, a->node, b->node, cycles_between(a, b), (int)distance);
         }
 }
 
-/* What an earlier access of this iteration read or wrote in the same place, or NULL. */
-static HwNode *known_value(HwLowering *l, const HwMemory *memory, const HwAccess *load)
+/* The value that an earlier access in this iteration read from or wrote to the same place, or
+ * NULL. */
+static HwNode *forwarded_value(HwLowering *l, const HwMemory *memory, const HwAccess *load)
 {
     for (int i = l->accesses.count; i-- > 0;) {
         const HwAccess *earlier = &l->accesses.at[i];
@@ -190,7 +197,8 @@ static HwNode *known_value(HwLowering *l, const HwMemory *memory, const HwAccess
     return NULL;
 }
 
-/* The address that the port takes, and the byte within its word. */
+/* Returns the address of the word that holds the access, and in *byte the offset within that
+ * word. */
 static HwNode *word_address(HwGraph *g, const Target *t, const HwAccess *access, HwNode **byte)
 {
     HwNode *address = hw_add(g, t->type, access->address, hw_const(g, access->offset_bytes));
@@ -205,7 +213,7 @@ static HwNode *load_word(HwLowering *l, const Target *t, HwAccess access)
 {
     HwGraph *g = &l->g;
     HwMemory *memory = t->memory;
-    HwNode *known = known_value(l, memory, &access), *byte;
+    HwNode *known = forwarded_value(l, memory, &access), *byte;
     if (known) return known;
     HwNode *address = word_address(g, t, &access, &byte);
     HwType word = {8 * memory->word_bytes};
@@ -220,7 +228,8 @@ static HwNode *load_word(HwLowering *l, const Target *t, HwAccess access)
     return access.value;
 }
 
-/* A load that every iteration performs, from one place that none writes, needs doing only once. */
+/* Hoists a load into the setup block if it is unconditional, its address is invariant, and the nest
+ * does not write its memory. */
 static HwNode *load_from(HwLowering *l, const Target *t, HwAccess access)
 {
     const HwSite *site = t->site;
@@ -228,11 +237,11 @@ static HwNode *load_from(HwLowering *l, const Target *t, HwAccess access)
                         !hw_nest_writes(l->nest, t->memory) &&
                         !(site->reach.on_chip && site->reach.off_chip);
     if (!is_invariant) return load_word(l, t, access);
-    HwDetour detour = hw_enter_setup(l, site->loop);
+    HwPosition saved = hw_enter_setup(l, site->loop);
     access.when = l->when;
     access.site = NULL;
     HwNode *value = load_word(l, t, access);
-    hw_leave_setup(l, detour);
+    hw_leave_setup(l, saved);
     return value;
 }
 
@@ -255,8 +264,8 @@ static void store_to(HwLowering *l, const Target *t, HwAccess access)
     record(l, access);
 }
 
-/* Loads if `stored` is NULL. */
-static HwNode **transfer(HwLowering *l, const IrNode *node, HwNode **stored)
+/* Lowers a store of `stored`, or a load if that is NULL. */
+static HwNode **lower_access(HwLowering *l, const IrNode *node, HwNode **stored)
 {
     HwGraph *g = &l->g;
     IrType type = hw_accessed_type(node);
@@ -273,7 +282,7 @@ static HwNode **transfer(HwLowering *l, const IrNode *node, HwNode **stored)
         HwNode *is_wanted = mask ? mask[i] : hw_const(g, 1);
         if (element && stored)
             hw_stream_write(l, element, i * size_bytes, size_bytes,
-                            hw_and(g, hw_happens(l), is_wanted), stored[i]);
+                            hw_and(g, hw_predicate(l), is_wanted), stored[i]);
         else if (element)
             value[i] = hw_stream_read(l, element, i * size_bytes, hw_type_of(type));
         for (const Target *t = targets; t < targets + target_count; t++) {
@@ -297,10 +306,10 @@ static HwNode **transfer(HwLowering *l, const IrNode *node, HwNode **stored)
 
 HwNode **hw_lower_load(HwLowering *l, const IrNode *load_or_atomic)
 {
-    return transfer(l, load_or_atomic, NULL);
+    return lower_access(l, load_or_atomic, NULL);
 }
 
 void hw_lower_store(HwLowering *l, const IrNode *store_or_atomic, HwNode **value)
 {
-    transfer(l, store_or_atomic, value);
+    lower_access(l, store_or_atomic, value);
 }

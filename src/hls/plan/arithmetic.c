@@ -1,13 +1,13 @@
-/* Operators. Integer units come in a few widths only, so that different operations can share one.
- */
+/* Lowers operators, and reduces the strength of products and quotients by constants. Integer units
+ * come in only a few widths, so that different operations can share one. */
 #include "hls/plan/arithmetic.h"
 
 #include <assert.h>
 #include <string.h>
 
 enum {
-    BLOCK_BITS = 18, /* of the multiplier blocks in most FPGAs */
-    MOST_ADDENDS = 4 /* with which a product by a constant is cheaper than a multiplier */
+    BLOCK_BITS = 18, /* the operand width of the multiplier blocks in most FPGAs */
+    MOST_ADDENDS = 4 /* a product by a constant is cheaper as a sum of up to this many shifts */
 };
 
 static HwResource *unit_kind(HwMachine *m, HlsOperator unit)
@@ -36,8 +36,8 @@ static HwNode *use_unit(HwGraph *g, HlsOperator unit, HwType type, HwSpan span,
                               .in = {inputs, unit.operand_count}});
 }
 
-/* a * factor as a sum of shifted copies of `a`, from the factor's signed binary digits. NULL if
- * that takes too many. */
+/* Computes a * factor as a sum of shifted copies of `a`, from the factor's signed binary digits.
+ * Returns NULL if that takes more than MOST_ADDENDS. */
 static HwNode *shift_and_add(HwGraph *g, HwType type, HwNode *a, HwInt factor)
 {
     int added[MOST_ADDENDS], subtracted[MOST_ADDENDS], adds = 0, subtractions = 0;
@@ -98,8 +98,9 @@ static HwInt magnitude_of(HwSpan span)
     return -span.least > span.most ? -span.least : span.most;
 }
 
-/* |a| / divisor is |a| * m >> s when m is 2^s / divisor rounded up and the error of that rounding,
- * times |a|, stays below 2^s. NULL if the product does not fit in 64 bits. */
+/* Divides by multiplying with a reciprocal. Let m be 2^s / divisor, rounded up. Then |a| / divisor
+ * equals |a| * m >> s, provided that (m * divisor - 2^s) * |a| is below 2^s. Returns NULL if the
+ * product would not fit in 64 bits. */
 static HwNode *by_reciprocal(HwGraph *g, HwType type, HwNode *a, HwInt divisor)
 {
     HwInt largest = magnitude_of(a->span);

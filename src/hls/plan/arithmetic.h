@@ -1,10 +1,11 @@
-/* The IR's operators as nodes: logic where that is cheap, and otherwise a pipelined unit. */
+/* Turns the IR's operators into nodes: plain logic where that is cheap, and otherwise a pipelined
+ * unit. */
 #ifndef TROIKA_HLS_PLAN_ARITHMETIC_H
 #define TROIKA_HLS_PLAN_ARITHMETIC_H
 
 #include "hls/plan/graph.h"
 
-/* One lane of a unary or binary operator, a cast, or a math call that has a unit. */
+/* Lowers one vector lane of a unary or binary operator, a cast, or a math call that has a unit. */
 HwNode *hw_apply(HwGraph *g, const IrNode *operation, HwNode *const *operands);
 
 HwNode *hw_multiply(HwGraph *g, HwType type, HwNode *a, HwNode *b);

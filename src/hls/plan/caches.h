@@ -1,10 +1,10 @@
-/* Shares out among the caches the RAM that arrays and streams have left. */
+/* Divides the on-chip RAM that arrays and streams have left over among the caches. */
 #ifndef TROIKA_HLS_PLAN_CACHES_H
 #define TROIKA_HLS_PLAN_CACHES_H
 
 #include "hls/machine.h"
 
-/* For a scheduled machine. Fails if even the smallest do not fit. */
+/* The machine must have been scheduled. Fails if even the smallest caches do not fit. */
 bool hw_size_caches(HwMachine *machine, Error *err);
 
 #endif

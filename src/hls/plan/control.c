@@ -1,15 +1,15 @@
-/* A statement without loops joins the current block. A loop becomes a pipeline if it can; the
+/* A statement without loops joins the current block. A loop becomes a pipeline if it can. The
  * loops, ifs and labelled blocks around pipelines become jumps between steps. */
 #include "hls/plan/control.h"
 
-#include "hls/plan/shape.h"
+#include "hls/plan/explore.h"
 #include "opt/edit.h"
 
 typedef struct Control {
     HwKernel kernel;
-    HwLowering *block; /* the one that is open */
-    HwStep **after;    /* by the id of a label */
-    int loops;         /* around the current statement */
+    HwLowering *block; /* the block that statements are being added to */
+    HwStep **after;    /* by a label's id: the step that follows its block */
+    int loops;         /* how many are around the current statement */
 } Control;
 
 static HwStep *new_step(Control *c, Place place)
@@ -32,7 +32,7 @@ static void open_block(Control *c, HwStep *step)
     add_step(c, step);
 }
 
-/* The jumps of a block must exclude each other. */
+/* At most one of a block's jumps may be taken, so their conditions must exclude each other. */
 static void jump(HwGraph *g, HwNode *when, HwStep *target)
 {
     if (!hw_is(when, 0))
@@ -98,13 +98,15 @@ static void add_pipeline(Control *c, HwLowering *loop)
     if (after != exits) continue_in(c, after);
 }
 
-/* The counter is steady for the rest of the block, so it changes only as the block ends. */
+/* The rest of the block reads the counter as HW_STEADY, so the write must wait for the block's last
+ * stage. */
 static void set_counter(Control *c, HwRegister *counter, HwNode *value)
 {
     hw_effect(&c->block->g,
               (HwNode){HW_WRITE, .in = HW_INPUTS(value), .reg = counter, .at_end = true});
 }
 
+/* A counted loop that is not pipelined: its body becomes steps, and the last of them jumps back. */
 static void lower_outer_for(Control *c, IrNode *loop)
 {
     HwStep *body = new_step(c, loop->place), *after = new_step(c, loop->place);
@@ -143,13 +145,14 @@ static void lower_outer_loop(Control *c, IrNode *loop)
     open_block(c, new_step(c, loop->place));
 }
 
-/* Of the loops that this statement has become, those that did not get the lanes they asked for. */
+/* Adds a remark for each loop that got fewer lanes than its pragma asks for. `pipeline` is NULL if
+ * the statement did not become one. */
 static void remark_on_unrolling(Control *c, const IrNode *statement, const HwLowering *pipeline)
 {
     HwMachine *m = c->kernel.machine;
     for (int d = 0; d < (pipeline ? pipeline->nest->depth : 1); d++) {
         const IrNode *loop = pipeline ? pipeline->nest->loops[d] : statement;
-        if (loop->hints.unroll <= (pipeline ? pipeline->shape.lanes[d] : 1)) continue;
+        if (loop->hints.unroll <= (pipeline ? pipeline->config.lanes[d] : 1)) continue;
         const char *why = pipeline ? hw_unroll_obstacle(m, pipeline->nest, d)
                                    : "it is not one pipeline with the loops inside it";
         LIST_PUSH(m->arena, m->remarks,
@@ -159,11 +162,11 @@ static void remark_on_unrolling(Control *c, const IrNode *statement, const HwLow
 
 static void lower_statement(Control *c, IrNode *statement)
 {
-    const HwRotation *rotation = hw_rotation_at(c->kernel.rotations, statement);
+    const HwThreadedLoop *threaded = hw_threaded_loop_at(c->kernel.threaded_loops, statement);
     if (!edit_has_loop(statement)) {
         hw_lower_statement(c->block, statement);
-    } else if (rotation && statement == rotation->choice) {
-        lower_block(c, ir_kid(statement, hw_rotation_pays(&c->kernel, rotation) ? 1 : 2));
+    } else if (threaded && statement == threaded->choice) {
+        lower_block(c, ir_kid(statement, hw_multithreading_pays(&c->kernel, threaded) ? 1 : 2));
     } else if (statement->op == IR_BLOCK) {
         lower_block(c, statement);
     } else if (statement->op == IR_IF) {
@@ -196,9 +199,9 @@ static void bind_arguments(Control *c)
     }
 }
 
-void hw_make_steps(HwMachine *machine, HwPointers *pointers, HwRotations rotations)
+void hw_make_steps(HwMachine *machine, HwPointers *pointers, HwThreadedLoops threaded_loops)
 {
-    Control c = {.kernel = {machine, pointers, rotations},
+    Control c = {.kernel = {machine, pointers, threaded_loops},
                  .after = NEW_ARRAY(machine->arena, HwStep *, machine->module->var_count)};
     open_block(&c, new_step(&c, machine->kernel->place));
     bind_arguments(&c);

@@ -1,4 +1,4 @@
-/* The graph's constructors, with the interval arithmetic that decides how wide each wire is. */
+/* The constructors of nodes, with the interval arithmetic that decides how wide each wire is. */
 #include "hls/plan/graph.h"
 
 #include <assert.h>
@@ -67,14 +67,14 @@ static HwNode *add_node(HwGraph *g, const HwNode *model)
     HwNode *node = arena_copy(g->arena, model, sizeof *model);
     node->in = (HwNodes){0};
     node->place = g->place;
-    node->is_fleeting = node->op == HW_READ || node->op == HW_CARRY || node->op >= HW_PART;
+    node->depends_on_state = node->op == HW_READ || node->op == HW_CARRY || node->op >= HW_PART;
     node->depth = node->op == HW_READ || node->op == HW_CARRY ? RECURRENCE_DEPTH : 0;
     bool is_wiring = node->op == HW_SLICE || node->op == HW_SCALE;
     LIST_FOR (input, model->in) {
         LIST_PUSH(g->arena, node->in, *input);
         if ((*input)->step == node->step && (*input)->depth >= node->depth)
             node->depth = (*input)->depth + !is_wiring;
-        node->is_fleeting |= (*input)->step == node->step && (*input)->is_fleeting;
+        node->depends_on_state |= (*input)->step == node->step && (*input)->depends_on_state;
     }
     if (node->step) LIST_PUSH(g->arena, node->step->nodes, node);
     return node;

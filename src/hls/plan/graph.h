@@ -1,5 +1,6 @@
-/* Makes nodes. Constructors fold constants, narrow results to their spans and share equal nodes.
- * While a loop is built, whatever does not depend on it goes to the block that sets it up. */
+/* Builds the dataflow graph of a step. The constructors fold constants, narrow each result to its
+ * span, and share equal nodes. While a loop is being built, nodes that are invariant in it go to
+ * its setup block. */
 #ifndef TROIKA_HLS_PLAN_GRAPH_H
 #define TROIKA_HLS_PLAN_GRAPH_H
 
@@ -10,10 +11,10 @@ enum { HW_BUCKETS = 1024 };
 typedef struct HwGraph {
     Arena *arena;
     HwMachine *machine;
-    HwStep *step, *setup; /* `setup` is NULL in a block */
+    HwStep *step, *setup; /* `setup` is NULL unless a loop is being built */
     Place place;
-    bool is_addressing; /* the budget does not count multipliers for addresses */
-    HwNode *buckets[HW_BUCKETS];
+    bool is_addressing; /* an address is being computed, so multipliers are not charged for */
+    HwNode *buckets[HW_BUCKETS]; /* a hash table of the nodes that may be shared */
 } HwGraph;
 
 #define HW_BIT ((HwType){1, false})
@@ -31,10 +32,11 @@ HwType hw_type_for(HwSpan span);
 bool hw_fits(HwSpan span, HwType type);
 HwSpan hw_product_span(const HwNode *a, const HwNode *b);
 
-/* The node like `model` whose exact result lies in model.span, wrapped to `type`. */
+/* Finds or makes a node like `model`, which must have no side effect. model.span is the range of
+ * its exact result, and that result is wrapped to `type`. */
 HwNode *hw_shared(HwGraph *g, HwType type, HwNode model);
 
-/* A node of its own in the current step, with the model's type. */
+/* Makes a node in the current step that is never shared or hoisted. It has the model's type. */
 HwNode *hw_effect(HwGraph *g, HwNode model);
 void hw_order(HwGraph *g, HwNode *from, HwNode *to, int cycles, int distance);
 
@@ -47,7 +49,7 @@ HwNode *hw_scale(HwGraph *g, HwType type, HwNode *value, int left);
 HwNode *hw_slice(HwGraph *g, HwType type, HwNode *value, int right);
 HwNode *hw_wrap(HwGraph *g, HwType type, HwNode *value);
 
-/* `value`, which the caller knows to lie in `span` wherever it matters. */
+/* Narrows `value` to `span`. The caller knows that it lies there whenever it is used. */
 HwNode *hw_within(HwGraph *g, HwNode *value, HwSpan span);
 
 HwNode *hw_equal(HwGraph *g, HwNode *a, HwNode *b);
@@ -57,7 +59,8 @@ HwNode *hw_not(HwGraph *g, HwNode *a);
 HwNode *hw_and(HwGraph *g, HwNode *a, HwNode *b);
 HwNode *hw_or(HwGraph *g, HwNode *a, HwNode *b);
 
-/* Whether `condition` is visibly `truth` whenever `given` holds. */
+/* Whether the graph's structure shows that `condition` has this truth value whenever `given`
+ * holds. */
 bool hw_implies(const HwNode *given, const HwNode *condition, bool truth);
 
 #endif

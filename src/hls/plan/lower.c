@@ -1,4 +1,4 @@
-/* Expressions and statements. Vectors are taken apart into their lanes. */
+/* Lowers expressions and statements. Each lane of a vector becomes a scalar node of its own. */
 #include "hls/plan/lower.h"
 
 #include "hls/libm.h"
@@ -68,7 +68,7 @@ static HwNode **lower_bitcast(HwLowering *l, const IrNode *expr)
     return value;
 }
 
-/* A function of hls/libm.h: lets, and then a return. */
+/* Inlines a function from hls/libm.h, whose body is a series of lets and then a return. */
 static HwNode *lower_library_call(HwLowering *l, const IrFunc *func, HwNode **operands)
 {
     for (int i = 0; i < func->params.count; i++) hw_bind(l, func->params.at[i], &operands[i]);
@@ -92,7 +92,7 @@ static HwNode **lower_operator(HwLowering *l, const IrNode *expr)
         HwNode *operands[MOST_OPERANDS] = {0};
         for (int k = 0; k < expr->kids.count; k++) operands[k] = kids[k][i];
         if ((expr->op == IR_DIV || expr->op == IR_REM) && ir_is_integer(expr->type))
-            hw_trap(l, hw_and(g, hw_happens(l), hw_equal(g, operands[1], hw_const(g, 0))),
+            hw_trap(l, hw_and(g, hw_predicate(l), hw_equal(g, operands[1], hw_const(g, 0))),
                     "integer division by zero");
         value[i] = func ? lower_library_call(l, func, operands) : hw_apply(g, expr, operands);
     }
@@ -109,7 +109,7 @@ static void lower_terms(HwLowering *l, const IrNode *expr, HwNodes *terms)
     LIST_FOR (kid, expr->kids) lower_terms(l, *kid, terms);
 }
 
-static int lateness(const HwLowering *l, const HwNode *node)
+static int arrival_depth(const HwLowering *l, const HwNode *node)
 {
     return node->step == l->g.step ? node->depth : -1;
 }
@@ -118,14 +118,14 @@ static HwNode *take_earliest(const HwLowering *l, HwNodes *terms)
 {
     HwNode **earliest = terms->at;
     LIST_FOR (term, *terms)
-        if (lateness(l, *term) < lateness(l, *earliest)) earliest = term;
+        if (arrival_depth(l, *term) < arrival_depth(l, *earliest)) earliest = term;
     HwNode *taken = *earliest;
     *earliest = terms->at[--terms->count];
     return taken;
 }
 
-/* Integers add up alike in any order, so the terms that come last pass through the fewest adders.
- */
+/* Integer addition is associative, so the sum is rebuilt as a tree in which the terms that are
+ * ready last pass through the fewest adders. */
 static HwNode **lower_integer_sum(HwLowering *l, const IrNode *expr)
 {
     HwNodes terms = {0};
@@ -137,7 +137,8 @@ static HwNode **lower_integer_sum(HwLowering *l, const IrNode *expr)
     return terms.at;
 }
 
-/* The operations that make or pick lanes, or whose result is always a scalar. */
+/* Lowers one lane of an operation that builds or takes apart a vector, or whose result is always a
+ * scalar. */
 static HwNode *lower_lane(HwLowering *l, const IrNode *expr, int lane)
 {
     HwGraph *g = &l->g;
@@ -244,16 +245,19 @@ void hw_lower_statement(HwLowering *l, const IrNode *statement)
     case IR_DECLARE: hw_bind(l, statement->var, first_value(l, statement)); break;
     case IR_SET: hw_assign(l, statement); break;
     case IR_STORE: hw_lower_store(l, statement, hw_lower_value(l, ir_kid(statement, 1))); break;
-    case IR_ATOMIC: /* nothing else reaches the memory between the two, and all keeps its order */
+
+    /* An atomic is a plain load and a store. They keep their order with all accesses that may
+     * overlap them, and nothing but this machine uses the memory in between. */
+    case IR_ATOMIC:
         hw_bind(l, statement->var, hw_lower_load(l, statement));
         hw_lower_store(l, statement, hw_lower_value(l, ir_kid(statement, 1)));
         break;
     case IR_IF: lower_if(l, statement); break;
     case IR_EXIT: lower_exit(l, statement->var); break;
     case IR_TRAP:
-        hw_trap(l, hw_happens(l), statement->text);
+        hw_trap(l, hw_predicate(l), statement->text);
         l->when = hw_const(&l->g, 0);
         break;
-    default: assert(statement->op == IR_ARRAY); /* its RAM is always there */
+    default: assert(statement->op == IR_ARRAY); /* its RAM is allocated statically */
     }
 }

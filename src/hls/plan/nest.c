@@ -13,7 +13,7 @@ typedef struct Search {
     HwNest *nest;
     int loop;
     HwSide side;
-    bool may_have_left; /* an exit or a trap has been passed */
+    bool may_have_left; /* an exit or a trap comes before the current statement */
 } Search;
 
 static bool is_harmless_poly(Poly p)
@@ -102,8 +102,9 @@ static bool has_free_order(const IrNode *loop)
            (loop->role != IR_SEQUENTIAL && loop->role != IR_UNROLLED);
 }
 
-/* The iterations of a loop take turns with the one RAM of an array that each of them declares. */
-static bool is_reused(const IrNode *loop, const HwMemory *ram)
+/* Whether the RAM holds an array that the loop's body declares. Each iteration has its own array in
+ * the source, but in hardware they all use the same RAM, which makes them depend on each other. */
+static bool shares_ram(const IrNode *loop, const HwMemory *ram)
 {
     if (!ram) return false;
     LIST_FOR (array, ram->arrays)
@@ -145,16 +146,16 @@ static HwDependence dependence_of(Arena *arena, const HwNest *nest, const HwSite
     Dependence by_loop = depend_distances(arena, &a->address, &b->address);
     bool same_element = by_loop.is_uniform && by_loop.gap_bytes == 0 &&
                         a->address.size_bytes == b->address.size_bytes;
-    found.at_once = by_loop.in_same_iteration;
+    found.in_same_iteration = by_loop.in_same_iteration;
     for (int d = 0; d < nest->depth; d++) {
         IrNode *loop = nest->loops[d];
         if (by_loop.distance[d] == 0) continue;
-        if (has_free_order(loop) && !ir_find(loop, IR_ATOMIC) && !is_reused(loop, ram)) continue;
+        if (has_free_order(loop) && !ir_find(loop, IR_ATOMIC) && !shares_ram(loop, ram)) continue;
 
         /* Compilers differ on whether ivdep covers a store that follows a load, so such a
          * dependence is kept. */
         if (loop->hints.ivdep && !by_loop.is_uniform && a->node->op == IR_STORE &&
-            !is_reused(loop, ram))
+            !shares_ram(loop, ram))
             continue;
         int64_t distance =
             flattened_distance(arena, nest, &a->address, same_element, d, by_loop.distance[d]);

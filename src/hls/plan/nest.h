@@ -1,19 +1,20 @@
-/* The loops that can run as one pipeline, their accesses, and the dependences between those. */
+/* A loop nest that can be flattened into one pipeline, with its accesses and their dependences. */
 #ifndef TROIKA_HLS_PLAN_NEST_H
 #define TROIKA_HLS_PLAN_NEST_H
 
 #include "hls/plan/memories.h"
-#include "hls/plan/rotate.h"
+#include "hls/plan/multithreading.h"
 #include "opt/analysis/affine.h"
 
-/* Where a statement stands in its loop's body, relative to the next loop of the nest. */
+/* Whether a statement comes before or after the inner loop in its loop's body, or is in the
+ * innermost loop. */
 typedef enum HwSide { HW_BEFORE, HW_INNERMOST, HW_AFTER } HwSide;
 
 /* A load, a store or an atomic of the source. */
 typedef struct HwSite {
     const IrNode *node;
-    HwReach reach;
-    int loop; /* the innermost one around it */
+    HwReach reach; /* the memories that it may access */
+    int loop;      /* the position in the nest of the innermost loop around it */
     HwSide side;
     bool is_conditional;
 
@@ -22,31 +23,36 @@ typedef struct HwSite {
     AffineAccess address;
 } HwSite;
 
-/* Each loop's body holds the next, and the bounds of all are fixed before the first begins. */
+/* Each loop's body holds the next loop, and all their bounds are known before the outermost
+ * begins. */
 typedef struct HwNest {
     int depth;
     IrNode *loops[HW_MAX_LOOPS];
-    bool runs_to_end;           /* the loops are counted, and no exit leaves them */
-    const HwRotation *rotation; /* of which its one loop is the rotating form, or NULL */
+    bool runs_to_end;               /* the loops are counted, and no exit leaves them */
+    const HwThreadedLoop *threaded; /* set if the nest is the multithreaded form of a loop */
     LIST(HwSite) sites;
-    struct HwDependence *dependences;
+    struct HwDependence *dependences; /* for each ordered pair of sites */
 } HwNest;
 
-/* How one site may touch bytes that another has touched, if either of them writes. */
+/* When one site may touch bytes that another has touched, with at least one of them writing. */
 typedef struct HwDependence {
-    bool at_once;     /* in the same iteration of the loops around both */
-    int64_t distance; /* or at least this many iterations of the flattened nest later; 0 if never */
+    bool in_same_iteration; /* it may in the same iteration of the loops around both */
+
+    /* The fewest iterations of the flattened nest after which it may, or 0 if it never does in a
+     * later iteration. */
+    int64_t distance;
 } HwDependence;
 
-/* False if the loop holds others that cannot be flattened into it. */
+/* Returns false if the loop contains others that cannot be flattened into it. */
 bool hw_find_nest(Arena *arena, HwPointers *pointers, IrNode *loop, HwNest *nest);
 
-/* NULL if the node is not one of the nest's. */
+/* Returns NULL if the node is not an access in the nest. */
 const HwSite *hw_site_of(const HwNest *nest, const IrNode *node);
 HwDependence hw_dependence(const HwNest *nest, const HwSite *earlier, const HwSite *later);
 bool hw_nest_writes(const HwNest *nest, const HwMemory *memory);
 
-/* Whether it is a loop whose iterations may be mixed with each other in any way. */
+/* Whether the statement is a loop whose iterations may be interleaved with each other in any
+ * way. */
 bool hw_loop_is_independent(IrNode *statement);
 
 #endif

@@ -1,11 +1,12 @@
-/* From a kernel to a machine that fits the budget. */
+/* The planner's entry point: it turns a kernel into a scheduled machine that fits the board's
+ * budget. */
 #include "hls/plan/caches.h"
 #include "hls/plan/control.h"
 #include "hls/plan/schedule.h"
 #include "opt/analysis/range.h"
 #include "opt/edit.h"
 
-/* Makes the body one labelled block, which each return leaves. */
+/* Makes the kernel's body a labelled block, and turns each return into an exit from it. */
 static void remove_returns(IrModule *module, IrFunc *kernel)
 {
     IrBuilder b = {module, kernel->place};
@@ -17,7 +18,8 @@ static void remove_returns(IrModule *module, IrFunc *kernel)
     kernel->body = EDIT_BLOCK(&b, kernel->body);
 }
 
-/* A write lives only if something that lives reads its register. */
+/* Marks the nodes that any effect needs. A write to a register is live only if a live node reads
+ * that register. */
 static void find_live_nodes(HwMachine *m)
 {
     LIST_FOR (step, m->steps)
@@ -47,28 +49,28 @@ static void drop_dead_nodes(HwStep *step)
     step->nodes.count = kept;
 }
 
-static bool is_idle(const HwStep *step)
+static bool is_empty(const HwStep *step)
 {
     return step->nodes.count == 0 && !step->is_loop && step->next;
 }
 
-/* Every circle of steps holds a loop, so this ends. */
-static HwStep *first_busy(HwStep *step)
+/* This terminates because every cycle of steps contains a pipelined loop, which is never empty. */
+static HwStep *first_with_work(HwStep *step)
 {
-    while (step && is_idle(step)) step = step->next;
+    while (step && is_empty(step)) step = step->next;
     return step;
 }
 
-static void skip_idle_steps(HwMachine *m)
+static void skip_empty_steps(HwMachine *m)
 {
     LIST_FOR (step, m->steps) {
-        (*step)->next = first_busy((*step)->next);
+        (*step)->next = first_with_work((*step)->next);
         LIST_FOR (node, (*step)->nodes)
-            if ((*node)->op == HW_JUMP) (*node)->target = first_busy((*node)->target);
+            if ((*node)->op == HW_JUMP) (*node)->target = first_with_work((*node)->target);
     }
     int kept = 1;
     for (int i = 1; i < m->steps.count; i++)
-        if (!is_idle(m->steps.at[i])) m->steps.at[kept++] = m->steps.at[i];
+        if (!is_empty(m->steps.at[i])) m->steps.at[kept++] = m->steps.at[i];
     m->steps.count = kept;
 }
 
@@ -76,11 +78,12 @@ static void schedule_blocks(HwMachine *m)
 {
     find_live_nodes(m);
     LIST_FOR (step, m->steps) drop_dead_nodes(*step);
-    skip_idle_steps(m);
+    skip_empty_steps(m);
     LIST_FOR (step, m->steps)
         if (!(*step)->is_loop) hw_schedule(m->arena, m, *step);
 
-    /* The loops have reserved for nodes that may have died since. */
+    /* The loops reserved units and ports for nodes that may have been removed since, so count
+     * again. */
     LIST_FOR (unit, m->units) (*unit)->count = 0;
     LIST_FOR (memory, m->memories) (*memory)->read_ports.count = (*memory)->write_port.count = 0;
     LIST_FOR (step, m->steps) hw_reserve(*step);
@@ -90,11 +93,11 @@ bool hw_plan(HwMachine *m, IrModule *module, const IrLimits *limits, Error *err)
 {
     IrFunc *kernel = module->funcs.at[0];
     remove_returns(module, kernel);
-    HwRotations rotations = hw_offer_rotations(module);
+    HwThreadedLoops threaded_loops = hw_offer_multithreading(module);
     edit_flatten(module->arena, kernel->body);
 
-    /* Lanes take the multipliers that are free when their loop is planned. If later steps then
-     * need other kinds, plan again and leave room for those. */
+    /* A loop is unrolled to use the multipliers that are free when it is planned. If later steps
+     * then need multipliers of other kinds, plan again with that many fewer for unrolling. */
     for (int for_lanes = limits->multipliers;;) {
         *m = (HwMachine){.arena = module->arena,
                          .module = module,
@@ -109,7 +112,7 @@ bool hw_plan(HwMachine *m, IrModule *module, const IrLimits *limits, Error *err)
                          .free_ram_bytes = limits->local_bytes};
         HwPointers *pointers = hw_find_memories(m, err);
         if (!pointers) return false;
-        hw_make_steps(m, pointers, rotations);
+        hw_make_steps(m, pointers, threaded_loops);
         schedule_blocks(m);
         int used = hw_multipliers(m, NULL);
         if (used <= limits->multipliers) return hw_size_caches(m, err);

@@ -1,21 +1,24 @@
-/* Modulo scheduling with chaining.
+/* Modulo scheduling with operator chaining.
  *
- * Operations are placed as early as their inputs allow, several in a cycle while their delays fit.
- * One that turns out to come too soon after an earlier iteration is held back and all is placed
- * again. If that does not settle, the interval is too short. Once it exceeds the pipeline's depth
- * nothing can come too soon, so the search ends. */
+ * Each operation is placed as early as its inputs allow, and several are chained in one cycle as
+ * long as their delays fit. If an operation then comes too soon after something in an earlier
+ * iteration, it is held back and everything is placed again. If that does not converge, the
+ * interval is too short and a longer one is tried. The search ends at the latest when the interval
+ * exceeds the pipeline's depth, since iterations then no longer overlap. */
 #include "hls/plan/schedule.h"
 
 #include <limits.h>
 
-/* Delays are in tenths of a nanosecond on an ECP5, routing included. A cycle at 80 MHz has 125,
- * less a register's own delays and the spread of the enable. */
+/* Delays are in tenths of a nanosecond on an ECP5, routing included. A cycle at 80 MHz is 125 of
+ * these. CYCLE is what remains after a register's own delays and the fan-out of its enable
+ * signal. */
 enum { CYCLE = 100, GATE = 8, MUX = 14, ROUNDS = 24, BLOCK_INTERVAL = INT_MAX / 8192 };
 
+/* What the step needs of one resource. */
 typedef struct Demand {
     const HwResource *resource;
     int uses, instances;
-    LIST(int) taken; /* by cycle of the interval */
+    LIST(int) taken; /* by cycle of the interval: how many instances are in use */
 } Demand;
 
 typedef struct Scheduler {
@@ -49,7 +52,8 @@ HwNodes hw_loop_inputs(Arena *arena, const HwStep *loop)
     return inputs;
 }
 
-/* From the node's inputs to its result, or to the register at which it ends. */
+/* The combinational delay from the node's inputs to its result, or to the register in which it
+ * ends. */
 static int delay_of(const HwNode *node)
 {
     int carry_chain = 20 + (node->in.count ? hw_in(node, 0)->type.bits : 0) / 2;
@@ -78,7 +82,7 @@ static int delay_of(const HwNode *node)
     }
 }
 
-/* When, within its ready stage, the result has settled. */
+/* The time within its ready stage at which the node's result is stable. */
 static int settling_time(const HwNode *node, int start)
 {
     if (node->op == HW_LOAD) return node->memory->is_on_chip ? 58 : 85;
@@ -86,7 +90,7 @@ static int settling_time(const HwNode *node, int start)
     return start + delay_of(node);
 }
 
-static bool is_inside(const HwNode *input, const HwNode *user)
+static bool is_in_step(const HwNode *input, const HwNode *user)
 {
     return input->step == user->step && input->is_live;
 }
@@ -96,9 +100,9 @@ static void sort_from(Scheduler *s, HwNode *node, HwNodes *sorted, int visit)
     if (node->visit == visit) return;
     node->visit = visit;
     LIST_FOR (input, node->in)
-        if (node->op != HW_CARRY && is_inside(*input, node)) sort_from(s, *input, sorted, visit);
+        if (node->op != HW_CARRY && is_in_step(*input, node)) sort_from(s, *input, sorted, visit);
     LIST_FOR (order, node->orders)
-        if (!order->distance && is_inside(order->from, node))
+        if (!order->distance && is_in_step(order->from, node))
             sort_from(s, order->from, sorted, visit);
     LIST_PUSH(s->arena, *sorted, node);
 }
@@ -111,11 +115,12 @@ static Demand *demand_for(Scheduler *s, const HwResource *resource)
     return &s->demands.at[s->demands.count - 1];
 }
 
-/* Gives each resource enough instances for the interval; the one that forbids it, or NULL. */
-static const HwResource *allot(Scheduler *s, int interval)
+/* Gives each resource enough instances for this interval. Returns NULL, or a resource of which
+ * there cannot be that many. */
+static const HwResource *allocate_instances(Scheduler *s, int interval)
 {
     int multipliers = hw_multipliers(s->machine, NULL);
-    const HwResource *dearest = NULL;
+    const HwResource *over_budget = NULL;
     LIST_FOR (demand, s->demands) {
         const HwResource *resource = demand->resource;
         int needed = (demand->uses + interval - 1) / interval;
@@ -123,9 +128,9 @@ static const HwResource *allot(Scheduler *s, int interval)
         demand->instances = needed > resource->count ? needed : resource->count;
         int added = (demand->instances - resource->count) * resource->unit.multipliers;
         multipliers += added;
-        if (added && needed > 1) dearest = resource;
+        if (added && needed > 1) over_budget = resource;
     }
-    return multipliers > s->machine->multipliers ? dearest : NULL;
+    return multipliers > s->machine->multipliers ? over_budget : NULL;
 }
 
 static void take_instance(Scheduler *s, HwNode *node)
@@ -144,11 +149,11 @@ static void place(Scheduler *s, HwNode *node)
 {
     int stage = node->earliest, start = 0;
     LIST_FOR (order, node->orders)
-        if (!order->distance && is_inside(order->from, node) &&
+        if (!order->distance && is_in_step(order->from, node) &&
             order->from->stage + order->cycles > stage)
             stage = order->from->stage + order->cycles;
     LIST_FOR (input, node->in) {
-        if (node->op == HW_CARRY || !is_inside(*input, node)) continue;
+        if (node->op == HW_CARRY || !is_in_step(*input, node)) continue;
         int ready = hw_ready_stage(*input);
         if (ready > stage) start = 0;
         if (ready > stage) stage = ready;
@@ -167,23 +172,25 @@ static bool hold_back(HwNode *node, int earliest)
     return true;
 }
 
-/* Whether the node comes too soon after an earlier iteration. */
-static bool is_hasty(HwNode *node, int interval)
+/* Whether the node comes too soon after an earlier iteration. If so, it is held back in the next
+ * round. */
+static bool is_too_early(HwNode *node, int interval)
 {
-    bool hasty = false;
-    if (node->op == HW_CARRY && is_inside(hw_in(node, 0), node)) {
+    bool too_early = false;
+    if (node->op == HW_CARRY && is_in_step(hw_in(node, 0), node)) {
         const HwNode *source = hw_in(node, 0);
         int ready = hw_ready_stage(source) + (source->op != HW_UNIT);
-        hasty = hold_back(node, ready - (int)node->number * interval);
+        too_early = hold_back(node, ready - (int)node->number * interval);
     }
     LIST_FOR (order, node->orders)
-        if (order->distance && is_inside(order->from, node))
-            hasty |=
+        if (order->distance && is_in_step(order->from, node))
+            too_early |=
                 hold_back(node, order->from->stage + order->cycles - order->distance * interval);
-    return hasty;
+    return too_early;
 }
 
-/* The node that this interval is too short for, or NULL. */
+/* Schedules the step with its current interval. Returns NULL, or a node for which that is too
+ * short. */
 static const HwNode *try_interval(Scheduler *s)
 {
     HwStep *step = s->step;
@@ -195,7 +202,7 @@ static const HwNode *try_interval(Scheduler *s)
         culprit = NULL;
         LIST_FOR (node, step->nodes) {
             if ((*node)->op == HW_LEAVE && (*node)->stage >= step->interval) return *node;
-            if (is_hasty(*node, step->interval) && !culprit) culprit = *node;
+            if (is_too_early(*node, step->interval) && !culprit) culprit = *node;
         }
         if (!culprit) break;
     }
@@ -216,31 +223,32 @@ static void find_interval(Scheduler *s)
     int least = step->asked_interval > 1 ? step->asked_interval : 1;
     if (least > 1) step->limit = "its pragma";
     for (step->interval = least;; step->interval += 1 + step->interval / 32) {
-        const HwResource *scarce = allot(s, step->interval);
+        const HwResource *scarce = allocate_instances(s, step->interval);
         const HwNode *culprit = scarce ? NULL : try_interval(s);
         if (!scarce && !culprit) return;
         step->limit = scarce ? scarce->name : explain(s->arena, culprit);
     }
 }
 
-/* Moves logic whose result is wider than its inputs, as an address is, to just before its first
- * use, so that the narrower value is the one that waits in registers. */
+/* Moves logic whose result is wider than its inputs, such as an address computation, to just before
+ * its first use. The pipeline's registers then carry the narrow inputs and not the wide result. */
 static void sink_wide_logic(HwStep *step)
 {
-    LIST_FOR (node, step->nodes) (*node)->earliest = INT_MAX; /* now: the stage of its first use */
+    /* From here on, `earliest` holds the stage in which each node is first used. */
+    LIST_FOR (node, step->nodes) (*node)->earliest = INT_MAX;
     LIST_FOR (node, step->nodes)
-        if ((*node)->op == HW_CARRY && is_inside(hw_in(*node, 0), *node))
+        if ((*node)->op == HW_CARRY && is_in_step(hw_in(*node, 0), *node))
             hw_in(*node, 0)->earliest = 0;
     for (int i = step->nodes.count; i-- > 0;) {
         HwNode *node = step->nodes.at[i];
         int input_bits = 0;
-        LIST_FOR (input, node->in) input_bits += is_inside(*input, node) ? (*input)->type.bits : 0;
+        LIST_FOR (input, node->in) input_bits += is_in_step(*input, node) ? (*input)->type.bits : 0;
         bool is_logic = node->op >= HW_ADD && node->op <= HW_SCALE;
         if (is_logic && input_bits <= node->type.bits && node->earliest - 1 > node->stage &&
             node->earliest != INT_MAX)
             node->stage = node->earliest - 1;
         LIST_FOR (input, node->in)
-            if (is_inside(*input, node) && node->stage < (*input)->earliest)
+            if (is_in_step(*input, node) && node->stage < (*input)->earliest)
                 (*input)->earliest = node->stage;
     }
 }
@@ -251,9 +259,10 @@ static void count_stages(HwStep *step)
     LIST_FOR (each, step->nodes) {
         const HwNode *node = *each;
         int last = hw_ready_stage(node);
-        if (node->op == HW_STORE && !node->memory->is_on_chip) last++; /* it reaches the cache */
+        if (node->op == HW_STORE && !node->memory->is_on_chip) last++; /* to update the cache */
 
-        /* The registers that carry a value are loaded as its own iteration passes their stage. */
+        /* The registers that carry a value to a later iteration are loaded when the value's own
+         * iteration passes their stage, so the pipeline must be long enough to have that stage. */
         if (node->op == HW_CARRY && step->interval > 1)
             last += (int)node->number * step->interval - 1;
         if (last >= step->stages) step->stages = last + 1;
@@ -276,7 +285,7 @@ void hw_schedule(Arena *arena, const HwMachine *machine, HwStep *step)
         sink_wide_logic(step);
     } else {
         step->interval = BLOCK_INTERVAL;
-        allot(&s, step->interval);
+        allocate_instances(&s, step->interval);
         try_interval(&s);
     }
     count_stages(step);

@@ -1,5 +1,6 @@
-/* What each variable holds at the current statement. Within a step that is a node; between steps a
- * mutable variable lives in a register, and a fixed one in the node of the block that made it. */
+/* Tracks the value of each variable at the current statement. Within a step, a value is a node.
+ * Between steps a mutable variable lives in a register, and an immutable one is still the node of
+ * the block that computed it. */
 #include "hls/plan/lower.h"
 
 #include "opt/analysis/effects.h"
@@ -7,18 +8,18 @@
 /* One lane's copy of a variable. */
 typedef struct Instance {
     HwNode **value;
-    HwNode **saved;         /* as read from its registers, or carried from an earlier iteration */
-    HwNode *declared_under; /* the predicate outside which nobody can see it */
+    HwNode **saved;         /* its value on entry: from its registers or an earlier iteration */
+    HwNode *declared_under; /* the predicate of its declaration, and so of all its uses */
 
-    /* Terms that are yet to be added to `value`, or whatever `operation` does. Joining them in a
-     * tree first keeps all lanes but one addition out of the loop's recurrence. */
+    /* For a reduction: terms that have not yet been combined with `value` by `operation`. Combining
+     * the lanes' terms in a tree first leaves only one operation in the loop's recurrence. */
     HwNodes terms;
     const IrNode *operation;
 } Instance;
 
 struct HwVariable {
     const IrVar *var;
-    int loop; /* that declares it; -1 for none of this step's */
+    int loop; /* the loop of the nest that declares it, or -1 if none does */
     Instance *instances;
 };
 
@@ -34,7 +35,9 @@ HwRegister *hw_registers_of(HwKernel *kernel, const IrVar *var)
     while (kernel->registers.count <= var->id) LIST_PUSH(m->arena, kernel->registers, NULL);
     HwRegister **slot = &kernel->registers.at[var->id];
     if (*slot) return *slot;
-    bool is_label = var->kind == IR_VAR_LABEL; /* its register says that a loop was left for it */
+
+    /* A label's register is one bit, which says that a loop was left by an exit to that label. */
+    bool is_label = var->kind == IR_VAR_LABEL;
     int lanes = is_label ? 1 : var->type.lanes;
     *slot = NEW_ARRAY(m->arena, HwRegister, lanes);
     for (int i = 0; i < lanes; i++) {
@@ -100,7 +103,7 @@ static HwNode **from_last_turn(HwLowering *l, const IrVar *var)
 {
     HwNode **value = NEW_ARRAY(l->g.arena, HwNode *, var->type.lanes);
     for (int i = 0; i < var->type.lanes; i++)
-        value[i] = carried(l, var, hw_type_of(var->type), l->shape.interleave);
+        value[i] = carried(l, var, hw_type_of(var->type), l->config.interleave);
     return value;
 }
 
@@ -109,9 +112,10 @@ static HwVariable *mutable_variable(HwLowering *l, const IrVar *var)
     HwVariable **slot = slot_of(l->g.arena, &l->variables, var);
     if (*slot) return *slot;
     *slot = new_variable(l, var, -1);
-    bool rotates = l->nest && l->nest->rotation && effect_lists(l->nest->rotation->state, var);
+    bool is_per_thread =
+        l->nest && l->nest->threaded && effect_lists(l->nest->threaded->state, var);
     (*slot)->instances->value = (*slot)->instances->saved =
-        rotates ? from_last_turn(l, var) : from_registers(l, var);
+        is_per_thread ? from_last_turn(l, var) : from_registers(l, var);
     return *slot;
 }
 
@@ -126,8 +130,9 @@ static void join_terms(HwLowering *l, Instance *instance, const IrVar *var)
     terms->count = 0;
 }
 
-/* An assignment under a predicate is a select, which code under that predicate can see through. */
-static HwNode *given(const HwNode *when, HwNode *value)
+/* An assignment under a predicate becomes a select. Where `when` decides that select, this gives
+ * the chosen side directly. */
+static HwNode *simplified_under(const HwNode *when, HwNode *value)
 {
     while (value->op == HW_SELECT) {
         bool is_then = hw_implies(when, hw_in(value, 0), true);
@@ -150,10 +155,13 @@ HwNode **hw_read(HwLowering *l, const IrVar *var)
         variable = mutable_variable(l, var);
     }
     if (!variable) variable = *slot_of(l->g.machine->arena, &l->kernel->fixed, var);
-    if (!variable) return from_registers(l, var); /* in a trial of a loop out of its context */
+
+    /* A trial may build an inner loop before the code around it has given this variable a value. */
+    if (!variable) return from_registers(l, var);
     Instance *instance = instance_of(l, variable);
     join_terms(l, instance, var);
-    for (int i = 0; i < var->type.lanes; i++) value[i] = given(l->when, instance->value[i]);
+    for (int i = 0; i < var->type.lanes; i++)
+        value[i] = simplified_under(l->when, instance->value[i]);
     return value;
 }
 
@@ -163,7 +171,8 @@ static bool may_reorder(const HwLowering *l, const IrVar *var)
     return effect_reduces(l->nest->loops[l->loop], var);
 }
 
-/* For `var = var op term`, where the terms may be joined in any order: the term. */
+/* If the assignment is `var = var op term`, and such terms may be combined in any order, this
+ * returns the term. Otherwise it returns NULL. */
 static const IrNode *term_of(const HwLowering *l, const IrNode *set, IrCombine *combine)
 {
     static const IrOp operators[] = {
@@ -184,7 +193,8 @@ static const IrNode *term_of(const HwLowering *l, const IrNode *set, IrCombine *
 
 static HwNode *identity_of(HwLowering *l, IrCombine combine, IrType type)
 {
-    if (combine == IR_COMBINE_ADD && ir_is_float(type)) /* -0, which leaves even -0 as it is */
+    /* The identity of float addition is -0, since adding +0 would turn a sum of -0 into +0. */
+    if (combine == IR_COMBINE_ADD && ir_is_float(type))
         return hw_const(&l->g, (HwInt)1 << (hw_type_of(type).bits - 1));
     return hw_lower_scalar(l, ir_identity(&(IrBuilder){l->g.machine->module}, combine, type));
 }
@@ -219,13 +229,13 @@ void hw_begin_carry(HwLowering *l, const IrVar *var, HwNode *is_new)
 {
     Instance *instance = instance_of(l, l->variables.at[var->id]);
     bool is_mutable = var->kind == IR_VAR_MUTABLE;
-    int distance = l->loop >= l->shape.interleaved_loop ? l->shape.interleave : 1;
+    int distance = l->loop >= l->config.interleaved_loop ? l->config.interleave : 1;
     HwNode *kept[IR_MAX_LANES];
     instance->declared_under = NULL;
     instance->saved = NEW_ARRAY(l->g.arena, HwNode *, var->type.lanes);
     for (int i = 0; i < var->type.lanes; i++) {
         HwNode *fresh = kept[i] = instance->value[i];
-        if (!is_mutable && !(fresh->step == l->pipeline && fresh->is_fleeting)) continue;
+        if (!is_mutable && !(fresh->step == l->pipeline && fresh->depends_on_state)) continue;
         HwType type = is_mutable ? hw_type_of(var->type) : fresh->type;
         instance->saved[i] = carried(l, var, type, distance);
         kept[i] = hw_select(&l->g, is_new, fresh, instance->saved[i]);
@@ -256,7 +266,8 @@ static void save(HwLowering *l, const IrVar *var, Instance *instance)
         if (!read) continue;
         hw_order(&l->g, read, write, 0, 0);
 
-        /* A unit's result is already in a register, so the next iteration may have it at once. */
+        /* A unit's result comes straight from a register, so the next iteration can read it through
+         * a bypass in the cycle in which it is written. */
         if (l->nest) hw_order(&l->g, write, read, value->op != HW_UNIT, 1);
     }
 }

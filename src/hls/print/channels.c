@@ -1,5 +1,8 @@
-/* A loop takes every beat that its streams ask for before it ends, and an idle stream neither asks
- * nor takes. So one channel of the shell, with its buffer, can serve a stream of each loop. */
+/* Shares the shell's read channels among the streams of different loops.
+ *
+ * A loop consumes every beat that its streams have requested before it ends, and an idle stream
+ * neither requests nor consumes any. So one channel, with its FIFO, can serve one stream of each
+ * loop. */
 #include "hls/print/printer.h"
 
 typedef LIST(HwStream *) Streams;
@@ -14,7 +17,7 @@ static Streams readers_of(HwPrinter *p, int channel)
     return readers;
 }
 
-/* Of those that have no channel yet; NULL if there is none. */
+/* The step's read stream with the deepest FIFO among those that have no channel yet, or NULL. */
 static HwStream *deepest_reader(const HwStep *step)
 {
     HwStream *deepest = NULL;
@@ -50,6 +53,7 @@ static const char *channel_of(const HwPrinter *p, const HwStream *stream)
     return p->design->channels.at[stream->channel].name;
 }
 
+/* A stream that has a channel to itself drives the channel's ports directly, and needs no wires. */
 void hw_declare_requests(HwPrinter *p, const HwStream *stream)
 {
     const char *name = stream->signal;

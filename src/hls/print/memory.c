@@ -1,5 +1,5 @@
-/* Block RAMs, caches and streams, and the waits that keep one memory's writers and readers in
- * order from step to step. */
+/* Prints the block RAMs, the caches and the streams. It also prints the fences that make a step
+ * wait until earlier steps' stores to the same memory have completed. */
 #include "hls/print/printer.h"
 
 enum { PORT_DEPTH_BEATS = 8, MOST_LINES_AHEAD = 16 };
@@ -95,14 +95,14 @@ static void print_ram(HwPrinter *p, const HwMemory *ram)
         has_contents |= array->var->size_bytes > 0;
     }
     if (!stores.count && !has_contents) HW_LINE(p, "initial %s[0] = %d'd0;", name, bits);
-    if (!ram->read_ports.count) LIST_PUSH(p->arena, p->leftover, HW_TEXT(p, "%s[0]", name));
+    if (!ram->read_ports.count) LIST_PUSH(p->arena, p->partly_unused, HW_TEXT(p, "%s[0]", name));
     if (stores.count) {
         HW_LINE(p, "wire [%d:0] %s_mask = %s;", grains - 1, name,
-                hw_choice(p, stores, 0, grains, true));
+                hw_multiplex(p, stores, 0, grains, true));
         HW_LINE(p, "wire [%d:0] %s_address = %s;", address_bits - 1, name,
-                hw_choice(p, stores, 1, address_bits, false));
+                hw_multiplex(p, stores, 1, address_bits, false));
         HW_LINE(p, "wire [%d:0] %s_word = %s;", bits - 1, name,
-                hw_choice(p, stores, 2, bits, false));
+                hw_multiplex(p, stores, 2, bits, false));
     }
     HW_LINE(p, "always @(posedge clk) if (advance) begin");
     for (int i = 0; stores.count && i < grains; i++)
@@ -112,13 +112,15 @@ static void print_ram(HwPrinter *p, const HwMemory *ram)
         HwNodes loads = loads_from(p, ram, port);
         if (loads.count)
             HW_LINE(p, "    %s_out <= %s[%s];", port_name(p, ram, port), name,
-                    hw_choice(p, loads, 1, address_bits, false));
+                    hw_multiplex(p, loads, 1, address_bits, false));
     }
     HW_LINE(p, "end");
 }
 
-/* Whether the step must wait for a writer of `memory`: a stream's, or with NULL the port's. A
- * writer keeps its own stores in order, and the cache looks after the port's. */
+/* Whether the step must wait for a writer of `memory` to drain before it begins. `writer` is a
+ * write stream, or NULL for the writer behind the memory's port. A writer keeps its own stores in
+ * order, and the port's cache already waits for the port's writer. The kernel's last step waits for
+ * all writers. */
 static bool must_wait(const HwStep *step, const HwMemory *memory, const HwStream *writer)
 {
     LIST_FOR (stream, step->streams)
@@ -128,7 +130,8 @@ static bool must_wait(const HwStep *step, const HwMemory *memory, const HwStream
     return !step->next;
 }
 
-/* Makes the steps wait that must; says when the writer is to be flushed for them. */
+/* Stalls the start of each step that must wait for the writer. Returns the signal that tells the
+ * writer to flush for such a step. */
 static const char *fence(HwPrinter *p, const char *name, const HwMemory *memory,
                          const HwStream *writer)
 {
@@ -141,7 +144,8 @@ static const char *fence(HwPrinter *p, const char *name, const HwMemory *memory,
     return HW_TEXT(p, "%s_awaited", name);
 }
 
-/* High while some stream may be writing to the memory. */
+/* A condition that is high while some stream may be writing to the memory, which invalidates its
+ * cache. */
 static const char *streamed_into(HwPrinter *p, const HwMemory *memory)
 {
     Strings puts = {0};
@@ -159,7 +163,7 @@ static void print_cache(HwPrinter *p, const HwMemory *memory, int port, bool has
     int lines = (int)(memory->size_bytes / HW_CACHE_LINE_BYTES);
     int ahead = !memory->bounds ? 1 : lines / 2 < MOST_LINES_AHEAD ? lines / 2 : MOST_LINES_AHEAD;
     const char *bounds = memory->bounds ? memory->bounds->signal : NULL;
-    if (bounds) LIST_PUSH(p->arena, p->leftover, HW_TEXT(p, "%s_low", bounds));
+    if (bounds) LIST_PUSH(p->arena, p->partly_unused, HW_TEXT(p, "%s_low", bounds));
     HW_LINE(p, "troika_cache #(%s, .WORD(%d), .GRAIN(%d),", hw_port_parameters(p),
             memory->word_bytes, memory->grain_bytes);
     HW_LINE(p, "        .LINES(%d), .AHEAD(%d), .SCATTER(1'b%d)) %s_cache (", lines, ahead,
@@ -168,7 +172,7 @@ static void print_cache(HwPrinter *p, const HwMemory *memory, int port, bool has
             bounds ? HW_TEXT(p, "%s_high", bounds) : hw_literal(p, p->machine->address.bits, 0));
     HW_LINE(p, "    .clk(clk), .rst(rst), .advance(advance), .stall(%s_missed),", name);
     HW_LINE(p, "    .forget(%s),", streamed_into(p, memory));
-    HW_LINE(p, "    .load(%s),", hw_choice(p, loads_from(p, memory, port), 0, 1, true));
+    HW_LINE(p, "    .load(%s),", hw_multiplex(p, loads_from(p, memory, port), 0, 1, true));
     HW_LINE(p, "    .address(%s_address), .read_data(%s_out),", name, name);
     if (has_stores)
         HW_LINE(p, "    .mask(%s_mask), .write_data(%s_word), .writer_idle(%s_landed),", writer,
@@ -189,16 +193,16 @@ static void print_port(HwPrinter *p, const HwMemory *memory, int port)
     if (!users.count) return;
     int address_bits = p->machine->address.bits;
     HW_LINE(p, "wire [%d:0] %s_address = %s;", address_bits - 1, name,
-            hw_choice(p, users, 1, address_bits, false));
+            hw_multiplex(p, users, 1, address_bits, false));
     if (has_loads) HW_LINE(p, "wire %s_missed;", name);
     if (stores.count) {
         int bits = 8 * memory->word_bytes, grains = memory->word_bytes / memory->grain_bytes;
         const char *flush = fence(p, writer, memory, NULL);
         HW_LINE(p, "wire [%d:0] %s_word = %s;", bits - 1, writer,
-                hw_choice(p, stores, 2, bits, false));
+                hw_multiplex(p, stores, 2, bits, false));
         hw_print_writer(
             p, (HwWriter){writer, memory->grain_bytes, grains, PORT_DEPTH_BEATS,
-                          .mask = hw_choice(p, stores, 0, grains, true),
+                          .mask = hw_multiplex(p, stores, 0, grains, true),
                           .address = HW_TEXT(p, "%s_address", name),
                           .data = HW_TEXT(p, "%s_word", writer),
                           .flush = has_loads ? HW_TEXT(p, "%s || %s_missed", flush, name) : flush});

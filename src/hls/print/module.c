@@ -1,4 +1,5 @@
-/* The inner module of a generated design: its names, what its steps share, and their order. */
+/* Prints the inner module of a generated design. This file names the signals, prints the units and
+ * registers that the steps share, and puts the parts of the module in order. */
 #include "hls/print/printer.h"
 #include "hls/registers.h"
 #include "ir/names.h"
@@ -80,12 +81,14 @@ static void print_units(HwPrinter *p, const HwResource *kind)
         if (!users.count) continue;
         HlsOperatorPorts ports = {"advance", .result = HW_TEXT(p, "%s_%d_out", kind->signal, i)};
         for (int k = 0; k < kind->unit.operand_count; k++)
-            ports.operands[k] = hw_choice(p, users, k, kind->unit.operand_bits[k], false);
+            ports.operands[k] = hw_multiplex(p, users, k, kind->unit.operand_bits[k], false);
         hls_operator_print(&p->text, &kind->unit, name, &ports);
     }
 }
 
-/* Of several traps in one cycle the last assignment wins, and the first of the source should. */
+/* Prints the writes to registers, and the traps. If several traps fire in one cycle, the first in
+ * the source should be reported. Verilog lets the last assignment win, so each step's nodes are
+ * printed in reverse. */
 static void print_effects(HwPrinter *p)
 {
     hw_section(p, "Variables that outlive a step, and traps");
@@ -117,7 +120,7 @@ static void print_counters(HwPrinter *p)
         LIST_PUSH(p->arena, events, HW_TEXT(p, "(%s_start || |%s_at) && !advance", name, name));
     }
     p->design->probe_words = events.count;
-    LIST_PUSH(p->arena, p->leftover, "power_rst");
+    LIST_PUSH(p->arena, p->partly_unused, "power_rst");
     hw_section(p, "Counts for the report: all stalls, then each loop's cycles and stalls");
     HW_LINE(p, "`ifdef TROIKA_SIMULATION");
     HW_LINE(p, "reg [%d:0] counts;", 32 * events.count - 1);
@@ -136,10 +139,10 @@ static void print_counters(HwPrinter *p)
 static void print_outputs(HwPrinter *p)
 {
     IrNames seen = {.arena = p->arena};
-    Strings leftover = {0};
-    LIST_FOR (signal, p->leftover) {
+    Strings partly_unused = {0};
+    LIST_FOR (signal, p->partly_unused) {
         void **slot = ir_name_slot(&seen, *signal);
-        if (!*slot) LIST_PUSH(p->arena, leftover, *signal);
+        if (!*slot) LIST_PUSH(p->arena, partly_unused, *signal);
         *slot = p;
     }
     text_printf(&p->text, "\n");
@@ -147,13 +150,14 @@ static void print_outputs(HwPrinter *p)
     HW_LINE(p, "assign progress = advance;");
     HW_LINE(p, "assign done = finished;");
     HW_LINE(p, "assign trap = trapped;");
-    if (leftover.count) HW_LINE(p, "wire unused = &{1'b0, %s};", hw_join(p, leftover, ",", ""));
+    if (partly_unused.count)
+        HW_LINE(p, "wire unused = &{1'b0, %s};", hw_join(p, partly_unused, ",", ""));
 }
 
 static void print_module(HwPrinter *p)
 {
     p->text = (Text){.arena = p->arena};
-    p->stalls.count = p->leftover.count = 0;
+    p->stalls.count = p->partly_unused.count = 0;
     HW_LINE(p, "// The kernel at %s, as troika generated it.",
             hw_where(p, p->machine->kernel->place));
     HW_LINE(p, "// One step runs at a time, and bit s of its `at` marks an iteration in stage s.");
@@ -167,7 +171,7 @@ static void print_module(HwPrinter *p)
     LIST_FOR (kind, p->machine->units) print_units(p, *kind);
     hw_print_memories(p);
     print_effects(p);
-    hw_print_sequencer(p);
+    hw_print_state_machine(p);
     if (p->has_counters) print_counters(p);
     print_outputs(p);
     text_printf(&p->text, "endmodule\n\n`default_nettype wire\n");

@@ -1,5 +1,6 @@
-/* Names, and the expressions that refer to values. Every operand is cut or extended to exactly the
- * width that it is used at, so that nothing depends on Verilog's rules for sizes and signs. */
+/* Makes the names of signals, and the Verilog expressions that refer to values. Every operand is
+ * cut or extended to exactly the width at which it is used, so that nothing depends on Verilog's
+ * rules for sizes and signs. */
 #include "hls/print/printer.h"
 
 #include <assert.h>
@@ -73,7 +74,7 @@ const char *hw_join(HwPrinter *p, Strings terms, const char *separator, const ch
 const char *hw_bits_of(HwPrinter *p, const char *signal, HwType type, int low, int bits)
 {
     int present = type.bits - low < bits ? type.bits - low : bits;
-    if (present < type.bits) LIST_PUSH(p->arena, p->leftover, signal);
+    if (present < type.bits) LIST_PUSH(p->arena, p->partly_unused, signal);
     const char *part = present == type.bits ? signal
                        : present == 1       ? HW_TEXT(p, "%s[%d]", signal, low)
                                       : HW_TEXT(p, "%s[%d:%d]", signal, low + present - 1, low);
@@ -91,7 +92,9 @@ const char *hw_value_at(HwPrinter *p, HwNode *value, const HwStep *step, int sta
     if (value->op == HW_STEADY)
         return hw_bits_of(p, value->reg->signal, value->reg->type, low, bits);
 
-    /* A copy keeps its value for an interval, and the one copy that a block makes for good. */
+    /* A value reaches later stages through a chain of registers, each of which holds it for one
+     * initiation interval. A block's value needs only one register, which keeps it for later steps
+     * too. */
     int copy = 1;
     if (value->step == step) {
         assert(stage >= hw_ready_stage(value));
@@ -128,7 +131,7 @@ HwNodes hw_users(HwPrinter *p, HwOp op, const HwResource *resource, int instance
     return users;
 }
 
-const char *hw_choice(HwPrinter *p, HwNodes users, int index, int bits, bool zero_if_none)
+const char *hw_multiplex(HwPrinter *p, HwNodes users, int index, int bits, bool zero_if_none)
 {
     if (users.count == 1 && !zero_if_none) return hw_input(p, *users.at, index, bits);
     Strings terms = {0};

@@ -1,5 +1,5 @@
-/* The logic of each step, stage by stage, and the sequencer that runs one step after another.
- * Bit s of a step's `at` is high while an iteration is in stage s. */
+/* Prints the logic of each step, stage by stage, and the state machine that runs one step after
+ * another. Bit s of a step's `at` register is high while an iteration is in stage s. */
 #include "hls/print/printer.h"
 
 #include <assert.h>
@@ -19,7 +19,8 @@ static const char *comparison(HwPrinter *p, const HwNode *node)
     return HW_TEXT(p, is_signed ? "$signed(%s) < $signed(%s)" : "%s < %s", left, right);
 }
 
-/* If the iteration before writes the register in this very cycle, its value is taken on the way. */
+/* If the previous iteration writes the register in this very cycle, the read bypasses the register
+ * and takes the value that is being written. */
 static const char *register_read(HwPrinter *p, const HwNode *node)
 {
     LIST_FOR (order, node->orders) {
@@ -73,8 +74,9 @@ static const char *expression(HwPrinter *p, const HwNode *node)
     }
 }
 
-/* Whether its expression may name wires that are declared further down. */
-static bool looks_back(const HwNode *node)
+/* Such a node may use wires of later stages, which are declared further down. So it is declared in
+ * its place, and assigned after all the stages. */
+static bool reads_earlier_iteration(const HwNode *node)
 {
     return node->op == HW_CARRY || (node->op == HW_READ && node->orders.count);
 }
@@ -86,7 +88,7 @@ static void declare_registers(HwPrinter *p, const HwStep *step)
         HW_LINE(p, "reg %s%s_left%d;  // iterations of %s after this one",
                 hw_range(p, level->last->type.bits), step->signal, i, hw_printable(p, level->name));
         HW_LINE(p, "reg %s_first%d, %s_last%d;", step->signal, i, step->signal, i);
-        LIST_PUSH(p->arena, p->leftover, HW_TEXT(p, "%s_first%d", step->signal, i));
+        LIST_PUSH(p->arena, p->partly_unused, HW_TEXT(p, "%s_first%d", step->signal, i));
     }
     LIST_FOR (each, step->nodes) {
         const HwNode *node = *each;
@@ -111,11 +113,13 @@ static void print_stages(HwPrinter *p, const HwStep *step)
                 HW_LINE(p, "// stage %d, %s", stage, hw_where(p, node->place));
             line = node->place.line;
             HW_LINE(p, "wire %s%s%s%s;", hw_range(p, node->type.bits), node->signal,
-                    looks_back(node) ? "" : " = ", looks_back(node) ? "" : expression(p, node));
+                    reads_earlier_iteration(node) ? "" : " = ",
+                    reads_earlier_iteration(node) ? "" : expression(p, node));
         }
     }
     LIST_FOR (node, step->nodes)
-        if (looks_back(*node)) HW_LINE(p, "assign %s = %s;", (*node)->signal, expression(p, *node));
+        if (reads_earlier_iteration(*node))
+            HW_LINE(p, "assign %s = %s;", (*node)->signal, expression(p, *node));
 }
 
 static void print_copies(HwPrinter *p, const HwNode *node)
@@ -130,8 +134,8 @@ static void print_copies(HwPrinter *p, const HwNode *node)
     }
 }
 
-/* The terms of: the levels from `level` inward are all at their last, in the iteration at stage 0.
- */
+/* The condition that an iteration is in stage 0, and that all levels from `level` inward are at
+ * their last index. */
 static const char *all_last(HwPrinter *p, const HwStep *step, int level)
 {
     Strings terms = {0};
@@ -221,7 +225,8 @@ const char *hw_beginning(HwPrinter *p, const HwStep *step)
     return HW_TEXT(p, step->is_loop ? "%s_start" : "%s_at[0]", step->signal);
 }
 
-/* The ways into `target`, which is NULL for the end of the kernel. */
+/* The condition under which control passes to the step `target`. NULL means the end of the
+ * kernel. */
 static const char *entries(HwPrinter *p, const HwStep *target)
 {
     Strings ways = {0};
@@ -255,7 +260,7 @@ static void print_transitions(HwPrinter *p, const HwStep *step)
         HW_LINE(p, "%s_at <= {%s_at[%d:0], %s};", name, name, step->stages - 2, enters);
 }
 
-void hw_print_sequencer(HwPrinter *p)
+void hw_print_state_machine(HwPrinter *p)
 {
     hw_section(p, "The sequencer");
     HW_LINE(p, "always @(posedge clk)");

@@ -1,4 +1,4 @@
-/* Refuses what hardware cannot be built for, before any is planned. */
+/* Refuses the constructs that no hardware can be built for, before any planning starts. */
 #include "hls/libm.h"
 #include "hls/machine.h"
 #include "ir/math.h"

@@ -1,47 +1,52 @@
-/* A row of a sparse matrix, or a pixel of a Mandelbrot set, is too short to fill a pipeline and
- * waits for its own sum besides. So several take turns, each doing one inner iteration a round, and
- * one that ends hands its turn to the next.
+/* The inner loop over a row of a sparse matrix, or for one pixel of a Mandelbrot set, is too short
+ * to fill a pipeline, and each of its iterations waits for the result of the one before. So several
+ * outer iterations take turns as threads. In each turn a thread runs one inner iteration, and a
+ * thread that has finished starts the next outer iteration.
  *
  * before: parallel for i { A; for k { B }; C }
  * after:  loop { if !busy { i = next++; A; k = first }; B; k++; busy = k < end; if !busy { C } }
  *
- * Safe because the iterations of i may be mixed in any way, and each keeps its own order. */
-#include "hls/plan/rotate.h"
+ * This is safe because the iterations of i may be interleaved in any way, and each of them keeps
+ * its own order. */
+#include "hls/plan/multithreading.h"
 
 #include "hls/plan/nest.h"
 #include "opt/analysis/effects.h"
 #include "opt/edit.h"
 
-typedef struct Rotor {
+typedef struct Rewriter {
     IrBuilder *b;
-    HwRotation *rotation;
+    HwThreadedLoop *threaded;
     IrNode *declarations;
-    IrNode *body;         /* of the outer loop: a copy, which is being changed */
-    IrVar *is_new, *busy; /* this turn begins an iteration; its next turn will not */
-    IrVar *suspend;       /* the label that ends a turn */
-} Rotor;
+    IrNode *body; /* a copy of the outer loop's body, which is being rewritten */
 
-static IrNode *set(Rotor *r, IrVar *var, IrNode *value)
+    /* This turn starts an outer iteration; the thread is part-way through one. */
+    IrVar *is_new, *busy;
+
+    IrVar *suspend; /* the label that ends a turn */
+} Rewriter;
+
+static IrNode *set(Rewriter *r, IrVar *var, IrNode *value)
 {
     return ir_statement(r->b, IR_SET, var, ir_cast(r->b, var->type, value));
 }
 
-static IrNode *increment(Rotor *r, IrVar *var)
+static IrNode *increment(Rewriter *r, IrVar *var)
 {
     return set(r, var, ir_binary(r->b, IR_ADD, ir_use(r->b, var), ir_number(r->b, var->type, 1)));
 }
 
-static IrNode *compare(Rotor *r, IrOp op, IrVar *left, IrVar *right)
+static IrNode *compare(Rewriter *r, IrOp op, IrVar *left, IrVar *right)
 {
     return ir_binary(r->b, op, ir_use(r->b, left), ir_use(r->b, right));
 }
 
-static IrNode *if_new(Rotor *r, IrNode *statement)
+static IrNode *if_new(Rewriter *r, IrNode *statement)
 {
     return ir_if(r->b, ir_use(r->b, r->is_new), statement, NULL);
 }
 
-static IrVar *shared_variable(Rotor *r, const char *name, IrType type, IrNode *first_or_null)
+static IrVar *shared_variable(Rewriter *r, const char *name, IrType type, IrNode *first_or_null)
 {
     IrVar *var = ir_var_new(r->b, name, IR_VAR_MUTABLE, type);
     IrNode *first = first_or_null ? ir_cast(r->b, type, first_or_null) : NULL;
@@ -49,14 +54,15 @@ static IrVar *shared_variable(Rotor *r, const char *name, IrType type, IrNode *f
     return var;
 }
 
-static IrVar *own_variable(Rotor *r, const char *name, IrType type)
+static IrVar *thread_variable(Rewriter *r, const char *name, IrType type)
 {
     IrVar *var = shared_variable(r, name, type, NULL);
-    LIST_PUSH(r->b->module->arena, r->rotation->state, var);
+    LIST_PUSH(r->b->module->arena, r->threaded->state, var);
     return var;
 }
 
-/* A variable is as wide as its type, so the counters get the narrowest that holds both bounds. */
+/* A mutable variable takes as many bits as its type has, so each counter gets the narrowest type
+ * that holds both of its bounds. */
 static IrType counter_type(const IrNode *loop)
 {
     static const IrScalar narrow[] = {IR_U8, IR_U16, IR_I32, IR_U32};
@@ -69,46 +75,48 @@ static IrType counter_type(const IrNode *loop)
     return loop->var->type;
 }
 
-static IrNode *counter_from(Rotor *r, const IrNode *loop, IrVar *narrow)
+static IrNode *counter_from(Rewriter *r, const IrNode *loop, IrVar *narrow)
 {
     IrNode *value = ir_cast(r->b, loop->var->type, ir_use(r->b, narrow));
     return ir_statement(r->b, IR_LET, loop->var, value);
 }
 
-static IrNode *one_iteration(Rotor *r, IrNode *loop)
+/* Replaces the inner loop by one of its iterations, which ends the turn if more are to come. */
+static IrNode *one_iteration(Rewriter *r, IrNode *loop)
 {
     IrBuilder *b = r->b;
     b->place = loop->place;
     IrNode *suspend = EDIT_BLOCK(b, set(r, r->busy, ir_bool(b, true)),
                                  ir_statement(b, IR_EXIT, r->suspend, NULL));
     if (loop->op == IR_LOOP) return EDIT_BLOCK(b, ir_body(loop), suspend);
-    IrVar *at = own_variable(r, loop->var->name, counter_type(loop));
-    IrVar *end = own_variable(r, "end", at->type);
+    IrVar *at = thread_variable(r, loop->var->name, counter_type(loop));
+    IrVar *end = thread_variable(r, "end", at->type);
     IrNode *begin = EDIT_BLOCK(b, set(r, at, ir_kid(loop, 0)), set(r, end, ir_kid(loop, 1)));
     IrNode *step = EDIT_BLOCK(b, counter_from(r, loop, at), ir_body(loop), increment(r, at),
                               ir_if(b, compare(r, IR_LT, at, end), suspend, NULL));
     return EDIT_BLOCK(b, if_new(r, begin), ir_if(b, compare(r, IR_LT, at, end), step, NULL));
 }
 
-/* What is declared before the inner loop must outlast the turn. */
-static void make_state(Rotor *r, IrNode *statement)
+/* A variable that is declared before the inner loop must last from turn to turn, so it becomes part
+ * of the thread's state. */
+static void make_state(Rewriter *r, IrNode *statement)
 {
     if (statement->op != IR_LET && statement->op != IR_DECLARE) return;
-    IrVar *state = own_variable(r, statement->var->name, statement->var->type);
+    IrVar *state = thread_variable(r, statement->var->name, statement->var->type);
     ir_rename(r->body, statement->var, state);
     statement->var = state;
     statement->op = IR_SET;
     if (!statement->kids.count) edit_erase(statement);
 }
 
-/* Makes the statement go straight to its inner loop, unless the iteration is new. */
-static IrNode *resumable(Rotor *r, IrNode *s)
+/* Rewrites the statement so that a thread that is resuming skips straight to the inner loop. */
+static IrNode *resumable(Rewriter *r, IrNode *s)
 {
     IrBuilder *b = r->b;
     if (!edit_has_loop(s)) return s;
     if (s->op == IR_FOR || s->op == IR_LOOP) return one_iteration(r, s);
     if (s->op == IR_IF) {
-        IrVar *taken = own_variable(r, "taken", ir_type(IR_BOOL));
+        IrVar *taken = thread_variable(r, "taken", ir_type(IR_BOOL));
         IrNode *decide = if_new(r, set(r, taken, ir_kid(s, 0)));
         return EDIT_BLOCK(
             b, decide,
@@ -123,10 +131,10 @@ static IrNode *resumable(Rotor *r, IrNode *s)
     return s;
 }
 
-static IrNode *one_turn(Rotor *r, IrNode *outer, IrVar *next)
+static IrNode *one_turn(Rewriter *r, IrNode *outer, IrVar *next)
 {
     IrBuilder *b = r->b;
-    IrVar *index = own_variable(r, outer->var->name, next->type);
+    IrVar *index = thread_variable(r, outer->var->name, next->type);
     IrNode *turn = ir_block(b, r->suspend);
     ir_append(b, turn,
               if_new(r, EDIT_BLOCK(b, set(r, index, ir_use(b, next)), increment(r, next))));
@@ -136,16 +144,17 @@ static IrNode *one_turn(Rotor *r, IrNode *outer, IrVar *next)
     return turn;
 }
 
-/* In the first round no turn has a state yet, and a whole round of idle turns ends the loop. */
-static IrNode *rotating_form(IrBuilder *b, IrNode *outer, HwRotation *rotation)
+/* In the first round no thread has any state yet, so each starts a new iteration. The loop ends
+ * when all threads have been idle for a whole round. */
+static IrNode *threaded_form(IrBuilder *b, IrNode *outer, HwThreadedLoop *threaded)
 {
     b->place = outer->place;
     IrType count = ir_type(IR_U8), truth = ir_type(IR_BOOL);
-    Rotor r = {b, rotation, ir_block(b, NULL), ir_body(outer)};
+    Rewriter r = {b, threaded, ir_block(b, NULL), ir_body(outer)};
     r.is_new = ir_var_new(b, "is_new", IR_VAR_FIXED, truth);
-    r.busy = own_variable(&r, "busy", truth);
+    r.busy = thread_variable(&r, "busy", truth);
     r.suspend = ir_label_new(b, "suspend");
-    IrVar *turns = rotation->turns = ir_var_new(b, "turns", IR_VAR_FIXED, count);
+    IrVar *turns = threaded->turns = ir_var_new(b, "turns", IR_VAR_FIXED, count);
     IrVar *next = shared_variable(&r, "next", counter_type(outer), ir_kid(outer, 0));
     IrNode *end = edit_bind(b, r.declarations, "end", ir_cast(b, next->type, ir_kid(outer, 1)));
     IrVar *begun = shared_variable(&r, "begun", count, ir_i64(b, 0));
@@ -160,18 +169,18 @@ static IrNode *rotating_form(IrBuilder *b, IrNode *outer, HwRotation *rotation)
     IrNode *leave = ir_statement(b, IR_EXIT, done->var, NULL);
     IrNode *test = ir_block(b, NULL);
     IrNode *is_done = edit_bind(b, test, "is_done", compare(&r, IR_EQ, idle, turns));
-    rotation->loop = ir_loop(
+    threaded->loop = ir_loop(
         b,
         EDIT_BLOCK(b, test, ir_statement(b, IR_LET, r.is_new, is_new),
                    ir_if(b, compare(&r, IR_NE, begun, turns), increment(&r, begun), NULL),
                    set(&r, r.busy, ir_bool(b, false)), ir_if(b, is_idle, increment(&r, idle), work),
                    ir_if(b, is_done, leave, NULL)));
-    ir_append(b, done, rotation->loop);
+    ir_append(b, done, threaded->loop);
     ir_append(b, r.declarations, done);
     return r.declarations;
 }
 
-static bool has_foreseeable_length(const IrNode *inner, const IrNode *outer)
+static bool has_predictable_length(const IrNode *inner, const IrNode *outer)
 {
     if (inner->op == IR_LOOP || effect_escapes(ir_body(inner))) return false;
     int64_t value;
@@ -191,40 +200,42 @@ static bool sets_only_reductions(Arena *arena, IrNode *loop)
     return true;
 }
 
-/* The one loop inside, if the rotating form is legal and may pay. */
-static IrNode *rotatable_inner(Arena *arena, IrNode *outer)
+/* Returns the only loop inside `outer` if multithreading is legal and may pay, and otherwise
+ * NULL. */
+static IrNode *threadable_inner(Arena *arena, IrNode *outer)
 {
     if (!hw_loop_is_independent(outer) || effect_escapes(ir_body(outer))) return NULL;
     IrNodes loops = {0};
     ir_collect(arena, ir_body(outer), IR_FOR, &loops);
     ir_collect(arena, ir_body(outer), IR_LOOP, &loops);
-    if (loops.count != 1 || has_foreseeable_length(*loops.at, outer)) return NULL;
+    if (loops.count != 1 || has_predictable_length(*loops.at, outer)) return NULL;
     return !(*loops.at)->hints.unroll && sets_only_reductions(arena, outer) ? *loops.at : NULL;
 }
 
-static void offer(IrBuilder *b, IrNode *s, HwRotations *rotations)
+static void offer(IrBuilder *b, IrNode *s, HwThreadedLoops *threaded_loops)
 {
-    HwRotation rotation = {.choice = s, .inner = rotatable_inner(b->module->arena, s)};
-    if (!rotation.inner) {
+    HwThreadedLoop threaded = {.choice = s, .inner = threadable_inner(b->module->arena, s)};
+    if (!threaded.inner) {
         LIST_FOR (kid, s->kids)
-            if (ir_is_statement(*kid)) offer(b, *kid, rotations);
+            if (ir_is_statement(*kid)) offer(b, *kid, threaded_loops);
         return;
     }
-    IrNode *rotating = rotating_form(b, ir_clone(b, s), &rotation);
-    *s = *ir_if(b, ir_bool(b, true), rotating, edit_take(b, s));
-    LIST_PUSH(b->module->arena, *rotations, rotation);
+    IrNode *rewritten = threaded_form(b, ir_clone(b, s), &threaded);
+    *s = *ir_if(b, ir_bool(b, true), rewritten, edit_take(b, s));
+    LIST_PUSH(b->module->arena, *threaded_loops, threaded);
 }
 
-HwRotations hw_offer_rotations(IrModule *module)
+HwThreadedLoops hw_offer_multithreading(IrModule *module)
 {
-    HwRotations rotations = {0};
-    if (!module->as_written) offer(&(IrBuilder){module}, module->funcs.at[0]->body, &rotations);
-    return rotations;
+    HwThreadedLoops threaded_loops = {0};
+    if (!module->as_written)
+        offer(&(IrBuilder){module}, module->funcs.at[0]->body, &threaded_loops);
+    return threaded_loops;
 }
 
-const HwRotation *hw_rotation_at(HwRotations rotations, const IrNode *statement)
+const HwThreadedLoop *hw_threaded_loop_at(HwThreadedLoops threaded_loops, const IrNode *statement)
 {
-    LIST_FOR (rotation, rotations)
-        if (rotation->choice == statement || rotation->loop == statement) return rotation;
+    LIST_FOR (threaded, threaded_loops)
+        if (threaded->choice == statement || threaded->loop == statement) return threaded;
     return NULL;
 }

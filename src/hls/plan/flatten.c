@@ -1,53 +1,55 @@
-/* A nest as one loop. Its counters are levels, which tick like the wheels of an odometer. A loop
- * that is empty still takes one iteration, in which nothing inside it happens. */
+/* Flattens a loop nest into one pipelined loop. Its counters become levels, which count like the
+ * wheels of an odometer. An empty inner loop still takes one iteration, in which nothing inside it
+ * takes effect. */
 #include "hls/plan/lower.h"
 
 #include "opt/analysis/effects.h"
 
-HwDetour hw_enter_setup(HwLowering *l, int loop)
+HwPosition hw_enter_setup(HwLowering *l, int loop)
 {
-    HwDetour detour = {l->g.step, l->when, l->loop};
+    HwPosition saved = {l->g.step, l->when, l->loop};
     l->g.step = l->g.setup;
     l->when = loop < 0 ? hw_const(&l->g, 1) : hw_and(&l->g, l->loops[0].runs, l->loops[loop].runs);
     l->loop = -1;
-    return detour;
+    return saved;
 }
 
-void hw_leave_setup(HwLowering *l, HwDetour detour)
+void hw_leave_setup(HwLowering *l, HwPosition saved)
 {
-    l->g.step = detour.step;
-    l->when = detour.when;
-    l->loop = detour.loop;
+    l->g.step = saved.step;
+    l->when = saved.when;
+    l->loop = saved.loop;
 }
 
 int hw_lane_count(const HwLowering *l, int loop)
 {
-    return loop < 0 ? 1 : hw_lane_count(l, loop - 1) * l->shape.lanes[loop];
+    return loop < 0 ? 1 : hw_lane_count(l, loop - 1) * l->config.lanes[loop];
 }
 
 int hw_lane_number(const HwLowering *l, int loop)
 {
-    return loop < 0 ? 0 : hw_lane_number(l, loop - 1) * l->shape.lanes[loop] + l->lane[loop];
+    return loop < 0 ? 0 : hw_lane_number(l, loop - 1) * l->config.lanes[loop] + l->lane[loop];
 }
 
 void hw_choose_lane(HwLowering *l, int loop, int number)
 {
     l->loop = loop;
-    for (int d = loop; d >= 0; number /= l->shape.lanes[d--])
-        l->lane[d] = number % l->shape.lanes[d];
+    for (int d = loop; d >= 0; number /= l->config.lanes[d--])
+        l->lane[d] = number % l->config.lanes[d];
 }
 
 static int interleave_of(const HwLowering *l, int loop)
 {
-    return loop == l->shape.interleaved_loop ? l->shape.interleave : 1;
+    return loop == l->config.interleaved_loop ? l->config.interleave : 1;
 }
 
+/* The predicate that this lane of loop d has an iteration to run. */
 static HwNode *exists(HwLowering *l, int d, int lane)
 {
     HwGraph *g = &l->g;
     const HwLoop *loop = &l->loops[d];
     HwNode *runs = d == 0 ? hw_const(g, 1) : loop->runs; /* the setup skips an empty nest */
-    if (lane == 0 && (interleave_of(l, d) == 1 || l->nest->rotation)) return runs;
+    if (lane == 0 && (interleave_of(l, d) == 1 || l->nest->threaded)) return runs;
     HwNode *further = hw_sub(g, HW_I64, loop->last, loop->elapsed);
     return hw_and(g, runs, hw_not(g, hw_less(g, further, hw_const(g, lane))));
 }
@@ -59,7 +61,7 @@ HwNode *hw_lane_exists(HwLowering *l, int outer)
     return all;
 }
 
-HwNode *hw_happens(HwLowering *l)
+HwNode *hw_predicate(HwLowering *l)
 {
     return hw_and(&l->g, l->when, hw_lane_exists(l, -1));
 }
@@ -81,7 +83,7 @@ HwNode *hw_level_times(HwLowering *l, HwType type, int level, HwNode *stride)
     return node;
 }
 
-HwNode *hw_turn_of(HwLowering *l, int loop, HwSide side)
+HwNode *hw_side_runs(HwLowering *l, int loop, HwSide side)
 {
     HwNode *turn = hw_const(&l->g, 1);
     for (int i = l->pipeline->levels.count; i-- > 0;)
@@ -117,7 +119,7 @@ static void measure_loop(HwLowering *l, int d)
     last = hw_within(g, last, span);
     loop->last = d == 0 ? last : hw_select(g, loop->runs, last, zero);
 
-    int64_t step = (int64_t)l->shape.lanes[d] * interleave_of(l, d);
+    int64_t step = (int64_t)l->config.lanes[d] * interleave_of(l, d);
     g->is_addressing = true;
     add_level(l, d, step, hw_divide(g, IR_DIV, HW_I64, loop->last, hw_const(g, step)),
               ceil_div(range_typical_trips(source), step));
@@ -126,15 +128,15 @@ static void measure_loop(HwLowering *l, int d)
 
 static void make_levels(HwLowering *l)
 {
-    HwDetour detour = hw_enter_setup(l, -1);
+    HwPosition saved = hw_enter_setup(l, -1);
     for (int d = 0; d < l->nest->depth; d++) measure_loop(l, d);
-    int turns = l->shape.interleave, mixed = l->shape.interleaved_loop;
+    int turns = l->config.interleave, interleaved = l->config.interleaved_loop;
     HwNode *last_turn = hw_const(&l->g, turns - 1);
-    if (l->nest->rotation)
-        hw_bind(l, l->nest->rotation->turns, (HwNode *[]){hw_const(&l->g, turns)});
+    if (l->nest->threaded)
+        hw_bind(l, l->nest->threaded->turns, (HwNode *[]){hw_const(&l->g, turns)});
     else
-        add_level(l, mixed, l->shape.lanes[mixed], last_turn, turns);
-    hw_leave_setup(l, detour);
+        add_level(l, interleaved, l->config.lanes[interleaved], last_turn, turns);
+    hw_leave_setup(l, saved);
 
     for (int i = 0; i < l->pipeline->levels.count; i++) {
         const HwLevel *level = &l->pipeline->levels.at[i];
@@ -142,7 +144,7 @@ static void make_levels(HwLowering *l)
         l->loops[level->loop].elapsed = hw_add(&l->g, HW_I64, l->loops[level->loop].elapsed, moved);
     }
     for (int d = 0; d < l->nest->depth; d++)
-        l->loops[d].is_exact = hw_is(exists(l, d, l->shape.lanes[d] - 1), 1);
+        l->loops[d].is_exact = hw_is(exists(l, d, l->config.lanes[d] - 1), 1);
 }
 
 static void bind_counter(HwLowering *l, int d)
@@ -168,7 +170,7 @@ static void lower_loop(HwLowering *l, int d)
 
     for (int lane = 0; lane < lanes; lane++) {
         hw_choose_lane(l, d, lane);
-        HwNode *turn = l->when = hw_turn_of(l, d, HW_BEFORE);
+        HwNode *turn = l->when = hw_side_runs(l, d, HW_BEFORE);
         bind_counter(l, d);
         for (int i = 0; i < inner; i++) hw_lower_statement(l, body.at[i]);
         for (int i = 0; i < inner && !is_innermost; i++)
@@ -180,12 +182,13 @@ static void lower_loop(HwLowering *l, int d)
         hw_choose_lane(l, d, lane);
         for (int i = 0; i < inner; i++)
             if (declares_value(body.at[i])) hw_end_carry(l, body.at[i]->var);
-        l->when = hw_turn_of(l, d, HW_AFTER);
+        l->when = hw_side_runs(l, d, HW_AFTER);
         for (int i = inner + 1; i < body.count; i++) hw_lower_statement(l, body.at[i]);
     }
 }
 
-/* The registers of the labels tell the next step where the last iteration went. */
+/* Any exit ends the loop. Each label has a register that tells the next step whether the loop was
+ * left by an exit to it. */
 static void leave_by_exits(HwLowering *l)
 {
     HwGraph *g = &l->g;
@@ -198,22 +201,22 @@ static void leave_by_exits(HwLowering *l)
     if (!hw_is(any, 0)) hw_effect(g, (HwNode){HW_LEAVE, .in = HW_INPUTS(any)});
 }
 
-HwLowering *hw_lower_nest(Arena *arena, HwKernel *kernel, const HwNest *nest, HwShape shape)
+HwLowering *hw_lower_nest(Arena *arena, HwKernel *kernel, const HwNest *nest, HwConfig config)
 {
     HwLowering *l = hw_lowering_new(arena, kernel, nest->loops[0]->place);
     l->nest = nest;
-    l->shape = shape;
+    l->config = config;
     l->g.setup = l->g.step;
     l->g.setup->next = l->g.step = l->pipeline = NEW(arena, HwStep);
     *l->pipeline = (HwStep){.place = l->g.place,
                             .repeats = true,
                             .is_loop = true,
                             .is_counted = nest->loops[0]->op == IR_FOR,
-                            .loops = nest->rotation ? 2 : nest->depth,
-                            .rotates = nest->rotation != NULL,
+                            .loops = nest->threaded ? 2 : nest->depth,
+                            .is_threaded = nest->threaded != NULL,
                             .asked_interval = nest->loops[nest->depth - 1]->hints.interval,
                             .lanes = hw_lane_count(l, nest->depth - 1),
-                            .interleave = shape.interleave};
+                            .interleave = config.interleave};
     make_levels(l);
     hw_plan_streams(l);
     lower_loop(l, 0);

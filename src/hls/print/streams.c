@@ -1,4 +1,9 @@
-/* Instances of the modules in rtl/stream that link a pipeline to a channel of the shell. */
+/* Prints the instances of the modules in rtl/stream that connect a pipeline to the shell's
+ * channels.
+ *
+ * A read stream has an address generator (troika_walk) that feeds a prefetcher (troika_prefetch).
+ * The prefetcher's elements go to the pipeline directly, through a stencil's line buffers, or
+ * through a tile buffer. A write stream is one troika_coalesce. */
 #include "hls/print/printer.h"
 
 enum { LONGEST_BURST = 16 };
@@ -9,7 +14,7 @@ const char *hw_port_parameters(HwPrinter *p)
                    p->machine->address.bits);
 }
 
-/* A value that the loop's setup has made, as an address. */
+/* A value from the loop's setup block, at the width of an address. */
 static const char *address_of(HwPrinter *p, HwNode *value, const HwStep *step)
 {
     return hw_value_at(p, value, step, 0, 0, p->machine->address.bits);
@@ -48,11 +53,12 @@ void hw_print_writer(HwPrinter *p, HwWriter w)
     HW_LINE(p, "    .in_data(%s),", w.data);
     hw_connect_channel(p, name, name, true);
 
-    /* Not waiting for the mask keeps it off the longest path, at no cost: room soon comes. */
+    /* The machine stalls whenever the writer is full, even if it has nothing to store. That keeps
+     * the mask off the critical path, and costs little, since the writer soon has room again. */
     LIST_PUSH(p->arena, p->stalls, HW_TEXT(p, "!%s_room", name));
 }
 
-/* Gives the start of each row, as NAME_sweep_... */
+/* Prints the address generator. It offers the start of each row on the signals NAME_sweep_*. */
 static void print_walk(HwPrinter *p, const HwStep *step, const HwStream *stream)
 {
     const char *name = stream->signal;
@@ -77,7 +83,8 @@ static void print_walk(HwPrinter *p, const HwStep *step, const HwStream *stream)
     HW_LINE(p, "    .address(%s_sweep_address), .continues(%s_continues));", name, name);
 }
 
-static void print_window(HwPrinter *p, const HwStep *step, const HwStream *stream, const char *last)
+static void print_stencil_buffer(HwPrinter *p, const HwStep *step, const HwStream *stream,
+                                 const char *last)
 {
     const char *name = stream->signal;
     const char *pitch =
@@ -120,25 +127,26 @@ static void print_tile(HwPrinter *p, const HwStep *step, const HwStream *stream)
 void hw_print_reader(HwPrinter *p, const HwStep *step, const HwStream *stream)
 {
     const char *name = stream->signal, *bounds = stream->bounds ? stream->bounds->signal : NULL;
-    bool slides = stream->line > 0, is_direct = !slides && !stream->tile_depth;
-    int last_bits = slides || stream->row_last->type.bits > 32 ? 32 : stream->row_last->type.bits;
+    bool is_stencil = stream->line > 0, is_direct = !is_stencil && !stream->tile_depth;
+    int last_bits =
+        is_stencil || stream->row_last->type.bits > 32 ? 32 : stream->row_last->type.bits;
     const char *last = hw_value_at(p, stream->row_last, step, 0, 0, last_bits);
     HW_LINE(p, "wire %s_present, %s_ends_row, %s_tag;", name, name, name);
     HW_LINE(p, "wire %s_used = advance && %s;", name, hw_reached_and(p, stream->node, 1));
     LIST_PUSH(p->arena, p->stalls,
               HW_TEXT(p, "%s && !%s_present", hw_reached_and(p, stream->node, 0), name));
-    LIST_PUSH(p->arena, p->leftover,
+    LIST_PUSH(p->arena, p->partly_unused,
               HW_TEXT(p, "%s_element, %s_ends_row, %s_tag, %s_continues", name, name, name, name));
     hw_declare_requests(p, stream);
     print_walk(p, step, stream);
     if (!is_direct) {
         HW_LINE(p, "wire %s_new_present, %s_new_used;", name, name);
         HW_LINE(p, "wire [%d:0] %s_new_element;", 8 * stream->element_bytes - 1, name);
-        if (slides) print_window(p, step, stream, last);
-        if (!slides) print_tile(p, step, stream);
+        if (is_stencil) print_stencil_buffer(p, step, stream, last);
+        if (!is_stencil) print_tile(p, step, stream);
     }
 
-    const char *rows = HW_TEXT(p, slides ? "%s_row" : "%s_sweep", name);
+    const char *rows = HW_TEXT(p, is_stencil ? "%s_row" : "%s_sweep", name);
     const char *out = is_direct ? name : HW_TEXT(p, "%s_new", name);
     HW_LINE(p, "troika_prefetch #(%s, .LAST_BITS(%d),", hw_port_parameters(p), last_bits);
     HW_LINE(p, "        .TAKE(%d), .STEP(%d), .ALIGN(%d), .BOUNDED(1'b%d)) %s_reader (",
@@ -148,8 +156,8 @@ void hw_print_reader(HwPrinter *p, const HwStep *step, const HwStream *stream)
             bounds ? HW_TEXT(p, "%s_high", bounds) : no_address(p));
     HW_LINE(p, "    .row_valid(%s_valid), .row_ready(%s_ready), .row_address(%s_address),", rows,
             rows, rows);
-    HW_LINE(p, "    .row_last(%s), .row_tag(%s),", slides ? HW_TEXT(p, "%s_last", rows) : last,
-            slides ? HW_TEXT(p, "%s_tag", rows) : "1'b0");
+    HW_LINE(p, "    .row_last(%s), .row_tag(%s),", is_stencil ? HW_TEXT(p, "%s_last", rows) : last,
+            is_stencil ? HW_TEXT(p, "%s_tag", rows) : "1'b0");
     HW_LINE(p, "    .out_valid(%s_present), .out_ready(%s_used), .out_data(%s_element),", out, out,
             out);
     HW_LINE(p, "    .out_last(%s_ends_row), .out_tag(%s_tag),", name, name);
