@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -111,6 +112,7 @@ def main() -> int:
             report = compare(options, devices, Path(scratch).resolve())
         except (subprocess.TimeoutExpired, InterruptedError) as error:
             sys.exit(f"compare-code: {error}")
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as when the output goes to `head`
     report.print()
     return 1 if report.diffs else 0
 
