@@ -114,7 +114,7 @@ static void check_directions(Opt *o, const Case *c, uint64_t *seed, bool must_be
 {
     IrNodes loops = c->nest.loops;
     int root = (int)random_between(seed, 0, loops.count - 1);
-    int count = (int)random_between(seed, 1, loops.count - root);
+    int count = random_between(seed, 0, 1) ? 1 : (int)random_between(seed, 1, loops.count - root);
     Direction directions[NEST_MAX_DEPTH];
     for (int i = 0; i < count; i++) {
         bool is_usual = i == 0 && random_between(seed, 0, 3) > 0;
@@ -142,10 +142,10 @@ static void check_one_pair(Opt *o, const Case *c, uint64_t *seed, bool must_be_e
     expect(c, !must_be_exact || may_meet == exists, "an overlap is imagined");
 }
 
-static void check_kind(NestKind kind, bool must_be_exact)
+static void check_kind(NestKind kind, int cases, bool must_be_exact)
 {
     Tally tally = {0};
-    for (int number = 0; number < SOLVED_CASES; number++, forget_case()) {
+    for (int number = 0; number < cases; number++, forget_case()) {
         Case c = case_of(kind, number);
         Opt o = {.arena = arena, .b = &c.nest.b, .kernel = c.nest.kernel};
         uint64_t seed = ~(uint64_t)number;
@@ -155,48 +155,48 @@ static void check_kind(NestKind kind, bool must_be_exact)
     }
 
     /* Both outcomes must be common, or the nests would test little. */
-    assert_true(tally.dependent > SOLVED_CASES / 10 && tally.independent > SOLVED_CASES / 10);
+    assert_true(tally.dependent > cases / 10 && tally.independent > cases / 10);
     assert_true(tally.proved_independent > 0);
 }
 
 static void answers_are_exact_for_affine_subscripts(void **state)
 {
-    check_kind(NEST_AFFINE, true);
+    check_kind(NEST_AFFINE, SOLVED_CASES, true);
 }
 
 static void answers_are_exact_for_triangular_loops(void **state)
 {
-    check_kind(NEST_TRIANGULAR, true);
+    check_kind(NEST_TRIANGULAR, SOLVED_CASES, true);
 }
 
 static void answers_are_exact_under_affine_conditions(void **state)
 {
-    check_kind(NEST_GUARDED, true);
+    check_kind(NEST_GUARDED, SOLVED_CASES, true);
 }
 
 static void answers_are_exact_for_flattened_subscripts(void **state)
 {
-    check_kind(NEST_FLATTENED, true);
+    check_kind(NEST_FLATTENED, SOLVED_CASES, true);
 }
 
 static void answers_are_safe_for_subscripts_that_leave_their_row(void **state)
 {
-    check_kind(NEST_OVERRUN, false);
+    check_kind(NEST_OVERRUN, 3 * SOLVED_CASES, false);
 }
 
 static void answers_are_safe_for_unknown_sizes(void **state)
 {
-    check_kind(NEST_SYMBOLIC, false);
+    check_kind(NEST_SYMBOLIC, SOLVED_CASES, false);
 }
 
 static void answers_are_safe_for_indirect_subscripts(void **state)
 {
-    check_kind(NEST_INDIRECT, false);
+    check_kind(NEST_INDIRECT, SOLVED_CASES, false);
 }
 
 static void answers_are_safe_for_subscripts_that_wrap(void **state)
 {
-    check_kind(NEST_WRAPPING, false);
+    check_kind(NEST_WRAPPING, SOLVED_CASES, false);
 }
 
 /* ---- Distances ---- */

@@ -52,7 +52,7 @@ static IrVar *any_counter(Generator *g)
 
 static IrNode *affine_sum(Generator *g, bool is_usual)
 {
-    IrNode *sum = ir_i64(g->b, between(g, -4, 4) * (one_in(g, 6) ? 5 : 1));
+    IrNode *sum = ir_i64(g->b, between(g, -2, 2) * (one_in(g, 4) ? between(g, 2, 10) : 1));
     for (int d = 0; d < g->depth; d++) {
         int64_t coefficient = is_usual ? g->usual_coefficients[d] : between(g, -3, 3);
         sum = plus(g, sum, edit_with(g->b, IR_MUL, ir_use(g->b, g->counters[d]), coefficient));
@@ -63,8 +63,11 @@ static IrNode *affine_sum(Generator *g, bool is_usual)
 static IrNode *row_and_column(Generator *g)
 {
     int row = g->depth > 1 && one_in(g, 5), column = g->depth - 1 - row;
-    IrNode *start =
-        ir_binary(g->b, IR_MUL, near(g, g->counters[row], -1, 1), ir_use(g->b, g->nest->n));
+
+    /* Accesses to the same row conflict across iterations only if one of them overruns it. */
+    int rows_apart = g->kind != NEST_OVERRUN || one_in(g, 5);
+    IrNode *start = ir_binary(g->b, IR_MUL, near(g, g->counters[row], -rows_apart, rows_apart),
+                              ir_use(g->b, g->nest->n));
     return plus(g, start, near(g, g->counters[column], -1, 1));
 }
 
@@ -119,9 +122,11 @@ static IrNode *element(Generator *g, IrType *type)
 {
     static const IrScalar others[] = {IR_U8, IR_U16, IR_U64};
     IrNode *pointer = ir_index(g->b, ir_use(g->b, g->nest->a), subscript(g), sizeof(uint32_t));
-    bool are_all_wide = g->kind == NEST_OVERRUN && g->usual_seed % 3 == 0;
-    *type = ir_type(are_all_wide ? IR_U64 : IR_U32);
+    *type = ir_type(IR_U32);
     if (g->kind == NEST_FLATTENED || !one_in(g, 5)) return pointer;
+
+    /* The access straddles two elements, as a vector of two halves may. */
+    if (g->kind == NEST_OVERRUN) return ir_index(g->b, pointer, ir_i64(g->b, 1), 2);
     *type = ir_type(others[between(g, 0, COUNT_OF(others) - 1)]);
     return ir_index(g->b, pointer, ir_i64(g->b, between(g, 0, 1)), ir_size_bytes(*type));
 }
@@ -227,7 +232,7 @@ RandomNest random_nest(NestKind kind, uint64_t seed)
         if (one_in(&g, 2)) nest.n->facts = (IrFacts){true, nest.least_n, nest.most_n};
     }
     for (int d = 0; d < NEST_MAX_DEPTH; d++)
-        g.usual_coefficients[d] = between(&g, -3, 3) * (one_in(&g, 3) ? 4 : 1);
+        g.usual_coefficients[d] = one_in(&g, 4) ? 0 : between(&g, -3, 3) * (one_in(&g, 3) ? 4 : 1);
     g.usual_seed = unit_random(&g.seed);
     g.cursor = ir_var_new(b, "cursor", IR_VAR_MUTABLE, ir_type(IR_I64));
     int depth =

@@ -103,7 +103,8 @@ static void a_counter_stays_in_its_recorded_range(void **state)
         do {
             int64_t does_run, first_value, end_value;
             if (!expr_value(&in, runs, &does_run) || !does_run) continue;
-            assert_true(expr_value(&in, first, &first_value) && expr_value(&in, end, &end_value));
+            assert_true(expr_value(&in, first, &first_value));
+            assert_true(expr_value(&in, end, &end_value));
             assert_within(&in, runs, first_value, range);
             assert_within(&in, runs, (int64_t)((uint64_t)end_value - 1), range);
         } while (inputs_next(&in));
