@@ -253,34 +253,36 @@ IrModule *linker_link(Arena *arena, const Linker *linker, LinkFile *file, const 
 
 /* ---- Unloading ---- */
 
-static pid_t device_owner;
-static bool is_exiting;
+static struct {
+    pid_t device_owner;
+    bool is_exiting;
+    IrNames lasting_texts;
+} process;
 
 static void note_exit(void)
 {
-    is_exiting = true;
+    process.is_exiting = true;
 }
 
 /* Exit handlers run in reverse, so this one comes before the driver's. */
 void linker_watch_for_exit(void)
 {
-    if (device_owner) return;
-    device_owner = getpid();
+    if (process.device_owner) return;
+    process.device_owner = getpid();
     atexit(note_exit);
 }
 
 bool linker_is_too_late(void)
 {
-    return is_exiting || (device_owner && device_owner != getpid());
+    return process.is_exiting || (process.device_owner && process.device_owner != getpid());
 }
 
 const char *linker_lasting_text(const char *text_or_null)
 {
-    static IrNames known;
     if (!text_or_null) return NULL;
-    if (!known.arena) known.arena = arena_new();
-    const char *copy = ir_name_find(&known, text_or_null);
+    if (!process.lasting_texts.arena) process.lasting_texts.arena = arena_new();
+    const char *copy = ir_name_find(&process.lasting_texts, text_or_null);
     if (copy) return copy;
-    char *made = arena_strdup(known.arena, text_or_null);
-    return *ir_name_slot(&known, made) = made;
+    char *made = arena_strdup(process.lasting_texts.arena, text_or_null);
+    return *ir_name_slot(&process.lasting_texts, made) = made;
 }

@@ -1,33 +1,45 @@
-/* Start, lock and end. */
+/* Starts the runtime, guards it with one lock, and ends it with the process. */
 #include "api/session.h"
 
+#include "base/clock.h"
 #include "base/loader/parking.h"
-#include "runtime/check/check.h"
-#include "runtime/options.h"
-#include "runtime/queue.h"
+#include "runtime/check/sandbox.h"
+#include "runtime/compile/builds.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A core's twin runs under the lock, and may call anything. */
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static _Thread_local int held;
-static pthread_once_t started = PTHREAD_ONCE_INIT;
-static pthread_cond_t woken = PTHREAD_COND_INITIALIZER;
-static pid_t owner;
-static Errand *errands;
+Runtime session_runtime;
 
-/* What the thread that holds the lock came with, and leaves with. */
-typedef struct Caller {
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t woken;
+    pthread_once_t started;
+    pid_t owner; /* the process that writes the reports, which a forked child is not */
+    double start;
+    atomic_int callers; /* threads that have ever taken the lock */
+    int paused_calls;   /* that have released the lock to compile, or to wait for code */
+    Errand *errands;
+    void (*last_words)(void);
+    bool is_lost;
+} session = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_ONCE_INIT};
+
+static _Thread_local struct {
+    int depth; /* of calls; a core's twin runs under the lock, and may call anything */
+    bool has_called;
+    bool is_working_unlocked;
+    jmp_buf *escape;
+
+    /* What the thread came with, and leaves with. */
     FloatState floats;
     int error_number;
-} Caller;
-static Caller caller;
+} thread;
 
-void (*session_last_words)(void);
+/* ---- Failing ---- */
 
 /* Other exit handlers may start regions, and would find the runtime half way through one. */
 void session_fail(const Error *err)
@@ -39,137 +51,274 @@ void session_fail(const Error *err)
 
 void arena_report_exhaustion(const Error *err)
 {
-    session_fail(err);
+    if (!thread.escape || thread.is_working_unlocked) session_fail(err);
+    error_print(err);
+    session.is_lost = true;
+    session_wake();
+    thread.depth = 1;
+    longjmp(*thread.escape, 1);
 }
 
-static void start(void)
+static void stop_if_lost(void)
 {
+    if (!session.is_lost) return;
     Error err;
-    if (!options_read(&err) || !events_open(&err)) session_fail(&err);
+    error_coded(&err, ERROR_HOST_MEMORY, "troika cannot go on after it has run out of host memory");
+    arena_report_exhaustion(&err);
 }
 
-void session_start(void)
+jmp_buf *session_escape_to(jmp_buf *place)
 {
-    pthread_once(&started, start);
+    jmp_buf *earlier = thread.escape;
+    thread.escape = place;
+    return earlier;
 }
 
-static void finish(int status, void *unused)
+bool session_is_lost(void)
 {
-    if (sandbox_is_inside()) _exit(EXIT_FAILURE);
-    if (getpid() != owner) return;
-    session_start();
-    session_lock();
-    fflush(stdout);
-    if (session_last_words) session_last_words();
-    Error err;
-    bool ok = events_close(&err);
-    if (!ok) error_print(&err);
-    session_unlock();
-    if (status != 0 || (ok && !check_has_failed())) return;
-    fflush(NULL);
-    _exit(EXIT_FAILURE);
+    return session.is_lost;
 }
 
-/* A fork holds the lock, so no other thread was inside the runtime. The child's thread has another
- * number, and could not release the parent's lock. */
-static void enter_child(void)
-{
-    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    woken = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    for (int i = 0; i < held; i++) pthread_mutex_lock(&lock);
-    queues_after_fork();
-    session_unlock();
-}
+/* ---- The lock ---- */
 
-/* Registered before the program's own handlers and destructors, so it runs after them. */
-__attribute__((constructor)) static void arrange_finish(void)
+/* Closing a kernel waits for its build, which may need the dynamic loader's lock. The caller may be
+ * a destructor that holds that. */
+static bool can_run_errands(void)
 {
-    owner = getpid();
-    on_exit(finish, NULL);
-    pthread_atfork(session_lock, session_unlock, enter_child);
+    return !session_runtime.running_builds && !session.is_lost;
 }
 
 static void enter(void)
 {
-    if (++held > 1) return;
-    caller = (Caller){float_mode_enter(0), errno};
-    for (Errand *due; (due = errands);) {
-        errands = due->next;
+    thread.floats = float_mode_enter(0);
+    thread.error_number = errno;
+    for (Errand *due; (due = session.errands) && can_run_errands();) {
+        session.errands = due->next;
         due->is_due = false;
         due->run();
     }
 }
 
+static void lock(void)
+{
+    if (thread.depth++) return;
+    pthread_mutex_lock(&session.lock);
+    enter();
+}
+
+static void unlock(void)
+{
+    if (thread.depth == 1) {
+        float_state_write(thread.floats);
+        errno = thread.error_number;
+        pthread_mutex_unlock(&session.lock);
+    }
+    thread.depth--;
+}
+
 void session_lock(void)
 {
-    pthread_mutex_lock(&lock);
-    enter();
-}
-
-/* The wait is for the lock, so that a busy thread cannot starve this one, but in short turns. */
-bool session_lock_or_visit(void)
-{
-    enum { TURN_NANOSECONDS = 200000, SECOND_NANOSECONDS = 1000000000 };
-    for (;;) {
-        if (!held && parking_visit()) return false;
-        struct timespec end;
-        clock_gettime(CLOCK_REALTIME, &end);
-        end.tv_nsec += TURN_NANOSECONDS;
-        end.tv_sec += end.tv_nsec / SECOND_NANOSECONDS;
-        end.tv_nsec %= SECOND_NANOSECONDS;
-        if (pthread_mutex_timedlock(&lock, &end) == 0) break;
-    }
-    enter();
-    return true;
-}
-
-void session_unlock_or_leave(bool is_locked)
-{
-    (is_locked ? session_unlock : parking_leave)();
-}
-
-void session_defer(Errand *errand)
-{
-    if (errand->is_due) return;
-    *errand = (Errand){errand->run, true, errands};
-    errands = errand;
+    if (!thread.has_called && session.callers++) session_runtime.is_shared = true;
+    thread.has_called = true;
+    lock();
+    if (!thread.escape) stop_if_lost();
 }
 
 void session_unlock(void)
 {
-    if (held == 1) {
-        float_state_write(caller.floats);
-        errno = caller.error_number;
-    }
-    pthread_mutex_unlock(&lock);
-    held--;
-}
-
-FloatMode session_float_mode(void)
-{
-    return float_mode_of(caller.floats);
+    while (session_runtime.wanted_builds && session_may_unlock() && !session.is_lost)
+        session_await_code();
+    unlock();
 }
 
 bool session_is_held(void)
 {
-    return held;
+    return thread.depth;
 }
 
-/* A condition lets go of a recursive lock only once. */
+FloatMode session_float_mode(void)
+{
+    return float_mode_of(thread.floats);
+}
+
+/* ---- Letting other threads in ---- */
+
+bool session_may_unlock(void)
+{
+    return thread.depth == 1;
+}
+
+/* The thread keeps its depth meanwhile, so a signal handler that reads a clock stays out. */
+static void step_out(void)
+{
+    session.paused_calls++;
+    thread.is_working_unlocked = true;
+    pthread_mutex_unlock(&session.lock);
+}
+
+static void step_back_in(void)
+{
+    pthread_mutex_lock(&session.lock);
+    thread.is_working_unlocked = false;
+    session.paused_calls--;
+    session_wake();
+    stop_if_lost();
+}
+
+void session_await_code(void)
+{
+    Build *build = builds_take(&session_runtime);
+    if (!build) {
+        session.paused_calls++;
+        pthread_cond_wait(&session.woken, &session.lock);
+        if (!--session.paused_calls) session_wake();
+        stop_if_lost();
+        return;
+    }
+    step_out();
+    build_run(build);
+    step_back_in();
+    build_finish(build);
+}
+
+bool session_run_unlocked(ArenaWork *work, void *context, Error *err)
+{
+    bool steps_out = session_may_unlock();
+    if (steps_out) step_out();
+    bool ok = arena_attempt(work, context, err);
+    if (steps_out) step_back_in();
+    return ok;
+}
+
 bool session_sleep(double most_seconds)
 {
     struct timespec end;
     clock_gettime(CLOCK_REALTIME, &end);
     end.tv_sec += most_seconds > 0 ? (time_t)most_seconds : INT32_MAX;
-    Caller own = caller;
-    for (int i = 1; i < held; i++) pthread_mutex_unlock(&lock);
-    bool is_woken = pthread_cond_timedwait(&woken, &lock, &end) == 0;
-    for (int i = 1; i < held; i++) pthread_mutex_lock(&lock);
-    caller = own;
+    bool is_woken = pthread_cond_timedwait(&session.woken, &session.lock, &end) == 0;
+    stop_if_lost();
     return is_woken;
 }
 
 void session_wake(void)
 {
-    pthread_cond_broadcast(&woken);
+    pthread_cond_broadcast(&session.woken);
+}
+
+/* ---- Libraries ---- */
+
+/* It waits for the lock itself, so that a busy thread cannot starve it. But it does so in short
+ * turns, since the holder may park at any time. */
+bool session_lock_or_visit(void)
+{
+    enum { TURN_NANOSECONDS = 200000, SECOND_NANOSECONDS = 1000000000 };
+    while (!thread.depth) {
+        if (parking_visit()) return false;
+        struct timespec end;
+        clock_gettime(CLOCK_REALTIME, &end);
+        end.tv_nsec += TURN_NANOSECONDS;
+        end.tv_sec += end.tv_nsec / SECOND_NANOSECONDS;
+        end.tv_nsec %= SECOND_NANOSECONDS;
+        if (pthread_mutex_timedlock(&session.lock, &end) == 0) break;
+    }
+    if (!thread.depth++) enter();
+    return true;
+}
+
+void session_unlock_or_leave(bool is_locked)
+{
+    (is_locked ? unlock : parking_leave)();
+}
+
+void session_run_errand(Errand *errand, bool is_locked)
+{
+    if (is_locked && can_run_errands()) {
+        errand->run();
+    } else if (!errand->is_due) {
+        *errand = (Errand){errand->run, true, session.errands};
+        session.errands = errand;
+    }
+}
+
+/* ---- Starting and ending ---- */
+
+static void start(void)
+{
+    Error err;
+    RunOptions options;
+    int error_number = errno;
+    FloatState floats = float_mode_enter(0);
+    if (!options_read(&options, &err) || !runtime_open(&session_runtime, options, &err))
+        session_fail(&err);
+    session_runtime.tuning.start = session.start;
+    float_state_write(floats);
+    errno = error_number;
+}
+
+void session_start(void)
+{
+    pthread_once(&session.started, start);
+}
+
+void session_at_exit(void (*last_words)(void))
+{
+    session.last_words = last_words;
+}
+
+/* Takes the lock, and waits until no other thread is compiling, unless this one is inside a call.
+ */
+static void lock_when_idle(void)
+{
+    lock();
+    while (session.paused_calls && session_may_unlock())
+        pthread_cond_wait(&session.woken, &session.lock);
+}
+
+static void finish(int status, void *unused)
+{
+    if (sandbox_is_inside()) _exit(EXIT_FAILURE);
+    if (getpid() != session.owner || thread.is_working_unlocked) return;
+    session_start();
+    lock_when_idle();
+    fflush(stdout);
+    if (session.last_words && !session.is_lost) session.last_words();
+    Error err;
+    bool ok = events_report(session_runtime.events, &err);
+    if (!ok) error_print(&err);
+    ok &= !session_runtime.check_has_failed;
+    unlock();
+    if (status != 0 || ok) return;
+    fflush(NULL);
+    _exit(EXIT_FAILURE);
+}
+
+/* A child must not inherit a launch or a build that is half done. A vendor's compiler that forks
+ * in the middle of our build is left alone, since its child never calls us. */
+static void before_fork(void)
+{
+    if (!thread.is_working_unlocked) lock_when_idle();
+}
+
+static void in_parent(void)
+{
+    if (!thread.is_working_unlocked) unlock();
+}
+
+/* The threads that were waiting do not exist here. */
+static void in_child(void)
+{
+    if (thread.is_working_unlocked) return;
+    session.woken = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    session.paused_calls = 0;
+    runtime_after_fork(&session_runtime);
+    unlock();
+}
+
+/* Registered before the program's own handlers and destructors, so `finish` runs after them. */
+__attribute__((constructor)) static void arrange_finish(void)
+{
+    session.owner = getpid();
+    session.start = clock_seconds();
+    on_exit(finish, NULL);
+    pthread_atfork(before_fork, in_parent, in_child);
 }

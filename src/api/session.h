@@ -1,4 +1,4 @@
-/* The state that the entry points of all languages share, behind one lock, from first use to exit.
+/* The process's one runtime, which the entry points of all languages share, and the lock around it.
  *
  * This is the outermost layer of libtroika: here, and only here, an error ends the program. */
 #ifndef TROIKA_API_SESSION_H
@@ -6,39 +6,70 @@
 
 #include "runtime/queue.h"
 
-/* Reads the settings, once. */
+#include <setjmp.h>
+
+/* It is usable after session_start, and under the lock. Its options never change after that. */
+extern Runtime session_runtime;
+
+/* Reads the settings and opens the runtime, once. */
 void session_start(void);
 
-/* Takes the lock, which one thread may do repeatedly. Under it floating point is plain, with no
- * traps. The program gets its own mode, raised exceptions and errno back afterwards. */
+/* Takes the lock, which one thread may do repeatedly. Under it, floating point has its default
+ * mode, with no traps. The program gets its own mode, its raised exceptions and errno back
+ * afterwards. The last unlock also runs any builds that the call has left behind. */
 void session_lock(void);
 void session_unlock(void);
 bool session_is_held(void);         /* by this thread */
 FloatMode session_float_mode(void); /* the program's, when it took the lock */
 
+/* ---- Letting other threads in ---- */
+
+/* Whether this thread may let others into the runtime. It may not inside another call, as when a
+ * core's twin or a callback has called troika again. Launches take Call.may_retry from this. */
+bool session_may_unlock(void);
+
+/* Call it after ERROR_NEEDS_CODE, and then repeat the launch. It releases the lock, and either runs
+ * a build or waits for another thread's. */
+void session_await_code(void);
+
+/* Runs an arena_attempt, with the lock released if that is allowed. */
+bool session_run_unlocked(ArenaWork *work, void *context, Error *err);
+
+/* Releases the lock until another thread calls session_wake. False if none has within that many
+ * seconds; 0 waits for ever. */
+bool session_sleep(double most_seconds);
+void session_wake(void);
+
+/* ---- Libraries that are loaded and unloaded ---- */
+
 /* For a library's constructors and destructors, in place of the lock. The first returns true if it
- * has taken that, and false for a visit as base/loader/parking.h allows it. The second takes its
- * result.
- */
+ * has taken the lock, and false for a visit, as base/loader/parking.h describes it. The second
+ * takes that result. */
 bool session_lock_or_visit(void);
 void session_unlock_or_leave(bool is_locked);
 
-/* What a visitor could not do. It is done before the next call into the runtime. */
+/* Work that a destructor needs done with devices or kernels. */
 typedef struct Errand {
     void (*run)(void);
     bool is_due;
     struct Errand *next;
 } Errand;
-void session_defer(Errand *errand);
 
-/* Lets go of the lock until another thread calls session_wake; false if none has within that many
- * seconds. 0 waits for ever. */
-bool session_sleep(double most_seconds);
-void session_wake(void);
+/* Runs the errand now if that is safe, and otherwise before some later call into the runtime. */
+void session_run_errand(Errand *errand, bool is_locked);
 
-/* Called at exit, under the lock and before the reports are written. */
-extern void (*session_last_words)(void);
+/* ---- Failing and ending ---- */
+
+/* The function is called at exit, under the lock and before the reports are written. */
+void session_at_exit(void (*last_words)(void));
 
 _Noreturn void session_fail(const Error *err);
+
+/* When memory runs out in the runtime's own bookkeeping, that is left half done, and so the session
+ * is *lost*. By default this ends the program. An adapter whose calls return errors instead names a
+ * place to jump to, for this thread; it arrives there holding the lock once. NULL restores the
+ * default. Returns the earlier place. */
+jmp_buf *session_escape_to(jmp_buf *place);
+bool session_is_lost(void);
 
 #endif

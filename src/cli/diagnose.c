@@ -29,11 +29,14 @@ bool diagnose_device(Arena *arena, Device *device, Error *err)
     int32_t answer = 0;
     DevPtr out = 0;
     if (!module || !device->ops->alloc(device, sizeof answer, &out, err)) return false;
-    Variants *variants = variants_new(module, device, (VariantOptions){0});
+    Runtime runtime = {0};
+    runtime_open(&runtime, options_default, err); /* which has no reports to fail on */
+    Variants *variants = variants_new(&runtime, module, device, (VariantOptions){0});
     IrArg args[] = {{{.u = out}, out, sizeof answer}, {{.i = 7}}};
     bool ok = variants_run(variants, args, NULL, err) && dev_wait(&device->queue, err) &&
               dev_read(&device->queue, &answer, out, sizeof answer, err);
     variants_free(variants);
+    runtime_close(&runtime);
     device->ops->release(device, out);
     return ok &&
            (answer == 42 ||

@@ -25,11 +25,12 @@ int command_tune(Arena *arena, Strings args, Error *err)
     setenv("TROIKA_TUNE", "search", true);
     const char *summary;
     int status;
-    if (!options_read(err) ||
+    RunOptions options;
+    if (!options_read(&options, err) ||
         !observe_run(arena, program, "TROIKA_TUNE_SUMMARY", &summary, &status, err))
         return COMMAND_FAILED;
     if (*summary) printf("\n%s", summary);
-    if (status == 0 && run_options.schedules_path)
-        printf("To use these schedules, set TROIKA_SCHEDULES=%s\n", run_options.schedules_path);
+    if (status == 0 && options.schedules_path)
+        printf("To use these schedules, set TROIKA_SCHEDULES=%s\n", options.schedules_path);
     return status;
 }

@@ -79,8 +79,9 @@ typedef struct DeviceOps {
     const char *name;
     DeviceRole role;
     bool counts_cycles;
-    bool host_addressable; /* a DevPtr is an address in this process */
-    bool fills;            /* `copy` takes COPY_FILL */
+    bool host_addressable;   /* a DevPtr is an address in this process */
+    bool uses_opencl_loader; /* so troika's own OpenCL platform must not go looking for it */
+    bool fills;              /* `copy` takes COPY_FILL */
 
     /* For choosing the default device; either may be NULL. The first tells whether one of the
      * device's own settings asks for it. The second tells whether such hardware seems to be there,

@@ -6,11 +6,11 @@
 #include <string.h>
 
 /* About a hundred roundings of a float. docs/check.md says what is tried beyond that. */
-RunOptions run_options = {.rewrite = true,
-                          .fuse = true,
-                          .float_tolerance = 1e-5,
-                          .double_tolerance = 1e-11,
-                          .tune_seconds = 45};
+const RunOptions options_default = {.rewrite = true,
+                                    .fuse = true,
+                                    .float_tolerance = 1e-5,
+                                    .double_tolerance = 1e-11,
+                                    .tune_seconds = 45};
 
 static bool read_tune_mode(TuneMode *mode, Error *err)
 {
@@ -26,9 +26,9 @@ static bool read_tune_mode(TuneMode *mode, Error *err)
                      name);
 }
 
-bool options_read(Error *err)
+bool options_read(RunOptions *o, Error *err)
 {
-    RunOptions *o = &run_options;
+    *o = options_default;
     o->device_is_named = setting_text("TROIKA_DEVICE", NULL);
     o->stats_path = setting_text("TROIKA_STATS", NULL);
     o->trace_path = setting_text("TROIKA_TRACE", NULL);

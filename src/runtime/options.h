@@ -29,21 +29,22 @@ typedef struct RunOptions {
     bool explain_code;
 } RunOptions;
 
-extern RunOptions run_options;
+/* What holds where no setting says otherwise. */
+extern const RunOptions options_default;
 
-/* Fills run_options. Call it once, before anything else in src/runtime. */
-bool options_read(Error *err);
+/* The defaults, as the environment changes them. The paths point into the environment. */
+bool options_read(RunOptions *o, Error *err);
 
-static inline bool options_tune_stores(void)
+/* Whether the tuner looks for new schedules, and stores them. */
+static inline bool options_tune_stores(const RunOptions *o)
 {
-    return run_options.tune == TUNE_ONLINE || run_options.tune == TUNE_SEARCH;
+    return o->tune == TUNE_ONLINE || o->tune == TUNE_SEARCH;
 }
 
-/* The check and the online tuner look at each launch by itself. */
-static inline bool options_work_across(void)
+/* Whether launches may be delayed and fused. The check and the online tuner need each by itself. */
+static inline bool options_work_across(const RunOptions *o)
 {
-    return run_options.fuse && run_options.rewrite && !run_options.check &&
-           run_options.tune != TUNE_ONLINE;
+    return o->fuse && o->rewrite && !o->check && o->tune != TUNE_ONLINE;
 }
 
 #endif

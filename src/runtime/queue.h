@@ -1,13 +1,12 @@
 /* A device at work: its buffers, and the in-order queue of copies and launches.
  *
- * Queues last as long as the process, and all of them are used by one thread at a time. Work is
- * counted at the site that is passed with it, unless that is NULL. */
+ * Work is counted at the site that is passed with it, unless that is NULL. */
 #ifndef TROIKA_RUNTIME_QUEUE_H
 #define TROIKA_RUNTIME_QUEUE_H
 
 #include "base/float_mode.h"
 #include "runtime/memory/spans.h"
-#include "runtime/reports/events.h"
+#include "runtime/runtime.h"
 
 /* What a buffer holds, for the check and for messages. Any of it may be missing. */
 typedef struct Label {
@@ -55,6 +54,7 @@ typedef struct Buffer {
 enum { BUFFER_POISON = 0xc1 }; /* as a number of any type it is neither small nor a NaN */
 
 typedef struct Queue {
+    Runtime *runtime;
     Device *device;
     DevQueue *stream; /* the device's queue that takes the work */
     Span *buffers;
@@ -71,16 +71,24 @@ typedef struct Queue {
     struct Queue *next;
 } Queue;
 
-/* The queue of the device that device_choice_open picks, or of a kind of device. NULL on failure.
- */
-Queue *queue_default(Error *err);
-Queue *queue_of(const DeviceOps *kind, Error *err);
+/* The queue takes the device. Closing it needs all its kernels closed and its buffers freed. */
+void queue_open(Queue *q, Runtime *runtime, Device *device);
+void queue_close(Queue *q);
+
+static inline const RunOptions *queue_options(const Queue *q)
+{
+    return &q->runtime->options;
+}
+
+/* Where the queue's work for that place is counted; see events_site. */
+static inline Site *queue_site(const Queue *q, Place place, const char *name)
+{
+    return events_site(q->runtime->events, place, name, q->device);
+}
 
 /* Sets the mode of the launches to come, where the host's processor runs them. Other devices have
  * only the plain one. */
 bool queue_set_float_mode(Queue *q, FloatMode mode, Error *err);
-
-void queues_after_fork(void); /* in the child */
 
 /* The buffer starts `skew_bytes` after a multiple of DEV_ALIGN_BYTES. NULL on failure. */
 Buffer *buffer_new(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err);

@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "ir/text.h"
 #include "runtime/launch/kernel.h"
-#include "runtime/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,11 +35,12 @@ static bool explain_launch(Arena *arena, Kernel *kernel, char *words, Error *err
     return kernel_variant(&(Call){kernel, kernel->queue, args}, err);
 }
 
-static bool explain_file(Arena *arena, const char *path, char **launches, Error *err)
+static bool explain_file(Arena *arena, Runtime *runtime, const char *path, char **launches,
+                         Error *err)
 {
     const char *text = file_read(arena, path, NULL, err);
     const IrModule *module = text ? ir_parse(arena, path, text, err) : NULL;
-    Queue *queue = module ? queue_default(err) : NULL;
+    Queue *queue = module ? runtime_default_queue(runtime, err) : NULL;
     if (!queue) return false;
     const IrFunc *func = module->funcs.at[0];
     Kernel kernel = {.queue = queue, .place = func->place, .name = func->name};
@@ -59,8 +59,12 @@ int main(int argc, char **argv)
     }
     Arena *arena = arena_new();
     Error err;
-    bool ok = options_read(&err) && explain_file(arena, argv[1], argv + 2, &err);
+    RunOptions options;
+    Runtime runtime = {0};
+    bool ok = options_read(&options, &err) && runtime_open(&runtime, options, &err) &&
+              explain_file(arena, &runtime, argv[1], argv + 2, &err);
     if (!ok) fprintf(stderr, "%s\n", err.message);
+    runtime_close(&runtime);
     arena_free(arena);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

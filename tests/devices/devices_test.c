@@ -77,8 +77,8 @@ static bool passes(const char *name, const char *text)
     const IrModule *module = ir_parse(arena, name, text, &err);
     assert_ok(module);
     int64_t largest = strtol(line_after(text, "# largest:", "1000000"), NULL, 10);
-    Variants *variants =
-        variants_new(module, kernel_device(device_name), (VariantOptions){.rewrite = true});
+    Variants *variants = variants_new(&unit_runtime, module, kernel_device(device_name),
+                                      (VariantOptions){.rewrite = true});
     bool ok = true;
     for (int i = COUNT_OF(kernel_awkward_sizes) - 1; ok && i >= 0; i--) {
         int64_t n = kernel_awkward_sizes[i];

@@ -22,7 +22,8 @@ typedef struct Arrays {
 
 static Arrays arrays_open(void)
 {
-    Arrays a = {.step = variants_new(kernel_parse(step), device, (VariantOptions){.rewrite = true}),
+    Arrays a = {.step = variants_new(&unit_runtime, kernel_parse(step), device,
+                                     (VariantOptions){.rewrite = true}),
                 .host = NEW_ARRAY(arena, uint32_t, COUNT)};
     assert_ok(device->ops->alloc(device, COUNT * sizeof *a.host, &a.first, &err));
     assert_ok(device->ops->alloc(device, COUNT * sizeof *a.host, &a.second, &err));
@@ -43,7 +44,7 @@ static void launch_step(const Arrays *a, DevQueue *q, DevPtr from, DevPtr to)
 {
     size_t size_bytes = COUNT * sizeof *a->host;
     IrArg args[] = {{{.i = COUNT}}, {{.u = from}, from, size_bytes}, {{.u = to}, to, size_bytes}};
-    const Variant *v = variants_select(a->step, args, &(bool){false}, &err);
+    const Variant *v = variants_select(a->step, args, &err);
     assert_ok(v && code_run(v->code, q, args, NULL, &err));
 }
 
@@ -130,7 +131,8 @@ static void queues_of_a_gpu_run_at_once(void **state)
                                "  block done { loop {\n"
                                "    atomic seen = flag[] -> seen | 2\n"
                                "    if (seen & 1) != 0 { exit done } } } }";
-    Variants *variants = variants_new(kernel_parse(spin), device, (VariantOptions){0});
+    Variants *variants =
+        variants_new(&unit_runtime, kernel_parse(spin), device, (VariantOptions){0});
     DevQueue other;
     DevEvent *event;
     DevPtr flag;

@@ -16,7 +16,8 @@ static void simulate(uint64_t seed, const IrModule *module)
 {
     Device *fpga = kernel_device("fpga");
     assert_ok(fpga);
-    Variants *variants = variants_new(module, fpga, (VariantOptions){.rewrite = seed % 16 != 0});
+    Variants *variants =
+        variants_new(&unit_runtime, module, fpga, (VariantOptions){.rewrite = seed % 16 != 0});
     bool overlap = seed % 5 == 0, ok = true;
     for (int launches = seed % 3 ? 1 : 3; ok && launches--;)
         ok = kernel_launch_agrees(fpga, variants, module, random_arguments(&seed, overlap), 0);

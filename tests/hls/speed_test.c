@@ -66,7 +66,8 @@ static void run_case(void **state)
     assert_ok(fpga);
     fpga->limits.multipliers = c->multipliers;
 
-    Variants *variants = variants_new(module, fpga, (VariantOptions){.rewrite = true});
+    Variants *variants =
+        variants_new(&unit_runtime, module, fpga, (VariantOptions){.rewrite = true});
     Cost done = {0};
     bool ok = kernel_launch_agrees(fpga, variants, module, arguments(c, kernel), 0) &&
               kernel_run_variant(fpga, variants, kernel, arguments(c, kernel), &done);

@@ -18,7 +18,8 @@ static void windows_take_any_width(void **state)
         "} } }");
     Device *fpga = kernel_device("fpga");
     assert_ok(fpga);
-    Variants *variants = variants_new(module, fpga, (VariantOptions){.rewrite = true});
+    Variants *variants =
+        variants_new(&unit_runtime, module, fpga, (VariantOptions){.rewrite = true});
     bool ok = true;
     for (int i = 0; ok && i < COUNT_OF(sizes); i++) {
         int64_t h = sizes[i][0], w = sizes[i][1];

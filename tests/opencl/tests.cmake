@@ -25,3 +25,7 @@ add_program_test(opencl/race BUILT_BY opencl/stray ${loader} DEVICES interp ARGS
 add_test(NAME opencl/sdk COMMAND python3 -B ${CMAKE_CURRENT_LIST_DIR}/sdk_test.py)
 set_tests_properties(opencl/sdk PROPERTIES TIMEOUT 600 ENVIRONMENT
                      TROIKA=$<TARGET_FILE:troika>)
+
+if(NOT sanitizer) # which reserves its memory at the start, so that a limit on addresses is never met
+  add_program_test(opencl/exhausted SOURCES exhausted.c ${opencl} DEVICES cpu SAYS "out of host memory")
+endif()

@@ -161,7 +161,7 @@ static void only_copied_bytes_of_a_buffer_are_initialised(void **state)
 {
     Device *d = kernel_device("interp");
     const IrModule *module = kernel_parse("kernel k(c: ptr<f32>, i: i64) { c[i] = c[i] + 1 }");
-    Variants *variants = variants_new(module, d, (VariantOptions){0});
+    Variants *variants = variants_new(&unit_runtime, module, d, (VariantOptions){0});
     IrArg args[2] = {0};
     assert_ok(d->ops->alloc(d, 8, &args[0].value.u, &err));
     assert_ok(dev_write(&d->queue, args[0].value.u, &(float){1}, 4, &err));

@@ -11,6 +11,13 @@
 /* Before and after each buffer. The interpreter needs none, and is stricter without. */
 enum { GUARD_BYTES = DEV_ALIGN_BYTES, GUARD_PATTERN = 0x5c };
 
+Runtime unit_runtime;
+
+__attribute__((constructor)) static void open_runtime(void)
+{
+    runtime_open(&unit_runtime, options_default, &(Error){0});
+}
+
 const int64_t kernel_awkward_sizes[5] = {0, 1, 13, 65, 1031};
 
 static size_t size_of(const KernelArg *buffer)
@@ -150,7 +157,7 @@ bool kernel_run_variant(Device *device, Variants *variants, const IrFunc *kernel
 bool kernel_run(Device *device, const IrModule *module, KernelArg *args, VariantOptions options,
                 Cost *done)
 {
-    Variants *variants = variants_new(module, device, options);
+    Variants *variants = variants_new(&unit_runtime, module, device, options);
     bool ok = kernel_run_variant(device, variants, module->funcs.at[0], args, done);
     variants_free(variants);
     return ok;
@@ -207,7 +214,8 @@ bool kernel_launch_agrees(Device *device, Variants *variants, const IrModule *re
 bool kernel_agrees(Device *device, const IrModule *module, const IrModule *reference,
                    KernelArg *args, double tolerance)
 {
-    Variants *variants = variants_new(module, device, (VariantOptions){.rewrite = true});
+    Variants *variants =
+        variants_new(&unit_runtime, module, device, (VariantOptions){.rewrite = true});
     bool ok = kernel_launch_agrees(device, variants, reference, args, tolerance);
     variants_free(variants);
     return ok;

@@ -11,6 +11,9 @@
 #include "runtime/compile/variants.h"
 #include "unit.h"
 
+/* The runtime of all these kernels, with the default options. */
+extern Runtime unit_runtime;
+
 /* Nothing, one, a prime, a tile plus one, and a prime that is larger than a group. */
 extern const int64_t kernel_awkward_sizes[5];
 

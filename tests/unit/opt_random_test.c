@@ -242,8 +242,8 @@ static void check_case(uint64_t seed, const char *device_name, bool is_scheduled
     IrModule *module = kernel_parse(text);
     KernelArg *args = make_args(&m, size(&m), size(&m));
     const char *schedule = is_scheduled ? make_schedule(&m, module, device, args) : NULL;
-    Variants *variants =
-        variants_new(module, device, (VariantOptions){.rewrite = true, .schedule = schedule});
+    Variants *variants = variants_new(&unit_runtime, module, device,
+                                      (VariantOptions){.rewrite = true, .schedule = schedule});
     bool ok = kernel_launch_agrees(device, variants, module, args, 0);
     if (ok && !is_scheduled) {
         args = make_args(&m, size(&m), size(&m));

@@ -58,8 +58,8 @@ Optimised optimised(const char *device_name, const char *kernel, KernelArg *args
         steps ? arena_printf(arena, SCHEDULE_HEADER "\nnest 1\n%s\n", steps) : NULL;
     Optimised result = optimised_for(&device->limits, module, args, schedule);
     if (!result.code) return result;
-    Variants *variants =
-        variants_new(module, device, (VariantOptions){.rewrite = true, .schedule = schedule});
+    Variants *variants = variants_new(&unit_runtime, module, device,
+                                      (VariantOptions){.rewrite = true, .schedule = schedule});
     bool agrees = kernel_launch_agrees(device, variants, module, args, 0);
     variants_free(variants);
     assert_ok(agrees);

@@ -21,3 +21,5 @@ endforeach()
 add_test(NAME unit/opt_random-long COMMAND opt_random_test)
 set_tests_properties(unit/opt_random-long PROPERTIES LABELS long ENVIRONMENT
                      "OPT_RANDOM_CASES=10000;TROIKA_CACHE_DIR=${CMAKE_BINARY_DIR}/test-cache")
+
+target_link_options(runtime_test PRIVATE LINKER:--wrap=calloc)

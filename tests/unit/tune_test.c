@@ -2,6 +2,7 @@
  * are faster, and whose fastest codes are wrong. */
 #include "base/file.h"
 #include "ir/text.h"
+#include "kernel.h"
 #include "model.h"
 #include "runtime/launch/kernel.h"
 #include "runtime/options.h"
@@ -75,8 +76,9 @@ static Bench *bench_open(TuneMode mode, double slow_seconds)
 {
     static const Parameter params[] = {{"a", "[]f32", IR_PTR}, {"b", "[]f32", IR_PTR}};
     Bench *b = NEW(arena, Bench);
-    assert_ok(model_open("threads-model", &b->queue.device, &err));
-    b->queue.stream = &b->queue.device->queue;
+    Device *device;
+    assert_ok(model_open("threads-model", &device, &err));
+    queue_open(&b->queue, &unit_runtime, device);
     world.real = b->queue.device->ops;
     world.ops = *world.real;
     world.ops.compile = compile;
@@ -84,8 +86,8 @@ static Bench *bench_open(TuneMode mode, double slow_seconds)
     b->queue.device->ops = &world.ops;
     world.code_count = 0;
     world.slow_seconds = slow_seconds;
-    run_options.tune = mode;
-    assert_ok(run_options.schedules_path = file_scratch_folder(arena, NULL, &err));
+    unit_runtime.options.tune = mode;
+    assert_ok(unit_runtime.options.schedules_path = file_scratch_folder(arena, NULL, &err));
 
     float values[SIDE * SIDE];
     for (int i = 0; i < SIDE * SIDE; i++) values[i] = (float)i;
@@ -115,15 +117,14 @@ static void bench_close(Bench *b)
     for (int i = 0; i < SIDE * SIDE; i++)
         assert_int_equal(got[i], i + b->launches * (i % SIDE * SIDE + i / SIDE));
     Lookup stored;
-    assert_ok(schedule_folder_find(arena, &b->kernel.subject, b->queue.device, "without sizes",
-                                   &stored, &err));
+    assert_ok(schedule_folder_find(arena, &unit_runtime.options, &b->kernel.subject,
+                                   b->queue.device, "without sizes", &stored, &err));
     assert_true(stored.is_exact);
 
-    file_remove_tree(run_options.schedules_path);
+    file_remove_tree(unit_runtime.options.schedules_path);
     kernel_close(&b->kernel);
     for (int i = 0; i < 2; i++) buffer_free(&b->queue, b->buffers[i]);
-    queue_release_spares(&b->queue);
-    dev_close(b->queue.device);
+    queue_close(&b->queue);
 }
 
 /* First, since the allowance counts from the start of the process. */
@@ -154,7 +155,7 @@ static void a_search_of_a_slow_kernel_keeps_its_budget(void **state)
     Bench *b = bench_open(TUNE_SEARCH, 3);
     double start = world.now;
     bench_launch(b);
-    assert_true(world.now - start < run_options.tune_seconds);
+    assert_true(world.now - start < unit_runtime.options.tune_seconds);
     bench_close(b);
 }
 

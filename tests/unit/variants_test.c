@@ -38,7 +38,8 @@ static Bench *bench_on(const char *device, const char *kernel)
     b->device.ops = &b->ops;
     b->device.queue.device = &b->device;
     b->module = kernel_parse(kernel);
-    b->variants = variants_new(b->module, &b->device, (VariantOptions){.rewrite = true});
+    b->variants =
+        variants_new(&unit_runtime, b->module, &b->device, (VariantOptions){.rewrite = true});
     compiles = 0;
     return b;
 }
@@ -142,8 +143,8 @@ static const char *general_schedule(const char *body)
     const char *schedule = "troika-schedule 1\nnest 1\nsplit i 2\nbind group i.0\n";
     const IrModule *module = kernel_parse(kernel);
     Device *device = kernel_device("threads-model");
-    Variants *variants =
-        variants_new(module, device, (VariantOptions){.rewrite = true, .schedule = schedule});
+    Variants *variants = variants_new(&unit_runtime, module, device,
+                                      (VariantOptions){.rewrite = true, .schedule = schedule});
     bool ok = true;
     for (int n = 1; ok && n < 12; n += 10)
         ok = kernel_launch_agrees(

@@ -3,9 +3,46 @@
 #ifndef TROIKA_API_CUDA_CALLS_H
 #define TROIKA_API_CUDA_CALLS_H
 
+#include "api/linker.h"
 #include "api/session.h"
 #include "runtime/programs/large_arguments.h"
 #include "troika/cuda/cuda_runtime_api.h"
+
+enum { LIMIT_COUNT = cudaLimitMallocHeapSize + 1 };
+
+/* All that the adapter keeps from one call to the next. It needs the session's lock. */
+typedef struct CudaState {
+    /* errors.c */
+    pid_t owner;       /* the process that opened the device; 0 before that */
+    cudaError_t fault; /* of a kernel, which all later calls return */
+    int warnings;
+
+    /* files.c */
+    Queue *queue; /* once the device is open */
+    Linker linker;
+    struct Placed *placed;
+    bool has_unplaced_files; /* whose managed variables may have no blocks */
+    LinkFile *unloaded;      /* but not yet released, */
+    struct Placed *orphans;  /* and their variables */
+    Errand release_unloaded;
+
+    /* memory.c */
+    Span *blocks;
+    int mirrored_count;
+    uint64_t mapped_count; /* of all blocks that have ever had a mirror */
+
+    /* device.c */
+    unsigned device_flags;
+    struct {
+        bool is_set;
+        size_t size_bytes;
+    } limits[LIMIT_COUNT];
+
+    /* streams.c */
+    Span *handles;
+} CudaState;
+
+extern CudaState cuda_state;
 
 /* ---- errors.c ---- */
 
@@ -13,9 +50,8 @@
  * returns that error instead. */
 #define ENTERED                                                                 \
     __attribute__((cleanup(cuda_leave), unused)) Queue *const q = cuda_enter(); \
-    if (cuda_fault) return cuda_refuse(cuda_fault)
+    if (cuda_state.fault) return cuda_refuse(cuda_state.fault)
 
-extern cudaError_t cuda_fault;
 Queue *cuda_enter(void);
 void cuda_leave(Queue *const *unused);
 

@@ -2,7 +2,6 @@
 #include "api/cuda/calls.h"
 
 #include "runtime/multi/multi_device.h"
-#include "runtime/options.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -13,21 +12,17 @@
 const int cuda_most_threads[GRID_DIMENSIONS] = {MOST_THREADS, MOST_THREADS, 64};
 const int cuda_most_blocks[GRID_DIMENSIONS] = {INT_MAX, UINT16_MAX, UINT16_MAX};
 
-static unsigned device_flags;
-
 /* The stack is at most what a GPU of NVIDIA's gives a thread, which the host's stacks and the
  * interpreter have anyway. Kernels have no malloc, so the size of its heap is only remembered. */
-static struct {
-    const size_t usual_bytes, most_bytes;
-    size_t set_bytes;
-    bool is_set;
-} limits[] = {[cudaLimitStackSize] = {1 << 10, 512 << 10},
-              [cudaLimitPrintfFifoSize] = {1 << 20, SIZE_MAX},
-              [cudaLimitMallocHeapSize] = {8 << 20, SIZE_MAX}};
+static const struct {
+    size_t usual_bytes, most_bytes;
+} limits[LIMIT_COUNT] = {[cudaLimitStackSize] = {1 << 10, 512 << 10},
+                         [cudaLimitPrintfFifoSize] = {1 << 20, SIZE_MAX},
+                         [cudaLimitMallocHeapSize] = {8 << 20, SIZE_MAX}};
 
 static size_t memory_bytes(const Queue *q)
 {
-    if (run_options.memory_limit) return (size_t)run_options.memory_limit;
+    if (session_runtime.options.memory_limit) return (size_t)session_runtime.options.memory_limit;
     return q->device->memory_bytes ? q->device->memory_bytes : USUAL_MEMORY_BYTES;
 }
 
@@ -150,14 +145,14 @@ cudaError_t cudaSetDeviceFlags(unsigned flags)
         cudaDeviceScheduleSpin | cudaDeviceScheduleYield | cudaDeviceScheduleBlockingSync;
     cudaError_t error = cuda_check_flags(
         "cudaSetDeviceFlags", flags, ways_to_wait | cudaDeviceMapHost | cudaDeviceLmemResizeToMax);
-    if (!error) device_flags = flags;
+    if (!error) cuda_state.device_flags = flags;
     return error;
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned *flags)
 {
     ENTERED;
-    return answer((int *)flags, (int)device_flags);
+    return answer((int *)flags, (int)cuda_state.device_flags);
 }
 
 static bool reserve(const Queue *q, Reserve what, size_t size_bytes, Error *err)
@@ -183,8 +178,8 @@ cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
         !reserve(q, limit == cudaLimitStackSize ? RESERVE_STACK : RESERVE_PRINTING, value, &err))
         return cuda_drop(cudaErrorInvalidValue, "cudaDeviceSetLimit did nothing: %s",
                          error_cause(&err));
-    limits[limit].set_bytes = value;
-    limits[limit].is_set = true;
+    cuda_state.limits[limit].size_bytes = value;
+    cuda_state.limits[limit].is_set = true;
     return cudaSuccess;
 }
 
@@ -193,7 +188,8 @@ cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit)
     ENTERED;
     if (limit >= COUNT_OF(limits)) return cuda_refuse(cudaErrorUnsupportedLimit);
     if (!value) return cuda_refuse(cudaErrorInvalidValue);
-    *value = limits[limit].is_set ? limits[limit].set_bytes : limits[limit].usual_bytes;
+    *value = cuda_state.limits[limit].is_set ? cuda_state.limits[limit].size_bytes
+                                             : limits[limit].usual_bytes;
     return cudaSuccess;
 }
 
@@ -209,7 +205,7 @@ cudaError_t cudaDeviceReset(void)
     cuda_finish(q);
     files_forget_symbols();
     blocks_free_all(q);
-    for (int i = 0; i < COUNT_OF(limits); i++) limits[i].is_set = false;
-    cuda_fault = cudaSuccess;
+    for (int i = 0; i < COUNT_OF(limits); i++) cuda_state.limits[i].is_set = false;
+    cuda_state.fault = cudaSuccess;
     return cuda_refuse(cudaSuccess);
 }

@@ -7,14 +7,14 @@
 
 enum { MOST_WARNINGS = 10 };
 
-cudaError_t cuda_fault;
+CudaState cuda_state = {
+    .linker = {"define it __device__ in one file, and build all files with -rdc=true"}};
 static _Thread_local cudaError_t last_error;
-static pid_t owner;
 
 /* So that kernels print, and show in the reports, though nothing waited for them. */
 static void finish_at_exit(void)
 {
-    if (getpid() == owner && !session_is_held()) cudaDeviceSynchronize();
+    if (getpid() == cuda_state.owner && !session_is_held()) cudaDeviceSynchronize();
 }
 
 Queue *cuda_enter(void)
@@ -22,10 +22,10 @@ Queue *cuda_enter(void)
     session_start();
     session_lock();
     Error err;
-    Queue *q = queue_default(&err);
+    Queue *q = runtime_default_queue(&session_runtime, &err);
     if (!q) session_fail(&err);
-    if (!owner) {
-        owner = getpid();
+    if (!cuda_state.owner) {
+        cuda_state.owner = getpid();
         files_prepare(q);
         atexit(finish_at_exit); /* after the driver's own handlers, so it runs before them */
     }
@@ -45,8 +45,7 @@ cudaError_t cuda_refuse(cudaError_t error)
 
 cudaError_t cuda_drop(cudaError_t error, const char *format, ...)
 {
-    static int warnings;
-    if (warnings++ < MOST_WARNINGS) {
+    if (cuda_state.warnings++ < MOST_WARNINGS) {
         va_list args;
         va_start(args, format);
         fputs("troika: warning: ", stderr);
@@ -68,13 +67,13 @@ cudaError_t cuda_outcome(bool ok, const Error *err)
 {
     if (ok) return cudaSuccess;
     if (err->code == ERROR_ASSERTION)
-        cuda_fault = cudaErrorAssert;
+        cuda_state.fault = cudaErrorAssert;
     else if (err->code == ERROR_TRAP)
-        cuda_fault = cudaErrorLaunchFailure;
+        cuda_state.fault = cudaErrorLaunchFailure;
     else
         session_fail(err);
     error_print(err);
-    return cuda_refuse(cuda_fault);
+    return cuda_refuse(cuda_state.fault);
 }
 
 cudaError_t cuda_finish(Queue *q)
@@ -86,7 +85,7 @@ cudaError_t cuda_finish(Queue *q)
 cudaError_t cudaPeekAtLastError(void)
 {
     session_lock();
-    cudaError_t error = cuda_fault ? cuda_fault : last_error;
+    cudaError_t error = cuda_state.fault ? cuda_state.fault : last_error;
     session_unlock();
     return error;
 }

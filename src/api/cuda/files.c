@@ -4,9 +4,9 @@
 
 #include "api/linker.h"
 #include "runtime/compile/preload.h"
-#include "runtime/options.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct File {
     LinkFile link;
@@ -22,20 +22,15 @@ typedef struct Placed {
     struct Placed *next;
 } Placed;
 
-static Linker linker = {"define it __device__ in one file, and build all files with -rdc=true"};
-static Placed *placed;
-static LinkFile *unloaded; /* but not yet released, like the variables in the next */
-static Placed *orphans;
-static bool has_unplaced_files; /* whose managed variables may have no blocks */
-static Queue *queue;            /* once the device is open */
-
-#define FOR_EACH_FILE(file) \
-    for (File * (file) = (File *)linker.files; (file); (file) = (File *)(file)->link.next)
+#define FOR_EACH_FILE(file)                                       \
+    for (File * (file) = (File *)cuda_state.linker.files; (file); \
+         (file) = (File *)(file)->link.next)
 
 static IrModule *link_kernel(GridKernel *kernel, const char *function, Error *err)
 {
     GridProgram *program = kernel->program;
-    return linker_link(program->arena, &linker, program->owner, function, &kernel->globals, err);
+    return linker_link(program->arena, &cuda_state.linker, program->owner, function,
+                       &kernel->globals, err);
 }
 
 static GridProgram *program_of(File *file)
@@ -82,9 +77,9 @@ void troika_cuda_register(const TroikaCudaFile *registered)
     for (int i = 0; i < registered->symbol_count; i++)
         LIST_PUSH(arena, file->link.variables,
                   {registered->symbols[i].symbol, registered->symbols[i].address});
-    linker_add(&linker, &file->link, registered);
+    linker_add(&cuda_state.linker, &file->link, registered);
     claim_stand_ins(file);
-    has_unplaced_files = true;
+    cuda_state.has_unplaced_files = true;
     session_unlock_or_leave(is_locked);
 }
 
@@ -118,14 +113,14 @@ static void close_program(File *file)
 
 static void orphan_variables(const Object *library)
 {
-    for (Placed **link = &placed, *p; (p = *link);) {
+    for (Placed **link = &cuda_state.placed, *p; (p = *link);) {
         if (!object_holds(library, p->address)) {
             link = &p->next;
             continue;
         }
         *link = p->next;
-        p->next = orphans;
-        orphans = p;
+        p->next = cuda_state.orphans;
+        cuda_state.orphans = p;
     }
 }
 
@@ -140,20 +135,21 @@ static void release_stand_ins(const File *gone)
 /* A device that works in the host's memory has no driver that could be gone. */
 static void release_orphans(void)
 {
-    for (Placed *p; (p = orphans); free(p)) {
-        orphans = p->next;
-        if (!linker_is_too_late() || queue_can_borrow(queue)) block_free(queue, p->block);
+    for (Placed *p; (p = cuda_state.orphans); free(p)) {
+        cuda_state.orphans = p->next;
+        if (!linker_is_too_late() || queue_can_borrow(cuda_state.queue))
+            block_free(cuda_state.queue, p->block);
     }
 }
 
 /* A kernel may refer to any file of its library, so the files go last. */
 static void release_unloaded(void)
 {
-    if (!linker_is_too_late() && queue) cuda_finish(queue);
+    if (!linker_is_too_late() && cuda_state.queue) cuda_finish(cuda_state.queue);
     release_orphans();
     if (linker_is_too_late()) return;
-    LinkFile *files = unloaded;
-    unloaded = NULL;
+    LinkFile *files = cuda_state.unloaded;
+    cuda_state.unloaded = NULL;
     for (LinkFile *gone = files; gone; gone = gone->next) {
         close_program((File *)gone);
         FOR_EACH_FILE(file)
@@ -166,19 +162,16 @@ static void release_unloaded(void)
 
 void troika_cuda_unregister(const TroikaCudaFile *registered)
 {
-    static Errand release = {release_unloaded};
     bool is_locked = session_lock_or_visit();
     File *gone = file_of(registered);
     if (gone && linker_can_unload(&gone->link)) {
         orphan_variables(&gone->link.object);
-        linker_remove(&linker, &gone->link);
+        linker_remove(&cuda_state.linker, &gone->link);
         release_stand_ins(gone);
-        gone->link.next = unloaded;
-        unloaded = &gone->link;
-        if (is_locked)
-            release_unloaded();
-        else
-            session_defer(&release);
+        gone->link.next = cuda_state.unloaded;
+        cuda_state.unloaded = &gone->link;
+        cuda_state.release_unloaded.run = release_unloaded;
+        session_run_errand(&cuda_state.release_unloaded, is_locked);
     }
     session_unlock_or_leave(is_locked);
 }
@@ -211,18 +204,25 @@ GridKernel *files_link(CudaKernel *kernel)
     session_fail(&err);
 }
 
+static void store_preload_list(void)
+{
+    if (getpid() == cuda_state.owner) preload_store(session_runtime.preload);
+}
+
 void files_prepare(Queue *q)
 {
-    queue = q;
+    cuda_state.queue = q;
     linker_watch_for_exit();
-    if (q->multi || run_options.check) return;
-    preload_start(q->device);
+    if (q->multi || session_runtime.options.check) return;
+    session_runtime.preload = preload_open(&session_runtime, q->device);
+    atexit(store_preload_list);
     FOR_EACH_FILE(file)
     {
         if (linker_can_unload(&file->link)) continue; /* even while it is being linked */
         LIST_FOR (kernel, program_of(file)->kernels) {
             Error later; /* a launch will meet it again */
-            if (preload_expects_kernel(kernel->name) && grid_link(kernel, &later))
+            if (preload_expects_kernel(session_runtime.preload, kernel->name) &&
+                grid_link(kernel, &later))
                 grid_prepare(kernel, q);
         }
     }
@@ -270,14 +270,14 @@ static const TroikaCudaSymbol *definition_at(const void *address)
 
 Block *files_symbol_at(Queue *q, const void *host_variable)
 {
-    for (const Placed *p = placed; p; p = p->next)
+    for (const Placed *p = cuda_state.placed; p; p = p->next)
         if (p->address == host_variable) return p->block;
     const TroikaCudaSymbol *symbol = definition_at(host_variable);
     Placed *added = symbol ? malloc(sizeof *added) : NULL;
     if (!added) return NULL;
     Block *block = place_symbol(q, symbol);
-    *added = (Placed){host_variable, block, placed};
-    placed = added;
+    *added = (Placed){host_variable, block, cuda_state.placed};
+    cuda_state.placed = added;
     return added->block;
 }
 
@@ -288,8 +288,8 @@ Block *files_symbol_named(Queue *q, const char *symbol)
 
 void files_place_managed(Queue *q)
 {
-    if (!has_unplaced_files) return;
-    has_unplaced_files = false;
+    if (!cuda_state.has_unplaced_files) return;
+    cuda_state.has_unplaced_files = false;
     FOR_EACH_FILE(file)
     {
         for (int i = 0; i < file->registered->symbol_count; i++) {
@@ -301,9 +301,9 @@ void files_place_managed(Queue *q)
 
 void files_forget_symbols(void)
 {
-    has_unplaced_files = true;
-    for (Placed *p; (p = placed);) {
-        placed = p->next;
+    cuda_state.has_unplaced_files = true;
+    for (Placed *p; (p = cuda_state.placed);) {
+        cuda_state.placed = p->next;
         free(p);
     }
 }

@@ -74,29 +74,40 @@ static DevPtr global_address(void *unused, Queue *q, const char *name, Error *er
     return block->span.start;
 }
 
-static cudaError_t launch(CudaKernel *kernel, Configuration c, const void *const *given)
+static bool try_launch(CudaKernel *kernel, GridCall call, const void *const *given, Error *err)
 {
     static const char unnamed[GRID_MOST_ARGUMENT_BYTES];
-    ENTERED;
-    GridCall call = {files_link(kernel), q, .global = global_address};
-    if (!kernel->is_used) preload_note_kernel(call.kernel->name);
-    kernel->is_used = true;
-    cudaError_t error = lay_out(&call, kernel, c);
-    if (error) return error;
     size_t count = json_array_size(call.kernel->arguments);
     const void *arguments[count + 1];
     for (size_t i = 0; i < count; i++) arguments[i] = given[i] ? given[i] : unnamed;
     call.arguments = arguments;
 
-    Error err;
     LargeArguments large = {0};
-    q->device->prints_as_cuda = true;
+    call.queue->device->prints_as_cuda = true;
     bool ok =
-        large_send(&large, &call, arguments, &err) &&
-        (blocks_have_mirrors() ? mirrors_launch(kernel, &call, &err) : grid_launch(&call, &err));
-    q->device->prints_as_cuda = false;
-    large_release(&large, q);
-    return cuda_outcome(ok, &err);
+        large_send(&large, &call, arguments, err) &&
+        (blocks_have_mirrors() ? mirrors_launch(kernel, &call, err) : grid_launch(&call, err));
+    call.queue->device->prints_as_cuda = false;
+    large_release(&large, call.queue);
+    return ok;
+}
+
+static cudaError_t launch(Queue *q, CudaKernel *kernel, Configuration c, const void *const *given)
+{
+    GridCall call = {files_link(kernel), q, .global = global_address,
+                     .may_retry = session_may_unlock()};
+    if (!kernel->is_used) preload_note_kernel(session_runtime.preload, call.kernel->name);
+    kernel->is_used = true;
+    cudaError_t error = lay_out(&call, kernel, c);
+    if (error) return error;
+
+    Error err;
+    while (!try_launch(kernel, call, given, &err)) {
+        if (err.code != ERROR_NEEDS_CODE) return cuda_outcome(false, &err);
+        session_await_code();
+        if (cuda_state.fault) return cuda_refuse(cuda_state.fault);
+    }
+    return cudaSuccess;
 }
 
 int troika_cuda_configure(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream)
@@ -109,7 +120,7 @@ int troika_cuda_configure(dim3 grid, dim3 block, size_t shared_bytes, cudaStream
 void troika_cuda_launch(void **tag, const char *name, const void *const *arguments, int count)
 {
     Error err;
-    session_lock();
+    Queue *q = cuda_enter();
     CudaKernel *kernel = *tag;
     if (!configured) {
         error_set(
@@ -126,7 +137,11 @@ void troika_cuda_launch(void **tag, const char *name, const void *const *argumen
             name);
         session_fail(&err);
     }
-    launch(kernel, configurations[--configured % MOST_NESTED_LAUNCHES], arguments);
+    Configuration c = configurations[--configured % MOST_NESTED_LAUNCHES];
+    if (cuda_state.fault)
+        cuda_refuse(cuda_state.fault);
+    else
+        launch(q, kernel, c, arguments);
     session_unlock();
 }
 
@@ -137,7 +152,7 @@ cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void *
     CudaKernel *kernel = files_kernel_at(function);
     if (!kernel)
         return cuda_drop(cudaErrorInvalidDeviceFunction, "cudaLaunchKernel was given no kernel");
-    return launch(kernel, (Configuration){grid, block, shared_bytes, stream},
+    return launch(q, kernel, (Configuration){grid, block, shared_bytes, stream},
                   (const void *const *)arguments);
 }
 

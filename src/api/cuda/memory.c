@@ -9,23 +9,20 @@
  * are fresh pages. */
 enum { CLEARED_BYTES = 32 << 20 };
 
-static Span *blocks;
-static int mirrored_count;
-
 Block *block_at(uint64_t address)
 {
-    Span *span = spans_holding(blocks, address);
-    return (Block *)(span || !address ? span : spans_holding(blocks, address - 1));
+    Span *span = spans_holding(cuda_state.blocks, address);
+    return (Block *)(span || !address ? span : spans_holding(cuda_state.blocks, address - 1));
 }
 
 Block *block_after(uint64_t address)
 {
-    return (Block *)spans_from(blocks, address);
+    return (Block *)spans_from(cuda_state.blocks, address);
 }
 
 bool blocks_have_mirrors(void)
 {
-    return mirrored_count;
+    return cuda_state.mirrored_count;
 }
 
 static bool place_on_device(Queue *q, Block *block, size_t size_bytes)
@@ -43,8 +40,7 @@ static bool place_on_device(Queue *q, Block *block, size_t size_bytes)
 static void *map_apart(size_t size_bytes)
 {
     enum { FIRST_PLACE = 2048, PLACES = 2048, PLACE_SHIFT = 34 };
-    static uint64_t mapped;
-    void *wish = pointer_to((FIRST_PLACE + mapped++ % PLACES) << PLACE_SHIFT);
+    void *wish = pointer_to((FIRST_PLACE + cuda_state.mapped_count++ % PLACES) << PLACE_SHIFT);
     void *host = mmap(wish, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return host == MAP_FAILED ? NULL : host;
 }
@@ -86,7 +82,7 @@ static bool place_on_host(Queue *q, Block *block, size_t size_bytes, void *host)
     if (!host && !(host = take_host_memory(q, block->kind, size_bytes))) return false;
     block->span = (Span){(uintptr_t)host, (uintptr_t)host + size_bytes};
     if (is_shared) block->buffer = buffer_shared(q, host, size_bytes);
-    mirrored_count += block->is_mirrored = !block->buffer;
+    cuda_state.mirrored_count += block->is_mirrored = !block->buffer;
     return true;
 }
 
@@ -94,7 +90,8 @@ static bool place_on_host(Queue *q, Block *block, size_t size_bytes, void *host)
  * its variables and its heap. */
 static void refuse_overlap(const Queue *q, const Block *block)
 {
-    const Block *other = (Block *)spans_overlapping(blocks, block->span.start, block->span.end);
+    const Block *other =
+        (Block *)spans_overlapping(cuda_state.blocks, block->span.start, block->span.end);
     if (!other || other->is_mirrored == block->is_mirrored) return;
     Error err;
     error_set(&err,
@@ -112,7 +109,7 @@ Block *block_new(Queue *q, BlockKind kind, size_t size_bytes, void *host)
     if (kind == BLOCK_DEVICE ? place_on_device(q, block, size_bytes)
                              : place_on_host(q, block, size_bytes, host)) {
         refuse_overlap(q, block);
-        spans_add(&blocks, &block->span);
+        spans_add(&cuda_state.blocks, &block->span);
         return block;
     }
     free(block);
@@ -124,15 +121,15 @@ void block_free(Queue *q, Block *block)
     if (block->kind != BLOCK_DEVICE) cuda_finish(q);
     buffer_free(q, block->buffer);
     if (block->kind != BLOCK_DEVICE) return_host_memory(q, block);
-    mirrored_count -= block->is_mirrored;
-    spans_remove(&blocks, &block->span);
+    cuda_state.mirrored_count -= block->is_mirrored;
+    spans_remove(&cuda_state.blocks, &block->span);
     free(block->image);
     free(block);
 }
 
 void blocks_free_all(Queue *q)
 {
-    while (blocks) block_free(q, (Block *)blocks);
+    while (cuda_state.blocks) block_free(q, (Block *)cuda_state.blocks);
 }
 
 /* ---- The calls ---- */
@@ -222,7 +219,7 @@ static void share_in_place(Queue *q, Block *block)
     if (!block->is_mirrored || !d->ops->share || !d->ops->share(d, host, size_bytes)) return;
     block->buffer = buffer_shared(q, host, size_bytes);
     block->is_mirrored = false;
-    mirrored_count--;
+    cuda_state.mirrored_count--;
 }
 
 cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags)
@@ -233,7 +230,7 @@ cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags)
                                          cudaHostRegisterPortable | cudaHostRegisterMapped |
                                              cudaHostRegisterReadOnly);
     if (error) return error;
-    if (spans_overlapping(blocks, (uintptr_t)pointer, (uintptr_t)pointer + size))
+    if (spans_overlapping(cuda_state.blocks, (uintptr_t)pointer, (uintptr_t)pointer + size))
         return cuda_refuse(cudaErrorHostMemoryAlreadyRegistered);
     Block *block = block_new(q, BLOCK_REGISTERED, size, pointer);
     if (!block) return cuda_refuse(cudaErrorMemoryAllocation);
@@ -252,7 +249,7 @@ cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, c
                                                 cudaMemoryTypeHost, cudaMemoryTypeHost};
     ENTERED;
     if (!attributes) return cuda_refuse(cudaErrorInvalidValue);
-    const Block *block = (Block *)spans_holding(blocks, (uintptr_t)pointer);
+    const Block *block = (Block *)spans_holding(cuda_state.blocks, (uintptr_t)pointer);
     bool is_managed_variable = block && block->is_the_runtimes && block->kind == BLOCK_REGISTERED;
     *attributes = (struct cudaPointerAttributes){
         block ? types[is_managed_variable ? BLOCK_MANAGED : block->kind]

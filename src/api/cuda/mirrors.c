@@ -365,6 +365,7 @@ static bool run(Mirroring *m, CudaKernel *kernel, Error *err)
     call.context = m;
     bool ok = grid_launch(&call, err) &&
               (!(m->written.count || m->rows.count) || queue_finish(m->queue, err));
+    if (!ok && err->code == ERROR_NEEDS_CODE) return false;
 
     /* A kernel may leave word in the host's memory of why it is about to fail. */
     return bring_all_back(m, ok ? err : &(Error){0}) && ok;

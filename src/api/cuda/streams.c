@@ -13,11 +13,9 @@ typedef struct Handle {
     double seconds;
 } Handle;
 
-static Span *handles;
-
 static Handle *handle_at(const void *pointer, bool is_event)
 {
-    Handle *handle = (Handle *)spans_holding(handles, (uintptr_t)pointer);
+    Handle *handle = (Handle *)spans_holding(cuda_state.handles, (uintptr_t)pointer);
     return handle && handle->is_event == is_event ? handle : NULL;
 }
 
@@ -28,7 +26,7 @@ static cudaError_t create(void **out, bool is_event, unsigned flags)
     Handle *handle = *out = malloc(sizeof *handle);
     if (!handle) return cuda_refuse(cudaErrorMemoryAllocation);
     *handle = (Handle){{(uintptr_t)handle, (uintptr_t)handle + 1}, is_event, .flags = flags};
-    spans_add(&handles, &handle->span);
+    spans_add(&cuda_state.handles, &handle->span);
     return cudaSuccess;
 }
 
@@ -37,7 +35,7 @@ static cudaError_t destroy(const void *pointer, bool is_event)
     ENTERED;
     Handle *handle = handle_at(pointer, is_event);
     if (!handle) return cuda_refuse(cudaErrorInvalidResourceHandle);
-    spans_remove(&handles, &handle->span);
+    spans_remove(&cuda_state.handles, &handle->span);
     free(handle);
     return cudaSuccess;
 }

@@ -93,9 +93,8 @@ static Ensemble *ensemble_new(cl_event *commands, int count, Error *err)
     Parameter *params = NEW_ARRAY(arena, Parameter, func->params.count);
     for (int i = 0; i < func->params.count; i++)
         params[i] = (Parameter){func->params.at[i]->name, NULL, func->params.at[i]->type.scalar};
-    e->kernel =
-        (Kernel){queue, func->place, events_site(func->place, text_string(&name), queue->device),
-                 params, func->params.count};
+    e->kernel = (Kernel){queue, func->place, queue_site(queue, func->place, text_string(&name)),
+                         params, func->params.count};
     kernel_open(&e->kernel, arena, joined, (VariantOptions){.rewrite = false});
     LIST_PUSH(arena, run_of(*commands)->program->ensembles, e);
     return e;
@@ -140,7 +139,9 @@ static bool run_together(cl_event *commands, int count, Error *err)
         next += run->call.kernel->linked->funcs.at[0]->params.count;
         *next++ = buffer_argument(run->state, run->state->span.start);
     }
-    if (!kernel_launch(&(Call){&e->kernel, e->kernel.queue, args}, err)) return false;
+    if (!kernel_launch(
+            &(Call){&e->kernel, e->kernel.queue, args, .may_retry = session_may_unlock()}, err))
+        return false;
     for (int i = 0; i < count; i++) {
         CoroutineHead head;
         if (!read_head(commands[i], &head, err)) return false;
@@ -155,7 +156,7 @@ static bool are_partners(cl_event a, cl_event b)
            run_of(a)->call.queue == run_of(b)->call.queue;
 }
 
-void channels_run(cl_event *commands, int count)
+bool channels_run(cl_event *commands, int count)
 {
     cl_event partners[count], others[count];
     int partner_count = 0, other_count = 0;
@@ -166,12 +167,13 @@ void channels_run(cl_event *commands, int count)
     bool ok = run_together(partners, partner_count, &err);
     for (int i = 0; i < partner_count; i++)
         large_release(&run_of(partners[i])->large, run_of(partners[i])->call.queue);
+    if (!ok && err.code == ERROR_NEEDS_CODE) return false;
     if (!ok) {
         context_report((*commands)->object.context, &err);
         for (int i = 0; i < partner_count; i++)
             if (partners[i]->status > CL_COMPLETE) end(partners[i], CL_OUT_OF_RESOURCES);
     }
-    if (other_count) channels_run(others, other_count);
+    return !other_count || channels_run(others, other_count);
 }
 
 /* ---- Deadlock ---- */
@@ -233,6 +235,6 @@ void channels_report_deadlock(cl_event *commands, int count)
     }
     error_note(&err, "give each kernel a queue of its own, enqueue all before waiting, and match "
                      "the counts of reads and writes");
-    check_report(&err);
+    check_report(&session_runtime, &err);
     for (int i = 0; i < count; i++) end(commands[i], CL_OUT_OF_RESOURCES);
 }

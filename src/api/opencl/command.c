@@ -8,9 +8,6 @@
 /* How long one thread waits for another to enqueue a stuck kernel's partner. */
 static const double patience_seconds = 2;
 
-static cl_event pending;
-static uint64_t this_round = 1, failed_round;
-
 static cl_ulong now_ns(void)
 {
     return (cl_ulong)(clock_seconds() * 1e9);
@@ -39,9 +36,9 @@ void command_settle(void)
         Error err;
         if (!(*device)->queue || queue_finish((*device)->queue, &err)) continue;
         error_print(&err);
-        failed_round = this_round;
+        opencl_state.failed_round = opencl_state.this_round;
     }
-    this_round++;
+    opencl_state.this_round++;
 }
 
 static bool is_handed_over(cl_event event)
@@ -52,8 +49,9 @@ static bool is_handed_over(cl_event event)
 cl_int command_status(cl_event event)
 {
     if (event->status != CL_RUNNING || !event->round) return event->status;
-    if (event->round == this_round) command_settle();
-    command_set_status(event, event->round == failed_round ? CL_OUT_OF_RESOURCES : CL_COMPLETE);
+    if (event->round == opencl_state.this_round) command_settle();
+    command_set_status(event, event->round == opencl_state.failed_round ? CL_OUT_OF_RESOURCES
+                                                                        : CL_COMPLETE);
     return event->status;
 }
 
@@ -65,11 +63,16 @@ static bool orders_all(cl_event command)
            (command->type == CL_COMMAND_MARKER && !command->awaited.count);
 }
 
+static bool is_timed(cl_event command)
+{
+    return command->queue->flags & CL_QUEUE_PROFILING_ENABLE;
+}
+
 static bool is_ready(cl_event command)
 {
     bool is_in_order = !(command->queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     bool awaits_all = is_in_order || (orders_all(command) && !command->awaited.count);
-    for (cl_event earlier = pending; earlier != command; earlier = earlier->next)
+    for (cl_event earlier = opencl_state.pending; earlier != command; earlier = earlier->next)
         if (earlier->queue == command->queue && (awaits_all || earlier->type == CL_COMMAND_BARRIER))
             return false;
     LIST_FOR (event, command->awaited)
@@ -77,29 +80,46 @@ static bool is_ready(cl_event command)
     return true;
 }
 
-static void hand_over(cl_event command)
+/* Gives a running command's work to its device. False if it must wait for its code first. */
+static bool perform(cl_event command)
 {
-    LIST_FOR (event, command->awaited)
-        if ((*event)->status < 0)
-            command_set_status(command, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-    if (command->status < 0) return;
-    bool is_timed = command->queue->flags & CL_QUEUE_PROFILING_ENABLE;
-    if (is_timed) command_settle();
-    command_set_status(command, CL_RUNNING);
-    if (command->takes_turns) return;
     Error err;
     if (command->work && !command->work(command, &err)) {
+        if (err.code == ERROR_NEEDS_CODE) return false;
         context_report(command->object.context, &err);
-        command_set_status(command, CL_OUT_OF_RESOURCES);
-        return;
+        command_set_status(command, err.code == ERROR_HOST_MEMORY ? CL_OUT_OF_HOST_MEMORY
+                                                                  : CL_OUT_OF_RESOURCES);
+        return true;
     }
-    command->round = this_round;
-    if (is_timed || command->object.callbacks.count) command_status(command);
+    command->round = opencl_state.this_round;
+    if (is_timed(command) || command->object.callbacks.count) command_status(command);
 
     /* A kernel's time is the device's own, without compiling. */
     cl_ulong *times = command->times_ns, cost_ns = (cl_ulong)(command->cost.seconds * 1e9);
     if (cost_ns && times[CL_COMPLETE] > times[CL_RUNNING] + cost_ns)
         times[CL_RUNNING] = times[CL_COMPLETE] - cost_ns;
+    return true;
+}
+
+/* As `perform`. */
+static bool hand_over(cl_event command)
+{
+    LIST_FOR (event, command->awaited)
+        if ((*event)->status < 0)
+            command_set_status(command, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    if (command->status < 0) return true;
+    if (is_timed(command)) command_settle();
+    command_set_status(command, CL_RUNNING);
+    return command->takes_turns || perform(command);
+}
+
+/* Other threads see a command that is running but not handed over. They leave it alone, and those
+ * that depend on it stay pending. */
+static void perform_with_code(cl_event command)
+{
+    do session_await_code();
+    while (!perform(command));
+    session_wake();
 }
 
 static void let_go(cl_event command)
@@ -113,8 +133,12 @@ static void let_go(cl_event command)
 /* One pass is enough, since a command waits only for earlier ones. */
 void command_advance(void)
 {
-    for (cl_event *link = &pending, command; (command = *link);) {
-        if (command->status > CL_RUNNING && is_ready(command)) hand_over(command);
+    for (cl_event *link = &opencl_state.pending, command; (command = *link);) {
+        if (command->status > CL_RUNNING && is_ready(command) && !hand_over(command)) {
+            perform_with_code(command);
+            link = &opencl_state.pending; /* the list may have changed meanwhile */
+            continue;
+        }
         if (!is_handed_over(command)) {
             link = &command->next;
             continue;
@@ -128,7 +152,7 @@ void command_advance(void)
 
 static bool is_over(cl_event event, cl_command_queue queue)
 {
-    for (cl_event command = pending; command && queue; command = command->next)
+    for (cl_event command = opencl_state.pending; command && queue; command = command->next)
         if (command->queue == queue) return false;
     return !event || is_handed_over(event);
 }
@@ -137,7 +161,7 @@ static bool is_over(cl_event event, cl_command_queue queue)
 static int find_turn_takers(cl_event *found)
 {
     int count = 0;
-    for (cl_event command = pending; command; command = command->next) {
+    for (cl_event command = opencl_state.pending; command; command = command->next) {
         if (!command->takes_turns || command->status != CL_RUNNING) continue;
         if (found) found[count] = command;
         count++;
@@ -147,22 +171,22 @@ static int find_turn_takers(cl_event *found)
 
 static bool awaits_the_user(void)
 {
-    for (cl_event command = pending; command; command = command->next)
+    for (cl_event command = opencl_state.pending; command; command = command->next)
         LIST_FOR (event, command->awaited)
             if (!(*event)->queue && (*event)->status > CL_COMPLETE) return true;
     return false;
 }
 
-/* Whether any has ended. */
+/* Whether another turn is worth taking: a command has ended, or code has been compiled. */
 static bool take_turns(void)
 {
     cl_event commands[find_turn_takers(NULL) + 1];
     int count = find_turn_takers(commands);
-    if (count) channels_run(commands, count);
-    bool has_ended = false;
+    bool needs_code = count && !channels_run(commands, count), has_ended = false;
     for (int i = 0; i < count; i++) has_ended |= commands[i]->status <= CL_COMPLETE;
+    if (needs_code) session_await_code();
     command_advance();
-    return has_ended;
+    return has_ended || needs_code;
 }
 
 void command_await(cl_event event_or_null, cl_command_queue queue_or_null)
@@ -191,7 +215,7 @@ cl_int clFlush(cl_command_queue command_queue)
     Error err;
     if (queue_flush(command_queue->device->queue, &err)) return CL_SUCCESS;
     context_report(command_queue->object.context, &err);
-    failed_round = this_round;
+    opencl_state.failed_round = opencl_state.this_round;
     return CL_OUT_OF_RESOURCES;
 }
 
@@ -200,7 +224,9 @@ cl_int clFinish(cl_command_queue command_queue)
     LOCKED;
     if (!object_is(command_queue, OBJECT_QUEUE)) return CL_INVALID_COMMAND_QUEUE;
     command_await(NULL, command_queue);
-    return failed_round && failed_round == this_round - 1 ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
+    return opencl_state.failed_round && opencl_state.failed_round == opencl_state.this_round - 1
+               ? CL_OUT_OF_RESOURCES
+               : CL_SUCCESS;
 }
 
 cl_int command_poll(cl_event event)
@@ -252,13 +278,14 @@ void command_hold(cl_event command, void *handle)
 
 cl_int command_submit(const Order *order, cl_event command)
 {
-    cl_event *end = &pending;
+    cl_event *end = &opencl_state.pending;
     while (*end) end = &(*end)->next;
     *end = object_hold(command);
     command_advance();
     if (order->blocks) command_await(command, NULL);
-    bool is_refused =
-        command->status == CL_OUT_OF_RESOURCES || (order->blocks && command->status < 0);
+    bool is_refused = command->status == CL_OUT_OF_RESOURCES ||
+                      command->status == CL_OUT_OF_HOST_MEMORY ||
+                      (order->blocks && command->status < 0);
     cl_int status = is_refused ? command->status : CL_SUCCESS;
     if (order->event && !status)
         *order->event = command;

@@ -32,7 +32,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
                            void (*pfn_notify)(const char *, const void *, size_t, void *),
                            void *user_data, cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     if (check_properties(properties)) REFUSE(check_properties(properties));
     if (!devices || !num_devices || (user_data && !pfn_notify)) REFUSE(CL_INVALID_VALUE);
     for (cl_uint i = 0; i < num_devices; i++) {
@@ -54,7 +54,7 @@ cl_context clCreateContextFromType(const cl_context_properties *properties,
                                    void (*pfn_notify)(const char *, const void *, size_t, void *),
                                    void *user_data, cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     Arena *arena = arena_new();
     Devices found = {0};
     cl_int status = platform_devices(device_type, arena, &found);
@@ -98,7 +98,7 @@ enum { QUEUE_FLAGS = CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue_properties properties, cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     if (!object_is(context, OBJECT_CONTEXT)) REFUSE(CL_INVALID_CONTEXT);
     if (!devices_hold(context->devices, device)) REFUSE(CL_INVALID_DEVICE);
     if (properties & CL_QUEUE_ON_DEVICE) REFUSE(CL_INVALID_QUEUE_PROPERTIES);
@@ -113,7 +113,7 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
                                                     const cl_queue_properties *properties,
                                                     cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     cl_command_queue_properties flags = 0;
     for (const cl_queue_properties *at = properties; at && *at; at += 2) {
         if (*at != CL_QUEUE_PROPERTIES && *at != CL_QUEUE_SIZE) REFUSE(CL_INVALID_VALUE);

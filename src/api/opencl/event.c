@@ -3,7 +3,7 @@
 
 cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     if (!object_is(context, OBJECT_CONTEXT)) REFUSE(CL_INVALID_CONTEXT);
     cl_event event = OBJECT_NEW(cl_event, OBJECT_EVENT, context);
     event->type = CL_COMMAND_USER;

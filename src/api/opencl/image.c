@@ -145,7 +145,7 @@ cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *
                                    const cl_image_desc *image_desc, void *host_ptr,
                                    cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     const struct Channels *order;
     const struct Format *format;
     if (!object_is(context, OBJECT_CONTEXT)) REFUSE(CL_INVALID_CONTEXT);
@@ -259,7 +259,7 @@ cl_sampler clCreateSampler(cl_context context, cl_bool normalized_coords,
                            cl_addressing_mode addressing_mode, cl_filter_mode filter_mode,
                            cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     if (!object_is(context, OBJECT_CONTEXT)) REFUSE(CL_INVALID_CONTEXT);
     if (normalized_coords > CL_TRUE || addressing_mode < CL_ADDRESS_NONE ||
         addressing_mode > CL_ADDRESS_MIRRORED_REPEAT ||
@@ -276,7 +276,7 @@ cl_sampler clCreateSamplerWithProperties(cl_context context,
                                          const cl_sampler_properties *sampler_properties,
                                          cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     cl_uint values[] = {CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
     for (const cl_sampler_properties *at = sampler_properties; at && *at; at += 2) {
         if (*at < CL_SAMPLER_NORMALIZED_COORDS || *at > CL_SAMPLER_FILTER_MODE)

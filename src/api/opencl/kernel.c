@@ -55,7 +55,7 @@ static cl_kernel kernel_new(cl_program program, GridKernel *grid)
 
 cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     if (!object_is(program, OBJECT_PROGRAM)) REFUSE(CL_INVALID_PROGRAM);
     if (!program_is_executable(program)) REFUSE(CL_INVALID_PROGRAM_EXECUTABLE);
     if (!kernel_name) REFUSE(CL_INVALID_VALUE);
@@ -89,7 +89,7 @@ KernelArgument *kernel_copy_arguments(Arena *arena, cl_kernel kernel)
 
 cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     if (!object_is(source_kernel, OBJECT_KERNEL)) REFUSE(CL_INVALID_KERNEL);
     cl_kernel kernel = kernel_new(source_kernel->program, source_kernel->grid);
     kernel->arguments = kernel_copy_arguments(kernel->object.arena, source_kernel);

@@ -26,6 +26,7 @@ static bool launch(cl_event command, Error *err)
 {
     KernelRun *run = command->details;
     if (command->queue->flags & CL_QUEUE_PROFILING_ENABLE) run->call.cost = &command->cost;
+    run->call.may_retry = session_may_unlock();
     bool ok = launch_prepare(command, err) && grid_launch(&run->call, err);
     large_release(&run->large, run->call.queue);
     return ok;

@@ -84,7 +84,7 @@ void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool 
                          cl_map_flags map_flags, size_t offset, size_t size, WAITS,
                          cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     Order order = ORDER(CL_COMMAND_MAP_BUFFER, blocking_map);
     cl_int status = check(&order, buffer, false, map_flags);
     if (status) REFUSE(status);
@@ -99,7 +99,7 @@ void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool bl
                         size_t *image_row_pitch, size_t *image_slice_pitch, WAITS,
                         cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     Order order = ORDER(CL_COMMAND_MAP_IMAGE, blocking_map);
     Mapped m = {0};
     cl_int status = check(&order, image, true, map_flags);

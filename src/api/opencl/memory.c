@@ -106,7 +106,7 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties 
                                     cl_mem_flags flags, size_t size, void *host_ptr,
                                     cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     if (!object_is(context, OBJECT_CONTEXT)) REFUSE(CL_INVALID_CONTEXT);
     if (properties && *properties) REFUSE(CL_INVALID_PROPERTY);
     flags &= ~(cl_mem_flags)FPGA_BANK_FLAGS;
@@ -131,7 +131,7 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags,
                          cl_buffer_create_type buffer_create_type, const void *buffer_create_info,
                          cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     const cl_buffer_region *part = buffer_create_info;
     if (!memory_is_buffer(buffer) || buffer->parent) REFUSE(CL_INVALID_MEM_OBJECT);
     if (memory_inherit_flags(&flags, buffer) ||

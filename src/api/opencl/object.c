@@ -11,46 +11,71 @@ typedef struct Due {
     struct Due *next;
 } Due;
 
-static _Thread_local int depth;
-static _Thread_local Due *first_due, *last_due;
+OpenclState opencl_state = {{{&opencl_dispatch, OBJECT_PLATFORM}}, .this_round = 1};
 
-int object_lock(void)
+static _Thread_local struct {
+    int depth; /* of calls since the program, or one of its callbacks, made one */
+    bool is_calling_back;
+    Due *first_due, *last_due;
+} thread;
+
+bool object_lock(Entry *entry)
 {
     session_start();
+    entry->outer_depth = thread.depth++;
+    if (!entry->outer_depth) entry->outer_escape = session_escape_to(&entry->escape);
     session_lock();
-    return depth++;
+    return !session_is_lost();
 }
 
-/* A callback may wait for another thread that needs the lock. One with a status holds its event. */
+/* A callback may wait for another thread that needs the lock. One with a status holds its event.
+ * No escape may jump over the callback's frames. */
 void object_call_now(void)
 {
-    for (Due *due; (due = first_due); free(due)) {
-        first_due = due->next;
+    bool was_calling_back = thread.is_calling_back;
+    int depth = thread.depth;
+    for (Due *due; (due = thread.first_due); free(due)) {
+        thread.first_due = due->next;
         session_unlock();
+        jmp_buf *escape = session_escape_to(NULL);
+        thread.depth = 0;
+        thread.is_calling_back = true;
         if (due->status == NO_STATUS)
             ((void (*)(void *, void *))due->callback.function)(due->handle, due->callback.data);
         else
             ((void (*)(void *, cl_int, void *))due->callback.function)(due->handle, due->status,
                                                                        due->callback.data);
+        thread.is_calling_back = was_calling_back;
+        thread.depth = depth;
+        session_escape_to(escape);
         session_lock();
         if (due->status != NO_STATUS) object_drop(due->handle);
     }
 }
 
-void object_unlock(const int *unused)
+/* The function that has returned can no longer take an escape, so its last work goes without one.
+ */
+void object_unlock(const Entry *entry)
 {
-    if (depth == 1) object_call_now();
-    depth--;
+    if (!entry->outer_depth) session_escape_to(NULL);
+    if (!entry->outer_depth && !thread.is_calling_back && !session_is_lost()) object_call_now();
+    thread.depth = entry->outer_depth;
     session_unlock();
+    if (!entry->outer_depth) session_escape_to(entry->outer_escape);
 }
 
 void object_call_later(void *handle, Callback callback, cl_int status)
 {
     Due *due = malloc(sizeof *due);
-    if (!due) abort();
+    if (!due) {
+        Error err;
+        error_coded(&err, ERROR_HOST_MEMORY, "out of host memory for a callback");
+        arena_report_exhaustion(&err);
+        return;
+    }
     *due = (Due){status == NO_STATUS ? handle : object_hold(handle), callback, status};
-    *(first_due ? &last_due->next : &first_due) = due;
-    last_due = due;
+    *(thread.first_due ? &thread.last_due->next : &thread.first_due) = due;
+    thread.last_due = due;
 }
 
 void *object_new(size_t size_bytes, ObjectKind kind, cl_context context)

@@ -188,12 +188,41 @@ struct _cl_event {
 
 extern const cl_icd_dispatch opencl_dispatch;
 
+/* All that the adapter keeps from one call to the next. It needs the session's lock. */
+typedef struct OpenclState {
+    struct _cl_platform_id platform;
+    Devices devices;
+    cl_event pending; /* the commands that their devices do not have yet, in order */
+
+    /* The commands that are handed over between two waits for all devices make one round. */
+    uint64_t this_round, failed_round;
+} OpenclState;
+
+extern OpenclState opencl_state;
+
 /* ---- object.c ---- */
 
-/* Holds the lock until the function returns. Callbacks that have become due are called then. */
-#define LOCKED __attribute__((cleanup(object_unlock), unused)) int locked_ = object_lock()
-int object_lock(void);
-void object_unlock(const int *unused);
+/* One call into the adapter. */
+typedef struct Entry {
+    jmp_buf escape;
+    jmp_buf *outer_escape;
+    int outer_depth;
+} Entry;
+
+/* Holds the lock until the function returns. Callbacks that have become due are called then. Once
+ * the session is lost, the function fails at once. The second is for those that return a handle. */
+#define LOCKED_OR(failure)                                \
+    __attribute__((cleanup(object_unlock))) Entry entry_; \
+    if (setjmp(entry_.escape)) failure;                   \
+    if (!object_lock(&entry_)) failure
+#define LOCKED LOCKED_OR(return CL_OUT_OF_HOST_MEMORY)
+#define LOCKED_TO_CREATE LOCKED_OR(REFUSE(CL_OUT_OF_HOST_MEMORY))
+#ifndef __clang__
+#pragma GCC diagnostic ignored \
+    "-Wclobbered" /* after an escape, no variable that has changed is read */
+#endif
+bool object_lock(Entry *entry);
+void object_unlock(const Entry *entry);
 
 #define OBJECT_NEW(Handle, kind, context) ((Handle)object_new(sizeof *(Handle)NULL, kind, context))
 void *object_new(size_t size_bytes, ObjectKind kind, cl_context context);
@@ -336,7 +365,7 @@ DevPtr channels_global(void *program, Queue *queue, const char *name, Error *err
 
 /* Runs the commands by turns for as long as any can go on, and sets the status of those that end.
  */
-void channels_run(cl_event *commands, int count);
+bool channels_run(cl_event *commands, int count); /* false after ERROR_NEEDS_CODE */
 
 /* Ends them all with a message that says who waits for whom. */
 void channels_report_deadlock(cl_event *commands, int count);

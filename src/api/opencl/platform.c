@@ -19,8 +19,7 @@ enum { SMALLEST_MEMORY_BYTES = 1 << 29, MOST_EXTENSIONS = 16 };
 
 cl_platform_id platform_handle(void)
 {
-    static struct _cl_platform_id platform = {{&opencl_dispatch, OBJECT_PLATFORM}};
-    return &platform;
+    return &opencl_state.platform;
 }
 
 static bool is_platform(cl_platform_id platform)
@@ -99,14 +98,16 @@ static void add_device(Devices *devices, const char *name)
  * there only when it is named. */
 Devices platform_all_devices(void)
 {
-    static Devices devices;
-    if (devices.count) return devices;
+    Devices *devices = &opencl_state.devices;
+    if (devices->count) return *devices;
     const char *named = setting_text("TROIKA_DEVICE", NULL);
-    if (named) add_device(&devices, named);
-    if (!named && dev_kind_named("cuda")->is_present()) add_device(&devices, "cuda");
+    if (named) add_device(devices, named);
     for (const DeviceOps *const *kind = dev_kinds; *kind && !named; kind++)
-        if (!(*kind)->is_present) add_device(&devices, (*kind)->name);
-    return devices;
+        if ((*kind)->is_present && !(*kind)->uses_opencl_loader && (*kind)->is_present())
+            add_device(devices, (*kind)->name);
+    for (const DeviceOps *const *kind = dev_kinds; *kind && !named; kind++)
+        if (!(*kind)->is_present) add_device(devices, (*kind)->name);
+    return *devices;
 }
 
 /* A device that the user has named serves whatever type is asked for. */
@@ -153,8 +154,8 @@ Queue *device_queue(cl_device_id device)
     Error err;
     if (device->queue || device->is_broken) return device->queue;
     device->queue = setting_text("TROIKA_DEVICE", NULL)
-                        ? queue_default(&err)
-                        : queue_of(dev_kind_named(device->name), &err);
+                        ? runtime_default_queue(&session_runtime, &err)
+                        : runtime_queue_of(&session_runtime, dev_kind_named(device->name), &err);
     device->is_broken = !device->queue;
     if (device->is_broken) error_print(&err);
     return device->queue;

@@ -47,7 +47,7 @@ static cl_program program_new(cl_context context, cl_uint count, const cl_device
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
                                      const size_t *lengths, cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     if (!object_is(context, OBJECT_CONTEXT)) REFUSE(CL_INVALID_CONTEXT);
     if (!count || !strings) REFUSE(CL_INVALID_VALUE);
     for (cl_uint i = 0; i < count; i++)
@@ -66,7 +66,7 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
                                      const unsigned char **binaries, cl_int *binary_status,
                                      cl_int *errcode_ret)
 {
-    LOCKED;
+    LOCKED_TO_CREATE;
     if (!object_is(context, OBJECT_CONTEXT)) REFUSE(CL_INVALID_CONTEXT);
     cl_int status = check_devices(context->devices, num_devices, device_list);
     if (status || !num_devices || !lengths || !binaries) REFUSE(status ? status : CL_INVALID_VALUE);
@@ -116,6 +116,27 @@ static bool load(cl_program program, json_t *json)
     return program->built;
 }
 
+typedef struct FrontEndRun {
+    Arena *arena;
+    OpenclBuild *build;
+    json_t *result;
+} FrontEndRun;
+
+static bool run_front_end(void *context, Error *err)
+{
+    FrontEndRun *run = context;
+    run->result = opencl_c_build(run->arena, run->build);
+    return true;
+}
+
+/* Other threads go on meanwhile, and see a program that is being built and has no kernels. */
+static bool compile_unlocked(cl_program program, FrontEndRun *run, Error *err)
+{
+    unload(program);
+    program->status = CL_BUILD_IN_PROGRESS;
+    return session_run_unlocked(run_front_end, run, err);
+}
+
 static cl_int build_source(cl_program program, OpenclBuild build, Arena *scratch, bool is_object)
 {
     Dl_info library;
@@ -128,10 +149,13 @@ static cl_int build_source(cl_program program, OpenclBuild build, Arena *scratch
     build.source = program->source;
     build.options = text_words(scratch, program->options);
     if (is_object) LIST_PUSH(scratch, build.options, "-c");
-    json_t *json = build.root ? opencl_c_build(scratch, &build) : NULL;
-    program->log = arena_strdup(program->object.arena, build.root ? build.log : err.message);
+    FrontEndRun run = {scratch, &build};
+    bool has_run = build.root && compile_unlocked(program, &run, &err);
+    json_t *json = run.result;
+    program->log = arena_strdup(program->object.arena, has_run ? build.log : err.message);
     if (json && is_object) json_object_set_new(json, "type", json_string("object"));
     if (load(program, json)) return CL_SUCCESS;
+    if (!has_run && err.code == ERROR_HOST_MEMORY) return CL_OUT_OF_HOST_MEMORY;
     if (build.has_bad_option)
         return is_object ? CL_INVALID_COMPILER_OPTIONS : CL_INVALID_BUILD_OPTIONS;
     return is_object ? CL_COMPILE_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE;
@@ -143,7 +167,8 @@ static cl_int begin_build(cl_program program, cl_uint count, const cl_device_id 
     if (!object_is(program, OBJECT_PROGRAM)) return CL_INVALID_PROGRAM;
     cl_int status = check_devices(program->devices, count, list);
     if (status || (data && !notify)) return status ? status : CL_INVALID_VALUE;
-    if (program->kernel_count) return CL_INVALID_OPERATION;
+    if (program->kernel_count || program->status == CL_BUILD_IN_PROGRESS)
+        return CL_INVALID_OPERATION;
     program->options = arena_strdup(program->object.arena, options ? options : "");
     if (notify) object_call_later(program, (Callback){(void (*)(void))notify, data}, NO_STATUS);
     return CL_SUCCESS;
@@ -208,7 +233,7 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
                          cl_int *errcode_ret)
 {
     static const char *const lists[] = {"ir", "kernels", "channels"};
-    LOCKED;
+    LOCKED_TO_CREATE;
     if (!object_is(context, OBJECT_CONTEXT)) REFUSE(CL_INVALID_CONTEXT);
     cl_int status = check_devices(context->devices, num_devices, device_list);
     if (status || !num_input_programs || !input_programs || (user_data && !pfn_notify))

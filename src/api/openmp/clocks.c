@@ -5,16 +5,12 @@
 #include "base/file.h"
 #include "base/host.h"
 #include "runtime/across/delay.h"
-#include "runtime/options.h"
 
 #include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-static _Atomic enum { UNDECIDED, OVERLAPS, WAITS } policy;
-static _Atomic(Queue *) running;
 
 static bool are_all_clocks_hooked(void)
 {
@@ -26,51 +22,52 @@ static bool are_all_clocks_hooked(void)
              "==== Every region is waited for, to keep timers truthful: %s %s, and troika cannot "
              "see when.\n\n",
              culprit.object, culprit.deed);
-    if (run_options.explain_path) file_append(run_options.explain_path, text, &ignored);
+    if (session_runtime.options.explain_path)
+        file_append(session_runtime.options.explain_path, text, &ignored);
     return false;
 }
 
 /* A signal handler may read a clock while its thread is inside the runtime. */
 void troika_await(void)
 {
-    if (!running || session_is_held()) return;
+    if (!openmp.running || session_is_held()) return;
     session_lock();
     Error err;
-    if (running && !queue_finish(running, &err)) session_fail(&err);
-    running = NULL;
+    if (openmp.running && !queue_finish(openmp.running, &err)) session_fail(&err);
+    openmp.running = NULL;
     session_unlock();
 }
 
 /* Registered after the driver's exit handlers, so it runs while the driver still works. */
 static void await_for_good(void)
 {
-    policy = WAITS;
+    openmp.wait_policy = WAIT_ALWAYS;
     troika_await();
 }
 
 /* The parent's device may be out of the child's reach, so the child's clocks leave it alone. */
 static void wait_in_child(void)
 {
-    policy = WAITS;
-    running = NULL;
+    openmp.wait_policy = WAIT_ALWAYS;
+    openmp.running = NULL;
 }
 
 bool clocks_all_wait(void)
 {
-    if (policy == UNDECIDED) {
-        bool is_safe = !run_options.wait && !HOST_IS_NARROW && are_all_clocks_hooked();
-        policy =
+    if (openmp.wait_policy == WAIT_UNDECIDED) {
+        bool is_safe = !session_runtime.options.wait && !HOST_IS_NARROW && are_all_clocks_hooked();
+        openmp.wait_policy =
             is_safe && atexit(await_for_good) == 0 && pthread_atfork(NULL, NULL, wait_in_child) == 0
-                ? OVERLAPS
-                : WAITS;
+                ? WAIT_AT_CLOCKS
+                : WAIT_ALWAYS;
     }
-    return policy == OVERLAPS;
+    return openmp.wait_policy == WAIT_AT_CLOCKS;
 }
 
 bool clocks_finish_construct(Queue *q, bool may_run_on, Error *err)
 {
     bool has_work = q->device->limits.execution == IR_LOCKSTEP || q->multi || delay_is_holding(q);
     if (!may_run_on || !has_work || !clocks_all_wait()) return queue_finish(q, err);
-    atomic_store_explicit(&running, q, memory_order_release);
+    atomic_store_explicit(&openmp.running, q, memory_order_release);
     return true;
 }

@@ -2,31 +2,30 @@
  */
 #include "api/openmp/device_numbers.h"
 
-static int32_t numbers[2];
-
-static const TroikaGlobal declared = {
-    "__troika_device_numbers", "the device numbers", "[2]i32", numbers, sizeof numbers,
-    TROIKA_GLOBAL_LINK};
+const TroikaGlobal numbers_global = {
+    "__troika_device_numbers", "the device numbers", "[2]i32", openmp.numbers,
+    sizeof openmp.numbers,     TROIKA_GLOBAL_LINK};
 
 void numbers_register(void)
 {
-    static TroikaModule module = {TROIKA_ABI_VERSION, 0, "libtroika", NULL, 1, &declared};
-    troika_register(&module);
+    troika_register(&openmp.numbers_module);
 }
 
 bool numbers_are(const TroikaGlobal *global)
 {
-    return global->address == numbers;
+    return global->address == openmp.numbers;
 }
 
 bool numbers_pass(Queue *q, IrArg *arg, Error *err)
 {
-    static Buffer *buffer;
-    if (!buffer) buffer = buffer_new(q, sizeof numbers, 0, err);
-    if (!buffer) return false;
-    buffer->label = (Label){declared.name, declared.layout, buffer->span.start, .is_private = true};
-    numbers[0] = entry_selected_device();
-    numbers[1] = entry_device_count_so_far();
-    *arg = buffer_argument(buffer, buffer->span.start);
-    return queue_write(q, buffer->span.start, numbers, sizeof numbers, NULL, err);
+    if (!openmp.numbers_buffer)
+        openmp.numbers_buffer = buffer_new(q, sizeof openmp.numbers, 0, err);
+    if (!openmp.numbers_buffer) return false;
+    openmp.numbers_buffer->label = (Label){numbers_global.name, numbers_global.layout,
+                                           openmp.numbers_buffer->span.start, .is_private = true};
+    openmp.numbers[0] = entry_selected_device();
+    openmp.numbers[1] = entry_device_count_so_far();
+    *arg = buffer_argument(openmp.numbers_buffer, openmp.numbers_buffer->span.start);
+    return queue_write(q, openmp.numbers_buffer->span.start, openmp.numbers, sizeof openmp.numbers,
+                       NULL, err);
 }

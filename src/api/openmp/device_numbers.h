@@ -5,6 +5,8 @@
 
 #include "api/openmp/entry.h"
 
+extern const TroikaGlobal numbers_global;
+
 /* Lets the linker find it. */
 void numbers_register(void);
 

@@ -5,11 +5,11 @@
  * the default device open, so that is 1 for as long as such a program keeps to 1. */
 #include "api/openmp/entry.h"
 
+#include "api/openmp/device_numbers.h"
 #include "api/openmp/mistakes/mistakes.h"
 #include "api/openmp/modules.h"
 #include "base/settings.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -17,23 +17,25 @@
 extern int omp_get_default_device(void) __attribute__((weak));
 extern void omp_set_default_device(int device) __attribute__((weak));
 
-enum { UNSETTLED = INT_MIN, FIRST_PINNED = TROIKA_DEFAULT_DEVICE - ENVIRONMENT_COUNT };
+enum { FIRST_PINNED = TROIKA_DEFAULT_DEVICE - ENVIRONMENT_COUNT };
 
-static pthread_once_t started = PTHREAD_ONCE_INIT;
-static atomic_int device_count = UNSETTLED;
-static int64_t first_default_device = TROIKA_DEFAULT_DEVICE;
-static atomic_int last_default_device = TROIKA_DEFAULT_DEVICE; /* that any task has chosen */
-
-/* These need the lock. */
-static int first_number = UNSETTLED; /* of the first environment */
-static bool has_named_zero;
+OpenmpState openmp = {
+    .started = PTHREAD_ONCE_INIT,
+    .device_count = UNSETTLED,
+    .first_default_device = TROIKA_DEFAULT_DEVICE,
+    .last_default_device = TROIKA_DEFAULT_DEVICE,
+    .first_number = UNSETTLED,
+    .linker =
+        {"put its definition under `#pragma omp declare target` and build that file with troika"},
+    .numbers_module = {TROIKA_ABI_VERSION, 0, "libtroika", NULL, 1, &numbers_global},
+};
 
 static bool read_offload_policy(Error *err)
 {
     enum { DEFAULT, MANDATORY, DISABLED };
     static const char *const policies[] = {"default", "mandatory", "disabled", NULL};
     int policy = setting_choice("OMP_TARGET_OFFLOAD", policies, DEFAULT);
-    if (policy == DISABLED) device_count = 0;
+    if (policy == DISABLED) openmp.device_count = 0;
     return policy >= 0 ||
            error_set(err, "OMP_TARGET_OFFLOAD is '%s'; set it to mandatory, disabled or default",
                      setting_text("OMP_TARGET_OFFLOAD", ""));
@@ -43,23 +45,24 @@ static void start(void)
 {
     Error err;
     session_start();
-    session_last_words = mistakes_at_exit;
-    if (!read_offload_policy(&err) ||
-        !setting_integer("OMP_DEFAULT_DEVICE", TROIKA_HOST, INT32_MAX, &first_default_device, &err))
+    session_at_exit(mistakes_at_exit);
+    if (!read_offload_policy(&err) || !setting_integer("OMP_DEFAULT_DEVICE", TROIKA_HOST, INT32_MAX,
+                                                       &openmp.first_default_device, &err))
         session_fail(&err);
-    last_default_device = (int)first_default_device;
+    openmp.last_default_device = (int)openmp.first_default_device;
 }
 
 /* The first proposal stands, so that the program always gets one answer. */
 static int settle_device_count(int proposal)
 {
     int settled = UNSETTLED;
-    return atomic_compare_exchange_strong(&device_count, &settled, proposal) ? proposal : settled;
+    return atomic_compare_exchange_strong(&openmp.device_count, &settled, proposal) ? proposal
+                                                                                    : settled;
 }
 
 int entry_device_count(void)
 {
-    pthread_once(&started, start);
+    pthread_once(&openmp.started, start);
     return settle_device_count(1);
 }
 
@@ -68,7 +71,7 @@ int entry_device_count(void)
  */
 static int chosen_default_device(void)
 {
-    int last = last_default_device;
+    int last = openmp.last_default_device;
     if (!omp_get_default_device || (last < 0 && last != TROIKA_DEFAULT_DEVICE)) return last;
     int device = omp_get_default_device();
     return device > 0 || last != TROIKA_DEFAULT_DEVICE ? device : TROIKA_DEFAULT_DEVICE;
@@ -76,7 +79,7 @@ static int chosen_default_device(void)
 
 int entry_resolve(int device)
 {
-    pthread_once(&started, start);
+    pthread_once(&openmp.started, start);
     if (device == TROIKA_DEFAULT_DEVICE) device = chosen_default_device();
     if (device == TROIKA_INVALID_DEVICE) {
         Error err;
@@ -84,20 +87,20 @@ int entry_resolve(int device)
                         "for the host");
         session_fail(&err);
     }
-    if (device == 1) settle_device_count(first_default_device == 1 ? 1 : 2);
-    int host = device_count;
+    if (device == 1) settle_device_count(openmp.first_default_device == 1 ? 1 : 2);
+    int host = openmp.device_count;
     return device == host || host == 0 ? TROIKA_HOST : device;
 }
 
 static int implied_default_device(void)
 {
-    return first_number == 1 && !has_named_zero;
+    return openmp.first_number == 1 && !openmp.has_named_zero;
 }
 
 int troika_omp_get_default_device(void)
 {
     if (sandbox_is_inside()) return 0; /* as in device code */
-    pthread_once(&started, start);
+    pthread_once(&openmp.started, start);
     int device = chosen_default_device();
     session_lock();
     if (device == TROIKA_DEFAULT_DEVICE) device = implied_default_device();
@@ -108,9 +111,9 @@ int troika_omp_get_default_device(void)
 /* The host goes by its own number, which the host's library can keep for each task. */
 void troika_omp_set_default_device(int device)
 {
-    pthread_once(&started, start);
+    pthread_once(&openmp.started, start);
     if (device == TROIKA_HOST) device = entry_device_count();
-    last_default_device = device;
+    openmp.last_default_device = device;
     if (omp_set_default_device) omp_set_default_device(device);
 }
 
@@ -128,22 +131,22 @@ static bool holds_mapped_data(void)
 static int environment_of(int device, bool expects_data)
 {
     if (device >= FIRST_PINNED && device < TROIKA_DEFAULT_DEVICE) return device - FIRST_PINNED;
-    has_named_zero |= device == 0;
+    openmp.has_named_zero |= device == 0;
     if (device != 0 && device != 1)
         device = implied_default_device();
-    else if (first_number == UNSETTLED)
-        first_number = device == 1 && (expects_data || !holds_mapped_data());
-    return first_number != UNSETTLED && device != first_number;
+    else if (openmp.first_number == UNSETTLED)
+        openmp.first_number = device == 1 && (expects_data || !holds_mapped_data());
+    return openmp.first_number != UNSETTLED && device != openmp.first_number;
 }
 
 int entry_selected_device(void)
 {
-    return mapping_environment() ^ (first_number == 1);
+    return mapping_environment() ^ (openmp.first_number == 1);
 }
 
 int entry_device_count_so_far(void)
 {
-    return device_count == UNSETTLED ? 1 : device_count;
+    return openmp.device_count == UNSETTLED ? 1 : openmp.device_count;
 }
 
 int entry_pinned_device(void)
@@ -154,7 +157,7 @@ int entry_pinned_device(void)
 static Queue *open_home(void)
 {
     Error err;
-    Queue *home = queue_default(&err);
+    Queue *home = runtime_default_queue(&session_runtime, &err);
     if (!home || !modules_place_globals(home, &err)) session_fail(&err);
     return home;
 }

@@ -2,13 +2,7 @@
 #ifndef TROIKA_API_OPENMP_ENTRY_H
 #define TROIKA_API_OPENMP_ENTRY_H
 
-#include "api/session.h"
-
-/* What libtroika exports. */
-#pragma GCC visibility push(default)
-#include "troika/abi.h"
-#include "troika/omp_devices.h"
-#pragma GCC visibility pop
+#include "api/openmp/state.h"
 
 /* As a rule 1, and 0 if OMP_TARGET_OFFLOAD disables the device. It is also the host's number. */
 int entry_device_count(void);

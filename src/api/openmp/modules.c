@@ -6,7 +6,6 @@
 #include "api/openmp/data/mapping.h"
 #include "api/openmp/mistakes/mistakes.h"
 #include "runtime/memory/layout.h"
-#include "runtime/options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,21 +28,14 @@ typedef struct Registered {
     LIST(Buffer *) buffers;
 } Registered;
 
-#define REGISTERED_FOR(r) \
-    for (Registered * (r) = (Registered *)linker.files; (r); (r) = (Registered *)(r)->file.next)
-
-static Linker linker = {"put its definition under `#pragma omp declare target` and build that file "
-                        "with troika"};
-static bool lacks_globals[ENVIRONMENT_COUNT];
-static Queue *home_queue;
-static LinkFile *unloaded; /* but not yet released */
-static HlsSources hardware;
+#define REGISTERED_FOR(r)                                           \
+    for (Registered * (r) = (Registered *)openmp.linker.files; (r); \
+         (r) = (Registered *)(r)->file.next)
 
 Arena *modules_arena(void)
 {
-    static Arena *arena;
-    if (!arena) arena = arena_new();
-    return arena;
+    if (!openmp.arena) openmp.arena = arena_new();
+    return openmp.arena;
 }
 
 static void require_version(int abi_version, const char *file)
@@ -97,7 +89,7 @@ static Registered *enlist(TroikaModule *module)
     for (int i = 0; i < module->global_count; i++)
         LIST_PUSH(arena, r->file.variables,
                   {module->globals[i].symbol, module->globals[i].address});
-    linker_add(&linker, &r->file, module);
+    linker_add(&openmp.linker, &r->file, module);
     return r;
 }
 
@@ -119,7 +111,7 @@ void troika_register(TroikaModule *module)
         r->first_values = NEW_ARRAY(r->file.arena, const void *, module->global_count + 1);
         for (int i = 0; i < module->global_count; i++)
             r->first_values[i] = first_value(r->file.arena, &module->globals[i]);
-        for (int e = 0; e < ENVIRONMENT_COUNT; e++) lacks_globals[e] = true;
+        for (int e = 0; e < ENVIRONMENT_COUNT; e++) openmp.lacks_globals[e] = true;
         __atomic_store_n(&module->state, r, __ATOMIC_RELEASE);
     }
     session_unlock_or_leave(is_locked);
@@ -132,11 +124,11 @@ void troika_register_sources(int abi_version, const TroikaSource *sources, int c
     Arena *arena = modules_arena();
     for (const TroikaSource *source = sources; source < sources + count; source++) {
         bool is_known = false; /* two cores may include the same file */
-        LIST_FOR (known, hardware)
+        LIST_FOR (known, openmp.hardware)
             is_known |=
                 strcmp(known->name, source->name) == 0 && strcmp(known->text, source->bytes) == 0;
         if (!is_known)
-            LIST_PUSH(arena, hardware,
+            LIST_PUSH(arena, openmp.hardware,
                       {arena_strdup(arena, source->name),
                        arena_strndup(arena, source->bytes, source->size_bytes)});
     }
@@ -145,7 +137,7 @@ void troika_register_sources(int abi_version, const TroikaSource *sources, int c
 
 HlsSources modules_hardware(void)
 {
-    return hardware;
+    return openmp.hardware;
 }
 
 /* ---- Unloading ---- */
@@ -170,7 +162,7 @@ static void unmap_library(Registered *r)
         if (m->buffer) m->buffer->label.home = NULL;
         if (m->owns_buffer) LIST_PUSH(r->file.arena, r->buffers, m->buffer);
         m->owns_buffer = false;
-        mapping_remove(home_queue, m);
+        mapping_remove(openmp.home_queue, m);
     }
 }
 
@@ -186,28 +178,29 @@ static void detach(Registered *r)
         }
         other->dependents.count = 0;
     }
-    linker_remove(&linker, &r->file);
+    linker_remove(&openmp.linker, &r->file);
     r->module->state = NULL;
-    r->file.next = unloaded;
-    unloaded = &r->file;
+    r->file.next = openmp.unloaded;
+    openmp.unloaded = &r->file;
 }
 
 static void finish_work(void)
 {
     Error err;
-    if (!linker_is_too_late() && home_queue && !queue_finish(home_queue, &err)) session_fail(&err);
+    if (!linker_is_too_late() && openmp.home_queue && !queue_finish(openmp.home_queue, &err))
+        session_fail(&err);
 }
 
 /* A plan may refer to any file of its library, so the files go last. */
 static void release_unloaded(void)
 {
     if (linker_is_too_late()) return;
-    LinkFile *files = unloaded;
-    unloaded = NULL;
+    LinkFile *files = openmp.unloaded;
+    openmp.unloaded = NULL;
     finish_work();
     for (LinkFile *file = files; file; file = file->next) {
         Registered *r = (Registered *)file;
-        LIST_FOR (buffer, r->buffers) buffer_free(home_queue, *buffer);
+        LIST_FOR (buffer, r->buffers) buffer_free(openmp.home_queue, *buffer);
         LIST_FOR (orphan, r->orphans) orphan->forget(orphan->what);
     }
     linker_free_files(files);
@@ -215,16 +208,13 @@ static void release_unloaded(void)
 
 void troika_unregister(TroikaModule *module)
 {
-    static Errand release = {release_unloaded};
     bool is_locked = session_lock_or_visit();
     Registered *r = find_registered(module);
     if (r && linker_can_unload(&r->file)) {
         if (is_locked) finish_work();
         detach(r);
-        if (is_locked)
-            release_unloaded();
-        else
-            session_defer(&release);
+        openmp.release_unloaded.run = release_unloaded;
+        session_run_errand(&openmp.release_unloaded, is_locked);
     }
     session_unlock_or_leave(is_locked);
 }
@@ -268,7 +258,7 @@ static bool place_global(Placing *p, const Registered *r, int index, Error *err)
     LIST_PUSH(p->scratch, p->globals, global);
     LIST_PUSH(p->scratch, p->values, value);
 
-    Queue *q = home_queue;
+    Queue *q = openmp.home_queue;
     Buffer *buffer = buffer_new(q, size_bytes, 0, err);
     Span host = {(uintptr_t)global->address, (uintptr_t)global->address + size_bytes};
     Mapping *mapping = buffer ? mapping_new(host, buffer, buffer->span.start, err) : NULL;
@@ -276,16 +266,16 @@ static bool place_global(Placing *p, const Registered *r, int index, Error *err)
     mapping->references = MAPPED_FOR_EVER;
     mapping->owns_buffer = true;
     buffer->label = (Label){global->name, global->layout, mapping->address, global->address};
-    if (run_options.check) mistakes_global_placed(mapping, value);
+    if (session_runtime.options.check) mistakes_global_placed(mapping, value);
     return queue_write(q, mapping->address, value, size_bytes,
-                       events_site((Place){0}, "(globals)", q->device), err);
+                       queue_site(q, (Place){0}, "(globals)"), err);
 }
 
 /* A global that starts out pointing at another does so on the device too. */
 static bool redirect_pointers(Arena *scratch, const TroikaGlobal *global, const char *value,
                               Error *err)
 {
-    Queue *q = home_queue;
+    Queue *q = openmp.home_queue;
     Runs runs =
         layout_runs(scratch, layout_parse(scratch, global->layout), 0, (int64_t)global->size_bytes);
     LIST_FOR (run, runs) {
@@ -307,8 +297,8 @@ static bool redirect_pointers(Arena *scratch, const TroikaGlobal *global, const 
 static bool place_new_globals(Placing *p, Error *err)
 {
     int environment = mapping_environment();
-    while (lacks_globals[environment]) {
-        lacks_globals[environment] = false;
+    while (openmp.lacks_globals[environment]) {
+        openmp.lacks_globals[environment] = false;
         REGISTERED_FOR (r) {
             if (!r->first_values || r->is_placed[environment]) continue;
             r->is_placed[environment] = true;
@@ -335,9 +325,9 @@ static bool meets_requirements(const Device *device, Error *err)
 
 bool modules_place_globals(Queue *home, Error *err)
 {
-    if (!lacks_globals[mapping_environment()]) return true;
+    if (!openmp.lacks_globals[mapping_environment()]) return true;
     if (!meets_requirements(home->device, err)) return false;
-    home_queue = home;
+    openmp.home_queue = home;
     linker_watch_for_exit();
     Placing p = {arena_new()};
     bool ok = place_new_globals(&p, err);
@@ -362,9 +352,9 @@ IrModule *modules_link(Arena *arena, const TroikaModule *module, const char *ker
                        Globals *globals, Error *err)
 {
     Strings names;
-    IrModule *linked = linker_link(arena, &linker, module->state, kernel, &names, err);
+    IrModule *linked = linker_link(arena, &openmp.linker, module->state, kernel, &names, err);
     if (!linked) return NULL;
     *globals = (Globals){0};
     LIST_FOR (name, names) LIST_PUSH(arena, *globals, global_at(arena, linker_address_of(*name)));
-    return modules_place_globals(home_queue, err) ? linked : NULL;
+    return modules_place_globals(openmp.home_queue, err) ? linked : NULL;
 }

@@ -5,14 +5,14 @@
 #include "opt/edit.h"
 #include "runtime/across/outline.h"
 #include "runtime/launch/core_region.h"
-#include "runtime/options.h"
 
 /* A region that asks for hardware gets it, unless TROIKA_DEVICE says otherwise. */
 static Queue *choose_queue(const TroikaRegion *region, Queue *home, Error *err)
 {
-    if (!(region->flags & (TROIKA_CORE | TROIKA_SYNTHESIZE)) || run_options.device_is_named)
+    if (!(region->flags & (TROIKA_CORE | TROIKA_SYNTHESIZE)) ||
+        session_runtime.options.device_is_named)
         return home;
-    Queue *fpga = queue_of(dev_kind_for(ROLE_HARDWARE), err);
+    Queue *fpga = runtime_queue_of(&session_runtime, dev_kind_for(ROLE_HARDWARE), err);
     if (!fpga)
         error_note(err,
                    "the region at %s:%d asks for the FPGA; TROIKA_DEVICE=cpu runs it as software",
@@ -34,7 +34,8 @@ static bool link_kernel(Plan *plan, const TroikaRegion *region, Error *err)
                         "the region passes %d values to a kernel that takes %d", plan->item_params,
                         param_count);
     plan->kernel.name = region->function;
-    kernel_open(&plan->kernel, arena, linked, (VariantOptions){.rewrite = run_options.rewrite});
+    kernel_open(&plan->kernel, arena, linked,
+                (VariantOptions){.rewrite = session_runtime.options.rewrite});
     return true;
 }
 
@@ -138,14 +139,14 @@ Plan *plan_new(TroikaRegion *region, Queue *home, Error *err)
     k->place.file = linker_lasting_text(construct->file);
     k->queue = choose_queue(region, home, err);
     if (!k->queue || !choose_runner(plan, region, err)) return NULL;
-    k->site = events_site(k->place, region->hardware ? region->hardware : region->function,
-                          k->queue->device);
+    k->site =
+        queue_site(k->queue, k->place, region->hardware ? region->hardware : region->function);
     describe_params(plan, construct->items);
     note_access(plan, construct);
     plan->is_for_its_copies = plan->runner == RUN_KERNEL && !has_loop(k->module);
     plan->unmapped = (Kernel){.param_count = k->param_count, .module = k->module};
 
-    plan->is_checked = run_options.check || region->flags & TROIKA_CHECK;
+    plan->is_checked = session_runtime.options.check || region->flags & TROIKA_CHECK;
     plan->has_host_reference =
         !(region->flags & TROIKA_NO_REFERENCE) && !k->summary.observes_geometry;
     LIST_FOR (global, plan->globals)

@@ -1,6 +1,7 @@
 /* Reads the objects' relocations for what they import, and their code for what needs no import. */
 #include "api/openmp/program_code.h"
 
+#include "api/openmp/state.h"
 #include "base/arena.h"
 #include "base/host.h"
 #include "base/loader/instructions.h"
@@ -42,11 +43,9 @@ static const char *const runtimes[] = {
     "libgomp.so", "libomp.so",     "libasan.so",    "libtsan.so", "libubsan.so", "libtroika.so",
     "libisl.so",  "libgmp.so",     "libjansson.so", "libz.so"};
 
-static int objects_at_start;
-
 static int count_object(struct dl_phdr_info *object, size_t size_bytes, void *unused)
 {
-    objects_at_start++;
+    openmp.objects_at_start++;
     return 0;
 }
 
@@ -151,7 +150,7 @@ static int search_object(struct dl_phdr_info *object, size_t size_bytes, void *c
 
 static bool search(const char *const *imports, Culprit *culprit)
 {
-    return dl_iterate_phdr(search_object, &(Search){imports, culprit, objects_at_start});
+    return dl_iterate_phdr(search_object, &(Search){imports, culprit, openmp.objects_at_start});
 }
 
 bool loaded_reads_clock_unseen(Culprit *culprit)
@@ -161,8 +160,8 @@ bool loaded_reads_clock_unseen(Culprit *culprit)
 
 bool loaded_maps_memory(void)
 {
-    static bool is_known, maps_memory;
-    if (!is_known) maps_memory = HOST_IS_NARROW || search(mappers, &(Culprit){0});
-    is_known = true;
-    return maps_memory;
+    if (!openmp.knows_of_mapped_memory)
+        openmp.maps_memory = HOST_IS_NARROW || search(mappers, &(Culprit){0});
+    openmp.knows_of_mapped_memory = true;
+    return openmp.maps_memory;
 }

@@ -161,7 +161,7 @@ static void copy(char *to, const char *from, size_t size_bytes, bool to_host, bo
         return;
     }
     Queue *q = entry_begin();
-    Site *site = events_site((Place){0}, "(omp_target_memcpy)", q->device);
+    Site *site = queue_site(q, (Place){0}, "(omp_target_memcpy)");
     Error err;
     bool ok = (to_host || fits(q, "omp_target_memcpy", to, size_bytes, &err)) &&
               (from_host || fits(q, "omp_target_memcpy", from, size_bytes, &err));

@@ -7,7 +7,6 @@
 #include "api/openmp/launcher.h"
 #include "runtime/across/delay.h"
 #include "runtime/memory/provenance.h"
-#include "runtime/options.h"
 
 #include <setjmp.h>
 #include <string.h>
@@ -100,23 +99,53 @@ static void find_footprints(const Clauses *c, Footprint *by_item)
     for (int p = 0; p < plan->item_params; p++) by_item[plan->items[p]] = by_param[p];
 }
 
-static bool begin(Launcher *l, Error *err)
+/* Sets what other threads' regions may change while this one waits for its code. */
+static bool pass_shared_state(Launcher *l, Error *err)
 {
     const Plan *plan = l->plan;
-    if (!clauses_fit(&l->clauses, err) || !clauses_enter(&l->clauses, err)) return false;
-    bool is_certain[plan->kernel.param_count + 1];
-    memset(is_certain, true, sizeof is_certain);
-    for (int p = 0; p < plan->item_params; p++)
-        if (!pass_item(l, p, &is_certain[p], err)) return false;
     for (int g = 0; g < plan->globals.count; g++) {
         IrArg *arg = &l->args[plan->item_params + g];
         *arg = global_argument(plan->globals.at[g]);
         if (numbers_are(plan->globals.at[g]) && !numbers_pass(l->clauses.queue, arg, err))
             return false;
     }
+    return queue_set_float_mode(plan->kernel.queue, session_float_mode(), err);
+}
+
+static bool begin(Launcher *l, Error *err)
+{
+    const Plan *plan = l->plan;
+    clauses_await_turn(&l->clauses);
+    if (!clauses_fit(&l->clauses, err) || !clauses_enter(&l->clauses, err)) return false;
+    bool is_certain[plan->kernel.param_count + 1];
+    memset(is_certain, true, sizeof is_certain);
+    for (int p = 0; p < plan->item_params; p++)
+        if (!pass_item(l, p, &is_certain[p], err)) return false;
+    if (!pass_shared_state(l, err)) return false;
     provenance_settle(&l->plan->kernel, l->clauses.queue, l->args, is_certain);
     l->call = (Call){&l->plan->kernel, l->clauses.queue, l->args};
-    return queue_set_float_mode(plan->kernel.queue, session_float_mode(), err);
+    return true;
+}
+
+/* Repeats the action for as long as it fails for want of code, which is compiled in between. */
+static bool with_code(Launcher *l, bool (*action)(const Call *, Error *), Error *err)
+{
+    Call call = l->call;
+    call.may_retry = session_may_unlock();
+    while (!action(&call, err)) {
+        if (err->code != ERROR_NEEDS_CODE) return false;
+        clauses_pause(&l->clauses);
+        if (!pass_shared_state(l, err)) return false;
+    }
+    return true;
+}
+
+/* The check, cores, and kernels on another device than their data all work from a snapshot of it,
+ * which other threads must not outdate. So they get their code before they start. */
+static bool get_code_first(Launcher *l, Error *err)
+{
+    return l->plan->runner == RUN_TWIN || !session_may_unlock() ||
+           with_code(l, kernel_request_code, err);
 }
 
 static bool end(Launcher *l, Error *err)
@@ -147,7 +176,8 @@ bool launcher_run_unchecked(const Call *call, Error *err)
 bool launcher_should_check(Launcher *l)
 {
     Checker *checker = &l->plan->checker;
-    if (!l->plan->is_checked && run_options.check) mistakes_unwatched_launch(); /* a twin */
+    if (!l->plan->is_checked && session_runtime.options.check)
+        mistakes_unwatched_launch(); /* a twin */
     if (!l->plan->is_checked) return false;
     bool shares_memory = l->clauses.construct->module->flags & TROIKA_UNIFIED_MEMORY &&
                          l->plan->kernel.summary.elsewhere.reads;
@@ -261,11 +291,12 @@ void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
     Buffer *copies[plan->kernel.param_count + 1];
     Launcher l = {
         plan, {home, &region->construct, data, plan->kernel.site, true}, {0}, args, copies};
-    if (plan->runner == RUN_KERNEL && !plan->is_checked && !run_options.check &&
+    if (plan->runner == RUN_KERNEL && !plan->is_checked && !session_runtime.options.check &&
         !plan->is_for_its_copies) {
         l.clauses.access = plan->access;
         l.clauses.plan = plan;
-        if (options_work_across() && plan->kernel.is_quiet && !plan->globals.count)
+        if (options_work_across(&session_runtime.options) && plan->kernel.is_quiet &&
+            !plan->globals.count)
             l.clauses.find_footprints = find_footprints;
 
         /* A pointer in memory leads to its buffer only if the queue owns that. */
@@ -273,13 +304,15 @@ void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
         l.clauses.may_lend = plan->kernel.queue == home && queue_can_borrow(home) &&
                              !(plan->kernel.promotion && (elsewhere.reads || elsewhere.writes));
     }
-    if (!begin(&l, &err)) session_fail(&err);
+    bool is_direct = plan->runner == RUN_KERNEL && !plan->is_checked && plan->kernel.queue == home;
+    if (!begin(&l, &err) || (!is_direct && !get_code_first(&l, &err))) session_fail(&err);
     if (plan->runner != RUN_KERNEL) return twin_start(&l);
 
     if (launcher_should_check(&l)) {
         void **parameters = run_checked(&l);
         if (parameters) return parameters;
-    } else if (!launcher_run_unchecked(&l.call, &err)) {
+    } else if (!(is_direct ? with_code(&l, launcher_run_unchecked, &err)
+                           : launcher_run_unchecked(&l.call, &err))) {
         session_fail(&err);
     }
     if (!end(&l, &err)) session_fail(&err);

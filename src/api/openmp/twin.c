@@ -3,7 +3,6 @@
 #include "api/openmp/launcher.h"
 #include "base/clock.h"
 #include "runtime/check/host_memory.h"
-#include "runtime/options.h"
 
 /* A pointer that no clause gives a length reaches to the end of its buffer. */
 static const Section *core_sections(Arena *arena, const Launcher *l)
@@ -99,7 +98,7 @@ void **twin_start(Launcher *l)
     if (l->plan->runner == RUN_TWIN) {
         if (!hand_to_twin(pending, &err)) session_fail(&err);
         float_mode_enter(session_float_mode());
-        if (run_options.check) mistakes_unwatched_launch();
+        if (session_runtime.options.check) mistakes_unwatched_launch();
         return pending->parameters;
     }
 

@@ -2,14 +2,12 @@
 #include "base/loader/library.h"
 
 #include "base/loader/imports.h"
-#include "base/loader/parking.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <string.h>
 
-static void *open_first(const char *const *names, const LibrarySymbol *symbols, void *table,
-                        Error *err)
+void *library_open(const char *const *names, const LibrarySymbol *symbols, void *table, Error *err)
 {
     void *library = NULL;
     for (int i = 0; names[i] && !library; i++) {
@@ -26,14 +24,6 @@ static void *open_first(const char *const *names, const LibrarySymbol *symbols, 
         }
         memcpy((char *)table + symbols->offset, (const void *)&function, sizeof function);
     }
-    return library;
-}
-
-void *library_open(const char *const *names, const LibrarySymbol *symbols, void *table, Error *err)
-{
-    parking_begin();
-    void *library = open_first(names, symbols, table, err);
-    parking_end();
     return library;
 }
 

@@ -4,6 +4,7 @@
 #include "device/cuda/cuda.h"
 
 #include "base/loader/library.h"
+#include "base/loader/parking.h"
 #include "base/mpi_rank.h"
 #include "device/costs.h"
 #include "device/cuda/state.h"
@@ -184,8 +185,11 @@ static bool cuda_energy(Device *d, double *joules)
 {
     Cuda *c = d->state;
     char bus_id[32];
-    if (!c->nvml && c->cu.bus_id(bus_id, sizeof bus_id, c->device) == 0)
+    if (!c->nvml && c->cu.bus_id(bus_id, sizeof bus_id, c->device) == 0) {
+        parking_begin();
         c->nvml = nvml_open(c->arena, bus_id);
+        parking_end();
+    }
     return c->nvml && nvml_joules(c->nvml, joules);
 }
 

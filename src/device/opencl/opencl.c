@@ -239,6 +239,7 @@ static bool imagine(Device *d, Error *err)
 
 const DeviceOps dev_opencl = {
     .name = "opencl",
+    .uses_opencl_loader = true,
     .is_present = is_present,
     .open = open_device,
     .alloc = alloc,

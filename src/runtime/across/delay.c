@@ -3,7 +3,6 @@
 
 #include "ir/tree.h"
 #include "runtime/across/plan.h"
-#include "runtime/options.h"
 
 #include <string.h>
 
@@ -15,7 +14,7 @@ enum {
 static bool can_wait(const Call *call, Buffer **buffers, size_t *bytes)
 {
     const Kernel *k = call->kernel;
-    if (!options_work_across() || call->cost || !k->is_quiet || !k->module ||
+    if (!options_work_across(queue_options(k->queue)) || call->cost || !k->is_quiet || !k->module ||
         k->queue->device->limits.execution == IR_AS_WRITTEN ||
         k->queue->device->limits.has_fixed_designs)
         return false;
@@ -76,7 +75,11 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err)
                           bytes > (size_t)(BUSY_NS * limits->costs.memory_bytes_per_ns);
     if (!(outline && outline_sweep(outline)) && !q->multi && (!k->has_run || keeps_gpu_busy))
         return true;
-    if (run_options.explain_path && !q->multi && !kernel_variant(call, err)) return false;
+
+    /* A window cannot be interrupted while it runs. Where other threads might have to wait for
+     * that, its launches get their code before they join it. */
+    if (call->may_retry && q->runtime->is_shared && !kernel_request_code(call, err)) return false;
+    if (queue_options(q)->explain_path && !q->multi && !kernel_variant(call, err)) return false;
 
     if (!q->delay) {
         Arena *arena = arena_new();
@@ -125,4 +128,12 @@ void delay_forget(Kernel *kernel)
     Error err;
     if (!queue_finish(kernel->queue, &err)) d->failure = arena_copy(d->arena, &err, sizeof err);
     window_plan_forget_all(kernel->queue);
+}
+
+void delay_close(Queue *q)
+{
+    if (!q->delay) return;
+    window_plan_forget_all(q);
+    arena_free(q->delay->arena);
+    q->delay = NULL;
 }

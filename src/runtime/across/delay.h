@@ -41,6 +41,9 @@ bool delay_flush(Queue *q, Error *err);
 /* For a kernel that is about to close. */
 void delay_forget(Kernel *kernel);
 
+/* For a queue that is about to close. */
+void delay_close(Queue *q);
+
 static inline bool delay_is_holding(const Queue *q)
 {
     return q->delay && q->delay->count && !q->delay->is_flushing;

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "ir/text.h"
 #include "runtime/across/plan.h"
-#include "runtime/options.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -67,27 +66,28 @@ static Text begin_report(Arena *arena, const WindowPlan *s, const Device *device
     return out;
 }
 
-static bool end_report(Text *out, Error *err)
+static bool end_report(const Queue *q, Text *out, Error *err)
 {
     text_printf(out, "\n");
-    return file_append(run_options.explain_path, text_string(out), err);
+    return file_append(queue_options(q)->explain_path, text_string(out), err);
 }
 
-static bool report_as_run(Arena *arena, const WindowPlan *s, const Device *device, Error *err)
+static bool report_as_run(Arena *arena, Queue *q, const WindowPlan *s, Error *err)
 {
-    Text out = begin_report(arena, s, device);
+    Text out = begin_report(arena, s, q->device);
     LIST_FOR (step, s->steps) {
         const Batch *batch = step->fused ? s->batches.at : NULL;
         while (batch && batch->first != step->first) batch++;
         print_step(&out, s, step->first, step->why_apart, batch);
     }
-    return end_report(&out, err);
+    return end_report(q, &out, err);
 }
 
 /* Many windows fuse the same launches, and optimising the result is slow, so it is done once. */
-static bool report_fused(Arena *arena, Delay *d, const WindowPlan *s, const Fusion *fusion,
+static bool report_fused(Arena *arena, Queue *q, const WindowPlan *s, const Fusion *fusion,
                          Device *device, Error *err)
 {
+    Delay *d = q->delay;
     Sources sources = {0};
     const IrModule *module = fusion_build(arena, fusion, &device->limits, &sources);
     const char *key[] = {device->ops->name, ir_print(arena, module, false)};
@@ -101,32 +101,32 @@ static bool report_fused(Arena *arena, Delay *d, const WindowPlan *s, const Fusi
         int from = window_plan_argument(s, fusion, sources.at[p]);
         if (from >= 0) args[p] = d->args.at[from];
     }
-    return explain_fused(module, device, args, err);
+    return explain_fused(q, module, device, args, err);
 }
 
-static bool report_imagined(Arena *arena, Delay *d, const WindowPlan *s, Device *device, Error *err)
+static bool report_imagined(Arena *arena, Queue *q, const WindowPlan *s, Device *device, Error *err)
 {
     if (device->limits.has_fixed_designs) return true;
     Batches batches = window_plan(arena, &s->window, &device->limits, 0);
     Text out = begin_report(arena, s, device);
     LIST_FOR (batch, batches)
         print_step(&out, s, batch->first, batch->why_apart, batch->fusion ? batch : NULL);
-    bool ok = end_report(&out, err);
+    bool ok = end_report(q, &out, err);
     LIST_FOR (batch, batches)
-        if (ok && batch->fusion && run_options.explain_code)
-            ok = report_fused(arena, d, s, batch->fusion, device, err);
+        if (ok && batch->fusion && queue_options(q)->explain_code)
+            ok = report_fused(arena, q, s, batch->fusion, device, err);
     return ok;
 }
 
-bool window_plan_explain(const Queue *q, const WindowPlan *s, Error *err)
+bool window_plan_explain(Queue *q, const WindowPlan *s, Error *err)
 {
     if (s->window.count == 1) return true;
     Arena *arena = arena_new();
     ExplainedDevices devices = {0};
-    bool ok = explain_devices(arena, q->device, &devices, err);
+    bool ok = explain_devices(arena, q, &devices, err);
     LIST_FOR (device, devices)
-        ok = ok && (*device == q->device ? report_as_run(arena, s, *device, err)
-                                         : report_imagined(arena, q->delay, s, *device, err));
+        ok = ok && (*device == q->device ? report_as_run(arena, q, s, err)
+                                         : report_imagined(arena, q, s, *device, err));
     arena_free(arena);
     return ok;
 }

@@ -52,7 +52,8 @@ static bool make_room(Queue *q, Piece *piece, const IrArg *original, IrArg *args
     return piece->copy;
 }
 
-static Outcome run_piece(Outline *o, Form form, const IrArg *original, Cost *cost, Error *err)
+static Outcome run_piece(Outline *o, Form form, const IrArg *original, bool may_retry, Cost *cost,
+                         Error *err)
 {
     Queue *q = o->kernel->queue;
     int count = outline_param_count(o, form), placed = 0;
@@ -69,10 +70,11 @@ static Outcome run_piece(Outline *o, Form form, const IrArg *original, Cost *cos
         pieces[placed] = (Piece){reaches[i]};
         fits = make_room(q, &pieces[placed++], original, args, count, err);
     }
-    bool ok = fits;
-    for (int i = 0; ok && i < placed; i++) ok = move(q, &pieces[i], pieces[i].all, true, err);
     Cost own = {0};
-    ok = ok && kernel_launch(&(Call){outline_kernel(o, form, q), q, args, .cost = &own}, err);
+    Call call = {outline_kernel(o, form, q), q, args, .cost = &own};
+    bool ok = fits && (!may_retry || kernel_request_code(&call, err));
+    for (int i = 0; ok && i < placed; i++) ok = move(q, &pieces[i], pieces[i].all, true, err);
+    ok = ok && kernel_launch(&call, err);
     for (int i = 0; ok && i < placed; i++)
         ok = move(q, &pieces[i], pieces[i].reach.writes, false, err);
     for (int i = 0; i < placed; i++) buffer_free(q, pieces[i].copy);
@@ -89,7 +91,7 @@ static bool refuse(const Kernel *k, const char *why, Error *err)
                     k->queue->device->ops->name, why);
 }
 
-static bool run_slices(Outline *o, IrArg *args, Cost *cost, Error *err)
+static bool run_slices(Outline *o, IrArg *args, bool may_retry, Cost *cost, Error *err)
 {
     IrArg *extra = args + o->kernel->param_count;
     int64_t trips = slice_trips(o->slicing, args), size = ceil_div(trips, 2), number = 0;
@@ -97,8 +99,9 @@ static bool run_slices(Outline *o, IrArg *args, Cost *cost, Error *err)
         extra[SLICE_FIRST].value.i = first;
         extra[SLICE_END].value.i = min64(first + size, trips);
         extra[SLICE_NUMBER].value.i = number;
-        Outcome outcome =
-            number < MOST_PIECES ? run_piece(o, FORM_SLICE, args, cost, err) : NO_ROOM;
+        Outcome outcome = number < MOST_PIECES
+                              ? run_piece(o, FORM_SLICE, args, may_retry && !number, cost, err)
+                              : NO_ROOM;
         if (outcome == FAILED) return false;
         if (outcome == NO_ROOM && (size == 1 || trips / size > MOST_PIECES))
             return refuse(o->kernel, "even a few of its iterations touch too much of it", err);
@@ -106,7 +109,7 @@ static bool run_slices(Outline *o, IrArg *args, Cost *cost, Error *err)
         if (outcome == RAN) first += size, number++;
     }
     extra[SLICE_NUMBER].value.i = number;
-    return !o->slicing->finish || run_piece(o, FORM_FINISH, args, cost, err) == RAN;
+    return !o->slicing->finish || run_piece(o, FORM_FINISH, args, false, cost, err) == RAN;
 }
 
 bool out_of_core_run(const Call *call, Cost *cost, Error *err)
@@ -116,7 +119,8 @@ bool out_of_core_run(const Call *call, Cost *cost, Error *err)
     if (k->summary.elsewhere.reads || k->summary.elsewhere.writes)
         return refuse(k, "it follows pointers that lie in memory", err);
     Outline *o = outline_for(k, call->args);
-    Outcome whole = run_piece(o, FORM_WHOLE, call->args, cost, err);
+    bool may_retry = call->may_retry;
+    Outcome whole = run_piece(o, FORM_WHOLE, call->args, may_retry, cost, err);
     if (whole != NO_ROOM) return whole == RAN;
     if (!outline_slicing(o)) return refuse(k, o->why_unsliced, err);
 
@@ -127,7 +131,7 @@ bool out_of_core_run(const Call *call, Cost *cost, Error *err)
     memset(args, 0, sizeof args);
     memcpy(args, call->args, (size_t)k->param_count * sizeof *args);
     args[k->param_count + SLICE_PARTIALS] = buffer_argument(partials, partials->span.start);
-    bool ok = run_slices(o, args, cost, err);
+    bool ok = run_slices(o, args, may_retry, cost, err);
     buffer_free(k->queue, partials);
     return ok;
 }

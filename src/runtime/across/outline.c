@@ -4,7 +4,6 @@
 #include "base/cache.h"
 #include "ir/tree.h"
 #include "runtime/compile/opt_cache.h"
-#include "runtime/options.h"
 
 #include <string.h>
 
@@ -126,6 +125,8 @@ Kernel *outline_kernel(Outline *o, Form form, Queue *queue)
         (Derived){form,
                   {queue, original->place, .name = form == FORM_WHOLE ? original->name : NULL,
                    .is_fused = original->is_fused}};
+    const Site *site = kernel_build_site(original);
+    if (site) derived->kernel.parent_site = queue_site(queue, site->place, site->name);
     kernel_open_derived(&derived->kernel, o->arena,
                         form == FORM_WHOLE ? original->module : module_of(o, form),
                         original->options);

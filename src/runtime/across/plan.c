@@ -4,7 +4,6 @@
 
 #include "ir/text.h"
 #include "runtime/multi/multi_device.h"
-#include "runtime/options.h"
 #include "runtime/tune/tune.h"
 
 #include <string.h>
@@ -41,7 +40,8 @@ static Fused *fused_kernel(Queue *q, const Fusion *fusion, Arena *arena, Sources
     Fused *fused = NEW(own, Fused);
     *fused = (Fused){own,
                      arena_strdup(own, text),
-                     {q, module->funcs.at[0]->place, .is_fused = true},
+                     {q, module->funcs.at[0]->place, .is_fused = true,
+                      .parent_site = q->delay->launches[0].kernel->site},
                      .next = q->delay->fused};
     module = fusion_build(own, fusion, limits, &(Sources){0});
     kernel_open_derived(&fused->kernel, own, module, (VariantOptions){.rewrite = true});
@@ -80,10 +80,16 @@ static const char *fuse(Queue *q, WindowPlan *s, const Batch *batch, Step *step)
         step->from[p] = window_plan_argument(s, batch->fusion, sources.at[p]);
     Error err;
     Call call = window_plan_call(q->delay, step);
-    if (!fused->refusal && !q->multi && !kernel_variant(&call, &err))
-        fused->refusal = arena_printf(fused->arena, "the device cannot take the fused kernel: %s",
-                                      error_cause(&err));
-    return fused->refusal;
+    if (fused->refusal || q->multi) return fused->refusal;
+
+    /* Where other threads might have to wait for the compiler, the launches run apart for now, and
+     * the fused kernel is built once this call has released the lock. */
+    call.may_retry = q->runtime->is_shared;
+    if (kernel_variant(&call, &err)) return NULL;
+    s->awaits_code |= err.code == ERROR_NEEDS_CODE;
+    if (err.code == ERROR_NEEDS_CODE) return "the fused kernel is still being compiled";
+    return fused->refusal = arena_printf(
+               fused->arena, "the device cannot take the fused kernel: %s", error_cause(&err));
 }
 
 /* ---- making a script ---- */
@@ -100,6 +106,7 @@ static bool depends_on_wave(const WindowPlan *s, int wave_first, const Step *ste
 static void lay_out_steps(Queue *q, WindowPlan *s)
 {
     s->steps.count = s->repeats = 0;
+    s->awaits_code = false;
     LIST_FOR (batch, s->batches) {
         Step step = {batch->first, batch->end, .why_apart = batch->why_apart};
         const char *why = !batch->fusion || !s->is_fused
@@ -212,7 +219,7 @@ static bool are_new(const WindowPlan *s)
 static bool is_ripe(const Queue *q, const WindowPlan *s)
 {
     return s->saving > 0 &&
-           (are_new(s) || run_options.explain_path ||
+           (are_new(s) || queue_options(q)->explain_path ||
             s->saved >= LAUNCHES_WORTH_A_COMPILE * fusion_launch_cost(&q->device->limits));
 }
 
@@ -228,8 +235,8 @@ static bool is_worth_a_plan(const Queue *q, const WindowPlan *s)
     }
     return s->has_run || is_trusted ||
            elements >= (double)ELEMENTS_WORTH_A_PLAN * s->window.count || q->multi ||
-           q->device->limits.execution == IR_PIPELINES || run_options.explain_path ||
-           options_tune_stores();
+           q->device->limits.execution == IR_PIPELINES || queue_options(q)->explain_path ||
+           options_tune_stores(queue_options(q));
 }
 
 static bool plan(Queue *q, WindowPlan *s, Error *err)
@@ -293,13 +300,13 @@ bool window_plan_run(Queue *q, Error *err)
     if (!s->is_planned) return run_unplanned(d, err);
     s->saved += s->saving;
     bool ripens = !s->is_fused && is_ripe(q, s);
-    if (ripens || is_new) {
+    if (ripens || is_new || (s->awaits_code && !builds_are_pending(q->runtime))) {
         s->is_fused |= ripens;
         if (s->graph) q->device->ops->free_graph(q->device, s->graph);
         s->graph = NULL;
         lay_out_steps(q, s);
         if (site) events_record_compiles(site, start, q->device->compiles - compiles);
-        if (run_options.explain_path && !window_plan_explain(q, s, err)) return false;
+        if (queue_options(q)->explain_path && !window_plan_explain(q, s, err)) return false;
     }
     bool has_run = false;
     if (!site && !window_plan_replay(q, s, &has_run, err)) return false;

@@ -33,6 +33,7 @@ typedef struct WindowPlan {
     Batches batches;
     double saving, saved; /* by fusing, in one run; and what it would have been so far */
     bool has_run, is_planned, is_fused;
+    bool awaits_code; /* some launches run apart only until their fused kernel has been built */
     LIST(Step) steps;
 
     IrArg *last_args;
@@ -59,6 +60,6 @@ bool window_plan_replay(Queue *q, WindowPlan *s, bool *has_run, Error *err);
 
 /* Appends the window before and after to the report of `troika explain`. For an imagined device
  * the window is planned afresh, and its fused kernels are reported too. */
-bool window_plan_explain(const Queue *q, const WindowPlan *s, Error *err);
+bool window_plan_explain(Queue *q, const WindowPlan *s, Error *err);
 
 #endif

@@ -70,9 +70,8 @@ bool check_finish_core(Check *c, Error *err);
 /* Whether `got` passes for `expected`. */
 bool check_judge(Check *c, bool reports);
 
-/* Prints a finding and makes check_has_failed true. */
-void check_report(const Error *finding);
-bool check_has_failed(void);
+/* Prints a finding, and sets the runtime's check_has_failed. */
+void check_report(Runtime *runtime, const Error *finding);
 
 /* Says, once for each kernel, what was left unchecked and why. */
 void check_excuse(Checker *checker, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -184,7 +184,9 @@ static const char *first_spoiled(const Check *c, Image input, Image other)
             size_t bytes = run_value_bytes(run);
             RUN_FOR (at, run) {
                 const uint8_t *a = c->expected[i] + at, *b = other[i] + at;
-                if (run->scalar == IR_VOID || values_agree(run, a, b, 0)) continue;
+                if (run->scalar == IR_VOID ||
+                    values_agree(queue_options(s->call.home), run, a, b, 0))
+                    continue;
                 if (is_filled_with(a, bytes, BUFFER_POISON) &&
                     (memcmp(b, input[i] + at, bytes) == 0 || !copies_count))
                     continue;

@@ -86,20 +86,18 @@ static uintptr_t end_of_large_block(uintptr_t pointer, uintptr_t begin)
 }
 
 /* The first header of the heap that sbrk extends, or 0. */
-static uintptr_t heap_start(void)
+static uintptr_t heap_start(HeapWalk *walk)
 {
-    static uintptr_t start;
-    static bool has_looked;
-    if (has_looked) return start;
-    has_looked = true;
+    if (walk->has_looked) return walk->start;
+    walk->has_looked = true;
     Arena *arena = arena_new();
     Error ignored;
     const char *maps = file_read(arena, "/proc/self/maps", NULL, &ignored);
     const char *line = maps ? strstr(maps, "[heap]\n") : NULL;
     while (line && line > maps && line[-1] != '\n') line--;
-    if (line) start = (uintptr_t)strtoull(line, NULL, 16);
+    if (line) walk->start = (uintptr_t)strtoull(line, NULL, 16);
     arena_free(arena);
-    return start;
+    return walk->start;
 }
 
 /* Follows the chain to the first header at or after `goal`. Returns 0 if it breaks, and sets *last
@@ -117,26 +115,26 @@ static uintptr_t follow_headers(uintptr_t at, uintptr_t goal, uintptr_t heap_end
 
 /* Rows are mapped in order, so the search starts where the last one ended. That header may be gone
  * since, so a block that seems too short is looked for again, in a chain that spans the heap. */
-static uintptr_t end_of_small_block(uintptr_t begin, uintptr_t end)
+static uintptr_t end_of_small_block(HeapWalk *walk, uintptr_t begin, uintptr_t end)
 {
-    static uintptr_t last;
-    uintptr_t start = heap_start(), heap_end = (uintptr_t)sbrk(0), ignored;
+    uintptr_t start = heap_start(walk), heap_end = (uintptr_t)sbrk(0), ignored;
     if (!start || begin < start + sizeof(Header) || begin >= heap_end || heap_end % sizeof(Header))
         return no_end;
     uintptr_t goal = begin - sizeof(size_t) + 1;
-    if (last && last < goal && follow_headers(last, goal, heap_end, &last) + sizeof(size_t) >= end)
+    if (walk->last && walk->last < goal &&
+        follow_headers(walk->last, goal, heap_end, &walk->last) + sizeof(size_t) >= end)
         return no_end;
-    uintptr_t next = follow_headers(start, goal, heap_end, &last);
+    uintptr_t next = follow_headers(start, goal, heap_end, &walk->last);
     if (!next || next + sizeof(size_t) >= end) return no_end;
     return follow_headers(next, heap_end, heap_end, &ignored) ? next + sizeof(size_t) : no_end;
 }
 
-size_t host_room_bytes(const void *base, const void *begin, size_t size_bytes)
+size_t host_room_bytes(HeapWalk *walk, const void *base, const void *begin, size_t size_bytes)
 {
     if (!base || size_bytes > PTRDIFF_MAX) return size_bytes;
     uintptr_t start = (uintptr_t)begin, end = start + size_bytes;
     uintptr_t limit = end_of_large_block((uintptr_t)base, start);
-    if (limit == no_end) limit = end_of_small_block(start, end);
+    if (limit == no_end) limit = end_of_small_block(walk, start, end);
     if (limit == no_end) limit = end_of_pages(start, end);
     if (limit < end) end = limit < start ? start : limit;
     const void *poisoned = asan_first_poisoned ? asan_first_poisoned(begin, end - start) : NULL;

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* False if some of it cannot be read. */
 bool host_read(void *to, const void *from, size_t size_bytes);
@@ -14,8 +15,14 @@ void host_swap(void *a, void *b, size_t size_bytes);
 /* Whether the address is that of a variable which lives as long as the program. */
 bool host_is_static(const void *address);
 
+/* What the searches of malloc's heap have learnt so far. It starts as zeroes. */
+typedef struct HeapWalk {
+    bool has_looked;
+    uintptr_t start, last; /* the heap's first header, and the one at which the last search ended */
+} HeapWalk;
+
 /* How many of the bytes at `begin` may belong to one object; never too few. `base` is the pointer
  * from which the program reached them. */
-size_t host_room_bytes(const void *base, const void *begin, size_t size_bytes);
+size_t host_room_bytes(HeapWalk *walk, const void *base, const void *begin, size_t size_bytes);
 
 #endif

@@ -5,7 +5,6 @@
  * is granted on suspicion: each is measured, on this input, value by value. */
 #include "runtime/check/expect.h"
 #include "runtime/check/values.h"
-#include "runtime/options.h"
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -31,17 +30,15 @@ typedef struct Judge {
     Image candidate; /* the device's results, or those of its second try */
 } Judge;
 
-static bool any_check_failed;
-
-void check_report(const Error *finding)
+static const RunOptions *options_of(const Judge *j)
 {
-    error_print(finding);
-    any_check_failed = true;
+    return queue_options(j->s->call.home);
 }
 
-bool check_has_failed(void)
+void check_report(Runtime *runtime, const Error *finding)
 {
-    return any_check_failed;
+    error_print(finding);
+    runtime->check_has_failed = true;
 }
 
 void check_excuse(Checker *checker, const char *format, ...)
@@ -79,7 +76,8 @@ static void mark_differences(Judge *j, int index)
     d->marks = arena_alloc(j->s->arena, piece->size_bytes);
     LIST_FOR (run, piece->runs) {
         RUN_FOR (at, run) {
-            if (values_agree(run, got + at, expected + at, 0) || !is_comparable(j, run, got + at))
+            if (values_agree(options_of(j), run, got + at, expected + at, 0) ||
+                !is_comparable(j, run, got + at))
                 continue;
             d->marks[at] = true;
             d->count++;
@@ -99,16 +97,18 @@ static void allow_for(Judge *j, Image usual, Image varied, bool are_magnitudes)
             RUN_FOR (at, run) {
                 const uint8_t *a = usual[i] + at, *b = varied[i] + at;
                 long double move = is_float ? value_distance(run->scalar, a, b) : 0;
-                bool has_moved = !are_magnitudes && !values_agree(run, a, b, 0);
+                bool has_moved = !are_magnitudes && !values_agree(options_of(j), run, a, b, 0);
                 d->moved += has_moved;
                 if (has_moved && isfinite(move)) d->farthest_move = fmaxl(d->farthest_move, move);
                 if (!d->marks[at]) continue;
 
-                long double slack = move * (are_magnitudes ? value_tolerance(run->scalar) : MARGIN);
+                long double slack =
+                    move * (are_magnitudes ? value_tolerance(options_of(j), run->scalar) : MARGIN);
                 const uint8_t *got = j->candidate[i] + at;
-                bool is_explained = values_agree(run, got, j->check->expected[i] + at,
-                                                 isfinite(slack) ? slack : 0) ||
-                                    (has_moved && (!is_float || values_agree(run, got, b, 0)));
+                bool is_explained =
+                    values_agree(options_of(j), run, got, j->check->expected[i] + at,
+                                 isfinite(slack) ? slack : 0) ||
+                    (has_moved && (!is_float || values_agree(options_of(j), run, got, b, 0)));
                 d->marks[at] = !is_explained;
                 d->count -= is_explained;
                 d->integers_excused += is_explained && !is_float && has_moved;
@@ -159,7 +159,7 @@ static bool is_within_chaos(const Judge *j, int index)
     LIST_FOR (run, j->s->pieces.at[index].runs) {
         if (!ir_scalars[run->scalar].is_float) continue;
         RUN_FOR (at, run) {
-            if (d->marks[at] && !values_agree(run, j->candidate[index] + at,
+            if (d->marks[at] && !values_agree(options_of(j), run, j->candidate[index] + at,
                                               j->check->expected[index] + at, d->farthest_move))
                 return false;
         }
@@ -294,11 +294,12 @@ static void report(const Judge *j, int index)
         error_note(&finding,
                    "the relative tolerance is %g for float and %g for double; "
                    "TROIKA_TOLERANCE sets it",
-                   run_options.float_tolerance, run_options.double_tolerance);
+                   queue_options(k->queue)->float_tolerance,
+                   queue_options(k->queue)->double_tolerance);
     if (k->module)
         error_note(&finding, "if the region has a data race, TROIKA_DEVICE=interp finds it; "
                              "TROIKA_OPT=0 shows whether a rewrite is at fault");
-    check_report(&finding);
+    check_report(k->queue->runtime, &finding);
     checker->has_failed = true;
 }
 

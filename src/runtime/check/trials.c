@@ -2,7 +2,6 @@
 #include "runtime/check/trials.h"
 
 #include "opt/adapt/perturb.h"
-#include "runtime/options.h"
 
 static const Perturbation perturbations[TRIAL_COUNT] = {[TRIAL_NOISY_MATH] = PERTURB_NOISY_MATH,
                                                         [TRIAL_LOW_MATH] = PERTURB_LOW_MATH,
@@ -13,13 +12,15 @@ static Kernel *make(Trials *trials, Trial trial, Error *err)
     const Kernel *original = trials->original;
     Queue *queue = original->queue;
     if (trial != TRIAL_SECOND)
-        queue = queue_of(dev_kind_for(trial == TRIAL_REFERENCE ? ROLE_REFERENCE : ROLE_HOST), err);
+        queue = runtime_queue_of(
+            queue->runtime, dev_kind_for(trial == TRIAL_REFERENCE ? ROLE_REFERENCE : ROLE_HOST),
+            err);
     if (!queue) return NULL;
 
     IrModule *module = perturb_module(trials->arena, original->module, perturbations[trial]);
     Kernel *kernel = NEW(trials->arena, Kernel);
     *kernel = (Kernel){queue, original->place, NULL, original->params, original->param_count};
-    VariantOptions options = {.rewrite = trial == TRIAL_SECOND && run_options.rewrite,
+    VariantOptions options = {.rewrite = trial == TRIAL_SECOND && queue_options(queue)->rewrite,
                               .no_contraction = true,
                               .subject = original->name ? &original->subject : NULL};
     kernel_open(kernel, trials->arena, module, options);

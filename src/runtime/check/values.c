@@ -1,8 +1,6 @@
 /* Compares and prints values as they lie in memory. */
 #include "runtime/check/values.h"
 
-#include "runtime/options.h"
-
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -13,9 +11,9 @@ static long double number_at(IrScalar scalar, const uint8_t *bytes)
     return ir_float_of(scalar, ir_value_from_bytes(scalar, bytes));
 }
 
-double value_tolerance(IrScalar scalar)
+double value_tolerance(const RunOptions *options, IrScalar scalar)
 {
-    return scalar == IR_F32 ? run_options.float_tolerance : run_options.double_tolerance;
+    return scalar == IR_F32 ? options->float_tolerance : options->double_tolerance;
 }
 
 long double value_distance(IrScalar scalar, const uint8_t *a, const uint8_t *b)
@@ -25,7 +23,8 @@ long double value_distance(IrScalar scalar, const uint8_t *a, const uint8_t *b)
     return isnan(x) || isnan(y) ? INFINITY : fabsl(x - y);
 }
 
-bool values_agree(const Run *run, const uint8_t *a, const uint8_t *b, long double slack)
+bool values_agree(const RunOptions *options, const Run *run, const uint8_t *a, const uint8_t *b,
+                  long double slack)
 {
     IrScalar scalar = run->scalar;
     if (memcmp(a, b, run_value_bytes(run)) == 0) return true;
@@ -36,7 +35,7 @@ bool values_agree(const Run *run, const uint8_t *a, const uint8_t *b, long doubl
     /* Below the smallest normal number, precision is no longer relative. */
     long double size = fmaxl(fabsl(number_at(scalar, a)), fabsl(number_at(scalar, b)));
     long double least = scalar == IR_F32 ? FLT_MIN : DBL_MIN;
-    return distance <= value_tolerance(scalar) * fmaxl(size, least) + slack;
+    return distance <= value_tolerance(options, scalar) * fmaxl(size, least) + slack;
 }
 
 const char *value_name(Arena *arena, const Piece *piece, int64_t offset)

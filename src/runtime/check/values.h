@@ -5,13 +5,14 @@
 #include "runtime/memory/snapshot.h"
 
 /* The relative tolerance for a floating type. */
-double value_tolerance(IrScalar scalar);
+double value_tolerance(const RunOptions *options, IrScalar scalar);
 
 /* How far apart two floats are: 0 if they are equal or both NaNs, infinite if only one is. */
 long double value_distance(IrScalar scalar, const uint8_t *a, const uint8_t *b);
 
 /* Floats agree within the tolerance plus `slack`; everything else only if it is equal. */
-bool values_agree(const Run *run, const uint8_t *a, const uint8_t *b, long double slack);
+bool values_agree(const RunOptions *options, const Run *run, const uint8_t *a, const uint8_t *b,
+                  long double slack);
 
 /* Such as "a[3].x". The offset counts from the piece's first byte, and may lie outside it. */
 const char *value_name(Arena *arena, const Piece *piece, int64_t offset);

@@ -5,7 +5,6 @@
 #include "ir/grid.h"
 #include "ir/text.h"
 #include "ir/tree.h"
-#include "runtime/options.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -52,10 +51,11 @@ bool code_compile(Code *code, Device *device, Error *err)
     return true;
 }
 
-bool code_load(Code *code, Error *err)
+bool code_load(Code *code, Runtime *runtime, Error *err)
 {
     Device *device = code->device;
     if (code->is_loaded) return true;
+    code->runtime = runtime;
     device->compiles += code->was_built;
     code->is_loaded = !device->ops->load || device->ops->load(device, code->program, err);
     return code->is_loaded;
@@ -66,9 +66,11 @@ void code_free(Code *code)
     if (!code) return;
     host_driver_close(code->host_driver);
     packing_close(code->packing);
-    parking_begin();
-    if (code->device) code->device->ops->unload(code->device, code->program);
-    parking_end();
+    if (code->device) {
+        parking_begin();
+        code->device->ops->unload(code->device, code->program);
+        parking_end();
+    }
     arena_free(code->arena);
 }
 
@@ -91,20 +93,19 @@ const char *code_text(Arena *arena, const Code *code, const Device *device)
  * to its interpreter, which names the races that are not repaired for it. */
 static void tell_of_race(const Code *code)
 {
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    static Arena *arena;
-    static Strings told;
+    ToldRaces *told = &code->runtime->races;
     const char *note = code->made.race.note;
-    if (!note || (run_options.check && code->device->limits.execution != IR_AS_WRITTEN)) return;
-    pthread_mutex_lock(&mutex);
+    if (!note || (code->runtime->options.check && code->device->limits.execution != IR_AS_WRITTEN))
+        return;
+    pthread_mutex_lock(&told->mutex);
     bool is_new = true;
-    LIST_FOR (old, told) is_new &= strcmp(*old, note) != 0;
+    LIST_FOR (old, told->notes) is_new &= strcmp(*old, note) != 0;
     if (is_new) {
-        if (!arena) arena = arena_new();
-        LIST_PUSH(arena, told, arena_strdup(arena, note));
+        if (!told->arena) told->arena = arena_new();
+        LIST_PUSH(told->arena, told->notes, arena_strdup(told->arena, note));
         fprintf(stderr, "%s\n", note);
     }
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_unlock(&told->mutex);
 }
 
 static bool launch(const Code *code, DevQueue *stream, const IrArg *args, Cost *cost, Error *err)

@@ -4,6 +4,7 @@
 
 #include "opt/opt.h"
 #include "runtime/launch/host_driver.h"
+#include "runtime/runtime.h"
 
 typedef struct Code {
     Arena *arena;
@@ -12,6 +13,7 @@ typedef struct Code {
     Program *program;
     bool was_built; /* the cache did not have the program */
     bool is_loaded;
+    Runtime *runtime;        /* that loaded it */
     Packing *packing;        /* also NULL where the device takes all arguments */
     HostDriver *host_driver; /* also NULL where the device runs the kernel in one launch */
 } Code;
@@ -20,7 +22,7 @@ typedef struct Code {
  * take them with no lock. The first returns NULL on failure. */
 Code *code_optimise(const OptRequest *request, Error *err);
 bool code_compile(Code *code, Device *device, Error *err);
-bool code_load(Code *code, Error *err);
+bool code_load(Code *code, Runtime *runtime, Error *err);
 void code_free(Code *code); /* accepts NULL */
 
 /* What the device would compile, and the launches around it. Equal texts are equal code. If the

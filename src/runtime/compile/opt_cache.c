@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "ir/text.h"
 #include "runtime/compile/preload.h"
-#include "runtime/options.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -129,10 +128,10 @@ Code *opt_cache_read(const char *digest, bool as_written)
     return code;
 }
 
-bool opt_cache_is_used(const IrLimits *limits)
+bool opt_cache_is_used(const RunOptions *options, const IrLimits *limits)
 {
     return (limits->execution == IR_THREADS || limits->execution == IR_LOCKSTEP) &&
-           *optimiser_identity && !options_tune_stores() && !run_options.explain_path &&
+           *optimiser_identity && !options_tune_stores(options) && !options->explain_path &&
            !setting_text("TROIKA_DUMP", NULL);
 }
 
@@ -145,8 +144,8 @@ const char *opt_cache_digest(Arena *arena, const IrModule *linked)
     return digest;
 }
 
-static Code *fetch(Arena *arena, const OptRequest *request, const char *ir_digest,
-                   const Device *device)
+static Code *fetch(Arena *arena, const Runtime *runtime, const OptRequest *request,
+                   const char *ir_digest, const Device *device)
 {
     const IrModule *linked = request->linked;
     const char *key[] = {optimiser_identity,
@@ -160,17 +159,18 @@ static Code *fetch(Arena *arena, const OptRequest *request, const char *ir_diges
     CacheEntry entry = {{key, COUNT_OF(key)}, ".ir", write_entry, &miss};
     Error ignored; /* the optimiser, or the device's use of the cache, will meet it again */
     const char *digest = cache_digest(arena, entry.key);
-    Code *loaded = preload_take(device, digest, linked->as_written);
+    Code *loaded = preload_take(runtime->preload, device, digest, linked->as_written);
     if (loaded) return loaded;
     if (!cache_fetch(arena, &entry, &ignored) || miss.code) return miss.code;
     return code_of(entry.bytes, linked->as_written);
 }
 
-Code *opt_cache_optimise(const OptRequest *request, const char *ir_digest, const Device *device,
-                         Error *err)
+Code *opt_cache_optimise(const Runtime *runtime, const OptRequest *request, const char *ir_digest,
+                         const Device *device, Error *err)
 {
     Arena *arena = arena_new();
-    Code *code = ir_digest && !request->schedule ? fetch(arena, request, ir_digest, device) : NULL;
+    Code *code =
+        ir_digest && !request->schedule ? fetch(arena, runtime, request, ir_digest, device) : NULL;
     const char *proved_for = code ? code->made.race_launch : NULL;
     if (proved_for && strcmp(proved_for, integers_of(arena, request)) != 0) {
         const char *note = opt_find_races(arena, request).note;

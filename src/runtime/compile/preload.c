@@ -3,6 +3,7 @@
 #include "runtime/compile/preload.h"
 
 #include "base/cache.h"
+#include "base/loader/parking.h"
 #include "base/text.h"
 #include "runtime/compile/opt_cache.h"
 
@@ -10,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MOST_LINES = 256 };
 
@@ -19,96 +19,113 @@ typedef struct Expected {
     Code *code;
 } Expected;
 
-static struct {
-    pthread_mutex_t mutex;
+struct Preload {
     Arena *arena;
     const Device *device;
-    pid_t owner;
-    const char *name, *before;
+    const char *name, *before; /* of the list in the cache, and its text */
     LIST(Expected) expected;
-    Strings used;
-} preload = {PTHREAD_MUTEX_INITIALIZER};
 
-static void keep_list(void)
+    /* Guards the expected code, and the lines below. These come from malloc, since an arena that
+     * ran out of memory would leave the mutex locked. */
+    pthread_mutex_t mutex;
+    char *used[MOST_LINES];
+    int used_count;
+};
+
+void preload_store(Preload *preload)
 {
-    if (getpid() != preload.owner) return;
-    pthread_mutex_lock(&preload.mutex);
-    Text text = {.arena = preload.arena};
-    LIST_FOR (line, preload.used) text_printf(&text, "%s\n", *line);
-    if (text.length && strcmp(text.bytes, preload.before) != 0)
-        cache_write(preload.arena, preload.name, text.bytes);
-    pthread_mutex_unlock(&preload.mutex);
+    if (!preload) return;
+    pthread_mutex_lock(&preload->mutex);
+    int count = preload->used_count;
+    pthread_mutex_unlock(&preload->mutex);
+    Text text = {.arena = preload->arena};
+    for (int i = 0; i < count; i++) text_printf(&text, "%s\n", preload->used[i]);
+    if (text.length && strcmp(text.bytes, preload->before) != 0)
+        cache_write(preload->arena, preload->name, text.bytes);
 }
 
-static Code *load(Device *device, const char *line)
+void preload_close(Preload *preload)
+{
+    if (!preload) return;
+    LIST_FOR (expected, preload->expected) code_free(expected->code);
+    for (int i = 0; i < preload->used_count; i++) free(preload->used[i]);
+    pthread_mutex_destroy(&preload->mutex);
+    arena_free(preload->arena);
+}
+
+static Code *load(Runtime *runtime, Device *device, const char *line)
 {
     char digest[33], manner;
     if (sscanf(line, "code %32[0-9a-f] %c", digest, &manner) != 2) return NULL;
     Error ignored;
     Code *code = opt_cache_read(digest, manner == 'w');
-    if (!code || (code_compile(code, device, &ignored) && code_load(code, &ignored))) return code;
+    parking_begin();
+    bool is_compiled = code && code_compile(code, device, &ignored);
+    parking_end();
+    if (is_compiled && code_load(code, runtime, &ignored)) return code;
     code_free(code);
     return NULL;
 }
 
-void preload_start(Device *device)
+Preload *preload_open(Runtime *runtime, Device *device)
 {
-    Arena *arena = preload.arena = arena_new();
-    if (!opt_cache_is_used(&device->limits)) return;
+    if (!opt_cache_is_used(&runtime->options, &device->limits)) return NULL;
+    Arena *arena = arena_new();
+    Preload *preload = NEW(arena, Preload);
+    *preload = (Preload){arena, device, .mutex = PTHREAD_MUTEX_INITIALIZER};
 
     char *program = realpath("/proc/self/exe", NULL);
     const char *key[] = {opt_cache_identity(), device->ops->name, program ? program : ""};
     const char *digest = cache_digest(arena, (Strings){key, COUNT_OF(key)});
     free(program);
 
-    preload.name = arena_printf(arena, "%s.ahead", digest);
-    const char *text = cache_read(arena, preload.name);
-    char *rest = arena_strdup(arena, preload.before = text ? text : "");
-    for (char *line; preload.expected.count < MOST_LINES && (line = strtok_r(rest, "\n", &rest));)
-        LIST_PUSH(arena, preload.expected, {line, load(device, line)});
-    preload.device = device;
-    preload.owner = getpid();
-    atexit(keep_list);
+    preload->name = arena_printf(arena, "%s.ahead", digest);
+    const char *text = cache_read(arena, preload->name);
+    char *rest = arena_strdup(arena, preload->before = text ? text : "");
+    for (char *line; preload->expected.count < MOST_LINES && (line = strtok_r(rest, "\n", &rest));)
+        LIST_PUSH(arena, preload->expected, {line, load(runtime, device, line)});
+    return preload;
 }
 
-static Expected *expected_as(const char *kind, const char *name, const char *end)
+static Expected *expected_as(const Preload *preload, const char *kind, const char *name,
+                             const char *end)
 {
     char line[strlen(kind) + strlen(name) + strlen(end) + 2];
     snprintf(line, sizeof line, "%s %s%s", kind, name, end);
-    LIST_FOR (expected, preload.expected)
+    LIST_FOR (expected, preload->expected)
         if (!strcmp(expected->line, line)) return expected;
     return NULL;
 }
 
-static void note(const char *kind, const char *name, const char *end)
+static void note(Preload *preload, const char *kind, const char *name, const char *end)
 {
-    if (preload.used.count < MOST_LINES)
-        LIST_PUSH(preload.arena, preload.used,
-                  arena_printf(preload.arena, "%s %s%s", kind, name, end));
+    char *line;
+    if (preload->used_count < MOST_LINES && asprintf(&line, "%s %s%s", kind, name, end) >= 0)
+        preload->used[preload->used_count++] = line;
 }
 
-void preload_note_kernel(const char *name)
+void preload_note_kernel(Preload *preload, const char *name)
 {
-    if (!preload.device) return;
-    pthread_mutex_lock(&preload.mutex);
-    note("kernel", name, "");
-    pthread_mutex_unlock(&preload.mutex);
+    if (!preload) return;
+    pthread_mutex_lock(&preload->mutex);
+    note(preload, "kernel", name, "");
+    pthread_mutex_unlock(&preload->mutex);
 }
 
-bool preload_expects_kernel(const char *name)
+bool preload_expects_kernel(const Preload *preload, const char *name)
 {
-    return preload.device && expected_as("kernel", name, "");
+    return preload && expected_as(preload, "kernel", name, "");
 }
 
-Code *preload_take(const Device *device, const char *digest, bool as_written)
+Code *preload_take(Preload *preload, const Device *device, const char *digest, bool as_written)
 {
-    if (device != preload.device) return NULL;
-    pthread_mutex_lock(&preload.mutex);
+    if (!preload || device != preload->device) return NULL;
+    pthread_mutex_lock(&preload->mutex);
     const char *manner = as_written ? " w" : " r";
-    note("code", digest, manner);
-    Expected *expected = expected_as("code", digest, manner);
+    note(preload, "code", digest, manner);
+    Expected *expected = expected_as(preload, "code", digest, manner);
     Code *code = expected ? expected->code : NULL;
     if (expected) expected->code = NULL;
-    pthread_mutex_unlock(&preload.mutex);
+    pthread_mutex_unlock(&preload->mutex);
     return code;
 }

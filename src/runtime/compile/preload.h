@@ -1,19 +1,26 @@
-/* Loads at a program's start the code that its last run used, so that first launches need not.
+/* Loads, when a program starts, the code that its last run used, so that first launches need not.
  *
- * Only the time of the work changes: a launch takes loaded code only if it would have made the
- * same. The list is a hint in the cache, and whatever is wrong with it is ignored. */
+ * Only the time of that work changes: a launch takes preloaded code only if it would have made the
+ * same code itself. The list is a hint that is kept in the cache, and a damaged one is ignored. */
 #ifndef TROIKA_RUNTIME_COMPILE_PRELOAD_H
 #define TROIKA_RUNTIME_COMPILE_PRELOAD_H
 
 #include "runtime/compile/code.h"
 
-/* Once in a process. From here on what is noted is kept for the next run. */
-void preload_start(Device *device);
+typedef struct Preload Preload;
 
-void preload_note_kernel(const char *name);
-bool preload_expects_kernel(const char *name);
+/* NULL where the optimiser's cache is not used. The other functions accept that. */
+Preload *preload_open(Runtime *runtime, Device *device);
+void preload_close(Preload *preload);
 
-/* Notes an entry of the memo, and gives its code if that is loaded; otherwise NULL. */
-Code *preload_take(const Device *device, const char *digest, bool as_written);
+/* Stores the list of what this run has used, for the next run. */
+void preload_store(Preload *preload);
+
+void preload_note_kernel(Preload *preload, const char *name);
+bool preload_expects_kernel(const Preload *preload, const char *name);
+
+/* Notes that an entry of the optimiser's cache is used. If its code was preloaded, the caller gets
+ * that; otherwise NULL. Builds call this, so it needs no lock. */
+Code *preload_take(Preload *preload, const Device *device, const char *digest, bool as_written);
 
 #endif

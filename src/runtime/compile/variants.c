@@ -4,7 +4,6 @@
 #include "ir/tree.h"
 #include "opt/analysis/divisors.h"
 #include "runtime/compile/opt_cache.h"
-#include "runtime/options.h"
 
 #include <stdio.h>
 
@@ -21,6 +20,7 @@ enum {
 
 struct Variants {
     Arena *arena;
+    Runtime *runtime;
     IrModule *linked;
     Device *device;
     VariantOptions options;
@@ -28,15 +28,25 @@ struct Variants {
     int count, regrown;
     const Guard *widest;
     const char *ir_digest;
+
+    /* The variant after the last one is being made. Its build uses `arena` with no lock, so until
+     * it is installed nothing else may. */
+    Build *build;
+    bool is_regrown;
+    bool has_failed; /* the last build did, and no launch has been told yet */
+    Error failure;
+
     const Divisors *divisors; /* or NULL */
     Variants *tested;         /* for launches that have a zero among them */
+    Arena *tested_arena;
 };
 
-Variants *variants_new(const IrModule *linked, Device *device, VariantOptions options)
+Variants *variants_new(Runtime *runtime, const IrModule *linked, Device *device,
+                       VariantOptions options)
 {
     Arena *arena = arena_new();
     Variants *variants = NEW(arena, Variants);
-    *variants = (Variants){arena, ir_module_clone(arena, linked), device, options};
+    *variants = (Variants){arena, runtime, ir_module_clone(arena, linked), device, options};
     variants->linked->as_written = !options.rewrite;
     if (options.no_contraction)
         variants->linked->float_rules.contract = variants->linked->float_rules.approximate = false;
@@ -48,8 +58,10 @@ Variants *variants_new(const IrModule *linked, Device *device, VariantOptions op
 void variants_free(Variants *variants)
 {
     if (!variants) return;
+    build_complete(variants->build);
     for (int i = 0; i < variants->count; i++) code_free(variants->at[i].code);
     variants_free(variants->tested);
+    arena_free(variants->tested_arena);
     arena_free(variants->arena);
 }
 
@@ -85,7 +97,8 @@ static Guard reach_of(const Variants *variants, Guard guard, const IrArg *args)
 
 const char *variants_prepare(Variants *variants)
 {
-    if (!variants->ir_digest && opt_cache_is_used(&variants->device->limits))
+    if (!variants->ir_digest &&
+        opt_cache_is_used(&variants->runtime->options, &variants->device->limits))
         variants->ir_digest = opt_cache_digest(variants->arena, variants->linked);
     return variants->ir_digest;
 }
@@ -96,18 +109,18 @@ static bool optimise(Variants *variants, Variant *v, Error *err)
     const Subject *subject = variants->options.subject;
     if (subject && has_recipes(variants)) {
         v->launch = stored_describe_launch(variants->arena, &v->request);
-        if (!schedule_folder_find(variants->arena, subject, variants->device, v->launch, &v->stored,
-                                  err))
+        if (!schedule_folder_find(variants->arena, &variants->runtime->options, subject,
+                                  variants->device, v->launch, &v->stored, err))
             return false;
     }
     if (!v->stored.file)
-        return (v->code =
-                    opt_cache_optimise(&v->request, variants->ir_digest, variants->device, err));
+        return (v->code = opt_cache_optimise(variants->runtime, &v->request, variants->ir_digest,
+                                             variants->device, err));
     v->code = stored_apply(v->stored.file, v->stored.is_exact, v->request, err);
     if (v->code) return true;
 
     /* Steps need not fit the check's copy of a kernel, and a search is about to replace them. */
-    bool is_replaced = run_options.tune == TUNE_SEARCH;
+    bool is_replaced = variants->runtime->options.tune == TUNE_SEARCH;
     if (!is_replaced && !variants->options.no_contraction) return false;
     if (is_replaced)
         fprintf(stderr, "troika: warning: %s is set aside: %s\n", v->stored.file->path,
@@ -116,57 +129,117 @@ static bool optimise(Variants *variants, Variant *v, Error *err)
     return (v->code = stored_apply(v->stored.file, false, v->request, err));
 }
 
-static Variant *add(Variants *variants, Guard guard, const IrArg *args, Error *err)
+/* ---- Making a variant ---- */
+
+/* The variant gets its code only at the end, so an attempt that is abandoned leaves it none. */
+static bool compile_next(void *owner, Error *err)
 {
+    Variants *variants = owner;
+    Variant *next = &variants->at[variants->count], made = *next;
+    bool ok = optimise(variants, &made, err) && code_compile(made.code, variants->device, err);
+    if (ok)
+        *next = made;
+    else
+        code_free(made.code);
+    return ok;
+}
+
+static bool install_next(void *owner, const Error *failure)
+{
+    Variants *variants = owner;
     Variant *v = &variants->at[variants->count];
+    bool was_built = !failure && v->code->was_built && !v->code->is_loaded;
+    if (failure) variants->failure = *failure;
+    variants->has_failed = failure || !code_load(v->code, variants->runtime, &variants->failure);
+    if (variants->has_failed) {
+        code_free(v->code);
+        return was_built;
+    }
+    variants->count++;
+    variants->regrown += variants->is_regrown;
+    if (!variants->is_regrown) variants->widest = &v->guard;
+    return was_built;
+}
+
+/* The last variant whose guard the arguments pass, though they may be beyond its reach; or NULL. */
+static Variant *last_that_holds(Variants *variants, const IrArg *args)
+{
+    for (int i = variants->count - 1; i >= 0; i--)
+        if (guard_holds(&variants->at[i].guard, args)) return &variants->at[i];
+    return NULL;
+}
+
+static BuildJob plan_next(Variants *variants, const IrArg *args, Site *site)
+{
+    const Variant *outgrown = last_that_holds(variants, args);
+    Guard guard = outgrown ? outgrown->guard : next_guard(variants, &args);
     const IrArg *first = arena_copy(variants->arena, args, (size_t)guard.count * sizeof *args);
+    Variant *v = &variants->at[variants->count];
     *v = (Variant){guard,
                    reach_of(variants, guard, args),
                    {variants->linked, &variants->device->limits, &v->guard, first,
                     variants->options.schedule}};
-    if (optimise(variants, v, err) && code_compile(v->code, variants->device, err) &&
-        code_load(v->code, err)) {
-        variants->count++;
-        return v;
-    }
-    code_free(v->code);
-    return NULL;
+    variants->is_regrown = outgrown;
+    return (BuildJob){compile_next, install_next, variants, site};
 }
 
-static Variants *with_tested_divisors(Variants *variants)
+static bool take_failure(Variants *variants, Error *err)
 {
+    bool has_failed = variants->has_failed;
+    if (has_failed) *err = variants->failure;
+    variants->has_failed = false;
+    return has_failed;
+}
+
+/* ---- Selecting one ---- */
+
+/* Launches that have a zero among their divisors get variants that test for it. */
+static Variants *family_for(Variants *variants, const IrArg *args)
+{
+    if (!variants->divisors || !divisors_include_zero(variants->divisors, args)) return variants;
     if (variants->tested) return variants->tested;
     VariantOptions options = variants->options;
     options.schedule = NULL, options.subject = NULL;
+    variants->tested_arena = arena_new();
     variants->tested =
-        variants_new(divisors_tested(variants->arena, variants->linked), variants->device, options);
+        variants_new(variants->runtime, divisors_tested(variants->tested_arena, variants->linked),
+                     variants->device, options);
     variants->tested->divisors = NULL;
     return variants->tested;
 }
 
-Variant *variants_select(Variants *variants, const IrArg *args, bool *is_new, Error *err)
+static Variant *find(Variants *variants, const IrArg *args)
 {
-    if (variants->divisors && divisors_include_zero(variants->divisors, args))
-        variants = with_tested_divisors(variants);
-    Variant *end = variants->at + variants->count, *outgrown = NULL;
-    *is_new = false;
-    for (Variant *v = variants->at; v < end; v++)
+    for (Variant *v = variants->at; v < variants->at + variants->count; v++)
         if (guard_holds(&v->reach, args)) return v;
-    for (Variant *v = variants->at; v < end; v++)
-        if (guard_holds(&v->guard, args)) outgrown = v;
-    if (outgrown && variants->regrown == MAX_REGROWN) return outgrown;
+    return variants->regrown == MAX_REGROWN ? last_that_holds(variants, args) : NULL;
+}
 
-    Guard guard = outgrown ? outgrown->guard : next_guard(variants, &args);
-    Variant *v = add(variants, guard, args, err);
-    *is_new = v;
-    if (v && outgrown) variants->regrown++;
-    if (v && !outgrown) variants->widest = &v->guard;
-    return v;
+Variant *variants_request(Variants *variants, const IrArg *args, Site *site, Error *err)
+{
+    variants = family_for(variants, args);
+    Variant *v = find(variants, args);
+    if (v || take_failure(variants, err)) return v;
+    BuildJob job = variants->build ? (BuildJob){0} : plan_next(variants, args, site);
+    build_request(variants->runtime, job, &variants->build, err);
+    return NULL;
+}
+
+Variant *variants_select(Variants *variants, const IrArg *args, Error *err)
+{
+    variants = family_for(variants, args);
+    Variant *v = find(variants, args);
+    if (!v && variants->build) {
+        build_complete(variants->build);
+        v = find(variants, args);
+    }
+    if (v || take_failure(variants, err)) return v;
+    build_now(plan_next(variants, args, NULL));
+    return take_failure(variants, err) ? NULL : &variants->at[variants->count - 1];
 }
 
 bool variants_run(Variants *variants, const IrArg *args, Cost *cost, Error *err)
 {
-    bool is_new;
-    const Variant *v = variants_select(variants, args, &is_new, err);
+    const Variant *v = variants_select(variants, args, err);
     return v && code_run(v->code, &variants->device->queue, args, cost, err);
 }

@@ -3,6 +3,7 @@
 #ifndef TROIKA_RUNTIME_COMPILE_VARIANTS_H
 #define TROIKA_RUNTIME_COMPILE_VARIANTS_H
 
+#include "runtime/compile/builds.h"
 #include "runtime/compile/code.h"
 #include "runtime/tune/schedule_folder.h"
 
@@ -23,6 +24,7 @@ typedef struct Variant {
     const char *launch; /* how stored schedules name the variant; NULL without a subject */
     Lookup stored;
     Code *code;
+    bool was_selected;       /* for a launch */
     struct Learner *learner; /* the tuner's */
 } Variant;
 
@@ -30,15 +32,26 @@ typedef struct Variant {
 typedef struct Variants Variants;
 
 /* Borrows the linked module and the device until variants_free. */
-Variants *variants_new(const IrModule *linked, Device *device, VariantOptions options);
+Variants *variants_new(Runtime *runtime, const IrModule *linked, Device *device,
+                       VariantOptions options);
 void variants_free(Variants *variants); /* accepts NULL */
 
 /* Does now that part of a first selection which needs no arguments. Returns the kernel's digest for
  * the memo, or NULL where that is not used. */
 const char *variants_prepare(Variants *variants);
 
-/* The variant for these arguments, or NULL. `is_new` tells whether this call made it. */
-Variant *variants_select(Variants *variants, const IrArg *args, bool *is_new, Error *err);
+/* The variant for these arguments, or NULL on failure. If there is none yet, the first makes one,
+ * and the second requests a build and fails with ERROR_NEEDS_CODE. The site may be NULL. */
+Variant *variants_select(Variants *variants, const IrArg *args, Error *err);
+Variant *variants_request(Variants *variants, const IrArg *args, Site *site, Error *err);
+
+/* True for the first launch that asks about a variant. */
+static inline bool variant_take_is_new(Variant *v)
+{
+    bool is_new = !v->was_selected;
+    v->was_selected = true;
+    return is_new;
+}
 
 /* Selects, and calls code_run. */
 bool variants_run(Variants *variants, const IrArg *args, Cost *cost, Error *err);

@@ -5,9 +5,9 @@
 #include "ir/tree.h"
 #include "runtime/across/delay.h"
 #include "runtime/across/out_of_core.h"
+#include "runtime/launch/core_launch.h"
 #include "runtime/memory/provenance.h"
 #include "runtime/multi/multi_device.h"
-#include "runtime/options.h"
 #include "runtime/reports/explain.h"
 #include "runtime/tune/tune.h"
 
@@ -26,7 +26,7 @@ static void open_form(Kernel *kernel, Arena *arena, const IrModule *linked, Vari
         kernel->subject = stored_subject(arena, kernel->name, kernel->place, linked);
         options.subject = &kernel->subject;
     }
-    kernel->variants = variants_new(linked, kernel->queue->device, options);
+    kernel->variants = variants_new(kernel->queue->runtime, linked, kernel->queue->device, options);
 }
 
 void kernel_open_derived(Kernel *kernel, Arena *arena, const IrModule *linked,
@@ -63,15 +63,6 @@ void kernel_open(Kernel *kernel, Arena *arena, const IrModule *linked, VariantOp
     open_form(kernel, arena, linked, options);
 }
 
-void kernel_open_core(Kernel *kernel, Arena *arena, CoreRegion region, bool is_checked)
-{
-    kernel->core_region = region;
-    kernel->core_is_checked = is_checked;
-    Access *access = kernel->summary.params = NEW_ARRAY(arena, Access, region.variables.count + 1);
-    LIST_FOR (variable, region.variables)
-        *access++ = (Access){variable->is_input, variable->is_output};
-}
-
 void kernel_close(Kernel *kernel)
 {
     delay_forget(kernel);
@@ -81,26 +72,7 @@ void kernel_close(Kernel *kernel)
     variants_free(kernel->variants);
     variants_free(kernel->directed);
     explain_forget(kernel);
-    if (kernel->core) kernel_core_ops(kernel)->close(kernel->core);
-}
-
-static bool run_core(const Call *call, Cost *cost, Error *err)
-{
-    Kernel *k = call->kernel;
-    bool built;
-    if (!k->core) {
-        if (!kernel_core_ops(k)->compile(k->queue->device, &k->core_region, &k->core, &built,
-                                         err) ||
-            !kernel_core_ops(k)->load(k->core, k->core_is_checked, err))
-            return false;
-        k->queue->device->compiles += built;
-    }
-    CoreArg args[k->param_count + 1];
-    for (int i = 0; i < k->param_count; i++) {
-        args[i] = (CoreArg){call->args[i].value, call->sections[i].size_bytes};
-        if (k->params[i].scalar == IR_PTR) args[i].value.i += call->sections[i].offset;
-    }
-    return kernel_core_ops(k)->run(k->core, args, cost, err);
+    core_launch_close(kernel);
 }
 
 /* Under any other rounding than to nearest, glibc's vector sine is wrong in the third digit. Code
@@ -109,7 +81,7 @@ static Variants *variants_for_rounding(Kernel *k)
 {
     if (float_mode_rounds_to_nearest(k->queue->float_mode)) return k->variants;
     if (!k->directed)
-        k->directed = variants_new(k->module, k->queue->device,
+        k->directed = variants_new(k->queue->runtime, k->module, k->queue->device,
                                    (VariantOptions){k->options.rewrite, .no_contraction = true});
     return k->directed;
 }
@@ -117,8 +89,11 @@ static Variants *variants_for_rounding(Kernel *k)
 Variant *kernel_variant(const Call *call, Error *err)
 {
     Kernel *k = call->kernel;
-    Variant *v = variants_select(variants_for_rounding(k), call->args, &k->variant_is_new, err);
-    return !v || !run_options.explain_path || explain_call(call, v, err) ? v : NULL;
+    Variants *variants = variants_for_rounding(k);
+    Variant *v = call->may_retry ? variants_request(variants, call->args, kernel_build_site(k), err)
+                                 : variants_select(variants, call->args, err);
+    k->variant_is_new = v && variant_take_is_new(v);
+    return !v || !queue_options(k->queue)->explain_path || explain_call(call, v, err) ? v : NULL;
 }
 
 static bool run_form(const Call *call, Cost *cost, Error *err)
@@ -127,7 +102,8 @@ static bool run_form(const Call *call, Cost *cost, Error *err)
     Variant *v = kernel_variant(call, err);
     if (!v) return false;
     FloatMode floats = k->queue->float_mode;
-    TuneMode mode = k->name && float_mode_rounds_to_nearest(floats) ? run_options.tune : TUNE_OFF;
+    TuneMode mode =
+        k->name && float_mode_rounds_to_nearest(floats) ? queue_options(k->queue)->tune : TUNE_OFF;
     if (k->variant_is_new && mode == TUNE_SEARCH && !tune_search(call, v, err)) return false;
     FloatState before = floats ? float_mode_enter(floats) : 0;
     bool ok = mode == TUNE_ONLINE ? tune_online(call, v, cost, err)
@@ -176,11 +152,14 @@ static void mark_used(const Call *call)
 static bool run_as_given(const Call *call, Cost *cost, Error *err)
 {
     const Kernel *k = call->kernel;
+    if (k->queue->multi && call->may_retry && k->queue->runtime->is_shared &&
+        !multi_request_code(call, err))
+        return false;
     forget_uploads(call);
     bool ok = k->queue->multi               ? multi_run(call, cost, err)
               : out_of_core_is_needed(call) ? out_of_core_run(call, cost, err)
               : k->variants                 ? run_form(call, cost, err)
-                                            : run_core(call, cost, err);
+                                            : core_launch_run(call, cost, err);
     if (k->queue->stream->phase) mark_used(call);
     return ok;
 }
@@ -192,20 +171,50 @@ static void settle_loaded_pointers(const Kernel *k, IrArg *args)
     provenance_settle(k->promoted_form, k->queue, args, is_certain);
 }
 
-static bool run(const Call *call, Cost *cost, Error *err)
+typedef bool Action(const Call *call, Cost *cost, Error *err);
+
+/* Acts on the call's form with promoted arguments where that applies, or else on the call itself.
+ */
+static bool in_best_form(const Call *call, Action *action, Cost *cost, Error *err)
 {
     Kernel *k = call->kernel;
-    k->has_run = true;
-    if (!k->promotion || out_of_core_is_needed(call)) return run_as_given(call, cost, err);
+    if (!k->promotion || out_of_core_is_needed(call)) return action(call, cost, err);
     IrArg args[k->promoted_form->param_count];
     memcpy(args, call->args, (size_t)k->module->funcs.at[0]->params.count * sizeof *args);
     bool applies;
     if (!promotion_arguments(k->promotion, k->queue, args, &applies, err)) return false;
-    if (!applies) return run_as_given(call, cost, err);
+    if (!applies) return action(call, cost, err);
     settle_loaded_pointers(k, args);
-    bool ok = run_as_given(&(Call){k->promoted_form, call->home, args}, cost, err);
+    k->promoted_form->parent_site = kernel_build_site(k);
+    bool ok = action(&(Call){k->promoted_form, call->home, args, .may_retry = call->may_retry},
+                     cost, err);
     k->variant_is_new = k->promoted_form->variant_is_new;
     return ok;
+}
+
+static bool run(const Call *call, Cost *cost, Error *err)
+{
+    if (!in_best_form(call, run_as_given, cost, err)) return false;
+    call->kernel->has_run = true;
+    return true;
+}
+
+static bool request_as_given(const Call *call, Cost *unused, Error *err)
+{
+    Kernel *k = call->kernel;
+    if (k->queue->multi) return multi_request_code(call, err);
+    if (out_of_core_is_needed(call)) return true; /* its slices are not known until it runs */
+    if (!k->variants) return core_launch_request(k, err);
+    return variants_request(variants_for_rounding(k), call->args, kernel_build_site(k), err);
+}
+
+/* Promoted arguments cannot be read while the data is still on another device. */
+bool kernel_request_code(const Call *call, Error *err)
+{
+    const Kernel *k = call->kernel;
+    if (call->home == k->queue) return in_best_form(call, request_as_given, NULL, err);
+    if (k->promotion || k->queue->spilled_count) return true;
+    return request_as_given(call, NULL, err);
 }
 
 /* A device reports a launch's time only when it is waited for. */

@@ -25,6 +25,7 @@ typedef struct Kernel {
     const char *name; /* of a user's kernel, which is tuned and explained; otherwise NULL */
     bool is_fused;    /* from several launches, in a form that suits only this queue's device */
 
+    Site *parent_site; /* of the kernel that this one was derived from; or NULL */
     KernelSummary summary;
     const IrModule *module; /* and its variants; or else the core */
     Variants *variants;
@@ -42,9 +43,16 @@ typedef struct Kernel {
     Promotion *promotion; /* or NULL */
     struct Kernel *promoted_form;
     DevCore *core;
+    struct CoreBuild *core_build;
     CoreRegion core_region;
     bool core_is_checked;
 } Kernel;
+
+/* Where the builds that it requests are counted; or NULL. */
+static inline Site *kernel_build_site(const Kernel *kernel)
+{
+    return kernel->site ? kernel->site : kernel->parent_site;
+}
 
 static inline const CoreOps *kernel_core_ops(const Kernel *kernel)
 {
@@ -65,6 +73,10 @@ typedef struct Call {
     const IrArg *args;
     const Section *sections; /* only for a core */
     Cost *cost;              /* if not NULL, the call is waited for, and its cost put here */
+
+    /* The caller can release the lock and repeat the call. So one that lacks its code does nothing,
+     * and fails with ERROR_NEEDS_CODE: see compile/builds.h. */
+    bool may_retry;
 } Call;
 
 /* The kernel borrows the module or the region's lists, and the arena. */
@@ -78,6 +90,10 @@ void kernel_open_derived(Kernel *kernel, Arena *arena, const IrModule *linked,
 
 /* The variant that the call would run, compiled; NULL on failure. */
 Variant *kernel_variant(const Call *call, Error *err);
+
+/* Succeeds if the call's code is there, and otherwise requests it, as a call with `may_retry` does.
+ * This is for a caller that cannot be interrupted later, but can be now. */
+bool kernel_request_code(const Call *call, Error *err);
 
 /* Launches a fused kernel, waits for it, and divides its cost evenly among the sites. */
 bool kernel_launch_for(const Call *call, Site *const *sites, int count, Error *err);

@@ -8,13 +8,6 @@ struct Promotion {
     PromotedKernel kernel;
 };
 
-static bool pointers_may_stray;
-
-void promotion_distrust_pointers(void)
-{
-    pointers_may_stray = true;
-}
-
 Promotion *promotion_new(Arena *arena, const IrModule *linked, const IrModule **module)
 {
     Promotion *promotion = NEW(arena, Promotion);
@@ -46,7 +39,7 @@ static int read_struct(const PromotedKernel *d, Queue *q, IrArg *args, int first
     int64_t low = PROMOTED_REACH_BYTES, high = 0;
     int end = first;
     for (; end < d->reads.count && reads[end].param == reads[first].param; end++) {
-        if (reads[end].type.scalar == IR_PTR && pointers_may_stray) return 0;
+        if (reads[end].type.scalar == IR_PTR && q->runtime->pointers_may_stray) return 0;
         int64_t start = reads[end].offset_bytes, stop = start + ir_size_bytes(reads[end].type);
         if (start < low) low = start;
         if (stop > high) high = stop;

@@ -20,8 +20,4 @@ Promotion *promotion_new(Arena *arena, const IrModule *linked, const IrModule **
 bool promotion_arguments(const Promotion *promotion, Queue *q, IrArg *args, bool *applies,
                          Error *err);
 
-/* Says that device memory now holds a pointer to before or after the buffer that it is for, as it
- * does for a section that starts at 1. A pointer's value then no longer tells its buffer. */
-void promotion_distrust_pointers(void);
-
 #endif

@@ -2,7 +2,6 @@
  * so that the runtime can look at it without waiting for the device. */
 #include "base/clock.h"
 #include "runtime/across/delay.h"
-#include "runtime/options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +23,7 @@ static void *in_host(DevPtr address)
 
 static void mark_defined(const Queue *q, DevPtr address, size_t size_bytes)
 {
-    Buffer *buffer = run_options.check ? (Buffer *)spans_holding(q->buffers, address) : NULL;
+    Buffer *buffer = queue_options(q)->check ? (Buffer *)spans_holding(q->buffers, address) : NULL;
     if (!buffer || !buffer->undefined) return;
     if (size_bytes > buffer->span.end - address) size_bytes = buffer->span.end - address;
     if (size_bytes == span_bytes(&buffer->span)) {
@@ -79,7 +78,7 @@ static bool route_copy(Queue *q, Copy copy, bool is_timed, Error *err)
 static Upload *known_bytes(const Queue *q, DevPtr address)
 {
     Buffer *buffer = holder(q, address);
-    bool is_watched = buffer && !buffer->has_escaped && options_work_across() &&
+    bool is_watched = buffer && !buffer->has_escaped && options_work_across(queue_options(q)) &&
                       !queue_can_borrow(q) && !delay_is_flushing(q);
     return is_watched ? &buffer->upload : NULL;
 }

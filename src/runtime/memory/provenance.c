@@ -5,7 +5,6 @@
 #include "runtime/memory/provenance.h"
 
 #include "runtime/across/outline.h"
-#include "runtime/options.h"
 
 static bool is_followed(const Kernel *k, const IrArg *args, int param)
 {
@@ -19,7 +18,8 @@ static bool takes_any_pointer(const Queue *q, bool is_suspect)
 {
     IrExecution execution = q->device->limits.execution;
     return (execution == IR_THREADS || execution == IR_LOCKSTEP) && !q->multi &&
-           !q->spilled_count && (is_suspect || !run_options.check) && !options_tune_stores();
+           !q->spilled_count && (is_suspect || !queue_options(q)->check) &&
+           !options_tune_stores(queue_options(q));
 }
 
 static void settle(Queue *home, IrArg *arg, Footprint footprint, bool is_suspect)

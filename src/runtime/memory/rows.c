@@ -27,7 +27,7 @@ bool rows_copy(Queue *q, Rows to, Rows from, const size_t *region, Error *err)
 {
     size_t size[] = {region[0], region[1], region[2]};
     join_rows(to, from, size);
-    Site *site = events_site((Place){0}, "(copies)", q->device);
+    Site *site = queue_site(q, (Place){0}, "(copies)");
     bool ok = true;
     for (size_t row = 0; ok && row < size[1] * size[2]; row++) {
         uint64_t target = row_at(to, size, row), source = row_at(from, size, row);

@@ -30,7 +30,7 @@ static bool multi_wait(DevQueue *q, Error *err)
 
 static void free_multi(MultiDevice *multi)
 {
-    for (int m = 0; m < multi->count; m++) dev_close(multi->members[m]->device);
+    for (int m = 0; m < multi->count; m++) queue_close(multi->members[m]);
     if (multi->pool) pool_free(multi->pool);
     arena_free(multi->arena);
 }
@@ -57,8 +57,9 @@ static bool open_members(MultiDevice *multi, const char *list, Error *err)
         return error_set(err, "at most %d devices can share work", MOST_MEMBERS);
     LIST_FOR (name, names) {
         Queue *q = NEW(multi->arena, Queue);
-        if (!dev_open_part(*name, cpus ? cpus : 1, &q->device, err)) return false;
-        q->stream = &q->device->queue;
+        Device *device;
+        if (!dev_open_part(*name, cpus ? cpus : 1, &device, err)) return false;
+        queue_open(q, NULL, device); /* it gets its runtime from the multi-device's own queue */
         multi->members[multi->count++] = q;
         if (multi_guess_speed(multi, multi->count - 1) > multi_guess_speed(multi, multi->lead))
             multi->lead = multi->count - 1;

@@ -37,4 +37,7 @@ bool multi_run(const Call *call, Cost *cost, Error *err);
 /* Likewise for calls that do not depend on each other. */
 bool multi_run_together(const Call *calls, int count, Error *err);
 
+/* As kernel_request_code, for each member that would take part in the call. */
+bool multi_request_code(const Call *call, Error *err);
+
 #endif

@@ -5,7 +5,6 @@
 #include "runtime/across/delay.h"
 #include "runtime/multi/replicas.h"
 #include "runtime/multi/shares.h"
-#include "runtime/options.h"
 
 #include <string.h>
 
@@ -75,7 +74,7 @@ static void record(MultiDevice *multi, Job **jobs, int index)
     bool is_counted = job->form == FORM_FINISH;
     for (int i = 0; i < index && job->form == FORM_SLICE; i++)
         is_counted |= jobs[i]->call.home->device->ops == device->ops;
-    Site *site = events_site(k->site->place, k->site->name, device);
+    Site *site = events_site(k->site->log, k->site->place, k->site->name, device);
     events_record_compiles(site, job->start, job->compiles);
     events_record(site, EVENT_LAUNCH,
                   job->compiles ? clock_seconds() - job->cost.seconds : job->start,
@@ -105,7 +104,7 @@ static bool run_jobs(MultiDevice *multi, Arena *arena, Job **jobs, int count, Co
 
 static bool explain(const Outline *o, const MultiDevice *multi, Error *err)
 {
-    if (!run_options.explain_path) return true;
+    if (!queue_options(o->kernel->queue)->explain_path) return true;
     const Sharing *s = o->sharing;
     Text out = {.arena = o->arena};
     text_printf(&out, "==== %s:%d: ", o->kernel->place.file, o->kernel->place.line);
@@ -116,17 +115,24 @@ static bool explain(const Outline *o, const MultiDevice *multi, Error *err)
         text_printf(&out, "%s %.0f%% on %s", m ? "," : "is shared:", 100 * s->shares[m],
                     multi->members[m]->device->ops->name);
     text_printf(&out, "\n\n");
-    return file_append(run_options.explain_path, text_string(&out), err);
+    return file_append(queue_options(o->kernel->queue)->explain_path, text_string(&out), err);
 }
 
 /* ---- on one member ---- */
+
+/* The first member that works in the host's memory, or the count of members if there is none. */
+static int host_member(const MultiDevice *multi)
+{
+    int member = 0;
+    while (member < multi->count && !queue_can_borrow(multi->members[member])) member++;
+    return member;
+}
 
 /* Pointers that lie in memory are the team's addresses, which only a CPU can follow, at home. */
 static bool run_at_home(MultiDevice *multi, Arena *arena, Outline *o, const IrArg *args, Cost *cost,
                         Error *err)
 {
-    int member = 0;
-    while (member < multi->count && !queue_can_borrow(multi->members[member])) member++;
+    int member = host_member(multi);
     if (member == multi->count)
         return error_at(err, o->kernel->place,
                         "this kernel follows pointers that lie in memory, which devices that share "
@@ -211,8 +217,31 @@ static bool run_slices(MultiDevice *multi, Arena *arena, Outline *o, IrArg *args
     return (!s->why_alone && s->changes == changes) || explain(o, multi, err);
 }
 
-static bool run_shared(MultiDevice *multi, Arena *arena, Outline *o, const IrArg *original,
-                       Cost *cost, Error *err)
+static bool request(const MultiDevice *multi, Outline *o, Form form, int member, const IrArg *args,
+                    Error *err)
+{
+    Queue *q = multi->members[member];
+    return kernel_request_code(&(Call){outline_kernel(o, form, q), q, args}, err);
+}
+
+static bool request_slices(MultiDevice *multi, Arena *arena, Outline *o, IrArg *args, Cost *unused,
+                           Error *err)
+{
+    Job *jobs[MOST_MEMBERS];
+    int count = deal(multi, arena, o, args, slice_trips(o->slicing, args), jobs);
+    if (count < 2 || writes_overlap(jobs, count))
+        return request(multi, o, FORM_WHOLE, o->sharing->alone, args, err);
+    for (int i = 0; i < count; i++)
+        if (!request(multi, o, FORM_SLICE, jobs[i]->member, jobs[i]->args, err)) return false;
+    return !o->slicing->finish || request(multi, o, FORM_FINISH, multi->lead, args, err);
+}
+
+typedef bool SliceAction(MultiDevice *multi, Arena *arena, Outline *o, IrArg *args, Cost *cost,
+                         Error *err);
+
+/* Gives the action the arguments of a slice, with room for the members' partial results. */
+static bool with_slice_arguments(SliceAction *action, MultiDevice *multi, Arena *arena, Outline *o,
+                                 const IrArg *original, Cost *cost, Error *err)
 {
     const Kernel *k = o->kernel;
     IrArg *args = NEW_ARRAY(arena, IrArg, k->param_count + SLICE_PARAMS);
@@ -222,7 +251,7 @@ static bool run_shared(MultiDevice *multi, Arena *arena, Outline *o, const IrArg
     if (partial_bytes && !partials) return false;
     if (partials)
         args[k->param_count + SLICE_PARTIALS] = buffer_argument(partials, partials->span.start);
-    bool ok = run_slices(multi, arena, o, args, cost, err);
+    bool ok = action(multi, arena, o, args, cost, err);
     buffer_free(k->queue, partials);
     return ok;
 }
@@ -261,8 +290,24 @@ bool multi_run(const Call *call, Cost *cost, Error *err)
     if (!o) return false;
     Arena *arena = arena_new();
     bool ok = !stays_within_buffers(call) ? run_at_home(multi, arena, o, call->args, cost, err)
-              : o->sharing->why_alone     ? run_alone(multi, arena, o, call->args, cost, err)
-                                          : run_shared(multi, arena, o, call->args, cost, err);
+              : o->sharing->why_alone
+                  ? run_alone(multi, arena, o, call->args, cost, err)
+                  : with_slice_arguments(run_slices, multi, arena, o, call->args, cost, err);
+    arena_free(arena);
+    return ok;
+}
+
+bool multi_request_code(const Call *call, Error *err)
+{
+    MultiDevice *multi = call->kernel->queue->multi;
+    Outline *o = outline_with_sharing(call, err);
+    if (!o) return false;
+    bool is_at_home = !stays_within_buffers(call);
+    int member = is_at_home ? host_member(multi) : o->sharing->alone;
+    if (is_at_home || o->sharing->why_alone)
+        return member == multi->count || request(multi, o, FORM_WHOLE, member, call->args, err);
+    Arena *arena = arena_new();
+    bool ok = with_slice_arguments(request_slices, multi, arena, o, call->args, NULL, err);
     arena_free(arena);
     return ok;
 }

@@ -7,7 +7,6 @@
 #include "ir/tree.h"
 #include "runtime/across/delay.h"
 #include "runtime/memory/provenance.h"
-#include "runtime/options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -175,10 +174,10 @@ static GridInstance *instance_on(GridKernel *k, Queue *queue)
     const IrFunc *func = k->linked->funcs.at[0];
     GridInstance *instance = NEW(arena, GridInstance);
     instance->kernel =
-        (Kernel){queue,     func->place,        events_site(func->place, k->name, queue->device),
+        (Kernel){queue,     func->place,        queue_site(queue, func->place, k->name),
                  k->params, func->params.count, k->name};
     kernel_open(&instance->kernel, arena, k->linked,
-                (VariantOptions){.rewrite = run_options.rewrite});
+                (VariantOptions){.rewrite = queue_options(queue)->rewrite});
     instance->checker.trials = (Trials){arena, &instance->kernel};
     LIST_PUSH(arena, k->instances, instance);
     return instance;
@@ -227,7 +226,7 @@ static bool launch_checked(const Call *call, Checker *checker, Error *err)
     Error finding;
     bool ok = check_begin(&check, arena, checker, call, err);
     if (ok && !check_expect(&check, NULL, &fault, &finding)) {
-        check_report(&finding);
+        check_report(call->home->runtime, &finding);
         checker->has_failed = true;
     }
     ok = ok && check_finish(&check, err);
@@ -253,7 +252,7 @@ static bool goes_straight(GridInstance *instance, const IrArg *args)
     double bytes_per_launch = (double)(LAUNCH_NS * q->device->limits.costs.memory_bytes_per_ns);
     instance->launches += 1 + (int64_t)(bytes_moved(&instance->kernel, args) / bytes_per_launch);
     bool is_on_gpu = q->device->limits.execution == IR_LOCKSTEP && !q->multi;
-    bool is_studied = run_options.explain_path || options_tune_stores();
+    bool is_studied = queue_options(q)->explain_path || options_tune_stores(queue_options(q));
     return is_on_gpu && !is_studied && instance->launches < LAUNCHES_WORTH_AN_OUTLINE;
 }
 
@@ -265,8 +264,10 @@ bool grid_launch(const GridCall *call, Error *err)
         return false;
     if (!call->has_exact_pointers) provenance_settle(&instance->kernel, call->queue, args, NULL);
     Call plain = {&instance->kernel, call->queue, args, .cost = call->cost};
-    if (run_options.check && !instance->checker.has_failed)
-        return launch_checked(&plain, &instance->checker, err);
+    if (queue_options(call->queue)->check && !instance->checker.has_failed)
+        return (!call->may_retry || kernel_request_code(&plain, err)) &&
+               launch_checked(&plain, &instance->checker, err);
+    plain.may_retry = call->may_retry;
     if (goes_straight(instance, args)) return kernel_launch(&plain, err);
     bool is_delayed;
     return delay_launch(&plain, &is_delayed, err) && (is_delayed || kernel_launch(&plain, err));

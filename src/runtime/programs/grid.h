@@ -68,6 +68,7 @@ typedef struct GridCall {
 
     Cost *cost;              /* if not NULL, the launch is waited for and timed */
     bool has_exact_pointers; /* each points into its own buffer, as those of OpenCL do */
+    bool may_retry;          /* as in a Call */
 } GridCall;
 
 /* Fills one IrArg for each parameter of the linked kernel. */

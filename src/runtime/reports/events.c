@@ -3,25 +3,26 @@
 
 #include "base/clock.h"
 #include "base/mpi_rank.h"
-#include "runtime/options.h"
 #include "runtime/reports/reports.h"
 
 #include <errno.h>
 #include <search.h>
 #include <string.h>
 
-static struct {
-    Arena *arena;   /* NULL if nobody listens */
+struct EventLog {
+    Arena *arena;
+    bool prints_profile;
     void *by_place; /* a tree for tsearch */
     Sites sites;
     FILE *stats, *trace;
     double start;
-} stream;
+};
 
-static bool open_report(const char *variable, const char *path, FILE **out, Error *err)
+static bool open_report(Arena *arena, const char *variable, const char *path, FILE **out,
+                        Error *err)
 {
     if (!path) return true;
-    path = ranks_own_path(stream.arena, path);
+    path = ranks_own_path(arena, path);
     *out = fopen(path, "we");
     return *out ||
            error_set(err, "cannot write '%s', which %s names: %s", path, variable, strerror(errno));
@@ -35,30 +36,49 @@ static bool close_report(const char *variable, FILE *file, Error *err)
            error_set(err, "cannot write the file that %s names: %s", variable, strerror(errno));
 }
 
-bool events_open(Error *err)
+bool events_open(const RunOptions *options, EventLog **out, Error *err)
 {
-    if (!run_options.profile && !run_options.stats_path && !run_options.trace_path) return true;
-    stream.arena = arena_new();
-    stream.start = clock_seconds();
-    if (!open_report("TROIKA_STATS", run_options.stats_path, &stream.stats, err) ||
-        !open_report("TROIKA_TRACE", run_options.trace_path, &stream.trace, err))
+    *out = NULL;
+    if (!options->profile && !options->stats_path && !options->trace_path) return true;
+    Arena *arena = arena_new();
+    EventLog *log = NEW(arena, EventLog);
+    *log = (EventLog){arena, options->profile, .start = clock_seconds()};
+    if (!open_report(arena, "TROIKA_STATS", options->stats_path, &log->stats, err) ||
+        !open_report(arena, "TROIKA_TRACE", options->trace_path, &log->trace, err)) {
+        events_close(log);
         return false;
-    if (stream.trace) report_trace_begin(stream.trace);
+    }
+    if (log->trace) report_trace_begin(log->trace);
+    *out = log;
     return true;
 }
 
-bool events_close(Error *err)
+bool events_report(EventLog *log, Error *err)
 {
+    if (!log) return true;
     double now = clock_seconds();
-    LIST_FOR (site, stream.sites)
+    LIST_FOR (site, log->sites)
         if ((*site)->meter) energy_settle((*site)->meter, now, true);
-    if (run_options.profile) report_profile(stderr, stream.sites);
-    if (stream.stats) report_stats(stream.stats, stream.sites);
-    if (stream.trace) report_trace_end(stream.trace);
-    bool ok = close_report("TROIKA_STATS", stream.stats, err);
-    ok &= close_report("TROIKA_TRACE", stream.trace, err);
-    stream.stats = stream.trace = NULL;
+    if (log->prints_profile) report_profile(stderr, log->sites);
+    if (log->stats) report_stats(log->stats, log->sites);
+    if (log->trace) report_trace_end(log->trace);
+    bool ok = close_report("TROIKA_STATS", log->stats, err);
+    ok &= close_report("TROIKA_TRACE", log->trace, err);
+    log->stats = log->trace = NULL;
     return ok;
+}
+
+static void keep_site(void *site)
+{
+}
+
+void events_close(EventLog *log)
+{
+    if (!log) return;
+    if (log->stats) fclose(log->stats);
+    if (log->trace) fclose(log->trace);
+    tdestroy(log->by_place, keep_site); /* the sites are in the arena */
+    arena_free(log->arena);
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -70,27 +90,27 @@ static int compare_sites(const void *left, const void *right)
     return order ? order : strcmp(a->device->name, b->device->name);
 }
 
-static Meter *meter_of(Device *device)
+static Meter *meter_of(EventLog *log, Device *device)
 {
-    LIST_FOR (site, stream.sites)
+    LIST_FOR (site, log->sites)
         if ((*site)->device == device->ops) return (*site)->meter;
-    return energy_open(stream.arena, device, clock_seconds());
+    return energy_open(log->arena, device, clock_seconds());
 }
 
-Site *events_site(Place place, const char *name, Device *device)
+Site *events_site(EventLog *log, Place place, const char *name, Device *device)
 {
-    if (!stream.arena) return NULL;
-    Site wanted = {{place.file ? place.file : "", place.line}, name, device->ops};
-    Site *const *known = (Site *const *)tfind(&wanted, &stream.by_place, compare_sites);
+    if (!log) return NULL;
+    Site wanted = {{place.file ? place.file : "", place.line}, name, device->ops, log};
+    Site *const *known = (Site *const *)tfind(&wanted, &log->by_place, compare_sites);
     if (known) return *known;
 
-    Site *site = arena_copy(stream.arena, &wanted, sizeof wanted);
-    site->place.file = arena_strdup(stream.arena, wanted.place.file);
-    site->name = arena_strdup(stream.arena, name);
-    site->meter = meter_of(device);
+    Site *site = arena_copy(log->arena, &wanted, sizeof wanted);
+    site->place.file = arena_strdup(log->arena, wanted.place.file);
+    site->name = arena_strdup(log->arena, name);
+    site->meter = meter_of(log, device);
     if (site->meter) energy_join(site->meter, &site->energy);
-    tsearch(site, &stream.by_place, compare_sites);
-    LIST_PUSH(stream.arena, stream.sites, site);
+    tsearch(site, &log->by_place, compare_sites);
+    LIST_PUSH(log->arena, log->sites, site);
     return site;
 }
 
@@ -109,6 +129,7 @@ void events_record_compiles(Site *site, double start, int64_t count)
 
 void events_record(Site *site, EventKind kind, double start, Tally work)
 {
+    const EventLog *log = site->log;
     Tally *sum = &site->tallies[kind];
     sum->count += work.count;
     sum->bytes += work.bytes;
@@ -118,5 +139,5 @@ void events_record(Site *site, EventKind kind, double start, Tally work)
         site->energy.open_seconds += work.seconds;
         energy_settle(site->meter, clock_seconds(), false);
     }
-    if (stream.trace) report_trace_event(stream.trace, site, kind, start - stream.start, work);
+    if (log->trace) report_trace_event(log->trace, site, kind, start - log->start, work);
 }

@@ -2,7 +2,6 @@
 #include "runtime/reports/explain.h"
 
 #include "base/file.h"
-#include "runtime/options.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -116,7 +115,7 @@ static void print_variant(Text *out, const Topic *t)
     text_printf(out, "\n");
     print_remarks(out, v);
     print_schedule(out, v);
-    if (run_options.explain_code) print_code(out, t);
+    if (queue_options(t->kernel->queue)->explain_code) print_code(out, t);
 }
 
 static bool report(const Topic *t, Error *err)
@@ -131,18 +130,20 @@ static bool report(const Topic *t, Error *err)
     else
         text_line(&out, "refused: %s", t->refusal->message);
     text_printf(&out, "\n");
-    bool ok = file_append(run_options.explain_path, text_string(&out), err);
+    bool ok = file_append(queue_options(k->queue)->explain_path, text_string(&out), err);
     arena_free(out.arena);
     return ok;
 }
 
-bool explain_devices(Arena *arena, Device *running, ExplainedDevices *out, Error *err)
+bool explain_devices(Arena *arena, const Queue *q, ExplainedDevices *out, Error *err)
 {
-    if (!run_options.explain_for) {
+    Device *running = q->device;
+    const char *names = queue_options(q)->explain_for;
+    if (!names) {
         LIST_PUSH(arena, *out, running);
         return true;
     }
-    char *rest = arena_strdup(arena, run_options.explain_for);
+    char *rest = arena_strdup(arena, names);
     for (const char *name; (name = strtok_r(NULL, ",", &rest));) {
         Device *device = strcmp(name, running->ops->name) ? dev_imagine(arena, name, err) : running;
         if (!device) return error_note(err, "TROIKA_EXPLAIN_FOR names it");
@@ -155,7 +156,7 @@ static bool open_explained(Kernel *k, Error *err)
 {
     Arena *arena = arena_new();
     ExplainedDevices devices = {0};
-    if (!explain_devices(arena, k->queue->device, &devices, err)) {
+    if (!explain_devices(arena, k->queue, &devices, err)) {
         arena_free(arena);
         return false;
     }
@@ -165,7 +166,8 @@ static bool open_explained(Kernel *k, Error *err)
         if (*device == k->queue->device)
             e->includes_running = true;
         else if (!k->is_fused)
-            LIST_PUSH(arena, e->imagined, {*device, variants_new(k->module, *device, k->options)});
+            LIST_PUSH(arena, e->imagined,
+                      {*device, variants_new(k->queue->runtime, k->module, *device, k->options)});
     }
     return true;
 }
@@ -187,17 +189,16 @@ static bool report_if_new(const Kernel *k, Imagined *on, const IrArg *given, Err
     for (int p = 0; p < params.count; p++)
         args[p] = params.at[p]->type.scalar == IR_PTR ? as_if_allocated(given[p]) : given[p];
     Error refusal;
-    bool is_new;
-    const Variant *v = variants_select(on->variants, args, &is_new, &refusal);
+    Variant *v = variants_select(on->variants, args, &refusal);
     on->has_refused = !v;
-    return (v && !is_new) || report(&(Topic){k, on->device, v, &refusal}, err);
+    return (v && !variant_take_is_new(v)) || report(&(Topic){k, on->device, v, &refusal}, err);
 }
 
 /* Kernels that the runtime derives have no name. Only their code is of interest. */
 bool explain_call(const Call *call, const Variant *selected, Error *err)
 {
     Kernel *k = call->kernel;
-    if (!k->name && !run_options.explain_code) return true;
+    if (!k->name && !queue_options(k->queue)->explain_code) return true;
     if (!k->explained && !open_explained(k, err)) return false;
     if (k->explained->includes_running && k->variant_is_new &&
         !report(&(Topic){k, k->queue->device, selected}, err))
@@ -217,10 +218,11 @@ void explain_forget(Kernel *kernel)
     arena_free(kernel->explained->arena);
 }
 
-bool explain_fused(const IrModule *fused, Device *device, const IrArg *args, Error *err)
+bool explain_fused(Queue *q, const IrModule *fused, Device *device, const IrArg *args, Error *err)
 {
-    Kernel kernel = {.place = fused->funcs.at[0]->place, .is_fused = true, .module = fused};
-    Imagined on = {device, variants_new(fused, device, (VariantOptions){.rewrite = true})};
+    Kernel kernel = {q, .place = fused->funcs.at[0]->place, .is_fused = true, .module = fused};
+    Imagined on = {device,
+                   variants_new(q->runtime, fused, device, (VariantOptions){.rewrite = true})};
     bool ok = report_if_new(&kernel, &on, args, err);
     variants_free(on.variants);
     return ok;

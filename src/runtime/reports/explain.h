@@ -9,7 +9,7 @@ typedef LIST(Device *) ExplainedDevices;
 
 /* The devices that the report is about: `running`, or those that TROIKA_EXPLAIN_FOR lists. Any of
  * another kind than `running` is imagined, and lives in the arena. */
-bool explain_devices(Arena *arena, Device *running, ExplainedDevices *out, Error *err);
+bool explain_devices(Arena *arena, const Queue *q, ExplainedDevices *out, Error *err);
 
 /* Adds to the file that TROIKA_EXPLAIN names each variant that this call is the first to need, on
  * any of those devices. `selected` is the one that will run. */
@@ -17,6 +17,6 @@ bool explain_call(const Call *call, const Variant *selected, Error *err);
 void explain_forget(Kernel *kernel);
 
 /* Reports a kernel that was fused for an imagined device. */
-bool explain_fused(const IrModule *fused, Device *device, const IrArg *args, Error *err);
+bool explain_fused(Queue *q, const IrModule *fused, Device *device, const IrArg *args, Error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include "runtime/tune/contest.h"
 
 #include "base/cache.h"
+#include "base/loader/parking.h"
 
 #include <math.h>
 #include <string.h>
@@ -67,6 +68,14 @@ void contest_close(Contest *c)
     arena_free(c->arena);
 }
 
+static bool compile(Code *code, Device *device)
+{
+    parking_begin();
+    bool ok = code_compile(code, device, &(Error){0});
+    parking_end();
+    return ok;
+}
+
 void contest_build(Contest *c, Entry *entry)
 {
     OptRequest request = c->variant->request;
@@ -79,7 +88,7 @@ void contest_build(Contest *c, Entry *entry)
     if (!note_code(c, entry->code, &length))
         entry->outcome = OUTCOME_REPEATED;
     else if ((length < SHORT_TEXT_BYTES || length < MOST_GROWTH * c->usual_length) &&
-             code_compile(entry->code, c->variant->code->device, &ignored))
+             compile(entry->code, c->variant->code->device))
         entry->outcome = OUTCOME_TIMED;
 }
 
@@ -138,7 +147,8 @@ bool contest_judge(Contest *c, Entry entry, Scratch *scratch, double own_seconds
                    double limit_seconds, Error *err)
 {
     double seconds = INFINITY;
-    if (entry.outcome == OUTCOME_TIMED && !code_load(entry.code, &(Error){0}))
+    if (entry.outcome == OUTCOME_TIMED &&
+        !code_load(entry.code, c->variant->code->runtime, &(Error){0}))
         entry.outcome = OUTCOME_REFUSED;
     if (entry.outcome == OUTCOME_TIMED)
         entry.outcome = try_out(c, entry.code, scratch, own_seconds, limit_seconds, &seconds);
@@ -173,6 +183,6 @@ bool contest_rank(Contest *c, const double *seconds)
 const char *contest_store(Contest *c, const char *note, Error *err)
 {
     const Variant *v = c->variant;
-    return schedule_folder_store(c->arena, c->subject, v->code, &v->request, v->stored.file, note,
-                                 err);
+    return schedule_folder_store(c->arena, &v->code->runtime->options, c->subject, v->code,
+                                 &v->request, v->stored.file, note, err);
 }

@@ -28,6 +28,7 @@ static const double usual_build_seconds = 0.5, copied_bytes_per_second = 2e8;
 
 typedef struct Learner {
     const Kernel *kernel;
+    TuningBudget *budget;
     Contest *contest; /* NULL until the first step */
     bool has_finished;
     int64_t launches;
@@ -42,20 +43,10 @@ typedef struct Learner {
     struct Learner *next;
 } Learner;
 
-static struct {
-    double start, busy_seconds, spent_seconds;
-    Learner *learners;
-} program;
-
-__attribute__((constructor)) static void note_start(void)
-{
-    program.start = clock_seconds();
-}
-
 static void charge(Learner *l, double seconds)
 {
     l->spent_seconds += seconds;
-    program.spent_seconds += seconds;
+    l->budget->spent_seconds += seconds;
 }
 
 /* Each variant gets a part of the allowance by its part of the device's time. */
@@ -64,9 +55,9 @@ static bool can_afford_step(const Learner *l, const Call *call)
     double guess = usual_build_seconds + RUNS_OF_A_STEP * l->launch_seconds +
                    (double)scratch_bytes(call) / copied_bytes_per_second;
     double cost = fmax(guess, l->step_seconds);
-    double allowance = share_of_the_time * (clock_seconds() - program.start);
-    return program.spent_seconds + cost <= allowance &&
-           l->spent_seconds + cost <= allowance * l->busy_seconds / program.busy_seconds;
+    double allowance = share_of_the_time * (clock_seconds() - l->budget->start);
+    return l->budget->spent_seconds + cost <= allowance &&
+           l->spent_seconds + cost <= allowance * l->busy_seconds / l->budget->busy_seconds;
 }
 
 static uint64_t sizes_of(const Variant *v, const IrArg *args)
@@ -168,8 +159,9 @@ static bool take_turn(Learner *l, const Call *call, Cost *cost, Error *err)
 static Learner *learner_of(const Call *call, Variant *v)
 {
     if (v->learner || !v->launch || !(v->learner = malloc(sizeof(Learner)))) return v->learner;
-    *v->learner = (Learner){call->kernel, .next = program.learners};
-    return program.learners = v->learner;
+    TuningBudget *budget = &call->home->runtime->tuning;
+    *v->learner = (Learner){call->kernel, budget, .next = budget->learners};
+    return budget->learners = v->learner;
 }
 
 bool tune_online(const Call *call, Variant *v, Cost *cost, Error *err)
@@ -177,7 +169,7 @@ bool tune_online(const Call *call, Variant *v, Cost *cost, Error *err)
     Learner *l = learner_of(call, v);
     if (!l || l->has_finished) return code_run(v->code, call->home->stream, call->args, cost, err);
     l->busy_seconds += l->launch_seconds;
-    program.busy_seconds += l->launch_seconds;
+    l->budget->busy_seconds += l->launch_seconds;
     if (!l->heat_left && l->launch_seconds >= contest_least_seconds && can_afford_step(l, call) &&
         !take_step(l, call, v, err))
         return false;
@@ -193,7 +185,7 @@ bool tune_online(const Call *call, Variant *v, Cost *cost, Error *err)
 
 void tune_online_forget(const Kernel *kernel)
 {
-    for (Learner **link = &program.learners; *link;) {
+    for (Learner **link = &kernel->queue->runtime->tuning.learners; *link;) {
         Learner *l = *link;
         if (l->kernel != kernel) {
             link = &l->next;

@@ -3,7 +3,6 @@
 
 #include "base/cache.h"
 #include "base/file.h"
-#include "runtime/options.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -18,9 +17,9 @@ static const char suffix[] = ".schedule";
 /* Sizes within this factor of each other usually want the same tiles. */
 static const double similar = 2;
 
-static const char *folder_path(Arena *arena)
+static const char *folder_path(Arena *arena, const RunOptions *options)
 {
-    if (run_options.schedules_path) return run_options.schedules_path;
+    if (options->schedules_path) return options->schedules_path;
     const char *cache = cache_folder(arena);
     return cache ? arena_printf(arena, "%s/schedules", cache) : NULL;
 }
@@ -34,12 +33,13 @@ static bool is_schedule(const char *name)
 }
 
 /* All programs share the cache's folder, so only the kernel's own files are read there. */
-static bool list_files(Arena *arena, const Subject *subject, Strings *paths, Error *err)
+static bool list_files(Arena *arena, const RunOptions *options, const Subject *subject,
+                       Strings *paths, Error *err)
 {
-    const char *folder = folder_path(arena);
-    bool is_named = run_options.schedules_path;
+    const char *folder = folder_path(arena, options);
+    bool is_named = options->schedules_path;
     if (is_named && access(arena_printf(arena, "%s/.", folder), R_OK) != 0 &&
-        !(errno == ENOENT && options_tune_stores()))
+        !(errno == ENOENT && options_tune_stores(options)))
         return error_set(err, "cannot read the folder '%s', which TROIKA_SCHEDULES names: %s",
                          folder, strerror(errno));
     Strings names = folder ? file_list(arena, folder) : (Strings){0};
@@ -64,16 +64,16 @@ static double misfit(const Stored *file, const char *launch)
     return strcmp(file->launch, launch) == 0 ? 0 : stored_distance(file->launch, launch);
 }
 
-bool schedule_folder_find(Arena *arena, const Subject *subject, const Device *device,
-                          const char *launch, Lookup *out, Error *err)
+bool schedule_folder_find(Arena *arena, const RunOptions *options, const Subject *subject,
+                          const Device *device, const char *launch, Lookup *out, Error *err)
 {
     *out = (Lookup){0};
     Strings paths = {0};
-    if (run_options.tune == TUNE_OFF) return true;
-    if (!list_files(arena, subject, &paths, err)) return false;
+    if (options->tune == TUNE_OFF) return true;
+    if (!list_files(arena, options, subject, &paths, err)) return false;
 
     const char *description = stored_describe_device(arena, device);
-    bool borrows = run_options.tune == TUNE_BORROW;
+    bool borrows = options->tune == TUNE_BORROW;
     double least = INFINITY;
     LIST_FOR (path, paths) {
         const char *text = file_read_text(arena, *path, err);
@@ -106,34 +106,35 @@ static const char *file_name(Arena *arena, const Subject *subject, const Code *c
                         cache_digest(arena, (Strings){variant, COUNT_OF(variant)}), suffix);
 }
 
-const char *schedule_folder_path(Arena *arena, const char *name)
+const char *schedule_folder_path(Arena *arena, const RunOptions *options, const char *name)
 {
-    const char *folder = folder_path(arena);
+    const char *folder = folder_path(arena, options);
     return folder ? arena_printf(arena, "%s/%s", folder, name) : NULL;
 }
 
-bool schedule_folder_write(Arena *arena, const char *path, const char *text, Error *err)
+bool schedule_folder_write(Arena *arena, const RunOptions *options, const char *path,
+                           const char *text, Error *err)
 {
     if (!path)
         return error_set(err,
                          "there is no home folder to hold schedules; name one in TROIKA_SCHEDULES");
 
     /* Other processes may be reading the folder. */
-    return file_make_folders(folder_path(arena), err) &&
+    return file_make_folders(folder_path(arena, options), err) &&
            file_replace(arena, path, text, strlen(text), err);
 }
 
-const char *schedule_folder_store(Arena *arena, const Subject *subject, const Code *code,
-                                  const OptRequest *request, const Stored *earlier,
-                                  const char *note, Error *err)
+const char *schedule_folder_store(Arena *arena, const RunOptions *options, const Subject *subject,
+                                  const Code *code, const OptRequest *request,
+                                  const Stored *earlier, const char *note, Error *err)
 {
     bool replaces = earlier && earlier->launch && earlier->device &&
                     strcmp(earlier->launch, stored_describe_launch(arena, request)) == 0;
-    const char *path = replaces
-                           ? earlier->path
-                           : schedule_folder_path(arena, file_name(arena, subject, code, request));
-    return schedule_folder_write(arena, path, stored_print(arena, subject, code, request, note),
-                                 err)
+    const char *path =
+        replaces ? earlier->path
+                 : schedule_folder_path(arena, options, file_name(arena, subject, code, request));
+    return schedule_folder_write(arena, options, path,
+                                 stored_print(arena, subject, code, request, note), err)
                ? path
                : NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef TROIKA_RUNTIME_TUNE_SCHEDULE_FOLDER_H
 #define TROIKA_RUNTIME_TUNE_SCHEDULE_FOLDER_H
 
+#include "runtime/options.h"
 #include "runtime/tune/schedule_file.h"
 
 typedef struct Lookup {
@@ -11,17 +12,18 @@ typedef struct Lookup {
 } Lookup;
 
 /* Fails if the folder that was named cannot be read, or a file is malformed. */
-bool schedule_folder_find(Arena *arena, const Subject *subject, const Device *device,
-                          const char *launch, Lookup *out, Error *err);
+bool schedule_folder_find(Arena *arena, const RunOptions *options, const Subject *subject,
+                          const Device *device, const char *launch, Lookup *out, Error *err);
 
 /* Stores a variant's file in place of `earlier`, which may be NULL. Returns its path, or NULL. */
-const char *schedule_folder_store(Arena *arena, const Subject *subject, const Code *code,
-                                  const OptRequest *request, const Stored *earlier,
-                                  const char *note, Error *err);
+const char *schedule_folder_store(Arena *arena, const RunOptions *options, const Subject *subject,
+                                  const Code *code, const OptRequest *request,
+                                  const Stored *earlier, const char *note, Error *err);
 
 /* A file in the folder, or NULL if there is no folder; and a way to write it that fails for that.
  */
-const char *schedule_folder_path(Arena *arena, const char *name);
-bool schedule_folder_write(Arena *arena, const char *path, const char *text, Error *err);
+const char *schedule_folder_path(Arena *arena, const RunOptions *options, const char *name);
+bool schedule_folder_write(Arena *arena, const RunOptions *options, const char *path,
+                           const char *text, Error *err);
 
 #endif

@@ -144,7 +144,7 @@ bool scratch_would_exceed(Scratch *s, const Code *code, double seconds)
 
 /* Schedules may round differently. Where terms cancel, that shows relative to the terms and not to
  * the result, and the other elements tell how large those are. */
-static long double slack_for(const Output *o, const Run *run)
+static long double slack_for(const Scratch *s, const Output *o, const Run *run)
 {
     if (!ir_scalars[run->scalar].is_float) return 0;
     long double sum = 0;
@@ -156,16 +156,18 @@ static long double slack_for(const Output *o, const Run *run)
         sum += logbl(value); /* a geometric mean, which a few huge values cannot raise */
         samples++;
     }
-    return samples ? value_tolerance(run->scalar) * exp2l(sum / samples) : 0;
+    return samples ? value_tolerance(queue_options(s->queue), run->scalar) * exp2l(sum / samples)
+                   : 0;
 }
 
 static bool agrees(const Scratch *s, const Output *o, Error *err)
 {
     if (memcmp(o->got, o->expected, o->piece.size_bytes) == 0) return true;
     LIST_FOR (run, o->piece.runs) {
-        long double slack = slack_for(o, run);
+        long double slack = slack_for(s, o, run);
         RUN_FOR (at, run) {
-            if (values_agree(run, o->got + at, o->expected + at, slack)) continue;
+            if (values_agree(queue_options(s->queue), run, o->got + at, o->expected + at, slack))
+                continue;
             return error_set(err, "%s is %s, not %s", value_name(s->arena, &o->piece, at),
                              value_text(s->arena, run->scalar, o->got + at),
                              value_text(s->arena, run->scalar, o->expected + at));

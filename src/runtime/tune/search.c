@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/thread_pool.h"
 #include "device/host_processor.h"
-#include "runtime/options.h"
 #include "runtime/tune/contest.h"
 #include "runtime/tune/tune.h"
 
@@ -219,8 +218,8 @@ bool tune_search(const Call *call, Variant *variant, Error *err)
     Kernel *k = call->kernel;
     if (!queue_finish(k->queue, err)) return false;
     Search s = {arena_new(), .start = clock_seconds(),
-                .allowed_seconds =
-                    share_of_a_variant * (run_options.tune_seconds - k->tuning_seconds)};
+                .allowed_seconds = share_of_a_variant *
+                                   (queue_options(k->queue)->tune_seconds - k->tuning_seconds)};
     const char *title =
         arena_printf(s.arena, "%s:%d: %s on %s%s%s", k->place.file, k->place.line, k->name,
                      k->queue->device->ops->name, variant->launch ? ", " : "",
@@ -229,8 +228,8 @@ bool tune_search(const Call *call, Variant *variant, Error *err)
     bool ok = s.allowed_seconds > 0 ? search(&s, call, variant, err)
                                     : pass_over(&s, "the kernel's time is used up");
     if (ok) fprintf(stderr, "  %s\n", s.verdict);
-    if (ok && run_options.tune_summary_path)
-        ok = file_append(run_options.tune_summary_path,
+    if (ok && queue_options(k->queue)->tune_summary_path)
+        ok = file_append(queue_options(k->queue)->tune_summary_path,
                          arena_printf(s.arena, "%s\n  %s\n", title, s.verdict), err);
     contest_close(s.contest);
     scratch_close(s.scratch);

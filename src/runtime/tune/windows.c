@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "runtime/across/plan.h"
 #include "runtime/multi/shares.h"
-#include "runtime/options.h"
 #include "runtime/tune/schedule_folder.h"
 #include "runtime/tune/tune.h"
 
@@ -147,7 +146,9 @@ static bool store(const Trial *t, int depth, const char *name, Error *err)
                              arena_printf(t->arena, "%s:%d", place.file, place.line), "depth",
                              depth, "shares", steps);
     char *text = json_dumps(file, JSON_REAL_PRECISION(3));
-    bool ok = schedule_folder_write(t->arena, schedule_folder_path(t->arena, name), text, err);
+    bool ok =
+        schedule_folder_write(t->arena, queue_options(t->q),
+                              schedule_folder_path(t->arena, queue_options(t->q), name), text, err);
     free(text);
     json_decref(file);
     return ok;
@@ -160,7 +161,7 @@ static bool search(Trial *t, const char *name, Error *err)
     int choice = 0, count = window_plan_has_halos(t->q, t->plan) ? COUNT_OF(depths) : 1;
     if (!save(t, err) || !time_depth(t, 1, &seconds, err))
         return false; /* which tunes each kernel */
-    for (int i = 0; i < count && d->tuning_seconds < run_options.tune_seconds; i++) {
+    for (int i = 0; i < count && d->tuning_seconds < queue_options(t->q)->tune_seconds; i++) {
         double start = clock_seconds();
         if (!time_depth(t, depths[i], &seconds, err)) return false;
         d->tuning_seconds += clock_seconds() - start;
@@ -175,20 +176,20 @@ static bool search(Trial *t, const char *name, Error *err)
                      place.file, place.line, d->count, 1e3 * best, choice, 1e3 * own);
     fprintf(stderr, "tuned %s", verdict);
     return store(t, choice, name, err) &&
-           (!run_options.tune_summary_path ||
-            file_append(run_options.tune_summary_path, verdict, err));
+           (!queue_options(t->q)->tune_summary_path ||
+            file_append(queue_options(t->q)->tune_summary_path, verdict, err));
 }
 
 bool tune_window(Queue *q, WindowPlan *s, Error *err)
 {
-    if (run_options.tune == TUNE_OFF) return true;
+    if (queue_options(q)->tune == TUNE_OFF) return true;
     Arena *arena = arena_new();
     const char *name = name_of(arena, q, s),
-               *path = name ? schedule_folder_path(arena, name) : NULL;
+               *path = name ? schedule_folder_path(arena, queue_options(q), name) : NULL;
     bool ok = true;
-    if (run_options.tune != TUNE_SEARCH)
+    if (queue_options(q)->tune != TUNE_SEARCH)
         ok = !path || access(path, F_OK) != 0 || follow(q, s, path, err);
-    else if (path && q->delay->tuning_seconds < run_options.tune_seconds &&
+    else if (path && q->delay->tuning_seconds < queue_options(q)->tune_seconds &&
              q->device->limits.execution != IR_PIPELINES &&
              (q->multi || window_plan_has_halos(q, s)))
         ok = search(&(Trial){arena, q, s}, name, err);

@@ -11,16 +11,12 @@
 #include "api/openmp/modules.h"
 #include "base/host.h"
 #include "runtime/check/host_memory.h"
-#include "runtime/launch/promoted_arguments.h"
-#include "runtime/options.h"
 
 /* Below this, a copy costs about a microsecond, and gives the kernel aligned data. */
 enum { LEAST_LENT_BYTES = 64 * 1024 };
 
 /* Up to this many, comparing every pair is quicker than sorting. */
 enum { MOST_SEARCHED_ITEMS = 64 };
-
-static uint64_t step;
 
 static Mapping *storage_mapping(const Clauses *c, int i)
 {
@@ -79,10 +75,11 @@ static bool validate_empty(const Clauses *c, int i, Error *err)
 
 bool clauses_fit(const Clauses *c, Error *err)
 {
-    for (int i = 0; run_options.check && i < c->construct->item_count; i++) {
+    for (int i = 0; session_runtime.options.check && i < c->construct->item_count; i++) {
         const TroikaData *data = &c->data[i];
         if (!has_storage(c, i)) continue;
-        size_t room_bytes = host_room_bytes(data->base, data->begin, data->size_bytes);
+        size_t room_bytes =
+            host_room_bytes(&session_runtime.heap, data->base, data->begin, data->size_bytes);
         if (!mistakes_fits(c->construct, i, data->size_bytes, room_bytes, err)) return false;
     }
     return true;
@@ -160,9 +157,9 @@ static Mapping *create(const Clauses *c, int i, bool is_lone, Error *err)
     const TroikaItem *whole = &c->construct->items[outer];
     base = c->data[outer].base;
     mapping->base = (uintptr_t)base;
-    mapping->created_in = step;
+    mapping->created_in = openmp.step;
     mapping->buffer->label = (Label){whole->name, whole->layout, mapping_translate(mapping, base)};
-    if (run_options.check) mistakes_mapped(mapping, place, item->flags);
+    if (session_runtime.options.check) mistakes_mapped(mapping, place, item->flags);
     return mapping;
 }
 
@@ -195,7 +192,7 @@ static bool copy_span(const Clauses *c, int i, Mapping *mapping, Span span, Copy
 static bool copy_item(const Clauses *c, int i, Mapping *mapping, CopyKind kind, Error *err)
 {
     Span span = storage(c, i);
-    bool is_transient = kind == COPY_IN ? mapping->created_in == step : !mapping->references;
+    bool is_transient = kind == COPY_IN ? mapping->created_in == openmp.step : !mapping->references;
     if (c->find_footprints && is_transient && span_bytes(&span) >= LEAST_LENT_BYTES &&
         mapping->buffer->allocation && !is_named_twice(c, i, mapping)) {
         Footprint by_item[c->construct->item_count];
@@ -215,9 +212,9 @@ static bool copy_item(const Clauses *c, int i, Mapping *mapping, CopyKind kind, 
 
 static void count_in(Mapping *mapping)
 {
-    if (mapping->counted_in != step && mapping->references != MAPPED_FOR_EVER)
+    if (mapping->counted_in != openmp.step && mapping->references != MAPPED_FOR_EVER)
         mapping->references++;
-    mapping->counted_in = step;
+    mapping->counted_in = openmp.step;
 }
 
 static bool enter_empty_item(const Clauses *c, int i, Error *err)
@@ -236,7 +233,7 @@ static bool enter_item(const Clauses *c, int i, bool is_lone, Error *err)
     count_in(mapping);
 
     unsigned flags = c->construct->items[i].flags;
-    bool moves = flags & TROIKA_TO && (mapping->created_in == step || flags & TROIKA_ALWAYS);
+    bool moves = flags & TROIKA_TO && (mapping->created_in == openmp.step || flags & TROIKA_ALWAYS);
     return !moves || copy_item(c, i, mapping, COPY_IN, err);
 }
 
@@ -245,13 +242,14 @@ static bool attach_item(const Clauses *c, int i, Error *err)
     const TroikaData *data = &c->data[i];
     Mapping *holder = mapping_find(data->pointer, 0);
     if (holder && c->construct->items[i].flags & TROIKA_IMPLICIT && !data->size_bytes &&
-        holder->created_in != step)
+        holder->created_in != openmp.step)
         return true;
     Mapping *target = holder ? clauses_mapping(c, i) : NULL;
     if (!target) return true;
     target->is_pointed_at = true;
     uintptr_t base = (uintptr_t)data->base;
-    if (base < target->span.start || base >= target->span.end) promotion_distrust_pointers();
+    if (base < target->span.start || base >= target->span.end)
+        session_runtime.pointers_may_stray = true;
     if (HOST_IS_NARROW)
         return error_set(
             err,
@@ -263,7 +261,7 @@ static bool attach_item(const Clauses *c, int i, Error *err)
 
 bool clauses_enter(const Clauses *c, Error *err)
 {
-    step++;
+    openmp.step++;
     int count = c->construct->item_count;
     Arena *arena = count > MOST_SEARCHED_ITEMS ? arena_new() : NULL;
     const bool *is_lone = arena ? extent_find_lone(arena, c) : NULL;
@@ -306,7 +304,7 @@ static void discard_temporaries(const Clauses *c)
 
 bool clauses_exit(const Clauses *c, Error *err)
 {
-    step++;
+    openmp.step++;
     int count = c->construct->item_count;
     bool any_work = false;
     for (int i = 0; i < count; i++) {
@@ -318,8 +316,9 @@ bool clauses_exit(const Clauses *c, Error *err)
             return false;
         if (!mapping) continue;
         if (mapping->references != MAPPED_FOR_EVER && mapping->references)
-            mapping->references = deletes ? 0 : mapping->references - (mapping->counted_in != step);
-        mapping->counted_in = step;
+            mapping->references =
+                deletes ? 0 : mapping->references - (mapping->counted_in != openmp.step);
+        mapping->counted_in = openmp.step;
         any_work |= !mapping->references || flags & TROIKA_ALWAYS;
     }
     if (any_work) discard_temporaries(c);
@@ -357,8 +356,9 @@ static int move_data(const TroikaConstruct *construct, int device, const TroikaD
     troika_register(construct->module);
     Queue *queue = entry_begin_on(device, action != clauses_enter);
     device = entry_pinned_device();
-    Clauses c = {queue, construct, data,
-                 events_site(construct_place(construct), name, queue->device)};
+    Clauses c = {queue, construct, data, queue_site(queue, construct_place(construct), name),
+                 .is_exit = action == clauses_exit};
+    clauses_await_turn(&c);
     Error err;
     if (!clauses_fit(&c, &err) || !action(&c, &err) || !clocks_finish_construct(queue, true, &err))
         session_fail(&err);
@@ -386,6 +386,7 @@ void troika_overrun(const TroikaConstruct *construct, int item, unsigned long si
 {
     session_start();
     Error err;
-    if (run_options.check && !mistakes_fits(construct, item, size_bytes, room_bytes, &err))
+    if (session_runtime.options.check &&
+        !mistakes_fits(construct, item, size_bytes, room_bytes, &err))
         session_fail(&err);
 }

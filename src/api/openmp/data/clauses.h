@@ -12,6 +12,7 @@ typedef struct Clauses {
     const TroikaData *data;
     Site *site;
     bool is_region; /* whose end undoes what its start did to the counts */
+    bool is_exit;   /* `target exit data`, or the end of `target data` */
 
     /* For a target region that is not checked, what its kernel may do with each item; else NULL.
      * Data that is on the device for this one kernel needs only the copies that could be seen. */
@@ -31,5 +32,14 @@ bool clauses_exit(const Clauses *c, Error *err);
 
 /* The mapping that an item lies in or points into, or NULL. */
 Mapping *clauses_mapping(const Clauses *c, int item);
+
+/* ---- pauses.c ---- */
+
+/* For a region that has entered its clauses and lacks its code: as session_await_code, while its
+ * mappings are kept from constructs that could tell. */
+void clauses_pause(const Clauses *c);
+
+/* Call it before a construct's other work. It waits while a paused region is in the way. */
+void clauses_await_turn(const Clauses *c);
 
 #endif

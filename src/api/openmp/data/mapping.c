@@ -12,29 +12,25 @@ typedef struct Attachment {
     uint64_t host_value; /* kept here while a copy from the device passes over it */
 } Attachment;
 
-static Span *environments[ENVIRONMENT_COUNT];
-static int selected;
-static Mapping *spare_mappings;
-
 int mapping_environment(void)
 {
-    return selected;
+    return openmp.selected;
 }
 
 /* Only one copy of a global can stand at its host address in the check's reference. A launch gives
  * those that it uses their homes again. */
 void mapping_select(int environment)
 {
-    if (environment == selected) return;
+    if (environment == openmp.selected) return;
     for (Mapping *m = mapping_after(NULL); m; m = mapping_after(m))
         if (m->owns_buffer) m->buffer->label.home = NULL;
-    selected = environment;
+    openmp.selected = environment;
 }
 
 Mapping *mapping_find(const void *host, size_t size_bytes)
 {
     uintptr_t start = (uintptr_t)host;
-    return (Mapping *)spans_overlapping(environments[selected], start,
+    return (Mapping *)spans_overlapping(openmp.environments[openmp.selected], start,
                                         start + (size_bytes ? size_bytes : 1));
 }
 
@@ -42,7 +38,7 @@ Mapping *mapping_after(const Mapping *mapping)
 {
     uint64_t from = mapping ? mapping->span.end : 0;
     for (int e = mapping ? mapping->environment : 0; e < ENVIRONMENT_COUNT; e++, from = 0) {
-        Span *next = spans_from(environments[e], from);
+        Span *next = spans_from(openmp.environments[e], from);
         if (next) return (Mapping *)next;
     }
     return NULL;
@@ -52,27 +48,27 @@ Mapping *mapping_of_pointer(const void *host)
 {
     uintptr_t address = (uintptr_t)host;
     if (!address) return NULL;
-    Mapping *next = (Mapping *)spans_from(environments[selected], address);
+    Mapping *next = (Mapping *)spans_from(openmp.environments[openmp.selected], address);
     if (next && (next->span.start <= address || next->base <= address)) return next;
-    Mapping *before = (Mapping *)spans_holding(environments[selected], address - 1);
+    Mapping *before = (Mapping *)spans_holding(openmp.environments[openmp.selected], address - 1);
     const char *layout = before && before->buffer ? before->buffer->label.layout : NULL;
     return !layout || *layout == '[' || *layout == '{' ? before : NULL;
 }
 
 Mapping *mapping_new(Span host, Buffer *buffer, DevPtr address, Error *err)
 {
-    Mapping *mapping = spare_mappings ? spare_mappings : calloc(1, sizeof *mapping);
+    Mapping *mapping = openmp.spare_mappings ? openmp.spare_mappings : calloc(1, sizeof *mapping);
     if (!mapping) {
         error_coded(err, ERROR_HOST_MEMORY, "out of host memory");
         return NULL;
     }
-    spare_mappings = mapping->next_spare;
+    openmp.spare_mappings = mapping->next_spare;
     *mapping = (Mapping){.span = host,
                          .base = host.start,
                          .buffer = buffer,
                          .address = address,
-                         .environment = selected};
-    spans_add(&environments[selected], &mapping->span);
+                         .environment = openmp.selected};
+    spans_add(&openmp.environments[openmp.selected], &mapping->span);
     return mapping;
 }
 
@@ -85,9 +81,9 @@ void mapping_remove(Queue *q, Mapping *mapping)
         free(attachment);
     }
     if (mapping->owns_buffer) buffer_free(q, mapping->buffer);
-    spans_remove(&environments[mapping->environment], &mapping->span);
-    mapping->next_spare = spare_mappings;
-    spare_mappings = mapping;
+    spans_remove(&openmp.environments[mapping->environment], &mapping->span);
+    mapping->next_spare = openmp.spare_mappings;
+    openmp.spare_mappings = mapping;
 }
 
 static void *host_pointer(const Attachment *attachment)

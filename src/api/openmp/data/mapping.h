@@ -5,9 +5,7 @@
 
 #include "api/openmp/entry.h"
 
-/* Device numbers 0 and 1 have separate data, though one device holds both. The functions below work
- * on the environment that is selected. */
-enum { ENVIRONMENT_COUNT = 2 };
+/* The functions below work on the data environment that is selected. */
 int mapping_environment(void);
 void mapping_select(int environment);
 
@@ -23,6 +21,7 @@ typedef struct Mapping {
     bool is_pointed_at; /* by an attached pointer */
     int environment;
     int64_t references;
+    int pins, paused_references;     /* of regions that wait for their code: see pauses.c */
     uint64_t created_in, counted_in; /* steps: a construct counts once, however many items match */
     Span *attachments;               /* pointers in it whose device copies differ from the host's */
     struct History *history;         /* under TROIKA_CHECK */

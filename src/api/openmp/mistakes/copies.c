@@ -18,15 +18,14 @@ static int64_t element_bytes(const Layout *layout)
 /* A construct in a loop makes the same mistake each time. */
 static void tell_once(Place place, const Error *finding, const char *name, bool is_error)
 {
-    static Strings told;
     Arena *arena = modules_arena();
     char key[256];
     snprintf(key, sizeof key, "%d %d %s %s", is_error, place.line, name, place.file);
-    LIST_FOR (each, told)
+    LIST_FOR (each, openmp.told_mistakes)
         if (strcmp(*each, key) == 0) return;
-    LIST_PUSH(arena, told, arena_strdup(arena, key));
+    LIST_PUSH(arena, openmp.told_mistakes, arena_strdup(arena, key));
     if (is_error)
-        check_report(finding);
+        check_report(&session_runtime, finding);
     else
         history_note(place, finding);
 }

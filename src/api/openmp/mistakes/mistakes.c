@@ -16,9 +16,6 @@
 
 #include <string.h>
 
-/* Whether any result has left the device since it last held no mapping but those of globals. */
-static bool has_delivered;
-
 static bool any_history(bool (*matches)(const History *h))
 {
     for (Mapping *m = mapping_after(NULL); m; m = mapping_after(m))
@@ -43,7 +40,7 @@ static const char *piece_section(Arena *arena, const Piece *piece)
 
 void mistakes_mapped(Mapping *mapping, Place place, unsigned flags)
 {
-    if (has_delivered && !any_history(is_of_clause)) has_delivered = false;
+    if (openmp.has_delivered && !any_history(is_of_clause)) openmp.has_delivered = false;
     Arena *arena = arena_new();
     Label *label = &mapping->buffer->label;
     size_t size_bytes = span_bytes(&mapping->span);
@@ -80,7 +77,7 @@ static void settle(History *h, bool was_useful)
 static void deliver(History *h)
 {
     h->was_seen = true;
-    has_delivered |= h->was_changed;
+    openmp.has_delivered |= h->was_changed;
     settle(h, true);
 }
 
@@ -102,7 +99,7 @@ void mistakes_copied(Mapping *mapping, Span host, CopyKind kind)
 
 void mistakes_unwatched_launch(void)
 {
-    has_delivered = true;
+    openmp.has_delivered = true;
     for (Mapping *m = mapping_after(NULL); m; m = mapping_after(m))
         if (m->history) mistakes_escaped(m);
 }
@@ -188,7 +185,7 @@ bool mistakes_before_launch(Check *check, const Fault *fault, Error *err)
     if (fault->kind) {
         word_fault(check, fault, err);
         if (fault->kind != FAULT_UNDEFINED || !fault->what) return false;
-        check_report(err);
+        check_report(&session_runtime, err);
         check->checker->has_failed = true;
     }
     for (int i = 0; check->expected && i < check->snapshot.pieces.count; i++) {
@@ -212,14 +209,14 @@ void mistakes_after_launch(const Check *check, Producer *producer)
     const Snapshot *s = &check->snapshot;
     producer->place = s->call.kernel->place;
     producer->was_useful |= s->call.kernel->summary.prints;
-    has_delivered |= s->call.kernel->summary.prints;
+    openmp.has_delivered |= s->call.kernel->summary.prints;
     for (int i = 0; i < s->pieces.count; i++) {
         const Piece *piece = &s->pieces.at[i];
         bool has_changed = memcmp(s->before[i], check->got[i], piece->size_bytes) != 0;
         History *h = history_of(piece);
         if (!h) {
             producer->was_useful |= has_changed && !piece->buffer->label.is_private;
-            has_delivered |= has_changed && !piece->buffer->label.is_private;
+            openmp.has_delivered |= has_changed && !piece->buffer->label.is_private;
             continue;
         }
         history_track_results(h, piece, s->before[i], check->got[i], producer->place);
@@ -260,7 +257,7 @@ void mistakes_in_scalars(const Check *check, Producer *producer, const TroikaCon
             "names is firstprivate; if the host needs it, add map(tofrom: %s)",
             item->name, item->name);
         if (is_in_vain || item->flags & TROIKA_REDUCED)
-            check_report(&finding);
+            check_report(&session_runtime, &finding);
         else
             history_note(producer->place, &finding);
     }
@@ -276,7 +273,7 @@ static void judge_staleness(const History *h)
              "`#pragma omp target update to(%s)` before the region, or map(always, to: %s) on it",
              h->name, h->stale_element, h->section, h->section);
     if (!h->may_be_meant)
-        check_report(&finding);
+        check_report(&session_runtime, &finding);
     else
         history_note(h->stale_at, &finding);
 }
@@ -288,7 +285,7 @@ static void judge_dropped_result(History *h)
     if (h->was_seen) return;
     bool is_only_written = h->flags & TROIKA_TO && !h->was_read;
     bool is_lost = is_only_written || (!producer->was_useful && !producer->waiting) ||
-                   (!has_delivered && !any_history(may_yet_deliver));
+                   (!openmp.has_delivered && !any_history(may_yet_deliver));
     if (!mark_as_noted(producer, h->name) && (!is_lost || producer->was_blamed)) return;
     const char *cure = h->mapped_at.file && !(h->flags & TROIKA_FROM)
                            ? arena_printf(h->arena, "use map(%s: %s)%s, or ",
@@ -302,7 +299,7 @@ static void judge_dropped_result(History *h)
              h->name, cure, h->section);
     producer->was_blamed |= is_lost;
     if (is_lost)
-        check_report(&finding);
+        check_report(&session_runtime, &finding);
     else if (h->flags & TROIKA_TO)
         history_note(producer->place, &finding);
 }

@@ -1,0 +1,88 @@
+/* Other threads' constructs run while a region waits for its code, but must not see it half done.
+ *
+ * A region takes shortcuts with data that is on the device only for its sake: it copies just the
+ * part that it touches, skips copying back what it has not written, or works in the host's memory.
+ * So while it is paused it pins its mappings, and a construct that names one of them waits. The
+ * exception is data that something else, such as `target data`, keeps on the device anyway. */
+#include "api/openmp/data/clauses.h"
+#include "api/openmp/data/extent.h"
+
+typedef struct Pin {
+    Mapping *mapping;
+    bool holds_reference;
+} Pin;
+
+/* A region holds one reference to a mapping, however many of its items lie there. An item that only
+ * points into it holds none. */
+static Pin pin(const Clauses *c, int i)
+{
+    Mapping *mapping = c->construct->items[i].kind == TROIKA_MAP ? clauses_mapping(c, i) : NULL;
+    if (!mapping) return (Pin){0};
+    bool holds_reference = has_storage(c, i) && mapping->counted_in != openmp.step;
+    if (holds_reference) mapping->counted_in = openmp.step;
+    mapping->pins++;
+    mapping->paused_references += holds_reference;
+    return (Pin){mapping, holds_reference};
+}
+
+void clauses_pause(const Clauses *c)
+{
+    int count = c->construct->item_count, environment = mapping_environment();
+    Arena *arena = arena_new();
+    Pin *pins = NEW_ARRAY(arena, Pin, count + 1);
+    openmp.step++;
+    for (int i = 0; i < count; i++) pins[i] = pin(c, i);
+
+    openmp.paused_regions++;
+    session_await_code();
+    openmp.paused_regions--;
+
+    for (const Pin *p = pins; p < pins + count; p++) {
+        if (!p->mapping) continue;
+        p->mapping->pins--;
+        p->mapping->paused_references -= p->holds_reference;
+    }
+    arena_free(arena);
+    session_wake();
+    mapping_select(environment);
+}
+
+/* The references that the construct will drop and not restore. */
+static int64_t dropped_references(const Clauses *c, int i, const Mapping *mapping)
+{
+    if (!c->is_exit) return 0;
+    return c->construct->items[i].flags & TROIKA_DELETE ? mapping->references : 1;
+}
+
+static bool is_in_the_way(const Clauses *c, int i, const Mapping *mapping)
+{
+    return mapping && mapping->pins &&
+           mapping->references - dropped_references(c, i, mapping) <= mapping->paused_references;
+}
+
+static bool item_must_wait(const Clauses *c, int i)
+{
+    if (c->construct->items[i].kind != TROIKA_MAP) return false;
+    if (c->data[i].pointer && is_in_the_way(c, i, mapping_find(c->data[i].pointer, 0))) return true;
+    if (!has_storage(c, i)) return is_in_the_way(c, i, clauses_mapping(c, i));
+    Span extent = extent_of(c, i, false).span;
+    for (const Span *span; extent.start < extent.end; extent.start = span->end) {
+        span = spans_overlapping(openmp.environments[openmp.selected], extent.start, extent.end);
+        if (!span) break;
+        if (is_in_the_way(c, i, (const Mapping *)span)) return true;
+    }
+    return false;
+}
+
+static bool must_wait(const Clauses *c)
+{
+    for (int i = 0; openmp.paused_regions && i < c->construct->item_count; i++)
+        if (item_must_wait(c, i)) return true;
+    return false;
+}
+
+void clauses_await_turn(const Clauses *c)
+{
+    for (int environment = mapping_environment(); must_wait(c); mapping_select(environment))
+        session_sleep(0);
+}

@@ -1,0 +1,98 @@
+/* A build belongs to the runtime's list until a thread takes it, and then to that thread. */
+#include "runtime/compile/builds.h"
+
+#include "base/clock.h"
+#include "base/loader/parking.h"
+
+#include <semaphore.h>
+#include <stdlib.h>
+
+struct Build {
+    Runtime *runtime;
+    BuildJob job;
+    Build **slot; /* NULL once it has been installed */
+    Build *next;
+
+    bool is_taken;
+    sem_t has_run; /* posted once, after the fields below are set */
+    bool ok;
+    Error failure;
+    double start, end;
+};
+
+bool build_request(Runtime *runtime, BuildJob job, Build **slot, Error *err)
+{
+    if (!*slot) {
+        Build *build = malloc(sizeof *build), **end = &runtime->wanted_builds;
+        if (!build) return error_coded(err, ERROR_HOST_MEMORY, "out of host memory for a compile");
+        *build = (Build){runtime, job, slot};
+        sem_init(&build->has_run, false, 0);
+        while (*end) end = &(*end)->next;
+        *end = *slot = build;
+    }
+    return error_coded(err, ERROR_NEEDS_CODE, "a kernel has not been compiled yet");
+}
+
+void build_now(BuildJob job)
+{
+    Error failure;
+    parking_begin();
+    bool ok = arena_attempt(job.compile, job.owner, &failure);
+    parking_end();
+    job.install(job.owner, ok ? NULL : &failure);
+}
+
+static void take(Build *build)
+{
+    Build **link = &build->runtime->wanted_builds;
+    while (*link != build) link = &(*link)->next;
+    *link = build->next;
+    build->is_taken = true;
+    build->runtime->running_builds++;
+}
+
+Build *builds_take(Runtime *runtime)
+{
+    Build *build = runtime->wanted_builds;
+    if (build) take(build);
+    return build;
+}
+
+void build_run(Build *build)
+{
+    build->start = clock_seconds();
+    build->ok = arena_attempt(build->job.compile, build->job.owner, &build->failure);
+    build->end = clock_seconds();
+    sem_post(&build->has_run);
+}
+
+static void install(Build *build)
+{
+    const BuildJob *job = &build->job;
+    *build->slot = NULL;
+    build->slot = NULL;
+    if (job->install(job->owner, build->ok ? NULL : &build->failure) && job->site)
+        events_record(job->site, EVENT_COMPILE, build->start,
+                      (Tally){1, .seconds = build->end - build->start});
+}
+
+void build_finish(Build *build)
+{
+    if (build->slot) install(build);
+    build->runtime->running_builds--;
+    sem_destroy(&build->has_run);
+    free(build);
+}
+
+void build_complete(Build *build)
+{
+    if (!build) return;
+    bool is_ours = !build->is_taken;
+    if (is_ours) take(build);
+    parking_begin();
+    if (is_ours) build_run(build);
+    while (sem_wait(&build->has_run) != 0) { /* a signal has interrupted it */
+    }
+    parking_end();
+    (is_ours ? build_finish : install)(build);
+}

@@ -1,0 +1,1 @@
+add_python_test(threads/compiling threads_test.py)

@@ -1,0 +1,88 @@
+"""No thread waits for another's compiler. gated_cc holds a compiler up, so nothing here is timed."""
+
+import json
+import sys
+import unittest
+from pathlib import Path
+from typing import ClassVar
+
+HERE = Path(__file__).parent
+sys.path.append(str(HERE.parent / "tuning"))
+
+from common import TROIKA, Case  # noqa: E402
+
+
+class Threads(Case):
+    programs: ClassVar[dict[str, Path]]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        super().setUpClass()
+        cls.programs = {
+            "openmp": cls.build("openmp", HERE / "openmp.c", "-pthread"),
+            "cuda": cls.build("cuda", HERE / "cuda.cu", "-pthread", driver="c++"),
+            "opencl": cls.build("opencl", HERE / "opencl.c", "-pthread", "-lOpenCL"),
+        }
+
+    def scene(self, program: str, *words: str, **variables: str) -> None:
+        self.call(
+            self.programs[program],
+            *words,
+            TROIKA_CC=str(HERE / "gated_cc"),
+            TROIKA_CACHE_DIR=str(self.folder / "cache"),
+            OCL_ICD_VENDORS=str(Path(TROIKA).parent.parent / "vendors"),
+            **variables,
+        )
+        self.assertTrue(list(self.folder.glob("waiting.*")), "no compiler came to the gate")
+        self.assertFalse((self.folder / "timed-out").exists(), "a thread waited for the compiler")
+
+    def test_a_region_overtakes_a_compile(self) -> None:
+        self.scene("openmp", "overtake")
+
+    def test_a_region_overtakes_the_compile_of_one_that_is_not_delayed(self) -> None:
+        self.scene("openmp", "overtake-sum")
+
+    def test_under_the_check(self) -> None:
+        self.scene("openmp", "overtake", TROIKA_CHECK="1")
+
+    def test_on_several_devices(self) -> None:
+        self.scene("openmp", "overtake-serial", TROIKA_DEVICE="cpu+cpu")
+
+    def test_two_kernels_compile_at_once(self) -> None:
+        self.scene("openmp", "two-compilers")
+
+    def test_two_threads_share_one_compile(self) -> None:
+        self.scene("openmp", "same-kernel")
+
+    def test_data_that_a_paused_region_has_mapped_is_waited_for(self) -> None:
+        self.scene("openmp", "same-data")
+
+    def test_resident_data_is_not(self) -> None:
+        self.scene("openmp", "resident-data")
+
+    def test_a_fused_kernel_is_compiled_after_its_window_and_then_used(self) -> None:
+        self.scene("openmp", "fused", TROIKA_TRACE="trace.json")
+        events = json.loads((self.folder / "trace.json").read_text())
+        self.assertEqual(sum(event.get("args", {}).get("fused") == 2 for event in events), 2)
+
+    def test_a_fork_waits_for_the_compile(self) -> None:
+        self.scene("openmp", "forked")
+
+    def test_cuda(self) -> None:
+        self.scene("cuda")
+
+    def test_cuda_with_managed_memory(self) -> None:
+        self.scene("cuda", "managed")
+
+    def test_opencl_launch(self) -> None:
+        self.scene("opencl", "launch")
+
+    def test_opencl_build(self) -> None:
+        self.scene("opencl", "build")
+
+    def test_opencl_keeps_a_queue_in_order(self) -> None:
+        self.scene("opencl", "order")
+
+
+if __name__ == "__main__":
+    unittest.main()
