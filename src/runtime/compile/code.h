@@ -3,6 +3,7 @@
 #define TROIKA_RUNTIME_COMPILE_CODE_H
 
 #include "opt/opt.h"
+#include "opt/schedule/schedule.h"
 #include "runtime/launch/host_driver.h"
 #include "runtime/runtime.h"
 
@@ -24,6 +25,12 @@ Code *code_optimise(const OptRequest *request, Error *err);
 bool code_compile(Code *code, Device *device, Error *err);
 bool code_load(Code *code, Runtime *runtime, Error *err);
 void code_free(Code *code); /* accepts NULL */
+
+/* The loop nests that have a schedule. Code from the optimiser's cache has lost that. */
+static inline int code_nest_count(const Code *code)
+{
+    return code->made.steps ? code->made.steps->nests.count : 0;
+}
 
 /* What the device would compile, and the launches around it. Equal texts are equal code. If the
  * device cannot express the kernel, the text gives its reason and then the IR. */

@@ -78,14 +78,13 @@ static void print_remarks(Text *out, const Variant *v)
         text_line(out, "TROIKA_OPT=0 has turned the loop rewrites off.");
     else if (execution == IR_PIPELINES)
         text_line(out, "`troika synth` reports on the pipelines that the loops become.");
-    else if (!remarks.count && !strstr(v->code->made.schedule, "\nnest "))
+    else if (!remarks.count && !code_nest_count(v->code))
         text_line(out, "The region has no loops to rewrite.");
 }
 
 static void print_schedule(Text *out, const Variant *v)
 {
-    const char *steps = v->code->made.schedule ? strstr(v->code->made.schedule, "\nnest ") : NULL;
-    if (!steps) return;
+    if (!code_nest_count(v->code)) return;
     const Stored *file = v->stored.file, *other = v->stored.passed_over;
     if (file)
         text_printf(out, "\nschedule, %s %s:", v->stored.is_exact ? "from" : "with the knobs of",
@@ -95,7 +94,8 @@ static void print_schedule(Text *out, const Variant *v)
             out, "\nschedule, untuned, as %s is for another device or other sizes:", other->path);
     else
         text_printf(out, "\nschedule, untuned:");
-    text_printf(out, "%s", steps);
+    text_printf(out, "\n");
+    schedule_print_nests(out, v->code->made.steps);
 }
 
 static void print_code(Text *out, const Topic *t)

@@ -234,8 +234,7 @@ static bool knobs_were_taken(const Stored *file, const Code *code, Error *err)
 
 static bool nests_are_the_same(const Stored *file, const Code *code, Error *err)
 {
-    int nests = 0;
-    for (const char *at = code->made.schedule; (at = strstr(at, "\nnest ")); at++) nests++;
+    int nests = code_nest_count(code);
     return nests == file->last_nest ||
            error_at(err, (Place){file->path, file->last_nest_line},
                     "the schedule ends with nest %d, but the kernel has %d", file->last_nest,
