@@ -42,7 +42,7 @@ static inline bool options_tune_stores(const RunOptions *o)
 }
 
 /* Whether launches may be delayed and fused. The check and the online tuner need each by itself. */
-static inline bool options_work_across(const RunOptions *o)
+static inline bool options_allow_fusion(const RunOptions *o)
 {
     return o->fuse && o->rewrite && !o->check && o->tune != TUNE_ONLINE;
 }

@@ -20,12 +20,12 @@ typedef struct Label {
 
 /* The latest small copy into a buffer, or out of it, for as long as nothing else has written there.
  */
-typedef struct Upload {
+typedef struct CachedBytes {
     DevPtr address;
     size_t size_bytes;
     uint64_t epoch;
     void *bytes;
-} Upload;
+} CachedBytes;
 
 typedef struct Buffer {
     Span span; /* device addresses */
@@ -38,9 +38,9 @@ typedef struct Buffer {
     bool has_escaped;       /* the program knows its address, and may use it behind our back */
     uint64_t used_in_phase; /* of the device, by work that may still be queued */
 
-    Upload upload;
+    CachedBytes cached;
 
-    int delayed_as; /* its number among those that delayed launches use, or 0 */
+    int window_number; /* its number among those that delayed launches use, or 0 */
     bool is_delayed_output;
     bool is_discarded; /* nobody will look at it again */
     bool is_released;  /* and it goes once those launches have run */
@@ -98,21 +98,21 @@ void buffer_free(Queue *q, Buffer *buffer); /* accepts NULL */
 Buffer *buffer_new_padded(Queue *q, size_t size_bytes, size_t spare_bytes, Error *err);
 
 /* Like buffer_new, but in the host's memory if the device has no room. */
-Buffer *buffer_new_anywhere(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err);
+Buffer *buffer_new_or_spill(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err);
 
-void buffer_forget_upload(Buffer *buffer);
+void buffer_invalidate_cached(Buffer *buffer);
 
 /* Gives the memory that freed buffers have left back to the device. */
 void queue_release_spares(Queue *q);
 
 /* Whether kernels can work on the host's own memory; and such memory as a buffer, for a caller who
  * knows that nobody could tell it from a copy. Copies between it and itself only count. */
-bool queue_can_borrow(const Queue *q);
-Buffer *buffer_lent(void *host, size_t size_bytes, Error *err);
+bool queue_can_use_host_memory(const Queue *q);
+Buffer *buffer_wrap_host(void *host, size_t size_bytes, Error *err);
 
 /* Such a buffer that the queue knows, for a program that shares the memory with its kernels. NULL
  * if it overlaps another. */
-Buffer *buffer_shared(Queue *q, void *host, size_t size_bytes);
+Buffer *buffer_share_host(Queue *q, void *host, size_t size_bytes);
 
 /* The buffer that holds the address, or that ends at it; or NULL. */
 Buffer *buffer_at(const Queue *q, DevPtr address);
@@ -143,8 +143,8 @@ bool queue_read(Queue *q, void *host, DevPtr from, size_t size_bytes, Site *site
 
 /* A read waits for all launches. The first of these answers without one, if it can: from a small
  * upload, or from what the second has read, where nothing has written to the buffer since. */
-bool queue_recall(const Queue *q, void *host, DevPtr from, size_t size_bytes);
-bool queue_read_and_remember(Queue *q, void *host, DevPtr from, size_t size_bytes, Error *err);
+bool queue_read_cached(const Queue *q, void *host, DevPtr from, size_t size_bytes);
+bool queue_read_and_cache(Queue *q, void *host, DevPtr from, size_t size_bytes, Error *err);
 
 bool queue_copy(Queue *q, DevPtr to, DevPtr from, size_t size_bytes, Error *err);
 

@@ -15,16 +15,16 @@
 typedef struct TuningBudget {
     double start; /* of the program, by clock_seconds */
     double busy_seconds, spent_seconds;
-    struct Learner *learners;
+    struct OnlineTuning *online_tunings;
 } TuningBudget;
 
 /* The races that the user has been told of. The members of a multi-device launch at the same time,
  * so this has a lock of its own. */
-typedef struct ToldRaces {
+typedef struct ReportedRaces {
     pthread_mutex_t mutex;
     Arena *arena;
     Strings notes;
-} ToldRaces;
+} ReportedRaces;
 
 typedef struct Runtime {
     RunOptions options;
@@ -37,7 +37,7 @@ typedef struct Runtime {
     _Atomic bool is_shared; /* more than one thread has used it */
 
     TuningBudget tuning;
-    ToldRaces races;
+    ReportedRaces races;
     HeapWalk heap;
     bool check_has_failed;
 

@@ -54,9 +54,10 @@ static bool try_schedules(Arena *arena, const char *text, Error *err)
                        "        c[i * n + j] = sum\n"
                        "    } }\n"
                        "}\n";
-    const Stored *file = stored_parse(arena, "input", text, err);
+    const ScheduleFile *file = schedule_file_parse(arena, "input", text, err);
     if (!file) return false;
-    if (file->launch) stored_distance(file->launch, "n=100 in 1..32768, b overlaps a");
+    if (file->launch)
+        schedule_file_launch_distance(file->launch, "n=100 in 1..32768, b overlaps a");
 
     IrArg args[4] = {{{.i = 100}}};
     for (uint64_t i = 1; i < COUNT_OF(args); i++) args[i] = (IrArg){{.u = i << 20}, i << 20, 40000};
@@ -64,7 +65,7 @@ static bool try_schedules(Arena *arena, const char *text, Error *err)
     if (file->device && !strncmp(file->device, "cuda", 4)) limits = cuda_limits(90);
     const IrModule *module = ir_parse(arena, "product", product, err);
     Guard guard = guard_for(arena, module, &limits, args, NULL);
-    Code *code = stored_apply(file, true, (OptRequest){module, &limits, &guard, args}, err);
+    Code *code = schedule_file_apply(file, true, (OptRequest){module, &limits, &guard, args}, err);
     code_free(code);
     return code;
 }

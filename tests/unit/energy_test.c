@@ -49,11 +49,11 @@ static void work_gets_the_power_of_its_own_period(void **state)
     energy_join(meter, &first);
     energy_join(meter, &second);
     counter += 10 * 50; /* idle */
-    energy_settle(meter, 10, false);
-    first.open_seconds = 0.025;
-    second.open_seconds = 0.05;
+    energy_update(meter, 10, false);
+    first.recent_seconds = 0.025;
+    second.recent_seconds = 0.05;
     counter += 0.1 * 400;
-    energy_settle(meter, 10.1, true);
+    energy_update(meter, 10.1, true);
     assert_float_equal(first.joules, 10, 1e-3);
     assert_float_equal(second.joules, 20, 1e-3);
     assert_float_equal(meter->joules, 540, 1e-3);

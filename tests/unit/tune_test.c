@@ -6,7 +6,7 @@
 #include "model.h"
 #include "runtime/launch/kernel.h"
 #include "runtime/options.h"
-#include "runtime/tune/breed.h"
+#include "runtime/tune/population.h"
 #include "unit.h"
 
 #include <math.h>
@@ -116,8 +116,8 @@ static void bench_close(Bench *b)
     assert_ok(queue_read(&b->queue, got, b->args[1].value.u, sizeof got, NULL, &err));
     for (int i = 0; i < SIDE * SIDE; i++)
         assert_int_equal(got[i], i + b->launches * (i % SIDE * SIDE + i / SIDE));
-    Lookup stored;
-    assert_ok(schedule_folder_find(arena, &unit_runtime.options, &b->kernel.subject,
+    ScheduleMatch stored;
+    assert_ok(schedule_folder_find(arena, &unit_runtime.options, &b->kernel.identity,
                                    b->queue.device, "without sizes", &stored, &err));
     assert_true(stored.is_exact);
 
@@ -163,10 +163,10 @@ static void a_search_of_a_slow_kernel_keeps_its_budget(void **state)
 static void breeding_finds_what_gains_only_in_combination(void **state)
 {
     static int64_t options[] = {1, 2, 3, 4, 5, 6};
-    Population *p = breed_start(arena, 1);
+    Population *p = population_new(arena, 1);
     double best = INFINITY;
     int tried = 0;
-    for (Candidate *c = breed_given(p, (Knobs){0}); c; c = breed_next(p), tried++) {
+    for (Candidate *c = population_add(p, (Knobs){0}); c; c = population_propose(p), tried++) {
         Knob knobs[] = {
             {1, "x", 1, {options, 2}}, {1, "y", 1, {options, 2}}, {2, "x", 1, {options, 6}}};
         for (int i = 0; i < COUNT_OF(knobs); i++)
@@ -174,7 +174,7 @@ static void breeding_finds_what_gains_only_in_combination(void **state)
                 knobs[i].value = knobs_find(c->wanted, &knobs[i])->value;
         double pair = knobs[0].value != knobs[1].value ? 12 : knobs[0].value == 2 ? 5 : 10;
         double seconds = pair + fabs((double)knobs[2].value - 5);
-        breed_report(p, c, (Knobs){knobs, COUNT_OF(knobs)}, seconds);
+        population_record(p, c, (Knobs){knobs, COUNT_OF(knobs)}, seconds);
         best = fmin(best, seconds);
     }
     assert_int_equal(best, 5);

@@ -137,7 +137,7 @@ static void release_orphans(void)
 {
     for (Placed *p; (p = cuda_state.orphans); free(p)) {
         cuda_state.orphans = p->next;
-        if (!linker_is_too_late() || queue_can_borrow(cuda_state.queue))
+        if (!linker_is_too_late() || queue_can_use_host_memory(cuda_state.queue))
             block_free(cuda_state.queue, p->block);
     }
 }

@@ -85,10 +85,10 @@ static bool try_launch(CudaKernel *kernel, GridCall call, const void *const *giv
     LargeArguments large = {0};
     call.queue->device->prints_as_cuda = true;
     bool ok =
-        large_send(&large, &call, arguments, err) &&
+        large_arguments_send(&large, &call, arguments, err) &&
         (blocks_have_mirrors() ? mirrors_launch(kernel, &call, err) : grid_launch(&call, err));
     call.queue->device->prints_as_cuda = false;
-    large_release(&large, call.queue);
+    large_arguments_release(&large, call.queue);
     return ok;
 }
 

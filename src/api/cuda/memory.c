@@ -30,7 +30,7 @@ static bool place_on_device(Queue *q, Block *block, size_t size_bytes)
     Error err;
     if (!(block->buffer = buffer_new_padded(q, size_bytes, OVERRUN_BYTES, &err))) return false;
     block->span = (Span){block->buffer->span.start, block->buffer->span.end};
-    if (queue_can_borrow(q) && size_bytes <= CLEARED_BYTES)
+    if (queue_can_use_host_memory(q) && size_bytes <= CLEARED_BYTES)
         memset(pointer_to(block->span.start), 0, size_bytes + OVERRUN_BYTES);
     return true;
 }
@@ -55,7 +55,7 @@ static void *take_host_memory(Queue *q, BlockKind kind, size_t size_bytes)
         return d->ops->alloc_shared(d, padded_bytes, kind == BLOCK_MANAGED, &host, &(Error){0})
                    ? host
                    : NULL;
-    if (!queue_can_borrow(q)) return map_apart(padded_bytes);
+    if (!queue_can_use_host_memory(q)) return map_apart(padded_bytes);
     if (posix_memalign(&host, DEV_ALIGN_BYTES, padded_bytes) != 0) return NULL;
     return size_bytes <= CLEARED_BYTES ? memset(host, 0, padded_bytes) : host;
 }
@@ -68,7 +68,7 @@ static void return_host_memory(Queue *q, const Block *block)
         if (d->ops->unshare && !block->is_mirrored) d->ops->unshare(d, host);
     } else if (d->ops->release_shared) {
         d->ops->release_shared(d, host, block->kind == BLOCK_MANAGED);
-    } else if (queue_can_borrow(q)) {
+    } else if (queue_can_use_host_memory(q)) {
         free(host);
     } else {
         munmap(host, span_bytes(&block->span) + OVERRUN_BYTES);
@@ -77,11 +77,11 @@ static void return_host_memory(Queue *q, const Block *block)
 
 static bool place_on_host(Queue *q, Block *block, size_t size_bytes, void *host)
 {
-    bool is_shared = queue_can_borrow(q) || (q->device->ops->alloc_shared && !host);
+    bool is_shared = queue_can_use_host_memory(q) || (q->device->ops->alloc_shared && !host);
     if (size_bytes > PTRDIFF_MAX) return false;
     if (!host && !(host = take_host_memory(q, block->kind, size_bytes))) return false;
     block->span = (Span){(uintptr_t)host, (uintptr_t)host + size_bytes};
-    if (is_shared) block->buffer = buffer_shared(q, host, size_bytes);
+    if (is_shared) block->buffer = buffer_share_host(q, host, size_bytes);
     cuda_state.mirrored_count += block->is_mirrored = !block->buffer;
     return true;
 }
@@ -217,7 +217,7 @@ static void share_in_place(Queue *q, Block *block)
     void *host = pointer_to(block->span.start);
     size_t size_bytes = span_bytes(&block->span);
     if (!block->is_mirrored || !d->ops->share || !d->ops->share(d, host, size_bytes)) return;
-    block->buffer = buffer_shared(q, host, size_bytes);
+    block->buffer = buffer_share_host(q, host, size_bytes);
     block->is_mirrored = false;
     cuda_state.mirrored_count--;
 }

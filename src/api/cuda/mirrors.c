@@ -20,7 +20,7 @@ struct MirroredKernel {
     GridKernel *grid;    /* the original, if it needed no change */
     bool reads_rows;
     KernelSummary summary; /* of the original, as is the next */
-    Shifts *shifts;
+    ShiftCache *shifts;
 };
 
 typedef struct Mirroring {
@@ -159,7 +159,7 @@ static const MirroredKernel *form_of(CudaKernel *kernel, GridKernel *grid, bool 
                              grid,
                              made.reads_rows,
                              summarise_kernel(arena, grid->linked),
-                             shifts_new(arena, grid->linked)};
+                             shift_cache_new(arena, grid->linked)};
     if (made.module) form->grid = add_rewritten(&form->program, grid, made.module);
     return form;
 }
@@ -208,10 +208,10 @@ static bool may_be_shifted(CudaKernel *kernel, GridKernel *grid, const IrArg *gi
         args[p] = (IrArg){given[p].value};
         if (block) args[p] = (IrArg){given[p].value, block->span.start, span_bytes(&block->span)};
     }
-    const Witness *witnesses = shifts_find(form_of(kernel, grid, true)->shifts, args);
+    const Witness *witnesses = shift_cache_witnesses(form_of(kernel, grid, true)->shifts, args);
     for (int p = 0; witnesses && p < count; p++) {
         const Block *block = args[p].buffer_bytes ? block_at(args[p].value.u) : NULL;
-        if (!block || !shifts_is_possible(witnesses[p])) continue;
+        if (!block || !pointer_may_be_shifted(witnesses[p])) continue;
         bool has_rival = block->kind == BLOCK_REGISTERED && has_registered_rival(block);
         if (witnesses[p].kind == WITNESS_OUTSIDE || has_rival) return true;
     }
@@ -308,7 +308,8 @@ static const void *const *redirected_arguments(const Mirroring *m, const IrArg *
     size_t count = json_array_size(k->arguments);
     char **copies = NEW_ARRAY(m->arena, char *, count + 1);
     for (size_t i = 0; i < count; i++)
-        copies[i] = arena_copy(m->arena, m->original->arguments[i], large_passed_bytes(k, i));
+        copies[i] =
+            arena_copy(m->arena, m->original->arguments[i], large_argument_passed_bytes(k, i));
     for (int p = 0; p < k->parts.count; p++) {
         if (k->params[GRID_PARAMS + p].scalar != IR_PTR) continue;
         DevPtr address = redirected(m, args[GRID_PARAMS + p].value.u);

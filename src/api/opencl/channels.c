@@ -166,7 +166,7 @@ bool channels_run(cl_event *commands, int count)
     Error err;
     bool ok = run_together(partners, partner_count, &err);
     for (int i = 0; i < partner_count; i++)
-        large_release(&run_of(partners[i])->large, run_of(partners[i])->call.queue);
+        large_arguments_release(&run_of(partners[i])->large, run_of(partners[i])->call.queue);
     if (!ok && err.code == ERROR_NEEDS_CODE) return false;
     if (!ok) {
         context_report((*commands)->object.context, &err);

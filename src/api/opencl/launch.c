@@ -19,7 +19,7 @@ bool launch_prepare(cl_event command, Error *err)
     }
     run->call.arguments = bytes;
     run->call.has_exact_pointers = true;
-    return large_send(&run->large, &run->call, bytes, err);
+    return large_arguments_send(&run->large, &run->call, bytes, err);
 }
 
 static bool launch(cl_event command, Error *err)
@@ -28,7 +28,7 @@ static bool launch(cl_event command, Error *err)
     if (command->queue->flags & CL_QUEUE_PROFILING_ENABLE) run->call.cost = &command->cost;
     run->call.may_retry = session_may_unlock();
     bool ok = launch_prepare(command, err) && grid_launch(&run->call, err);
-    large_release(&run->large, run->call.queue);
+    large_arguments_release(&run->large, run->call.queue);
     return ok;
 }
 

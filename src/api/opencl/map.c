@@ -7,7 +7,7 @@
 static bool is_in_place(const Mapped *m, Queue *queue)
 {
     cl_mem root = memory_root(m->device.memory);
-    return root->home == queue && queue_can_borrow(queue) &&
+    return root->home == queue && queue_can_use_host_memory(queue) &&
            (uintptr_t)m->host.host ==
                root->buffer->span.start + m->device.memory->offset + m->device.offset;
 }
@@ -46,7 +46,7 @@ static bool choose_host_side(Mapped *m, Queue *queue)
                         0, memory->host_row_bytes, memory->host_slice_bytes};
     } else if (memory->host) {
         m->host.host = (char *)memory->host + device.offset;
-    } else if (queue_can_borrow(queue) && memory->object.context->devices.count == 1) {
+    } else if (queue_can_use_host_memory(queue) && memory->object.context->devices.count == 1) {
         DevPtr start = memory_address(memory, queue, &ignored);
         m->host = (Box){NULL, start ? (char *)(uintptr_t)(start + device.offset) : NULL, 0,
                         device.row_bytes, device.slice_bytes}; // NOLINT(performance-no-int-to-ptr)

@@ -74,7 +74,7 @@ DevPtr memory_address(cl_mem memory, Queue *queue, Error *err)
         return whole ? whole + memory->offset : 0;
     }
     if (memory->home == queue) return memory->buffer->span.start;
-    Buffer *buffer = buffer_new_anywhere(queue, memory->size_bytes, 0, err);
+    Buffer *buffer = buffer_new_or_spill(queue, memory->size_bytes, 0, err);
     if (!buffer || (memory->buffer && !move(memory, queue, buffer, err))) {
         buffer_free(queue, buffer);
         return 0;
@@ -91,8 +91,8 @@ cl_int memory_fill(cl_mem memory, Box from, const size_t *region)
     cl_context context = memory->object.context;
     Queue *queue = context->devices.at[0]->queue;
     if (memory->flags & CL_MEM_USE_HOST_PTR) memory->host = from.host;
-    if (memory->host && memory_is_buffer(memory) && queue_can_borrow(queue))
-        memory->buffer = buffer_shared(queue, memory->host, memory->size_bytes);
+    if (memory->host && memory_is_buffer(memory) && queue_can_use_host_memory(queue))
+        memory->buffer = buffer_share_host(queue, memory->host, memory->size_bytes);
     if (memory->buffer) memory->home = queue;
     Error err;
     Box to = {memory, NULL, 0, (size_t)memory->image.row_bytes, (size_t)memory->image.slice_bytes};

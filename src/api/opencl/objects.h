@@ -357,7 +357,7 @@ typedef struct KernelRun {
 } KernelRun;
 
 /* Brings the buffers to the device, and puts their addresses into the call. Whatever comes of it,
- * large_release follows the launch. */
+ * large_arguments_release follows the launch. */
 bool launch_prepare(cl_event command, Error *err);
 
 bool channels_are_used(const GridKernel *linked);

@@ -179,7 +179,8 @@ static cl_ulong memory_bytes(cl_device_id device)
 
 cl_ulong device_most_allocation(cl_device_id device)
 {
-    return memory_bytes(device) / (device->queue && queue_can_borrow(device->queue) ? 4 : 2);
+    return memory_bytes(device) /
+           (device->queue && queue_can_use_host_memory(device->queue) ? 4 : 2);
 }
 
 #define FLOAT_CONFIG                                                               \
@@ -245,7 +246,7 @@ static cl_int reply_about_hardware(cl_device_id device, cl_device_info name, Rep
 {
     const Device *opened = device_queue(device) ? device->queue->device : &(Device){0};
     size_t items = device_most_items(device), all_items[] = {items, items, items};
-    bool is_host = device->queue && queue_can_borrow(device->queue);
+    bool is_host = device->queue && queue_can_use_host_memory(device->queue);
     char title[sizeof opened->description + 100];
     snprintf(title, sizeof title, "%.64s : %s", device->name, opened->description);
     switch (name) {

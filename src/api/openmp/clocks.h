@@ -3,7 +3,7 @@
  *
  * Data is safe, since all copies go through the same queue. Timers are safe, since `troika cc`
  * links in hooks by which reading a clock waits for the device; if any loaded object could read a
- * clock or a cycle counter without them, everything is waited for. kernel_may_run_on has the
+ * clock or a cycle counter without them, everything is waited for. kernel_may_finish_later has the
  * conditions on a launch.
  */
 #ifndef TROIKA_API_OPENMP_CLOCKS_H

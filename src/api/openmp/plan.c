@@ -3,7 +3,7 @@
 
 #include "api/linker.h"
 #include "opt/edit.h"
-#include "runtime/across/outline.h"
+#include "runtime/across/kernel_analysis.h"
 #include "runtime/launch/core_region.h"
 
 /* A region that asks for hardware gets it, unless TROIKA_DEVICE says otherwise. */
@@ -104,7 +104,7 @@ static bool choose_runner(Plan *plan, const TroikaRegion *region, Error *err)
     if (region->kernel && link_kernel(plan, region, &unlinked)) return true;
     plan->globals.count = 0;
     plan->runner = RUN_TWIN;
-    if (queue_can_borrow(queue)) return true;
+    if (queue_can_use_host_memory(queue)) return true;
     error_at(err, plan->kernel.place,
              "the twin of '%s' is host code, so %s cannot run it; set "
              "TROIKA_DEVICE to cpu or fpga",
@@ -118,7 +118,7 @@ static void forget_plan(void *context)
 {
     Plan *plan = context;
     trials_close(&plan->checker.trials);
-    outlines_free(plan->unmapped.outlines);
+    analyses_free(plan->unmapped.analyses);
     kernel_close(&plan->kernel);
     if (!plan->producer.waiting) arena_free(plan->arena);
 }
@@ -155,10 +155,10 @@ Plan *plan_new(TroikaRegion *region, Queue *home, Error *err)
     if (plan->runner == RUN_CORE) {
         open_core(plan, region);
     } else if (region->flags & TROIKA_CORE && plan->is_checked) {
-        check_excuse(&plan->checker,
-                     "on %s the twin runs in place of '%s', so it would be compared "
-                     "with itself",
-                     k->queue->device->ops->name, region->hardware);
+        check_note_unchecked(&plan->checker,
+                             "on %s the twin runs in place of '%s', so it would be compared "
+                             "with itself",
+                             k->queue->device->ops->name, region->hardware);
         plan->is_checked = false;
     }
     modules_at_unload(construct->module, forget_plan, &region->state);

@@ -110,7 +110,7 @@ int troika_omp_target_is_present(const void *host, int device)
 int troika_omp_target_is_accessible(const void *host, size_t size_bytes, int device)
 {
     if (is_host(device)) return true;
-    bool shares_memory = queue_can_borrow(entry_begin());
+    bool shares_memory = queue_can_use_host_memory(entry_begin());
     session_unlock();
     return shares_memory;
 }

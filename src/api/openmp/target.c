@@ -95,7 +95,7 @@ static void find_footprints(const Clauses *c, Footprint *by_item)
             (IrArg){scalar == IR_PTR ? (IrValue){.u = 1}
                                      : ir_value_from_bytes(scalar, c->data[plan->items[p]].base)};
     }
-    outline_footprints(outline_for(&plan->unmapped, args), FORM_WHOLE, args, by_param);
+    analysis_footprints(analysis_for(&plan->unmapped, args), FORM_WHOLE, args, by_param);
     for (int p = 0; p < plan->item_params; p++) by_item[plan->items[p]] = by_param[p];
 }
 
@@ -122,7 +122,7 @@ static bool begin(Launcher *l, Error *err)
     for (int p = 0; p < plan->item_params; p++)
         if (!pass_item(l, p, &is_certain[p], err)) return false;
     if (!pass_shared_state(l, err)) return false;
-    provenance_settle(&l->plan->kernel, l->clauses.queue, l->args, is_certain);
+    provenance_resolve(&l->plan->kernel, l->clauses.queue, l->args, is_certain);
     l->call = (Call){&l->plan->kernel, l->clauses.queue, l->args};
     return true;
 }
@@ -163,7 +163,8 @@ bool launcher_run_unchecked(const Call *call, Error *err)
         bool is_delayed = false;
         if (clocks_all_wait() && !delay_launch(call, &is_delayed, err)) return false;
         return (is_delayed || kernel_launch(call, err)) &&
-               clocks_finish_construct(call->home, is_delayed || kernel_may_run_on(call), err);
+               clocks_finish_construct(call->home, is_delayed || kernel_may_finish_later(call),
+                                       err);
     }
     Arena *arena = arena_new();
     Snapshot snapshot;
@@ -182,7 +183,8 @@ bool launcher_should_check(Launcher *l)
     bool shares_memory = l->clauses.construct->module->flags & TROIKA_UNIFIED_MEMORY &&
                          l->plan->kernel.summary.elsewhere.reads;
     bool is_beyond_us = l->has_foreign_pointer || shares_memory;
-    if (is_beyond_us) check_excuse(checker, "it works on memory that troika did not allocate");
+    if (is_beyond_us)
+        check_note_unchecked(checker, "it works on memory that troika did not allocate");
     if (is_beyond_us || checker->has_failed) mistakes_unwatched_launch();
     return !is_beyond_us && !checker->has_failed;
 }
@@ -295,13 +297,13 @@ void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
         !plan->is_for_its_copies) {
         l.clauses.access = plan->access;
         l.clauses.plan = plan;
-        if (options_work_across(&session_runtime.options) && plan->kernel.is_quiet &&
+        if (options_allow_fusion(&session_runtime.options) && plan->kernel.is_self_contained &&
             !plan->globals.count)
             l.clauses.find_footprints = find_footprints;
 
         /* A pointer in memory leads to its buffer only if the queue owns that. */
         Access elsewhere = plan->kernel.summary.elsewhere;
-        l.clauses.may_lend = plan->kernel.queue == home && queue_can_borrow(home) &&
+        l.clauses.may_lend = plan->kernel.queue == home && queue_can_use_host_memory(home) &&
                              !(plan->kernel.promotion && (elsewhere.reads || elsewhere.writes));
     }
     bool is_direct = plan->runner == RUN_KERNEL && !plan->is_checked && plan->kernel.queue == home;

@@ -5,9 +5,9 @@
 #include "runtime/check/host_memory.h"
 
 /* A pointer that no clause gives a length reaches to the end of its buffer. */
-static const Section *core_sections(Arena *arena, const Launcher *l)
+static const CoreRange *core_ranges_of(Arena *arena, const Launcher *l)
 {
-    Section *sections = NEW_ARRAY(arena, Section, l->plan->item_params + 1);
+    CoreRange *core_ranges = NEW_ARRAY(arena, CoreRange, l->plan->item_params + 1);
     for (int p = 0; p < l->plan->item_params; p++) {
         const TroikaData *data = &l->clauses.data[l->plan->items[p]];
         const IrArg *arg = &l->args[p];
@@ -22,10 +22,10 @@ static const Section *core_sections(Arena *arena, const Launcher *l)
         const Mapping *mapping = item->kind == TROIKA_MAP && item->flags & TROIKA_IMPLICIT
                                      ? clauses_mapping(&l->clauses, l->plan->items[p])
                                      : NULL;
-        sections[p] = (Section){(int64_t)(span.start - arg->value.u), span_bytes(&span),
-                                mapping && mapping->references == 1 && data->size_bytes};
+        core_ranges[p] = (CoreRange){(int64_t)(span.start - arg->value.u), span_bytes(&span),
+                                     mapping && mapping->references == 1 && data->size_bytes};
     }
-    return sections;
+    return core_ranges;
 }
 
 /* The functions that a twin calls may name a static variable, or follow a static pointer. So while
@@ -72,13 +72,13 @@ static bool lend_to_twin(Pending *pending, Error *err)
     Launcher *l = &pending->launcher;
     Check *check = &pending->check;
     if (!check_begin(check, pending->arena, &l->plan->checker, &l->call, err)) return false;
-    void **homes = NEW_ARRAY(pending->arena, void *, check->snapshot.pieces.count + 1);
+    void **homes = NEW_ARRAY(pending->arena, void *, check->snapshot.buffers.count + 1);
     for (int p = 0; p < l->plan->item_params; p++) {
         const Mapping *mapping = nameable_mapping(l, p);
-        int piece = mapping ? snapshot_find(&check->snapshot, mapping->address) : -1;
-        if (piece >= 0) homes[piece] = mapping_host(mapping);
+        int buffer_index = mapping ? snapshot_find(&check->snapshot, mapping->address) : -1;
+        if (buffer_index >= 0) homes[buffer_index] = mapping_host(mapping);
     }
-    void **lent = check_lend(check, homes, err);
+    void **lent = check_open_sandbox(check, homes, err);
     for (int p = 0; lent && p < l->plan->item_params; p++) pending->parameters[p] = lent[p];
     return lent;
 }
@@ -102,7 +102,7 @@ void **twin_start(Launcher *l)
         return pending->parameters;
     }
 
-    kept->call.sections = core_sections(arena, kept);
+    kept->call.core_ranges = core_ranges_of(arena, kept);
     if (!launcher_should_check(kept)) return troika_next(pending->parameters);
     if (!lend_to_twin(pending, &err)) session_fail(&err);
     return pending->parameters;
@@ -119,7 +119,7 @@ bool twin_finish(Pending *pending, Error *err)
         return true;
     }
     if (!pending->check.checker) return launcher_run_unchecked(&l->call, err);
-    check_collect(&pending->check);
+    check_close_sandbox(&pending->check);
     if (!check_finish_core(&pending->check, err)) return false;
     mistakes_after_launch(&pending->check, &l->plan->producer);
     return true;

@@ -7,15 +7,15 @@
 #include <string.h>
 
 enum {
-    LONGEST_SWEEP = 6000, /* in nodes, as written */
-    BUSY_NS = 328,        /* a launch whose memory traffic takes longer keeps a GPU busy */
+    MOST_SWEEP_NODES = 6000, /* in nodes, as written */
+    BUSY_NS = 328,           /* a launch whose memory traffic takes longer keeps a GPU busy */
 };
 
-static bool can_wait(const Call *call, Buffer **buffers, size_t *bytes)
+static bool can_delay(const Call *call, Buffer **buffers, size_t *bytes)
 {
     const Kernel *k = call->kernel;
-    if (!options_work_across(queue_options(k->queue)) || call->cost || !k->is_quiet || !k->module ||
-        k->queue->device->limits.execution == IR_AS_WRITTEN ||
+    if (!options_allow_fusion(queue_options(k->queue)) || call->cost || !k->is_self_contained ||
+        !k->module || k->queue->device->limits.execution == IR_AS_WRITTEN ||
         k->queue->device->limits.has_fixed_designs)
         return false;
     for (int p = 0; p < k->param_count; p++) {
@@ -27,14 +27,14 @@ static bool can_wait(const Call *call, Buffer **buffers, size_t *bytes)
     return true;
 }
 
-static bool might_sweep(const Kernel *k)
+static bool may_be_sweep(const Kernel *k)
 {
     int nodes = 0;
     LIST_FOR (func, k->module->funcs) {
         if (ir_find((*func)->body, IR_BARRIER) || ir_find((*func)->body, IR_ATOMIC)) return false;
         nodes += ir_node_count((*func)->body);
     }
-    return nodes <= LONGEST_SWEEP;
+    return nodes <= MOST_SWEEP_NODES;
 }
 
 static void add_use(Delay *d, const IrArg *arg, Buffer *buffer, Access access)
@@ -43,13 +43,13 @@ static void add_use(Delay *d, const IrArg *arg, Buffer *buffer, Access access)
     LIST_PUSH(d->arena, d->uses, {0});
     Use *use = memset(&d->uses.at[d->uses.count - 1], 0, sizeof *use); /* compared as bytes */
     if (!buffer) return;
-    if (!buffer->delayed_as) {
+    if (!buffer->window_number) {
         LIST_PUSH(d->arena, d->buffers, buffer);
-        buffer->delayed_as = d->buffers.count;
+        buffer->window_number = d->buffers.count;
     }
     buffer->is_delayed_output |= access.writes;
-    if (access.writes) buffer_forget_upload(buffer);
-    use->buffer = buffer->delayed_as;
+    if (access.writes) buffer_invalidate_cached(buffer);
+    use->buffer = buffer->window_number;
     use->reads = access.reads;
     use->writes = access.writes;
     use->offset_bytes = (int64_t)(arg->value.u - buffer->span.start);
@@ -65,15 +65,16 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err)
     Buffer *buffers[k->param_count + 1];
     size_t bytes = 0;
     *is_delayed = false;
-    if (!can_wait(call, buffers, &bytes)) return true;
-    bool is_outlined = k->outlines && k->outlines->all.count;
-    Outline *outline =
-        is_outlined || (!k->was_considered && might_sweep(k)) ? outline_for(k, call->args) : NULL;
-    k->was_considered = true;
+    if (!can_delay(call, buffers, &bytes)) return true;
+    bool is_analysed = k->analyses && k->analyses->all.count;
+    KernelAnalysis *analysis = is_analysed || (!k->was_considered_for_fusion && may_be_sweep(k))
+                                   ? analysis_for(k, call->args)
+                                   : NULL;
+    k->was_considered_for_fusion = true;
     const IrLimits *limits = &q->device->limits;
     bool keeps_gpu_busy = limits->execution == IR_LOCKSTEP &&
                           bytes > (size_t)(BUSY_NS * limits->costs.memory_bytes_per_ns);
-    if (!(outline && outline_sweep(outline)) && !q->multi && (!k->has_run || keeps_gpu_busy))
+    if (!(analysis && analysis_sweep(analysis)) && !q->multi && (!k->has_run || keeps_gpu_busy))
         return true;
 
     /* A window cannot be interrupted while it runs. Where other threads might have to wait for
@@ -87,18 +88,18 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err)
         q->delay->arena = arena;
     }
     Delay *d = q->delay;
-    d->launches[d->count++] = (Delayed){k, outline, d->args.count};
+    d->launches[d->count++] = (Delayed){k, analysis, d->args.count};
     for (int p = 0; p < k->param_count; p++)
         add_use(d, &call->args[p], buffers[p], k->summary.params[p]);
     *is_delayed = k->is_in_plans = true;
     return d->count < MOST_DELAYED || delay_flush(q, err);
 }
 
-static void let_buffers_go(Queue *q)
+static void release_held_buffers(Queue *q)
 {
     LIST_FOR (each, q->delay->buffers) {
         Buffer *buffer = *each;
-        buffer->delayed_as = 0;
+        buffer->window_number = 0;
         buffer->is_delayed_output = false;
         buffer->used_in_phase = q->stream->phase;
         if (buffer->is_released) buffer_free(q, buffer);
@@ -115,7 +116,7 @@ bool delay_flush(Queue *q, Error *err)
     LIST_FOR (use, d->uses) use->dies = use->buffer && d->buffers.at[use->buffer - 1]->is_discarded;
     d->is_flushing = true;
     ok = ok && window_plan_run(q, err);
-    let_buffers_go(q);
+    release_held_buffers(q);
     d->count = d->args.count = d->uses.count = d->buffers.count = 0;
     d->is_flushing = false;
     return ok;

@@ -6,13 +6,13 @@
 #define TROIKA_RUNTIME_ACROSS_DELAY_H
 
 #include "opt/across/window.h"
-#include "runtime/across/outline.h"
+#include "runtime/across/kernel_analysis.h"
 
 enum { MOST_DELAYED = 60 }; /* cycles of most lengths fit it, so that windows repeat */
 
 typedef struct Delayed {
     Kernel *kernel;
-    Outline *outline; /* NULL if it was not worth making */
+    KernelAnalysis *analysis; /* NULL if it was not worth making */
     int64_t first_arg;
 } Delayed;
 
@@ -26,7 +26,7 @@ typedef struct Delay {
     bool is_flushing;
 
     struct WindowPlan *plans; /* of earlier windows, the latest first */
-    struct Fused *fused;
+    struct FusedKernel *fused;
     Strings explained; /* digests of the fused kernels that imagined devices have reported */
     double tuning_seconds;
     Error *failure; /* of a flush that nobody could be told of */

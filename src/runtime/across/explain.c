@@ -9,19 +9,20 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void print_uses(Text *out, const WindowPlan *s, int launch, bool writes)
+static void print_uses(Text *out, const WindowPlan *plan, int launch, bool writes)
 {
-    const Waiting *w = &s->window.launches[launch];
+    const Waiting *w = &plan->window.launches[launch];
     const char *verb = writes ? "; writes" : "; reads";
     for (int p = 0; p < w->use_count; p++) {
         const Use *use = &w->uses[p];
         if (!use->buffer || !(writes ? use->writes : use->reads)) continue;
-        text_printf(out, "%s %s#%d", verb, s->launches[launch].kernel->params[p].name, use->buffer);
+        text_printf(out, "%s %s#%d", verb, plan->launches[launch].kernel->params[p].name,
+                    use->buffer);
         verb = ",";
     }
 }
 
-static void print_fusion(Text *out, const WindowPlan *s, const Batch *batch)
+static void print_fusion(Text *out, const WindowPlan *plan, const Batch *batch)
 {
     const Fusion *f = batch->fusion;
     text_printf(out, " to %d, fused", batch->end);
@@ -32,34 +33,34 @@ static void print_fusion(Text *out, const WindowPlan *s, const Batch *batch)
     const char *lead = "; never stored:";
     LIST_FOR (v, f->values) {
         if (v->is_stored) continue;
-        int launch = (int)(f->members[v->member] - s->window.launches);
+        int launch = (int)(f->members[v->member] - plan->window.launches);
         text_printf(out, "%s %s of %d", lead,
-                    s->launches[launch].kernel->params[v->field.param].name, launch + 1);
+                    plan->launches[launch].kernel->params[v->field.param].name, launch + 1);
         lead = ",";
     }
 }
 
 /* `fused` is NULL for a launch that runs by itself. */
-static void print_step(Text *out, const WindowPlan *s, int first, const char *why_apart,
+static void print_step(Text *out, const WindowPlan *plan, int first, const char *why_apart,
                        const Batch *fused)
 {
     if (why_apart) text_line(out, "        not fused with the next: %s", why_apart);
     text_printf(out, "    %d", first + 1);
-    if (fused) print_fusion(out, s, fused);
+    if (fused) print_fusion(out, plan, fused);
     text_printf(out, "\n");
 }
 
-static Text begin_report(Arena *arena, const WindowPlan *s, const Device *device)
+static Text begin_report(Arena *arena, const WindowPlan *plan, const Device *device)
 {
     Text out = {.arena = arena};
-    text_line(&out, "==== A graph of %d launches on %s\nbefore:", s->window.count,
+    text_line(&out, "==== A graph of %d launches on %s\nbefore:", plan->window.count,
               device->ops->name);
-    for (int i = 0; i < s->window.count; i++) {
-        const Kernel *k = s->launches[i].kernel;
+    for (int i = 0; i < plan->window.count; i++) {
+        const Kernel *k = plan->launches[i].kernel;
         text_printf(&out, "    %d  %s:%d %s", i + 1, k->place.file, k->place.line,
                     k->name ? k->name : "fused");
-        print_uses(&out, s, i, false);
-        print_uses(&out, s, i, true);
+        print_uses(&out, plan, i, false);
+        print_uses(&out, plan, i, true);
         text_printf(&out, "\n");
     }
     text_line(&out, "after:");
@@ -72,19 +73,19 @@ static bool end_report(const Queue *q, Text *out, Error *err)
     return file_append(queue_options(q)->explain_path, text_string(out), err);
 }
 
-static bool report_as_run(Arena *arena, Queue *q, const WindowPlan *s, Error *err)
+static bool report_as_run(Arena *arena, Queue *q, const WindowPlan *plan, Error *err)
 {
-    Text out = begin_report(arena, s, q->device);
-    LIST_FOR (step, s->steps) {
-        const Batch *batch = step->fused ? s->batches.at : NULL;
+    Text out = begin_report(arena, plan, q->device);
+    LIST_FOR (step, plan->steps) {
+        const Batch *batch = step->fused ? plan->batches.at : NULL;
         while (batch && batch->first != step->first) batch++;
-        print_step(&out, s, step->first, step->why_apart, batch);
+        print_step(&out, plan, step->first, step->why_apart, batch);
     }
     return end_report(q, &out, err);
 }
 
 /* Many windows fuse the same launches, and optimising the result is slow, so it is done once. */
-static bool report_fused(Arena *arena, Queue *q, const WindowPlan *s, const Fusion *fusion,
+static bool report_fused(Arena *arena, Queue *q, const WindowPlan *plan, const Fusion *fusion,
                          Device *device, Error *err)
 {
     Delay *d = q->delay;
@@ -98,35 +99,36 @@ static bool report_fused(Arena *arena, Queue *q, const WindowPlan *s, const Fusi
 
     IrArg *args = NEW_ARRAY(arena, IrArg, sources.count);
     for (int p = 0; p < sources.count; p++) {
-        int from = window_plan_argument(s, fusion, sources.at[p]);
+        int from = window_plan_argument(plan, fusion, sources.at[p]);
         if (from >= 0) args[p] = d->args.at[from];
     }
     return explain_fused(q, module, device, args, err);
 }
 
-static bool report_imagined(Arena *arena, Queue *q, const WindowPlan *s, Device *device, Error *err)
+static bool report_imagined(Arena *arena, Queue *q, const WindowPlan *plan, Device *device,
+                            Error *err)
 {
     if (device->limits.has_fixed_designs) return true;
-    Batches batches = window_plan(arena, &s->window, &device->limits, 0);
-    Text out = begin_report(arena, s, device);
+    Batches batches = window_plan(arena, &plan->window, &device->limits, 0);
+    Text out = begin_report(arena, plan, device);
     LIST_FOR (batch, batches)
-        print_step(&out, s, batch->first, batch->why_apart, batch->fusion ? batch : NULL);
+        print_step(&out, plan, batch->first, batch->why_apart, batch->fusion ? batch : NULL);
     bool ok = end_report(q, &out, err);
     LIST_FOR (batch, batches)
         if (ok && batch->fusion && queue_options(q)->explain_code)
-            ok = report_fused(arena, q, s, batch->fusion, device, err);
+            ok = report_fused(arena, q, plan, batch->fusion, device, err);
     return ok;
 }
 
-bool window_plan_explain(Queue *q, const WindowPlan *s, Error *err)
+bool window_plan_explain(Queue *q, const WindowPlan *plan, Error *err)
 {
-    if (s->window.count == 1) return true;
+    if (plan->window.count == 1) return true;
     Arena *arena = arena_new();
     ExplainedDevices devices = {0};
     bool ok = explain_devices(arena, q, &devices, err);
     LIST_FOR (device, devices)
-        ok = ok && (*device == q->device ? report_as_run(arena, q, s, err)
-                                         : report_imagined(arena, q, s, *device, err));
+        ok = ok && (*device == q->device ? report_as_run(arena, q, plan, err)
+                                         : report_imagined(arena, q, plan, *device, err));
     arena_free(arena);
     return ok;
 }

@@ -12,7 +12,7 @@
 enum { MOST_PLANS = 32, MOST_FUSED_KERNELS = 200, LAUNCHES_WORTH_A_COMPILE = 50 };
 
 /* Planning takes about as long for each launch as a CPU takes to sweep this many elements. */
-enum { ELEMENTS_WORTH_A_PLAN = 1 << 17, LAUNCHES_PLANNED_ON_TRUST = 4 * MOST_DELAYED };
+enum { ELEMENTS_WORTH_A_PLAN = 1 << 17, LAUNCHES_PLANNED_AT_FIRST_SIGHT = 4 * MOST_DELAYED };
 
 /* ---- fused kernels ---- */
 
@@ -26,58 +26,58 @@ static bool has_room_to_compile(void)
     return room != MAP_FAILED && munmap(room, AMPLE_BYTES) == 0;
 }
 
-static Fused *fused_kernel(Queue *q, const Fusion *fusion, Arena *arena, Sources *sources)
+static FusedKernel *fused_kernel(Queue *q, const Fusion *fusion, Arena *arena, Sources *sources)
 {
     const IrLimits *limits = &q->device->limits;
     IrModule *module = fusion_build(arena, fusion, limits, sources);
     const char *text = ir_print(arena, module, false);
     int count = 0;
-    for (Fused *known = q->delay->fused; known; known = known->next, count++)
+    for (FusedKernel *known = q->delay->fused; known; known = known->next, count++)
         if (strcmp(known->text, text) == 0) return known;
     if (count == MOST_FUSED_KERNELS) return NULL;
 
     Arena *own = arena_new();
-    Fused *fused = NEW(own, Fused);
-    *fused = (Fused){own,
-                     arena_strdup(own, text),
-                     {q, module->funcs.at[0]->place, .is_fused = true,
-                      .parent_site = q->delay->launches[0].kernel->site},
-                     .next = q->delay->fused};
+    FusedKernel *fused = NEW(own, FusedKernel);
+    *fused = (FusedKernel){own,
+                           arena_strdup(own, text),
+                           {q, module->funcs.at[0]->place, .is_fused = true,
+                            .parent_site = q->delay->launches[0].kernel->site},
+                           .next = q->delay->fused};
     module = fusion_build(own, fusion, limits, &(Sources){0});
     kernel_open_derived(&fused->kernel, own, module, (VariantOptions){.rewrite = true});
     return q->delay->fused = fused;
 }
 
-static void gather_arguments(const Delay *d, const Step *step)
+static void gather_arguments(const Delay *d, const PlanStep *step)
 {
     for (int p = 0; p < step->fused->kernel.param_count; p++)
         step->args[p] = step->from[p] < 0 ? (IrArg){0} : d->args.at[step->from[p]];
 }
 
-Call window_plan_call(const Delay *d, const Step *step)
+Call window_plan_call(const Delay *d, const PlanStep *step)
 {
     if (!step->fused) return delay_call(d, step->first);
     gather_arguments(d, step);
     return (Call){&step->fused->kernel, step->fused->kernel.queue, step->args};
 }
 
-int window_plan_argument(const WindowPlan *s, const Fusion *fusion, Source source)
+int window_plan_argument(const WindowPlan *plan, const Fusion *fusion, Source source)
 {
     if (source.member < 0) return -1;
-    return (int)(fusion->members[source.member]->uses - s->uses) + source.param;
+    return (int)(fusion->members[source.member]->uses - plan->uses) + source.param;
 }
 
 /* NULL, or why the batch stays apart after all. */
-static const char *fuse(Queue *q, WindowPlan *s, const Batch *batch, Step *step)
+static const char *fuse(Queue *q, WindowPlan *plan, const Batch *batch, PlanStep *step)
 {
     if (!has_room_to_compile()) return "the program is near its limit of memory";
     Sources sources = {0};
-    Fused *fused = step->fused = fused_kernel(q, batch->fusion, s->arena, &sources);
+    FusedKernel *fused = step->fused = fused_kernel(q, batch->fusion, plan->arena, &sources);
     if (!fused) return "the program has as many fused kernels as it may";
-    step->args = NEW_ARRAY(s->arena, IrArg, sources.count);
-    step->from = NEW_ARRAY(s->arena, int, sources.count);
+    step->args = NEW_ARRAY(plan->arena, IrArg, sources.count);
+    step->from = NEW_ARRAY(plan->arena, int, sources.count);
     for (int p = 0; p < sources.count; p++)
-        step->from[p] = window_plan_argument(s, batch->fusion, sources.at[p]);
+        step->from[p] = window_plan_argument(plan, batch->fusion, sources.at[p]);
     Error err;
     Call call = window_plan_call(q->delay, step);
     if (fused->refusal || q->multi) return fused->refusal;
@@ -86,7 +86,7 @@ static const char *fuse(Queue *q, WindowPlan *s, const Batch *batch, Step *step)
      * the fused kernel is built once this call has released the lock. */
     call.may_retry = q->runtime->is_shared;
     if (kernel_variant(&call, &err)) return NULL;
-    s->awaits_code |= err.code == ERROR_NEEDS_CODE;
+    plan->awaits_code |= err.code == ERROR_NEEDS_CODE;
     if (err.code == ERROR_NEEDS_CODE) return "the fused kernel is still being compiled";
     return fused->refusal = arena_printf(
                fused->arena, "the device cannot take the fused kernel: %s", error_cause(&err));
@@ -94,43 +94,43 @@ static const char *fuse(Queue *q, WindowPlan *s, const Batch *batch, Step *step)
 
 /* ---- making a script ---- */
 
-static bool depends_on_wave(const WindowPlan *s, int wave_first, const Step *step)
+static bool depends_on_wave(const WindowPlan *plan, int wave_first, const PlanStep *step)
 {
-    const Waiting *launches = s->window.launches;
+    const Waiting *launches = plan->window.launches;
     for (int i = wave_first; i < step->first; i++)
         for (int k = step->first; k < step->end; k++)
             if (!window_are_independent(&launches[i], &launches[k])) return true;
     return false;
 }
 
-static void lay_out_steps(Queue *q, WindowPlan *s)
+static void lay_out_steps(Queue *q, WindowPlan *plan)
 {
-    s->steps.count = s->repeats = 0;
-    s->awaits_code = false;
-    LIST_FOR (batch, s->batches) {
-        Step step = {batch->first, batch->end, .why_apart = batch->why_apart};
-        const char *why = !batch->fusion || !s->is_fused
+    plan->steps.count = plan->repeats = 0;
+    plan->awaits_code = false;
+    LIST_FOR (batch, plan->batches) {
+        PlanStep step = {batch->first, batch->end, .why_apart = batch->why_apart};
+        const char *why = !batch->fusion || !plan->is_fused
                               ? "they have not yet run often enough to repay a compile"
-                              : fuse(q, s, batch, &step);
-        if (!why) LIST_PUSH(s->arena, s->steps, step);
+                              : fuse(q, plan, batch, &step);
+        if (!why) LIST_PUSH(plan->arena, plan->steps, step);
         for (int i = batch->first; why && i < batch->end; i++)
-            LIST_PUSH(s->arena, s->steps,
+            LIST_PUSH(plan->arena, plan->steps,
                       {i, i + 1, .why_apart = i == batch->first ? step.why_apart : why});
     }
     int wave_first = 0;
-    LIST_FOR (step, s->steps) {
-        step->starts_wave = step == s->steps.at || depends_on_wave(s, wave_first, step);
+    LIST_FOR (step, plan->steps) {
+        step->starts_wave = step == plan->steps.at || depends_on_wave(plan, wave_first, step);
         if (step->starts_wave) wave_first = step->first;
     }
 }
 
-static Waiting describe(const Queue *q, const Delayed *launch, const Use *uses)
+static Waiting describe_launch(const Queue *q, const Delayed *launch, const Use *uses)
 {
     Waiting w = {NULL, "it has barriers or atomics, or is very long", uses + launch->first_arg,
                  launch->kernel->param_count};
-    if (!launch->outline) return w;
-    w.sweep = outline_sweep(launch->outline);
-    w.why_not = launch->outline->why_no_sweep;
+    if (!launch->analysis) return w;
+    w.sweep = analysis_sweep(launch->analysis);
+    w.why_not = launch->analysis->why_no_sweep;
     if (w.sweep && q->multi && !multi_is_uniform(q->multi))
         w.why_not = "each of the devices fuses what it is given";
     return w;
@@ -140,44 +140,44 @@ static WindowPlan *new_plan(Queue *q)
 {
     const Delay *d = q->delay;
     Arena *arena = arena_new();
-    WindowPlan *s = NEW(arena, WindowPlan);
-    *s = (WindowPlan){arena,
-                      arena_copy(arena, d->launches, (size_t)d->count * sizeof *d->launches),
-                      arena_copy(arena, d->uses.at, (size_t)d->uses.count * sizeof *d->uses.at),
-                      {NEW_ARRAY(arena, Waiting, d->count), d->count},
-                      .last_args = NEW_ARRAY(arena, IrArg, d->args.count)};
+    WindowPlan *plan = NEW(arena, WindowPlan);
+    *plan = (WindowPlan){arena,
+                         arena_copy(arena, d->launches, (size_t)d->count * sizeof *d->launches),
+                         arena_copy(arena, d->uses.at, (size_t)d->uses.count * sizeof *d->uses.at),
+                         {NEW_ARRAY(arena, Waiting, d->count), d->count},
+                         .last_args = NEW_ARRAY(arena, IrArg, d->args.count)};
     for (int i = 0; i < d->count; i++)
-        s->window.launches[i] = describe(q, &d->launches[i], s->uses);
-    return s;
+        plan->window.launches[i] = describe_launch(q, &d->launches[i], plan->uses);
+    return plan;
 }
 
-void window_plan_fuse(Queue *q, WindowPlan *s, int depth)
+void window_plan_fuse(Queue *q, WindowPlan *plan, int depth)
 {
-    s->batches = window_plan(s->arena, &s->window, &q->device->limits, depth);
-    s->is_fused = true;
-    lay_out_steps(q, s);
+    plan->batches = window_plan(plan->arena, &plan->window, &q->device->limits, depth);
+    plan->is_fused = true;
+    lay_out_steps(q, plan);
 }
 
-bool window_plan_has_halos(const Queue *q, WindowPlan *s)
+bool window_plan_has_halos(const Queue *q, WindowPlan *plan)
 {
-    Batches deepest = window_plan(s->arena, &s->window, &q->device->limits, MOST_FUSED);
+    Batches deepest = window_plan(plan->arena, &plan->window, &q->device->limits, MOST_FUSED);
     LIST_FOR (batch, deepest)
         if (batch->fusion && batch->fusion->phases.count > 1) return true;
     return false;
 }
 
-static void free_plan(Queue *q, WindowPlan *s)
+static void free_plan(Queue *q, WindowPlan *plan)
 {
-    if (s->graph) q->device->ops->free_graph(q->device, s->graph);
-    arena_free(s->arena);
+    if (plan->graph) q->device->ops->free_graph(q->device, plan->graph);
+    arena_free(plan->arena);
 }
 
-static bool matches(const WindowPlan *s, const Delay *d)
+static bool matches(const WindowPlan *plan, const Delay *d)
 {
-    return s->window.count == d->count &&
-           memcmp(s->launches, d->launches, (size_t)d->count * sizeof *d->launches) == 0 &&
+    return plan->window.count == d->count &&
+           memcmp(plan->launches, d->launches, (size_t)d->count * sizeof *d->launches) == 0 &&
            (!d->uses.count ||
-            memcmp(s->uses, d->uses.at, (size_t)d->uses.count * sizeof *d->uses.at) == 0);
+            memcmp(plan->uses, d->uses.at, (size_t)d->uses.count * sizeof *d->uses.at) == 0);
 }
 
 static WindowPlan *find_plan(Queue *q)
@@ -186,19 +186,19 @@ static WindowPlan *find_plan(Queue *q)
     WindowPlan **link = &d->plans;
     for (int count = 1; *link && !matches(*link, d) && count < MOST_PLANS; count++)
         link = &(*link)->next;
-    WindowPlan *s = *link;
-    if (s) *link = s->next;
-    if (s && !matches(s, d)) free_plan(q, s), s = NULL;
-    if (!s) s = new_plan(q);
-    s->next = d->plans;
-    return d->plans = s;
+    WindowPlan *plan = *link;
+    if (plan) *link = plan->next;
+    if (plan && !matches(plan, d)) free_plan(q, plan), plan = NULL;
+    if (!plan) plan = new_plan(q);
+    plan->next = d->plans;
+    return d->plans = plan;
 }
 
 void window_plan_forget_all(Queue *q)
 {
     Delay *d = q->delay;
-    for (WindowPlan *s; (s = d->plans); free_plan(q, s)) d->plans = s->next;
-    for (Fused *fused; (fused = d->fused); arena_free(fused->arena)) {
+    for (WindowPlan *plan; (plan = d->plans); free_plan(q, plan)) d->plans = plan->next;
+    for (FusedKernel *fused; (fused = d->fused); arena_free(fused->arena)) {
         d->fused = fused->next;
         kernel_close(&fused->kernel);
     }
@@ -207,46 +207,50 @@ void window_plan_forget_all(Queue *q)
 /* ---- running it ---- */
 
 /* Kernels that have never run need a compile in any case. */
-static bool are_new(const WindowPlan *s)
+static bool are_kernels_new(const WindowPlan *plan)
 {
-    for (const Delayed *launch = s->launches; launch < s->launches + s->window.count; launch++)
-        if (launch->outline && launch->outline->sweep &&
-            (launch->kernel->has_run || launch->kernel->outlines->all.count > 1))
+    for (const Delayed *launch = plan->launches; launch < plan->launches + plan->window.count;
+         launch++)
+        if (launch->analysis && launch->analysis->sweep &&
+            (launch->kernel->has_run || launch->kernel->analyses->all.count > 1))
             return false;
     return true;
 }
 
-static bool is_ripe(const Queue *q, const WindowPlan *s)
+static bool is_worth_compiling(const Queue *q, const WindowPlan *plan)
 {
-    return s->saving > 0 &&
-           (are_new(s) || queue_options(q)->explain_path ||
-            s->saved >= LAUNCHES_WORTH_A_COMPILE * fusion_launch_cost(&q->device->limits));
+    return plan->saving > 0 &&
+           (are_kernels_new(plan) || queue_options(q)->explain_path ||
+            plan->saved >= LAUNCHES_WORTH_A_COMPILE * fusion_launch_cost(&q->device->limits));
 }
 
 /* A window of small launches may never come again, as when its pointers slide along an array. */
-static bool is_worth_a_plan(const Queue *q, const WindowPlan *s)
+static bool is_worth_a_plan(const Queue *q, const WindowPlan *plan)
 {
     double elements = 0;
-    bool is_trusted = are_new(s);
-    for (const Delayed *launch = s->launches; launch < s->launches + s->window.count; launch++) {
-        if (!launch->outline || !launch->outline->sweep) continue;
-        elements += box_volume(&launch->outline->sweep->box);
-        is_trusted &= launch->outline->planned_launches < LAUNCHES_PLANNED_ON_TRUST;
+    bool plans_at_first_sight = are_kernels_new(plan);
+    for (const Delayed *launch = plan->launches; launch < plan->launches + plan->window.count;
+         launch++) {
+        if (!launch->analysis || !launch->analysis->sweep) continue;
+        elements += box_volume(&launch->analysis->sweep->box);
+        plans_at_first_sight &=
+            launch->analysis->planned_launches < LAUNCHES_PLANNED_AT_FIRST_SIGHT;
     }
-    return s->has_run || is_trusted ||
-           elements >= (double)ELEMENTS_WORTH_A_PLAN * s->window.count || q->multi ||
+    return plan->has_run || plans_at_first_sight ||
+           elements >= (double)ELEMENTS_WORTH_A_PLAN * plan->window.count || q->multi ||
            q->device->limits.execution == IR_PIPELINES || queue_options(q)->explain_path ||
            options_tune_stores(queue_options(q));
 }
 
-static bool plan(Queue *q, WindowPlan *s, Error *err)
+static bool plan_fusion(Queue *q, WindowPlan *plan, Error *err)
 {
-    s->is_planned = true;
-    for (const Delayed *launch = s->launches; launch < s->launches + s->window.count; launch++)
-        if (launch->outline) launch->outline->planned_launches++;
-    s->batches = window_plan(s->arena, &s->window, &q->device->limits, 0);
-    LIST_FOR (batch, s->batches) s->saving += batch->saving;
-    return tune_window(q, s, err);
+    plan->is_planned = true;
+    for (const Delayed *launch = plan->launches; launch < plan->launches + plan->window.count;
+         launch++)
+        if (launch->analysis) launch->analysis->planned_launches++;
+    plan->batches = window_plan(plan->arena, &plan->window, &q->device->limits, 0);
+    LIST_FOR (batch, plan->batches) plan->saving += batch->saving;
+    return tune_window(q, plan, err);
 }
 
 static bool run_unplanned(const Delay *d, Error *err)
@@ -258,21 +262,21 @@ static bool run_unplanned(const Delay *d, Error *err)
     return true;
 }
 
-static bool run_recorded(const Delay *d, const Step *step, Error *err)
+static bool run_recorded(const Delay *d, const PlanStep *step, Error *err)
 {
     Call call = window_plan_call(d, step);
     if (!step->fused) return kernel_launch(&call, err);
     Site *sites[MOST_FUSED];
     int count = 0;
     for (int i = step->first; i < step->end; i++) sites[count++] = d->launches[i].kernel->site;
-    return kernel_launch_for(&call, sites, count, err);
+    return kernel_launch_timed(&call, sites, count, err);
 }
 
-bool window_plan_run_steps(Queue *q, const WindowPlan *s, bool is_recorded, Error *err)
+bool window_plan_run_steps(Queue *q, const WindowPlan *plan, bool is_recorded, Error *err)
 {
     Call wave[MOST_DELAYED];
     int count = 0;
-    LIST_FOR (step, s->steps) {
+    LIST_FOR (step, plan->steps) {
         if (!q->multi || (is_recorded && step->fused)) {
             Call call = is_recorded ? (Call){0} : window_plan_call(q->delay, step);
             if (!(is_recorded ? run_recorded(q->delay, step, err) : kernel_launch(&call, err)))
@@ -280,7 +284,8 @@ bool window_plan_run_steps(Queue *q, const WindowPlan *s, bool is_recorded, Erro
         } else {
             wave[count++] = window_plan_call(q->delay, step);
         }
-        if (!count || (step + 1 < s->steps.at + s->steps.count && !step[1].starts_wave)) continue;
+        if (!count || (step + 1 < plan->steps.at + plan->steps.count && !step[1].starts_wave))
+            continue;
         if (!multi_run_together(wave, count, err)) return false;
         count = 0;
     }
@@ -293,22 +298,22 @@ bool window_plan_run(Queue *q, Error *err)
     Site *site = d->launches[0].kernel->site;
     int64_t compiles = q->device->compiles;
     double start = site ? events_start(site) : 0;
-    WindowPlan *s = find_plan(q);
-    bool is_new = !s->is_planned && is_worth_a_plan(q, s);
-    s->has_run = true;
-    if (is_new && !plan(q, s, err)) return false;
-    if (!s->is_planned) return run_unplanned(d, err);
-    s->saved += s->saving;
-    bool ripens = !s->is_fused && is_ripe(q, s);
-    if (ripens || is_new || (s->awaits_code && !builds_are_pending(q->runtime))) {
-        s->is_fused |= ripens;
-        if (s->graph) q->device->ops->free_graph(q->device, s->graph);
-        s->graph = NULL;
-        lay_out_steps(q, s);
+    WindowPlan *plan = find_plan(q);
+    bool is_new = !plan->is_planned && is_worth_a_plan(q, plan);
+    plan->has_run = true;
+    if (is_new && !plan_fusion(q, plan, err)) return false;
+    if (!plan->is_planned) return run_unplanned(d, err);
+    plan->saved += plan->saving;
+    bool starts_fusing = !plan->is_fused && is_worth_compiling(q, plan);
+    if (starts_fusing || is_new || (plan->awaits_code && !builds_are_pending(q->runtime))) {
+        plan->is_fused |= starts_fusing;
+        if (plan->graph) q->device->ops->free_graph(q->device, plan->graph);
+        plan->graph = NULL;
+        lay_out_steps(q, plan);
         if (site) events_record_compiles(site, start, q->device->compiles - compiles);
-        if (queue_options(q)->explain_path && !window_plan_explain(q, s, err)) return false;
+        if (queue_options(q)->explain_path && !window_plan_explain(q, plan, err)) return false;
     }
     bool has_run = false;
-    if (!site && !window_plan_replay(q, s, &has_run, err)) return false;
-    return has_run || window_plan_run_steps(q, s, site, err);
+    if (!site && !window_plan_replay(q, plan, &has_run, err)) return false;
+    return has_run || window_plan_run_steps(q, plan, site, err);
 }

@@ -6,21 +6,21 @@
 
 enum { FEWEST_STEPS = 2, REPEATS_BEFORE_GRAPH = 3 };
 
-static bool same_arguments(const Delay *d, const WindowPlan *s)
+static bool same_arguments(const Delay *d, const WindowPlan *plan)
 {
     for (const Delayed *launch = d->launches; launch < d->launches + d->count; launch++)
         for (int p = 0; p < launch->kernel->param_count; p++)
             if (!ir_same_value(launch->kernel->params[p].scalar,
                                d->args.at[launch->first_arg + p].value,
-                               s->last_args[launch->first_arg + p].value))
+                               plan->last_args[launch->first_arg + p].value))
                 return false;
     return true;
 }
 
-static bool list_launches(const Delay *d, const WindowPlan *s, Arena *arena, Launches *launches)
+static bool list_launches(const Delay *d, const WindowPlan *plan, Arena *arena, Launches *launches)
 {
     bool was_sequence = false;
-    LIST_FOR (step, s->steps) {
+    LIST_FOR (step, plan->steps) {
         Call call = window_plan_call(d, step);
         Error ignored; /* the usual way reports it */
         const Variant *v = call.kernel->promotion ? NULL : kernel_variant(&call, &ignored);
@@ -33,26 +33,26 @@ static bool list_launches(const Delay *d, const WindowPlan *s, Arena *arena, Lau
     return true;
 }
 
-bool window_plan_replay(Queue *q, WindowPlan *s, bool *has_run, Error *err)
+bool window_plan_replay(Queue *q, WindowPlan *plan, bool *has_run, Error *err)
 {
     Device *device = q->device;
     const Delay *d = q->delay;
-    if (!device->ops->new_graph || s->steps.count < FEWEST_STEPS) return true;
-    if (!same_arguments(d, s)) {
-        if (s->graph) return true; /* which is kept for the arguments that it was made with */
-        memcpy(s->last_args, d->args.at, (size_t)d->args.count * sizeof *s->last_args);
-        s->repeats = 0;
+    if (!device->ops->new_graph || plan->steps.count < FEWEST_STEPS) return true;
+    if (!same_arguments(d, plan)) {
+        if (plan->graph) return true; /* which is kept for the arguments that it was made with */
+        memcpy(plan->last_args, d->args.at, (size_t)d->args.count * sizeof *plan->last_args);
+        plan->repeats = 0;
     }
-    bool is_due = s->repeats == REPEATS_BEFORE_GRAPH; /* once, since it may not be possible */
-    if (s->repeats <= REPEATS_BEFORE_GRAPH) s->repeats++;
+    bool is_due = plan->repeats == REPEATS_BEFORE_GRAPH; /* once, since it may not be possible */
+    if (plan->repeats <= REPEATS_BEFORE_GRAPH) plan->repeats++;
     if (is_due) {
         Arena *arena = arena_new();
         Launches launches = {0};
-        bool ok = !list_launches(d, s, arena, &launches) ||
-                  device->ops->new_graph(device, launches, &s->graph, err);
+        bool ok = !list_launches(d, plan, arena, &launches) ||
+                  device->ops->new_graph(device, launches, &plan->graph, err);
         arena_free(arena);
         if (!ok) return false;
     }
-    *has_run = s->graph;
-    return !s->graph || device->ops->run_graph(q->stream, s->graph, err);
+    *has_run = plan->graph;
+    return !plan->graph || device->ops->run_graph(q->stream, plan->graph, err);
 }

@@ -1,7 +1,8 @@
 /* Checks one call against a reference: the source as the host compiler built it, or else the IR as
  * it was written, on the interpreter. The steps are
  *
- *     check_begin,  then check_expect or check_lend and check_collect,  then check_finish.
+ *     check_begin,  then check_expect or check_open_sandbox and check_close_sandbox,  then
+ * check_finish.
  *
  * A difference is printed and remembered for the exit status; only a device's failure is an Error.
  * docs/check.md states the rules. */
@@ -18,16 +19,16 @@ typedef int Comparison(const char *name, const void *got, const void *expected,
 /* What lasts from one check of a kernel to the next. Start with zeroes and `trials` filled in. */
 typedef struct Checker {
     Trials trials;
-    Comparison *compare;   /* or NULL */
-    bool has_failed;       /* then it is not checked again: one report is enough */
-    bool has_said_why_not; /* likewise for "not checked" */
+    Comparison *compare;      /* or NULL */
+    bool has_failed;          /* then it is not checked again: one report is enough */
+    bool has_noted_unchecked; /* likewise for "not checked" */
 } Checker;
 
 typedef struct Check {
     Checker *checker;
     Snapshot snapshot;
     const Reference *reference; /* NULL for the IR */
-    Sandbox lent;
+    Sandbox sandbox;
     double reference_seconds;
     Image expected, got; /* `expected` stays NULL if there is nothing to compare with */
     Placement seen;      /* by the kernel */
@@ -43,7 +44,7 @@ typedef enum FaultKind {
 
 typedef struct Fault {
     FaultKind kind;
-    const Piece *piece;
+    const TypedBuffer *typed;
     const char *what;
 } Fault;
 
@@ -55,11 +56,11 @@ bool check_expect(Check *c, const Reference *reference, Fault *fault, Error *err
 
 /* For a reference that the caller runs between these two, in this process: the first returns its
  * parameters, or NULL. `homes` is as for sandbox_open. */
-void **check_lend(Check *c, void **homes, Error *err);
-void check_collect(Check *c);
+void **check_open_sandbox(Check *c, void **homes, Error *err);
+void check_close_sandbox(Check *c);
 
 /* After check_expect: whether the results would be others if the piece had held these bytes. */
-bool check_depends_on(Check *c, int piece, uint8_t *bytes);
+bool check_depends_on(Check *c, int buffer_index, uint8_t *bytes);
 
 /* Carries out the call, waits for it, and judges what it left. */
 bool check_finish(Check *c, Error *err);
@@ -74,6 +75,7 @@ bool check_judge(Check *c, bool reports);
 void check_report(Runtime *runtime, const Error *finding);
 
 /* Says, once for each kernel, what was left unchecked and why. */
-void check_excuse(Checker *checker, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void check_note_unchecked(Checker *checker, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -14,18 +14,18 @@ static bool keep_twins_state(Check *c, Error *err)
     const Snapshot *s = &c->snapshot;
     const Call *call = &s->call;
     for (int p = 0; p < call->kernel->param_count; p++) {
-        if (!call->sections[p].is_incidental ||
+        if (!call->core_ranges[p].is_unmapped ||
             kernel_core_ops(call->kernel)->may_write(call->kernel->core, p))
             continue;
         int i = snapshot_find(s, call->args[p].value.u);
-        if (i < 0 || memcmp(c->got[i], c->expected[i], s->pieces.at[i].size_bytes) == 0) continue;
-        const Piece *piece = &s->pieces.at[i];
-        check_excuse(c->checker,
-                     "'%s' is in no map clause and has no port, so it is taken for the "
-                     "twin's own state",
-                     piece->name);
+        if (i < 0 || memcmp(c->got[i], c->expected[i], s->buffers.at[i].size_bytes) == 0) continue;
+        const TypedBuffer *typed = &s->buffers.at[i];
+        check_note_unchecked(c->checker,
+                             "'%s' is in no map clause and has no port, so it is taken for the "
+                             "twin's own state",
+                             typed->name);
         c->got[i] = c->expected[i];
-        if (!queue_write(call->home, piece->buffer->span.start, c->got[i], piece->size_bytes, NULL,
+        if (!queue_write(call->home, typed->buffer->span.start, c->got[i], typed->size_bytes, NULL,
                          err))
             return false;
     }
@@ -33,12 +33,12 @@ static bool keep_twins_state(Check *c, Error *err)
 }
 
 /* A check of the same call on another copy of the core. */
-typedef struct Retrial {
+typedef struct Rerun {
     Kernel kernel;
     Check check;
-} Retrial;
+} Rerun;
 
-static bool retrial_open(Retrial *r, const Check *c, CoreVariation variation)
+static bool rerun_open(Rerun *r, const Check *c, CoreVariation variation)
 {
     r->kernel = *c->snapshot.call.kernel;
     r->kernel.site = NULL;
@@ -49,7 +49,7 @@ static bool retrial_open(Retrial *r, const Check *c, CoreVariation variation)
     return r->kernel.core;
 }
 
-static bool retrial_run(Retrial *r, Error *err)
+static bool rerun_launch(Rerun *r, Error *err)
 {
     const Snapshot *s = &r->check.snapshot;
     r->check.got = snapshot_run(s, &r->kernel, s->before, &r->check.seen, err);
@@ -58,10 +58,10 @@ static bool retrial_run(Retrial *r, Error *err)
 
 static bool passes(const Check *c, CoreVariation variation)
 {
-    Retrial r;
+    Rerun r;
     Error ignored;
-    if (!retrial_open(&r, c, variation)) return false;
-    bool ok = retrial_run(&r, &ignored) && check_judge(&r.check, false);
+    if (!rerun_open(&r, c, variation)) return false;
+    bool ok = rerun_launch(&r, &ignored) && check_judge(&r.check, false);
     kernel_core_ops(&r.kernel)->close(r.kernel.core);
     return ok;
 }
@@ -82,17 +82,17 @@ static bool diagnose(const Check *c, bool ran, Error *err)
 
 static bool are_equal(const Snapshot *s, Image a, Image b)
 {
-    for (int i = 0; i < s->pieces.count; i++)
-        if (memcmp(a[i], b[i], s->pieces.at[i].size_bytes) != 0) return false;
+    for (int i = 0; i < s->buffers.count; i++)
+        if (memcmp(a[i], b[i], s->buffers.at[i].size_bytes) != 0) return false;
     return true;
 }
 
 /* One random start would miss a one-bit register without a reset every other time. */
 static bool try_opposite_start(const Check *c, Error *err)
 {
-    Retrial r;
-    if (!retrial_open(&r, c, CORE_OPPOSITE)) return true;
-    bool ran = retrial_run(&r, err);
+    Rerun r;
+    if (!rerun_open(&r, c, CORE_OPPOSITE)) return true;
+    bool ran = rerun_launch(&r, err);
     bool is_right =
         ran && (are_equal(&c->snapshot, c->got, r.check.got) || check_judge(&r.check, false));
     if (!is_right) {

@@ -17,7 +17,7 @@
 enum { FILL_READ = 0, FILL_UNREAD = 0x5a };
 
 /* A variation may never end, as when a loop waits for a rounded value to settle. */
-enum { PATIENCE_FACTOR = 20, PATIENCE_SECONDS = 5 };
+enum { TIMEOUT_FACTOR = 20, TIMEOUT_SECONDS = 5 };
 
 bool check_begin(Check *c, Arena *arena, Checker *checker, const Call *call, Error *err)
 {
@@ -25,15 +25,16 @@ bool check_begin(Check *c, Arena *arena, Checker *checker, const Call *call, Err
     return snapshot_take(arena, call, &c->snapshot, err);
 }
 
-void **check_lend(Check *c, void **homes, Error *err)
+void **check_open_sandbox(Check *c, void **homes, Error *err)
 {
-    return sandbox_open(&c->lent, &c->snapshot, c->snapshot.before, homes, err) ? c->lent.parameters
-                                                                                : NULL;
+    return sandbox_open(&c->sandbox, &c->snapshot, c->snapshot.before, homes, err)
+               ? c->sandbox.parameters
+               : NULL;
 }
 
-void check_collect(Check *c)
+void check_close_sandbox(Check *c)
 {
-    c->expected = sandbox_close(&c->lent);
+    c->expected = sandbox_close(&c->sandbox);
 }
 
 static Image run_again(Check *c, Image input, SandboxRules rules, Sandbox *box)
@@ -41,7 +42,7 @@ static Image run_again(Check *c, Image input, SandboxRules rules, Sandbox *box)
     Error ignored;
     Image result = NULL;
     if (c->reference) {
-        rules.most_seconds = PATIENCE_SECONDS + (unsigned)(PATIENCE_FACTOR * c->reference_seconds);
+        rules.most_seconds = TIMEOUT_SECONDS + (unsigned)(TIMEOUT_FACTOR * c->reference_seconds);
         sandbox_run(box, &c->snapshot, input, c->reference, rules, &result, &ignored);
         return result;
     }
@@ -58,14 +59,14 @@ Image expect_variation(Check *c, Image input, int rounding)
     return run_again(c, input, (SandboxRules){.rounding = rounding}, &box);
 }
 
-bool check_depends_on(Check *c, int piece, uint8_t *bytes)
+bool check_depends_on(Check *c, int buffer_index, uint8_t *bytes)
 {
     const Snapshot *s = &c->snapshot;
-    Image input = arena_copy(s->arena, (void *)s->before, (size_t)s->pieces.count * sizeof *input);
-    input[piece] = bytes;
+    Image input = arena_copy(s->arena, (void *)s->before, (size_t)s->buffers.count * sizeof *input);
+    input[buffer_index] = bytes;
     Image other = expect_variation(c, input, FE_TONEAREST);
-    for (int i = 0; other && i < s->pieces.count; i++) {
-        for (size_t at = 0; at < s->pieces.at[i].size_bytes; at++) {
+    for (int i = 0; other && i < s->buffers.count; i++) {
+        for (size_t at = 0; at < s->buffers.at[i].size_bytes; at++) {
             bool is_written =
                 c->expected[i][at] != s->before[i][at] || other[i][at] != input[i][at];
             if (is_written && other[i][at] != c->expected[i][at]) return true;
@@ -88,26 +89,26 @@ static void consider(Nearest *best, uint64_t address, uint64_t pointer, Fault fa
     if (distance < best->distance) *best = (Nearest){distance, fault, offset};
 }
 
-static void consider_piece(Nearest *best, const Snapshot *s, const Sandbox *box, int index)
+static void consider_buffer(Nearest *best, const Snapshot *s, const Sandbox *box, int index)
 {
-    const Piece *piece = &s->pieces.at[index];
+    const TypedBuffer *typed = &s->buffers.at[index];
     uint64_t address = box->end.address, start = box->placement.addresses[index];
-    Fault outside = {FAULT_OUTSIDE, piece};
+    Fault outside = {FAULT_OUTSIDE, typed};
     consider(best, address, start, outside, (int64_t)(address - start));
-    consider(best, address, start + piece->size_bytes, outside, (int64_t)(address - start));
-    LIST_FOR (run, piece->runs) {
+    consider(best, address, start + typed->size_bytes, outside, (int64_t)(address - start));
+    LIST_FOR (run, typed->runs) {
         if (run->scalar != IR_PTR) continue;
         RUN_FOR (at, run) {
             uint64_t pointer = ir_value_from_bytes(IR_PTR, s->before[index] + at).u;
             if (!buffer_at(s->call.home, pointer))
                 consider(best, address, pointer ? pointer + box->placement.stray_tag : 0,
-                         (Fault){FAULT_STRAY, piece}, at);
+                         (Fault){FAULT_STRAY, typed}, at);
         }
     }
 }
 
 /* Blames the piece or the stray pointer that is closest to the address, if one is at all close. */
-static Fault locate(const Snapshot *s, const Sandbox *box)
+static Fault locate_fault(const Snapshot *s, const Sandbox *box)
 {
     if (box->end.signal != SIGSEGV) return (Fault){FAULT_NONE};
     Nearest best = {.distance = 1ULL << 36};
@@ -116,8 +117,8 @@ static Fault locate(const Snapshot *s, const Sandbox *box)
         if (k->params[i].scalar == IR_PTR && !s->call.args[i].buffer_bytes)
             consider(&best, box->end.address, *(uint64_t *)box->parameters[i],
                      (Fault){FAULT_STRAY, NULL, k->params[i].name}, 0);
-    for (int i = 0; i < s->pieces.count; i++) consider_piece(&best, s, box, i);
-    if (best.fault.piece) best.fault.what = value_name(s->arena, best.fault.piece, best.offset);
+    for (int i = 0; i < s->buffers.count; i++) consider_buffer(&best, s, box, i);
+    if (best.fault.typed) best.fault.what = value_name(s->arena, best.fault.typed, best.offset);
     return best.fault;
 }
 
@@ -130,57 +131,58 @@ static bool is_filled_with(const uint8_t *bytes, size_t size_bytes, int fill)
     return true;
 }
 
-static void forget_holes(Buffer *buffer)
+static void mark_all_defined(Buffer *buffer)
 {
     free(buffer->undefined);
     buffer->undefined = NULL;
 }
 
 /* Where poison is gone unnoticed, a library or an unchecked kernel has been at work. */
-static bool find_holes(const Snapshot *s)
+static bool find_undefined_bytes(const Snapshot *s)
 {
     bool any = false;
-    for (int i = 0; i < s->pieces.count; i++) {
-        Buffer *buffer = s->pieces.at[i].buffer;
-        for (size_t at = 0; buffer->undefined && at < s->pieces.at[i].size_bytes; at++)
-            if (buffer->undefined[at] && s->before[i][at] != BUFFER_POISON) forget_holes(buffer);
+    for (int i = 0; i < s->buffers.count; i++) {
+        Buffer *buffer = s->buffers.at[i].buffer;
+        for (size_t at = 0; buffer->undefined && at < s->buffers.at[i].size_bytes; at++)
+            if (buffer->undefined[at] && s->before[i][at] != BUFFER_POISON)
+                mark_all_defined(buffer);
         any |= buffer->undefined != NULL;
     }
     return any;
 }
 
 /* The input with the holes of one piece, or of all if that is NULL, filled otherwise. */
-static Image refill(const Snapshot *s, const Piece *only)
+static Image refill(const Snapshot *s, const TypedBuffer *only)
 {
     Image input = snapshot_copy(s, s->before);
-    for (int i = 0; i < s->pieces.count; i++) {
-        const Piece *piece = &s->pieces.at[i];
-        const uint8_t *undefined = only && only != piece ? NULL : piece->buffer->undefined;
-        for (size_t at = 0; undefined && at < piece->size_bytes; at++)
-            if (undefined[at]) input[i][at] = piece->access.reads ? FILL_READ : FILL_UNREAD;
+    for (int i = 0; i < s->buffers.count; i++) {
+        const TypedBuffer *typed = &s->buffers.at[i];
+        const uint8_t *undefined = only && only != typed ? NULL : typed->buffer->undefined;
+        for (size_t at = 0; undefined && at < typed->size_bytes; at++)
+            if (undefined[at]) input[i][at] = typed->access.reads ? FILL_READ : FILL_UNREAD;
     }
     return input;
 }
 
-static bool is_read_but_empty(const Piece *piece)
+static bool is_read_but_all_undefined(const TypedBuffer *typed)
 {
-    const uint8_t *undefined = piece->buffer->undefined;
-    return undefined && piece->access.reads && !piece->access.writes &&
-           !memchr(undefined, false, piece->size_bytes);
+    const uint8_t *undefined = typed->buffer->undefined;
+    return undefined && typed->access.reads && !typed->access.writes &&
+           !memchr(undefined, false, typed->size_bytes);
 }
 
 /* The first result that the refill changed, or NULL. Merely copying a hole is no fault, since
  * structs are copied whole, unless there was nothing but holes to copy. */
-static const char *first_spoiled(const Check *c, Image input, Image other)
+static const char *first_changed_result(const Check *c, Image input, Image other)
 {
     const Snapshot *s = &c->snapshot;
-    bool copies_count = false;
-    LIST_FOR (piece, s->pieces) copies_count |= is_read_but_empty(piece);
-    for (int i = 0; i < s->pieces.count; i++) {
-        const Piece *piece = &s->pieces.at[i];
-        if (!piece->access.writes || memcmp(c->expected[i], other[i], piece->size_bytes) == 0)
+    bool copying_is_fault = false;
+    LIST_FOR (typed, s->buffers) copying_is_fault |= is_read_but_all_undefined(typed);
+    for (int i = 0; i < s->buffers.count; i++) {
+        const TypedBuffer *typed = &s->buffers.at[i];
+        if (!typed->access.writes || memcmp(c->expected[i], other[i], typed->size_bytes) == 0)
             continue;
-        LIST_FOR (run, piece->runs) {
+        LIST_FOR (run, typed->runs) {
             size_t bytes = run_value_bytes(run);
             RUN_FOR (at, run) {
                 const uint8_t *a = c->expected[i] + at, *b = other[i] + at;
@@ -188,9 +190,9 @@ static const char *first_spoiled(const Check *c, Image input, Image other)
                     values_agree(queue_options(s->call.home), run, a, b, 0))
                     continue;
                 if (is_filled_with(a, bytes, BUFFER_POISON) &&
-                    (memcmp(b, input[i] + at, bytes) == 0 || !copies_count))
+                    (memcmp(b, input[i] + at, bytes) == 0 || !copying_is_fault))
                     continue;
-                return value_name(s->arena, piece, at);
+                return value_name(s->arena, typed, at);
             }
         }
     }
@@ -198,65 +200,66 @@ static const char *first_spoiled(const Check *c, Image input, Image other)
 }
 
 /* Finds which piece's holes matter, by refilling one at a time. */
-static Fault blame_holes(Check *c)
+static Fault blame_undefined_bytes(Check *c)
 {
     Fault fault = {FAULT_NONE};
-    LIST_FOR (piece, c->snapshot.pieces) {
-        if (!piece->buffer->undefined || !piece->access.reads) continue;
-        Image input = refill(&c->snapshot, piece);
+    LIST_FOR (typed, c->snapshot.buffers) {
+        if (!typed->buffer->undefined || !typed->access.reads) continue;
+        Image input = refill(&c->snapshot, typed);
         Image other = expect_variation(c, input, FE_TONEAREST);
-        const char *spoiled = other && c->expected ? first_spoiled(c, input, other) : NULL;
-        fault = (Fault){FAULT_UNDEFINED, piece, spoiled};
-        if (spoiled || !other != !c->expected) break;
+        const char *changed = other && c->expected ? first_changed_result(c, input, other) : NULL;
+        fault = (Fault){FAULT_UNDEFINED, typed, changed};
+        if (changed || !other != !c->expected) break;
     }
     return fault;
 }
 
-static void keep_remaining_holes(const Check *c, Image other)
+static void update_undefined_bytes(const Check *c, Image other)
 {
-    for (int i = 0; i < c->snapshot.pieces.count; i++) {
-        const Piece *piece = &c->snapshot.pieces.at[i];
-        uint8_t *undefined = piece->buffer->undefined;
+    for (int i = 0; i < c->snapshot.buffers.count; i++) {
+        const TypedBuffer *typed = &c->snapshot.buffers.at[i];
+        uint8_t *undefined = typed->buffer->undefined;
         bool any = false;
-        for (size_t at = 0; undefined && at < piece->size_bytes; at++) {
+        for (size_t at = 0; undefined && at < typed->size_bytes; at++) {
             undefined[at] = undefined[at] && c->expected[i][at] == BUFFER_POISON &&
                             other[i][at] != BUFFER_POISON;
             any |= undefined[at];
         }
-        if (!any) forget_holes(piece->buffer);
+        if (!any) mark_all_defined(typed->buffer);
     }
 }
 
 /* The second run also guards the starts of sections, where the first guarded their ends. */
-static Fault run_with_other_fill(Check *c, bool has_holes)
+static Fault run_with_other_fill(Check *c, bool has_undefined)
 {
     const Snapshot *s = &c->snapshot;
-    bool starts_late = false;
-    LIST_FOR (piece, s->pieces) starts_late |= piece->start > 0 && piece->layout->element;
-    if (!has_holes && !(starts_late && c->reference)) return (Fault){FAULT_NONE};
+    bool has_section_with_offset = false;
+    LIST_FOR (typed, s->buffers)
+        has_section_with_offset |= typed->start > 0 && typed->layout->element;
+    if (!has_undefined && !(has_section_with_offset && c->reference)) return (Fault){FAULT_NONE};
 
     Sandbox box = {0};
     Image input = refill(s, NULL);
     Image other = run_again(c, input, (SandboxRules){.guard_start = true}, &box);
     if (!other) {
-        Fault fault = locate(s, &box);
-        return fault.kind == FAULT_OUTSIDE ? fault : blame_holes(c);
+        Fault fault = locate_fault(s, &box);
+        return fault.kind == FAULT_OUTSIDE ? fault : blame_undefined_bytes(c);
     }
-    if (has_holes && first_spoiled(c, input, other)) return blame_holes(c);
-    keep_remaining_holes(c, other);
+    if (has_undefined && first_changed_result(c, input, other)) return blame_undefined_bytes(c);
+    update_undefined_bytes(c, other);
     return (Fault){FAULT_NONE};
 }
 
 /* Pointers into no buffer are tagged so that following one faults. Where none is followed, a region
  * that makes numbers of them must see them as they are. */
-static void expect_with_plain_strays(Check *c)
+static void expect_with_untagged_strays(Check *c)
 {
     Snapshot *s = &c->snapshot;
     if (!c->reference || !c->expected || !s->call.kernel->summary.observes_addresses) return;
     s->keeps_strays = true;
-    Image plain = expect_variation(c, s->before, FE_TONEAREST);
-    s->keeps_strays = plain;
-    if (plain) c->expected = plain;
+    Image untagged = expect_variation(c, s->before, FE_TONEAREST);
+    s->keeps_strays = untagged;
+    if (untagged) c->expected = untagged;
 }
 
 static bool has_met_shifted_pointer(const Check *c, const Sandbox *box)
@@ -273,7 +276,7 @@ bool check_expect(Check *c, const Reference *reference, Fault *fault, Error *err
 {
     const Snapshot *s = &c->snapshot;
     c->reference = reference;
-    bool has_holes = find_holes(s);
+    bool has_undefined = find_undefined_bytes(s);
     Sandbox box = {0};
     double start = clock_seconds();
     if (!reference)
@@ -283,26 +286,26 @@ bool check_expect(Check *c, const Reference *reference, Fault *fault, Error *err
     c->reference_seconds = clock_seconds() - start;
 
     if (!c->expected && has_met_shifted_pointer(c, &box)) {
-        check_excuse(c->checker,
-                     "it reaches one allocation through a pointer that lies outside it");
-        LIST_FOR (piece, s->pieces)
-            if (piece->access.writes) forget_holes(piece->buffer);
+        check_note_unchecked(c->checker,
+                             "it reaches one allocation through a pointer that lies outside it");
+        LIST_FOR (typed, s->buffers)
+            if (typed->access.writes) mark_all_defined(typed->buffer);
         *fault = (Fault){FAULT_NONE};
         return true;
     }
     if (c->expected)
-        *fault = run_with_other_fill(c, has_holes);
-    else if (has_holes && expect_variation(c, refill(s, NULL), FE_TONEAREST))
-        *fault = blame_holes(c);
+        *fault = run_with_other_fill(c, has_undefined);
+    else if (has_undefined && expect_variation(c, refill(s, NULL), FE_TONEAREST))
+        *fault = blame_undefined_bytes(c);
     else if (!reference)
         return error_note(err, "found by the check, which ran the region on the interpreter");
     else
-        *fault = locate(s, &box);
+        *fault = locate_fault(s, &box);
 
     if (fault->kind) c->expected = NULL;
     if (!fault->kind && !c->expected)
-        check_excuse(c->checker, "the host's build of it ended with '%s'",
-                     box.end.signal ? strsignal(box.end.signal) : "exit");
-    expect_with_plain_strays(c);
+        check_note_unchecked(c->checker, "the host's build of it ended with '%s'",
+                             box.end.signal ? strsignal(box.end.signal) : "exit");
+    expect_with_untagged_strays(c);
     return true;
 }

@@ -16,17 +16,17 @@
 enum { MARGIN = 4, MOST_SHOWN = 4 };
 
 /* The doubts about one piece. */
-typedef struct Doubts {
+typedef struct Differences {
     uint8_t *marks; /* by offset; NULL if the bytes are equal */
     int64_t count;
     int64_t moved, integers_excused; /* by the variations */
     long double farthest_move;
-} Doubts;
+} Differences;
 
 typedef struct Judge {
     Check *check;
     const Snapshot *s;
-    Doubts *doubts;
+    Differences *differences;
     Image candidate; /* the device's results, or those of its second try */
 } Judge;
 
@@ -41,10 +41,10 @@ void check_report(Runtime *runtime, const Error *finding)
     runtime->check_has_failed = true;
 }
 
-void check_excuse(Checker *checker, const char *format, ...)
+void check_note_unchecked(Checker *checker, const char *format, ...)
 {
-    if (checker->has_said_why_not) return;
-    checker->has_said_why_not = true;
+    if (checker->has_noted_unchecked) return;
+    checker->has_noted_unchecked = true;
     va_list args;
     va_start(args, format);
     const char *why = arena_vprintf(checker->trials.arena, format, args);
@@ -53,10 +53,10 @@ void check_excuse(Checker *checker, const char *format, ...)
     fprintf(stderr, "%s:%d: note: not checked: %s\n", place.file, place.line, why);
 }
 
-static bool has_doubts(const Judge *j)
+static bool has_differences(const Judge *j)
 {
-    for (int i = 0; i < j->s->pieces.count; i++)
-        if (j->doubts[i].count) return true;
+    for (int i = 0; i < j->s->buffers.count; i++)
+        if (j->differences[i].count) return true;
     return false;
 }
 
@@ -69,12 +69,12 @@ static bool is_comparable(const Judge *j, const Run *run, const uint8_t *got)
 
 static void mark_differences(Judge *j, int index)
 {
-    const Piece *piece = &j->s->pieces.at[index];
+    const TypedBuffer *typed = &j->s->buffers.at[index];
     const uint8_t *got = j->candidate[index], *expected = j->check->expected[index];
-    if (piece->buffer->label.is_private || memcmp(got, expected, piece->size_bytes) == 0) return;
-    Doubts *d = &j->doubts[index];
-    d->marks = arena_alloc(j->s->arena, piece->size_bytes);
-    LIST_FOR (run, piece->runs) {
+    if (typed->buffer->label.is_private || memcmp(got, expected, typed->size_bytes) == 0) return;
+    Differences *d = &j->differences[index];
+    d->marks = arena_alloc(j->s->arena, typed->size_bytes);
+    LIST_FOR (run, typed->runs) {
         RUN_FOR (at, run) {
             if (values_agree(options_of(j), run, got + at, expected + at, 0) ||
                 !is_comparable(j, run, got + at))
@@ -89,10 +89,10 @@ static void mark_differences(Judge *j, int index)
  * runs of one kernel. Integers that differ between those runs depend on rounding. */
 static void allow_for(Judge *j, Image usual, Image varied, bool are_magnitudes)
 {
-    for (int i = 0; usual && varied && i < j->s->pieces.count; i++) {
-        Doubts *d = &j->doubts[i];
+    for (int i = 0; usual && varied && i < j->s->buffers.count; i++) {
+        Differences *d = &j->differences[i];
         if (!d->count) continue;
-        LIST_FOR (run, j->s->pieces.at[i].runs) {
+        LIST_FOR (run, j->s->buffers.at[i].runs) {
             bool is_float = ir_scalars[run->scalar].is_float;
             RUN_FOR (at, run) {
                 const uint8_t *a = usual[i] + at, *b = varied[i] + at;
@@ -117,17 +117,17 @@ static void allow_for(Judge *j, Image usual, Image varied, bool are_magnitudes)
     }
 }
 
-static Image try(Judge *j, Trial trial)
+static Image run_trial(Judge *j, Trial trial)
 {
     Error ignored; /* a trial that cannot run explains nothing */
-    if (!has_doubts(j)) return NULL;
+    if (!has_differences(j)) return NULL;
     return trial_run(&j->check->checker->trials, trial, j->s, j->s->before, &ignored);
 }
 
 /* The reference never contracts and accumulates widely, so the device is asked to do the same. */
 static void try_again_strictly(Judge *j)
 {
-    Image second = try(j, TRIAL_SECOND);
+    Image second = run_trial(j, TRIAL_SECOND);
     if (!second) return;
     j->candidate = second;
     allow_for(j, second, second, false);
@@ -136,7 +136,7 @@ static void try_again_strictly(Judge *j)
 static void try_other_roundings(Judge *j)
 {
     static const int roundings[] = {FE_UPWARD, FE_DOWNWARD};
-    for (int i = 0; i < COUNT_OF(roundings) && has_doubts(j); i++)
+    for (int i = 0; i < COUNT_OF(roundings) && has_differences(j); i++)
         allow_for(j, j->check->expected, expect_variation(j->check, j->s->before, roundings[i]),
                   false);
 }
@@ -144,19 +144,19 @@ static void try_other_roundings(Judge *j)
 static void try_altered_kernels(Judge *j, const KernelSummary *summary)
 {
     if (!summary->approximates && !summary->reduces_floats) return;
-    Image baseline = try(j, TRIAL_BASELINE);
-    if (summary->reduces_floats) allow_for(j, baseline, try(j, TRIAL_MAGNITUDES), true);
-    if (summary->approximates) allow_for(j, baseline, try(j, TRIAL_NOISY_MATH), false);
-    if (summary->approximates) allow_for(j, baseline, try(j, TRIAL_LOW_MATH), false);
+    Image baseline = run_trial(j, TRIAL_BASELINE);
+    if (summary->reduces_floats) allow_for(j, baseline, run_trial(j, TRIAL_MAGNITUDES), true);
+    if (summary->approximates) allow_for(j, baseline, run_trial(j, TRIAL_NOISY_MATH), false);
+    if (summary->approximates) allow_for(j, baseline, run_trial(j, TRIAL_LOW_MATH), false);
 }
 
 /* Where errors grow without bound, a few samples miss some of the values that can move. Those are
  * let off if the variations moved at least as many, as far. */
-static bool is_within_chaos(const Judge *j, int index)
+static bool is_explained_by_instability(const Judge *j, int index)
 {
-    const Doubts *d = &j->doubts[index];
+    const Differences *d = &j->differences[index];
     if (d->count >= d->moved) return false;
-    LIST_FOR (run, j->s->pieces.at[index].runs) {
+    LIST_FOR (run, j->s->buffers.at[index].runs) {
         if (!ir_scalars[run->scalar].is_float) continue;
         RUN_FOR (at, run) {
             if (d->marks[at] && !values_agree(options_of(j), run, j->candidate[index] + at,
@@ -182,27 +182,29 @@ static void excuse_rounding(Judge *j)
         return;
     try_other_roundings(j);
     try_altered_kernels(j, summary);
-    for (int i = 0; i < j->s->pieces.count; i++) {
-        Doubts *d = &j->doubts[i];
+    for (int i = 0; i < j->s->buffers.count; i++) {
+        Differences *d = &j->differences[i];
         int64_t unsure = d->integers_excused;
-        if (d->count && is_within_chaos(j, i)) {
+        if (d->count && is_explained_by_instability(j, i)) {
             unsure += d->count;
             d->count = 0;
         }
         if (unsure)
-            check_excuse(j->check->checker, "%" PRId64 " elements of '%s' depend on rounding",
-                         unsure, j->s->pieces.at[i].name);
+            check_note_unchecked(j->check->checker,
+                                 "%" PRId64 " elements of '%s' depend on rounding", unsure,
+                                 j->s->buffers.at[i].name);
     }
 }
 
 static void excuse_order(Judge *j)
 {
-    for (int i = 0; i < j->s->pieces.count; i++) {
-        const Piece *piece = &j->s->pieces.at[i];
-        if (!j->doubts[i].count || !piece->access.depends_on_order) continue;
-        j->doubts[i].count = 0;
-        check_excuse(j->check->checker,
-                     "'%s' depends on the order in which threads meet at an atomic", piece->name);
+    for (int i = 0; i < j->s->buffers.count; i++) {
+        const TypedBuffer *typed = &j->s->buffers.at[i];
+        if (!j->differences[i].count || !typed->access.depends_on_order) continue;
+        j->differences[i].count = 0;
+        check_note_unchecked(j->check->checker,
+                             "'%s' depends on the order in which threads meet at an atomic",
+                             typed->name);
     }
 }
 
@@ -210,9 +212,9 @@ static void excuse_order(Judge *j)
  * second try, which ran on a copy, has put anything. */
 static bool was_written_by_host(const Judge *j, Image second, int index)
 {
-    const Piece *piece = &j->s->pieces.at[index];
+    const TypedBuffer *typed = &j->s->buffers.at[index];
     const uint8_t *before = j->s->before[index];
-    for (size_t at = 0; !piece->buffer->allocation && at < piece->size_bytes; at++)
+    for (size_t at = 0; !typed->buffer->allocation && at < typed->size_bytes; at++)
         if (j->check->got[index][at] != before[at] && j->check->expected[index][at] == before[at] &&
             second[index][at] == before[at])
             return true;
@@ -223,15 +225,16 @@ static bool was_written_by_host(const Judge *j, Image second, int index)
 static void excuse_host_threads(Judge *j)
 {
     bool shares_memory = false;
-    for (int i = 0; i < j->s->pieces.count; i++)
-        shares_memory |= j->doubts[i].count && !j->s->pieces.at[i].buffer->allocation;
-    Image second = shares_memory && j->s->call.kernel->module ? try(j, TRIAL_SECOND) : NULL;
-    for (int i = 0; second && i < j->s->pieces.count; i++) {
+    for (int i = 0; i < j->s->buffers.count; i++)
+        shares_memory |= j->differences[i].count && !j->s->buffers.at[i].buffer->allocation;
+    Image second = shares_memory && j->s->call.kernel->module ? run_trial(j, TRIAL_SECOND) : NULL;
+    for (int i = 0; second && i < j->s->buffers.count; i++) {
         if (!was_written_by_host(j, second, i)) continue;
-        check_excuse(j->check->checker,
-                     "'%s' changed during the launch, as if by a thread of the host; a run on a "
-                     "copy is checked in its place",
-                     j->s->pieces.at[i].name);
+        check_note_unchecked(
+            j->check->checker,
+            "'%s' changed during the launch, as if by a thread of the host; a run on a "
+            "copy is checked in its place",
+            j->s->buffers.at[i].name);
         j->candidate = second;
         allow_for(j, second, second, false);
         return;
@@ -254,15 +257,15 @@ static const char *when_written(const Judge *j, int index, int64_t offset)
 static bool show_first_values(const Judge *j, int index, Error *finding)
 {
     Arena *arena = j->s->arena;
-    const Piece *piece = &j->s->pieces.at[index];
-    const uint8_t *marks = j->doubts[index].marks;
+    const TypedBuffer *typed = &j->s->buffers.at[index];
+    const uint8_t *marks = j->differences[index].marks;
     bool has_float = false;
-    for (int64_t at = 0, shown = 0; marks && at < (int64_t)piece->size_bytes && shown < MOST_SHOWN;
+    for (int64_t at = 0, shown = 0; marks && at < (int64_t)typed->size_bytes && shown < MOST_SHOWN;
          at++) {
         if (!marks[at]) continue;
         IrScalar scalar =
-            layout_describe(&(Text){.arena = arena}, piece->layout, piece->start + at);
-        error_note(finding, "%s is %s, expected %s%s", value_name(arena, piece, at),
+            layout_describe(&(Text){.arena = arena}, typed->layout, typed->start + at);
+        error_note(finding, "%s is %s, expected %s%s", value_name(arena, typed, at),
                    value_text(arena, scalar, j->check->got[index] + at),
                    value_text(arena, scalar, j->check->expected[index] + at),
                    when_written(j, index, at));
@@ -275,18 +278,18 @@ static bool show_first_values(const Judge *j, int index, Error *finding)
 static void report(const Judge *j, int index)
 {
     const Kernel *k = j->s->call.kernel;
-    const Piece *piece = &j->s->pieces.at[index];
+    const TypedBuffer *typed = &j->s->buffers.at[index];
     Checker *checker = j->check->checker;
     int64_t values = 0;
-    LIST_FOR (run, piece->runs) values += run->count;
+    LIST_FOR (run, typed->runs) values += run->count;
 
     Error finding;
     const char *side = k->module ? k->queue->device->ops->name : k->core_region.module;
     error_at(&finding, k->place,
              "check failed: mismatch in '%s' between %s and %s, in %" PRId64 " of %" PRId64
              " elements",
-             piece->name, side, k->module ? "the reference" : "its twin", j->doubts[index].count,
-             values);
+             typed->name, side, k->module ? "the reference" : "its twin",
+             j->differences[index].count, values);
     bool has_float = show_first_values(j, index, &finding);
     if (checker->compare)
         error_note(&finding, "the region's comparison function rejected it");
@@ -305,27 +308,27 @@ static void report(const Judge *j, int index)
 
 static bool user_accepts(const Judge *j, int index)
 {
-    const Piece *piece = &j->s->pieces.at[index];
-    if (!piece->access.writes) return !j->doubts[index].count;
-    size_t count = piece->size_bytes / (size_t)layout_innermost(piece->layout)->size_bytes;
-    return j->check->checker->compare(piece->name, j->check->got[index], j->check->expected[index],
+    const TypedBuffer *typed = &j->s->buffers.at[index];
+    if (!typed->access.writes) return !j->differences[index].count;
+    size_t count = typed->size_bytes / (size_t)layout_innermost(typed->layout)->size_bytes;
+    return j->check->checker->compare(typed->name, j->check->got[index], j->check->expected[index],
                                       count);
 }
 
 bool check_judge(Check *c, bool reports)
 {
     const Snapshot *s = &c->snapshot;
-    Judge j = {c, s, NEW_ARRAY(s->arena, Doubts, s->pieces.count + 1), c->got};
-    for (int i = 0; i < s->pieces.count; i++) mark_differences(&j, i);
-    bool has_own_judge = c->checker->compare;
-    if (!has_own_judge) excuse_order(&j);
-    if (!has_own_judge) excuse_host_threads(&j);
-    if (!has_own_judge && s->call.kernel->summary.uses_floats && has_doubts(&j))
+    Judge j = {c, s, NEW_ARRAY(s->arena, Differences, s->buffers.count + 1), c->got};
+    for (int i = 0; i < s->buffers.count; i++) mark_differences(&j, i);
+    bool has_user_comparison = c->checker->compare;
+    if (!has_user_comparison) excuse_order(&j);
+    if (!has_user_comparison) excuse_host_threads(&j);
+    if (!has_user_comparison && s->call.kernel->summary.uses_floats && has_differences(&j))
         excuse_rounding(&j);
 
     int rejected = 0;
-    for (int i = 0; i < s->pieces.count && rejected < MOST_SHOWN; i++) {
-        if (has_own_judge ? user_accepts(&j, i) : !j.doubts[i].count) continue;
+    for (int i = 0; i < s->buffers.count && rejected < MOST_SHOWN; i++) {
+        if (has_user_comparison ? user_accepts(&j, i) : !j.differences[i].count) continue;
         if (reports) report(&j, i);
         rejected++;
     }

@@ -18,11 +18,11 @@
 #include <unistd.h>
 
 /* Each guard splits the mapping, and a process may have only some 65,000 parts. */
-enum { LEAST_GUARD_BYTES = 1 << 20, MOST_GUARDED_PIECES = 4096 };
+enum { LEAST_GUARD_BYTES = 1 << 20, MOST_GUARDED_BUFFERS = 4096 };
 
 static const uint64_t stray_tag = 0xffff800000000000U;
 
-static Sandbox *inside; /* set only in the child */
+static Sandbox *child_sandbox; /* set only in the child */
 
 static size_t whole_pages(size_t size_bytes)
 {
@@ -30,32 +30,32 @@ static size_t whole_pages(size_t size_bytes)
     return (size_bytes + page_bytes - 1) / page_bytes * page_bytes;
 }
 
-static size_t room_bytes(const Piece *piece)
+static size_t room_bytes(const TypedBuffer *typed)
 {
-    return whole_pages(piece->size_bytes + DEV_ALIGN_BYTES);
+    return whole_pages(typed->size_bytes + DEV_ALIGN_BYTES);
 }
 
 /* On each side of the piece. */
 static size_t guard_bytes(const Snapshot *s, int index)
 {
-    const Piece *piece = &s->pieces.at[index];
-    return index < MOST_GUARDED_PIECES ? LEAST_GUARD_BYTES + room_bytes(piece) : 0;
+    const TypedBuffer *typed = &s->buffers.at[index];
+    return index < MOST_GUARDED_BUFFERS ? LEAST_GUARD_BYTES + room_bytes(typed) : 0;
 }
 
 /* An array may start wherever its size puts it. Other things keep their alignment. */
-static size_t offset_in_room(const Snapshot *s, const Piece *piece, bool guard_start)
+static size_t offset_in_room(const Snapshot *s, const TypedBuffer *typed, bool guard_start)
 {
-    size_t skew_bytes = piece->buffer->span.start % DEV_ALIGN_BYTES;
-    size_t last = room_bytes(piece) - piece->size_bytes;
+    size_t skew_bytes = typed->buffer->span.start % DEV_ALIGN_BYTES;
+    size_t last = room_bytes(typed) - typed->size_bytes;
     if (guard_start) return skew_bytes;
-    if (piece->layout->element && !s->call.kernel->summary.observes_addresses) return last;
+    if (typed->layout->element && !s->call.kernel->summary.observes_addresses) return last;
     return last - (last - skew_bytes) % DEV_ALIGN_BYTES;
 }
 
 static bool set_up(Sandbox *box, const Snapshot *s, Image input, bool guard_start, void **homes,
                    Error *err)
 {
-    int count = s->pieces.count;
+    int count = s->buffers.count;
     size_t header_bytes = whole_pages(sizeof(SandboxEnd));
     *box = (Sandbox){.snapshot = s,
                      .size_bytes = header_bytes,
@@ -63,7 +63,7 @@ static bool set_up(Sandbox *box, const Snapshot *s, Image input, bool guard_star
                      .placement = {NEW_ARRAY(s->arena, uint64_t, count + 1), homes ? 0 : stray_tag},
                      .homes = homes};
     for (int i = 0; i < count; i++)
-        box->size_bytes += room_bytes(&s->pieces.at[i]) + 2 * guard_bytes(s, i);
+        box->size_bytes += room_bytes(&s->buffers.at[i]) + 2 * guard_bytes(s, i);
     box->memory = mmap(NULL, box->size_bytes, PROT_READ | PROT_WRITE,
                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (box->memory == MAP_FAILED)
@@ -71,15 +71,15 @@ static bool set_up(Sandbox *box, const Snapshot *s, Image input, bool guard_star
 
     uint8_t *next = box->memory + header_bytes;
     for (int i = 0; i < count; i++) {
-        const Piece *piece = &s->pieces.at[i];
+        const TypedBuffer *typed = &s->buffers.at[i];
         size_t guard = guard_bytes(s, i);
         uint8_t *room = next + guard;
-        next = room + room_bytes(piece) + guard;
+        next = room + room_bytes(typed) + guard;
         mprotect(room - guard, guard, PROT_NONE);
         mprotect(next - guard, guard, PROT_NONE);
         box->image[i] =
-            memcpy(room + offset_in_room(s, piece, guard_start), input[i], piece->size_bytes);
-        void *home = homes ? homes[i] : piece->buffer->label.home;
+            memcpy(room + offset_in_room(s, typed, guard_start), input[i], typed->size_bytes);
+        void *home = homes ? homes[i] : typed->buffer->label.home;
         box->placement.addresses[i] = (uintptr_t)(home ? home : box->image[i]);
     }
     snapshot_relocate(s, box->image, box->placement);
@@ -92,9 +92,9 @@ static bool set_up(Sandbox *box, const Snapshot *s, Image input, bool guard_star
 
 static void swap_with_homes(const Sandbox *box)
 {
-    for (int i = 0; box->homes && i < box->snapshot->pieces.count; i++)
+    for (int i = 0; box->homes && i < box->snapshot->buffers.count; i++)
         if (box->homes[i])
-            host_swap(box->homes[i], box->image[i], box->snapshot->pieces.at[i].size_bytes);
+            host_swap(box->homes[i], box->image[i], box->snapshot->buffers.at[i].size_bytes);
 }
 
 bool sandbox_open(Sandbox *box, const Snapshot *s, Image input, void **homes, Error *err)
@@ -117,12 +117,12 @@ Image sandbox_close(Sandbox *box)
 
 bool sandbox_is_inside(void)
 {
-    return inside;
+    return child_sandbox;
 }
 
 static void record_signal(int number, siginfo_t *info, void *context)
 {
-    *(SandboxEnd *)inside->memory = (SandboxEnd){false, number, (uintptr_t)info->si_addr};
+    *(SandboxEnd *)child_sandbox->memory = (SandboxEnd){false, number, (uintptr_t)info->si_addr};
     _exit(1);
 }
 
@@ -136,20 +136,20 @@ static bool is_writable(void *address)
  * those to strings, and there the host's are right. */
 static void exchange_globals(const Sandbox *box, bool to_host)
 {
-    for (int i = 0; i < box->snapshot->pieces.count; i++) {
-        const Piece *piece = &box->snapshot->pieces.at[i];
-        uint8_t *home = piece->buffer->label.home, *copy = box->image[i];
-        if (home && memcmp(home, copy, piece->size_bytes) != 0 && is_writable(home))
-            memcpy(to_host ? home : copy, to_host ? copy : home, piece->size_bytes);
+    for (int i = 0; i < box->snapshot->buffers.count; i++) {
+        const TypedBuffer *typed = &box->snapshot->buffers.at[i];
+        uint8_t *home = typed->buffer->label.home, *copy = box->image[i];
+        if (home && memcmp(home, copy, typed->size_bytes) != 0 && is_writable(home))
+            memcpy(to_host ? home : copy, to_host ? copy : home, typed->size_bytes);
     }
 }
 
-static _Noreturn void be_child(Sandbox *box, const Reference *reference, SandboxRules rules)
+static _Noreturn void run_child(Sandbox *box, const Reference *reference, SandboxRules rules)
 {
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGALRM};
     static Sandbox kept; /* the reference will overwrite the stack */
     kept = *box;
-    inside = &kept;
+    child_sandbox = &kept;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     struct sigaction action = {.sa_sigaction = record_signal, .sa_flags = SA_SIGINFO};
     for (int i = 0; i < COUNT_OF(fatal); i++) sigaction(fatal[i], &action, NULL);
@@ -166,8 +166,8 @@ static _Noreturn void be_child(Sandbox *box, const Reference *reference, Sandbox
 
 void sandbox_leave(void)
 {
-    exchange_globals(inside, false);
-    ((SandboxEnd *)inside->memory)->finished = true;
+    exchange_globals(child_sandbox, false);
+    ((SandboxEnd *)child_sandbox->memory)->finished = true;
     _exit(0);
 }
 
@@ -176,7 +176,7 @@ bool sandbox_run(Sandbox *box, const Snapshot *s, Image input, const Reference *
 {
     if (!set_up(box, s, input, rules.guard_start, NULL, err)) return false;
     pid_t child = fork();
-    if (child == 0) be_child(box, reference, rules);
+    if (child == 0) run_child(box, reference, rules);
     if (child < 0) error_set(err, "cannot start the check's reference: %s", strerror(errno));
 
     /* The program may ignore or reap children, so the verdict is read from memory. */

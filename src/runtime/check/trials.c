@@ -7,7 +7,7 @@ static const Perturbation perturbations[TRIAL_COUNT] = {[TRIAL_NOISY_MATH] = PER
                                                         [TRIAL_LOW_MATH] = PERTURB_LOW_MATH,
                                                         [TRIAL_MAGNITUDES] = PERTURB_MAGNITUDES};
 
-static Kernel *make(Trials *trials, Trial trial, Error *err)
+static Kernel *make_trial_kernel(Trials *trials, Trial trial, Error *err)
 {
     const Kernel *original = trials->original;
     Queue *queue = original->queue;
@@ -22,7 +22,7 @@ static Kernel *make(Trials *trials, Trial trial, Error *err)
     *kernel = (Kernel){queue, original->place, NULL, original->params, original->param_count};
     VariantOptions options = {.rewrite = trial == TRIAL_SECOND && queue_options(queue)->rewrite,
                               .no_contraction = true,
-                              .subject = original->name ? &original->subject : NULL};
+                              .identity = original->name ? &original->identity : NULL};
     kernel_open(kernel, trials->arena, module, options);
     return kernel;
 }
@@ -50,7 +50,7 @@ static Image run_leniently(Trials *trials, Kernel *kernel, const Snapshot *s, Im
 
 Image trial_run(Trials *trials, Trial trial, const Snapshot *s, Image input, Error *err)
 {
-    if (!trials->made[trial]) trials->made[trial] = make(trials, trial, err);
+    if (!trials->made[trial]) trials->made[trial] = make_trial_kernel(trials, trial, err);
     Kernel *kernel = trials->made[trial];
     if (!kernel) return NULL;
     return kernel->queue->device->ops->reference ? run_leniently(trials, kernel, s, input, err)

@@ -38,11 +38,11 @@ bool values_agree(const RunOptions *options, const Run *run, const uint8_t *a, c
     return distance <= value_tolerance(options, scalar) * fmaxl(size, least) + slack;
 }
 
-const char *value_name(Arena *arena, const Piece *piece, int64_t offset)
+const char *value_name(Arena *arena, const TypedBuffer *typed, int64_t offset)
 {
     Text name = {.arena = arena};
-    text_printf(&name, "%s", piece->name);
-    layout_describe(&name, piece->layout, piece->start + offset);
+    text_printf(&name, "%s", typed->name);
+    layout_describe(&name, typed->layout, typed->start + offset);
     return text_string(&name);
 }
 

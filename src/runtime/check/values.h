@@ -15,7 +15,7 @@ bool values_agree(const RunOptions *options, const Run *run, const uint8_t *a, c
                   long double slack);
 
 /* Such as "a[3].x". The offset counts from the piece's first byte, and may lie outside it. */
-const char *value_name(Arena *arena, const Piece *piece, int64_t offset);
+const char *value_name(Arena *arena, const TypedBuffer *typed, int64_t offset);
 const char *value_text(Arena *arena, IrScalar scalar, const uint8_t *bytes);
 
 #endif

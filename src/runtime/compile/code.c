@@ -91,21 +91,21 @@ const char *code_text(Arena *arena, const Code *code, const Device *device)
 
 /* Once in a process, however many variants and devices have the race. Under the check that is left
  * to its interpreter, which names the races that are not repaired for it. */
-static void tell_of_race(const Code *code)
+static void report_race_once(const Code *code)
 {
-    ToldRaces *told = &code->runtime->races;
+    ReportedRaces *reported = &code->runtime->races;
     const char *note = code->made.race.note;
     if (!note || (code->runtime->options.check && code->device->limits.execution != IR_AS_WRITTEN))
         return;
-    pthread_mutex_lock(&told->mutex);
+    pthread_mutex_lock(&reported->mutex);
     bool is_new = true;
-    LIST_FOR (old, told->notes) is_new &= strcmp(*old, note) != 0;
+    LIST_FOR (old, reported->notes) is_new &= strcmp(*old, note) != 0;
     if (is_new) {
-        if (!told->arena) told->arena = arena_new();
-        LIST_PUSH(told->arena, told->notes, arena_strdup(told->arena, note));
+        if (!reported->arena) reported->arena = arena_new();
+        LIST_PUSH(reported->arena, reported->notes, arena_strdup(reported->arena, note));
         fprintf(stderr, "%s\n", note);
     }
-    pthread_mutex_unlock(&told->mutex);
+    pthread_mutex_unlock(&reported->mutex);
 }
 
 static bool launch(const Code *code, DevQueue *stream, const IrArg *args, Cost *cost, Error *err)
@@ -115,15 +115,15 @@ static bool launch(const Code *code, DevQueue *stream, const IrArg *args, Cost *
     return packing_launch(code->packing, stream, whole, cost, err);
 }
 
-static bool launch_without_repeats(const Code *code, DevQueue *stream, const IrArg *given,
-                                   Cost *cost, Error *err)
+static bool launch_without_redundant_items(const Code *code, DevQueue *stream, const IrArg *given,
+                                           Cost *cost, Error *err)
 {
     IrArg args[code->made.module->funcs.at[0]->params.count];
     memcpy(args, given, sizeof args);
     for (int d = 0; d < GRID_DIMENSIONS; d++) {
         if (!(code->made.race.repeats >> d & 1) || args[GRID_ITEMS + d].value.i <= 1) continue;
         args[GRID_ITEMS + d].value.i = 1;
-        tell_of_race(code);
+        report_race_once(code);
     }
     return launch(code, stream, args, cost, err);
 }
@@ -131,6 +131,6 @@ static bool launch_without_repeats(const Code *code, DevQueue *stream, const IrA
 bool code_run(const Code *code, DevQueue *stream, const IrArg *args, Cost *cost, Error *err)
 {
     const RaceReport *race = &code->made.race;
-    if (!race->repeats || race->is_ordered_by_waits) tell_of_race(code);
-    return (race->repeats ? launch_without_repeats : launch)(code, stream, args, cost, err);
+    if (!race->repeats || race->is_ordered_by_waits) report_race_once(code);
+    return (race->repeats ? launch_without_redundant_items : launch)(code, stream, args, cost, err);
 }

@@ -19,12 +19,12 @@
 
 #define RACE_COMMENT "\n# race "
 
-typedef struct Miss {
+typedef struct CacheMiss {
     Arena *arena;
     const OptRequest *request;
     const Device *device;
     Code *code;
-} Miss;
+} CacheMiss;
 
 /* Changes whenever troika is built or installed anew; empty if its file cannot be found. */
 static char optimiser_identity[64];
@@ -57,7 +57,7 @@ static const char *describe_limits(Arena *arena, const IrLimits *l)
                         c->launch_ns, c->local_access_operations, c->row_start_elements);
 }
 
-static const char *text_of(Arena *arena, const Code *code)
+static const char *print_entry(Arena *arena, const Code *code)
 {
     IrModule whole = *code->made.module;
     whole.funcs.at = NULL;
@@ -68,7 +68,7 @@ static const char *text_of(Arena *arena, const Code *code)
 }
 
 /* The key of an entry leaves out the integers that shape no code, but a race may hang on them. */
-static const char *integers_of(Arena *arena, const OptRequest *request)
+static const char *describe_integer_arguments(Arena *arena, const OptRequest *request)
 {
     Text text = {arena};
     IrVars params = request->linked->funcs.at[0]->params;
@@ -87,7 +87,7 @@ static void read_race(Code *code, const char *text)
     code->made.race.note = note[1] ? arena_strdup(code->arena, note + 1) : NULL;
 }
 
-static Code *code_of(const char *text, bool as_written)
+static Code *parse_entry(const char *text, bool as_written)
 {
     Error ignored;
     Arena *arena = arena_new();
@@ -105,25 +105,26 @@ static Code *code_of(const char *text, bool as_written)
 
 static bool write_entry(void *context, const char *folder, const char *product, Error *err)
 {
-    Miss *m = context;
-    if (!(m->code = code_optimise(m->request, err))) return false;
-    const char *text = text_of(m->arena, m->code);
-    RaceReport race = m->code->made.race;
+    CacheMiss *miss = context;
+    if (!(miss->code = code_optimise(miss->request, err))) return false;
+    const char *text = print_entry(miss->arena, miss->code);
+    RaceReport race = miss->code->made.race;
     if (race.note || race.has_waits)
-        text = arena_printf(m->arena, "%s" RACE_COMMENT "%s %s", text,
-                            integers_of(m->arena, m->request), race.note ? race.note : "");
-    Code *copy = code_of(text, m->request->linked->as_written);
-    bool is_faithful = copy && !strcmp(code_text(m->arena, copy, m->device),
-                                       code_text(m->arena, m->code, m->device));
+        text = arena_printf(miss->arena, "%s" RACE_COMMENT "%s %s", text,
+                            describe_integer_arguments(miss->arena, miss->request),
+                            race.note ? race.note : "");
+    Code *copy = parse_entry(text, miss->request->linked->as_written);
+    bool survives_round_trip = copy && !strcmp(code_text(miss->arena, copy, miss->device),
+                                               code_text(miss->arena, miss->code, miss->device));
     code_free(copy);
-    return file_write(product, text, is_faithful ? strlen(text) : 0, err);
+    return file_write(product, text, survives_round_trip ? strlen(text) : 0, err);
 }
 
 Code *opt_cache_read(const char *digest, bool as_written)
 {
     Arena *arena = arena_new();
     const char *text = cache_read(arena, arena_printf(arena, "%s.ir", digest));
-    Code *code = text ? code_of(text, as_written) : NULL;
+    Code *code = text ? parse_entry(text, as_written) : NULL;
     arena_free(arena);
     return code;
 }
@@ -155,14 +156,14 @@ static Code *fetch(Arena *arena, const Runtime *runtime, const OptRequest *reque
                          linked->has_warps ? "warps" : "",
                          guard_describe(arena, linked, request->guard, request->args),
                          ir_digest};
-    Miss miss = {arena, request, device};
+    CacheMiss miss = {arena, request, device};
     CacheEntry entry = {{key, COUNT_OF(key)}, ".ir", write_entry, &miss};
     Error ignored; /* the optimiser, or the device's use of the cache, will meet it again */
     const char *digest = cache_digest(arena, entry.key);
     Code *loaded = preload_take(runtime->preload, device, digest, linked->as_written);
     if (loaded) return loaded;
     if (!cache_fetch(arena, &entry, &ignored) || miss.code) return miss.code;
-    return code_of(entry.bytes, linked->as_written);
+    return parse_entry(entry.bytes, linked->as_written);
 }
 
 Code *opt_cache_optimise(const Runtime *runtime, const OptRequest *request, const char *ir_digest,
@@ -172,7 +173,7 @@ Code *opt_cache_optimise(const Runtime *runtime, const OptRequest *request, cons
     Code *code =
         ir_digest && !request->schedule ? fetch(arena, runtime, request, ir_digest, device) : NULL;
     const char *proved_for = code ? code->made.race_launch : NULL;
-    if (proved_for && strcmp(proved_for, integers_of(arena, request)) != 0) {
+    if (proved_for && strcmp(proved_for, describe_integer_arguments(arena, request)) != 0) {
         const char *note = opt_find_races(arena, request).note;
         code->made.race.note = note ? arena_strdup(code->arena, note) : NULL;
     }

@@ -14,16 +14,16 @@
 
 enum { MOST_LINES = 256 };
 
-typedef struct Expected {
+typedef struct PreloadEntry {
     const char *line;
     Code *code;
-} Expected;
+} PreloadEntry;
 
 struct Preload {
     Arena *arena;
     const Device *device;
-    const char *name, *before; /* of the list in the cache, and its text */
-    LIST(Expected) expected;
+    const char *name, *stored_text; /* of the list in the cache, and its text */
+    LIST(PreloadEntry) expected;
 
     /* Guards the expected code, and the lines below. These come from malloc, since an arena that
      * ran out of memory would leave the mutex locked. */
@@ -40,7 +40,7 @@ void preload_store(Preload *preload)
     pthread_mutex_unlock(&preload->mutex);
     Text text = {.arena = preload->arena};
     for (int i = 0; i < count; i++) text_printf(&text, "%s\n", preload->used[i]);
-    if (text.length && strcmp(text.bytes, preload->before) != 0)
+    if (text.length && strcmp(text.bytes, preload->stored_text) != 0)
         cache_write(preload->arena, preload->name, text.bytes);
 }
 
@@ -55,10 +55,10 @@ void preload_close(Preload *preload)
 
 static Code *load(Runtime *runtime, Device *device, const char *line)
 {
-    char digest[33], manner;
-    if (sscanf(line, "code %32[0-9a-f] %c", digest, &manner) != 2) return NULL;
+    char digest[33], rewrite_flag;
+    if (sscanf(line, "code %32[0-9a-f] %c", digest, &rewrite_flag) != 2) return NULL;
     Error ignored;
-    Code *code = opt_cache_read(digest, manner == 'w');
+    Code *code = opt_cache_read(digest, rewrite_flag == 'w');
     parking_begin();
     bool is_compiled = code && code_compile(code, device, &ignored);
     parking_end();
@@ -81,14 +81,14 @@ Preload *preload_open(Runtime *runtime, Device *device)
 
     preload->name = arena_printf(arena, "%s.ahead", digest);
     const char *text = cache_read(arena, preload->name);
-    char *rest = arena_strdup(arena, preload->before = text ? text : "");
+    char *rest = arena_strdup(arena, preload->stored_text = text ? text : "");
     for (char *line; preload->expected.count < MOST_LINES && (line = strtok_r(rest, "\n", &rest));)
         LIST_PUSH(arena, preload->expected, {line, load(runtime, device, line)});
     return preload;
 }
 
-static Expected *expected_as(const Preload *preload, const char *kind, const char *name,
-                             const char *end)
+static PreloadEntry *find_entry(const Preload *preload, const char *kind, const char *name,
+                                const char *end)
 {
     char line[strlen(kind) + strlen(name) + strlen(end) + 2];
     snprintf(line, sizeof line, "%s %s%s", kind, name, end);
@@ -97,7 +97,7 @@ static Expected *expected_as(const Preload *preload, const char *kind, const cha
     return NULL;
 }
 
-static void note(Preload *preload, const char *kind, const char *name, const char *end)
+static void note_used(Preload *preload, const char *kind, const char *name, const char *end)
 {
     char *line;
     if (preload->used_count < MOST_LINES && asprintf(&line, "%s %s%s", kind, name, end) >= 0)
@@ -108,22 +108,22 @@ void preload_note_kernel(Preload *preload, const char *name)
 {
     if (!preload) return;
     pthread_mutex_lock(&preload->mutex);
-    note(preload, "kernel", name, "");
+    note_used(preload, "kernel", name, "");
     pthread_mutex_unlock(&preload->mutex);
 }
 
 bool preload_expects_kernel(const Preload *preload, const char *name)
 {
-    return preload && expected_as(preload, "kernel", name, "");
+    return preload && find_entry(preload, "kernel", name, "");
 }
 
 Code *preload_take(Preload *preload, const Device *device, const char *digest, bool as_written)
 {
     if (!preload || device != preload->device) return NULL;
     pthread_mutex_lock(&preload->mutex);
-    const char *manner = as_written ? " w" : " r";
-    note(preload, "code", digest, manner);
-    Expected *expected = expected_as(preload, "code", digest, manner);
+    const char *rewrite_flag = as_written ? " w" : " r";
+    note_used(preload, "code", digest, rewrite_flag);
+    PreloadEntry *expected = find_entry(preload, "code", digest, rewrite_flag);
     Code *code = expected ? expected->code : NULL;
     if (expected) expected->code = NULL;
     pthread_mutex_unlock(&preload->mutex);

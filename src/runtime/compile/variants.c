@@ -37,8 +37,8 @@ struct Variants {
     Error failure;
 
     const Divisors *divisors; /* or NULL */
-    Variants *tested;         /* for launches that have a zero among them */
-    Arena *tested_arena;
+    Variants *zero_testing;   /* for launches that have a zero among them */
+    Arena *zero_testing_arena;
 };
 
 Variants *variants_new(Runtime *runtime, const IrModule *linked, Device *device,
@@ -60,8 +60,8 @@ void variants_free(Variants *variants)
     if (!variants) return;
     build_complete(variants->build);
     for (int i = 0; i < variants->count; i++) code_free(variants->at[i].code);
-    variants_free(variants->tested);
-    arena_free(variants->tested_arena);
+    variants_free(variants->zero_testing);
+    arena_free(variants->zero_testing_arena);
     arena_free(variants->arena);
 }
 
@@ -82,7 +82,7 @@ static Guard next_guard(const Variants *variants, const IrArg **args)
     return guard_for(variants->arena, variants->linked, limits, *args, variants->widest);
 }
 
-static Guard reach_of(const Variants *variants, Guard guard, const IrArg *args)
+static Guard size_guard_for(const Variants *variants, Guard guard, const IrArg *args)
 {
     if (!has_recipes(variants)) return guard;
     guard.params =
@@ -106,17 +106,17 @@ const char *variants_prepare(Variants *variants)
 static bool optimise(Variants *variants, Variant *v, Error *err)
 {
     variants_prepare(variants);
-    const Subject *subject = variants->options.subject;
-    if (subject && has_recipes(variants)) {
-        v->launch = stored_describe_launch(variants->arena, &v->request);
-        if (!schedule_folder_find(variants->arena, &variants->runtime->options, subject,
+    const KernelIdentity *identity = variants->options.identity;
+    if (identity && has_recipes(variants)) {
+        v->launch = schedule_file_describe_launch(variants->arena, &v->request);
+        if (!schedule_folder_find(variants->arena, &variants->runtime->options, identity,
                                   variants->device, v->launch, &v->stored, err))
             return false;
     }
     if (!v->stored.file)
         return (v->code = opt_cache_optimise(variants->runtime, &v->request, variants->ir_digest,
                                              variants->device, err));
-    v->code = stored_apply(v->stored.file, v->stored.is_exact, v->request, err);
+    v->code = schedule_file_apply(v->stored.file, v->stored.is_exact, v->request, err);
     if (v->code) return true;
 
     /* Steps need not fit the check's copy of a kernel, and a search is about to replace them. */
@@ -126,7 +126,7 @@ static bool optimise(Variants *variants, Variant *v, Error *err)
         fprintf(stderr, "troika: warning: %s is set aside: %s\n", v->stored.file->path,
                 error_cause(err));
     v->stored.is_exact = false;
-    return (v->code = stored_apply(v->stored.file, false, v->request, err));
+    return (v->code = schedule_file_apply(v->stored.file, false, v->request, err));
 }
 
 /* ---- Making a variant ---- */
@@ -169,14 +169,14 @@ static Variant *last_that_holds(Variants *variants, const IrArg *args)
     return NULL;
 }
 
-static BuildJob plan_next(Variants *variants, const IrArg *args, Site *site)
+static BuildJob prepare_next_build(Variants *variants, const IrArg *args, Site *site)
 {
     const Variant *outgrown = last_that_holds(variants, args);
     Guard guard = outgrown ? outgrown->guard : next_guard(variants, &args);
     const IrArg *first = arena_copy(variants->arena, args, (size_t)guard.count * sizeof *args);
     Variant *v = &variants->at[variants->count];
     *v = (Variant){guard,
-                   reach_of(variants, guard, args),
+                   size_guard_for(variants, guard, args),
                    {variants->linked, &variants->device->limits, &v->guard, first,
                     variants->options.schedule}};
     variants->is_regrown = outgrown;
@@ -194,47 +194,47 @@ static bool take_failure(Variants *variants, Error *err)
 /* ---- Selecting one ---- */
 
 /* Launches that have a zero among their divisors get variants that test for it. */
-static Variants *family_for(Variants *variants, const IrArg *args)
+static Variants *variants_for_divisors(Variants *variants, const IrArg *args)
 {
     if (!variants->divisors || !divisors_include_zero(variants->divisors, args)) return variants;
-    if (variants->tested) return variants->tested;
+    if (variants->zero_testing) return variants->zero_testing;
     VariantOptions options = variants->options;
-    options.schedule = NULL, options.subject = NULL;
-    variants->tested_arena = arena_new();
-    variants->tested =
-        variants_new(variants->runtime, divisors_tested(variants->tested_arena, variants->linked),
-                     variants->device, options);
-    variants->tested->divisors = NULL;
-    return variants->tested;
+    options.schedule = NULL, options.identity = NULL;
+    variants->zero_testing_arena = arena_new();
+    variants->zero_testing = variants_new(
+        variants->runtime, divisors_tested(variants->zero_testing_arena, variants->linked),
+        variants->device, options);
+    variants->zero_testing->divisors = NULL;
+    return variants->zero_testing;
 }
 
 static Variant *find(Variants *variants, const IrArg *args)
 {
     for (Variant *v = variants->at; v < variants->at + variants->count; v++)
-        if (guard_holds(&v->reach, args)) return v;
+        if (guard_holds(&v->size_guard, args)) return v;
     return variants->regrown == MAX_REGROWN ? last_that_holds(variants, args) : NULL;
 }
 
 Variant *variants_request(Variants *variants, const IrArg *args, Site *site, Error *err)
 {
-    variants = family_for(variants, args);
+    variants = variants_for_divisors(variants, args);
     Variant *v = find(variants, args);
     if (v || take_failure(variants, err)) return v;
-    BuildJob job = variants->build ? (BuildJob){0} : plan_next(variants, args, site);
+    BuildJob job = variants->build ? (BuildJob){0} : prepare_next_build(variants, args, site);
     build_request(variants->runtime, job, &variants->build, err);
     return NULL;
 }
 
 Variant *variants_select(Variants *variants, const IrArg *args, Error *err)
 {
-    variants = family_for(variants, args);
+    variants = variants_for_divisors(variants, args);
     Variant *v = find(variants, args);
     if (!v && variants->build) {
         build_complete(variants->build);
         v = find(variants, args);
     }
     if (v || take_failure(variants, err)) return v;
-    build_now(plan_next(variants, args, NULL));
+    build_now(prepare_next_build(variants, args, NULL));
     return take_failure(variants, err) ? NULL : &variants->at[variants->count - 1];
 }
 

@@ -14,18 +14,18 @@ typedef struct VariantOptions {
 
     /* The user's kernel, whose stored schedules apply, or NULL; borrowed. The module may be a copy
      * of it that the check has altered. */
-    const Subject *subject;
+    const KernelIdentity *identity;
 } VariantOptions;
 
 typedef struct Variant {
     Guard guard;
-    Guard reach;        /* the guard, without the sizes that have outgrown the variant's choices */
+    Guard size_guard;   /* the guard, without the sizes that have outgrown the variant's choices */
     OptRequest request; /* that gives the recipes' own choice */
     const char *launch; /* how stored schedules name the variant; NULL without a subject */
-    Lookup stored;
+    ScheduleMatch stored;
     Code *code;
-    bool was_selected;       /* for a launch */
-    struct Learner *learner; /* the tuner's */
+    bool was_selected;                  /* for a launch */
+    struct OnlineTuning *online_tuning; /* the tuner's */
 } Variant;
 
 /* The variants of one kernel on one device, used by one thread at a time. */

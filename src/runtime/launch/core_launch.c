@@ -22,52 +22,55 @@ void kernel_open_core(Kernel *kernel, Arena *arena, CoreRegion region, bool is_c
 
 static bool compile(void *owner, Error *err)
 {
-    CoreBuild *b = owner;
-    const Kernel *k = b->kernel;
-    return kernel_core_ops(k)->compile(k->queue->device, &k->core_region, &b->compiled,
-                                       &b->was_built, err);
+    CoreBuild *core_build = owner;
+    const Kernel *k = core_build->kernel;
+    return kernel_core_ops(k)->compile(k->queue->device, &k->core_region, &core_build->compiled,
+                                       &core_build->was_built, err);
 }
 
 static bool install(void *owner, const Error *failure)
 {
-    CoreBuild *b = owner;
-    Kernel *k = b->kernel;
-    b->has_failed = failure;
+    CoreBuild *core_build = owner;
+    Kernel *k = core_build->kernel;
+    core_build->has_failed = failure;
     if (failure) {
-        b->failure = *failure;
+        core_build->failure = *failure;
         return false;
     }
-    k->queue->device->compiles += b->was_built;
-    b->has_failed = !kernel_core_ops(k)->load(b->compiled, k->core_is_checked, &b->failure);
-    if (b->has_failed)
-        kernel_core_ops(k)->close(b->compiled);
+    k->queue->device->compiles += core_build->was_built;
+    core_build->has_failed =
+        !kernel_core_ops(k)->load(core_build->compiled, k->core_is_checked, &core_build->failure);
+    if (core_build->has_failed)
+        kernel_core_ops(k)->close(core_build->compiled);
     else
-        k->core = b->compiled;
-    return b->was_built;
+        k->core = core_build->compiled;
+    return core_build->was_built;
 }
 
 bool core_launch_request(Kernel *kernel, Error *err)
 {
-    CoreBuild *b = kernel->core_build;
-    if (b->has_failed) *err = b->failure;
-    if (kernel->core || b->has_failed) return kernel->core;
-    return build_request(kernel->queue->runtime, (BuildJob){compile, install, b, kernel->site},
-                         &b->build, err);
+    CoreBuild *core_build = kernel->core_build;
+    if (core_build->has_failed) *err = core_build->failure;
+    if (kernel->core || core_build->has_failed) return kernel->core;
+    return build_request(kernel->queue->runtime,
+                         (BuildJob){compile, install, core_build, kernel->site}, &core_build->build,
+                         err);
 }
 
 bool core_launch_run(const Call *call, Cost *cost, Error *err)
 {
     Kernel *k = call->kernel;
-    CoreBuild *b = k->core_build;
+    CoreBuild *core_build = k->core_build;
     if (!k->core && !call->may_retry) {
-        build_complete(b->build);
-        if (!k->core && !b->has_failed) build_now((BuildJob){compile, install, b});
+        build_complete(core_build->build);
+        if (!k->core && !core_build->has_failed)
+            build_now((BuildJob){compile, install, core_build});
     }
     if (!core_launch_request(k, err)) return false;
     CoreArg args[k->param_count + 1];
     for (int i = 0; i < k->param_count; i++) {
-        args[i] = (CoreArg){call->args[i].value, call->sections[i].size_bytes};
-        if (k->params[i].scalar == IR_PTR) args[i].value.i += call->sections[i].offset;
+        args[i] = (CoreArg){call->args[i].value, call->core_ranges[i].size_bytes};
+        if (k->params[i].scalar == IR_PTR) args[i].value.i += call->core_ranges[i].offset;
     }
     return kernel_core_ops(k)->run(k->core, args, cost, err);
 }

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { SAMPLED_PART = 64 };
+enum { SAMPLE_DIVISOR = 64 };
 
 struct HostDriver {
     const IrFunc *func;
@@ -25,8 +25,8 @@ struct HostDriver {
     bool has_failed;
     Launches *list; /* and its arena; NULL unless launches are only listed */
     Arena *list_arena;
-    double estimate_limit; /* 0 unless the run is only for an estimate */
-    const IrVar *leaving;  /* the label of the exit under way */
+    double estimate_limit;   /* 0 unless the run is only for an estimate */
+    const IrVar *exit_label; /* the label of the exit under way */
 };
 
 HostDriver *host_driver_open(Arena *arena, const IrFunc *func, const IrModule *module,
@@ -116,7 +116,7 @@ static bool launch_for_estimate(HostDriver *driver, Launch l)
 {
     int64_t groups = l.groups, units = driver->device->limits.units;
     if (groups >= 4 * units)
-        l.groups = groups / SAMPLED_PART > units ? groups / SAMPLED_PART : units;
+        l.groups = groups / SAMPLE_DIVISOR > units ? groups / SAMPLE_DIVISOR : units;
     Cost part = {0};
     bool ok = packing_launch(driver->packing, driver->stream, l, &part, driver->err) &&
               dev_wait(driver->stream, driver->err);
@@ -152,9 +152,9 @@ static bool run(HostDriver *driver, const IrNode *s);
 
 static bool run_block(HostDriver *driver, const IrNode *block)
 {
-    for (int i = 0; i < block->kids.count && !driver->leaving; i++)
+    for (int i = 0; i < block->kids.count && !driver->exit_label; i++)
         if (!run(driver, ir_kid(block, i))) return false;
-    if (driver->leaving == block->var) driver->leaving = NULL;
+    if (driver->exit_label == block->var) driver->exit_label = NULL;
     return true;
 }
 
@@ -163,7 +163,7 @@ static bool run_for(HostDriver *driver, const IrNode *loop)
     IrArg *counter = &driver->values[loop->var->id], end;
     if (!evaluate(driver, ir_kid(loop, 0), counter) || !evaluate(driver, ir_kid(loop, 1), &end))
         return false;
-    for (; counter->value.i < end.value.i && !driver->leaving; counter->value.i++)
+    for (; counter->value.i < end.value.i && !driver->exit_label; counter->value.i++)
         if (!run_block(driver, ir_body(loop))) return false;
     return true;
 }
@@ -179,9 +179,9 @@ static bool run(HostDriver *driver, const IrNode *s)
     case IR_IF:
         return evaluate(driver, ir_kid(s, 0), &value) &&
                run_block(driver, ir_kid(s, value.value.u ? 1 : 2));
-    case IR_EXIT: driver->leaving = s->var; return true;
+    case IR_EXIT: driver->exit_label = s->var; return true;
     case IR_LOOP:
-        while (!driver->leaving)
+        while (!driver->exit_label)
             if (!run_block(driver, ir_body(s))) return false;
         return true;
     default: /* a let, a declaration or a set */
@@ -198,7 +198,7 @@ bool host_driver_run(HostDriver *driver, DevQueue *stream, const IrArg *args, Co
     driver->cost = cost;
     driver->err = err;
     driver->has_failed = false;
-    driver->leaving = NULL;
+    driver->exit_label = NULL;
     for (int i = 0; i < driver->func->params.count; i++)
         driver->values[driver->func->params.at[i]->id] = args[i];
     return run_block(driver, driver->func->body);

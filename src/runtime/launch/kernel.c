@@ -13,18 +13,20 @@
 
 #include <string.h>
 
-static void open_form(Kernel *kernel, Arena *arena, const IrModule *linked, VariantOptions options)
+static void open_module(Kernel *kernel, Arena *arena, const IrModule *linked,
+                        VariantOptions options)
 {
     kernel->module = linked;
     kernel->options = options;
     kernel->summary = summarise_kernel(arena, linked);
-    kernel->shifts = shifts_new(arena, linked);
+    kernel->shift_cache = shift_cache_new(arena, linked);
     const KernelSummary *summary = &kernel->summary;
-    kernel->is_quiet = !summary->prints && !summary->elsewhere.reads && !summary->elsewhere.writes;
-    LIST_FOR (func, linked->funcs) kernel->is_quiet &= !ir_find((*func)->body, IR_TRAP);
+    kernel->is_self_contained =
+        !summary->prints && !summary->elsewhere.reads && !summary->elsewhere.writes;
+    LIST_FOR (func, linked->funcs) kernel->is_self_contained &= !ir_find((*func)->body, IR_TRAP);
     if (kernel->name) {
-        kernel->subject = stored_subject(arena, kernel->name, kernel->place, linked);
-        options.subject = &kernel->subject;
+        kernel->identity = kernel_identity_of(arena, kernel->name, kernel->place, linked);
+        options.identity = &kernel->identity;
     }
     kernel->variants = variants_new(kernel->queue->runtime, linked, kernel->queue->device, options);
 }
@@ -38,8 +40,8 @@ void kernel_open_derived(Kernel *kernel, Arena *arena, const IrModule *linked,
         params[i] = (Parameter){vars.at[i]->name, NULL, vars.at[i]->type.scalar};
     kernel->params = params;
     kernel->param_count = vars.count;
-    options.subject = NULL;
-    open_form(kernel, arena, linked, options);
+    options.identity = NULL;
+    open_module(kernel, arena, linked, options);
 }
 
 void kernel_open(Kernel *kernel, Arena *arena, const IrModule *linked, VariantOptions options)
@@ -58,19 +60,19 @@ void kernel_open(Kernel *kernel, Arena *arena, const IrModule *linked, VariantOp
         kernel->promoted_form = NEW(arena, Kernel);
         *kernel->promoted_form =
             (Kernel){kernel->queue, kernel->place, kernel->site, params, vars.count, kernel->name};
-        open_form(kernel->promoted_form, arena, module, options);
+        open_module(kernel->promoted_form, arena, module, options);
     }
-    open_form(kernel, arena, linked, options);
+    open_module(kernel, arena, linked, options);
 }
 
 void kernel_close(Kernel *kernel)
 {
     delay_forget(kernel);
-    outlines_free(kernel->outlines);
+    analyses_free(kernel->analyses);
     if (kernel->promotion) kernel_close(kernel->promoted_form);
     tune_online_forget(kernel);
     variants_free(kernel->variants);
-    variants_free(kernel->directed);
+    variants_free(kernel->directed_variants);
     explain_forget(kernel);
     core_launch_close(kernel);
 }
@@ -80,10 +82,11 @@ void kernel_close(Kernel *kernel)
 static Variants *variants_for_rounding(Kernel *k)
 {
     if (float_mode_rounds_to_nearest(k->queue->float_mode)) return k->variants;
-    if (!k->directed)
-        k->directed = variants_new(k->queue->runtime, k->module, k->queue->device,
-                                   (VariantOptions){k->options.rewrite, .no_contraction = true});
-    return k->directed;
+    if (!k->directed_variants)
+        k->directed_variants =
+            variants_new(k->queue->runtime, k->module, k->queue->device,
+                         (VariantOptions){k->options.rewrite, .no_contraction = true});
+    return k->directed_variants;
 }
 
 Variant *kernel_variant(const Call *call, Error *err)
@@ -96,39 +99,40 @@ Variant *kernel_variant(const Call *call, Error *err)
     return !v || !queue_options(k->queue)->explain_path || explain_call(call, v, err) ? v : NULL;
 }
 
-static bool run_form(const Call *call, Cost *cost, Error *err)
+static bool run_variant(const Call *call, Cost *cost, Error *err)
 {
     Kernel *k = call->kernel;
     Variant *v = kernel_variant(call, err);
     if (!v) return false;
-    FloatMode floats = k->queue->float_mode;
-    TuneMode mode =
-        k->name && float_mode_rounds_to_nearest(floats) ? queue_options(k->queue)->tune : TUNE_OFF;
+    FloatMode float_mode = k->queue->float_mode;
+    TuneMode mode = k->name && float_mode_rounds_to_nearest(float_mode)
+                        ? queue_options(k->queue)->tune
+                        : TUNE_OFF;
     if (k->variant_is_new && mode == TUNE_SEARCH && !tune_search(call, v, err)) return false;
-    FloatState before = floats ? float_mode_enter(floats) : 0;
+    FloatState before = float_mode ? float_mode_enter(float_mode) : 0;
     bool ok = mode == TUNE_ONLINE ? tune_online(call, v, cost, err)
                                   : code_run(v->code, k->queue->stream, call->args, cost, err);
-    if (floats) float_state_write(before);
+    if (float_mode) float_state_write(before);
     return ok;
 }
 
-static bool is_given_pointer(const Call *call, int param)
+static bool is_non_null_pointer(const Call *call, int param)
 {
     return call->kernel->params[param].scalar == IR_PTR && call->args[param].value.u;
 }
 
 /* Those of a delayed launch were forgotten when it began to wait. */
-static void forget_uploads(const Call *call)
+static void invalidate_cached_bytes(const Call *call)
 {
     const Kernel *k = call->kernel;
     Queue *q = k->queue;
     if (delay_is_flushing(q)) return;
     q->epoch += k->summary.elsewhere.writes;
     for (int p = 0; p < k->param_count; p++) {
-        if (!is_given_pointer(call, p) || !k->summary.params[p].writes) continue;
+        if (!is_non_null_pointer(call, p) || !k->summary.params[p].writes) continue;
         Buffer *buffer = buffer_of(q, &call->args[p]);
         if (buffer)
-            buffer_forget_upload(buffer);
+            buffer_invalidate_cached(buffer);
         else
             q->epoch++;
     }
@@ -141,7 +145,7 @@ static void mark_used(const Call *call)
     Queue *q = k->queue;
     bool reaches_any = k->summary.elsewhere.reads || k->summary.elsewhere.writes;
     for (int p = 0; p < k->param_count; p++) {
-        if (!is_given_pointer(call, p)) continue;
+        if (!is_non_null_pointer(call, p)) continue;
         Buffer *buffer = buffer_of(q, &call->args[p]);
         if (buffer) buffer->used_in_phase = q->stream->phase;
         reaches_any |= !buffer;
@@ -155,27 +159,27 @@ static bool run_as_given(const Call *call, Cost *cost, Error *err)
     if (k->queue->multi && call->may_retry && k->queue->runtime->is_shared &&
         !multi_request_code(call, err))
         return false;
-    forget_uploads(call);
+    invalidate_cached_bytes(call);
     bool ok = k->queue->multi               ? multi_run(call, cost, err)
               : out_of_core_is_needed(call) ? out_of_core_run(call, cost, err)
-              : k->variants                 ? run_form(call, cost, err)
+              : k->variants                 ? run_variant(call, cost, err)
                                             : core_launch_run(call, cost, err);
     if (k->queue->stream->phase) mark_used(call);
     return ok;
 }
 
-static void settle_loaded_pointers(const Kernel *k, IrArg *args)
+static void resolve_promoted_pointers(const Kernel *k, IrArg *args)
 {
     bool is_certain[k->promoted_form->param_count];
     for (int p = 0; p < k->promoted_form->param_count; p++) is_certain[p] = p < k->param_count;
-    provenance_settle(k->promoted_form, k->queue, args, is_certain);
+    provenance_resolve(k->promoted_form, k->queue, args, is_certain);
 }
 
 typedef bool Action(const Call *call, Cost *cost, Error *err);
 
 /* Acts on the call's form with promoted arguments where that applies, or else on the call itself.
  */
-static bool in_best_form(const Call *call, Action *action, Cost *cost, Error *err)
+static bool with_promoted_arguments(const Call *call, Action *action, Cost *cost, Error *err)
 {
     Kernel *k = call->kernel;
     if (!k->promotion || out_of_core_is_needed(call)) return action(call, cost, err);
@@ -184,7 +188,7 @@ static bool in_best_form(const Call *call, Action *action, Cost *cost, Error *er
     bool applies;
     if (!promotion_arguments(k->promotion, k->queue, args, &applies, err)) return false;
     if (!applies) return action(call, cost, err);
-    settle_loaded_pointers(k, args);
+    resolve_promoted_pointers(k, args);
     k->promoted_form->parent_site = kernel_build_site(k);
     bool ok = action(&(Call){k->promoted_form, call->home, args, .may_retry = call->may_retry},
                      cost, err);
@@ -194,7 +198,7 @@ static bool in_best_form(const Call *call, Action *action, Cost *cost, Error *er
 
 static bool run(const Call *call, Cost *cost, Error *err)
 {
-    if (!in_best_form(call, run_as_given, cost, err)) return false;
+    if (!with_promoted_arguments(call, run_as_given, cost, err)) return false;
     call->kernel->has_run = true;
     return true;
 }
@@ -212,13 +216,13 @@ static bool request_as_given(const Call *call, Cost *unused, Error *err)
 bool kernel_request_code(const Call *call, Error *err)
 {
     const Kernel *k = call->kernel;
-    if (call->home == k->queue) return in_best_form(call, request_as_given, NULL, err);
+    if (call->home == k->queue) return with_promoted_arguments(call, request_as_given, NULL, err);
     if (k->promotion || k->queue->spilled_count) return true;
     return request_as_given(call, NULL, err);
 }
 
 /* A device reports a launch's time only when it is waited for. */
-bool kernel_launch_for(const Call *call, Site *const *sites, int count, Error *err)
+bool kernel_launch_timed(const Call *call, Site *const *sites, int count, Error *err)
 {
     const Kernel *k = call->kernel;
     int64_t compiles_before = k->queue->device->compiles;
@@ -246,17 +250,18 @@ bool kernel_launch(const Call *call, Error *err)
     Kernel *k = call->kernel;
     bool is_recorded = k->site && !k->queue->multi;
     if (!delay_flush(k->queue, err)) return false;
-    return is_recorded || call->cost ? kernel_launch_for(call, &k->site, is_recorded, err)
+    return is_recorded || call->cost ? kernel_launch_timed(call, &k->site, is_recorded, err)
                                      : run(call, NULL, err);
 }
 
-bool kernel_may_run_on(const Call *call)
+bool kernel_may_finish_later(const Call *call)
 {
     const Kernel *k = call->kernel;
-    if (!k->is_quiet || k->variant_is_new || k->queue->device->limits.execution != IR_LOCKSTEP)
+    if (!k->is_self_contained || k->variant_is_new ||
+        k->queue->device->limits.execution != IR_LOCKSTEP)
         return false;
     for (int i = 0; i < k->param_count; i++) {
-        if (!is_given_pointer(call, i)) continue;
+        if (!is_non_null_pointer(call, i)) continue;
         Buffer *buffer = buffer_of(k->queue, &call->args[i]);
         if (!buffer || buffer->has_escaped) return false;
     }

@@ -29,18 +29,19 @@ typedef struct Kernel {
     KernelSummary summary;
     const IrModule *module; /* and its variants; or else the core */
     Variants *variants;
-    Variants *directed; /* for launches that do not round to nearest; or NULL */
+    Variants *directed_variants; /* for launches that do not round to nearest; or NULL */
     VariantOptions options;
     struct Explained *explained; /* or NULL */
-    Shifts *shifts;
-    struct Outlines *outlines; /* or NULL */
+    ShiftCache *shift_cache;
+    struct KernelAnalyses *analyses; /* or NULL */
     bool has_run, is_in_plans;
-    bool was_considered; /* for fusion */
-    Subject subject;
+    bool was_considered_for_fusion; /* for fusion */
+    KernelIdentity identity;
     double tuning_seconds;
-    bool is_quiet; /* it cannot print or trap, and reaches only the buffers of its arguments */
-    bool variant_is_new;  /* in the last launch */
-    Promotion *promotion; /* or NULL */
+    bool is_self_contained; /* it cannot print or trap, and reaches only the buffers of its
+                               arguments */
+    bool variant_is_new;    /* in the last launch */
+    Promotion *promotion;   /* or NULL */
     struct Kernel *promoted_form;
     DevCore *core;
     struct CoreBuild *core_build;
@@ -60,19 +61,19 @@ static inline const CoreOps *kernel_core_ops(const Kernel *kernel)
 }
 
 /* The part of a buffer that a core works on, counted from the pointer that it is given. */
-typedef struct Section {
+typedef struct CoreRange {
     int64_t offset;
     size_t size_bytes;
-    bool is_incidental; /* no clause maps it, here or outside: the twin just uses it */
-} Section;
+    bool is_unmapped; /* no clause maps it, here or outside: the twin just uses it */
+} CoreRange;
 
 /* A kernel with its arguments, whose pointers are addresses on the device of `home`. */
 typedef struct Call {
     Kernel *kernel;
     Queue *home;
     const IrArg *args;
-    const Section *sections; /* only for a core */
-    Cost *cost;              /* if not NULL, the call is waited for, and its cost put here */
+    const CoreRange *core_ranges; /* only for a core */
+    Cost *cost;                   /* if not NULL, the call is waited for, and its cost put here */
 
     /* The caller can release the lock and repeat the call. So one that lacks its code does nothing,
      * and fails with ERROR_NEEDS_CODE: see compile/builds.h. */
@@ -96,7 +97,7 @@ Variant *kernel_variant(const Call *call, Error *err);
 bool kernel_request_code(const Call *call, Error *err);
 
 /* Launches a fused kernel, waits for it, and divides its cost evenly among the sites. */
-bool kernel_launch_for(const Call *call, Site *const *sites, int count, Error *err);
+bool kernel_launch_timed(const Call *call, Site *const *sites, int count, Error *err);
 
 /* Queues a call whose home is the kernel's own queue; queue_finish completes it. */
 bool kernel_launch(const Call *call, Error *err);
@@ -104,6 +105,6 @@ bool kernel_launch(const Call *call, Error *err);
 /* Whether a call that was just launched can be left to run: only the queue could see its work, and
  * its variant has run before, so that a stray pointer has had its chance to be reported in place.
  * If so, its buffers count as in use. */
-bool kernel_may_run_on(const Call *call);
+bool kernel_may_finish_later(const Call *call);
 
 #endif

@@ -8,10 +8,10 @@
 
 enum {
     MOST_SPARES = 128,
-    SPARE_PART = 8,              /* of the device's memory; other libraries need the rest */
-    USUAL_SPARE_BYTES = 1 << 30, /* where that is not known */
-    PIECES_PART = 4,             /* of TROIKA_MEMORY_LIMIT, which is kept free for streaming */
-    SIZES_OF_AN_OCTAVE = 8,
+    SPARE_DIVISOR = 8,             /* of the device's memory; other libraries need the rest */
+    DEFAULT_SPARE_BYTES = 1 << 30, /* where that is not known */
+    OUT_OF_CORE_DIVISOR = 4,       /* of TROIKA_MEMORY_LIMIT, which is kept free for streaming */
+    SIZES_PER_DOUBLING = 8,
     LARGE_BYTES = 1 << 20,
 };
 
@@ -73,7 +73,7 @@ static Buffer *take_spare(Queue *q, size_t capacity_bytes)
 static size_t rounded_up(size_t size_bytes)
 {
     size_t step = DEV_ALIGN_BYTES;
-    while (step * 2 * SIZES_OF_AN_OCTAVE <= size_bytes) step *= 2;
+    while (step * 2 * SIZES_PER_DOUBLING <= size_bytes) step *= 2;
     return (size_bytes + step - 1) & ~(step - 1);
 }
 
@@ -87,7 +87,7 @@ static Buffer *blank_buffer(Error *err)
 static size_t most_idle_bytes(const Queue *q)
 {
     size_t memory_bytes = q->device->memory_bytes;
-    return memory_bytes ? memory_bytes / SPARE_PART : USUAL_SPARE_BYTES;
+    return memory_bytes ? memory_bytes / SPARE_DIVISOR : DEFAULT_SPARE_BYTES;
 }
 
 static size_t limit_bytes(const Queue *q)
@@ -96,7 +96,7 @@ static size_t limit_bytes(const Queue *q)
                                                        : SIZE_MAX;
 }
 
-static bool ask_device(Queue *q, Buffer *buffer, size_t capacity_bytes, Error *err)
+static bool allocate_on_device(Queue *q, Buffer *buffer, size_t capacity_bytes, Error *err)
 {
     if (capacity_bytes > limit_bytes(q) - q->allocated_bytes)
         return error_coded(err, ERROR_DEVICE_MEMORY,
@@ -112,15 +112,15 @@ static Buffer *allocate(Queue *q, size_t capacity_bytes, size_t needed_bytes, Er
 {
     Buffer *buffer = blank_buffer(err);
     if (!buffer) return NULL;
-    if (ask_device(q, buffer, capacity_bytes, err)) return buffer;
+    if (allocate_on_device(q, buffer, capacity_bytes, err)) return buffer;
     bool ok = delay_flush(q, err);
     queue_release_spares(q);
-    if (ok && ask_device(q, buffer, needed_bytes, err)) return buffer;
+    if (ok && allocate_on_device(q, buffer, needed_bytes, err)) return buffer;
     free(buffer);
     return NULL;
 }
 
-static Buffer *enlist(Queue *q, Buffer *buffer, size_t size_bytes, size_t skew_bytes)
+static Buffer *register_buffer(Queue *q, Buffer *buffer, size_t size_bytes, size_t skew_bytes)
 {
     buffer->has_escaped = buffer->is_discarded = buffer->is_released = false;
     buffer->span.start = buffer->allocation + skew_bytes;
@@ -141,7 +141,7 @@ Buffer *buffer_new(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err)
     size_t capacity_bytes = keeps_spares(q) ? rounded_up(needed_bytes) : needed_bytes;
     Buffer *buffer = take_spare(q, capacity_bytes);
     if (!buffer) buffer = allocate(q, capacity_bytes, needed_bytes, err);
-    return buffer ? enlist(q, buffer, size_bytes, skew_bytes) : NULL;
+    return buffer ? register_buffer(q, buffer, size_bytes, skew_bytes) : NULL;
 }
 
 Buffer *buffer_new_padded(Queue *q, size_t size_bytes, size_t spare_bytes, Error *err)
@@ -150,17 +150,17 @@ Buffer *buffer_new_padded(Queue *q, size_t size_bytes, size_t spare_bytes, Error
     Buffer *buffer = buffer_new(q, size_bytes + spare_bytes, 0, err);
     if (!buffer) return NULL;
     spans_remove(&q->buffers, &buffer->span);
-    return enlist(q, buffer, size_bytes, 0);
+    return register_buffer(q, buffer, size_bytes, 0);
 }
 
 /* The check and the tuner work on whole copies, and a CPU has only the host's memory anyway. */
-Buffer *buffer_new_anywhere(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err)
+Buffer *buffer_new_or_spill(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err)
 {
     size_t limit = limit_bytes(q), used_bytes = q->allocated_bytes - q->spare_bytes - q->held_bytes;
     bool may_spill = !queue_options(q)->check && !options_tune_stores(queue_options(q)) &&
                      !q->multi && size_bytes <= PTRDIFF_MAX / 2 &&
                      (limit != SIZE_MAX || !q->device->ops->host_addressable);
-    bool leaves_room = !may_spill || used_bytes + size_bytes <= limit - limit / PIECES_PART;
+    bool leaves_room = !may_spill || used_bytes + size_bytes <= limit - limit / OUT_OF_CORE_DIVISOR;
     Buffer *buffer = leaves_room ? buffer_new(q, size_bytes, skew_bytes, err) : NULL;
     if (buffer || !may_spill) return buffer;
 
@@ -178,14 +178,14 @@ Buffer *buffer_new_anywhere(Queue *q, size_t size_bytes, size_t skew_bytes, Erro
     }
     *buffer = (Buffer){.is_spilled = true, .allocation = (uintptr_t)bytes};
     q->spilled_count++;
-    return enlist(q, buffer, size_bytes, skew_bytes);
+    return register_buffer(q, buffer, size_bytes, skew_bytes);
 }
 
-void buffer_forget_upload(Buffer *buffer)
+void buffer_invalidate_cached(Buffer *buffer)
 {
-    if (!buffer->upload.address) return;
-    free(buffer->upload.bytes);
-    buffer->upload = (Upload){0};
+    if (!buffer->cached.address) return;
+    free(buffer->cached.bytes);
+    buffer->cached = (CachedBytes){0};
 }
 
 void buffer_free(Queue *q, Buffer *buffer)
@@ -195,13 +195,13 @@ void buffer_free(Queue *q, Buffer *buffer)
         free(buffer);
         return;
     }
-    if (buffer->delayed_as) {
+    if (buffer->window_number) {
         buffer->is_discarded = buffer->is_released = true;
         q->held_bytes += buffer->capacity_bytes;
         return;
     }
     spans_remove(&q->buffers, &buffer->span);
-    buffer_forget_upload(buffer);
+    buffer_invalidate_cached(buffer);
     if (buffer->is_spilled) {
         q->spilled_count--;
         free((void *)(uintptr_t)buffer->allocation); // NOLINT(performance-no-int-to-ptr)
@@ -217,24 +217,24 @@ void buffer_free(Queue *q, Buffer *buffer)
     release_spares(q, keeps_spares(q) ? MOST_SPARES : 0, most_idle_bytes(q));
 }
 
-bool queue_can_borrow(const Queue *q)
+bool queue_can_use_host_memory(const Queue *q)
 {
     return q->device->ops->host_addressable && q->device->limits.execution == IR_THREADS;
 }
 
-Buffer *buffer_lent(void *host, size_t size_bytes, Error *err)
+Buffer *buffer_wrap_host(void *host, size_t size_bytes, Error *err)
 {
     Buffer *buffer = blank_buffer(err);
     if (buffer) buffer->span = (Span){(uintptr_t)host, (uintptr_t)host + size_bytes};
     return buffer;
 }
 
-Buffer *buffer_shared(Queue *q, void *host, size_t size_bytes)
+Buffer *buffer_share_host(Queue *q, void *host, size_t size_bytes)
 {
     Error ignored;
 
     if (spans_overlapping(q->buffers, (uintptr_t)host, (uintptr_t)host + size_bytes)) return NULL;
-    Buffer *buffer = buffer_lent(host, size_bytes, &ignored);
+    Buffer *buffer = buffer_wrap_host(host, size_bytes, &ignored);
     if (!buffer) return NULL;
     buffer->has_escaped = true;
     buffer->label.origin = buffer->span.start;

@@ -7,16 +7,16 @@
 #include <string.h>
 
 enum {
-    REMEMBERED_BYTES = 256 << 10, /* a larger upload holds no struct of sizes and pointers */
-    LONG_COPY_BYTES = 1 << 20,    /* during which the device should have work */
+    MOST_CACHED_BYTES = 256 << 10, /* a larger upload holds no struct of sizes and pointers */
+    LONG_COPY_BYTES = 1 << 20,     /* during which the device should have work */
 };
 
-static Buffer *holder(const Queue *q, DevPtr address)
+static Buffer *buffer_holding(const Queue *q, DevPtr address)
 {
     return (Buffer *)spans_holding(q->buffers, address);
 }
 
-static void *in_host(DevPtr address)
+static void *host_pointer(DevPtr address)
 {
     return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
 }
@@ -40,8 +40,8 @@ static bool start_copy(Queue *q, Copy *copy, bool is_timed, Error *err)
     DevQueue *stream = q->stream;
     if (!stream->phase) return q->device->ops->copy(stream, copy, err);
     Buffer *buffer = (Buffer *)spans_holding(q->buffers, copy->dev);
-    bool is_ours_alone = buffer && !buffer->has_escaped;
-    if (is_ours_alone) {
+    bool is_hidden_from_program = buffer && !buffer->has_escaped;
+    if (is_hidden_from_program) {
         uint64_t used = buffer->used_in_phase;
         copy->idle_phases =
             stream->phase - (used > q->all_used_in_phase ? used : q->all_used_in_phase);
@@ -54,64 +54,67 @@ static bool start_copy(Queue *q, Copy *copy, bool is_timed, Error *err)
     Buffer *source =
         copy->kind == COPY_WITHIN ? (Buffer *)spans_holding(q->buffers, copy->source) : NULL;
     if (source) source->used_in_phase = phase;
-    return copy->kind != COPY_IN || (is_ours_alone && !is_timed) || dev_wait(stream, err);
+    return copy->kind != COPY_IN || (is_hidden_from_program && !is_timed) || dev_wait(stream, err);
 }
 
 /* A spilled buffer is the host's side of a copy. */
 static bool route_copy(Queue *q, Copy copy, bool is_timed, Error *err)
 {
-    const Buffer *to = q->spilled_count ? holder(q, copy.dev) : NULL;
+    const Buffer *to = q->spilled_count ? buffer_holding(q, copy.dev) : NULL;
     const Buffer *from =
-        q->spilled_count && copy.kind == COPY_WITHIN ? holder(q, copy.source) : NULL;
+        q->spilled_count && copy.kind == COPY_WITHIN ? buffer_holding(q, copy.source) : NULL;
     if (from && from->is_spilled)
-        copy = (Copy){COPY_IN, copy.dev, 0, in_host(copy.source), copy.size_bytes};
+        copy = (Copy){COPY_IN, copy.dev, 0, host_pointer(copy.source), copy.size_bytes};
     if (!to || !to->is_spilled) return start_copy(q, &copy, is_timed, err);
     if (copy.kind == COPY_WITHIN)
-        return start_copy(q, &(Copy){COPY_OUT, copy.source, 0, in_host(copy.dev), copy.size_bytes},
-                          is_timed, err);
-    memmove(copy.kind == COPY_IN ? in_host(copy.dev) : copy.host,
-            copy.kind == COPY_IN ? copy.host : in_host(copy.dev), copy.size_bytes);
+        return start_copy(
+            q, &(Copy){COPY_OUT, copy.source, 0, host_pointer(copy.dev), copy.size_bytes}, is_timed,
+            err);
+    memmove(copy.kind == COPY_IN ? host_pointer(copy.dev) : copy.host,
+            copy.kind == COPY_IN ? copy.host : host_pointer(copy.dev), copy.size_bytes);
     return true;
 }
 
 /* While delayed launches run, what is known about a buffer is already that of the time after. */
-static Upload *known_bytes(const Queue *q, DevPtr address)
+static CachedBytes *cache_of(const Queue *q, DevPtr address)
 {
-    Buffer *buffer = holder(q, address);
-    bool is_watched = buffer && !buffer->has_escaped && options_work_across(queue_options(q)) &&
-                      !queue_can_borrow(q) && !delay_is_flushing(q);
-    return is_watched ? &buffer->upload : NULL;
+    Buffer *buffer = buffer_holding(q, address);
+    bool may_cache = buffer && !buffer->has_escaped && options_allow_fusion(queue_options(q)) &&
+                     !queue_can_use_host_memory(q) && !delay_is_flushing(q);
+    return may_cache ? &buffer->cached : NULL;
 }
 
-static void remember(const Queue *q, DevPtr address, const void *host, size_t size_bytes)
+static void cache_bytes(const Queue *q, DevPtr address, const void *host, size_t size_bytes)
 {
-    Upload *known = known_bytes(q, address);
-    void *bytes = known ? realloc(known->bytes, size_bytes) : NULL;
-    if (bytes) *known = (Upload){address, size_bytes, q->epoch, memcpy(bytes, host, size_bytes)};
+    CachedBytes *cache = cache_of(q, address);
+    void *bytes = cache ? realloc(cache->bytes, size_bytes) : NULL;
+    if (bytes)
+        *cache = (CachedBytes){address, size_bytes, q->epoch, memcpy(bytes, host, size_bytes)};
 }
 
 static bool must_follow_launches(const Queue *q, const Buffer *buffer, const Copy *copy)
 {
-    const Buffer *source = copy->kind == COPY_WITHIN ? holder(q, copy->source) : buffer;
-    if (!buffer || !source) return !(copy->dev == (uintptr_t)copy->host && queue_can_borrow(q));
+    const Buffer *source = copy->kind == COPY_WITHIN ? buffer_holding(q, copy->source) : buffer;
+    if (!buffer || !source)
+        return !(copy->dev == (uintptr_t)copy->host && queue_can_use_host_memory(q));
     bool keeps_device_waiting =
         q->device->limits.execution == IR_LOCKSTEP && copy->size_bytes >= LONG_COPY_BYTES;
-    return source->is_delayed_output || (copy->kind != COPY_OUT && buffer->delayed_as) ||
+    return source->is_delayed_output || (copy->kind != COPY_OUT && buffer->window_number) ||
            keeps_device_waiting;
 }
 
 static bool transfer(Queue *q, Copy *copy, Site *site, Error *err)
 {
     if (!copy->size_bytes) return true;
-    Buffer *buffer = holder(q, copy->dev);
+    Buffer *buffer = buffer_holding(q, copy->dev);
     if (delay_is_holding(q) && must_follow_launches(q, buffer, copy) && !delay_flush(q, err))
         return false;
-    if (buffer && copy->kind != COPY_OUT) buffer_forget_upload(buffer);
-    if (copy->kind == COPY_IN && copy->size_bytes <= REMEMBERED_BYTES)
-        remember(q, copy->dev, copy->host, copy->size_bytes);
+    if (buffer && copy->kind != COPY_OUT) buffer_invalidate_cached(buffer);
+    if (copy->kind == COPY_IN && copy->size_bytes <= MOST_CACHED_BYTES)
+        cache_bytes(q, copy->dev, copy->host, copy->size_bytes);
     double start = site ? events_start(site) : 0;
-    bool is_lent = copy->dev == (uintptr_t)copy->host && queue_can_borrow(q);
-    if (!is_lent && !route_copy(q, *copy, site, err)) return false;
+    bool is_same_memory = copy->dev == (uintptr_t)copy->host && queue_can_use_host_memory(q);
+    if (!is_same_memory && !route_copy(q, *copy, site, err)) return false;
     if (copy->kind != COPY_OUT) mark_defined(q, copy->dev, copy->size_bytes);
     if (site)
         events_record(site, copy->kind == COPY_IN ? EVENT_TO_DEVICE : EVENT_FROM_DEVICE, start,
@@ -129,20 +132,20 @@ bool queue_read(Queue *q, void *host, DevPtr from, size_t size_bytes, Site *site
     return transfer(q, &(Copy){COPY_OUT, from, 0, host, size_bytes}, site, err);
 }
 
-bool queue_recall(const Queue *q, void *host, DevPtr from, size_t size_bytes)
+bool queue_read_cached(const Queue *q, void *host, DevPtr from, size_t size_bytes)
 {
-    const Upload *known = known_bytes(q, from);
-    if (!known || !known->bytes || known->epoch != q->epoch || from < known->address ||
-        from + size_bytes > known->address + known->size_bytes)
+    const CachedBytes *cache = cache_of(q, from);
+    if (!cache || !cache->bytes || cache->epoch != q->epoch || from < cache->address ||
+        from + size_bytes > cache->address + cache->size_bytes)
         return false;
-    memcpy(host, (const char *)known->bytes + (from - known->address), size_bytes);
+    memcpy(host, (const char *)cache->bytes + (from - cache->address), size_bytes);
     return true;
 }
 
-bool queue_read_and_remember(Queue *q, void *host, DevPtr from, size_t size_bytes, Error *err)
+bool queue_read_and_cache(Queue *q, void *host, DevPtr from, size_t size_bytes, Error *err)
 {
     if (!queue_read(q, host, from, size_bytes, NULL, err)) return false;
-    remember(q, from, host, size_bytes);
+    cache_bytes(q, from, host, size_bytes);
     return true;
 }
 

@@ -4,9 +4,9 @@
  * not asked once the program has passed a pointer that strays. */
 #include "runtime/memory/provenance.h"
 
-#include "runtime/across/outline.h"
+#include "runtime/across/kernel_analysis.h"
 
-static bool is_followed(const Kernel *k, const IrArg *args, int param)
+static bool is_dereferenced(const Kernel *k, const IrArg *args, int param)
 {
     return args[param].value.u &&
            (k->summary.params[param].reads || k->summary.params[param].writes);
@@ -14,7 +14,7 @@ static bool is_followed(const Kernel *k, const IrArg *args, int param)
 
 /* The others must be told a buffer, since they work on copies of it. The check can copy them all,
  * but then finds less, so it does that only for pointers that are suspect. */
-static bool takes_any_pointer(const Queue *q, bool is_suspect)
+static bool allows_unknown_buffer(const Queue *q, bool is_suspect)
 {
     IrExecution execution = q->device->limits.execution;
     return (execution == IR_THREADS || execution == IR_LOCKSTEP) && !q->multi &&
@@ -22,42 +22,45 @@ static bool takes_any_pointer(const Queue *q, bool is_suspect)
            !options_tune_stores(queue_options(q));
 }
 
-static void settle(Queue *home, IrArg *arg, Footprint footprint, bool is_suspect)
+static void resolve_pointer(Queue *home, IrArg *arg, Footprint footprint, bool is_suspect)
 {
     Range bytes = range_hull(footprint.reads, footprint.writes);
     if (range_is_none(bytes)) return;
     bytes = range_add(bytes, (Range){arg->value.i, arg->value.i});
     uint64_t start = (uint64_t)max64(bytes.least, 0), end = (uint64_t)max64(bytes.most, 0) + 1;
-    const Span *met = spans_overlapping(home->buffers, start, end);
-    bool is_alone = met && !spans_overlapping(home->buffers, met->end, end);
-    const Buffer *own = buffer_of(home, arg);
-    if (is_alone && own && met == &own->span) return;
+    const Span *overlapped = spans_overlapping(home->buffers, start, end);
+    bool is_only_overlap = overlapped && !spans_overlapping(home->buffers, overlapped->end, end);
+    const Buffer *presumed = buffer_of(home, arg);
+    if (is_only_overlap && presumed && overlapped == &presumed->span) return;
 
     /* A footprint that only grazes a buffer may be in memory that is none of the queue's. */
-    bool is_inside = is_alone && met->start <= start && end <= met->end;
-    bool misses_own = own && (end <= own->span.start || start >= own->span.end);
-    home->has_stray_pointers |= is_inside || misses_own;
-    bool may_be_any = takes_any_pointer(home, home->has_stray_pointers || is_suspect);
-    if (is_inside || (is_alone && !may_be_any))
-        *arg = buffer_argument((const Buffer *)met, arg->value.u);
+    bool is_inside = is_only_overlap && overlapped->start <= start && end <= overlapped->end;
+    bool misses_presumed = presumed && (end <= presumed->span.start || start >= presumed->span.end);
+    home->has_stray_pointers |= is_inside || misses_presumed;
+    bool may_be_any = allows_unknown_buffer(home, home->has_stray_pointers || is_suspect);
+    if (is_inside || (is_only_overlap && !may_be_any))
+        *arg = buffer_argument((const Buffer *)overlapped, arg->value.u);
     else if (may_be_any)
         *arg = (IrArg){arg->value};
 }
 
-void provenance_settle(Kernel *kernel, Queue *home, IrArg *args, const bool *is_certain)
+void provenance_resolve(Kernel *kernel, Queue *home, IrArg *args, const bool *is_certain)
 {
     const Footprint *footprints = NULL;
     const Witness *witnesses = NULL;
-    bool has_asked = false;
-    Indices pointers = kernel->shifts ? shifts_pointers(kernel->shifts) : (Indices){0};
+    bool has_sought_witnesses = false;
+    Indices pointers =
+        kernel->shift_cache ? shift_cache_pointers(kernel->shift_cache) : (Indices){0};
     LIST_FOR (each, pointers) {
         int p = *each;
-        if ((is_certain && is_certain[p]) || !is_followed(kernel, args, p)) continue;
-        bool is_plain = args[p].value.u == args[p].buffer_address && !home->has_stray_pointers;
-        if (is_plain && !has_asked) witnesses = shifts_find(kernel->shifts, args);
-        has_asked |= is_plain;
-        if (is_plain && (!witnesses || !shifts_is_possible(witnesses[p]))) continue;
-        if (!footprints) footprints = outline_general_footprints(kernel, args);
-        settle(home, &args[p], footprints[p], is_plain);
+        if ((is_certain && is_certain[p]) || !is_dereferenced(kernel, args, p)) continue;
+        bool is_buffer_start =
+            args[p].value.u == args[p].buffer_address && !home->has_stray_pointers;
+        if (is_buffer_start && !has_sought_witnesses)
+            witnesses = shift_cache_witnesses(kernel->shift_cache, args);
+        has_sought_witnesses |= is_buffer_start;
+        if (is_buffer_start && (!witnesses || !pointer_may_be_shifted(witnesses[p]))) continue;
+        if (!footprints) footprints = analysis_general_footprints(kernel, args);
+        resolve_pointer(home, &args[p], footprints[p], is_buffer_start);
     }
 }

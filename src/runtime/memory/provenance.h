@@ -11,6 +11,6 @@
 /* Corrects the buffers of the arguments that were looked up by address. One whose buffer cannot be
  * told is left with none, and so may reach any. `is_certain` marks the arguments that the caller
  * vouches for, and may be NULL. */
-void provenance_settle(Kernel *kernel, Queue *home, IrArg *args, const bool *is_certain);
+void provenance_resolve(Kernel *kernel, Queue *home, IrArg *args, const bool *is_certain);
 
 #endif

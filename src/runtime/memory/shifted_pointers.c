@@ -7,51 +7,51 @@
 
 #include <string.h>
 
-enum { MOST_VERDICTS = 8, WIDEST = 4, PATIENCE = 16 };
+enum { MOST_VERDICTS = 8, WIDEST_SPREAD = 4, WIDENING_RETRY_PERIOD = 16 };
 
 /* How far a range reaches on each side, in units of its integer's last change. */
-static const double spreads[] = {WIDEST, 1, 0.25};
+static const double spreads[] = {WIDEST_SPREAD, 1, 0.25};
 
 /* A range as each launch tests it, with one comparison. */
-typedef struct Test {
+typedef struct RangeTest {
     size_t param;
     uint64_t least, width;
-} Test;
+} RangeTest;
 
 typedef struct Verdict {
-    Test *tests;   /* one for each integer */
-    Range *ranges; /* of the integers; for a pointer, of the room behind it */
+    RangeTest *tests; /* one for each integer */
+    Range *ranges;    /* of the integers; for a pointer, of the room behind it */
     Witness *witnesses;
     bool has_doubt;
 } Verdict;
 
-struct Shifts {
+struct ShiftCache {
     Arena *arena;
     const IrModule *module;
     IrVars params;
     Indices integers, pointers;
     Verdict verdicts[MOST_VERDICTS]; /* the latest to be used comes first */
     int count;
-    int64_t *searched_for;    /* the integers of the last search */
-    unsigned narrow_in_a_row; /* searches in which no range helped */
+    int64_t *searched_for;     /* the integers of the last search */
+    unsigned failed_widenings; /* searches in which no range helped */
 };
 
-Shifts *shifts_new(Arena *arena, const IrModule *linked)
+ShiftCache *shift_cache_new(Arena *arena, const IrModule *linked)
 {
-    Shifts *s = NEW(arena, Shifts);
-    *s = (Shifts){arena, linked, linked->funcs.at[0]->params};
-    s->searched_for = NEW_ARRAY(arena, int64_t, s->params.count + 1);
-    for (int p = 0; p < s->params.count; p++) {
-        IrType type = s->params.at[p]->type;
-        if (type.scalar == IR_PTR) LIST_PUSH(arena, s->pointers, p);
-        if (ir_is_integer(type) || type.scalar == IR_BOOL) LIST_PUSH(arena, s->integers, p);
+    ShiftCache *cache = NEW(arena, ShiftCache);
+    *cache = (ShiftCache){arena, linked, linked->funcs.at[0]->params};
+    cache->searched_for = NEW_ARRAY(arena, int64_t, cache->params.count + 1);
+    for (int p = 0; p < cache->params.count; p++) {
+        IrType type = cache->params.at[p]->type;
+        if (type.scalar == IR_PTR) LIST_PUSH(arena, cache->pointers, p);
+        if (ir_is_integer(type) || type.scalar == IR_BOOL) LIST_PUSH(arena, cache->integers, p);
     }
-    return s;
+    return cache;
 }
 
-Indices shifts_pointers(const Shifts *s)
+Indices shift_cache_pointers(const ShiftCache *cache)
 {
-    return s->pointers;
+    return cache->pointers;
 }
 
 /* 0 for a pointer that is not asked about. */
@@ -60,11 +60,11 @@ static int64_t room_bytes(const IrArg *arg)
     return arg->value.u == arg->buffer_address ? (int64_t)arg->buffer_bytes : 0;
 }
 
-static bool holds(const Shifts *s, const Verdict *v, const IrArg *args)
+static bool verdict_applies(const ShiftCache *cache, const Verdict *v, const IrArg *args)
 {
-    for (const Test *t = v->tests, *end = t + s->integers.count; t < end; t++)
+    for (const RangeTest *t = v->tests, *end = t + cache->integers.count; t < end; t++)
         if (args[t->param].value.u - t->least > t->width) return false;
-    LIST_FOR (p, s->pointers) {
+    LIST_FOR (p, cache->pointers) {
         int64_t room = room_bytes(&args[*p]);
         if (room && (room < v->ranges[*p].least || room > v->ranges[*p].most)) return false;
     }
@@ -72,72 +72,74 @@ static bool holds(const Shifts *s, const Verdict *v, const IrArg *args)
 }
 
 /* A size or an index stays positive, and whatever has been negative may be anything. */
-static Range around(const Shifts *s, int param, int64_t value, double spread)
+static Range range_around(const ShiftCache *cache, int param, int64_t value, double spread)
 {
-    const double before = (double)s->searched_for[param], now = (double)value;
-    double reach = spread * (now > before ? now - before : before - now);
-    if (!spread || value == s->searched_for[param]) return (Range){value, value};
-    Range whole = range_of_type(s->params.at[param]->type);
-    if (reach > INT32_MAX / WIDEST && spread == WIDEST) return whole;
-    int64_t step = reach < RANGE_ENDLESS ? (int64_t)reach : RANGE_ENDLESS;
+    const double before = (double)cache->searched_for[param], now = (double)value;
+    double radius = spread * (now > before ? now - before : before - now);
+    if (!spread || value == cache->searched_for[param]) return (Range){value, value};
+    Range whole = range_of_type(cache->params.at[param]->type);
+    if (radius > INT32_MAX / WIDEST_SPREAD && spread == WIDEST_SPREAD) return whole;
+    int64_t step = radius < RANGE_ENDLESS ? (int64_t)radius : RANGE_ENDLESS;
     Range range = range_meet(range_add((Range){value, value}, (Range){-step, step}), whole);
     if (value >= 0 && before >= 0) range.least = max64(range.least, value && before);
     return range;
 }
 
 /* Returns how many pointers it leaves in doubt. */
-static int search(const Shifts *s, Verdict *v, const IrArg *args, double spread)
+static int search(const ShiftCache *cache, Verdict *v, const IrArg *args, double spread)
 {
-    LIST_FOR (p, s->integers) v->ranges[*p] = around(s, *p, args[*p].value.i, spread);
-    LIST_FOR (p, s->pointers) v->ranges[*p] = (Range){0, room_bytes(&args[*p]) - 1};
-    witnesses_find(s->module, v->ranges, v->witnesses);
+    LIST_FOR (p, cache->integers) v->ranges[*p] = range_around(cache, *p, args[*p].value.i, spread);
+    LIST_FOR (p, cache->pointers) v->ranges[*p] = (Range){0, room_bytes(&args[*p]) - 1};
+    witnesses_find(cache->module, v->ranges, v->witnesses);
     int doubts = 0;
-    LIST_FOR (p, s->pointers) {
+    LIST_FOR (p, cache->pointers) {
         Witness w = v->witnesses[*p];
         int64_t room = room_bytes(&args[*p]);
-        bool is_settled = room && !shifts_is_possible(w);
-        v->ranges[*p] = is_settled ? (Range){w.most_offset + 1, INT64_MAX} : (Range){room, room};
-        doubts += room && !is_settled;
+        bool is_unshifted = room && !pointer_may_be_shifted(w);
+        v->ranges[*p] = is_unshifted ? (Range){w.most_offset + 1, INT64_MAX} : (Range){room, room};
+        doubts += room && !is_unshifted;
     }
     v->has_doubt = doubts;
     return doubts;
 }
 
-static void decide(Shifts *s, Verdict *v, const IrArg *args)
+static void decide(ShiftCache *cache, Verdict *v, const IrArg *args)
 {
-    bool is_first = s->count == 1;
-    bool may_widen =
-        !is_first && (s->narrow_in_a_row < PATIENCE || s->narrow_in_a_row % PATIENCE == 0);
+    bool is_first = cache->count == 1;
+    bool may_widen = !is_first && (cache->failed_widenings < WIDENING_RETRY_PERIOD ||
+                                   cache->failed_widenings % WIDENING_RETRY_PERIOD == 0);
     bool is_wide = false;
     for (int i = 0; may_widen && !is_wide && i < COUNT_OF(spreads); i++)
-        is_wide = !search(s, v, args, spreads[i]);
-    if (!is_wide) search(s, v, args, 0);
-    s->narrow_in_a_row = is_wide ? 0 : s->narrow_in_a_row + 1;
-    LIST_FOR (p, s->integers) {
+        is_wide = !search(cache, v, args, spreads[i]);
+    if (!is_wide) search(cache, v, args, 0);
+    cache->failed_widenings = is_wide ? 0 : cache->failed_widenings + 1;
+    LIST_FOR (p, cache->integers) {
         uint64_t least = (uint64_t)v->ranges[*p].least, most = (uint64_t)v->ranges[*p].most;
-        v->tests[p - s->integers.at] = (Test){(size_t)*p, least, most - least};
-        s->searched_for[*p] = args[*p].value.i;
+        v->tests[p - cache->integers.at] = (RangeTest){(size_t)*p, least, most - least};
+        cache->searched_for[*p] = args[*p].value.i;
     }
 }
 
-static void bring_to_front(Shifts *s, const IrArg *args)
+static void bring_to_front(ShiftCache *cache, const IrArg *args)
 {
     int i = 1;
-    while (i < s->count && !holds(s, &s->verdicts[i], args)) i++;
-    if (i >= s->count) {
-        if (s->count < MOST_VERDICTS)
-            s->verdicts[s->count++] = (Verdict){NEW_ARRAY(s->arena, Test, s->params.count + 1),
-                                                NEW_ARRAY(s->arena, Range, s->params.count + 1),
-                                                NEW_ARRAY(s->arena, Witness, s->params.count + 1)};
-        decide(s, &s->verdicts[i = s->count - 1], args);
+    while (i < cache->count && !verdict_applies(cache, &cache->verdicts[i], args)) i++;
+    if (i >= cache->count) {
+        if (cache->count < MOST_VERDICTS)
+            cache->verdicts[cache->count++] =
+                (Verdict){NEW_ARRAY(cache->arena, RangeTest, cache->params.count + 1),
+                          NEW_ARRAY(cache->arena, Range, cache->params.count + 1),
+                          NEW_ARRAY(cache->arena, Witness, cache->params.count + 1)};
+        decide(cache, &cache->verdicts[i = cache->count - 1], args);
     }
-    Verdict found = s->verdicts[i];
-    memmove(s->verdicts + 1, s->verdicts, (size_t)i * sizeof found);
-    s->verdicts[0] = found;
+    Verdict found = cache->verdicts[i];
+    memmove(cache->verdicts + 1, cache->verdicts, (size_t)i * sizeof found);
+    cache->verdicts[0] = found;
 }
 
-const Witness *shifts_find(Shifts *s, const IrArg *args)
+const Witness *shift_cache_witnesses(ShiftCache *cache, const IrArg *args)
 {
-    if (!s->count || !holds(s, s->verdicts, args)) bring_to_front(s, args);
-    return s->verdicts->has_doubt ? s->verdicts->witnesses : NULL;
+    if (!cache->count || !verdict_applies(cache, cache->verdicts, args))
+        bring_to_front(cache, args);
+    return cache->verdicts->has_doubt ? cache->verdicts->witnesses : NULL;
 }

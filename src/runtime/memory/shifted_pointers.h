@@ -5,20 +5,20 @@
 
 #include "opt/across/witness.h"
 
-typedef struct Shifts Shifts;
+typedef struct ShiftCache ShiftCache;
 
 /* For one kernel. It borrows the module, and lives in the arena. */
-Shifts *shifts_new(Arena *arena, const IrModule *linked);
+ShiftCache *shift_cache_new(Arena *arena, const IrModule *linked);
 
 /* One for each parameter, which lasts until the next call; or NULL if no pointer is in doubt.
  * Those arguments are asked about that equal the address of their buffer. */
-const Witness *shifts_find(Shifts *shifts, const IrArg *args);
+const Witness *shift_cache_witnesses(ShiftCache *shift_cache, const IrArg *args);
 
 /* The positions of the kernel's pointers among its parameters. */
 typedef LIST(int) Indices;
-Indices shifts_pointers(const Shifts *shifts);
+Indices shift_cache_pointers(const ShiftCache *shift_cache);
 
-static inline bool shifts_is_possible(Witness w)
+static inline bool pointer_may_be_shifted(Witness w)
 {
     return w.kind == WITNESS_MISSING || w.kind == WITNESS_OUTSIDE;
 }

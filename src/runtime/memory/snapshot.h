@@ -7,7 +7,7 @@
 #include "runtime/memory/layout.h"
 
 /* One buffer. */
-typedef struct Piece {
+typedef struct TypedBuffer {
     Buffer *buffer;
     size_t size_bytes;
     const char *name;
@@ -15,7 +15,7 @@ typedef struct Piece {
     int64_t start; /* how far into the object that the layout describes the buffer begins */
     Runs runs;
     Access access;
-} Piece;
+} TypedBuffer;
 
 /* The bytes of every piece. Pointers among them are always addresses on the call's home device. */
 typedef uint8_t **Image;
@@ -23,7 +23,7 @@ typedef uint8_t **Image;
 typedef struct Snapshot {
     Arena *arena;
     Call call;
-    LIST(Piece) pieces; /* in order of address */
+    LIST(TypedBuffer) buffers; /* in order of address */
     Image before;
     bool has_loose_pointers; /* that are tied to no buffer, so that it holds them all */
     bool keeps_strays;       /* as they are, whatever a placement's tag */

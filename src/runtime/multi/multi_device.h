@@ -6,7 +6,7 @@
 #define TROIKA_RUNTIME_MULTI_MULTI_DEVICE_H
 
 #include "base/thread_pool.h"
-#include "runtime/across/outline.h"
+#include "runtime/across/kernel_analysis.h"
 
 enum { MOST_MEMBERS = 16 };
 
@@ -16,7 +16,7 @@ typedef struct MultiDevice {
     Queue *members[MOST_MEMBERS];
     int count;
     int lead; /* the member that is likely to be the fastest */
-    Span *regions;
+    Span *allocations;
     Pool *pool;
 } MultiDevice;
 

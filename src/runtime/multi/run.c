@@ -10,12 +10,12 @@
 
 /* What one member does for a launch. */
 typedef struct Job {
-    Outline *outline;
-    Form form;
+    KernelAnalysis *analysis;
+    KernelForm form;
     int member;
     IrArg *args; /* in the team's addresses */
-    Reach *reaches;
-    int reach_count;
+    BufferFootprint *touched;
+    int touched_count;
     Call call;
     Cost cost;
     int64_t compiles;
@@ -24,34 +24,36 @@ typedef struct Job {
     Error err;
 } Job;
 
-static Job *job_new(Arena *arena, Outline *o, Form form, int member, const IrArg *args,
-                    bool is_measured)
+static Job *job_new(Arena *arena, KernelAnalysis *analysis, KernelForm form, int member,
+                    const IrArg *args, bool uses_footprints)
 {
-    int count = outline_param_count(o, form);
+    int count = analysis_param_count(analysis, form);
     Job *job = NEW(arena, Job);
-    job->outline = o, job->form = form, job->member = member;
+    job->analysis = analysis, job->form = form, job->member = member;
     job->args = arena_copy(arena, args, (size_t)count * sizeof *args);
-    job->reaches = NEW_ARRAY(arena, Reach, count);
+    job->touched = NEW_ARRAY(arena, BufferFootprint, count);
     Footprint footprints[count + 1];
-    if (is_measured) outline_footprints(o, form, args, footprints);
-    job->reach_count =
-        outline_reach(o->kernel, args, count, is_measured ? footprints : NULL, job->reaches);
+    if (uses_footprints) analysis_footprints(analysis, form, args, footprints);
+    job->touched_count = analysis_buffer_footprints(
+        analysis->kernel, args, count, uses_footprints ? footprints : NULL, job->touched);
     return job;
 }
 
 static bool prepare(MultiDevice *multi, Arena *arena, Job *job, Error *err)
 {
-    int count = outline_param_count(job->outline, job->form);
-    IrArg *own = arena_copy(arena, job->args, (size_t)count * sizeof *own);
+    int count = analysis_param_count(job->analysis, job->form);
+    IrArg *member_args = arena_copy(arena, job->args, (size_t)count * sizeof *member_args);
     Queue *q = multi->members[job->member];
-    job->call = (Call){outline_kernel(job->outline, job->form, q), q, own, .cost = &job->cost};
-    for (int i = 0; i < job->reach_count; i++)
-        if (!replicas_provide(multi, job->member, &job->reaches[i], job->args, own, count, err))
+    job->call =
+        (Call){analysis_kernel(job->analysis, job->form, q), q, member_args, .cost = &job->cost};
+    for (int i = 0; i < job->touched_count; i++)
+        if (!replicas_provide(multi, job->member, &job->touched[i], job->args, member_args, count,
+                              err))
             return false;
     return true;
 }
 
-static void work(void *context, int64_t first, int64_t end)
+static void launch_jobs(void *context, int64_t first, int64_t end)
 {
     for (Job **each = (Job **)context + first; each < (Job **)context + end; each++) {
         Job *job = *each;
@@ -67,7 +69,7 @@ static void work(void *context, int64_t first, int64_t end)
 static void record(MultiDevice *multi, Job **jobs, int index)
 {
     const Job *job = jobs[index];
-    const Kernel *k = job->outline->kernel;
+    const Kernel *k = job->analysis->kernel;
     Device *device = multi->members[job->member]->device;
     k->queue->device->compiles += job->compiles;
     if (!k->site) return;
@@ -88,12 +90,12 @@ static bool run_jobs(MultiDevice *multi, Arena *arena, Job **jobs, int count, Co
 {
     for (int i = 0; i < count; i++)
         if (!jobs[i]->call.kernel && !prepare(multi, arena, jobs[i], err)) return false;
-    pool_run(multi->pool, count, work, (void *)jobs);
+    pool_run(multi->pool, count, launch_jobs, (void *)jobs);
     Cost longest = {0};
     for (int i = 0; i < count; i++) {
         if (!jobs[i]->ok) return *err = jobs[i]->err, false;
-        for (int r = 0; r < jobs[i]->reach_count; r++)
-            replicas_note_writes(multi, jobs[i]->member, &jobs[i]->reaches[r]);
+        for (int r = 0; r < jobs[i]->touched_count; r++)
+            replicas_note_writes(multi, jobs[i]->member, &jobs[i]->touched[r]);
         record(multi, jobs, i);
         longest.cycles += jobs[i]->cost.cycles;
         if (jobs[i]->cost.seconds > longest.seconds) longest.seconds = jobs[i]->cost.seconds;
@@ -102,20 +104,21 @@ static bool run_jobs(MultiDevice *multi, Arena *arena, Job **jobs, int count, Co
     return true;
 }
 
-static bool explain(const Outline *o, const MultiDevice *multi, Error *err)
+static bool explain(const KernelAnalysis *analysis, const MultiDevice *multi, Error *err)
 {
-    if (!queue_options(o->kernel->queue)->explain_path) return true;
-    const Sharing *s = o->sharing;
-    Text out = {.arena = o->arena};
-    text_printf(&out, "==== %s:%d: ", o->kernel->place.file, o->kernel->place.line);
-    if (s->why_alone)
-        text_printf(&out, "runs on %s alone: %s", multi->members[s->alone]->device->ops->name,
-                    s->why_alone);
-    for (int m = 0; !s->why_alone && m < multi->count; m++)
-        text_printf(&out, "%s %.0f%% on %s", m ? "," : "is shared:", 100 * s->shares[m],
+    if (!queue_options(analysis->kernel->queue)->explain_path) return true;
+    const Sharing *sharing = analysis->sharing;
+    Text out = {.arena = analysis->arena};
+    text_printf(&out, "==== %s:%d: ", analysis->kernel->place.file, analysis->kernel->place.line);
+    if (sharing->why_alone)
+        text_printf(&out, "runs on %s alone: %s", multi->members[sharing->alone]->device->ops->name,
+                    sharing->why_alone);
+    for (int m = 0; !sharing->why_alone && m < multi->count; m++)
+        text_printf(&out, "%s %.0f%% on %s", m ? "," : "is shared:", 100 * sharing->shares[m],
                     multi->members[m]->device->ops->name);
     text_printf(&out, "\n\n");
-    return file_append(queue_options(o->kernel->queue)->explain_path, text_string(&out), err);
+    return file_append(queue_options(analysis->kernel->queue)->explain_path, text_string(&out),
+                       err);
 }
 
 /* ---- on one member ---- */
@@ -124,42 +127,42 @@ static bool explain(const Outline *o, const MultiDevice *multi, Error *err)
 static int host_member(const MultiDevice *multi)
 {
     int member = 0;
-    while (member < multi->count && !queue_can_borrow(multi->members[member])) member++;
+    while (member < multi->count && !queue_can_use_host_memory(multi->members[member])) member++;
     return member;
 }
 
 /* Pointers that lie in memory are the team's addresses, which only a CPU can follow, at home. */
-static bool run_at_home(MultiDevice *multi, Arena *arena, Outline *o, const IrArg *args, Cost *cost,
-                        Error *err)
+static bool run_in_host_memory(MultiDevice *multi, Arena *arena, KernelAnalysis *analysis,
+                               const IrArg *args, Cost *cost, Error *err)
 {
     int member = host_member(multi);
     if (member == multi->count)
-        return error_at(err, o->kernel->place,
+        return error_at(err, analysis->kernel->place,
                         "this kernel follows pointers that lie in memory, which devices that share "
                         "work cannot; "
                         "add +cpu to TROIKA_DEVICE, or name one device");
     Job *job = NEW(arena, Job);
-    job->outline = o, job->member = member;
-    job->call = (Call){outline_kernel(o, FORM_WHOLE, multi->members[member]),
+    job->analysis = analysis, job->member = member;
+    job->call = (Call){analysis_kernel(analysis, FORM_WHOLE, multi->members[member]),
                        multi->members[member], args, .cost = &job->cost};
-    return replicas_bring_home(multi, err) && run_jobs(multi, arena, &job, 1, cost, err);
+    return replicas_gather_on_host(multi, err) && run_jobs(multi, arena, &job, 1, cost, err);
 }
 
 /* Unless it is timed, the member may delay it, and fuse it with others. */
-static bool run_alone(MultiDevice *multi, Arena *arena, Outline *o, const IrArg *args, Cost *cost,
-                      Error *err)
+static bool run_alone(MultiDevice *multi, Arena *arena, KernelAnalysis *analysis, const IrArg *args,
+                      Cost *cost, Error *err)
 {
-    Job *job = job_new(arena, o, FORM_WHOLE, o->sharing->alone, args, false);
-    if (cost || o->kernel->site) return run_jobs(multi, arena, &job, 1, cost, err);
+    Job *job = job_new(arena, analysis, FORM_WHOLE, analysis->sharing->alone, args, false);
+    if (cost || analysis->kernel->site) return run_jobs(multi, arena, &job, 1, cost, err);
     bool is_delayed;
     if (!prepare(multi, arena, job, err)) return false;
     job->call.cost = NULL;
-    for (int r = 0; r < job->reach_count; r++)
-        replicas_note_writes(multi, job->member, &job->reaches[r]);
+    for (int r = 0; r < job->touched_count; r++)
+        replicas_note_writes(multi, job->member, &job->touched[r]);
     if (!delay_launch(&job->call, &is_delayed, err) ||
         (!is_delayed && !kernel_launch(&job->call, err)))
         return false;
-    return is_delayed || kernel_may_run_on(&job->call) || queue_finish(job->call.home, err);
+    return is_delayed || kernel_may_finish_later(&job->call) || queue_finish(job->call.home, err);
 }
 
 /* ---- on all ---- */
@@ -168,90 +171,97 @@ static bool writes_overlap(Job *const *jobs, int count)
 {
     for (int i = 0; i < count; i++)
         for (int k = 0; k < i; k++)
-            for (int r = 0; r < jobs[i]->reach_count; r++)
+            for (int r = 0; r < jobs[i]->touched_count; r++)
                 if (!range_is_none(
-                        range_meet(jobs[i]->reaches[r].writes, jobs[k]->reaches[r].writes)))
+                        range_meet(jobs[i]->touched[r].writes, jobs[k]->touched[r].writes)))
                     return true;
     return false;
 }
 
-static int deal(MultiDevice *multi, Arena *arena, Outline *o, IrArg *args, int64_t trips,
-                Job **jobs)
+static int make_slice_jobs(MultiDevice *multi, Arena *arena, KernelAnalysis *analysis, IrArg *args,
+                           int64_t trips, Job **jobs)
 {
-    IrArg *extra = args + o->kernel->param_count;
+    IrArg *slice_args = args + analysis->kernel->param_count;
     int count = 0;
     for (int m = 0; m < multi->count; m++) {
-        extra[SLICE_FIRST].value.i = sharing_start(o->sharing, multi, m, trips);
-        extra[SLICE_END].value.i = sharing_start(o->sharing, multi, m + 1, trips);
-        extra[SLICE_NUMBER].value.i = count;
-        if (extra[SLICE_FIRST].value.i < extra[SLICE_END].value.i)
-            jobs[count++] = job_new(arena, o, FORM_SLICE, m, args, true);
+        slice_args[SLICE_FIRST].value.i = sharing_start(analysis->sharing, multi, m, trips);
+        slice_args[SLICE_END].value.i = sharing_start(analysis->sharing, multi, m + 1, trips);
+        slice_args[SLICE_NUMBER].value.i = count;
+        if (slice_args[SLICE_FIRST].value.i < slice_args[SLICE_END].value.i)
+            jobs[count++] = job_new(arena, analysis, FORM_SLICE, m, args, true);
     }
-    extra[SLICE_NUMBER].value.i = count;
+    slice_args[SLICE_NUMBER].value.i = count;
     return count;
 }
 
-static bool run_slices(MultiDevice *multi, Arena *arena, Outline *o, IrArg *args, Cost *cost,
-                       Error *err)
+static bool run_slices(MultiDevice *multi, Arena *arena, KernelAnalysis *analysis, IrArg *args,
+                       Cost *cost, Error *err)
 {
-    Sharing *s = o->sharing;
+    Sharing *sharing = analysis->sharing;
     double start = clock_seconds(), seconds[MOST_MEMBERS] = {0};
-    int64_t trips = slice_trips(o->slicing, args);
+    int64_t trips = slice_trips(analysis->slicing, args);
     Job *jobs[MOST_MEMBERS];
-    int count = deal(multi, arena, o, args, trips, jobs), changes = s->changes;
+    int count = make_slice_jobs(multi, arena, analysis, args, trips, jobs),
+        changes = sharing->changes;
     if (writes_overlap(jobs, count))
-        s->why_alone = "slices of its outer loop would write the same stretch of an array";
-    if (!s->launches && (!changes || s->why_alone) && !explain(o, multi, err)) return false;
-    if (s->why_alone || count < 2) return run_alone(multi, arena, o, args, cost, err);
+        sharing->why_alone = "slices of its outer loop would write the same stretch of an array";
+    if (!sharing->launches && (!changes || sharing->why_alone) && !explain(analysis, multi, err))
+        return false;
+    if (sharing->why_alone || count < 2) return run_alone(multi, arena, analysis, args, cost, err);
 
     if (!run_jobs(multi, arena, jobs, count, cost, err)) return false;
-    Job *finish =
-        o->slicing->finish ? job_new(arena, o, FORM_FINISH, multi->lead, args, true) : NULL;
+    Job *finish = analysis->slicing->finish
+                      ? job_new(arena, analysis, FORM_FINISH, multi->lead, args, true)
+                      : NULL;
     if (finish && !run_jobs(multi, arena, &finish, 1, cost, err)) return false;
     bool is_steady = true;
     for (int i = 0; i < count; i++) {
         seconds[jobs[i]->member] = jobs[i]->cost.seconds;
         is_steady &= !jobs[i]->call.kernel->variant_is_new;
     }
-    sharing_learn(s, multi, trips, seconds, is_steady ? clock_seconds() - start : 0);
-    return (!s->why_alone && s->changes == changes) || explain(o, multi, err);
+    sharing_learn(sharing, multi, trips, seconds, is_steady ? clock_seconds() - start : 0);
+    return (!sharing->why_alone && sharing->changes == changes) || explain(analysis, multi, err);
 }
 
-static bool request(const MultiDevice *multi, Outline *o, Form form, int member, const IrArg *args,
-                    Error *err)
+static bool request(const MultiDevice *multi, KernelAnalysis *analysis, KernelForm form, int member,
+                    const IrArg *args, Error *err)
 {
     Queue *q = multi->members[member];
-    return kernel_request_code(&(Call){outline_kernel(o, form, q), q, args}, err);
+    return kernel_request_code(&(Call){analysis_kernel(analysis, form, q), q, args}, err);
 }
 
-static bool request_slices(MultiDevice *multi, Arena *arena, Outline *o, IrArg *args, Cost *unused,
-                           Error *err)
+static bool request_slices(MultiDevice *multi, Arena *arena, KernelAnalysis *analysis, IrArg *args,
+                           Cost *unused, Error *err)
 {
     Job *jobs[MOST_MEMBERS];
-    int count = deal(multi, arena, o, args, slice_trips(o->slicing, args), jobs);
+    int count =
+        make_slice_jobs(multi, arena, analysis, args, slice_trips(analysis->slicing, args), jobs);
     if (count < 2 || writes_overlap(jobs, count))
-        return request(multi, o, FORM_WHOLE, o->sharing->alone, args, err);
+        return request(multi, analysis, FORM_WHOLE, analysis->sharing->alone, args, err);
     for (int i = 0; i < count; i++)
-        if (!request(multi, o, FORM_SLICE, jobs[i]->member, jobs[i]->args, err)) return false;
-    return !o->slicing->finish || request(multi, o, FORM_FINISH, multi->lead, args, err);
+        if (!request(multi, analysis, FORM_SLICE, jobs[i]->member, jobs[i]->args, err))
+            return false;
+    return !analysis->slicing->finish ||
+           request(multi, analysis, FORM_FINISH, multi->lead, args, err);
 }
 
-typedef bool SliceAction(MultiDevice *multi, Arena *arena, Outline *o, IrArg *args, Cost *cost,
-                         Error *err);
+typedef bool SliceAction(MultiDevice *multi, Arena *arena, KernelAnalysis *analysis, IrArg *args,
+                         Cost *cost, Error *err);
 
 /* Gives the action the arguments of a slice, with room for the members' partial results. */
-static bool with_slice_arguments(SliceAction *action, MultiDevice *multi, Arena *arena, Outline *o,
-                                 const IrArg *original, Cost *cost, Error *err)
+static bool with_slice_arguments(SliceAction *action, MultiDevice *multi, Arena *arena,
+                                 KernelAnalysis *analysis, const IrArg *original, Cost *cost,
+                                 Error *err)
 {
-    const Kernel *k = o->kernel;
+    const Kernel *k = analysis->kernel;
     IrArg *args = NEW_ARRAY(arena, IrArg, k->param_count + SLICE_PARAMS);
     memcpy(args, original, (size_t)k->param_count * sizeof *args);
-    size_t partial_bytes = (size_t)o->slicing->partial_bytes * (size_t)multi->count;
+    size_t partial_bytes = (size_t)analysis->slicing->partial_bytes * (size_t)multi->count;
     Buffer *partials = partial_bytes ? buffer_new(k->queue, partial_bytes, 0, err) : NULL;
     if (partial_bytes && !partials) return false;
     if (partials)
         args[k->param_count + SLICE_PARTIALS] = buffer_argument(partials, partials->span.start);
-    bool ok = action(multi, arena, o, args, cost, err);
+    bool ok = action(multi, arena, analysis, args, cost, err);
     buffer_free(k->queue, partials);
     return ok;
 }
@@ -267,32 +277,33 @@ static bool stays_within_buffers(const Call *call)
 }
 
 /* NULL on failure. */
-static Outline *outline_with_sharing(const Call *call, Error *err)
+static KernelAnalysis *analysis_with_sharing(const Call *call, Error *err)
 {
     const MultiDevice *multi = call->kernel->queue->multi;
-    Outline *o = outline_for(call->kernel, call->args);
-    if (o->sharing) return o;
-    o->sharing = sharing_new(o->arena, multi);
-    if (!outline_slicing(o)) o->sharing->why_alone = o->why_unsliced;
-    return o->slicing || explain(o, multi, err) ? o : NULL;
+    KernelAnalysis *analysis = analysis_for(call->kernel, call->args);
+    if (analysis->sharing) return analysis;
+    analysis->sharing = sharing_new(analysis->arena, multi);
+    if (!analysis_slicing(analysis)) analysis->sharing->why_alone = analysis->why_unsliced;
+    return analysis->slicing || explain(analysis, multi, err) ? analysis : NULL;
 }
 
 Sharing *multi_sharing(const Call *call, Error *err)
 {
-    const Outline *o = outline_with_sharing(call, err);
-    return o ? o->sharing : NULL;
+    const KernelAnalysis *analysis = analysis_with_sharing(call, err);
+    return analysis ? analysis->sharing : NULL;
 }
 
 bool multi_run(const Call *call, Cost *cost, Error *err)
 {
     MultiDevice *multi = call->kernel->queue->multi;
-    Outline *o = outline_with_sharing(call, err);
-    if (!o) return false;
+    KernelAnalysis *analysis = analysis_with_sharing(call, err);
+    if (!analysis) return false;
     Arena *arena = arena_new();
-    bool ok = !stays_within_buffers(call) ? run_at_home(multi, arena, o, call->args, cost, err)
-              : o->sharing->why_alone
-                  ? run_alone(multi, arena, o, call->args, cost, err)
-                  : with_slice_arguments(run_slices, multi, arena, o, call->args, cost, err);
+    bool ok = !stays_within_buffers(call)
+                  ? run_in_host_memory(multi, arena, analysis, call->args, cost, err)
+              : analysis->sharing->why_alone
+                  ? run_alone(multi, arena, analysis, call->args, cost, err)
+                  : with_slice_arguments(run_slices, multi, arena, analysis, call->args, cost, err);
     arena_free(arena);
     return ok;
 }
@@ -300,14 +311,15 @@ bool multi_run(const Call *call, Cost *cost, Error *err)
 bool multi_request_code(const Call *call, Error *err)
 {
     MultiDevice *multi = call->kernel->queue->multi;
-    Outline *o = outline_with_sharing(call, err);
-    if (!o) return false;
-    bool is_at_home = !stays_within_buffers(call);
-    int member = is_at_home ? host_member(multi) : o->sharing->alone;
-    if (is_at_home || o->sharing->why_alone)
-        return member == multi->count || request(multi, o, FORM_WHOLE, member, call->args, err);
+    KernelAnalysis *analysis = analysis_with_sharing(call, err);
+    if (!analysis) return false;
+    bool needs_host_memory = !stays_within_buffers(call);
+    int member = needs_host_memory ? host_member(multi) : analysis->sharing->alone;
+    if (needs_host_memory || analysis->sharing->why_alone)
+        return member == multi->count ||
+               request(multi, analysis, FORM_WHOLE, member, call->args, err);
     Arena *arena = arena_new();
-    bool ok = with_slice_arguments(request_slices, multi, arena, o, call->args, NULL, err);
+    bool ok = with_slice_arguments(request_slices, multi, arena, analysis, call->args, NULL, err);
     arena_free(arena);
     return ok;
 }
@@ -326,12 +338,14 @@ bool multi_run_together(const Call *calls, int count, Error *err)
     Job *jobs[MOST_MEMBERS];
     bool ok = true;
     for (const Call *call = calls; ok && call < calls + count; call++) {
-        Outline *o = outline_with_sharing(call, err);
+        KernelAnalysis *analysis = analysis_with_sharing(call, err);
         call->kernel->has_run = true;
-        if (o && o->sharing->why_alone && !o->sharing->launches && count > 1 && peer_count > 1)
-            jobs[taken] = job_new(arena, o, FORM_WHOLE, peers[taken], call->args, false), taken++;
+        if (analysis && analysis->sharing->why_alone && !analysis->sharing->launches && count > 1 &&
+            peer_count > 1)
+            jobs[taken] = job_new(arena, analysis, FORM_WHOLE, peers[taken], call->args, false),
+            taken++;
         else
-            ok = o && multi_run(call, NULL, err);
+            ok = analysis && multi_run(call, NULL, err);
         if (!ok || !taken || (taken < peer_count && call + 1 < calls + count)) continue;
         ok = run_jobs(multi, arena, jobs, taken, NULL, err);
         taken = 0;

@@ -20,14 +20,14 @@ Sharing *sharing_new(Arena *arena, const MultiDevice *multi);
 Sharing *multi_sharing(const Call *call, Error *err);
 
 /* Takes shares in these proportions, and learns no more. */
-void sharing_fix(Sharing *s, const MultiDevice *multi, const double *shares);
+void sharing_fix(Sharing *sharing, const MultiDevice *multi, const double *shares);
 
 /* The iteration at which a member's slice starts; `member` may be the team's count. */
-int64_t sharing_start(const Sharing *s, const MultiDevice *multi, int member, int64_t trips);
+int64_t sharing_start(const Sharing *sharing, const MultiDevice *multi, int member, int64_t trips);
 
 /* Learns from a launch: each member's own time, and that of the whole with its copies, which is 0
  * if something was compiled. */
-void sharing_learn(Sharing *s, const MultiDevice *multi, int64_t trips, const double *seconds,
+void sharing_learn(Sharing *sharing, const MultiDevice *multi, int64_t trips, const double *seconds,
                    double whole_seconds);
 
 #endif

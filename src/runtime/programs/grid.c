@@ -13,9 +13,9 @@
 
 enum {
     /* Finding out whether a kernel can be fused takes as long as this many launches on an H100. */
-    LAUNCHES_WORTH_AN_OUTLINE = 300,
+    LAUNCHES_WORTH_AN_ANALYSIS = 300,
     LAUNCH_NS = 1310, /* memory traffic that takes this long counts as one more launch */
-    USUAL_BYTES_OF_AN_ITEM = 32,
+    USUAL_BYTES_PER_ITEM = 32,
 };
 
 static bool is_damaged(Error *err)
@@ -237,7 +237,7 @@ static bool launch_checked(const Call *call, Checker *checker, Error *err)
 /* A small launch may work on one slice of its buffers. */
 static double bytes_moved(const Kernel *kernel, const IrArg *args)
 {
-    double in_buffers = 0, by_items = USUAL_BYTES_OF_AN_ITEM;
+    double in_buffers = 0, by_items = USUAL_BYTES_PER_ITEM;
     for (int p = GRID_PARAMS; p < kernel->param_count; p++)
         in_buffers += (double)args[p].buffer_bytes;
     for (int d = 0; d < GRID_DIMENSIONS; d++)
@@ -245,15 +245,16 @@ static double bytes_moved(const Kernel *kernel, const IrArg *args)
     return in_buffers < by_items ? in_buffers : by_items;
 }
 
-static bool goes_straight(GridInstance *instance, const IrArg *args)
+static bool bypasses_window(GridInstance *instance, const IrArg *args)
 {
     const Queue *q = instance->kernel.queue;
-    if (instance->launches >= LAUNCHES_WORTH_AN_OUTLINE) return false;
+    if (instance->launches >= LAUNCHES_WORTH_AN_ANALYSIS) return false;
     double bytes_per_launch = (double)(LAUNCH_NS * q->device->limits.costs.memory_bytes_per_ns);
     instance->launches += 1 + (int64_t)(bytes_moved(&instance->kernel, args) / bytes_per_launch);
     bool is_on_gpu = q->device->limits.execution == IR_LOCKSTEP && !q->multi;
-    bool is_studied = queue_options(q)->explain_path || options_tune_stores(queue_options(q));
-    return is_on_gpu && !is_studied && instance->launches < LAUNCHES_WORTH_AN_OUTLINE;
+    bool is_explained_or_tuned =
+        queue_options(q)->explain_path || options_tune_stores(queue_options(q));
+    return is_on_gpu && !is_explained_or_tuned && instance->launches < LAUNCHES_WORTH_AN_ANALYSIS;
 }
 
 bool grid_launch(const GridCall *call, Error *err)
@@ -262,13 +263,13 @@ bool grid_launch(const GridCall *call, Error *err)
     IrArg args[instance->kernel.param_count];
     if (!grid_arguments(call, args, err) || !queue_set_float_mode(call->queue, 0, err))
         return false;
-    if (!call->has_exact_pointers) provenance_settle(&instance->kernel, call->queue, args, NULL);
+    if (!call->has_exact_pointers) provenance_resolve(&instance->kernel, call->queue, args, NULL);
     Call plain = {&instance->kernel, call->queue, args, .cost = call->cost};
     if (queue_options(call->queue)->check && !instance->checker.has_failed)
         return (!call->may_retry || kernel_request_code(&plain, err)) &&
                launch_checked(&plain, &instance->checker, err);
     plain.may_retry = call->may_retry;
-    if (goes_straight(instance, args)) return kernel_launch(&plain, err);
+    if (bypasses_window(instance, args)) return kernel_launch(&plain, err);
     bool is_delayed;
     return delay_launch(&plain, &is_delayed, err) && (is_delayed || kernel_launch(&plain, err));
 }

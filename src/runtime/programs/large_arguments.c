@@ -11,13 +11,14 @@ static size_t size_of(const json_t *argument)
     return (size_t)json_integer_value(json_object_get(argument, "size_bytes"));
 }
 
-size_t large_passed_bytes(const GridKernel *kernel, size_t argument)
+size_t large_argument_passed_bytes(const GridKernel *kernel, size_t argument)
 {
     const json_t *description = json_array_get(kernel->arguments, argument);
     return is_large(description) ? sizeof(DevPtr) : size_of(description);
 }
 
-bool large_send(LargeArguments *large, const GridCall *call, const void **arguments, Error *err)
+bool large_arguments_send(LargeArguments *large, const GridCall *call, const void **arguments,
+                          Error *err)
 {
     const GridKernel *k = call->kernel;
     for (int p = 0; p < k->parts.count; p++) {
@@ -36,7 +37,7 @@ bool large_send(LargeArguments *large, const GridCall *call, const void **argume
     return true;
 }
 
-void large_release(LargeArguments *large, Queue *queue)
+void large_arguments_release(LargeArguments *large, Queue *queue)
 {
     LIST_FOR (copy, large->copies) buffer_free(queue, *copy);
     if (large->arena) arena_free(large->arena);

@@ -12,12 +12,13 @@ typedef struct LargeArguments {
 } LargeArguments;
 
 /* Sends those among the bytes of the call's arguments, and puts their addresses in their place. */
-bool large_send(LargeArguments *large, const GridCall *call, const void **arguments, Error *err);
+bool large_arguments_send(LargeArguments *large, const GridCall *call, const void **arguments,
+                          Error *err);
 
 /* Once the launch has been queued, or has failed. */
-void large_release(LargeArguments *large, Queue *queue);
+void large_arguments_release(LargeArguments *large, Queue *queue);
 
-/* The size of an argument after large_send. */
-size_t large_passed_bytes(const GridKernel *kernel, size_t argument);
+/* The size of an argument after large_arguments_send. */
+size_t large_argument_passed_bytes(const GridKernel *kernel, size_t argument);
 
 #endif

@@ -19,16 +19,16 @@ typedef struct Job {
     const char *text;
 } Job;
 
-typedef enum Use {
-    COMPILING, /* the front end is given it */
-    EITHER,    /* likewise, and a link takes it too */
+typedef enum OptionStage {
+    COMPILING,            /* the front end is given it */
+    COMPILING_OR_LINKING, /* likewise, and a link takes it too */
     PREPROCESSING,
     LINKING
-} Use;
+} OptionStage;
 
 typedef struct Option {
     const char *name; /* a final * stands for any text */
-    Use use;
+    OptionStage stage;
     const char *macro, *value;
 } Option;
 
@@ -44,13 +44,13 @@ static const Option options[] = {
     {"-cl-opt-disable"},               {"-cl-strict-aliasing"},
     {"-cl-kernel-arg-info"},           {"-cl-uniform-work-group-size"},
     {"-cl-mad-enable"},
-    {"-cl-fast-relaxed-math", EITHER, "__FAST_RELAXED_MATH__", "1"},
-    {"-cl-denorms-are-zero", EITHER},  {"-cl-unsafe-math-optimizations", EITHER},
-    {"-cl-no-signed-zeros", EITHER},   {"-cl-no-signed-zeroes", EITHER},
-    {"-cl-finite-math-only", EITHER},  {"-cl-no-subgroup-ifp", EITHER},
+    {"-cl-fast-relaxed-math", COMPILING_OR_LINKING, "__FAST_RELAXED_MATH__", "1"},
+    {"-cl-denorms-are-zero", COMPILING_OR_LINKING},  {"-cl-unsafe-math-optimizations", COMPILING_OR_LINKING},
+    {"-cl-no-signed-zeros", COMPILING_OR_LINKING},   {"-cl-no-signed-zeroes", COMPILING_OR_LINKING},
+    {"-cl-finite-math-only", COMPILING_OR_LINKING},  {"-cl-no-subgroup-ifp", COMPILING_OR_LINKING},
     {"-create-library", LINKING},      {"-enable-link-options", LINKING},
     {"-w", PREPROCESSING},             {"-Werror", PREPROCESSING},
-    {"-g", EITHER},
+    {"-g", COMPILING_OR_LINKING},
 
     /* Other compilers' options, of which only the first changes a result. */
     {"-ffp-contract=*"}, {"-c"}, {"-s"}, {"-save-temps*"}, {"-W*"}, {"-O*"}, {"-g*"},
@@ -69,7 +69,8 @@ bool opencl_c_links_with(Strings words)
 {
     LIST_FOR (word, words) {
         const Option *option = option_named(*word);
-        if (!option || (option->use != LINKING && option->use != EITHER)) return false;
+        if (!option || (option->stage != LINKING && option->stage != COMPILING_OR_LINKING))
+            return false;
     }
     return true;
 }
@@ -77,12 +78,12 @@ bool opencl_c_links_with(Strings words)
 static bool read_switch(Job *j, const char *word, Error *err)
 {
     const Option *option = option_named(word);
-    if (!option || option->use == LINKING)
+    if (!option || option->stage == LINKING)
         return error_set(err, "'%s' is not an option of OpenCL C 1.2; leave it out", word);
     if (option->macro)
         text_line(&j->defines, "#undef %s\n#define %s %s", option->macro, option->macro,
                   option->value);
-    if (option->use == PREPROCESSING)
+    if (option->stage == PREPROCESSING)
         PROCESS_ADD(j->arena, &j->cpp, word);
     else
         LIST_PUSH(j->arena, j->flags, word);

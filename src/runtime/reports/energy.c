@@ -15,7 +15,7 @@ void energy_join(Meter *meter, EnergyShare *share)
     LIST_PUSH(meter->arena, meter->shares, share);
 }
 
-void energy_settle(Meter *meter, double now, bool is_last)
+void energy_update(Meter *meter, double now, bool is_last)
 {
     double seconds = now - meter->read_at, reading;
     if (seconds <= (is_last ? 0 : period_seconds) ||
@@ -23,8 +23,8 @@ void energy_settle(Meter *meter, double now, bool is_last)
         return;
     double joules = reading - meter->read_joules;
     LIST_FOR (share, meter->shares) {
-        (*share)->joules += joules * (*share)->open_seconds / seconds;
-        (*share)->open_seconds = 0;
+        (*share)->joules += joules * (*share)->recent_seconds / seconds;
+        (*share)->recent_seconds = 0;
     }
     meter->joules += joules;
     meter->read_at = now;

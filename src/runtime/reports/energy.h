@@ -9,7 +9,7 @@
 
 typedef struct EnergyShare {
     double joules;
-    double open_seconds; /* of work since the last reading */
+    double recent_seconds; /* of work since the last reading */
 } EnergyShare;
 
 typedef struct Meter {
@@ -25,6 +25,6 @@ Meter *energy_open(Arena *arena, Device *device, double now);
 void energy_join(Meter *meter, EnergyShare *share);
 
 /* Reads the counter, if that is due or `is_last`. Call it before and after each piece of work. */
-void energy_settle(Meter *meter, double now, bool is_last);
+void energy_update(Meter *meter, double now, bool is_last);
 
 #endif

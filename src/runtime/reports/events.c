@@ -58,7 +58,7 @@ bool events_report(EventLog *log, Error *err)
     if (!log) return true;
     double now = clock_seconds();
     LIST_FOR (site, log->sites)
-        if ((*site)->meter) energy_settle((*site)->meter, now, true);
+        if ((*site)->meter) energy_update((*site)->meter, now, true);
     if (log->prints_profile) report_profile(stderr, log->sites);
     if (log->stats) report_stats(log->stats, log->sites);
     if (log->trace) report_trace_end(log->trace);
@@ -116,7 +116,7 @@ Site *events_site(EventLog *log, Place place, const char *name, Device *device)
 
 double events_start(const Site *site)
 {
-    if (site->meter) energy_settle(site->meter, clock_seconds(), false);
+    if (site->meter) energy_update(site->meter, clock_seconds(), false);
     return clock_seconds();
 }
 
@@ -136,8 +136,8 @@ void events_record(Site *site, EventKind kind, double start, Tally work)
     sum->cycles += work.cycles;
     sum->seconds += work.seconds;
     if (site->meter && kind != EVENT_COMPILE) {
-        site->energy.open_seconds += work.seconds;
-        energy_settle(site->meter, clock_seconds(), false);
+        site->energy.recent_seconds += work.seconds;
+        energy_update(site->meter, clock_seconds(), false);
     }
     if (log->trace) report_trace_event(log->trace, site, kind, start - log->start, work);
 }

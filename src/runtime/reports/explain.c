@@ -9,24 +9,24 @@
 enum { LONGEST_QUOTE = 200 };
 
 /* What one entry of the report is about. */
-typedef struct Topic {
+typedef struct ReportEntry {
     const Kernel *kernel;
     Device *device;
     const Variant *variant; /* NULL if the optimiser refused the kernel */
     const Error *refusal;
-} Topic;
+} ReportEntry;
 
 /* An imagined device gets variants of its own, so its guards widen as they would on a real one. */
-typedef struct Imagined {
+typedef struct ImaginedDevice {
     Device *device;
     Variants *variants;
     bool has_refused;
-} Imagined;
+} ImaginedDevice;
 
 typedef struct Explained {
     Arena *arena;
     bool includes_running; /* the report is also about the device that runs the kernel */
-    LIST(Imagined) imagined;
+    LIST(ImaginedDevice) imagined;
 } Explained;
 
 static const char *source_line(Arena *arena, Place place)
@@ -85,7 +85,7 @@ static void print_remarks(Text *out, const Variant *v)
 static void print_schedule(Text *out, const Variant *v)
 {
     if (!code_nest_count(v->code)) return;
-    const Stored *file = v->stored.file, *other = v->stored.passed_over;
+    const ScheduleFile *file = v->stored.file, *other = v->stored.passed_over;
     if (file)
         text_printf(out, "\nschedule, %s %s:", v->stored.is_exact ? "from" : "with the knobs of",
                     file->path);
@@ -98,37 +98,37 @@ static void print_schedule(Text *out, const Variant *v)
     schedule_print_nests(out, v->code->made.steps);
 }
 
-static void print_code(Text *out, const Topic *t)
+static void print_code(Text *out, const ReportEntry *entry)
 {
-    Code packed = *t->variant->code;
+    Code packed = *entry->variant->code;
     const IrModule *module = packed.made.module;
-    packing_open(out->arena, &module, t->device);
+    packing_open(out->arena, &module, entry->device);
     packed.made.module = (IrModule *)module;
-    text_printf(out, "\ngenerated code:\n%s", code_text(out->arena, &packed, t->device));
+    text_printf(out, "\ngenerated code:\n%s", code_text(out->arena, &packed, entry->device));
 }
 
-static void print_variant(Text *out, const Topic *t)
+static void print_variant(Text *out, const ReportEntry *entry)
 {
-    const Variant *v = t->variant;
+    const Variant *v = entry->variant;
     if (v->request.limits->execution != IR_AS_WRITTEN)
-        text_line(out, "launch: %s", stored_describe_launch(out->arena, &v->request));
+        text_line(out, "launch: %s", schedule_file_describe_launch(out->arena, &v->request));
     text_printf(out, "\n");
     print_remarks(out, v);
     print_schedule(out, v);
-    if (queue_options(t->kernel->queue)->explain_code) print_code(out, t);
+    if (queue_options(entry->kernel->queue)->explain_code) print_code(out, entry);
 }
 
-static bool report(const Topic *t, Error *err)
+static bool report(const ReportEntry *entry, Error *err)
 {
-    const Kernel *k = t->kernel;
+    const Kernel *k = entry->kernel;
     Text out = {.arena = arena_new()};
     const char *name = k->name ? k->name : k->is_fused ? "(fused)" : "(derived)";
     text_line(&out, "==== %s:%d: %s", k->place.file, k->place.line, name);
-    text_line(&out, "device: %s, %s", t->device->ops->name, t->device->description);
-    if (t->variant)
-        print_variant(&out, t);
+    text_line(&out, "device: %s, %s", entry->device->ops->name, entry->device->description);
+    if (entry->variant)
+        print_variant(&out, entry);
     else
-        text_line(&out, "refused: %s", t->refusal->message);
+        text_line(&out, "refused: %s", entry->refusal->message);
     text_printf(&out, "\n");
     bool ok = file_append(queue_options(k->queue)->explain_path, text_string(&out), err);
     arena_free(out.arena);
@@ -182,16 +182,17 @@ static IrArg as_if_allocated(IrArg pointer)
     return (IrArg){{.u = pointer.value.u ? pointer.value.u | 1 : 0}};
 }
 
-static bool report_if_new(const Kernel *k, Imagined *on, const IrArg *given, Error *err)
+static bool report_if_new(const Kernel *k, ImaginedDevice *imagined, const IrArg *given, Error *err)
 {
     IrVars params = k->module->funcs.at[0]->params;
     IrArg args[params.count + 1];
     for (int p = 0; p < params.count; p++)
         args[p] = params.at[p]->type.scalar == IR_PTR ? as_if_allocated(given[p]) : given[p];
     Error refusal;
-    Variant *v = variants_select(on->variants, args, &refusal);
-    on->has_refused = !v;
-    return (v && !variant_take_is_new(v)) || report(&(Topic){k, on->device, v, &refusal}, err);
+    Variant *v = variants_select(imagined->variants, args, &refusal);
+    imagined->has_refused = !v;
+    return (v && !variant_take_is_new(v)) ||
+           report(&(ReportEntry){k, imagined->device, v, &refusal}, err);
 }
 
 /* Kernels that the runtime derives have no name. Only their code is of interest. */
@@ -201,12 +202,13 @@ bool explain_call(const Call *call, const Variant *selected, Error *err)
     if (!k->name && !queue_options(k->queue)->explain_code) return true;
     if (!k->explained && !open_explained(k, err)) return false;
     if (k->explained->includes_running && k->variant_is_new &&
-        !report(&(Topic){k, k->queue->device, selected}, err))
+        !report(&(ReportEntry){k, k->queue->device, selected}, err))
         return false;
 
     /* A refusal is not repeated for each launch, but only when the arguments have changed much. */
-    LIST_FOR (on, k->explained->imagined)
-        if ((!on->has_refused || k->variant_is_new) && !report_if_new(k, on, call->args, err))
+    LIST_FOR (imagined, k->explained->imagined)
+        if ((!imagined->has_refused || k->variant_is_new) &&
+            !report_if_new(k, imagined, call->args, err))
             return false;
     return true;
 }
@@ -214,16 +216,16 @@ bool explain_call(const Call *call, const Variant *selected, Error *err)
 void explain_forget(Kernel *kernel)
 {
     if (!kernel->explained) return;
-    LIST_FOR (on, kernel->explained->imagined) variants_free(on->variants);
+    LIST_FOR (imagined, kernel->explained->imagined) variants_free(imagined->variants);
     arena_free(kernel->explained->arena);
 }
 
 bool explain_fused(Queue *q, const IrModule *fused, Device *device, const IrArg *args, Error *err)
 {
     Kernel kernel = {q, .place = fused->funcs.at[0]->place, .is_fused = true, .module = fused};
-    Imagined on = {device,
-                   variants_new(q->runtime, fused, device, (VariantOptions){.rewrite = true})};
-    bool ok = report_if_new(&kernel, &on, args, err);
-    variants_free(on.variants);
+    ImaginedDevice imagined = {
+        device, variants_new(q->runtime, fused, device, (VariantOptions){.rewrite = true})};
+    bool ok = report_if_new(&kernel, &imagined, args, err);
+    variants_free(imagined.variants);
     return ok;
 }

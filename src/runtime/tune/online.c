@@ -6,18 +6,18 @@
  *
  * All of this happens between launches, on the program's thread, so its cost is known exactly. */
 #include "base/clock.h"
-#include "runtime/tune/contest.h"
 #include "runtime/tune/tune.h"
+#include "runtime/tune/tuner.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    SAMPLE_EVERY = 64, /* launches; a timed one cannot overlap the host's work */
-    TURNS = 5,         /* of each member of the pool in a heat */
-    LONGEST_HEAT = 20 * TURNS * CONTEST_POOL,
-    RUNS_OF_A_STEP = 12, /* on scratch copies, at most, with the slowest candidate that is run */
+    SAMPLE_EVERY = 64,       /* launches; a timed one cannot overlap the host's work */
+    RUNS_PER_COMPARISON = 5, /* of each member of the pool in a heat */
+    LONGEST_COMPARISON = 20 * RUNS_PER_COMPARISON * TUNER_SHORTLIST,
+    RUNS_PER_STEP = 12, /* on scratch copies, at most, with the slowest candidate that is run */
 };
 
 /* The promise is 5%. The rest is for steps that take longer than their estimate. */
@@ -26,38 +26,39 @@ static const double share_of_the_time = 0.04;
 /* For guessing a step's cost: compiling, and copying to fresh pages. */
 static const double usual_build_seconds = 0.5, copied_bytes_per_second = 2e8;
 
-typedef struct Learner {
+typedef struct OnlineTuning {
     const Kernel *kernel;
     TuningBudget *budget;
-    Contest *contest; /* NULL until the first step */
+    Tuner *tuner; /* NULL until the first step */
     bool has_finished;
     int64_t launches;
     double launch_seconds, busy_seconds; /* of the last timed launch, and of all, estimated */
     double spent_seconds, step_seconds;  /* on all steps, and on the longest */
 
     /* A heat. Only launches with the same sizes can be compared. */
-    int heat_left, turn;
-    uint64_t heat_sizes;
-    double heat_seconds[CONTEST_POOL];
+    int comparison_left, turn;
+    uint64_t comparison_sizes;
+    double comparison_seconds[TUNER_SHORTLIST];
 
-    struct Learner *next;
-} Learner;
+    struct OnlineTuning *next;
+} OnlineTuning;
 
-static void charge(Learner *l, double seconds)
+static void charge(OnlineTuning *online, double seconds)
 {
-    l->spent_seconds += seconds;
-    l->budget->spent_seconds += seconds;
+    online->spent_seconds += seconds;
+    online->budget->spent_seconds += seconds;
 }
 
 /* Each variant gets a part of the allowance by its part of the device's time. */
-static bool can_afford_step(const Learner *l, const Call *call)
+static bool can_afford_step(const OnlineTuning *online, const Call *call)
 {
-    double guess = usual_build_seconds + RUNS_OF_A_STEP * l->launch_seconds +
+    double guess = usual_build_seconds + RUNS_PER_STEP * online->launch_seconds +
                    (double)scratch_bytes(call) / copied_bytes_per_second;
-    double cost = fmax(guess, l->step_seconds);
-    double allowance = share_of_the_time * (clock_seconds() - l->budget->start);
-    return l->budget->spent_seconds + cost <= allowance &&
-           l->spent_seconds + cost <= allowance * l->busy_seconds / l->budget->busy_seconds;
+    double cost = fmax(guess, online->step_seconds);
+    double allowance = share_of_the_time * (clock_seconds() - online->budget->start);
+    return online->budget->spent_seconds + cost <= allowance &&
+           online->spent_seconds + cost <=
+               allowance * online->busy_seconds / online->budget->busy_seconds;
 }
 
 static uint64_t sizes_of(const Variant *v, const IrArg *args)
@@ -71,64 +72,65 @@ static uint64_t sizes_of(const Variant *v, const IrArg *args)
 /* ---- Steps ---- */
 
 /* Without room for the copies, the variant stays as it is. */
-static bool try_on_scratch(Learner *l, const Call *call, Entry entry, Error *err)
+static bool try_on_scratch(OnlineTuning *online, const Call *call, BuiltCandidate built, Error *err)
 {
-    Contest *c = l->contest;
-    const Code *own = c->variant->code;
+    Tuner *tuner = online->tuner;
+    const Code *own = tuner->variant->code;
     double cold, warm;
     Scratch *scratch = scratch_open(call, own, &cold, err);
-    l->has_finished = !scratch || !scratch_run(scratch, own, &warm, err);
-    if (l->has_finished) code_free(entry.code);
-    bool ok = l->has_finished || contest_judge(c, entry, scratch, fmin(cold, warm),
-                                               fmax(3 * warm, usual_build_seconds / 10), err);
+    online->has_finished = !scratch || !scratch_run(scratch, own, &warm, err);
+    if (online->has_finished) code_free(built.code);
+    bool ok = online->has_finished || tuner_evaluate(tuner, built, scratch, fmin(cold, warm),
+                                                     fmax(3 * warm, usual_build_seconds / 10), err);
     scratch_close(scratch);
     return ok;
 }
 
-static bool try_candidate(Learner *l, const Call *call, Error *err)
+static bool try_candidate(OnlineTuning *online, const Call *call, Error *err)
 {
-    Contest *c = l->contest;
-    Entry entry = {breed_next(c->population)};
-    l->has_finished = !entry.candidate || scratch_obstacle(call);
-    if (l->has_finished) return true;
-    contest_build(c, &entry);
-    if (entry.outcome != OUTCOME_TIMED) return contest_judge(c, entry, NULL, 1, 0, err);
-    if (!try_on_scratch(l, call, entry, err)) return false;
-    for (int i = 1; i < c->pool_count; i++)
-        if (c->pool[i].candidate == entry.candidate) l->heat_left = LONGEST_HEAT;
+    Tuner *tuner = online->tuner;
+    BuiltCandidate built = {population_propose(tuner->population)};
+    online->has_finished = !built.candidate || scratch_obstacle(call);
+    if (online->has_finished) return true;
+    tuner_build(tuner, &built);
+    if (built.outcome != OUTCOME_TIMED) return tuner_evaluate(tuner, built, NULL, 1, 0, err);
+    if (!try_on_scratch(online, call, built, err)) return false;
+    for (int i = 1; i < tuner->shortlist_count; i++)
+        if (tuner->shortlist[i].candidate == built.candidate)
+            online->comparison_left = LONGEST_COMPARISON;
     return true;
 }
 
-static bool take_step(Learner *l, const Call *call, Variant *v, Error *err)
+static bool take_step(OnlineTuning *online, const Call *call, Variant *v, Error *err)
 {
     if (!queue_finish(call->home, err)) return false;
     double start = clock_seconds();
-    if (!l->contest) /* seeded by the clock, so that each run explores something else */
-        l->contest =
-            contest_open(&l->kernel->subject, v, l->launch_seconds, (uint64_t)(1e9 * start));
-    bool ok = try_candidate(l, call, err);
-    l->turn = 0;
-    l->heat_sizes = sizes_of(v, call->args);
+    if (!online->tuner) /* seeded by the clock, so that each run explores something else */
+        online->tuner = tuner_open(&online->kernel->identity, v, online->launch_seconds,
+                                   (uint64_t)(1e9 * start));
+    bool ok = try_candidate(online, call, err);
+    online->turn = 0;
+    online->comparison_sizes = sizes_of(v, call->args);
     double seconds = clock_seconds() - start;
-    l->step_seconds = fmax(l->step_seconds, seconds);
-    charge(l, seconds);
+    online->step_seconds = fmax(online->step_seconds, seconds);
+    charge(online, seconds);
     return ok;
 }
 
 /* ---- Heats ---- */
 
 /* Where the sizes never came again, the times on the scratch copies decide. */
-static void end_heat(Learner *l)
+static void end_comparison(OnlineTuning *online)
 {
-    Contest *c = l->contest;
-    double start = clock_seconds(), *seconds = l->heat_seconds;
-    for (int i = 0; l->turn < c->pool_count && i < c->pool_count; i++)
-        seconds[i] = c->pool[i].candidate->seconds;
-    l->heat_left = 0;
+    Tuner *tuner = online->tuner;
+    double start = clock_seconds(), *seconds = online->comparison_seconds;
+    for (int i = 0; online->turn < tuner->shortlist_count && i < tuner->shortlist_count; i++)
+        seconds[i] = tuner->shortlist[i].candidate->seconds;
+    online->comparison_left = 0;
     Error err;
-    if (contest_rank(c, seconds) && !contest_store(c, "learnt while the program ran", &err))
+    if (tuner_rank(tuner, seconds) && !tuner_store(tuner, "learnt while the program ran", &err))
         fprintf(stderr, "troika: warning: what was learnt is not kept: %s\n", error_cause(&err));
-    charge(l, clock_seconds() - start);
+    charge(online, clock_seconds() - start);
 }
 
 static bool run_timed(const Call *call, const Code *code, Cost *cost, double *seconds, Error *err)
@@ -142,57 +144,59 @@ static bool run_timed(const Call *call, const Code *code, Cost *cost, double *se
     return true;
 }
 
-static bool take_turn(Learner *l, const Call *call, Cost *cost, Error *err)
+static bool take_turn(OnlineTuning *online, const Call *call, Cost *cost, Error *err)
 {
-    const Contest *c = l->contest;
-    int member = l->turn % c->pool_count;
-    double seconds, *least = &l->heat_seconds[member];
-    if (!run_timed(call, c->pool[member].code, cost, &seconds, err)) return false;
-    *least = l->turn < c->pool_count ? seconds : fmin(*least, seconds);
-    if (member) charge(l, fmax(seconds - l->heat_seconds[0], 0));
-    if (++l->turn == TURNS * c->pool_count) end_heat(l);
+    const Tuner *tuner = online->tuner;
+    int member = online->turn % tuner->shortlist_count;
+    double seconds, *least = &online->comparison_seconds[member];
+    if (!run_timed(call, tuner->shortlist[member].code, cost, &seconds, err)) return false;
+    *least = online->turn < tuner->shortlist_count ? seconds : fmin(*least, seconds);
+    if (member) charge(online, fmax(seconds - online->comparison_seconds[0], 0));
+    if (++online->turn == RUNS_PER_COMPARISON * tuner->shortlist_count) end_comparison(online);
     return true;
 }
 
 /* ---- Launches ---- */
 
-static Learner *learner_of(const Call *call, Variant *v)
+static OnlineTuning *online_tuning_of(const Call *call, Variant *v)
 {
-    if (v->learner || !v->launch || !(v->learner = malloc(sizeof(Learner)))) return v->learner;
+    if (v->online_tuning || !v->launch || !(v->online_tuning = malloc(sizeof(OnlineTuning))))
+        return v->online_tuning;
     TuningBudget *budget = &call->home->runtime->tuning;
-    *v->learner = (Learner){call->kernel, budget, .next = budget->learners};
-    return budget->learners = v->learner;
+    *v->online_tuning = (OnlineTuning){call->kernel, budget, .next = budget->online_tunings};
+    return budget->online_tunings = v->online_tuning;
 }
 
 bool tune_online(const Call *call, Variant *v, Cost *cost, Error *err)
 {
-    Learner *l = learner_of(call, v);
-    if (!l || l->has_finished) return code_run(v->code, call->home->stream, call->args, cost, err);
-    l->busy_seconds += l->launch_seconds;
-    l->budget->busy_seconds += l->launch_seconds;
-    if (!l->heat_left && l->launch_seconds >= contest_least_seconds && can_afford_step(l, call) &&
-        !take_step(l, call, v, err))
+    OnlineTuning *online = online_tuning_of(call, v);
+    if (!online || online->has_finished)
+        return code_run(v->code, call->home->stream, call->args, cost, err);
+    online->busy_seconds += online->launch_seconds;
+    online->budget->busy_seconds += online->launch_seconds;
+    if (!online->comparison_left && online->launch_seconds >= tuner_least_seconds &&
+        can_afford_step(online, call) && !take_step(online, call, v, err))
         return false;
 
-    if (l->heat_left == 1) end_heat(l);
-    if (l->heat_left) l->heat_left--;
-    if (l->heat_left && sizes_of(v, call->args) == l->heat_sizes)
-        return take_turn(l, call, cost, err);
-    if (l->launches++ % SAMPLE_EVERY > 1)
+    if (online->comparison_left == 1) end_comparison(online);
+    if (online->comparison_left) online->comparison_left--;
+    if (online->comparison_left && sizes_of(v, call->args) == online->comparison_sizes)
+        return take_turn(online, call, cost, err);
+    if (online->launches++ % SAMPLE_EVERY > 1)
         return code_run(v->code, call->home->stream, call->args, cost, err);
-    return run_timed(call, v->code, cost, &l->launch_seconds, err);
+    return run_timed(call, v->code, cost, &online->launch_seconds, err);
 }
 
 void tune_online_forget(const Kernel *kernel)
 {
-    for (Learner **link = &kernel->queue->runtime->tuning.learners; *link;) {
-        Learner *l = *link;
-        if (l->kernel != kernel) {
-            link = &l->next;
+    for (OnlineTuning **link = &kernel->queue->runtime->tuning.online_tunings; *link;) {
+        OnlineTuning *online = *link;
+        if (online->kernel != kernel) {
+            link = &online->next;
             continue;
         }
-        *link = l->next;
-        contest_close(l->contest);
-        free(l);
+        *link = online->next;
+        tuner_close(online->tuner);
+        free(online);
     }
 }

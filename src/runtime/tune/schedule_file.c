@@ -28,20 +28,21 @@ static char *tidied(Arena *arena, const char *text)
     return arena_strdup(arena, text_string(&words));
 }
 
-Subject stored_subject(Arena *arena, const char *name, Place place, const IrModule *linked)
+KernelIdentity kernel_identity_of(Arena *arena, const char *name, Place place,
+                                  const IrModule *linked)
 {
     Arena *scratch = arena_new();
     IrModule *nameless = ir_module_clone(scratch, linked);
     nameless->funcs.at[0]->name = "kernel";
     const char *text = ir_print(scratch, nameless, false);
     const char *digest = cache_digest(scratch, (Strings){&text, 1});
-    Subject subject = {arena_strdup(arena, name), place,
-                       arena_strndup(arena, digest, DIGEST_DIGITS)};
+    KernelIdentity identity = {arena_strdup(arena, name), place,
+                               arena_strndup(arena, digest, DIGEST_DIGITS)};
     arena_free(scratch);
-    return subject;
+    return identity;
 }
 
-const char *stored_describe_device(Arena *arena, const Device *device)
+const char *schedule_file_describe_device(Arena *arena, const Device *device)
 {
     return tidied(arena, arena_printf(arena, "%s, %s", device->ops->name, device->description));
 }
@@ -69,14 +70,14 @@ static void describe_argument(Text *out, const OptRequest *request, int index)
         text_printf(out, ", %s unaligned", name);
 }
 
-const char *stored_describe_launch(Arena *arena, const OptRequest *request)
+const char *schedule_file_describe_launch(Arena *arena, const OptRequest *request)
 {
     Text parts = {.arena = arena};
     for (int i = 0; i < request->guard->count; i++) describe_argument(&parts, request, i);
     return parts.length ? tidied(arena, text_string(&parts) + 1) : "without sizes";
 }
 
-double stored_distance(const char *launch, const char *other)
+double schedule_file_launch_distance(const char *launch, const char *other)
 {
     double distance = 1;
     for (;; launch++, other++) {
@@ -93,7 +94,7 @@ double stored_distance(const char *launch, const char *other)
 
 typedef struct Reader {
     Arena *arena;
-    Stored *file;
+    ScheduleFile *file;
     Place place;
     Error *err;
 } Reader;
@@ -151,7 +152,7 @@ static bool read_nest(Reader *r, const char *rest)
 
 static bool read_line(Reader *r, const char *line, Text *steps)
 {
-    Stored *file = r->file;
+    ScheduleFile *file = r->file;
     const struct {
         const char *word, **value;
     } facts[] = {{"kernel", &file->kernel}, {"device", &file->device}, {"launch", &file->launch}};
@@ -196,9 +197,9 @@ static bool read_file(Reader *r, const char *text)
                                        "no 'kernel' line says which kernel the schedule is for");
 }
 
-Stored *stored_parse(Arena *arena, const char *path, const char *text, Error *err)
+ScheduleFile *schedule_file_parse(Arena *arena, const char *path, const char *text, Error *err)
 {
-    Reader r = {arena, NEW(arena, Stored), {path}, err};
+    Reader r = {arena, NEW(arena, ScheduleFile), {path}, err};
     r.file->path = path;
     if (read_file(&r, text)) return r.file;
     error_note(err, "%s", advice);
@@ -214,7 +215,7 @@ static const char *options_text(Arena *arena, const Knob *knob)
     return text_string(&options);
 }
 
-static bool knobs_were_taken(const Stored *file, const Code *code, Error *err)
+static bool knobs_were_taken(const ScheduleFile *file, const Code *code, Error *err)
 {
     for (int i = 0; i < file->knobs.count; i++) {
         const Knob *wanted = &file->knobs.at[i], *taken = knobs_find(code->made.knobs, wanted);
@@ -232,7 +233,7 @@ static bool knobs_were_taken(const Stored *file, const Code *code, Error *err)
     return true;
 }
 
-static bool nests_are_the_same(const Stored *file, const Code *code, Error *err)
+static bool nests_are_the_same(const ScheduleFile *file, const Code *code, Error *err)
 {
     int nests = code_nest_count(code);
     return nests == file->last_nest ||
@@ -241,7 +242,7 @@ static bool nests_are_the_same(const Stored *file, const Code *code, Error *err)
                     nests);
 }
 
-Code *stored_apply(const Stored *file, bool is_exact, OptRequest request, Error *err)
+Code *schedule_file_apply(const ScheduleFile *file, bool is_exact, OptRequest request, Error *err)
 {
     request.knobs = file->knobs;
     if (!is_exact) return code_optimise(&request, err);
@@ -271,15 +272,15 @@ static bool steps_suffice(Arena *arena, const Code *code, OptRequest request)
     return is_same;
 }
 
-const char *stored_print(Arena *arena, const Subject *subject, const Code *code,
-                         const OptRequest *request, const char *note)
+const char *schedule_file_print(Arena *arena, const KernelIdentity *identity, const Code *code,
+                                const OptRequest *request, const char *note)
 {
     Text out = {.arena = arena};
     text_line(&out, "%s\n# %s", SCHEDULE_HEADER, note);
-    text_line(&out, "kernel %s  # %s, %s:%d", subject->digest, tidied(arena, subject->name),
-              tidied(arena, subject->place.file), subject->place.line);
-    text_line(&out, "device %s", stored_describe_device(arena, code->device));
-    text_line(&out, "launch %s\n", stored_describe_launch(arena, request));
+    text_line(&out, "kernel %s  # %s, %s:%d", identity->digest, tidied(arena, identity->name),
+              tidied(arena, identity->place.file), identity->place.line);
+    text_line(&out, "device %s", schedule_file_describe_device(arena, code->device));
+    text_line(&out, "launch %s\n", schedule_file_describe_launch(arena, request));
 
     bool has_steps = steps_suffice(arena, code, *request);
     if (has_steps && code->made.knobs.count)

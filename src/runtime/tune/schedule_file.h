@@ -6,17 +6,18 @@
 #include "runtime/compile/code.h"
 
 /* A user's kernel, as files and reports name it. */
-typedef struct Subject {
+typedef struct KernelIdentity {
     const char *name; /* of the function around the region */
     Place place;
     const char *digest; /* of what it computes; moving it in the source changes nothing */
-} Subject;
+} KernelIdentity;
 
-Subject stored_subject(Arena *arena, const char *name, Place place, const IrModule *linked);
+KernelIdentity kernel_identity_of(Arena *arena, const char *name, Place place,
+                                  const IrModule *linked);
 
 typedef LIST(int) Lines;
 
-typedef struct Stored {
+typedef struct ScheduleFile {
     const char *path;
     const char *kernel;          /* a Subject's digest */
     const char *device, *launch; /* NULL for any */
@@ -24,24 +25,24 @@ typedef struct Stored {
     Lines knob_lines;
     const char *steps; /* the file with all but the steps blanked; NULL if it has none */
     int last_nest, last_nest_line;
-} Stored;
+} ScheduleFile;
 
 /* NULL if the text is malformed. */
-Stored *stored_parse(Arena *arena, const char *path, const char *text, Error *err);
+ScheduleFile *schedule_file_parse(Arena *arena, const char *path, const char *text, Error *err);
 
 /* With `is_exact`, replays the steps, and refuses whatever does not fit the kernel. Otherwise the
  * recipes take those of the knobs' values that they can. NULL on failure. */
-Code *stored_apply(const Stored *file, bool is_exact, OptRequest request, Error *err);
+Code *schedule_file_apply(const ScheduleFile *file, bool is_exact, OptRequest request, Error *err);
 
 /* The file for code that `request` gave with some knobs set. `note` becomes a comment. */
-const char *stored_print(Arena *arena, const Subject *subject, const Code *code,
-                         const OptRequest *request, const char *note);
+const char *schedule_file_print(Arena *arena, const KernelIdentity *identity, const Code *code,
+                                const OptRequest *request, const char *note);
 
 /* "cpu, NAME, 2 threads, ...", and "n=1021 in 1..32768, lda=1024, b overlaps a". */
-const char *stored_describe_device(Arena *arena, const Device *device);
-const char *stored_describe_launch(Arena *arena, const OptRequest *request);
+const char *schedule_file_describe_device(Arena *arena, const Device *device);
+const char *schedule_file_describe_launch(Arena *arena, const OptRequest *request);
 
 /* The largest factor by which a size differs between two such launches. */
-double stored_distance(const char *launch, const char *other);
+double schedule_file_launch_distance(const char *launch, const char *other);
 
 #endif

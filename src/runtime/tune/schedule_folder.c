@@ -15,7 +15,7 @@
 static const char suffix[] = ".schedule";
 
 /* Sizes within this factor of each other usually want the same tiles. */
-static const double similar = 2;
+static const double similar_factor = 2;
 
 static const char *folder_path(Arena *arena, const RunOptions *options)
 {
@@ -33,7 +33,7 @@ static bool is_schedule(const char *name)
 }
 
 /* All programs share the cache's folder, so only the kernel's own files are read there. */
-static bool list_files(Arena *arena, const RunOptions *options, const Subject *subject,
+static bool list_files(Arena *arena, const RunOptions *options, const KernelIdentity *identity,
                        Strings *paths, Error *err)
 {
     const char *folder = folder_path(arena, options);
@@ -44,13 +44,13 @@ static bool list_files(Arena *arena, const RunOptions *options, const Subject *s
                          folder, strerror(errno));
     Strings names = folder ? file_list(arena, folder) : (Strings){0};
     LIST_FOR (name, names)
-        if (is_schedule(*name) && (is_named || strstr(*name, subject->digest)))
+        if (is_schedule(*name) && (is_named || strstr(*name, identity->digest)))
             LIST_PUSH(arena, *paths, arena_printf(arena, "%s/%s", folder, *name));
     return true;
 }
 
 /* A user may shorten the description, to cover more devices. */
-static bool is_for_device(const Stored *file, const char *device)
+static bool is_for_device(const ScheduleFile *file, const char *device)
 {
     size_t length = file->device ? strlen(file->device) : 0;
     return !length ||
@@ -58,30 +58,31 @@ static bool is_for_device(const Stored *file, const char *device)
 }
 
 /* 0 for the same launch, a half for any launch, and from 1 up for other sizes. */
-static double misfit(const Stored *file, const char *launch)
+static double launch_distance(const ScheduleFile *file, const char *launch)
 {
     if (!file->launch) return 0.5;
-    return strcmp(file->launch, launch) == 0 ? 0 : stored_distance(file->launch, launch);
+    return strcmp(file->launch, launch) == 0 ? 0
+                                             : schedule_file_launch_distance(file->launch, launch);
 }
 
-bool schedule_folder_find(Arena *arena, const RunOptions *options, const Subject *subject,
-                          const Device *device, const char *launch, Lookup *out, Error *err)
+bool schedule_folder_find(Arena *arena, const RunOptions *options, const KernelIdentity *identity,
+                          const Device *device, const char *launch, ScheduleMatch *out, Error *err)
 {
-    *out = (Lookup){0};
+    *out = (ScheduleMatch){0};
     Strings paths = {0};
     if (options->tune == TUNE_OFF) return true;
-    if (!list_files(arena, options, subject, &paths, err)) return false;
+    if (!list_files(arena, options, identity, &paths, err)) return false;
 
-    const char *description = stored_describe_device(arena, device);
+    const char *description = schedule_file_describe_device(arena, device);
     bool borrows = options->tune == TUNE_BORROW;
     double least = INFINITY;
     LIST_FOR (path, paths) {
         const char *text = file_read_text(arena, *path, err);
-        const Stored *file = text ? stored_parse(arena, *path, text, err) : NULL;
+        const ScheduleFile *file = text ? schedule_file_parse(arena, *path, text, err) : NULL;
         if (!file) return false;
-        if (strcmp(file->kernel, subject->digest) != 0) continue;
-        double distance = misfit(file, launch);
-        if (!borrows && (!is_for_device(file, description) || distance > similar)) {
+        if (strcmp(file->kernel, identity->digest) != 0) continue;
+        double distance = launch_distance(file, launch);
+        if (!borrows && (!is_for_device(file, description) || distance > similar_factor)) {
             out->passed_over = file;
         } else if (!out->file || distance < least) {
             least = distance;
@@ -94,15 +95,15 @@ bool schedule_folder_find(Arena *arena, const RunOptions *options, const Subject
 
 /* ---- Storing ---- */
 
-static const char *file_name(Arena *arena, const Subject *subject, const Code *code,
+static const char *file_name(Arena *arena, const KernelIdentity *identity, const Code *code,
                              const OptRequest *request)
 {
-    char *name = arena_printf(arena, "%.60s", subject->name);
+    char *name = arena_printf(arena, "%.60s", identity->name);
     for (char *c = name; *c; c++)
         if (!isalnum((unsigned char)*c)) *c = '_';
-    const char *variant[] = {stored_describe_device(arena, code->device),
-                             stored_describe_launch(arena, request)};
-    return arena_printf(arena, "%s-%s-%s-%.6s%s", name, subject->digest, code->device->ops->name,
+    const char *variant[] = {schedule_file_describe_device(arena, code->device),
+                             schedule_file_describe_launch(arena, request)};
+    return arena_printf(arena, "%s-%s-%s-%.6s%s", name, identity->digest, code->device->ops->name,
                         cache_digest(arena, (Strings){variant, COUNT_OF(variant)}), suffix);
 }
 
@@ -124,17 +125,18 @@ bool schedule_folder_write(Arena *arena, const RunOptions *options, const char *
            file_replace(arena, path, text, strlen(text), err);
 }
 
-const char *schedule_folder_store(Arena *arena, const RunOptions *options, const Subject *subject,
-                                  const Code *code, const OptRequest *request,
-                                  const Stored *earlier, const char *note, Error *err)
+const char *schedule_folder_store(Arena *arena, const RunOptions *options,
+                                  const KernelIdentity *identity, const Code *code,
+                                  const OptRequest *request, const ScheduleFile *earlier,
+                                  const char *note, Error *err)
 {
     bool replaces = earlier && earlier->launch && earlier->device &&
-                    strcmp(earlier->launch, stored_describe_launch(arena, request)) == 0;
+                    strcmp(earlier->launch, schedule_file_describe_launch(arena, request)) == 0;
     const char *path =
         replaces ? earlier->path
-                 : schedule_folder_path(arena, options, file_name(arena, subject, code, request));
+                 : schedule_folder_path(arena, options, file_name(arena, identity, code, request));
     return schedule_folder_write(arena, options, path,
-                                 stored_print(arena, subject, code, request, note), err)
+                                 schedule_file_print(arena, identity, code, request, note), err)
                ? path
                : NULL;
 }

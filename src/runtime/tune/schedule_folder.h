@@ -5,20 +5,22 @@
 #include "runtime/options.h"
 #include "runtime/tune/schedule_file.h"
 
-typedef struct Lookup {
-    const Stored *file;        /* NULL if none applies */
-    bool is_exact;             /* it is for this very launch; otherwise only its knobs apply */
-    const Stored *passed_over; /* one for this kernel, but for another device or other sizes */
-} Lookup;
+typedef struct ScheduleMatch {
+    const ScheduleFile *file; /* NULL if none applies */
+    bool is_exact;            /* it is for this very launch; otherwise only its knobs apply */
+    const ScheduleFile
+        *passed_over; /* one for this kernel, but for another device or other sizes */
+} ScheduleMatch;
 
 /* Fails if the folder that was named cannot be read, or a file is malformed. */
-bool schedule_folder_find(Arena *arena, const RunOptions *options, const Subject *subject,
-                          const Device *device, const char *launch, Lookup *out, Error *err);
+bool schedule_folder_find(Arena *arena, const RunOptions *options, const KernelIdentity *identity,
+                          const Device *device, const char *launch, ScheduleMatch *out, Error *err);
 
 /* Stores a variant's file in place of `earlier`, which may be NULL. Returns its path, or NULL. */
-const char *schedule_folder_store(Arena *arena, const RunOptions *options, const Subject *subject,
-                                  const Code *code, const OptRequest *request,
-                                  const Stored *earlier, const char *note, Error *err);
+const char *schedule_folder_store(Arena *arena, const RunOptions *options,
+                                  const KernelIdentity *identity, const Code *code,
+                                  const OptRequest *request, const ScheduleFile *earlier,
+                                  const char *note, Error *err);
 
 /* A file in the folder, or NULL if there is no folder; and a way to write it that fails for that.
  */

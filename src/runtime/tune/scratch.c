@@ -10,7 +10,7 @@ enum { MAGNITUDE_SAMPLES = 4096 };
 
 /* A buffer that the kernel may write. */
 typedef struct Output {
-    Piece piece; /* its buffer is the copy */
+    TypedBuffer typed; /* its buffer is the copy */
     DevPtr original;
     uint8_t *expected, *got;
 } Output;
@@ -29,7 +29,7 @@ static bool writes(const Call *call, int param)
 }
 
 /* Whether the parameter is the first through which its buffer is written. */
-static bool starts_output(const Call *call, int param)
+static bool is_first_writer(const Call *call, int param)
 {
     for (int i = 0; i < param; i++)
         if (writes(call, i) && call->args[i].buffer_address == call->args[param].buffer_address)
@@ -55,7 +55,7 @@ size_t scratch_bytes(const Call *call)
 {
     size_t size_bytes = 0;
     for (int i = 0; i < call->kernel->param_count; i++)
-        if (starts_output(call, i)) size_bytes += call->args[i].buffer_bytes;
+        if (is_first_writer(call, i)) size_bytes += call->args[i].buffer_bytes;
     return size_bytes;
 }
 
@@ -66,12 +66,12 @@ static bool add_output(Scratch *s, const Call *call, int param, Error *err)
     size_t size_bytes = arg->buffer_bytes;
     Buffer *copy = buffer_new(s->queue, size_bytes, arg->buffer_address % DEV_ALIGN_BYTES, err);
     if (!copy) return false;
-    Piece piece = {copy, size_bytes, k->params[param].name,
-                   layout_parse(s->arena, k->params[param].layout),
-                   (int64_t)(arg->buffer_address - arg->value.u)};
-    piece.runs = layout_runs(s->arena, piece.layout, piece.start, (int64_t)size_bytes);
+    TypedBuffer typed = {copy, size_bytes, k->params[param].name,
+                         layout_parse(s->arena, k->params[param].layout),
+                         (int64_t)(arg->buffer_address - arg->value.u)};
+    typed.runs = layout_runs(s->arena, typed.layout, typed.start, (int64_t)size_bytes);
     LIST_PUSH(s->arena, s->outputs,
-              {piece, arg->buffer_address, arena_alloc(s->arena, size_bytes),
+              {typed, arg->buffer_address, arena_alloc(s->arena, size_bytes),
                arena_alloc(s->arena, size_bytes)});
 
     uint64_t distance = copy->span.start - arg->buffer_address;
@@ -85,7 +85,7 @@ static bool add_output(Scratch *s, const Call *call, int param, Error *err)
 
 static bool fetch(const Scratch *s, const Output *o, uint8_t *to, Error *err)
 {
-    return dev_read(s->queue->stream, to, o->piece.buffer->span.start, o->piece.size_bytes, err);
+    return dev_read(s->queue->stream, to, o->typed.buffer->span.start, o->typed.size_bytes, err);
 }
 
 Scratch *scratch_open(const Call *call, const Code *reference, double *seconds, Error *err)
@@ -97,7 +97,7 @@ Scratch *scratch_open(const Call *call, const Code *reference, double *seconds, 
                    arena_copy(arena, call->args, (size_t)count * sizeof(IrArg))};
     bool ok = true;
     for (int i = 0; ok && i < count; i++)
-        ok = !starts_output(call, i) || add_output(s, call, i, err);
+        ok = !is_first_writer(call, i) || add_output(s, call, i, err);
     ok = ok && scratch_run(s, reference, seconds, err);
     LIST_FOR (o, s->outputs) ok = ok && fetch(s, o, o->expected, err);
     if (ok) return s;
@@ -108,7 +108,7 @@ Scratch *scratch_open(const Call *call, const Code *reference, double *seconds, 
 void scratch_close(Scratch *s)
 {
     if (!s) return;
-    LIST_FOR (o, s->outputs) buffer_free(s->queue, o->piece.buffer);
+    LIST_FOR (o, s->outputs) buffer_free(s->queue, o->typed.buffer);
     arena_free(s->arena);
 }
 
@@ -117,7 +117,7 @@ void scratch_close(Scratch *s)
 static bool refill(const Scratch *s, Error *err)
 {
     LIST_FOR (o, s->outputs)
-        if (!queue_copy(s->queue, o->piece.buffer->span.start, o->original, o->piece.size_bytes,
+        if (!queue_copy(s->queue, o->typed.buffer->span.start, o->original, o->typed.size_bytes,
                         err))
             return false;
     return true;
@@ -162,13 +162,13 @@ static long double slack_for(const Scratch *s, const Output *o, const Run *run)
 
 static bool agrees(const Scratch *s, const Output *o, Error *err)
 {
-    if (memcmp(o->got, o->expected, o->piece.size_bytes) == 0) return true;
-    LIST_FOR (run, o->piece.runs) {
+    if (memcmp(o->got, o->expected, o->typed.size_bytes) == 0) return true;
+    LIST_FOR (run, o->typed.runs) {
         long double slack = slack_for(s, o, run);
         RUN_FOR (at, run) {
             if (values_agree(queue_options(s->queue), run, o->got + at, o->expected + at, slack))
                 continue;
-            return error_set(err, "%s is %s, not %s", value_name(s->arena, &o->piece, at),
+            return error_set(err, "%s is %s, not %s", value_name(s->arena, &o->typed, at),
                              value_text(s->arena, run->scalar, o->got + at),
                              value_text(s->arena, run->scalar, o->expected + at));
         }

@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/thread_pool.h"
 #include "device/host_processor.h"
-#include "runtime/tune/contest.h"
 #include "runtime/tune/tune.h"
+#include "runtime/tune/tuner.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -23,12 +23,12 @@ static const double share_of_the_final = 0.1, share_of_one_run = 0.05;
 typedef struct Search {
     Arena *arena;
     const char *verdict;
-    Contest *contest;
+    Tuner *tuner;
     Scratch *scratch;
     double start, allowed_seconds;
     double first_seconds; /* of the code that the variant came with */
     double shown_at;
-    Entry batch[MOST_THREADS];
+    BuiltCandidate batch[MOST_THREADS];
 } Search;
 
 static double elapsed(const Search *s)
@@ -36,16 +36,17 @@ static double elapsed(const Search *s)
     return clock_seconds() - s->start;
 }
 
-static int tried(const Contest *c)
+static int tried(const Tuner *tuner)
 {
-    return 1 + c->outcomes[OUTCOME_TIMED] + c->outcomes[OUTCOME_TOO_SLOW] +
-           c->outcomes[OUTCOME_DIFFERS];
+    return 1 + tuner->outcomes[OUTCOME_TIMED] + tuner->outcomes[OUTCOME_TOO_SLOW] +
+           tuner->outcomes[OUTCOME_DIFFERS];
 }
 
-static double best_seconds(const Contest *c)
+static double best_seconds(const Tuner *tuner)
 {
     double best = INFINITY;
-    for (int i = 0; i < c->pool_count; i++) best = fmin(best, c->pool[i].candidate->seconds);
+    for (int i = 0; i < tuner->shortlist_count; i++)
+        best = fmin(best, tuner->shortlist[i].candidate->seconds);
     return best;
 }
 
@@ -56,26 +57,26 @@ static void show_progress(Search *s)
     if (!is_terminal && elapsed(s) - s->shown_at < s->allowed_seconds / 5) return;
     s->shown_at = elapsed(s);
     fprintf(stderr, "  %.1f of %.1f s: %d schedules, the fastest %.4g ms%s", s->shown_at,
-            s->allowed_seconds, tried(s->contest), 1e3 * best_seconds(s->contest),
+            s->allowed_seconds, tried(s->tuner), 1e3 * best_seconds(s->tuner),
             is_terminal ? "\033[K\r" : "\n");
 }
 
 /* ---- Rounds ---- */
 
-static void build_entries(void *context, int64_t first, int64_t end)
+static void build_candidates(void *context, int64_t first, int64_t end)
 {
     Search *s = context;
-    for (int64_t i = first; i < end; i++) contest_build(s->contest, &s->batch[i]);
+    for (int64_t i = first; i < end; i++) tuner_build(s->tuner, &s->batch[i]);
 }
 
 static int fill_batch(Search *s, int size, bool is_first)
 {
-    Population *population = s->contest->population;
+    Population *population = s->tuner->population;
     int count = 0;
-    if (is_first && s->contest->variant->stored.file)
-        s->batch[count++] = (Entry){breed_given(population, (Knobs){0})};
-    for (Candidate *next; count < size && (next = breed_next(population));)
-        s->batch[count++] = (Entry){next};
+    if (is_first && s->tuner->variant->stored.file)
+        s->batch[count++] = (BuiltCandidate){population_add(population, (Knobs){0})};
+    for (Candidate *next; count < size && (next = population_propose(population));)
+        s->batch[count++] = (BuiltCandidate){next};
     return count;
 }
 
@@ -83,21 +84,21 @@ static int fill_batch(Search *s, int size, bool is_first)
 static double seconds_left(const Search *s)
 {
     double final = fmax(share_of_the_final * s->allowed_seconds,
-                        2 * LEAST_ROUNDS * CONTEST_POOL * best_seconds(s->contest));
+                        2 * LEAST_ROUNDS * TUNER_SHORTLIST * best_seconds(s->tuner));
     return s->allowed_seconds - fmin(final, s->allowed_seconds / 2) - elapsed(s);
 }
 
-static bool judge_batch(Search *s, int count, Error *err)
+static bool evaluate_batch(Search *s, int count, Error *err)
 {
     bool ok = true;
     for (int i = 0; i < count; i++) {
-        double best = best_seconds(s->contest);
+        double best = best_seconds(s->tuner);
         if (!ok || seconds_left(s) < 2 * best) {
             code_free(s->batch[i].code);
             continue;
         }
         double limit = fmax(2 * best, share_of_one_run * s->allowed_seconds);
-        ok = contest_judge(s->contest, s->batch[i], s->scratch, s->first_seconds, limit, err);
+        ok = tuner_evaluate(s->tuner, s->batch[i], s->scratch, s->first_seconds, limit, err);
         show_progress(s);
     }
     return ok;
@@ -106,7 +107,7 @@ static bool judge_batch(Search *s, int count, Error *err)
 static bool run_rounds(Search *s, Error *err)
 {
     Machine machine;
-    if (!machine_describe(s->contest->arena, &machine, err)) return false;
+    if (!machine_describe(s->tuner->arena, &machine, err)) return false;
     int threads = (int)min64(CPU_COUNT(&machine.cores), MOST_THREADS);
     Pool *compilers = pool_new(threads, &machine.cores);
     bool ok = true;
@@ -115,9 +116,9 @@ static bool run_rounds(Search *s, Error *err)
         int count = fill_batch(s, (int)max64(threads, LEAST_BATCH), round == 0);
         if (!count) break;
         double start = clock_seconds();
-        pool_run(compilers, count, build_entries, s);
+        pool_run(compilers, count, build_candidates, s);
         longest_build = fmax(longest_build / 2, clock_seconds() - start);
-        ok = judge_batch(s, count, err);
+        ok = evaluate_batch(s, count, err);
     }
     pool_free(compilers);
     return ok;
@@ -135,48 +136,51 @@ static int ascending(const void *left, const void *right)
  * lower quartiles count. Without time for that, the earlier times stand. */
 static bool run_final(Search *s, double *seconds, Error *err)
 {
-    const Contest *c = s->contest;
-    double times[CONTEST_POOL][MOST_ROUNDS], round_seconds = c->pool_count * s->first_seconds;
+    const Tuner *tuner = s->tuner;
+    double times[TUNER_SHORTLIST][MOST_ROUNDS],
+        round_seconds = tuner->shortlist_count * s->first_seconds;
     double end = fmin(s->allowed_seconds, elapsed(s) + share_of_the_final * s->allowed_seconds);
     int rounds = 0;
-    for (; c->pool_count > 1 && rounds < MOST_ROUNDS; rounds++) {
+    for (; tuner->shortlist_count > 1 && rounds < MOST_ROUNDS; rounds++) {
         double start = elapsed(s);
         if (start + round_seconds > (rounds < LEAST_ROUNDS ? s->allowed_seconds : end)) break;
-        for (int i = 0; i < c->pool_count; i++)
-            if (!scratch_run(s->scratch, c->pool[i].code, &times[i][rounds], err)) return false;
+        for (int i = 0; i < tuner->shortlist_count; i++)
+            if (!scratch_run(s->scratch, tuner->shortlist[i].code, &times[i][rounds], err))
+                return false;
         round_seconds = elapsed(s) - start;
     }
-    for (int i = 0; i < c->pool_count; i++) {
+    for (int i = 0; i < tuner->shortlist_count; i++) {
         qsort(times[i], (size_t)rounds, sizeof(double), ascending);
-        seconds[i] = rounds ? times[i][rounds / 4] : c->pool[i].candidate->seconds;
+        seconds[i] = rounds ? times[i][rounds / 4] : tuner->shortlist[i].candidate->seconds;
     }
     return true;
 }
 
 static bool conclude(Search *s, Error *err)
 {
-    Contest *c = s->contest;
-    const Lookup *stored = &c->variant->stored;
-    double seconds[CONTEST_POOL] = {0};
+    Tuner *tuner = s->tuner;
+    const ScheduleMatch *stored = &tuner->variant->stored;
+    double seconds[TUNER_SHORTLIST] = {0};
     if (!run_final(s, seconds, err)) return false;
-    bool has_changed = contest_rank(c, seconds);
+    bool has_changed = tuner_rank(tuner, seconds);
     double best = seconds[0];
-    for (int i = 1; has_changed && i < c->pool_count; i++) best = fmin(best, seconds[i]);
+    for (int i = 1; has_changed && i < tuner->shortlist_count; i++) best = fmin(best, seconds[i]);
 
     const char *first = stored->file ? "the schedule stored before" : "the recipes' own choice";
     const char *note =
-        has_changed ? arena_printf(c->arena, "%.4g ms, against %.4g ms for %s (%.2f times as fast)",
-                                   1e3 * best, 1e3 * seconds[0], first, seconds[0] / best)
-                    : arena_printf(c->arena, "%.4g ms; nothing beat %s", 1e3 * best, first);
+        has_changed
+            ? arena_printf(tuner->arena, "%.4g ms, against %.4g ms for %s (%.2f times as fast)",
+                           1e3 * best, 1e3 * seconds[0], first, seconds[0] / best)
+            : arena_printf(tuner->arena, "%.4g ms; nothing beat %s", 1e3 * best, first);
     bool is_kept = stored->file && stored->is_exact && !has_changed;
-    const char *path = is_kept ? stored->file->path : contest_store(c, note, err);
+    const char *path = is_kept ? stored->file->path : tuner_store(tuner, note, err);
     if (!path) return false;
     s->verdict = arena_printf(s->arena, "%s; %d schedule%s in %.1f s\n  stored in %s", note,
-                              tried(c), tried(c) == 1 ? "" : "s", elapsed(s), path);
+                              tried(tuner), tried(tuner) == 1 ? "" : "s", elapsed(s), path);
     if (isatty(STDERR_FILENO)) fputs("\033[K", stderr);
-    if (c->outcomes[OUTCOME_DIFFERS])
+    if (tuner->outcomes[OUTCOME_DIFFERS])
         fprintf(stderr, "  %d gave other results and were dropped; in the first, %s\n",
-                c->outcomes[OUTCOME_DIFFERS], error_cause(&c->difference));
+                tuner->outcomes[OUTCOME_DIFFERS], error_cause(&tuner->difference));
     return true;
 }
 
@@ -193,7 +197,7 @@ static bool time_own_code(Search *s, const Code *code, Error *err)
     return true;
 }
 
-static bool pass_over(Search *s, const char *why)
+static bool skip_tuning(Search *s, const char *why)
 {
     s->verdict = arena_printf(s->arena, "not tuned: %s", why);
     return true;
@@ -203,13 +207,13 @@ static bool pass_over(Search *s, const char *why)
 static bool search(Search *s, const Call *call, Variant *v, Error *err)
 {
     if (!v->launch)
-        return pass_over(s, "schedules are chosen on cpu, cuda and opencl, with TROIKA_OPT=1");
-    if (scratch_obstacle(call)) return pass_over(s, scratch_obstacle(call));
+        return skip_tuning(s, "schedules are chosen on cpu, cuda and opencl, with TROIKA_OPT=1");
+    if (scratch_obstacle(call)) return skip_tuning(s, scratch_obstacle(call));
     s->scratch = scratch_open(call, v->code, &s->first_seconds, err);
-    if (!s->scratch || !time_own_code(s, v->code, err)) return pass_over(s, error_cause(err));
-    if (s->first_seconds < contest_least_seconds)
-        return pass_over(s, "the launch is too short for its schedule to matter");
-    s->contest = contest_open(&call->kernel->subject, v, s->first_seconds, 1);
+    if (!s->scratch || !time_own_code(s, v->code, err)) return skip_tuning(s, error_cause(err));
+    if (s->first_seconds < tuner_least_seconds)
+        return skip_tuning(s, "the launch is too short for its schedule to matter");
+    s->tuner = tuner_open(&call->kernel->identity, v, s->first_seconds, 1);
     return run_rounds(s, err) && conclude(s, err);
 }
 
@@ -226,12 +230,12 @@ bool tune_search(const Call *call, Variant *variant, Error *err)
                      variant->launch ? variant->launch : "");
     fprintf(stderr, "tuning %s\n", title);
     bool ok = s.allowed_seconds > 0 ? search(&s, call, variant, err)
-                                    : pass_over(&s, "the kernel's time is used up");
+                                    : skip_tuning(&s, "the kernel's time is used up");
     if (ok) fprintf(stderr, "  %s\n", s.verdict);
     if (ok && queue_options(k->queue)->tune_summary_path)
         ok = file_append(queue_options(k->queue)->tune_summary_path,
                          arena_printf(s.arena, "%s\n  %s\n", title, s.verdict), err);
-    contest_close(s.contest);
+    tuner_close(s.tuner);
     scratch_close(s.scratch);
     k->tuning_seconds += elapsed(&s);
     arena_free(s.arena);

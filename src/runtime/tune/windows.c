@@ -24,13 +24,13 @@ static const int depths[] = {0, 1, 3, 5, 7, 11, MOST_FUSED};
 static const double clear_gain = 1.03;
 
 /* NULL if the window can have no file. */
-static const char *name_of(Arena *arena, const Queue *q, const WindowPlan *s)
+static const char *file_name_of(Arena *arena, const Queue *q, const WindowPlan *plan)
 {
     Strings key = {0};
-    LIST_PUSH(arena, key, stored_describe_device(arena, q->device));
-    for (int i = 0; i < s->window.count; i++) {
-        if (!s->launches[i].kernel->name) return NULL;
-        LIST_PUSH(arena, key, s->launches[i].kernel->subject.digest);
+    LIST_PUSH(arena, key, schedule_file_describe_device(arena, q->device));
+    for (int i = 0; i < plan->window.count; i++) {
+        if (!plan->launches[i].kernel->name) return NULL;
+        LIST_PUSH(arena, key, plan->launches[i].kernel->identity.digest);
     }
     LIST_FOR (use, q->delay->uses)
         LIST_PUSH(arena, key,
@@ -38,7 +38,7 @@ static const char *name_of(Arena *arena, const Queue *q, const WindowPlan *s)
     return arena_printf(arena, "%.16s.window", cache_digest(arena, key));
 }
 
-static Sharing *sharing_of(const Queue *q, const Step *step, Error *err)
+static Sharing *sharing_of(const Queue *q, const PlanStep *step, Error *err)
 {
     Call call = window_plan_call(q->delay, step);
     return multi_sharing(&call, err);
@@ -56,23 +56,23 @@ static bool read_shares(const MultiDevice *multi, const json_t *list, double *sh
     return total > 0;
 }
 
-static bool follow(Queue *q, WindowPlan *s, const char *path, Error *err)
+static bool apply_file(Queue *q, WindowPlan *plan, const char *path, Error *err)
 {
-    const char *text = file_read_text(s->arena, path, err);
+    const char *text = file_read_text(plan->arena, path, err);
     if (!text) return false;
-    json_error_t fault;
-    json_t *file = json_loads(text, 0, &fault), *steps = NULL;
+    json_error_t parse_error;
+    json_t *file = json_loads(text, 0, &parse_error), *steps = NULL;
     int version = 0, depth = 0;
-    bool ok = file && json_unpack_ex(file, &fault, 0, "{sisiso}", FORMAT, &version, "depth", &depth,
-                                     "shares", &steps) == 0;
+    bool ok = file && json_unpack_ex(file, &parse_error, 0, "{sisiso}", FORMAT, &version, "depth",
+                                     &depth, "shares", &steps) == 0;
     if (!ok || version != FORMAT_VERSION || depth < 0 || depth > MOST_FUSED)
         ok = error_set(err, "%s: %s; correct the file, delete it, or run `troika tune` again", path,
                        ok ? "its version or its depth is not one that this troika knows"
-                          : fault.text);
-    if (ok) window_plan_fuse(q, s, depth);
-    for (int i = 0; ok && q->multi && i < s->steps.count; i++) {
+                          : parse_error.text);
+    if (ok) window_plan_fuse(q, plan, depth);
+    for (int i = 0; ok && q->multi && i < plan->steps.count; i++) {
         double shares[MOST_MEMBERS];
-        Sharing *sharing = sharing_of(q, &s->steps.at[i], err);
+        Sharing *sharing = sharing_of(q, &plan->steps.at[i], err);
         ok = sharing;
         if (ok && read_shares(q->multi, json_array_get(steps, (size_t)i), shares))
             sharing_fix(sharing, q->multi, shares);
@@ -83,14 +83,14 @@ static bool follow(Queue *q, WindowPlan *s, const char *path, Error *err)
 
 /* ---- Searching ---- */
 
-typedef struct Trial {
+typedef struct WindowSearch {
     Arena *arena;
     Queue *q;
     WindowPlan *plan;
     void **saved; /* for each of the window's buffers; NULL if it is only read */
-} Trial;
+} WindowSearch;
 
-static bool save(Trial *t, Error *err)
+static bool save(WindowSearch *t, Error *err)
 {
     const Delay *d = t->q->delay;
     t->saved = NEW_ARRAY(t->arena, void *, d->buffers.count + 1);
@@ -103,7 +103,7 @@ static bool save(Trial *t, Error *err)
     return true;
 }
 
-static bool restore(const Trial *t, Error *err)
+static bool restore(const WindowSearch *t, Error *err)
 {
     const Delay *d = t->q->delay;
     for (int i = 0; i < d->buffers.count; i++) {
@@ -116,7 +116,7 @@ static bool restore(const Trial *t, Error *err)
 }
 
 /* The first run compiles, and on several devices the next few move the shares. */
-static bool time_depth(const Trial *t, int depth, double *least, Error *err)
+static bool time_depth(const WindowSearch *t, int depth, double *least, Error *err)
 {
     window_plan_fuse(t->q, t->plan, depth);
     *least = INFINITY;
@@ -130,15 +130,16 @@ static bool time_depth(const Trial *t, int depth, double *least, Error *err)
     return true;
 }
 
-static bool store(const Trial *t, int depth, const char *name, Error *err)
+static bool store(const WindowSearch *t, int depth, const char *name, Error *err)
 {
     json_t *steps = json_array();
     window_plan_fuse(t->q, t->plan, depth);
     for (int i = 0; t->q->multi && i < t->plan->steps.count; i++) {
-        const Sharing *s = sharing_of(t->q, &t->plan->steps.at[i], err);
+        const Sharing *sharing = sharing_of(t->q, &t->plan->steps.at[i], err);
         json_t *shares = json_array();
-        for (int m = 0; s && m < t->q->multi->count; m++)
-            json_array_append_new(shares, json_real(s->why_alone ? m == s->alone : s->shares[m]));
+        for (int m = 0; sharing && m < t->q->multi->count; m++)
+            json_array_append_new(
+                shares, json_real(sharing->why_alone ? m == sharing->alone : sharing->shares[m]));
         json_array_append_new(steps, shares);
     }
     Place place = t->plan->launches->kernel->place;
@@ -154,10 +155,10 @@ static bool store(const Trial *t, int depth, const char *name, Error *err)
     return ok;
 }
 
-static bool search(Trial *t, const char *name, Error *err)
+static bool search(WindowSearch *t, const char *name, Error *err)
 {
     Delay *d = t->q->delay;
-    double own = 0, best = INFINITY, seconds;
+    double model_seconds = 0, best = INFINITY, seconds;
     int choice = 0, count = window_plan_has_halos(t->q, t->plan) ? COUNT_OF(depths) : 1;
     if (!save(t, err) || !time_depth(t, 1, &seconds, err))
         return false; /* which tunes each kernel */
@@ -165,7 +166,7 @@ static bool search(Trial *t, const char *name, Error *err)
         double start = clock_seconds();
         if (!time_depth(t, depths[i], &seconds, err)) return false;
         d->tuning_seconds += clock_seconds() - start;
-        if (!i) own = seconds;
+        if (!i) model_seconds = seconds;
         if (seconds * clear_gain < best) best = seconds, choice = depths[i];
     }
     Place place = d->launches->kernel->place;
@@ -173,28 +174,28 @@ static bool search(Trial *t, const char *name, Error *err)
         arena_printf(t->arena,
                      "%s:%d: a window of %d launches\n  %.4g ms at depth %d, against %.4g ms as "
                      "the cost model has it\n",
-                     place.file, place.line, d->count, 1e3 * best, choice, 1e3 * own);
+                     place.file, place.line, d->count, 1e3 * best, choice, 1e3 * model_seconds);
     fprintf(stderr, "tuned %s", verdict);
     return store(t, choice, name, err) &&
            (!queue_options(t->q)->tune_summary_path ||
             file_append(queue_options(t->q)->tune_summary_path, verdict, err));
 }
 
-bool tune_window(Queue *q, WindowPlan *s, Error *err)
+bool tune_window(Queue *q, WindowPlan *plan, Error *err)
 {
     if (queue_options(q)->tune == TUNE_OFF) return true;
     Arena *arena = arena_new();
-    const char *name = name_of(arena, q, s),
+    const char *name = file_name_of(arena, q, plan),
                *path = name ? schedule_folder_path(arena, queue_options(q), name) : NULL;
     bool ok = true;
     if (queue_options(q)->tune != TUNE_SEARCH)
-        ok = !path || access(path, F_OK) != 0 || follow(q, s, path, err);
+        ok = !path || access(path, F_OK) != 0 || apply_file(q, plan, path, err);
     else if (path && q->delay->tuning_seconds < queue_options(q)->tune_seconds &&
              q->device->limits.execution != IR_PIPELINES &&
-             (q->multi || window_plan_has_halos(q, s)))
-        ok = search(&(Trial){arena, q, s}, name, err);
+             (q->multi || window_plan_has_halos(q, plan)))
+        ok = search(&(WindowSearch){arena, q, plan}, name, err);
     else
-        window_plan_fuse(q, s, 1); /* so that each kernel is tuned */
+        window_plan_fuse(q, plan, 1); /* so that each kernel is tuned */
     arena_free(arena);
     return ok;
 }

@@ -116,10 +116,10 @@ static bool give_memory(const Clauses *c, int i, Mapping *mapping, Extent extent
     size_t size_bytes = span_bytes(&extent.span);
     size_t skew_bytes = extent.span.start % (extent.align_bytes ? extent.align_bytes : 1);
     if (!extent.is_shared && can_lend(c, i, mapping))
-        mapping->buffer = buffer_lent(mapping_host(mapping), size_bytes, err);
+        mapping->buffer = buffer_wrap_host(mapping_host(mapping), size_bytes, err);
     else
         mapping->buffer =
-            buffer_new_anywhere(c->queue, size_bytes, skew_bytes % DEV_ALIGN_BYTES, err);
+            buffer_new_or_spill(c->queue, size_bytes, skew_bytes % DEV_ALIGN_BYTES, err);
     if (!mapping->buffer) return false;
     mapping->address = mapping->buffer->span.start;
     mapping->owns_buffer = true;

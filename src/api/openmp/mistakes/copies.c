@@ -110,16 +110,16 @@ static Range whole_elements(const History *h, Range bytes)
     return (Range){bytes.least - bytes.least % pitch, bytes.most - bytes.most % pitch + pitch - 1};
 }
 
-void history_track_results(History *h, const Piece *piece, const uint8_t *before,
+void history_track_results(History *h, const TypedBuffer *typed, const uint8_t *before,
                            const uint8_t *after, Place region)
 {
     Results *results = &h->results;
-    Range changed = {0, (int64_t)piece->size_bytes - 1};
+    Range changed = {0, (int64_t)typed->size_bytes - 1};
     while (changed.least <= changed.most && before[changed.least] == after[changed.least])
         changed.least++;
     while (changed.least <= changed.most && before[changed.most] == after[changed.most])
         changed.most--;
-    if (piece->access.reads) *results = (Results){0};
+    if (typed->access.reads) *results = (Results){0};
     if (range_is_none(changed)) return;
     changed = whole_elements(h, changed);
     if (results->made_at.file && !results->taken_at.file)

@@ -40,7 +40,7 @@ typedef struct History {
 } History;
 
 /* After a launch, given the piece's bytes before and after it. */
-void history_track_results(History *h, const Piece *piece, const uint8_t *before,
+void history_track_results(History *h, const TypedBuffer *typed, const uint8_t *before,
                            const uint8_t *after, Place region);
 
 /* At the end of the mapping: whether a part of the results was left behind. */

@@ -33,9 +33,9 @@ static bool may_yet_deliver(const History *h)
     return h->was_changed && (h->producer || h->flags & TROIKA_FROM);
 }
 
-static const char *piece_section(Arena *arena, const Piece *piece)
+static const char *buffer_section(Arena *arena, const TypedBuffer *typed)
 {
-    return history_section(arena, piece->name, piece->layout, piece->start, piece->size_bytes);
+    return history_section(arena, typed->name, typed->layout, typed->start, typed->size_bytes);
 }
 
 void mistakes_mapped(Mapping *mapping, Place place, unsigned flags)
@@ -106,9 +106,9 @@ void mistakes_unwatched_launch(void)
 
 /* ---- At a launch ---- */
 
-static History *history_of(const Piece *piece)
+static History *history_of(const TypedBuffer *typed)
 {
-    const Mapping *mapping = piece->buffer->label.owner;
+    const Mapping *mapping = typed->buffer->label.owner;
     return mapping ? mapping->history : NULL;
 }
 
@@ -129,9 +129,9 @@ static void word_fault(const Check *check, const Fault *fault, Error *err)
                  fault->what, fault->what);
         return;
     }
-    const Piece *piece = fault->piece;
-    const History *h = history_of(piece);
-    const char *section = piece_section(arena, piece), *where = where_mapped(arena, h);
+    const TypedBuffer *typed = fault->typed;
+    const History *h = history_of(typed);
+    const char *section = buffer_section(arena, typed), *where = where_mapped(arena, h);
     if (fault->kind == FAULT_OUTSIDE) {
         error_at(err, place, "the region reaches %s, outside the section %s that is %s%s; %s",
                  fault->what, section, h ? "mapped" : "allocated", where,
@@ -140,7 +140,7 @@ static void word_fault(const Check *check, const Fault *fault, Error *err)
         return;
     }
     error_at(err, place, "the region reads '%s' on the device before anything was put there",
-             piece->name);
+             typed->name);
     if (fault->what) error_note(err, "%s is computed from that uninitialised data", fault->what);
     if (h)
         error_note(err, "use map(%s: %s)%s, or add `#pragma omp target update to(%s)`",
@@ -154,18 +154,18 @@ static void word_fault(const Check *check, const Fault *fault, Error *err)
  * memory that is still mapped. */
 static uint8_t *with_host_changes(const Check *check, int index, bool overrides, int64_t *first)
 {
-    const Piece *piece = &check->snapshot.pieces.at[index];
-    const Mapping *mapping = piece->buffer->label.owner;
+    const TypedBuffer *typed = &check->snapshot.buffers.at[index];
+    const Mapping *mapping = typed->buffer->label.owner;
     const History *h = mapping->history;
     const uint8_t *device = check->snapshot.before[index];
-    size_t size_bytes = piece->size_bytes;
+    size_t size_bytes = typed->size_bytes;
     uint8_t *host = arena_alloc(check->snapshot.arena, size_bytes);
     if (!host_read(host, mapping_host(mapping), size_bytes) ||
         memcmp(host, h->shared, size_bytes) == 0)
         return NULL;
 
     uint8_t *fresh = NULL;
-    LIST_FOR (run, piece->runs) {
+    LIST_FOR (run, typed->runs) {
         size_t bytes = run_value_bytes(run);
         RUN_FOR (at, run) {
             if (run->scalar == IR_PTR || !h->is_shared[at] ||
@@ -188,10 +188,10 @@ bool mistakes_before_launch(Check *check, const Fault *fault, Error *err)
         check_report(&session_runtime, err);
         check->checker->has_failed = true;
     }
-    for (int i = 0; check->expected && i < check->snapshot.pieces.count; i++) {
-        const Piece *piece = &check->snapshot.pieces.at[i];
-        History *h = history_of(piece);
-        if (!h || !piece->access.reads || h->stale_at.file) continue;
+    for (int i = 0; check->expected && i < check->snapshot.buffers.count; i++) {
+        const TypedBuffer *typed = &check->snapshot.buffers.at[i];
+        History *h = history_of(typed);
+        if (!h || !typed->access.reads || h->stale_at.file) continue;
         int64_t first = 0;
         uint8_t *fresh = with_host_changes(check, i, false, &first);
         bool is_contested = !fresh && h->was_changed;
@@ -199,7 +199,7 @@ bool mistakes_before_launch(Check *check, const Fault *fault, Error *err)
         if (!fresh || !check_depends_on(check, i, fresh)) continue;
         h->may_be_meant = is_contested;
         h->stale_at = check->snapshot.call.kernel->place;
-        h->stale_element = value_name(h->arena, piece, first);
+        h->stale_element = value_name(h->arena, typed, first);
     }
     return true;
 }
@@ -210,22 +210,22 @@ void mistakes_after_launch(const Check *check, Producer *producer)
     producer->place = s->call.kernel->place;
     producer->was_useful |= s->call.kernel->summary.prints;
     openmp.has_delivered |= s->call.kernel->summary.prints;
-    for (int i = 0; i < s->pieces.count; i++) {
-        const Piece *piece = &s->pieces.at[i];
-        bool has_changed = memcmp(s->before[i], check->got[i], piece->size_bytes) != 0;
-        History *h = history_of(piece);
+    for (int i = 0; i < s->buffers.count; i++) {
+        const TypedBuffer *typed = &s->buffers.at[i];
+        bool has_changed = memcmp(s->before[i], check->got[i], typed->size_bytes) != 0;
+        History *h = history_of(typed);
         if (!h) {
-            producer->was_useful |= has_changed && !piece->buffer->label.is_private;
-            openmp.has_delivered |= has_changed && !piece->buffer->label.is_private;
+            producer->was_useful |= has_changed && !typed->buffer->label.is_private;
+            openmp.has_delivered |= has_changed && !typed->buffer->label.is_private;
             continue;
         }
-        history_track_results(h, piece, s->before[i], check->got[i], producer->place);
-        h->was_read |= piece->access.reads;
-        if (piece->access.reads && h->producer != producer) settle(h, true);
+        history_track_results(h, typed, s->before[i], check->got[i], producer->place);
+        h->was_read |= typed->access.reads;
+        if (typed->access.reads && h->producer != producer) settle(h, true);
 
         /* It may have written what was there already, and then that is its result. */
-        if (piece->access.writes && h->flags & TROIKA_FROM) producer->was_useful = true;
-        h->was_changed |= piece->access.writes || has_changed;
+        if (typed->access.writes && h->flags & TROIKA_FROM) producer->was_useful = true;
+        h->was_changed |= typed->access.writes || has_changed;
         if (!has_changed) continue;
         settle(h, h->producer != producer);
         h->producer = producer;
@@ -246,7 +246,7 @@ static bool mark_as_noted(Producer *producer, const char *name)
  * that the region made of its data. */
 void mistakes_in_scalars(const Check *check, Producer *producer, const TroikaConstruct *region)
 {
-    bool is_in_vain = check->snapshot.pieces.count && !producer->was_useful && !producer->waiting;
+    bool is_in_vain = check->snapshot.buffers.count && !producer->was_useful && !producer->waiting;
     for (const TroikaItem *item = region->items; item < region->items + region->item_count;
          item++) {
         if (!(item->flags & TROIKA_AWAITED) || !mark_as_noted(producer, item->name)) continue;

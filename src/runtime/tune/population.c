@@ -1,37 +1,38 @@
 /* First climbs: it changes one knob of the best candidate, trying early what has helped before and
  * what is near. Sizes often gain only in combination, so it also crosses and mutates the leaders.
  */
-#include "runtime/tune/breed.h"
+#include "runtime/tune/population.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    LEADERS = 4,
+    BEST_COUNT = 4,
     CROSS_EVERY = 4, /* while there is still climbing to do */
     ATTEMPTS = 200,  /* at a random candidate that is new */
     PATIENCE = 80,   /* random candidates since the last gain */
 };
 
 /* Ratios of a candidate's time to its parent's. */
-static const double gain = 0.98, not_worth_repeating = 1.3, hopeless = 3, cost_of_a_step = 0.03;
+static const double gain_ratio = 0.98, not_worth_repeating = 1.3, hopeless = 3,
+                    penalty_per_option = 0.03;
 
 /* What setting a knob to a value did when it was last tried alone. */
-typedef struct Lesson {
+typedef struct KnobEffect {
     Knob change;
     double ratio;
-} Lesson;
+} KnobEffect;
 
 struct Population {
     Arena *arena;
     unsigned short random[3];
     LIST(Candidate *) all; /* the fastest first */
-    LIST(Lesson) lessons;
+    LIST(KnobEffect) effects;
     int patience;
 };
 
-Population *breed_start(Arena *arena, uint64_t seed)
+Population *population_new(Arena *arena, uint64_t seed)
 {
     Population *p = NEW(arena, Population);
     *p = (Population){arena, {seed, seed >> 16, seed >> 32}, .patience = PATIENCE};
@@ -54,7 +55,7 @@ static Knobs copied(Population *p, Knobs knobs)
     return copy;
 }
 
-static Knobs with(Arena *arena, Knobs knobs, Knob change)
+static Knobs with_knob(Arena *arena, Knobs knobs, Knob change)
 {
     Knobs changed = {0};
     LIST_PUSH(arena, changed, change);
@@ -83,27 +84,27 @@ static bool is_new(const Population *p, Knobs wanted)
     return true;
 }
 
-static Lesson *lesson_about(const Population *p, Knob change)
+static KnobEffect *effect_of(const Population *p, Knob change)
 {
-    LIST_FOR (lesson, p->lessons)
-        if (has_all((Knobs){&lesson->change, 1}, (Knobs){&change, 1})) return lesson;
+    LIST_FOR (effect, p->effects)
+        if (has_all((Knobs){&effect->change, 1}, (Knobs){&change, 1})) return effect;
     return NULL;
 }
 
 /* Without a lesson, by the number of options that lie on the way. */
 static double expected_ratio(const Population *p, const Knob *knob, int64_t value)
 {
-    const Lesson *lesson = lesson_about(p, (Knob){knob->nest, knob->name, value});
-    if (lesson) return lesson->ratio;
-    double ratio = 1 - cost_of_a_step;
+    const KnobEffect *effect = effect_of(p, (Knob){knob->nest, knob->name, value});
+    if (effect) return effect->ratio;
+    double ratio = 1 - penalty_per_option;
     LIST_FOR (option, knob->options)
         if ((*option > knob->value && *option < value) ||
             (*option < knob->value && *option > value))
-            ratio += cost_of_a_step;
+            ratio += penalty_per_option;
     return ratio;
 }
 
-Candidate *breed_given(Population *p, Knobs wanted)
+Candidate *population_add(Population *p, Knobs wanted)
 {
     Candidate *c = NEW(p->arena, Candidate);
     *c = (Candidate){copied(p, wanted), .seconds = INFINITY};
@@ -119,23 +120,25 @@ static Candidate *climb(Population *p, Arena *scratch)
     LIST_FOR (knob, best->taken) {
         LIST_FOR (option, knob->options) {
             Knob change = {knob->nest, knob->name, *option};
-            double ratio = expected_ratio(p, knob, *option) + erand48(p->random) * cost_of_a_step;
-            if (ratio >= least || !is_new(p, with(scratch, best->wanted, change))) continue;
+            double ratio =
+                expected_ratio(p, knob, *option) + erand48(p->random) * penalty_per_option;
+            if (ratio >= least || !is_new(p, with_knob(scratch, best->wanted, change))) continue;
             least = ratio;
             chosen = change;
         }
     }
     if (!chosen.name) return NULL;
-    Candidate *c = breed_given(p, with(scratch, best->wanted, chosen));
+    Candidate *c = population_add(p, with_knob(scratch, best->wanted, chosen));
     c->parent = best;
     c->change = chosen;
     return c;
 }
 
-static const Candidate *any_leader(Population *p)
+static const Candidate *one_of_the_best(Population *p)
 {
     int count = 1;
-    while (count < LEADERS && count < p->all.count && isfinite(p->all.at[count]->seconds)) count++;
+    while (count < BEST_COUNT && count < p->all.count && isfinite(p->all.at[count]->seconds))
+        count++;
     return p->all.at[random_below(p, count)];
 }
 
@@ -149,29 +152,29 @@ static Knobs mutated(Population *p, Arena *scratch, Knobs wanted, Knobs taken)
     if (expected_ratio(p, knob, other) < expected_ratio(p, knob, value)) value = other;
     double ratio = expected_ratio(p, knob, value);
     if (ratio > hopeless && isfinite(ratio)) return wanted;
-    return with(scratch, wanted, (Knob){knob->nest, knob->name, value});
+    return with_knob(scratch, wanted, (Knob){knob->nest, knob->name, value});
 }
 
 static Candidate *cross(Population *p, Arena *scratch)
 {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        const Candidate *mother = any_leader(p), *father = any_leader(p);
+        const Candidate *mother = one_of_the_best(p), *father = one_of_the_best(p);
         if (!mother->taken.count) continue;
         Knobs wanted = mother->wanted;
         LIST_FOR (knob, father->wanted)
             if (knobs_find(mother->taken, knob) && random_below(p, 2))
-                wanted = with(scratch, wanted, *knob);
+                wanted = with_knob(scratch, wanted, *knob);
         for (int n = random_below(p, 4); n > 0; n--)
             wanted = mutated(p, scratch, wanted, mother->taken);
-        if (is_new(p, wanted)) return breed_given(p, wanted);
+        if (is_new(p, wanted)) return population_add(p, wanted);
     }
     return NULL;
 }
 
-Candidate *breed_next(Population *p)
+Candidate *population_propose(Population *p)
 {
     Arena *scratch = arena_new();
-    bool crosses_now = p->lessons.count && p->all.count % CROSS_EVERY == 0;
+    bool crosses_now = p->effects.count && p->all.count % CROSS_EVERY == 0;
     Candidate *c = crosses_now ? cross(p, scratch) : NULL;
     if (!c) c = climb(p, scratch);
     if (!c && p->patience-- > 0) c = cross(p, scratch);
@@ -185,13 +188,13 @@ static int fastest_first(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-void breed_report(Population *p, Candidate *candidate, Knobs taken, double seconds)
+void population_record(Population *p, Candidate *candidate, Knobs taken, double seconds)
 {
-    if (seconds < gain * p->all.at[0]->seconds) p->patience = PATIENCE;
+    if (seconds < gain_ratio * p->all.at[0]->seconds) p->patience = PATIENCE;
     if (!candidate->taken.count) candidate->taken = copied(p, taken);
     candidate->seconds = seconds;
     qsort((void *)p->all.at, (size_t)p->all.count, sizeof(Candidate *), fastest_first);
     if (!candidate->parent) return;
-    if (!lesson_about(p, candidate->change)) LIST_PUSH(p->arena, p->lessons, {candidate->change});
-    lesson_about(p, candidate->change)->ratio = seconds / candidate->parent->seconds;
+    if (!effect_of(p, candidate->change)) LIST_PUSH(p->arena, p->effects, {candidate->change});
+    effect_of(p, candidate->change)->ratio = seconds / candidate->parent->seconds;
 }

@@ -1,20 +1,20 @@
 /* What a kernel looks like to the analyses that work across launches and devices, for launches
  * that pass one guard. Everything but the guard is made when it is first asked for. */
-#ifndef TROIKA_RUNTIME_ACROSS_OUTLINE_H
-#define TROIKA_RUNTIME_ACROSS_OUTLINE_H
+#ifndef TROIKA_RUNTIME_ACROSS_KERNEL_ANALYSIS_H
+#define TROIKA_RUNTIME_ACROSS_KERNEL_ANALYSIS_H
 
 #include "opt/across/slice.h"
 #include "opt/across/sweep.h"
 #include "runtime/launch/kernel.h"
 
-typedef enum Form { FORM_WHOLE, FORM_SLICE, FORM_FINISH, FORM_COUNT } Form;
+typedef enum KernelForm { FORM_WHOLE, FORM_SLICE, FORM_FINISH, FORM_COUNT } KernelForm;
 
-typedef struct Derived {
-    Form form;
+typedef struct DerivedKernel {
+    KernelForm form;
     Kernel kernel;
-} Derived;
+} DerivedKernel;
 
-typedef struct Outline {
+typedef struct KernelAnalysis {
     Arena *arena;
     Kernel *kernel;
     Guard guard;
@@ -29,45 +29,47 @@ typedef struct Outline {
     Slicing *slicing;
     const char *why_unsliced;
     IrModule *scratch[FORM_COUNT];
-    LIST(Derived *) derived;
+    LIST(DerivedKernel *) derived;
     struct Sharing *sharing; /* a team's */
-} Outline;
+} KernelAnalysis;
 
-typedef struct Outlines {
+typedef struct KernelAnalyses {
     Arena *arena;
-    LIST(Outline *) all;
-    Outline *general; /* which assumes nothing; with its latest answer, and the arguments of that */
+    LIST(KernelAnalysis *) all;
+    KernelAnalysis
+        *general; /* which assumes nothing; with its latest answer, and the arguments of that */
     Footprint *footprints;
     IrArg *args;
-} Outlines;
+} KernelAnalyses;
 
-Outline *outline_for(Kernel *kernel, const IrArg *args);
-void outlines_free(Outlines *outlines); /* accepts NULL */
+KernelAnalysis *analysis_for(Kernel *kernel, const IrArg *args);
+void analyses_free(KernelAnalyses *analyses); /* accepts NULL */
 
 /* These return NULL and leave the reason in the outline. */
-const Sweep *outline_sweep(Outline *o);
-const Slicing *outline_slicing(Outline *o);
+const Sweep *analysis_sweep(KernelAnalysis *analysis);
+const Slicing *analysis_slicing(KernelAnalysis *analysis);
 
 /* A form of the kernel on any queue. Only the whole one has a name, and none has a site. */
-Kernel *outline_kernel(Outline *o, Form form, Queue *queue);
-int outline_param_count(const Outline *o, Form form);
+Kernel *analysis_kernel(KernelAnalysis *analysis, KernelForm form, Queue *queue);
+int analysis_param_count(const KernelAnalysis *analysis, KernelForm form);
 
 /* Fills one for each of the form's parameters. */
-void outline_footprints(Outline *o, Form form, const IrArg *args, Footprint *out);
+void analysis_footprints(KernelAnalysis *analysis, KernelForm form, const IrArg *args,
+                         Footprint *out);
 
 /* The same for the whole form, whichever buffers the pointers lead to. They last until the next
  * call. */
-const Footprint *outline_general_footprints(Kernel *kernel, const IrArg *args);
+const Footprint *analysis_general_footprints(Kernel *kernel, const IrArg *args);
 
 /* What a launch may do to one buffer, in bytes from its start. */
-typedef struct Reach {
+typedef struct BufferFootprint {
     Buffer *buffer;
     Range reads, writes;
-} Reach;
+} BufferFootprint;
 
 /* Fills one for each buffer among the arguments, and returns their number. `footprints` may be NULL
  * for the whole form: then buffers count in full. */
-int outline_reach(const Kernel *kernel, const IrArg *args, int count, const Footprint *footprints,
-                  Reach *out);
+int analysis_buffer_footprints(const Kernel *kernel, const IrArg *args, int count,
+                               const Footprint *footprints, BufferFootprint *out);
 
 #endif

@@ -1,7 +1,7 @@
 /* Proposes values for the recipes' knobs, from how earlier proposals did. It knows no knob by name,
  * and nothing of code or devices. */
-#ifndef TROIKA_RUNTIME_TUNE_BREED_H
-#define TROIKA_RUNTIME_TUNE_BREED_H
+#ifndef TROIKA_RUNTIME_TUNE_POPULATION_H
+#define TROIKA_RUNTIME_TUNE_POPULATION_H
 
 #include "opt/choices.h"
 
@@ -17,15 +17,15 @@ typedef struct Candidate {
 typedef struct Population Population;
 
 /* Lives in the arena. */
-Population *breed_start(Arena *arena, uint64_t seed);
+Population *population_new(Arena *arena, uint64_t seed);
 
 /* A candidate with these values. */
-Candidate *breed_given(Population *p, Knobs wanted);
+Candidate *population_add(Population *p, Knobs wanted);
 
 /* One that has not been proposed yet, or NULL if the search has gone stale. */
-Candidate *breed_next(Population *p);
+Candidate *population_propose(Population *p);
 
 /* Records how a candidate did; `taken` is copied. Reporting again corrects the time. */
-void breed_report(Population *p, Candidate *candidate, Knobs taken, double seconds);
+void population_record(Population *p, Candidate *candidate, Knobs taken, double seconds);
 
 #endif
