@@ -4,7 +4,7 @@
 #include "api/openmp/entry.h"
 #include "base/loader/imports.h"
 #include "base/loader/library.h"
-#include "base/loader/parking.h"
+#include "base/loader/lock_loan.h"
 #include "ir/names.h"
 #include "ir/text.h"
 
@@ -79,9 +79,9 @@ static void depend_on(const LinkFile *file, const LinkFile *user)
 {
     if (linker_are_together(file, user)) return;
     Object lasting = {.dlpi_name = linker_lasting_text(file->object.dlpi_name)};
-    parking_begin();
+    lock_loan_offer();
     object_keep_loaded(&lasting);
-    parking_end();
+    lock_loan_withdraw();
 }
 
 /* ---- Functions ---- */
@@ -164,12 +164,12 @@ static IrDefinition bind_function(void *context, const IrModule *module, const I
     if (row ? is_defined_at(caller, row, row->address, row->address) : callee->body != NULL)
         return own;
 
-    parking_begin();
+    lock_loan_offer();
     const void *function = row ? object_behind_stub(row->address) : NULL;
     bool is_of_c_library = row && row->flags & TROIKA_SYMBOL_LIBRARY &&
                            (function == library_c_function(callee->name) ||
                             imports_is_stand_in(callee->name, function));
-    parking_end();
+    lock_loan_withdraw();
     const char *name = NULL;
     LinkFile *definer = row ? definer_at(linker, row, function, &name) : NULL;
     if (definer && !parse(definer, err)) return found;

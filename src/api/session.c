@@ -2,7 +2,7 @@
 #include "api/session.h"
 
 #include "base/clock.h"
-#include "base/loader/parking.h"
+#include "base/loader/lock_loan.h"
 #include "runtime/check/sandbox.h"
 #include "runtime/compile/builds.h"
 
@@ -23,7 +23,7 @@ static struct {
     double start;
     atomic_int callers; /* threads that have ever taken the lock */
     int paused_calls;   /* that have released the lock to compile, or to wait for code */
-    Errand *errands;
+    DeferredCall *errands;
     void (*last_words)(void);
     bool is_lost;
 } session = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_ONCE_INIT};
@@ -92,7 +92,7 @@ static void enter(void)
 {
     thread.floats = float_mode_enter(0);
     thread.error_number = errno;
-    for (Errand *due; (due = session.errands) && can_run_errands();) {
+    for (DeferredCall *due; (due = session.errands) && can_run_errands();) {
         session.errands = due->next;
         due->is_due = false;
         due->run();
@@ -209,11 +209,11 @@ void session_wake(void)
 
 /* It waits for the lock itself, so that a busy thread cannot starve it. But it does so in short
  * turns, since the holder may park at any time. */
-bool session_lock_or_visit(void)
+bool session_lock_or_borrow(void)
 {
     enum { TURN_NANOSECONDS = 200000, SECOND_NANOSECONDS = 1000000000 };
     while (!thread.depth) {
-        if (parking_visit()) return false;
+        if (lock_loan_borrow()) return false;
         struct timespec end;
         clock_gettime(CLOCK_REALTIME, &end);
         end.tv_nsec += TURN_NANOSECONDS;
@@ -225,17 +225,17 @@ bool session_lock_or_visit(void)
     return true;
 }
 
-void session_unlock_or_leave(bool is_locked)
+void session_unlock_or_return(bool is_locked)
 {
-    (is_locked ? unlock : parking_leave)();
+    (is_locked ? unlock : lock_loan_return)();
 }
 
-void session_run_errand(Errand *errand, bool is_locked)
+void session_run_or_defer(DeferredCall *errand, bool is_locked)
 {
     if (is_locked && can_run_errands()) {
         errand->run();
     } else if (!errand->is_due) {
-        *errand = (Errand){errand->run, true, session.errands};
+        *errand = (DeferredCall){errand->run, true, session.errands};
         session.errands = errand;
     }
 }

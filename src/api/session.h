@@ -43,20 +43,20 @@ void session_wake(void);
 /* ---- Libraries that are loaded and unloaded ---- */
 
 /* For a library's constructors and destructors, in place of the lock. The first returns true if it
- * has taken the lock, and false for a visit, as base/loader/parking.h describes it. The second
+ * has taken the lock, and false for a visit, as base/loader/lock_loan.h describes it. The second
  * takes that result. */
-bool session_lock_or_visit(void);
-void session_unlock_or_leave(bool is_locked);
+bool session_lock_or_borrow(void);
+void session_unlock_or_return(bool is_locked);
 
 /* Work that a destructor needs done with devices or kernels. */
-typedef struct Errand {
+typedef struct DeferredCall {
     void (*run)(void);
     bool is_due;
-    struct Errand *next;
-} Errand;
+    struct DeferredCall *next;
+} DeferredCall;
 
 /* Runs the errand now if that is safe, and otherwise before some later call into the runtime. */
-void session_run_errand(Errand *errand, bool is_locked);
+void session_run_or_defer(DeferredCall *errand, bool is_locked);
 
 /* ---- Failing and ending ---- */
 

@@ -18,7 +18,7 @@ static pthread_key_t spare_stacks;
 static _Thread_local jmp_buf *way_out;
 static _Thread_local Trap caught;
 
-void traps_raise(const char *message)
+void faults_raise_trap(const char *message)
 {
     caught = (Trap){message};
     longjmp(*way_out, 1);
@@ -71,7 +71,7 @@ static void prepare_thread(void)
     pthread_setspecific(spare_stacks, stack.ss_sp);
 }
 
-Trap traps_run(PoolWork *work, void *context, int64_t first, int64_t end)
+Trap faults_run(PoolWork *work, void *context, int64_t first, int64_t end)
 {
     static _Thread_local bool is_prepared;
     if (!is_prepared) prepare_thread();

@@ -11,9 +11,9 @@ typedef struct Trap {
     const void *address;
 } Trap;
 
-Trap traps_run(PoolWork *work, void *context, int64_t first, int64_t end);
+Trap faults_run(PoolWork *work, void *context, int64_t first, int64_t end);
 
 /* Only from inside that work. */
-void traps_raise(const char *message);
+void faults_raise_trap(const char *message);
 
 #endif

@@ -20,7 +20,7 @@ static int number(const char *name, int least)
     return setting_integer(name, least, INT32_MAX, &value, &ignored) ? (int)value : least;
 }
 
-Ranks ranks_find(void)
+Ranks mpi_rank_find(void)
 {
     for (int i = 0; i < COUNT_OF(variables); i++) {
         const char *const *names = variables[i];
@@ -31,10 +31,10 @@ Ranks ranks_find(void)
     return (Ranks){0, 1, 0, 1};
 }
 
-const char *ranks_own_path(Arena *arena, const char *path)
+const char *mpi_rank_path(Arena *arena, const char *path)
 {
     if (!path) return NULL;
-    Ranks ranks = ranks_find();
+    Ranks ranks = mpi_rank_find();
     const char *mark = strstr(path, "%r");
     if (mark)
         return arena_printf(arena, "%.*s%d%s", (int)(mark - path), path, ranks.rank, mark + 2);

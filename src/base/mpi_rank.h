@@ -9,10 +9,10 @@ typedef struct Ranks {
     int local_rank, local_count; /* on this machine */
 } Ranks;
 
-Ranks ranks_find(void);
+Ranks mpi_rank_find(void);
 
 /* `%r` in the path becomes the rank. In a job of several ranks, a path without it gets ".RANK"
  * before its extension, unless it is a device such as /dev/stderr. Accepts NULL. */
-const char *ranks_own_path(Arena *arena, const char *path);
+const char *mpi_rank_path(Arena *arena, const char *path);
 
 #endif

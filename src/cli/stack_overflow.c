@@ -29,7 +29,7 @@ static void *run(void *context)
 {
     stack_t own;
     sigaltstack(NULL, &own);
-    Trap trap = traps_run(call, context, 0, 0);
+    Trap trap = faults_run(call, context, 0, 0);
     sigaltstack(&own, NULL); /* a driver's LLVM sets another, and a sanitiser would unmap that */
     if (!trap.signal) return NULL;
     uintptr_t depth_bytes = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)trap.address;

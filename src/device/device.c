@@ -1,7 +1,7 @@
 /* The list of devices, and what is the same for all of them. */
 #include "device/device.h"
 
-#include "base/loader/parking.h"
+#include "base/loader/lock_loan.h"
 #include "device/cpu/cpu.h"
 #include "device/cuda/cuda.h"
 #include "device/fpga/fpga.h"
@@ -69,9 +69,9 @@ bool dev_open_part(const char *name, int parts, Device **out, Error *err)
     *d = device;
     d->kind = d->ops;
     d->queue.device = d;
-    parking_begin();
+    lock_loan_offer();
     bool is_open = d->ops->open(d, err);
-    parking_end();
+    lock_loan_withdraw();
     if (!is_open) {
         free(d);
         return false;

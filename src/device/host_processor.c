@@ -38,7 +38,7 @@ static void add_openmp_places(cpu_set_t *cores)
     }
 }
 
-static void describe_vectors(Machine *machine)
+static void describe_vectors(HostProcessor *machine)
 {
     IrLimits *limits = &machine->limits;
     limits->vector_bytes = 16;
@@ -57,10 +57,10 @@ static void describe_vectors(Machine *machine)
 }
 
 /* OMP_NUM_THREADS may be a list, with a number for each level of nesting. */
-static bool count_threads(Machine *machine, Error *err)
+static bool count_threads(HostProcessor *machine, Error *err)
 {
     int64_t threads = CPU_COUNT(&machine->cores);
-    int64_t of_a_rank = sysconf(_SC_NPROCESSORS_ONLN) / ranks_find().local_count;
+    int64_t of_a_rank = sysconf(_SC_NPROCESSORS_ONLN) / mpi_rank_find().local_count;
     if (threads > of_a_rank) threads = of_a_rank ? of_a_rank : 1;
     if (!setting_first_integer("OMP_NUM_THREADS", 1, MAX_THREADS, &threads, err)) return false;
     if (!setting_integer("TROIKA_THREADS", 1, MAX_THREADS, &threads, err)) return false;
@@ -68,11 +68,11 @@ static bool count_threads(Machine *machine, Error *err)
     return true;
 }
 
-bool machine_describe(Arena *arena, Machine *machine, Error *err)
+bool host_processor_describe(Arena *arena, HostProcessor *machine, Error *err)
 {
     const char *info = file_read(arena, "/proc/cpuinfo", NULL, err);
     if (!info) return false;
-    *machine = (Machine){cpu_fact(arena, info, "model name")};
+    *machine = (HostProcessor){cpu_fact(arena, info, "model name")};
     machine->features =
         arena_printf(arena, "%s %s %s %s %s", machine->name, cpu_fact(arena, info, "model"),
                      cpu_fact(arena, info, "flags"), cpu_fact(arena, info, "CPU part"),

@@ -8,14 +8,14 @@
 
 #include <sched.h>
 
-typedef struct Machine {
+typedef struct HostProcessor {
     const char *name;
     const char *features;    /* all that compiling for "this machine" can depend on */
     const char *native_flag; /* that asks a compiler for it */
     cpu_set_t cores;
     IrLimits limits;
-} Machine;
+} HostProcessor;
 
-bool machine_describe(Arena *arena, Machine *machine, Error *err);
+bool host_processor_describe(Arena *arena, HostProcessor *machine, Error *err);
 
 #endif

@@ -14,8 +14,8 @@ enum {
     /* These exist only on real boards, in rtl/board/troika_mount.v. The first two give the address
      * of the aperture, which is the part of the board's memory that the design sees, and its size
      * in pages of 4 KiB. */
-    REG_WINDOW = 0xf18,
-    REG_WINDOW_PAGES = 0xf20,
+    REG_APERTURE = 0xf18,
+    REG_APERTURE_PAGES = 0xf20,
     REG_RESET = 0xf24,
 
     REG_ARG_BYTES = 8,

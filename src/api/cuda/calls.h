@@ -24,7 +24,7 @@ typedef struct CudaState {
     bool has_unplaced_files; /* whose managed variables may have no blocks */
     LinkFile *unloaded;      /* but not yet released, */
     struct Placed *orphans;  /* and their variables */
-    Errand release_unloaded;
+    DeferredCall release_unloaded;
 
     /* memory.c */
     Span *blocks;

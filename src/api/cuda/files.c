@@ -66,7 +66,7 @@ void troika_cuda_register(const TroikaCudaFile *registered)
                   "this program was built by a newer troika than its libtroika; install that one");
         session_fail(&err);
     }
-    bool is_locked = session_lock_or_visit();
+    bool is_locked = session_lock_or_borrow();
     Arena *arena = arena_new();
     File *file = NEW(arena, File);
     *file = (File){{arena, "program", read_ir},
@@ -80,7 +80,7 @@ void troika_cuda_register(const TroikaCudaFile *registered)
     linker_add(&cuda_state.linker, &file->link, registered);
     claim_stand_ins(file);
     cuda_state.has_unplaced_files = true;
-    session_unlock_or_leave(is_locked);
+    session_unlock_or_return(is_locked);
 }
 
 static File *file_of(const TroikaCudaFile *registered)
@@ -95,11 +95,11 @@ static File *file_of(const TroikaCudaFile *registered)
 void troika_cuda_register_symbols(const TroikaCudaFile *registered,
                                   const struct TroikaSymbol *symbols, int count)
 {
-    bool is_locked = session_lock_or_visit();
+    bool is_locked = session_lock_or_borrow();
     LinkFile *file = &file_of(registered)->link;
     file->symbols = symbols;
     file->symbol_count = count;
-    session_unlock_or_leave(is_locked);
+    session_unlock_or_return(is_locked);
 }
 
 /* It is read again if it is needed. */
@@ -162,7 +162,7 @@ static void release_unloaded(void)
 
 void troika_cuda_unregister(const TroikaCudaFile *registered)
 {
-    bool is_locked = session_lock_or_visit();
+    bool is_locked = session_lock_or_borrow();
     File *gone = file_of(registered);
     if (gone && linker_can_unload(&gone->link)) {
         orphan_variables(&gone->link.object);
@@ -171,9 +171,9 @@ void troika_cuda_unregister(const TroikaCudaFile *registered)
         gone->link.next = cuda_state.unloaded;
         cuda_state.unloaded = &gone->link;
         cuda_state.release_unloaded.run = release_unloaded;
-        session_run_errand(&cuda_state.release_unloaded, is_locked);
+        session_run_or_defer(&cuda_state.release_unloaded, is_locked);
     }
-    session_unlock_or_leave(is_locked);
+    session_unlock_or_return(is_locked);
 }
 
 /* ---- Kernels ---- */

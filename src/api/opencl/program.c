@@ -2,7 +2,7 @@
 #include "api/opencl/objects.h"
 
 #include "base/file.h"
-#include "base/loader/parking.h"
+#include "base/loader/lock_loan.h"
 #include "base/text.h"
 #include "runtime/programs/opencl_c.h"
 
@@ -141,9 +141,9 @@ static cl_int build_source(cl_program program, OpenclBuild build, Arena *scratch
 {
     Dl_info library;
     Error err;
-    parking_begin();
+    lock_loan_offer();
     dladdr(&opencl_dispatch, &library);
-    parking_end();
+    lock_loan_withdraw();
     build.root = file_root_of(scratch, library.dli_fname, &err);
     build.name = "program.cl";
     build.source = program->source;

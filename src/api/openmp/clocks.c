@@ -15,7 +15,7 @@
 static bool are_all_clocks_hooked(void)
 {
     Culprit culprit;
-    if (!loaded_reads_clock_unseen(&culprit)) return true;
+    if (!program_code_has_unhooked_clock(&culprit)) return true;
     char text[PATH_MAX + 300];
     Error ignored;
     snprintf(text, sizeof text,

@@ -2,26 +2,26 @@
  */
 #include "api/openmp/device_numbers.h"
 
-const TroikaGlobal numbers_global = {
+const TroikaGlobal device_numbers_global = {
     "__troika_device_numbers", "the device numbers", "[2]i32", openmp.numbers,
     sizeof openmp.numbers,     TROIKA_GLOBAL_LINK};
 
-void numbers_register(void)
+void device_numbers_register(void)
 {
     troika_register(&openmp.numbers_module);
 }
 
-bool numbers_are(const TroikaGlobal *global)
+bool device_numbers_is_global(const TroikaGlobal *global)
 {
     return global->address == openmp.numbers;
 }
 
-bool numbers_pass(Queue *q, IrArg *arg, Error *err)
+bool device_numbers_pass(Queue *q, IrArg *arg, Error *err)
 {
     if (!openmp.numbers_buffer)
         openmp.numbers_buffer = buffer_new(q, sizeof openmp.numbers, 0, err);
     if (!openmp.numbers_buffer) return false;
-    openmp.numbers_buffer->label = (Label){numbers_global.name, numbers_global.layout,
+    openmp.numbers_buffer->label = (Label){device_numbers_global.name, device_numbers_global.layout,
                                            openmp.numbers_buffer->span.start, .is_private = true};
     openmp.numbers[0] = entry_selected_device();
     openmp.numbers[1] = entry_device_count_so_far();

@@ -5,14 +5,14 @@
 
 #include "api/openmp/entry.h"
 
-extern const TroikaGlobal numbers_global;
+extern const TroikaGlobal device_numbers_global;
 
 /* Lets the linker find it. */
-void numbers_register(void);
+void device_numbers_register(void);
 
-bool numbers_are(const TroikaGlobal *global);
+bool device_numbers_is_global(const TroikaGlobal *global);
 
 /* Brings it up to date for a launch in the selected environment. */
-bool numbers_pass(Queue *q, IrArg *arg, Error *err);
+bool device_numbers_pass(Queue *q, IrArg *arg, Error *err);
 
 #endif

@@ -27,7 +27,7 @@ OpenmpState openmp = {
     .first_number = UNSETTLED,
     .linker =
         {"put its definition under `#pragma omp declare target` and build that file with troika"},
-    .numbers_module = {TROIKA_ABI_VERSION, 0, "libtroika", NULL, 1, &numbers_global},
+    .numbers_module = {TROIKA_ABI_VERSION, 0, "libtroika", NULL, 1, &device_numbers_global},
 };
 
 static bool read_offload_policy(Error *err)

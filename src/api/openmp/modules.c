@@ -95,17 +95,17 @@ static Registered *enlist(TroikaModule *module)
 
 void troika_register_symbols(TroikaModule *module, const TroikaSymbol *symbols, int count)
 {
-    bool is_locked = session_lock_or_visit();
+    bool is_locked = session_lock_or_borrow();
     LinkFile *file = &enlist(module)->file;
     file->symbols = symbols;
     file->symbol_count = count;
-    session_unlock_or_leave(is_locked);
+    session_unlock_or_return(is_locked);
 }
 
 void troika_register(TroikaModule *module)
 {
     if (__atomic_load_n(&module->state, __ATOMIC_ACQUIRE)) return;
-    bool is_locked = session_lock_or_visit();
+    bool is_locked = session_lock_or_borrow();
     if (!module->state) {
         Registered *r = enlist(module);
         r->first_values = NEW_ARRAY(r->file.arena, const void *, module->global_count + 1);
@@ -114,13 +114,13 @@ void troika_register(TroikaModule *module)
         for (int e = 0; e < ENVIRONMENT_COUNT; e++) openmp.lacks_globals[e] = true;
         __atomic_store_n(&module->state, r, __ATOMIC_RELEASE);
     }
-    session_unlock_or_leave(is_locked);
+    session_unlock_or_return(is_locked);
 }
 
 void troika_register_sources(int abi_version, const TroikaSource *sources, int count)
 {
     require_version(abi_version, count ? sources->name : "a core");
-    bool is_locked = session_lock_or_visit();
+    bool is_locked = session_lock_or_borrow();
     Arena *arena = modules_arena();
     for (const TroikaSource *source = sources; source < sources + count; source++) {
         bool is_known = false; /* two cores may include the same file */
@@ -132,7 +132,7 @@ void troika_register_sources(int abi_version, const TroikaSource *sources, int c
                       {arena_strdup(arena, source->name),
                        arena_strndup(arena, source->bytes, source->size_bytes)});
     }
-    session_unlock_or_leave(is_locked);
+    session_unlock_or_return(is_locked);
 }
 
 HlsSources modules_hardware(void)
@@ -208,15 +208,15 @@ static void release_unloaded(void)
 
 void troika_unregister(TroikaModule *module)
 {
-    bool is_locked = session_lock_or_visit();
+    bool is_locked = session_lock_or_borrow();
     Registered *r = find_registered(module);
     if (r && linker_can_unload(&r->file)) {
         if (is_locked) finish_work();
         detach(r);
         openmp.release_unloaded.run = release_unloaded;
-        session_run_errand(&openmp.release_unloaded, is_locked);
+        session_run_or_defer(&openmp.release_unloaded, is_locked);
     }
-    session_unlock_or_leave(is_locked);
+    session_unlock_or_return(is_locked);
 }
 
 /* ---- Globals ---- */

@@ -153,12 +153,12 @@ static bool search(const char *const *imports, Culprit *culprit)
     return dl_iterate_phdr(search_object, &(Search){imports, culprit, openmp.objects_at_start});
 }
 
-bool loaded_reads_clock_unseen(Culprit *culprit)
+bool program_code_has_unhooked_clock(Culprit *culprit)
 {
     return search(clocks, culprit) || search(NULL, culprit);
 }
 
-bool loaded_maps_memory(void)
+bool program_code_maps_memory(void)
 {
     if (!openmp.knows_of_mapped_memory)
         openmp.maps_memory = HOST_IS_NARROW || search(mappers, &(Culprit){0});

@@ -11,9 +11,9 @@ typedef struct Culprit {
 } Culprit;
 
 /* Whether the program can learn the time by a way that has no hook, and if so how. */
-bool loaded_reads_clock_unseen(Culprit *culprit);
+bool program_code_has_unhooked_clock(Culprit *culprit);
 
 /* Whether it can map memory, and so reach the same bytes at two addresses. */
-bool loaded_maps_memory(void);
+bool program_code_maps_memory(void);
 
 #endif

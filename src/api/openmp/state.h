@@ -35,7 +35,7 @@ typedef struct OpenmpState {
     Arena *arena; /* see modules_arena */
     Linker linker;
     LinkFile *unloaded; /* but not yet released */
-    Errand release_unloaded;
+    DeferredCall release_unloaded;
     bool lacks_globals[ENVIRONMENT_COUNT];
     Queue *home_queue;
     HlsSources hardware;

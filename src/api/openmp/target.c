@@ -106,7 +106,8 @@ static bool pass_shared_state(Launcher *l, Error *err)
     for (int g = 0; g < plan->globals.count; g++) {
         IrArg *arg = &l->args[plan->item_params + g];
         *arg = global_argument(plan->globals.at[g]);
-        if (numbers_are(plan->globals.at[g]) && !numbers_pass(l->clauses.queue, arg, err))
+        if (device_numbers_is_global(plan->globals.at[g]) &&
+            !device_numbers_pass(l->clauses.queue, arg, err))
             return false;
     }
     return queue_set_float_mode(plan->kernel.queue, session_float_mode(), err);
@@ -282,7 +283,7 @@ void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
     device = entry_resolve(device);
     if (device == TROIKA_HOST) return run_on_host(&region->construct, data);
     troika_register(region->construct.module);
-    numbers_register();
+    device_numbers_register();
     Queue *home = entry_begin_on(device, true);
     Error err;
     if (!region->state) region->state = plan_new(region, home, &err);

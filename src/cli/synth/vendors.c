@@ -112,7 +112,7 @@ static void print_kernel_xml(Text *t, const Package *p)
               "portType=\"addressable\" base=\"0x0\"/>",
               p->port_bits);
     text_line(t, "    </ports>\n    <args>");
-    print_argument(t, 0, "troika_window", REG_WINDOW, 8);
+    print_argument(t, 0, "troika_window", REG_APERTURE, 8);
     const json_t *args = json_object_get(p->design, "args");
     for (size_t i = 0; i < json_array_size(args); i++) {
         const json_t *arg = json_array_get(args, i);

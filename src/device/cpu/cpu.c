@@ -37,7 +37,7 @@ typedef struct CompilerIdentity {
 
 typedef struct Cpu {
     Arena *arena;
-    Machine machine;
+    HostProcessor machine;
     Pool *pool;
     const char *compiler;
     _Atomic(CompilerIdentity *) identity; /* NULL until the first compile */
@@ -60,7 +60,7 @@ static bool cpu_open(Device *d, Error *err)
         return error_set(err, "there is only one cpu device; leave out ':%d'", d->ordinal);
     Arena *arena = arena_new();
     Cpu *cpu = NEW(arena, Cpu);
-    if (!machine_describe(arena, &cpu->machine, err)) {
+    if (!host_processor_describe(arena, &cpu->machine, err)) {
         arena_free(arena);
         return false;
     }
@@ -231,8 +231,8 @@ static bool load(void *context, const char *path, Error *err)
 
     /* Another device may have loaded the same file, and be running it. */
     void (*hook)(const char *) = __atomic_load_n(trap_hook, __ATOMIC_ACQUIRE);
-    if (hook != traps_raise)
-        __atomic_compare_exchange_n(trap_hook, &hook, traps_raise, false, __ATOMIC_ACQ_REL,
+    if (hook != faults_raise_trap)
+        __atomic_compare_exchange_n(trap_hook, &hook, faults_raise_trap, false, __ATOMIC_ACQ_REL,
                                     __ATOMIC_ACQUIRE);
     program->entries = NEW_ARRAY(program->arena, Entry *, program->module->funcs.count);
     for (int i = 0; i < program->module->funcs.count; i++)
@@ -312,7 +312,7 @@ static void run_groups(void *context, int64_t first, int64_t end)
     Job *job = context;
     if (job->has_failed) return;
     float_mode_enter(job->float_mode);
-    Trap trap = traps_run(call_entry, job, first, end);
+    Trap trap = faults_run(call_entry, job, first, end);
     if ((trap.message || trap.signal) && !atomic_exchange(&job->has_failed, true)) job->trap = trap;
 }
 

@@ -4,7 +4,7 @@
 #include "device/cuda/cuda.h"
 
 #include "base/loader/library.h"
-#include "base/loader/parking.h"
+#include "base/loader/lock_loan.h"
 #include "base/mpi_rank.h"
 #include "device/costs.h"
 #include "device/cuda/state.h"
@@ -68,7 +68,7 @@ static bool open_driver(Cuda *c, Device *d, Error *err)
         !cuda_succeeded(c, c->cu.device_count(&count), "counting GPUs", err))
         return error_note(
             err, "see whether nvidia-smi lists a GPU, and whether CUDA_VISIBLE_DEVICES hides it");
-    if (d->is_any && count) d->ordinal = ranks_find().local_rank % count;
+    if (d->is_any && count) d->ordinal = mpi_rank_find().local_rank % count;
     int ordinal = d->ordinal;
     if (ordinal >= count)
         return error_set(err, "there is no cuda:%d; this machine has %d GPU%s, counted from 0",
@@ -186,9 +186,9 @@ static bool cuda_energy(Device *d, double *joules)
     Cuda *c = d->state;
     char bus_id[32];
     if (!c->nvml && c->cu.bus_id(bus_id, sizeof bus_id, c->device) == 0) {
-        parking_begin();
+        lock_loan_offer();
         c->nvml = nvml_open(c->arena, bus_id);
-        parking_end();
+        lock_loan_withdraw();
     }
     return c->nvml && nvml_joules(c->nvml, joules);
 }

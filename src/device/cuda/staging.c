@@ -35,9 +35,9 @@ Staging *staging_open(const CuApi *cu)
     Arena *arena = arena_new();
     Staging *s = NEW(arena, Staging);
     *s = (Staging){arena, cu};
-    Machine machine;
+    HostProcessor machine;
     Error ignored;
-    if (!machine_describe(arena, &machine, &ignored) ||
+    if (!host_processor_describe(arena, &machine, &ignored) ||
         cu->alloc_host((void **)&s->pinned, (size_t)SLOTS * SLOT_BYTES, 0) ||
         cu->new_stream(&s->stream, CU_STREAM_NON_BLOCKING) ||
         make_events(cu, s->slot_done, SLOTS) || make_events(cu, s->phase_ended, PHASES)) {

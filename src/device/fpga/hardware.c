@@ -199,9 +199,9 @@ static bool reset_design(Loaded *l, Error *err)
 
 static bool set_aperture(Loaded *l, LinkAperture aperture, Error *err)
 {
-    return hardware_write_register(l, REG_WINDOW, (uint32_t)aperture.address, err) &&
-           hardware_write_register(l, REG_WINDOW + 4, (uint32_t)(aperture.address >> 32), err) &&
-           hardware_write_register(l, REG_WINDOW_PAGES,
+    return hardware_write_register(l, REG_APERTURE, (uint32_t)aperture.address, err) &&
+           hardware_write_register(l, REG_APERTURE + 4, (uint32_t)(aperture.address >> 32), err) &&
+           hardware_write_register(l, REG_APERTURE_PAGES,
                                    (uint32_t)(aperture.size_bytes / BOARD_PAGE_BYTES), err);
 }
 

@@ -86,7 +86,7 @@ static int ordinal_of_rank(Arena *arena, OpenclDevices devices)
     while (alike < devices.count && !strcmp(opencl_text(arena, devices.at[alike], CL_DEVICE_NAME),
                                             opencl_text(arena, devices.at[0], CL_DEVICE_NAME)))
         alike++;
-    return ranks_find().local_rank % alike;
+    return mpi_rank_find().local_rank % alike;
 }
 
 static bool start(Device *d, State *s, Error *err)

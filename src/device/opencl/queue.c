@@ -1,5 +1,5 @@
 /* The work of the opencl device: copies, launches and events, in in-order command queues. */
-#include "base/loader/parking.h"
+#include "base/loader/lock_loan.h"
 #include "device/opencl/state.h"
 #include "emit/emit.h"
 
@@ -56,9 +56,9 @@ bool opencl_wait(DevQueue *q, Error *err)
     CommandQueue *own = q->state;
     if (!own->is_busy) return true;
     own->is_busy = false;
-    parking_begin();
+    lock_loan_offer();
     cl_int status = opencl.Finish(own->handle);
-    parking_end();
+    lock_loan_withdraw();
     LIST_FOR (timed, own->timed) {
         cl_ulong start_ns = 0, end_ns = 0;
         opencl.GetEventProfilingInfo(timed->event, CL_PROFILING_COMMAND_START, sizeof start_ns,
@@ -175,9 +175,9 @@ static bool poll_event(Device *d, DevEvent *event, bool *has_passed, Error *err)
 
 static bool await_event(Device *d, DevEvent *event, Error *err)
 {
-    parking_begin();
+    lock_loan_offer();
     cl_int status = opencl.WaitForEvents(1, &(cl_event){(cl_event)event});
-    parking_end();
+    lock_loan_withdraw();
     return opencl_check(status, "running a kernel", err);
 }
 

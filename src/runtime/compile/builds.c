@@ -2,7 +2,7 @@
 #include "runtime/compile/builds.h"
 
 #include "base/clock.h"
-#include "base/loader/parking.h"
+#include "base/loader/lock_loan.h"
 
 #include <semaphore.h>
 #include <stdlib.h>
@@ -36,9 +36,9 @@ bool build_request(Runtime *runtime, BuildJob job, Build **slot, Error *err)
 void build_now(BuildJob job)
 {
     Error failure;
-    parking_begin();
+    lock_loan_offer();
     bool ok = arena_attempt(job.compile, job.owner, &failure);
-    parking_end();
+    lock_loan_withdraw();
     job.install(job.owner, ok ? NULL : &failure);
 }
 
@@ -89,10 +89,10 @@ void build_complete(Build *build)
     if (!build) return;
     bool is_ours = !build->is_taken;
     if (is_ours) take(build);
-    parking_begin();
+    lock_loan_offer();
     if (is_ours) build_run(build);
     while (sem_wait(&build->has_run) != 0) { /* a signal has interrupted it */
     }
-    parking_end();
+    lock_loan_withdraw();
     (is_ours ? build_finish : install)(build);
 }

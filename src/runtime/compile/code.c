@@ -1,7 +1,7 @@
 /* Ties the optimiser, a device's compiler and the sequencer together. */
 #include "runtime/compile/code.h"
 
-#include "base/loader/parking.h"
+#include "base/loader/lock_loan.h"
 #include "ir/grid.h"
 #include "ir/text.h"
 #include "ir/tree.h"
@@ -67,9 +67,9 @@ void code_free(Code *code)
     host_driver_close(code->host_driver);
     packing_close(code->packing);
     if (code->device) {
-        parking_begin();
+        lock_loan_offer();
         code->device->ops->unload(code->device, code->program);
-        parking_end();
+        lock_loan_withdraw();
     }
     arena_free(code->arena);
 }

@@ -22,7 +22,7 @@ static bool open_report(Arena *arena, const char *variable, const char *path, FI
                         Error *err)
 {
     if (!path) return true;
-    path = ranks_own_path(arena, path);
+    path = mpi_rank_path(arena, path);
     *out = fopen(path, "we");
     return *out ||
            error_set(err, "cannot write '%s', which %s names: %s", path, variable, strerror(errno));

@@ -89,7 +89,7 @@ static int slowest_first(const void *left, const void *right)
 void report_profile(FILE *out, Sites sites)
 {
     if (sites.count) qsort((void *)sites.at, (size_t)sites.count, sizeof(Site *), slowest_first);
-    Ranks ranks = ranks_find();
+    Ranks ranks = mpi_rank_find();
     fputs("troika profile", out);
     if (ranks.count > 1) fprintf(out, " of rank %d", ranks.rank);
     fprintf(out, ":\n%-7s %9s %11s %11s %14s %14s  %s\n", "device", "launches", "kernel ms",
@@ -120,7 +120,7 @@ void report_trace_begin(FILE *out)
     fprintf(out,
             "[{\"name\": \"process_name\", \"ph\": \"M\", \"pid\": %d, \"args\": {\"name\": "
             "\"troika, rank %d\"}}",
-            getpid(), ranks_find().rank);
+            getpid(), mpi_rank_find().rank);
     fflush(out);
 }
 

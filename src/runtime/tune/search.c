@@ -106,8 +106,8 @@ static bool evaluate_batch(Search *s, int count, Error *err)
 
 static bool run_rounds(Search *s, Error *err)
 {
-    Machine machine;
-    if (!machine_describe(s->tuner->arena, &machine, err)) return false;
+    HostProcessor machine;
+    if (!host_processor_describe(s->tuner->arena, &machine, err)) return false;
     int threads = (int)min64(CPU_COUNT(&machine.cores), MOST_THREADS);
     Pool *compilers = pool_new(threads, &machine.cores);
     bool ok = true;

@@ -3,7 +3,7 @@
 #include "runtime/tune/tuner.h"
 
 #include "base/cache.h"
-#include "base/loader/parking.h"
+#include "base/loader/lock_loan.h"
 
 #include <math.h>
 #include <string.h>
@@ -71,9 +71,9 @@ void tuner_close(Tuner *tuner)
 
 static bool compile(Code *code, Device *device)
 {
-    parking_begin();
+    lock_loan_offer();
     bool ok = code_compile(code, device, &(Error){0});
-    parking_end();
+    lock_loan_withdraw();
     return ok;
 }
 

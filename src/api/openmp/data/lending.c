@@ -29,5 +29,6 @@ static bool is_private(Span span)
 
 bool lending_has_one_address(Span span)
 {
-    return !loaded_maps_memory() || (span_bytes(&span) >= BYTES_WORTH_THE_LIST && is_private(span));
+    return !program_code_maps_memory() ||
+           (span_bytes(&span) >= BYTES_WORTH_THE_LIST && is_private(span));
 }
