@@ -19,28 +19,29 @@ struct Arena {
     char *next;
     size_t left_bytes;
 
-    /* Its place in the list of the attempt that created it. `link` is NULL outside attempts. */
+    /* The arena's place in the list of arenas that an attempt has created. `link` points at the
+     * pointer that leads to this arena, and is NULL if the arena belongs to no attempt. */
     Arena *older, **link;
 };
 
 /* A call of arena_attempt that has not returned yet. */
 typedef struct Attempt {
-    jmp_buf way_back;
+    jmp_buf on_exhaustion;
     Error *err;
-    Arena *created; /* and not yet freed, the newest first */
+    Arena *created; /* its arenas that are not freed yet, newest first */
     struct Attempt *outer;
 } Attempt;
 
 static _Thread_local Attempt *attempt;
 
-static _Noreturn void give_up(size_t size_bytes)
+static _Noreturn void fail_out_of_memory(size_t size_bytes)
 {
     Error own, *err = attempt ? attempt->err : &own;
     error_coded(err, ERROR_HOST_MEMORY,
                 "out of host memory while asking for %zu bytes; free some, or raise the limit that "
                 "`ulimit -v` shows",
                 size_bytes);
-    if (attempt) longjmp(attempt->way_back, 1);
+    if (attempt) longjmp(attempt->on_exhaustion, 1);
     if (arena_report_exhaustion) arena_report_exhaustion(err);
     assert(!"the outermost layer has not dealt with exhausted memory");
     __builtin_unreachable();
@@ -49,7 +50,7 @@ static _Noreturn void give_up(size_t size_bytes)
 static void *zeroed(size_t size_bytes)
 {
     void *memory = calloc(1, size_bytes);
-    if (!memory) give_up(size_bytes);
+    if (!memory) fail_out_of_memory(size_bytes);
     return memory;
 }
 
@@ -73,7 +74,7 @@ static void leave_attempt(Arena *arena)
 /* This has a frame of its own, so that the longjmp leaves the caller's Attempt well defined. */
 __attribute__((noinline)) static bool run_to_end(ArenaWork *work, void *context, bool *result)
 {
-    if (setjmp(attempt->way_back)) return false;
+    if (setjmp(attempt->on_exhaustion)) return false;
     *result = work(context, attempt->err);
     return true;
 }
@@ -83,12 +84,12 @@ bool arena_attempt(ArenaWork *work, void *context, Error *err)
     Attempt own = {.err = err, .outer = attempt};
     bool result = false;
     attempt = &own;
-    bool has_ended = run_to_end(work, context, &result);
+    bool has_completed = run_to_end(work, context, &result);
     attempt = own.outer;
     for (Arena *arena = own.created, *older; arena; arena = older) {
         older = arena->older;
         arena->link = NULL;
-        if (has_ended)
+        if (has_completed)
             join_attempt(arena);
         else
             arena_free(arena);

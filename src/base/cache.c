@@ -1,5 +1,8 @@
-/* Files named by the 128-bit hash of their key, under TROIKA_CACHE_DIR. After its product a file
- * has the line "\ntroika-cache 1 MAKER SUM\n", where SUM covers its name and all before. */
+/* Cache files are named by the 128-bit hash of their key, and live under TROIKA_CACHE_DIR. Each
+ * holds its product and then a trailer, "
+ * troika-cache 1 MAKER SUM
+ * ". MAKER identifies the tool that built the product. SUM is a checksum of the file's name and of
+ * all bytes before SUM. */
 #include "base/cache.h"
 
 #include "base/cache_eviction.h"
@@ -24,12 +27,12 @@
 #define MARK "\ntroika-cache 1 "
 
 enum {
-    SUM_BYTES = CACHE_DIGEST_LENGTH + 2,
-    SEAL_BYTES = sizeof MARK - 1 + CACHE_DIGEST_LENGTH + SUM_BYTES
+    CHECKSUM_BYTES = CACHE_DIGEST_LENGTH + 2,
+    TRAILER_BYTES = sizeof MARK - 1 + CACHE_DIGEST_LENGTH + CHECKSUM_BYTES
 };
-enum { FRESH_SECONDS = 3600 }; /* a file's date says when it was last used, this exactly */
+enum { FRESH_SECONDS = 3600 }; /* a file's date records its last use, to this precision */
 
-static const char *in_digits(Arena *arena, XXH128_hash_t hash)
+static const char *hash_in_hex(Arena *arena, XXH128_hash_t hash)
 {
     return arena_printf(arena, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 }
@@ -39,7 +42,7 @@ const char *cache_digest(Arena *arena, Strings key)
     XXH3_state_t state;
     XXH3_128bits_reset(&state);
     LIST_FOR (part, key) XXH3_128bits_update(&state, *part, strlen(*part) + 1);
-    return in_digits(arena, XXH3_128bits_digest(&state));
+    return hash_in_hex(arena, XXH3_128bits_digest(&state));
 }
 
 /* ---- The folder ---- */
@@ -54,7 +57,7 @@ const char *cache_folder(Arena *arena)
     return home ? arena_printf(arena, "%s/.cache/troika", home) : NULL;
 }
 
-static bool is_ours(const struct stat *status)
+static bool has_trusted_owner(const struct stat *status)
 {
     return status->st_uid == geteuid() || status->st_uid == 0;
 }
@@ -77,13 +80,14 @@ bool cache_open(Arena *arena, const char **folder, Error *err)
         error_set(err, "cannot open '%s': %s", named, strerror(errno));
         return true;
     }
-    if (!is_ours(&status) || is_open_to_others(&status))
+    if (!has_trusted_owner(&status) || is_open_to_others(&status))
         return error_set(err,
                          "the cache '%s' holds code that gets loaded, and %s set TROIKA_CACHE_DIR "
                          "to a folder of your own",
                          absolute,
-                         is_ours(&status) ? "others can write to it; run `chmod go-w` on it, or"
-                                          : "belongs to another user;");
+                         has_trusted_owner(&status)
+                             ? "others can write to it; run `chmod go-w` on it, or"
+                             : "belongs to another user;");
     *folder = arena_strdup(arena, absolute);
     return true;
 }
@@ -95,31 +99,32 @@ static const char *mark_of(Arena *arena, const char *maker)
     return arena_printf(arena, MARK "%s", maker ? cache_digest(arena, (Strings){&maker, 1}) : "");
 }
 
-static const char *sum_of(Arena *arena, const char *name, const char *bytes, size_t size_bytes)
+static const char *checksum_of(Arena *arena, const char *name, const char *bytes, size_t size_bytes)
 {
     XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size_bytes, XXH3_64bits(name, strlen(name)));
-    return arena_printf(arena, " %s\n", in_digits(arena, hash));
+    return arena_printf(arena, " %s\n", hash_in_hex(arena, hash));
 }
 
-/* Whether the file is there, whole, and by the entry's maker. */
+/* Reads the file into the entry. Returns false if the file is missing, damaged, not to be trusted,
+ * or was built by another tool than the entry's `maker`. */
 static bool read_file(Arena *arena, const char *path, CacheEntry *entry)
 {
     struct stat status;
     size_t size_bytes;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !is_ours(&status) ||
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !has_trusted_owner(&status) ||
         is_open_to_others(&status))
         return false;
     char *bytes = file_read(arena, path, &size_bytes, &(Error){0});
-    if (!bytes || size_bytes < SEAL_BYTES) return false;
-    char *seal = bytes + size_bytes - SEAL_BYTES;
+    if (!bytes || size_bytes < TRAILER_BYTES) return false;
+    char *trailer = bytes + size_bytes - TRAILER_BYTES;
     const char *mark = mark_of(arena, entry->maker);
-    if (strncmp(seal, mark, strlen(mark)) != 0 ||
-        strcmp(bytes + size_bytes - SUM_BYTES,
-               sum_of(arena, basename(path), bytes, size_bytes - SUM_BYTES)) != 0)
+    if (strncmp(trailer, mark, strlen(mark)) != 0 ||
+        strcmp(bytes + size_bytes - CHECKSUM_BYTES,
+               checksum_of(arena, basename(path), bytes, size_bytes - CHECKSUM_BYTES)) != 0)
         return false;
-    *seal = '\0';
+    *trailer = '\0';
     entry->bytes = bytes;
-    entry->size_bytes = size_bytes - SEAL_BYTES;
+    entry->size_bytes = size_bytes - TRAILER_BYTES;
     if (time(NULL) - status.st_mtime > FRESH_SECONDS) utime(path, NULL);
     return true;
 }
@@ -127,11 +132,12 @@ static bool read_file(Arena *arena, const char *path, CacheEntry *entry)
 /* Readable by all, so that the folder's permissions alone decide who else may use the cache. */
 static bool write_file(Arena *arena, const char *path, const CacheEntry *entry, Error *err)
 {
-    Text sealed = {.arena = arena};
-    text_append(&sealed, entry->bytes, entry->size_bytes);
-    text_printf(&sealed, "%s", mark_of(arena, entry->maker ? entry->maker : ""));
-    text_printf(&sealed, "%s", sum_of(arena, basename(path), sealed.bytes, sealed.length));
-    return file_replace(arena, path, sealed.bytes, sealed.length, err);
+    Text contents = {.arena = arena};
+    text_append(&contents, entry->bytes, entry->size_bytes);
+    text_printf(&contents, "%s", mark_of(arena, entry->maker ? entry->maker : ""));
+    text_printf(&contents, "%s",
+                checksum_of(arena, basename(path), contents.bytes, contents.length));
+    return file_replace(arena, path, contents.bytes, contents.length, err);
 }
 
 char *cache_read(Arena *arena, const char *name)
@@ -154,7 +160,7 @@ void cache_write(Arena *arena, const char *name, const char *text)
 
 /* ---- Fetching ---- */
 
-static void warn_of_loss(const Error *why)
+static void warn_not_cached(const Error *why)
 {
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&has_warned))
@@ -164,19 +170,20 @@ static void warn_of_loss(const Error *why)
                 error_cause(why));
 }
 
-/* `path` is NULL, with the reason in `err`, if there is no cache. Code is loaded from the cache
- * where it can be, since TMPDIR may forbid that; but another process may have cleared it already.
- */
+/* Builds the product, stores it at `path` and loads it. `path` is NULL, with the reason in `err`,
+ * if there is no cache. The copy in the cache is loaded by preference, since TMPDIR may forbid
+ * running code. The copy in `scratch` is the fallback, since another process may already have
+ * cleared the cache. */
 static bool build(Arena *arena, CacheEntry *entry, const char *scratch, const char *path,
                   Error *err)
 {
-    Error loss = *err;
+    Error why_not_cached = *err;
     const char *product = arena_printf(arena, "%s/product%s", scratch, entry->suffix);
     if (!entry->build(entry->context, scratch, product, err) ||
         !(entry->bytes = file_read(arena, product, &entry->size_bytes, err)))
         return false;
-    bool is_kept = path && write_file(arena, path, entry, &loss);
-    if (!is_kept) warn_of_loss(&loss);
+    bool is_kept = path && write_file(arena, path, entry, &why_not_cached);
+    if (!is_kept) warn_not_cached(&why_not_cached);
     if (!entry->load || (is_kept && entry->load(entry->context, path, err)) ||
         entry->load(entry->context, product, err))
         return true;

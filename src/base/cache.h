@@ -1,8 +1,8 @@
-/* The on-disk cache of compiled code: one file for each key.
- *
- * A file appears by an atomic rename and ends in a checksum, so processes may share the cache, and
- * it may be damaged or deleted at any time. One that cannot be written only costs compiling again.
- * Its code gets loaded, so it is refused if anyone but its user or root could have written it. */
+/* The on-disk cache of compiled code, with one file for each key. A file appears by an atomic
+ * rename and ends in a checksum, so processes may share the cache, and it may be damaged or deleted
+ * at any time. If the cache cannot be written, the only cost is compiling again. Code from the
+ * cache gets loaded, so troika refuses a cache that anyone but the user or root could have
+ * written. */
 #ifndef TROIKA_BASE_CACHE_H
 #define TROIKA_BASE_CACHE_H
 
@@ -20,32 +20,36 @@ typedef struct CacheEntry {
     CacheBuild *build;
     void *context;
 
-    /* The version of the tool that builds it. NULL takes any tool's work, for a machine without. */
+    /* The version of the tool that builds the product. NULL accepts a product of any version, so
+     * that a machine without the tool can still use the cache. */
     const char *maker;
 
-    /* If not NULL, it gets the product as a file, perhaps with further bytes at its end. */
+    /* Optional. It is given the path of a file that holds the product, perhaps followed by further
+     * bytes. */
     bool (*load)(void *context, const char *path, Error *err);
 
-    char *bytes; /* with a NUL after them */
+    char *bytes; /* the product, followed by a NUL */
     size_t size_bytes;
-    bool built; /* false if it was there already */
+    bool built; /* false if the product was in the cache already */
 } CacheEntry;
 
 /* Finds the entry's product, building it first if it is missing or damaged. */
 bool cache_fetch(Arena *arena, CacheEntry *entry, Error *err);
 
-/* For what is only a hint, by a digest and a suffix: NULL, or nothing, if anything is amiss. */
+/* Store and fetch text that is only a hint, so failures are ignored: reading then gives NULL, and
+ * writing does nothing. `name` is a digest followed by a suffix. */
 char *cache_read(Arena *arena, const char *name);
 void cache_write(Arena *arena, const char *name, const char *text);
 
-/* As the environment names it, or NULL; it need not exist yet. */
+/* The cache's folder as the environment names it, or NULL. It need not exist yet. */
 const char *cache_folder(Arena *arena);
 
-/* The folder, made if need be, as an absolute path. *folder is NULL, with the reason in `err`, if
- * there can be none. Fails if the folder is not to be trusted. */
+/* Sets *folder to the absolute path of the cache's folder, which is created if necessary. If there
+ * can be no cache, *folder is NULL and `err` says why, but the call succeeds. It fails if the
+ * folder is not to be trusted. */
 bool cache_open(Arena *arena, const char **folder, Error *err);
 
-/* Hexadecimal digits that depend on each string and on where it ends. */
+/* A hash of the strings, in hexadecimal. It also depends on where each string ends. */
 const char *cache_digest(Arena *arena, Strings key);
 
 #endif

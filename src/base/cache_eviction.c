@@ -1,5 +1,6 @@
-/* Looking through the folder takes as long as a small compile, so a process does it at its first
- * file and then after each sixteenth of the limit. */
+/* Removes old files from the cache, and abandoned scratch folders. Scanning the cache takes as long
+ * as a small compile. So a process scans when it adds its first file, and then each time it has
+ * added a sixteenth of the size limit. */
 #include "base/cache_eviction.h"
 
 #include "base/cache.h"
@@ -15,15 +16,15 @@
 
 #define SCRATCH_PREFIX "troika-build-"
 
-enum { USUAL_LIMIT_BYTES = 1 << 30, STEPS = 16, STEPS_KEPT = 12, DAY_SECONDS = 86400 };
+enum { DEFAULT_LIMIT_BYTES = 1 << 30, STEPS = 16, STEPS_KEPT = 12, DAY_SECONDS = 86400 };
 
 bool cache_size_limit(int64_t *limit_bytes, Error *err)
 {
-    *limit_bytes = USUAL_LIMIT_BYTES;
+    *limit_bytes = DEFAULT_LIMIT_BYTES;
     return setting_integer("TROIKA_CACHE_LIMIT", 0, INT64_MAX, limit_bytes, err);
 }
 
-static int later_first(const void *a, const void *b)
+static int most_recent_first(const void *a, const void *b)
 {
     int64_t x = ((const CacheFile *)a)->used_at, y = ((const CacheFile *)b)->used_at;
     return (x < y) - (x > y);
@@ -52,18 +53,18 @@ CacheFiles cache_list_files(Arena *arena, const char *folder)
                       {path, status.st_size,
                        status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec});
     }
-    if (files.count) qsort(files.at, (size_t)files.count, sizeof *files.at, later_first);
+    if (files.count) qsort(files.at, (size_t)files.count, sizeof *files.at, most_recent_first);
     return files;
 }
 
 void cache_evict(Arena *arena, const char *folder, size_t added_bytes)
 {
-    static _Atomic int64_t bytes_to_next_look;
+    static _Atomic int64_t bytes_until_next_scan;
     int64_t limit_bytes, total_bytes = 0, kept_bytes = 0;
-    if ((bytes_to_next_look -= (int64_t)added_bytes) > 0 ||
+    if ((bytes_until_next_scan -= (int64_t)added_bytes) > 0 ||
         !cache_size_limit(&limit_bytes, &(Error){0}))
         return;
-    int64_t step_bytes = bytes_to_next_look = limit_bytes / STEPS;
+    int64_t step_bytes = bytes_until_next_scan = limit_bytes / STEPS;
     CacheFiles files = cache_list_files(arena, folder);
     LIST_FOR (file, files) total_bytes += file->size_bytes;
     if (total_bytes <= limit_bytes - step_bytes) return;

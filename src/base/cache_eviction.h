@@ -17,13 +17,14 @@ typedef LIST(CacheFile) CacheFiles;
 
 bool cache_size_limit(int64_t *limit_bytes, Error *err);
 
-/* Those that were used last come first. */
+/* The cache's files, the most recently used first. */
 CacheFiles cache_list_files(Arena *arena, const char *folder);
 
-/* Hears of a new file, and now and then removes those that were used longest ago. */
+/* Call this after adding a file. Now and then it removes the least recently used files. */
 void cache_evict(Arena *arena, const char *folder, size_t added_bytes);
 
-/* A folder to build in, or NULL. Those that killed processes left are removed a day later. */
+/* Creates a folder to build in, or returns NULL. Folders that killed processes have left behind are
+ * removed once they are a day old. */
 const char *cache_scratch_folder(Arena *arena, Error *err);
 
 #endif

@@ -14,7 +14,7 @@ __attribute__((format(printf, 2, 0))) static void append(Error *err, const char 
     vsnprintf(err->message + used, sizeof err->message - used, format, args);
 }
 
-/* Writes to a copy first: an argument may be the cause of the error that is being replaced. */
+/* Formats into a temporary, since an argument may point into the message that is being replaced. */
 __attribute__((format(printf, 4, 0))) static void replace(Error *err, ErrorCode code, Place place,
                                                           const char *format, va_list args)
 {

@@ -25,7 +25,7 @@ typedef enum ErrorCode {
 typedef struct Error {
     char message[4096]; /* one or more lines, without a final newline */
     ErrorCode code;
-    int file_length; /* of the file's name with which the message starts; 0 if it has no place */
+    int file_length; /* of the file name that starts the message; 0 if there is no place */
 } Error;
 
 /* Each of these returns false, so that `return error_set(...)` reports and fails in one line. */
@@ -57,7 +57,7 @@ bool error_is_in(const Error *err, const char *file);
 
 void error_print(const Error *err);
 
-/* With "note: " in place of "error: ", for what the program may have intended. */
+/* Prints "note: " in place of "error: ", for a finding that the program may have intended. */
 void error_print_as_note(const Error *err);
 
 #endif

@@ -1,5 +1,6 @@
-/* A fault outside a kernel is the program's, and goes to the handler that was there before. A
- * program that sets its own later keeps it. */
+/* Catches SIGSEGV, SIGBUS and SIGFPE, and jumps back to faults_run. A fault outside faults_run
+ * belongs to the program, and is passed to the handler that was installed before ours. If the
+ * program installs its own handler later, that one stays. */
 #include "base/faults.h"
 
 #include "base/arena.h"
@@ -9,34 +10,35 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum { SPARE_STACK_BYTES = 1 << 16 };
+enum { SIGNAL_STACK_BYTES = 1 << 16 };
 
 static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE};
-static struct sigaction earlier[COUNT_OF(faults)];
-static pthread_key_t spare_stacks;
+static struct sigaction previous_actions[COUNT_OF(faults)];
+static pthread_key_t signal_stacks;
 
-static _Thread_local jmp_buf *way_out;
+static _Thread_local jmp_buf *on_fault;
 static _Thread_local Trap caught;
 
 void faults_raise_trap(const char *message)
 {
     caught = (Trap){message};
-    longjmp(*way_out, 1);
+    longjmp(*on_fault, 1);
 }
 
 static void handle(int number, siginfo_t *info, void *context)
 {
     bool was_sent = info->si_code <= 0;
-    if (way_out && !was_sent) {
+    if (on_fault && !was_sent) {
         caught = (Trap){NULL, number, info->si_addr};
-        longjmp(*way_out, 1);
+        longjmp(*on_fault, 1);
     }
-    const struct sigaction *other = earlier;
+    const struct sigaction *other = previous_actions;
     for (int i = 0; i < COUNT_OF(faults); i++)
-        if (faults[i] == number) other = &earlier[i];
+        if (faults[i] == number) other = &previous_actions[i];
     if (other->sa_handler == SIG_DFL || other->sa_handler == SIG_IGN ||
         other->sa_flags & SA_RESETHAND) {
-        sigaction(number, other, NULL); /* the instruction runs again, and meets that */
+        /* The faulting instruction runs again, and then reaches the restored handler. */
+        sigaction(number, other, NULL);
         if (was_sent) raise(number);
     } else if (other->sa_flags & SA_SIGINFO) {
         other->sa_sigaction(number, info, context);
@@ -45,7 +47,7 @@ static void handle(int number, siginfo_t *info, void *context)
     }
 }
 
-static void free_spare_stack(void *stack)
+static void free_signal_stack(void *stack)
 {
     sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
     free(stack);
@@ -53,22 +55,23 @@ static void free_spare_stack(void *stack)
 
 static void catch_faults(void)
 {
-    pthread_key_create(&spare_stacks, free_spare_stack);
+    pthread_key_create(&signal_stacks, free_signal_stack);
     struct sigaction action = {.sa_sigaction = handle,
                                .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
-    for (int i = 0; i < COUNT_OF(faults); i++) sigaction(faults[i], &action, &earlier[i]);
+    for (int i = 0; i < COUNT_OF(faults); i++) sigaction(faults[i], &action, &previous_actions[i]);
 }
 
-/* A kernel that has run out of stack leaves none for the handler. */
+/* Installs the handlers, and gives the thread an alternate signal stack, since a kernel that has
+ * overflowed its stack leaves no room there for the handler. */
 static void prepare_thread(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, catch_faults);
     stack_t stack;
     if (sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE)) return;
-    stack = (stack_t){.ss_sp = malloc(SPARE_STACK_BYTES), .ss_size = SPARE_STACK_BYTES};
+    stack = (stack_t){.ss_sp = malloc(SIGNAL_STACK_BYTES), .ss_size = SIGNAL_STACK_BYTES};
     if (stack.ss_sp) sigaltstack(&stack, NULL);
-    pthread_setspecific(spare_stacks, stack.ss_sp);
+    pthread_setspecific(signal_stacks, stack.ss_sp);
 }
 
 Trap faults_run(PoolWork *work, void *context, int64_t first, int64_t end)
@@ -78,8 +81,8 @@ Trap faults_run(PoolWork *work, void *context, int64_t first, int64_t end)
     is_prepared = true;
     jmp_buf here;
     caught = (Trap){0};
-    way_out = &here;
+    on_fault = &here;
     if (setjmp(here) == 0) work(context, first, end);
-    way_out = NULL;
+    on_fault = NULL;
     return caught;
 }

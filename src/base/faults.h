@@ -4,7 +4,8 @@
 
 #include "base/thread_pool.h"
 
-/* All zeroes if the work came to its end. */
+/* Why the work ended early: a trap's message, or a signal and the faulting address. All zeroes if
+ * the work ran to its end. */
 typedef struct Trap {
     const char *message;
     int signal;
@@ -13,7 +14,7 @@ typedef struct Trap {
 
 Trap faults_run(PoolWork *work, void *context, int64_t first, int64_t end);
 
-/* Only from inside that work. */
+/* Ends the work that faults_run is running on this thread. Call it only from inside that work. */
 void faults_raise_trap(const char *message);
 
 #endif

@@ -159,7 +159,7 @@ const char *file_new_folder(Arena *arena, const char *parent, const char *prefix
 static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)
 {
     remove(path);
-    return 0; /* what cannot be removed stays, and the rest still goes */
+    return 0; /* go on with the rest, even if this entry could not be removed */
 }
 
 void file_remove_tree(const char *path)

@@ -8,14 +8,17 @@
 /* The contents with a NUL after them, or NULL. `size_bytes` may be NULL. */
 char *file_read(Arena *arena, const char *path, size_t *size_bytes, Error *err);
 
-/* For text that people edit: without a byte order mark, and NULL if it holds a NUL or is huge. */
+/* Reads text that people edit, and drops any byte order mark. Returns NULL if the file holds a NUL
+ * or is huge. */
 char *file_read_text(Arena *arena, const char *path, Error *err);
 
 bool file_write(const char *path, const void *bytes, size_t size_bytes, Error *err);
 
-#define FILE_DRAFT_MARK ".draft-" /* in the name of what a killed file_replace leaves */
+/* Marks the temporary file of file_replace, which a killed process may leave. */
+#define FILE_DRAFT_MARK ".draft-"
 
-/* Readers see the old file or the new one, never a part. Only its owner can write to it. */
+/* Replaces the file atomically, so that readers see all of the old or all of the new contents. Only
+ * the owner can write to the new file. */
 bool file_replace(Arena *arena, const char *path, const void *bytes, size_t size_bytes, Error *err);
 
 /* The names in a folder, sorted, without hidden ones; none if it cannot be read. */

@@ -1,12 +1,14 @@
-/* Each processor says what its plain state is, and which bits of a state are the mode, the rounding
- * within that, and the raised exceptions. */
+/* Reads and writes the floating-point control registers. The section for each processor defines its
+ * default state, and which bits of a state hold the mode, the rounding (a part of the mode) and the
+ * raised exceptions. */
 #include "base/float_mode.h"
 
 #if defined __x86_64__
 
-/* MXCSR, and above it the control word of the x87, by which the C library learns the rounding. */
-static const FloatState plain = 0x37f00001f80, mode_bits = 0xc000000e040, rounding_bits = 0x6000,
-                        raised_bits = 0x3f;
+/* The low half of a state is MXCSR. The high half is the x87 control word, from which the C library
+ * reads the rounding mode. */
+static const FloatState default_state = 0x37f00001f80, mode_bits = 0xc000000e040,
+                        rounding_bits = 0x6000, raised_bits = 0x3f;
 
 FloatState float_state_read(void)
 {
@@ -19,15 +21,16 @@ static void change_state(FloatState from, FloatState to)
 {
     enum { X87_MASKS = 0x3f };
     uint16_t x87 = (uint16_t)(to >> 32);
-    if (from >> 32 & ~x87 & X87_MASKS) __asm__ volatile("fnclex"); /* or a raised one would trap */
+    /* Unmasking an exception that is already raised would trap. */
+    if (from >> 32 & ~x87 & X87_MASKS) __asm__ volatile("fnclex");
     if (from >> 32 != x87) __asm__ volatile("fldcw %0" : : "m"(x87));
     __builtin_ia32_ldmxcsr((uint32_t)to);
 }
 
 #elif defined __aarch64__
 
-/* FPCR, and above it FPSR. */
-static const FloatState plain = 0, mode_bits = 0x1c80000, rounding_bits = 0xc00000,
+/* The low half of a state is FPCR, and the high half is FPSR. */
+static const FloatState default_state = 0, mode_bits = 0x1c80000, rounding_bits = 0xc00000,
                         raised_bits = 0xffffffff00000000;
 
 FloatState float_state_read(void)
@@ -47,9 +50,10 @@ static void change_state(FloatState from, FloatState to)
 
 #include <fenv.h>
 
-/* The rounding, and above it the raised exceptions. The other hosts have no traps. */
-static const FloatState plain = FE_TONEAREST, mode_bits = UINT32_MAX, rounding_bits = UINT32_MAX,
-                        raised_bits = 0xffffffff00000000;
+/* The low half of a state is the rounding mode, and the high half the raised exceptions. On these
+ * other hosts, exceptions never trap. */
+static const FloatState default_state = FE_TONEAREST, mode_bits = UINT32_MAX,
+                        rounding_bits = UINT32_MAX, raised_bits = 0xffffffff00000000;
 
 FloatState float_state_read(void)
 {
@@ -72,7 +76,7 @@ void float_state_write(FloatState state)
 
 FloatMode float_mode_of(FloatState state)
 {
-    return (state ^ plain) & mode_bits;
+    return (state ^ default_state) & mode_bits;
 }
 
 bool float_mode_rounds_to_nearest(FloatMode mode)
@@ -82,7 +86,7 @@ bool float_mode_rounds_to_nearest(FloatMode mode)
 
 FloatState float_mode_enter(FloatMode mode)
 {
-    FloatState before = float_state_read(), state = (plain ^ mode) | (before & raised_bits);
+    FloatState before = float_state_read(), state = (default_state ^ mode) | (before & raised_bits);
     if (before != state) change_state(before, state);
     return before;
 }

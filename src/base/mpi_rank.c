@@ -1,4 +1,4 @@
-/* Open MPI, MPICH and Slurm each have their own variables. */
+/* Reads the rank from the environment. Open MPI, MPICH and Slurm each set their own variables. */
 #include "base/mpi_rank.h"
 
 #include "base/settings.h"
@@ -12,7 +12,7 @@ static const char *const variables[][4] = {
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_NTASKS_PER_NODE"},
 };
 
-/* These are not ours, so a value that we cannot read is no error. */
+/* These variables are not troika's settings, so an unreadable value is not an error. */
 static int number(const char *name, int least)
 {
     int64_t value = least;

@@ -11,8 +11,9 @@ typedef struct Ranks {
 
 Ranks mpi_rank_find(void);
 
-/* `%r` in the path becomes the rank. In a job of several ranks, a path without it gets ".RANK"
- * before its extension, unless it is a device such as /dev/stderr. Accepts NULL. */
+/* Gives each rank its own output file: `%r` in the path becomes the rank. In a job of several
+ * ranks, a path without `%r` gets ".RANK" before its extension, unless it is a device such as
+ * /dev/stderr. Accepts NULL. */
 const char *mpi_rank_path(Arena *arena, const char *path);
 
 #endif

@@ -1,4 +1,5 @@
-/* posix_spawn, which is safe in a program that has threads, a GPU context or gigabytes mapped. */
+/* Runs child processes with posix_spawn, which unlike fork is safe in a program that has threads, a
+ * GPU context or gigabytes mapped. */
 #include "base/process.h"
 
 #include "base/text.h"
@@ -43,7 +44,8 @@ static int spawn(Arena *arena, const Process *process, int output_fd, pid_t *chi
     }
     if (process->folder) posix_spawn_file_actions_addchdir_np(&actions, process->folder);
 
-    /* Our own threads block signals, and a compiler that one starts must still hear Ctrl-C. */
+    /* troika's own threads block signals. A compiler that one of them starts must not inherit that
+     * mask, or it would ignore Ctrl-C. */
     posix_spawnattr_t attributes;
     sigset_t none;
     sigemptyset(&none);

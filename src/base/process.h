@@ -11,11 +11,12 @@ typedef struct Process {
     bool capture;       /* collect stdout and stderr in `output` instead of passing them on */
 
     int status; /* the exit status, or 128 plus the signal that ended it */
-    int signal; /* that ended it, or 0 */
+    int signal; /* the signal that ended it, or 0 */
     const char *output;
 } Process;
 
-/* From a setting that names a program, or is several words, as in "ccache gcc". */
+/* Makes a Process from a setting, which is either a program's path or several words, as in "ccache
+ * gcc". */
 Process process_of(Arena *arena, const char *command);
 
 /* Adds arguments. */
@@ -26,10 +27,11 @@ void process_add(Arena *arena, Process *process, const char *const *args_until_n
 /* Runs the program to its end. Fails only if it could not be started. */
 bool process_run(Arena *arena, Process *process, Error *err);
 
-/* Fails if a signal ended it, since it has then said nothing itself. */
+/* Fails if a signal ended the process, since it has then printed no error of its own. */
 bool process_survived(const Process *process, Error *err);
 
-/* For the command. The first Ctrl-C then ends only the children, so that it can clear up. */
+/* For the `troika` command. After this call the first Ctrl-C ends only the children, so that the
+ * command can clean up. */
 void process_outlive_interruption(void);
 bool process_was_interrupted(void);
 

@@ -18,7 +18,7 @@ static const char *after_blanks(const char *text)
     return text + strspn(text, " \t\r\n\f\v");
 }
 
-/* From its first character that is no blank; NULL if it has none. */
+/* The variable's value without leading blanks, or NULL if nothing else is left. */
 static const char *value_of(const char *name)
 {
     const char *text = after_blanks(setting_text(name, ""));
@@ -80,7 +80,8 @@ bool setting_real(const char *name, double least, double most, double *value, Er
     const char *text = value_of(name);
     if (!text) return true;
     char *end;
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* the program may use commas */
+    /* The program's locale may use a decimal comma. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     double number = strtod_l(text, &end, plain);
     freelocale(plain);
     if (*after_blanks(end) || !(number >= least && number <= most))

@@ -18,7 +18,7 @@ bool setting_flag(const char *name, bool *value, Error *err);
 bool setting_integer(const char *name, int64_t least, int64_t most, int64_t *value, Error *err);
 bool setting_real(const char *name, double least, double most, double *value, Error *err);
 
-/* The first of a list with commas. */
+/* Like setting_integer, but takes the first number of a comma-separated list. */
 bool setting_first_integer(const char *name, int64_t least, int64_t most, int64_t *value,
                            Error *err);
 

@@ -1,6 +1,7 @@
-/* Each thread starts on its own share of the range, which keeps the same data in the same cache
- * from launch to launch, and then helps with the others' shares. The caller never waits for a
- * thread to wake: if none does, as after a fork, it does all the work itself. */
+/* A parallel loop over a range, with work stealing. Each thread starts on its own share of the
+ * range, which keeps the same data in the same cache from launch to launch, and then helps with the
+ * others' shares. The caller never waits for a thread to wake: if none does, as after a fork, it
+ * does all the work itself. */
 #include "base/thread_pool.h"
 
 #include "base/arena.h"
@@ -19,14 +20,14 @@
  */
 static const double spin_seconds = 200e-6;
 
-enum { PIECES_OF_A_SHARE = 16, STACK_BYTES = 64 << 20, COPY_PART_BYTES = 128 << 10 };
+enum { PIECES_PER_SHARE = 16, STACK_BYTES = 64 << 20, COPY_PART_BYTES = 128 << 10 };
 
 typedef struct Worker {
-    _Atomic int64_t next; /* of its share */
+    _Atomic int64_t next; /* the first iteration of its share that nobody has taken */
     int64_t end;
     Pool *pool;
     pthread_t thread;
-    char apart[128]; /* from the next worker's cache line */
+    char padding[128]; /* keeps workers on separate cache lines */
 } Worker;
 
 struct Pool {
@@ -73,14 +74,14 @@ static void await_work(Pool *pool, int seen)
     }
 }
 
-static void announce(Pool *pool)
+static void wake_workers(Pool *pool)
 {
     pool->generation++;
     if (pool->sleeping)
         syscall(SYS_futex, &pool->generation, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
-static void *serve(void *argument)
+static void *worker_main(void *argument)
 {
     Worker *self = argument;
     Pool *pool = self->pool;
@@ -94,8 +95,8 @@ static void *serve(void *argument)
     }
 }
 
-/* The program's signals are for its own threads. A thread that cannot start leaves more for the
- * rest. */
+/* The workers block all signals but faults, so that the program's signals go to its own threads. If
+ * a thread cannot be started, the others do its share. */
 static void start_threads(Pool *pool)
 {
     pool->owner = getpid();
@@ -112,7 +113,7 @@ static void start_threads(Pool *pool)
     sigdelset(&blocked, SIGFPE);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     for (Worker *w = pool->workers + 1; pool->started < pool->threads; w++, pool->started++)
-        if (pthread_create(&w->thread, &attributes, serve, w) != 0) break;
+        if (pthread_create(&w->thread, &attributes, worker_main, w) != 0) break;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
 }
@@ -132,7 +133,7 @@ Pool *pool_new(int threads, const cpu_set_t *cores)
 void pool_free(Pool *pool)
 {
     pool->is_closing = true;
-    announce(pool);
+    wake_workers(pool);
     for (int i = 1; i < pool->started && pool->owner == getpid(); i++)
         pthread_join(pool->workers[i].thread, NULL);
     arena_free(pool->arena);
@@ -152,9 +153,9 @@ void pool_run(Pool *pool, int64_t count, PoolWork *work, void *context)
     }
     pool->work = work;
     pool->context = context;
-    pool->piece = share / PIECES_OF_A_SHARE + 1;
+    pool->piece = share / PIECES_PER_SHARE + 1;
     pool->is_open = true;
-    announce(pool);
+    wake_workers(pool);
     take_pieces(pool, 0);
     pool->is_open = false;
     for (int spins = 0; pool->busy;) pause_briefly(&spins);

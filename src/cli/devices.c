@@ -51,8 +51,8 @@ static bool print_set_up(Arena *arena)
 static void print_kind(Arena *arena, const DeviceOps *kind)
 {
     bool found = print_device(arena, kind->name, true);
-    bool comes_in_numbers = !kind->host_addressable && !kind->counts_cycles;
-    for (int ordinal = 1; found && comes_in_numbers && ordinal < MOST_OF_A_KIND; ordinal++)
+    bool may_have_several = !kind->host_addressable && !kind->counts_cycles;
+    for (int ordinal = 1; found && may_have_several && ordinal < MOST_OF_A_KIND; ordinal++)
         found = print_device(arena, arena_printf(arena, "%s:%d", kind->name, ordinal), false);
 }
 
@@ -65,7 +65,7 @@ int command_devices(Arena *arena, Strings args, Error *err)
     }
     for (const DeviceOps *const *kind = dev_kinds; *kind; kind++) print_kind(arena, *kind);
     putchar('\n');
-    bool is_sound = print_set_up(arena);
+    bool is_healthy = print_set_up(arena);
     fflush(stdout);
 
     Device *chosen;
@@ -75,7 +75,7 @@ int command_devices(Arena *arena, Strings args, Error *err)
         printf("\nPrograms run on %s, as TROIKA_DEVICE says.\n", asked);
     else
         printf("\nPrograms run on %s; TROIKA_DEVICE chooses another.\n", chosen->ops->name);
-    is_sound &= diagnose_device(arena, chosen, err);
+    is_healthy &= diagnose_device(arena, chosen, err);
     dev_close(chosen);
-    return !is_sound;
+    return !is_healthy;
 }

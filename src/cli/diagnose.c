@@ -1,4 +1,5 @@
-/* Each part is tried for real: being there is not working. */
+/* The trials behind `troika devices`. Each device and each part of the set-up is really used once,
+ * since something that is installed may still not work. */
 #include "cli/diagnose.h"
 
 #include "base/cache.h"
@@ -18,7 +19,8 @@ bool diagnose_device(Arena *arena, Device *device, Error *err)
 {
     if (multi_is_open(device)) return true; /* it compiles nothing itself */
 
-    /* A design takes seconds to build, and a real board holds only the user's. */
+    /* No kernel is tried on an FPGA: a design takes seconds to build, and a real board holds only
+     * the user's design. */
     if (device->limits.execution == IR_PIPELINES)
         return !strstr(device->description, "Verilator") ||
                tool_find(arena, TOOL_CXX, &(Tool){0}, err);
@@ -30,7 +32,8 @@ bool diagnose_device(Arena *arena, Device *device, Error *err)
     DevPtr out = 0;
     if (!module || !device->ops->alloc(device, sizeof answer, &out, err)) return false;
     Runtime runtime = {0};
-    runtime_open(&runtime, options_default, err); /* which has no reports to fail on */
+    /* Cannot fail, since the default options ask for no reports. */
+    runtime_open(&runtime, options_default, err);
     Variants *variants = variants_new(&runtime, module, device, (VariantOptions){0});
     IrArg args[] = {{{.u = out}, out, sizeof answer}, {{.i = 7}}};
     bool ok = variants_run(variants, args, NULL, err) && dev_wait(&device->queue, err) &&

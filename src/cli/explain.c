@@ -22,7 +22,8 @@ static const Observer explain = {
                             {NULL}},
 };
 
-/* The program then runs on the CPU, only to supply the arguments of its launches. */
+/* If the chosen device is absent, asks for the explanation of an imagined one. The program then
+ * runs on the CPU, only to supply the arguments of its launches. */
 static void stand_in_if_absent(void)
 {
     const char *name = setting_text("TROIKA_DEVICE", "");
@@ -46,7 +47,7 @@ static const char *builder_of(const char *path)
     return suffix && strcmp(suffix, ".c") == 0 ? "cc" : NULL;
 }
 
-/* Replaces the sources and options by the program that they give. */
+/* Builds the sources and options in `words`, and replaces them there by the program's path. */
 static bool build(Arena *arena, const char *folder, Strings *words, Error *err)
 {
     const char *path = arena_printf(arena, "%s/program", folder);

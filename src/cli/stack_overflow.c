@@ -1,4 +1,6 @@
-/* Parsers recurse as deep as their input is nested, and libclang's limits cover only brackets. */
+/* Runs a subcommand on a thread with a large stack, and turns a stack overflow or a crash into an
+ * error message. Parsers recurse as deeply as their input is nested, and libclang limits only the
+ * nesting of brackets. */
 #include "base/faults.h"
 #include "cli/commands.h"
 
@@ -24,13 +26,15 @@ static void call(void *context, int64_t first, int64_t end)
     g->status = g->command(g->arena, g->args, g->err);
 }
 
-/* After a crash nothing is safe but leaving. */
+/* After a crash the process's state cannot be trusted, so this exits at once. */
 static void *run(void *context)
 {
     stack_t own;
     sigaltstack(NULL, &own);
     Trap trap = faults_run(call, context, 0, 0);
-    sigaltstack(&own, NULL); /* a driver's LLVM sets another, and a sanitiser would unmap that */
+    /* Restores the signal stack: LLVM in a driver installs another, which a sanitiser would unmap
+     * when the thread ends. */
+    sigaltstack(&own, NULL);
     if (!trap.signal) return NULL;
     uintptr_t depth_bytes = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)trap.address;
     bool is_out_of_stack =
@@ -45,7 +49,8 @@ static void *run(void *context)
 
 int command_guarded(Command *command, Arena *arena, Strings args, Error *err)
 {
-    /* Or libclang would parse on a small stack of its own, and die of its overflow. */
+    /* Without these, libclang would parse on a small stack of its own, and die when that
+     * overflows. */
     setenv("LIBCLANG_NOTHREADS", "1", true);
     setenv("LIBCLANG_DISABLE_CRASH_RECOVERY", "1", true);
     Guarded guarded = {command, arena, args, err};

@@ -7,20 +7,22 @@
  * its own. */
 #include <dlfcn.h>
 
-/* Every clock takes at most two words, and the registers of those that it lacks do no harm. */
+/* One type serves for all clocks. Each takes at most two word-sized arguments, and passing on the
+ * registers of arguments that it lacks does no harm. */
 typedef RESULT Clock(long first, long second);
 
 static Clock *real;
 static void (*await)(void);
 
-/* Keeps the library that has the real clock among those that the program loads. */
+/* Refers to another symbol of the library that has the real clock, so that the linker keeps that
+ * library among those that the program loads. */
 #ifdef NEIGHBOUR
 extern char neighbour __asm__(NEIGHBOUR);
 __attribute__((used)) static char *const keeps_library = &neighbour;
 #endif
 
-/* Early, since a signal handler may be the first to ask the time. A program without regions does
- * not load libtroika. */
+/* This runs as a constructor, since the first to ask the time may be a signal handler, where dlsym
+ * is unsafe. troika_await may be missing: a program without regions does not load libtroika. */
 __attribute__((constructor)) static void look_up(void)
 {
     *(void **)&await = dlsym(RTLD_DEFAULT, "troika_await");

@@ -1,4 +1,5 @@
-/* The OpenCL driver as the loader sees it. All the rest is in src/api/opencl. */
+/* The installable client driver (ICD): the small library that the OpenCL loader opens. It only
+ * forwards to the platform in src/api/opencl. */
 #define EXPORTED __attribute__((visibility("default")))
 
 void *troika_opencl_function(const char *name);

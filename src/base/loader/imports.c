@@ -1,6 +1,7 @@
-/* Rewrites the slots of the global offset table whose names the program has taken. RTLD_DEEPBIND
- * would also part a library from the program's malloc, and symbol versions do not help, since a
- * definition without one satisfies any. */
+/* Rewrites those slots of a library's global offset table that the dynamic linker has bound to a
+ * definition in the program. The simpler ways do not work. RTLD_DEEPBIND would also cut the library
+ * off from the program's own malloc. Symbol versions do not help, since a definition without a
+ * version satisfies a reference with any. */
 #include "base/loader/imports.h"
 
 #include "base/arena.h"
@@ -28,12 +29,15 @@ typedef struct Exports {
 
 typedef struct Protection {
     Arena *arena;
-    void *scope;                  /* the handle through which the rightful functions are found */
-    LIST(Object) libraries;       /* that one, and those that it needs */
-    LIST(const Exports *) rivals; /* of all other objects; NULL for one that has no such table */
+    /* The dlopen handle in which the intended definitions are looked up. */
+    void *scope;
+    LIST(Object) libraries; /* that handle's library, and those that it needs */
+    /* The hash tables of all other objects, which might define the same names. An entry is NULL for
+     * an object that has no such table. */
+    LIST(const Exports *) other_exports;
 } Protection;
 
-static atomic_bool program_takes_names;
+static atomic_bool program_shadows_names;
 
 /* The functions that glibc's manual lets a program replace, under "Replacing malloc". */
 static bool is_allocator(const char *name)
@@ -46,7 +50,7 @@ static bool is_allocator(const char *name)
     return false;
 }
 
-static const void *stand_in_for(Arena *arena, const char *name)
+static const void *interposer_for(Arena *arena, const char *name)
 {
     const void *found = dlsym(RTLD_DEFAULT, arena_printf(arena, "__interceptor_%s", name));
     const char *rest = getenv("LD_PRELOAD");
@@ -63,12 +67,13 @@ bool imports_is_stand_in(const char *name, const void *function)
     Arena *arena = arena_new();
     Object object;
     bool is_stand_in =
-        object_at(stand_in_for(arena, name), &object) && object_holds(&object, function);
+        object_at(interposer_for(arena, name), &object) && object_holds(&object, function);
     arena_free(arena);
     return is_stand_in;
 }
 
-/* The OpenCL loader opens its drivers itself, and they open more. */
+/* Replaces dlopen in protected libraries, since the OpenCL loader opens its drivers itself, and
+ * they open further libraries. */
 static void *open_protected(const char *name, int flags)
 {
     void *library = dlopen(name, flags);
@@ -97,12 +102,13 @@ static size_t size_of_exports(const Exports *table)
     return (size_t)((const char *)end - (const char *)table);
 }
 
-/* isl alone calls thousands of functions, and asking dlsym about each would take 2 ms. */
-static bool rival_may_define(const Protection *p, const char *name)
+/* A quick filter on the hash tables: false if no other object defines the name. isl alone calls
+ * thousands of functions, and asking dlsym about each would take 2 ms. */
+static bool others_may_define(const Protection *p, const char *name)
 {
     uint32_t hash = 5381;
     for (; *name; name++) hash = hash * 33 + (unsigned char)*name;
-    LIST_FOR (each, p->rivals) {
+    LIST_FOR (each, p->other_exports) {
         const Exports *table = *each;
         if (!table) return true;
         uint32_t first = buckets_of(table)[hash % table->bucket_count];
@@ -114,26 +120,28 @@ static bool rival_may_define(const Protection *p, const char *name)
     return false;
 }
 
-/* NULL if the dynamic linker's choice stands. Names with an underscore in front are reserved, and
- * those of C++ have one. */
-static const void *rightful_function(const Protection *p, const char *name)
+/* The function that the library should call by this name, or NULL if the dynamic linker's choice is
+ * right. Names that start with an underscore are skipped: C reserves them, and mangled C++ names
+ * have one. */
+static const void *intended_function(const Protection *p, const char *name)
 {
-    if (*name == '_' || !rival_may_define(p, name)) return NULL;
+    if (*name == '_' || !others_may_define(p, name)) return NULL;
     const void *chosen = dlsym(RTLD_DEFAULT, name);
     const void *linked = chosen ? dlsym(p->scope, name) : NULL;
     if (!linked || linked == chosen || is_allocator(name)) return NULL;
-    const void *stand_in = stand_in_for(p->arena, name);
-    if (stand_in == chosen) return NULL;
-    program_takes_names = true;
-    return stand_in ? stand_in : linked;
+    const void *interposer = interposer_for(p->arena, name);
+    if (interposer == chosen) return NULL;
+    program_shadows_names = true;
+    return interposer ? interposer : linked;
 }
 
-/* A program may hold the one copy of a library's variable, so only a reserved name for the same
- * variable tells where that is. */
-static const void *rightful_variable(const char *name)
+/* The same for a variable. A copy relocation may put the only copy of a library's variable in the
+ * program, so an address there proves nothing. The right address is known only where the variable
+ * also has a reserved name, as `environ` has. */
+static const void *intended_variable(const char *name)
 {
-    const void *rightful = strcmp(name, "environ") == 0 ? dlsym(RTLD_DEFAULT, "__environ") : NULL;
-    return rightful && rightful != dlsym(RTLD_DEFAULT, name) ? rightful : NULL;
+    const void *intended = strcmp(name, "environ") == 0 ? dlsym(RTLD_DEFAULT, "__environ") : NULL;
+    return intended && intended != dlsym(RTLD_DEFAULT, name) ? intended : NULL;
 }
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
@@ -141,19 +149,20 @@ static void write_slot(const Object *object, uintptr_t offset, const void *addre
 {
     const ElfW(Phdr) *relro = object_segment(object, PT_GNU_RELRO);
     uintptr_t page_bytes = getauxval(AT_PAGESZ), page = offset & -page_bytes;
-    bool is_sealed = relro && offset >= (relro->p_vaddr & -page_bytes) &&
-                     offset < ((relro->p_vaddr + relro->p_memsz) & -page_bytes);
+    bool is_read_only = relro && offset >= (relro->p_vaddr & -page_bytes) &&
+                        offset < ((relro->p_vaddr + relro->p_memsz) & -page_bytes);
     int (*protect)(void *, size_t, int);
     *(const void **)&protect = object_definition(LIBC_SO, "mprotect");
     void *start = (void *)(object->dlpi_addr + page);
-    if (is_sealed && protect(start, page_bytes, PROT_READ | PROT_WRITE) != 0) return;
+    if (is_read_only && protect(start, page_bytes, PROT_READ | PROT_WRITE) != 0) return;
     *(const void **)(object->dlpi_addr + offset) = address;
-    if (is_sealed) protect(start, page_bytes, PROT_READ);
+    if (is_read_only) protect(start, page_bytes, PROT_READ);
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
-/* Both kinds of relocation begin alike. Slots in the library's data are left alone, for it may
- * have set them since. */
+/* Corrects the slots of one relocation table. Rel and Rela entries start with the same members, so
+ * both are read as Rel. Slots in the library's writable data are left alone, since the library may
+ * have changed them. */
 static void protect_slots(const Protection *p, const Object *object, long table, long size,
                           size_t row_bytes)
 {
@@ -168,15 +177,15 @@ static void protect_slots(const Protection *p, const Object *object, long table,
         bool is_constant =
             table == DT_JMPREL || (relro && row->r_offset - relro->p_vaddr < relro->p_memsz);
         const char *name = names + symbol->st_name;
-        const void *rightful = !is_constant         ? NULL
-                               : type == STT_OBJECT ? rightful_variable(name)
+        const void *intended = !is_constant         ? NULL
+                               : type == STT_OBJECT ? intended_variable(name)
                                : type == STT_FUNC || type == STT_GNU_IFUNC
-                                   ? rightful_function(p, name)
+                                   ? intended_function(p, name)
                                    : NULL;
-        if (!rightful && is_constant && program_takes_names && !strcmp(name, "dlopen") &&
+        if (!intended && is_constant && program_shadows_names && !strcmp(name, "dlopen") &&
             !object_holds(object, (const void *)open_protected))
-            rightful = (const void *)open_protected;
-        if (rightful) write_slot(object, row->r_offset, rightful);
+            intended = (const void *)open_protected;
+        if (intended) write_slot(object, row->r_offset, intended);
     }
 }
 
@@ -210,17 +219,17 @@ static void add_needed(Protection *p, Object library)
             d->d_tag == DT_NEEDED ? dlopen(names + d->d_un.d_val, RTLD_LAZY | RTLD_NOLOAD) : NULL;
         if (!handle) continue;
         add_library(p, handle);
-        dlclose(handle); /* the library that needs it keeps it */
+        dlclose(handle); /* it stays loaded for the library that needs it */
     }
 }
 
 /* The hashes are copied, since another thread may unload the object. */
-static int add_rival(Object *object, size_t size_bytes, void *context)
+static int add_other_exports(Object *object, size_t size_bytes, void *context)
 {
     Protection *p = context;
     if (is_listed(p, object) || is_c_library(object)) return 0;
     const Exports *table = object_table(object, DT_GNU_HASH);
-    LIST_PUSH(p->arena, p->rivals,
+    LIST_PUSH(p->arena, p->other_exports,
               table ? arena_copy(p->arena, table, size_of_exports(table)) : NULL);
     return 0;
 }
@@ -239,8 +248,8 @@ void imports_protect(void *library)
     Protection p = {arena_new(), library};
     add_library(&p, library);
     for (int i = 0; i < p.libraries.count; i++) add_needed(&p, p.libraries.at[i]);
-    dl_iterate_phdr(add_rival, &p);
+    dl_iterate_phdr(add_other_exports, &p);
     LIST_FOR (each, p.libraries) protect_library(&p, each);
     arena_free(p.arena);
-    dlerror(); /* the names that were not found are nothing to the program */
+    dlerror(); /* clears our failed lookups, which the program must not see */
 }

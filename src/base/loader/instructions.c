@@ -1,5 +1,6 @@
-/* Each processor has a table of such instructions. On x86 their bytes also turn up inside others,
- * about once in 20 KiB, so a match counts only if decoding from a known start arrives at it. */
+/* Searches machine code for instructions that read a counter or make a system call, from a table
+ * for each processor. On x86 the same bytes also occur inside other instructions, about once in 20
+ * KiB. So a match counts only if decoding from a known instruction boundary arrives at it. */
 #include "base/loader/instructions.h"
 
 #include "base/arena.h"
@@ -10,7 +11,7 @@
 #if defined __x86_64__
 
 static const struct {
-    const char *bytes, *deed;
+    const char *bytes, *description;
 } clocks[] = {{"\x0f\x31", "has the instruction rdtsc"},
               {"\x0f\x01\xf9", "has the instruction rdtscp"},
               {"\x0f\x33", "has the instruction rdpmc"},
@@ -34,7 +35,8 @@ static const char second_map[] = "mmmm.........m.Bmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm
 
 enum { LONGEST_INSTRUCTION = 15 };
 
-/* Takes an escape and the opcode after it. */
+/* Moves *at past an escape (0x0f, VEX or EVEX) and its opcode. Returns the opcode's letter, as in
+ * the maps above. */
 static char escaped_form(const uint8_t **at)
 {
     const uint8_t *p = *at;
@@ -98,7 +100,7 @@ const char *instructions_find_clock(const uint8_t *code, const uint8_t *end,
             size_t length = strlen(clocks[i].bytes);
             if (length <= (size_t)(end - p) && memcmp(p, clocks[i].bytes, length) == 0 &&
                 may_be_opcode(p, before(context, p), end))
-                return clocks[i].deed;
+                return clocks[i].description;
         }
     }
     return NULL;
@@ -106,10 +108,10 @@ const char *instructions_find_clock(const uint8_t *code, const uint8_t *end,
 
 #elif defined __aarch64__
 
-/* Less their lowest five bits, which name a register. */
+/* The encodings leave out the lowest five bits, which name a register. */
 static const struct {
     uint32_t word;
-    const char *deed;
+    const char *description;
 } clocks[] = {{0xd53be040, "reads the counter cntvct_el0"},
               {0xd53be020, "reads the counter cntpct_el0"},
               {0xd53be0c0, "reads the counter cntvctss_el0"},
@@ -124,7 +126,7 @@ const char *instructions_find_clock(const uint8_t *code, const uint8_t *end,
         memcpy(&word, code, sizeof word);
         if (word == supervisor_call) return "makes system calls of its own";
         for (int i = 0; i < COUNT_OF(clocks); i++)
-            if ((word & ~31U) == clocks[i].word) return clocks[i].deed;
+            if ((word & ~31U) == clocks[i].word) return clocks[i].description;
     }
     return NULL;
 }

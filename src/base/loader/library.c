@@ -1,4 +1,4 @@
-/* dlopen and dlsym over a table. */
+/* Opens a library with dlopen, and fills a table of function pointers with dlsym. */
 #include "base/loader/library.h"
 
 #include "base/loader/imports.h"
@@ -29,7 +29,7 @@ void *library_open(const char *const *names, const LibrarySymbol *symbols, void 
 
 const void *library_c_function(const char *name)
 {
-    void *libm = dlopen(LIBM_SO, RTLD_LAZY); /* which needs libc */
+    void *libm = dlopen(LIBM_SO, RTLD_LAZY); /* libm needs libc, so dlsym searches both */
     const void *function = libm ? dlsym(libm, name) : NULL;
     if (libm) dlclose(libm);
     return function;

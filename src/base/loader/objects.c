@@ -1,4 +1,4 @@
-/* Walks of the dynamic linker's list. */
+/* Finds loaded objects in the dynamic linker's list, and reads their ELF headers. */
 #include "base/loader/objects.h"
 
 #include <dlfcn.h>

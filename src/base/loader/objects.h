@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* It holds for as long as the object is loaded. The program's name is empty. */
+/* Valid for as long as the object is loaded. The program itself has an empty name. */
 typedef struct dl_phdr_info Object;
 
 bool object_at(const void *address, Object *out);
@@ -18,18 +18,20 @@ const ElfW(Phdr) * object_segment(const Object *object, unsigned type);
 
 const ElfW(Dyn) * object_dynamic_section(const Object *object); /* NULL if it has none */
 
-/* From the dynamic section: a number, and an address. They are 0 if it lacks the tag. */
+/* The value of a tag in the dynamic section, as a number or as an address. Both give 0 if the tag
+ * is absent. */
 uintptr_t object_entry(const Object *object, long tag);
 const void *object_table(const Object *object, long tag);
 
 /* The object's own definition of an exported name, or NULL. */
 const void *object_definition(const char *object_name, const char *symbol);
 
-/* A program that is not position-independent gives a library's function the address of a stub of
- * its own. Returns the function that such a stub leads to, and any other address as it is. */
+/* In a program that is not position-independent, the address of a library's function is that of a
+ * stub in the program's PLT. Returns the function that such a stub leads to, and any other address
+ * unchanged. */
 const void *object_behind_stub(const void *function);
 
-/* Makes it stay until the process ends. */
+/* Keeps the object loaded until the process ends. */
 void object_keep_loaded(const Object *object);
 
 #endif

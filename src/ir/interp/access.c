@@ -9,24 +9,28 @@ static bool load(Machine *m, const Instruction *access, Region *region, uint64_t
     machine_unpack(out, access->type.scalar, region->bytes + offset, region->defined + offset);
     if (m->memory->lenient) out->undefined = 0;
     if (out->undefined) {
-        uint32_t spoiler = region->spoilers ? region->spoilers[offset] : 0;
-        out->computed = spoiler;
-        out->origin = spoiler ? (int)spoiler - 1 : machine_index(m, access);
+        uint32_t origin_plus_one =
+            region->undefined_origins ? region->undefined_origins[offset] : 0;
+        out->computed = origin_plus_one;
+        out->origin = origin_plus_one ? (int)origin_plus_one - 1 : machine_index(m, access);
     }
     return machine_record(m, access, region, offset, false);
 }
 
-/* A result that was computed from garbage may rest in a local array, as the padding of a tile
- * does. In a buffer the host would take it for an answer. */
+/* Handles a store of uninitialised bits. A result that was computed from them may be kept in a
+ * local array, as the padding of a tile is. Storing it in a buffer is an error, since the host
+ * would take it for an answer. */
 static bool store_undefined(Machine *m, const Instruction *access, Region *region, uint64_t offset,
                             const Slot *value)
 {
     if (value->computed && region->kind == REGION_BUFFER)
         return machine_report_undefined(m, access, value, "goes into this result");
-    if (value->computed && !region->spoilers)
-        region->spoilers = calloc(region->size_bytes, sizeof *region->spoilers);
-    for (int i = 0; region->spoilers && i < ir_scalars[access->type.scalar].size_bytes; i++)
-        region->spoilers[offset + (uint64_t)i] = value->computed ? (uint32_t)value->origin + 1 : 0;
+    if (value->computed && !region->undefined_origins)
+        region->undefined_origins = calloc(region->size_bytes, sizeof *region->undefined_origins);
+    for (int i = 0; region->undefined_origins && i < ir_scalars[access->type.scalar].size_bytes;
+         i++)
+        region->undefined_origins[offset + (uint64_t)i] =
+            value->computed ? (uint32_t)value->origin + 1 : 0;
     return true;
 }
 

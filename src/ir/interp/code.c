@@ -13,8 +13,8 @@ typedef struct Label {
 typedef struct Flattener {
     IrCode *code;
     Routine *routine;
-    int slot_count, array_count; /* in scope */
-    Label **labels;              /* by id */
+    int slot_count, array_count; /* how many are in scope */
+    Label **labels;              /* by the id of the block's variable */
     bool calls_may_wait;
 } Flattener;
 
@@ -29,7 +29,7 @@ static int emit(Flattener *f, Instruction instruction)
     return here(f) - 1;
 }
 
-static void land_here(Flattener *f, int jump)
+static void patch_jump_to_here(Flattener *f, int jump)
 {
     f->code->instructions.at[jump].target = here(f);
 }
@@ -54,7 +54,8 @@ static Operand constant(IrCode *code, IrValue value)
 
 static void compute_into(Flattener *f, Operand out, const IrNode *expr);
 
-/* Where the expression's value will be. Expressions set nothing, so a variable needs no copy. */
+/* Emits code for the expression, and returns the operand that will hold its value. Expressions have
+ * no side effects, so a variable's own slot is used without a copy. */
 static Operand compute(Flattener *f, const IrNode *expr)
 {
     if (expr->op == IR_CONST) return constant(f->code, expr->value);
@@ -77,10 +78,10 @@ static void select_into(Flattener *f, Operand out, const IrNode *select)
     int branch = emit(f, (Instruction){DO_BRANCH, .in = {condition}, .node = select});
     compute_into(f, out, ir_kid(select, 1));
     int jump = emit(f, (Instruction){DO_JUMP});
-    land_here(f, branch);
+    patch_jump_to_here(f, branch);
     compute_into(f, out, ir_kid(select, 2));
-    land_here(f, jump);
-    emit(f, (Instruction){DO_CHOSEN, select->type, out, {condition}});
+    patch_jump_to_here(f, jump);
+    emit(f, (Instruction){DO_CHECK_SELECT, select->type, out, {condition}});
 }
 
 static Opcode opcode_of(const IrNode *node)
@@ -146,7 +147,7 @@ static void flatten_block(Flattener *f, const IrNode *block)
     LIST_FOR (kid, block->kids) flatten(f, *kid);
     release_arrays(f, label.array_count);
     f->array_count = label.array_count;
-    LIST_FOR (exit, label.exits) land_here(f, *exit);
+    LIST_FOR (exit, label.exits) patch_jump_to_here(f, *exit);
     if (block->var) f->labels[block->var->id] = NULL;
 }
 
@@ -164,10 +165,10 @@ static void flatten_if(Flattener *f, const IrNode *s)
     if (ir_kid(s, 2)->kids.count) {
         int branch = jump;
         jump = emit(f, (Instruction){DO_JUMP});
-        land_here(f, branch);
+        patch_jump_to_here(f, branch);
         flatten(f, ir_kid(s, 2));
     }
-    land_here(f, jump);
+    patch_jump_to_here(f, jump);
 }
 
 static void flatten_for(Flattener *f, const IrNode *loop)
@@ -185,7 +186,7 @@ static void flatten_for(Flattener *f, const IrNode *loop)
     step.opcode = may_wait ? DO_JOIN : DO_NEXT;
     step.target = enter + 1;
     emit(f, step);
-    land_here(f, enter);
+    patch_jump_to_here(f, enter);
 }
 
 /* Nothing runs between the load and the store, which makes them atomic. */
@@ -206,7 +207,8 @@ static void flatten_call(Flattener *f, const IrNode *s, Operand result)
     emit(f, call);
 }
 
-/* `out` is where the statement's variable lives, if it declares one for what follows. */
+/* If the statement declares a variable for the statements after it, `out` is that variable's
+ * slot. */
 static void flatten_into(Flattener *f, const IrNode *s, Operand out)
 {
     int start = here(f);

@@ -8,7 +8,7 @@
 /* One lane, with what is known about the bits that were never initialised. */
 typedef struct Slot {
     IrValue value;
-    uint64_t undefined; /* within the type's width */
+    uint64_t undefined; /* a mask of those bits, within the type's width */
     int origin;         /* the instruction that brought those bits in */
     bool computed;      /* they have been through arithmetic, not just been moved */
 } Slot;
@@ -17,27 +17,30 @@ typedef struct Slot {
 typedef int Operand;
 
 typedef enum Opcode {
-    DO_APPLY,    /* out = the node's operator on in[] */
-    DO_REPACK,   /* out = the bytes of in[0] */
-    DO_ANY,      /* out = whether a lane of in[0] is true */
-    DO_MOVE,     /* out = in[0] */
-    DO_CHOSEN,   /* out was selected by in[0] */
-    DO_UNDEFINE, /* out has no value */
+    DO_APPLY,        /* out = the node's operator on in[] */
+    DO_REPACK,       /* out = the bytes of in[0] */
+    DO_ANY,          /* out = whether a lane of in[0] is true */
+    DO_MOVE,         /* out = in[0] */
+    DO_CHECK_SELECT, /* marks out as undefined if in[0], the condition that selected it, is */
+    DO_UNDEFINE,     /* out has no value */
     DO_GEOMETRY,
     DO_LOAD,    /* out = the memory at in[0], perhaps under the mask in[1] */
     DO_STORE,   /* the memory at in[0] = in[1], perhaps under the mask in[2] */
     DO_ARRAY,   /* out = a new array of in[0] elements */
-    DO_RELEASE, /* of the frame's arrays, the first `count` stay */
+    DO_RELEASE, /* releases all but the first `count` of the frame's arrays */
     DO_JUMP,
-    DO_BRANCH, /* to the target unless in[0] */
-    DO_ENTER,  /* a for loop, whose counter is out and whose end is in[0]; the target is past it */
-    DO_NEXT,   /* likewise, but the target is its body */
-    DO_FORK,   /* like DO_ENTER, for items that may meet; `count` arrays are in scope */
-    DO_JOIN,   /* the end of such an item */
+    DO_BRANCH, /* jumps to the target unless in[0] is true */
+    /* Starts a for loop, whose counter is out and whose end is in[0]. The target lies after the
+     * loop. */
+    DO_ENTER,
+    DO_NEXT, /* ends an iteration; the same operands, but the target is the body */
+    /* Like DO_ENTER, for an item loop that may reach a barrier. `count` arrays are in scope. */
+    DO_FORK,
+    DO_JOIN, /* the end of such an item */
     DO_BARRIER,
-    DO_CALL,   /* out = the function numbered `target`, of `count` slots from in[0] */
-    DO_RETURN, /* in[0] */
-    DO_PRINT,  /* the slots from in[0] */
+    DO_CALL,   /* out = function number `target`, called on `count` slots from in[0] */
+    DO_RETURN, /* returns in[0] */
+    DO_PRINT,  /* prints the slots from in[0] on */
     DO_TRAP
 } Opcode;
 

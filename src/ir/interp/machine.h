@@ -5,14 +5,15 @@
 #include "ir/interp/code.h"
 #include "ir/interp/memory.h"
 
-/* A concurrent loop that is running. Iterations run one after another, so an earlier access is
- * concurrent with the present exactly if it lies between these two times, for one such loop. */
-typedef struct Level {
+/* A concurrent loop that is running. The interpreter runs its iterations one after another, by a
+ * logical clock. An earlier access is concurrent with the current one exactly if, for one such
+ * loop, its time lies between start_time and iteration_time. */
+typedef struct ConcurrentLoop {
     uint64_t start_time;     /* of the loop, or of the phase since its last barrier */
     uint64_t iteration_time; /* when the present iteration started or resumed */
     const IrNode *loop;
     int64_t position, count;
-} Level;
+} ConcurrentLoop;
 
 typedef struct Machine {
     Arena *arena;
@@ -21,7 +22,7 @@ typedef struct Machine {
     Error *err;
     Slot *slots;      /* of the running frame */
     uint64_t address; /* of the lane that is being accessed */
-    LIST(Level) levels;
+    LIST(ConcurrentLoop) levels;
     uint64_t fence_time; /* of the last ordered atomic; nothing before it counts as concurrent */
     int fork_depth;
 } Machine;
@@ -36,7 +37,7 @@ static inline int machine_index(const Machine *m, const Instruction *instruction
     return (int)(instruction - m->code->instructions.at);
 }
 
-/* What follows returns false after it has set the machine's error. */
+/* The functions below that return bool return false after setting the machine's error. */
 
 /* values.c */
 uint64_t machine_all_bits(IrScalar scalar);
@@ -45,14 +46,16 @@ void machine_any(Machine *m, const Instruction *instruction);
 void machine_repack(Machine *m, const Instruction *instruction);
 void machine_undefine(Machine *m, const Instruction *instruction, const Slot *cause_or_null);
 
-/* Between a slot and its image in memory, with a bit for each bit that is defined. */
+/* Convert between a slot and its bytes in memory. `defined` has a bit for each bit of `bytes`,
+ * which is set if that bit is initialised. */
 void machine_unpack(Slot *slot, IrScalar scalar, const uint8_t *bytes, const uint8_t *defined);
 void machine_pack(const Slot *slot, IrScalar scalar, uint8_t *bytes, uint8_t *defined);
 
 /* access.c */
 bool machine_access(Machine *m, const Instruction *access);
 
-/* race.c, for one lane. `unchanged` says that a store leaves memory as it was. */
+/* race.c. Records the access of one lane, and checks it for a race. `unchanged` says that a store
+ * leaves memory as it was. */
 bool machine_record(Machine *m, const Instruction *access, Region *region, uint64_t offset,
                     bool unchanged);
 
@@ -60,7 +63,8 @@ bool machine_record(Machine *m, const Instruction *access, Region *region, uint6
 bool machine_report_undefined(Machine *m, const Instruction *user, const Slot *slot,
                               const char *use);
 bool machine_report_address(Machine *m, const Instruction *access);
-bool machine_report_race(Machine *m, const Instruction *access, Stamp earlier, const Level *level);
+bool machine_report_race(Machine *m, const Instruction *access, AccessStamp earlier,
+                         const ConcurrentLoop *level);
 
 /* print.c */
 bool machine_print(Machine *m, const Instruction *print);

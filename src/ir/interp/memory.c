@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A number is not used again until this many are free, so that dangling pointers are caught. */
+/* A region's number is reused only when this many are free, so that dangling pointers are
+ * caught. */
 enum { QUARANTINED_REGIONS = 1024 };
 
 IrMemory *ir_memory_new(void)
@@ -32,7 +33,7 @@ uint64_t ir_memory_take_refused(IrMemory *memory)
 static void empty(Region *region)
 {
     free(region->bytes);
-    free(region->spoilers);
+    free(region->undefined_origins);
     free(region->cells);
     *region = (Region){.kind = region->kind};
 }

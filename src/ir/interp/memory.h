@@ -1,8 +1,7 @@
-/* The interpreter's memory: numbered regions, each with a record of what is initialised and of
- * who touched it last.
- *
- * An address holds its region's number in its top bits and starts in the middle of the rest, so
- * that an access far outside a region is still known to be meant for it. */
+/* The interpreter's memory: numbered regions, each with a record of which bits are initialised and
+ * of the accesses that later ones could race with. The top bits of an address hold its region's
+ * number. The region starts in the middle of the range of the other bits, so that an access far
+ * outside a region can still be attributed to it. */
 #ifndef TROIKA_IR_INTERP_MEMORY_H
 #define TROIKA_IR_INTERP_MEMORY_H
 
@@ -19,25 +18,27 @@ enum {
 typedef enum RegionKind { REGION_BUFFER, REGION_ARRAY, REGION_TABLE } RegionKind;
 
 /* An access: when it happened, and by which instruction. */
-typedef struct Stamp {
+typedef struct AccessStamp {
     uint64_t time : 40, instruction : 24;
-} Stamp;
+} AccessStamp;
 
-typedef struct Cell {
-    Stamp read, write;
-} Cell;
+typedef struct ShadowCell {
+    AccessStamp read, write;
+} ShadowCell;
 
 typedef struct Region {
     RegionKind kind;
     uint64_t size_bytes, birth_time;
     uint8_t *bytes;   /* NULL once it is released */
-    uint8_t *defined; /* a bit for each bit */
+    uint8_t *defined; /* a bit for each bit of `bytes`, set if that is initialised */
 
     /* For each byte that was computed from uninitialised data, 1 + the instruction that read that
      * data. NULL while there is no such byte. */
-    uint32_t *spoilers;
+    uint32_t *undefined_origins;
 
-    Cell *cells; /* NULL until it is shared; as coarse as its accesses allow */
+    /* The race detector's record, with a cell for each 1 << cell_shift bytes. Cells are as large as
+     * the accesses allow. NULL until concurrent iterations may share the region. */
+    ShadowCell *cells;
     int cell_shift;
     int next_released;
 } Region;
@@ -48,21 +49,22 @@ struct IrMemory {
     int oldest_released, newest_released, released_count;
     uint64_t refused_address;
     bool lenient;
-    Error *race;   /* while it is lenient and still looks for the first; otherwise NULL */
+    Error *race;   /* receives the first race in lenient mode; NULL once it has, or if unwanted */
     uint64_t time; /* ticks when a concurrent iteration starts or resumes */
 };
 
 bool memory_add(IrMemory *memory, RegionKind kind, uint64_t size_bytes, uint64_t *address,
                 Error *err);
 
-/* The region that an address is meant for, live or not, or NULL. It moves when one is added. */
+/* The region that an address belongs to, even if it is released, or NULL. Adding a region
+ * invalidates the pointer. */
 static inline Region *memory_region(const IrMemory *memory, uint64_t address)
 {
     uint64_t index = (address >> REGION_SHIFT) - REGION_FIRST;
     return index < (uint64_t)memory->regions.count ? &memory->regions.at[index] : NULL;
 }
 
-/* Huge for an address before the region's start. */
+/* The offset into the address's region. It wraps to a huge number before the region's start. */
 static inline uint64_t memory_offset(uint64_t address)
 {
     return (address & (2 * REGION_MIDDLE - 1)) - REGION_MIDDLE;

@@ -1,17 +1,18 @@
-/* Finds races between concurrent iterations, from one remembered read and write for each cell.
- *
- * One of each is enough because loops nest and run in order: while an earlier access is still
- * concurrent with the present, whatever would race with the present races with that one too. */
+/* Finds races between concurrent iterations, by remembering one read and one write for each cell of
+ * memory. One of each is enough because loops nest and run in order: as long as the remembered
+ * access is concurrent with the current one, any later access that would race with the current one
+ * races with the remembered one too. */
 #include "ir/interp/machine.h"
 
 #include <stdlib.h>
 
-/* The loop whose other iteration made the access, or NULL if the access is ordered before now. */
-static const Level *concurrent_in(const Machine *m, Stamp earlier)
+/* The loop in which another iteration made the earlier access, or NULL if that access is ordered
+ * before the current one. */
+static const ConcurrentLoop *concurrent_in(const Machine *m, AccessStamp earlier)
 {
     if (earlier.time < m->fence_time) return NULL;
     for (int i = 0; i < m->levels.count; i++) {
-        const Level *level = &m->levels.at[i];
+        const ConcurrentLoop *level = &m->levels.at[i];
         if (earlier.time < level->start_time) return NULL;
         if (earlier.time < level->iteration_time) return level;
     }
@@ -22,7 +23,7 @@ static const Level *concurrent_in(const Machine *m, Stamp earlier)
 static bool refine(Machine *m, Region *region, int shift)
 {
     uint64_t count = ((region->size_bytes - 1) >> shift) + 1;
-    Cell *cells = calloc(count, sizeof *cells);
+    ShadowCell *cells = calloc(count, sizeof *cells);
     if (!cells)
         return error_coded(m->err, ERROR_HOST_MEMORY,
                            "the interpreter is out of memory for finding races; try a "
@@ -35,9 +36,9 @@ static bool refine(Machine *m, Region *region, int shift)
     return true;
 }
 
-/* Atomics may meet. So may a compare-and-swap and a plain load, with which a loop of those gets its
- * first guess. */
-static bool may_meet(const Machine *m, const Instruction *access, Stamp earlier)
+/* Whether two concurrent accesses are allowed. Two atomics are. So is a plain load after a
+ * compare-and-swap, since that is how a compare-and-swap loop gets its first guess. */
+static bool may_be_concurrent(const Machine *m, const Instruction *access, AccessStamp earlier)
 {
     const IrNode *other = m->code->instructions.at[earlier.instruction].node;
     if (other->op != IR_ATOMIC) return false;
@@ -46,7 +47,8 @@ static bool may_meet(const Machine *m, const Instruction *access, Stamp earlier)
 }
 
 /* Returns whether the kernel goes on. */
-static bool meet_race(Machine *m, const Instruction *access, Stamp earlier, const Level *level)
+static bool handle_race(Machine *m, const Instruction *access, AccessStamp earlier,
+                        const ConcurrentLoop *level)
 {
     machine_report_race(m, access, earlier, level);
     if (m->memory->race) *m->memory->race = *m->err;
@@ -54,17 +56,19 @@ static bool meet_race(Machine *m, const Instruction *access, Stamp earlier, cons
     return m->memory->lenient;
 }
 
-static bool record_in_cell(Machine *m, const Instruction *access, Cell *cell, bool unchanged)
+static bool record_in_cell(Machine *m, const Instruction *access, ShadowCell *cell, bool unchanged)
 {
-    Stamp now = {m->memory->time, (uint64_t)machine_index(m, access)};
-    const Level *writer = concurrent_in(m, cell->write), *reader = concurrent_in(m, cell->read);
-    if (writer && !unchanged && !may_meet(m, access, cell->write))
-        return meet_race(m, access, cell->write, writer);
+    AccessStamp now = {m->memory->time, (uint64_t)machine_index(m, access)};
+    const ConcurrentLoop *writer = concurrent_in(m, cell->write),
+                         *reader = concurrent_in(m, cell->read);
+    if (writer && !unchanged && !may_be_concurrent(m, access, cell->write))
+        return handle_race(m, access, cell->write, writer);
     if (access->opcode == DO_LOAD) {
         if (!reader) cell->read = now;
         return true;
     }
-    if (reader && !may_meet(m, access, cell->read)) return meet_race(m, access, cell->read, reader);
+    if (reader && !may_be_concurrent(m, access, cell->read))
+        return handle_race(m, access, cell->read, reader);
     if (!writer) cell->write = now;
     return true;
 }

@@ -9,7 +9,7 @@ static const char *line_of(Machine *m, const Instruction *instruction)
     return place.file ? arena_printf(m->arena, "%s:%d", place.file, place.line) : "an unknown line";
 }
 
-/* The variable from which the access's address is counted, or NULL. */
+/* The pointer variable on which the access's address is based, or NULL. */
 static const IrVar *base_of(const Instruction *access)
 {
     const IrNode *pointer = ir_kid(access->node, 0);
@@ -17,7 +17,8 @@ static const IrVar *base_of(const Instruction *access)
     return pointer->op == IR_VAR && pointer->type.scalar == IR_PTR ? pointer->var : NULL;
 }
 
-/* Likewise, but also through the pointers that are loaded on the way, as in a[i][j] and s->p[i]. */
+/* Names the accessed memory after that variable. It also looks through pointers that are loaded on
+ * the way, as in a[i][j] and s->p[i]. */
 static const char *name_of_memory(Machine *m, const Instruction *access)
 {
     if (base_of(access)) return arena_printf(m->arena, "'%s'", base_of(access)->name);
@@ -27,7 +28,7 @@ static const char *name_of_memory(Machine *m, const Instruction *access)
     return arena_printf(m->arena, "memory reached through '%s'", pointer->var->name);
 }
 
-/* Which element of the running access's base lies at `address`. */
+/* The index of `address`, in elements from the base pointer of the current access. */
 static int64_t element_at(Machine *m, const Instruction *access, uint64_t address)
 {
     uint64_t base = machine_operand(m, m->code->operands[base_of(access)->id])->value.u;
@@ -105,7 +106,8 @@ bool machine_report_address(Machine *m, const Instruction *access)
                     name_of_memory(m, access), cause);
 }
 
-bool machine_report_race(Machine *m, const Instruction *access, Stamp earlier, const Level *level)
+bool machine_report_race(Machine *m, const Instruction *access, AccessStamp earlier,
+                         const ConcurrentLoop *level)
 {
     const Instruction *other = &m->code->instructions.at[earlier.instruction];
     bool among_items = level->loop->role == IR_ITEM;

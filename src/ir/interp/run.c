@@ -30,8 +30,10 @@ typedef struct Task {
     int depth;
     LIST(uint64_t) arrays;
     const Instruction *barrier; /* where it is WAITING */
-    LIST(Level) paused_levels;  /* the loops of its own that it waits within */
-    struct Task *items;         /* while it is at a DO_FORK; they share an arena */
+    LIST(ConcurrentLoop)
+    paused_levels; /* the concurrent loops that it was inside when it began to wait */
+    /* The tasks that its current DO_FORK has made; they share an arena. */
+    struct Task *items;
     int item_count;
     bool has_finished;
 } Task;
@@ -135,7 +137,7 @@ static void geometry(Machine *m, const Instruction *query)
     bool wants_count = op == IR_GROUP_COUNT || op == IR_ITEM_COUNT;
     int64_t answer = wants_count, dimension = 0;
     for (int i = m->levels.count - 1; i >= 0; i--) {
-        const Level *level = &m->levels.at[i];
+        const ConcurrentLoop *level = &m->levels.at[i];
         if (level->loop->role == role && dimension++ == query->node->number)
             answer = wants_count ? level->count : level->position;
     }
@@ -155,7 +157,7 @@ static void push_level(Machine *m, const IrNode *loop, int64_t position, int64_t
 
 static void next_iteration(Machine *m)
 {
-    Level *level = &m->levels.at[m->levels.count - 1];
+    ConcurrentLoop *level = &m->levels.at[m->levels.count - 1];
     level->iteration_time = ++m->memory->time;
     level->position++;
 }
@@ -235,7 +237,8 @@ static Outcome report_divergence(Machine *m, const Instruction *barrier, const I
     return FAILED;
 }
 
-/* Loose barriers meet each other wherever they stand. */
+/* Whether items at these two barriers can continue together. A loose barrier (`barrier among` in
+ * docs/ir.md), which has an operand, matches any other loose barrier. */
 static bool can_meet(const Instruction *barrier, const Instruction *other)
 {
     return barrier == other || (barrier->node->kids.count && other->node->kids.count);
@@ -307,7 +310,7 @@ static Outcome step(Machine *m, Task *t)
     case DO_REPACK: machine_repack(m, now); break;
     case DO_ANY: machine_any(m, now); break;
     case DO_MOVE: move(m, now); break;
-    case DO_CHOSEN:
+    case DO_CHECK_SELECT:
         if (machine_operand(m, now->in[0])->undefined)
             machine_undefine(m, now, machine_operand(m, now->in[0]));
         break;

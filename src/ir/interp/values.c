@@ -1,7 +1,6 @@
-/* Operators on slots, and how uninitialised bits spread through them.
- *
- * Bits are followed one by one through masks, shifts and copies, so that bit-fields and padded
- * structs raise no alarm. Any other operator spoils its whole result. */
+/* Operators on slots, and how uninitialised bits spread through them. Bits are followed one by one
+ * through masks, shifts and copies, so that bit-fields and padded structs raise no alarm. Any other
+ * operator makes its whole result undefined. */
 #include "ir/eval.h"
 #include "ir/interp/machine.h"
 #include "ir/math.h"
@@ -16,7 +15,7 @@ uint64_t machine_all_bits(IrScalar scalar)
 }
 
 /* Moves the undefined bits as the node moves the bits of its first operand. */
-static uint64_t moved_alike(const IrNode *node, const Slot *const *in)
+static uint64_t move_undefined_bits(const IrNode *node, const Slot *const *in)
 {
     IrValue operands[] = {ir_integer_value(ir_kid(node, 0)->type.scalar, in[0]->undefined),
                           in[node->kids.count - 1]->value};
@@ -24,7 +23,8 @@ static uint64_t moved_alike(const IrNode *node, const Slot *const *in)
     return ir_apply(node, operands, &moved) ? moved.u : UINT64_MAX;
 }
 
-/* Fails where the operator does more than pick and move bits. */
+/* Computes which bits of the result are undefined. Returns false if the operator does more than
+ * pick and move bits. */
 static bool follow_bits(const IrNode *node, const Slot *const *in, uint64_t *undefined)
 {
     const Slot *a = in[0], *b = in[node->kids.count - 1];
@@ -39,10 +39,10 @@ static bool follow_bits(const IrNode *node, const Slot *const *in, uint64_t *und
     case IR_NOT:
     case IR_XOR: return true;
     case IR_SHL:
-    case IR_SHR: *undefined = moved_alike(node, in); return !b->undefined;
+    case IR_SHR: *undefined = move_undefined_bits(node, in); return !b->undefined;
     case IR_CAST:
         if (ir_is_float(node->type) || ir_is_float(ir_kid(node, 0)->type)) return false;
-        *undefined = moved_alike(node, in);
+        *undefined = move_undefined_bits(node, in);
         return true;
     default: return false;
     }
@@ -116,7 +116,7 @@ void machine_undefine(Machine *m, const Instruction *instruction, const Slot *ca
     }
 }
 
-/* The first eight bytes of a long double speak for all of it. */
+/* Only the first eight bytes of a long double are tracked, and they stand for all of it. */
 static size_t tracked_bytes(IrScalar scalar)
 {
     return scalar == IR_LONG_DOUBLE ? 8 : (size_t)ir_scalars[scalar].size_bytes;
