@@ -1,4 +1,5 @@
-/* The binder for ir_link_bound. */
+/* Finds the definition of each function and global that a kernel names, on behalf of ir_link_bound.
+ * linker.h gives the rules. */
 #include "api/linker.h"
 
 #include "api/openmp/entry.h"
@@ -44,7 +45,7 @@ void linker_free_files(LinkFile *files)
     }
 }
 
-/* It leaves the module NULL if the file has no IR. */
+/* Parses the file's IR on first use. The module stays NULL if the file has no IR. */
 static bool parse(LinkFile *file, Error *err)
 {
     const char *text = file->module ? NULL : file->read_ir(file);
@@ -67,14 +68,15 @@ static const TroikaSymbol *bound_symbol(const LinkFile *file, const char *name)
     return NULL;
 }
 
-/* How well a file suits a search by name: the greater the better. */
-static int nearness(const LinkFile *file, const LinkFile *user, const void *address)
+/* Ranks a file as a candidate in a search by name; the highest rank wins. */
+static int rank_candidate(const LinkFile *file, const LinkFile *user, const void *address)
 {
     if (address) return object_holds(&file->object, address) ? 2 : 1;
     return file == user ? 3 : linker_are_together(file, user) ? 2 : 1;
 }
 
-/* The host's linker keeps a library loaded only for the bindings that it knows of. */
+/* Keeps the library of `file` loaded, since `user` now depends on it. The dynamic linker does that
+ * only for the bindings that it has made itself. */
 static void depend_on(const LinkFile *file, const LinkFile *user)
 {
     if (linker_are_together(file, user)) return;
@@ -86,7 +88,8 @@ static void depend_on(const LinkFile *file, const LinkFile *user)
 
 /* ---- Functions ---- */
 
-/* Within one program or library a definition that is not weak cannot have been displaced. */
+/* Whether the row describes the file's own definition of the host function at `function`. Within
+ * one program or library, a definition that is not weak cannot have been overridden. */
 static bool is_defined_at(const LinkFile *file, const TroikaSymbol *row, const void *bound,
                           const void *function)
 {
@@ -96,7 +99,9 @@ static bool is_defined_at(const LinkFile *file, const TroikaSymbol *row, const v
            object_holds(&file->object, function);
 }
 
-/* Aliases, and functions whose code the linker has folded, share an address. */
+/* The file that defines the function at this address, or NULL. Aliases, and functions that the
+ * linker has folded together, share an address, so a definition with the wanted name is
+ * preferred. */
 static LinkFile *definer_at(const Linker *linker, const TroikaSymbol *wanted, const void *function,
                             const char **name)
 {
@@ -113,14 +118,17 @@ static LinkFile *definer_at(const Linker *linker, const TroikaSymbol *wanted, co
     return found;
 }
 
-/* Among the functions whose addresses are not known, if that of the wanted one is. */
+/* Searches for a function by name. If its host address `function` is known, files that have an
+ * address for that name are skipped, since definer_at has already ruled them out. */
 static bool find_function_named(const Linker *linker, const LinkFile *caller, const char *name,
                                 const void *function, IrDefinition *found, Error *err)
 {
     const LinkFile *best = NULL;
     LINK_FILES_FOR (file, linker) {
         if (function && bound_symbol(file, name)) continue;
-        if (best && nearness(file, caller, function) <= nearness(best, caller, function)) continue;
+        if (best &&
+            rank_candidate(file, caller, function) <= rank_candidate(best, caller, function))
+            continue;
         if (!parse(file, err)) return false;
         const IrFunc *func = file->module ? ir_defined_in(file->module, name) : NULL;
         if (!func || !func->is_exported) continue;
@@ -140,8 +148,8 @@ static bool is_defined_anywhere(const Linker *linker, const char *name)
     return false;
 }
 
-static IrDefinition refuse_displaced(const IrFunc *callee, const void *function, Place place,
-                                     Error *err)
+static IrDefinition refuse_overridden(const IrFunc *callee, const void *function, Place place,
+                                      Error *err)
 {
     Object object = {.dlpi_name = ""};
     object_at(function, &object);
@@ -177,9 +185,9 @@ static IrDefinition bind_function(void *context, const IrModule *module, const I
     if (is_of_c_library) return own;
     if (!find_function_named(linker, caller, callee->name, function, &found, err) || found.func)
         return found;
-    bool is_displaced = callee->body || (function && is_defined_anywhere(linker, callee->name));
-    return is_displaced ? refuse_displaced(callee, function, place, err)
-                        : ir_refuse_undefined(callee, place, err);
+    bool is_overridden = callee->body || (function && is_defined_anywhere(linker, callee->name));
+    return is_overridden ? refuse_overridden(callee, function, place, err)
+                         : ir_refuse_undefined(callee, place, err);
 }
 
 /* ---- Variables ---- */
@@ -200,7 +208,7 @@ static bool is_on_device(const Linker *linker, const void *address)
     return false;
 }
 
-/* NULL if no file has given it to the device. */
+/* The variable's host address, or NULL if no file has declared it for the device. */
 static const void *find_variable(const Linker *linker, const LinkFile *user, const char *name)
 {
     bool is_process_wide = !strncmp(name, PROCESS_WIDE, strlen(PROCESS_WIDE));
@@ -213,7 +221,8 @@ static const void *find_variable(const Linker *linker, const LinkFile *user, con
     const LinkFile *best = NULL;
     LINK_FILES_FOR (file, linker) {
         if (!variable_named(file, name)) continue;
-        if (!best || (!is_process_wide && nearness(file, user, NULL) > nearness(best, user, NULL)))
+        if (!best || (!is_process_wide &&
+                      rank_candidate(file, user, NULL) > rank_candidate(best, user, NULL)))
             best = file;
     }
     if (best) depend_on(best, user);
@@ -264,7 +273,7 @@ static void note_exit(void)
     process.is_exiting = true;
 }
 
-/* Exit handlers run in reverse, so this one comes before the driver's. */
+/* Exit handlers run in reverse order of registration, so this one runs before the driver's. */
 void linker_watch_for_exit(void)
 {
     if (process.device_owner) return;

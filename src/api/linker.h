@@ -1,10 +1,9 @@
-/* Links device code as the host's linkers have linked the host's.
- *
- * A file tells, for each name in its IR, the address that the host has bound it to. The definition
- * that runs on the device is the one at that address, so weak symbols, aliases, visibility,
- * archives and the scopes of dlopen need no rules here. Names serve only where there is no address:
- * in files that troika 0.1 built, and for inline functions. All of this needs the session's lock.
- */
+/* Links device code in the same way as the static and dynamic linkers have linked the host's code.
+ * For each name in its IR, a file records the address that the name is bound to on the host. The
+ * device runs the definition at that address, so weak symbols, aliases, visibility, archives and
+ * the scopes of dlopen need no rules here. Definitions are found by name only where there is no
+ * address: in files that troika 0.1 built, and for inline functions. All of this needs the
+ * session's lock. */
 #ifndef TROIKA_API_LINKER_H
 #define TROIKA_API_LINKER_H
 
@@ -16,7 +15,7 @@ typedef struct LinkVariable {
     const void *address;
 } LinkVariable;
 
-/* One source file. Its owner fills the first group of fields. */
+/* One source file. Its owner fills in the members up to `symbol_count`. */
 typedef struct LinkFile {
     Arena *arena;
     const char *name;
@@ -32,7 +31,7 @@ typedef struct LinkFile {
 
 /* The files of one language, in the order of their registration. */
 typedef struct Linker {
-    const char *advice_on_variable; /* that no file defines */
+    const char *advice_on_variable; /* ends the error about a variable that no file defines */
     LinkFile *files;
 } Linker;
 
@@ -46,15 +45,16 @@ void linker_remove(Linker *linker, const LinkFile *file);
 /* Frees the arenas of files that have been removed, and chained by `next`. */
 void linker_free_files(LinkFile *files);
 
-/* As ir_link_bound. The result refers to files that stay for as long as all those of the file's own
- * library do. */
+/* Links one of the file's kernels, as ir_link_bound does. The files that the result refers to stay
+ * loaded for as long as all files of this file's own library do. */
 IrModule *linker_link(Arena *arena, const Linker *linker, LinkFile *file, const char *kernel,
                       Strings *globals, Error *err);
 
-/* The host's address of one of those globals. */
+/* The host address of one of the `globals` that linker_link has listed. */
 const void *linker_address_of(const char *global);
 
-/* The program's own files stay to the end, for other destructors may need them. */
+/* Only a library's files are unloaded. The program's own stay to the end, since other destructors
+ * may need them. */
 static inline bool linker_can_unload(const LinkFile *file)
 {
     return *file->object.dlpi_name;
@@ -65,12 +65,12 @@ static inline bool linker_are_together(const LinkFile *a, const LinkFile *b)
     return a->object.dlpi_phdr == b->object.dlpi_phdr;
 }
 
-/* Call the first when a device has been opened. The second tells a library's destructor that the
- * driver may be gone, since the process is ending or is a child. */
+/* Call linker_watch_for_exit once a device is open. linker_is_too_late then tells a library's
+ * destructor that the driver may be gone, because the process is exiting or is a forked child. */
 void linker_watch_for_exit(void);
 bool linker_is_too_late(void);
 
-/* A copy that outlives the library which the text is in. Equal texts share one. */
+/* Interns the text, so that it outlives the library that holds it. Equal texts share one copy. */
 const char *linker_lasting_text(const char *text_or_null);
 
 #endif

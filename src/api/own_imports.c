@@ -1,4 +1,5 @@
-/* libtroika's first act, before it calls anything whose name the program may have for its own. */
+/* Protects libtroika's own imports (see base/loader/imports.h). This is its first constructor, so
+ * it runs before libtroika calls any function whose name the program may have taken. */
 #include "base/loader/imports.h"
 #include "base/loader/objects.h"
 

@@ -23,25 +23,29 @@ static struct {
     double start;
     atomic_int callers; /* threads that have ever taken the lock */
     int paused_calls;   /* that have released the lock to compile, or to wait for code */
-    DeferredCall *errands;
-    void (*last_words)(void);
+    DeferredCall *deferred_calls;
+    void (*exit_handler)(void);
     bool is_lost;
 } session = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_ONCE_INIT};
 
 static _Thread_local struct {
-    int depth; /* of calls; a core's twin runs under the lock, and may call anything */
+    /* How deeply calls into troika are nested. A core's twin runs under the lock, and may call
+     * troika again. */
+    int depth;
     bool has_called;
     bool is_working_unlocked;
     jmp_buf *escape;
 
-    /* What the thread came with, and leaves with. */
+    /* The thread's floating-point state and errno when it took the lock, which unlocking
+     * restores. */
     FloatState floats;
     int error_number;
 } thread;
 
 /* ---- Failing ---- */
 
-/* Other exit handlers may start regions, and would find the runtime half way through one. */
+/* This skips the exit handlers, since they may start regions, and would find the runtime in the
+ * middle of another. */
 void session_fail(const Error *err)
 {
     fflush(NULL);
@@ -81,9 +85,10 @@ bool session_is_lost(void)
 
 /* ---- The lock ---- */
 
-/* Closing a kernel waits for its build, which may need the dynamic loader's lock. The caller may be
- * a destructor that holds that. */
-static bool can_run_errands(void)
+/* Deferred calls close kernels, which waits for their builds, and a build may need the dynamic
+ * loader's lock. The caller may be a destructor that holds that lock, so none runs during a
+ * build. */
+static bool can_run_deferred(void)
 {
     return !session_runtime.running_builds && !session.is_lost;
 }
@@ -92,8 +97,8 @@ static void enter(void)
 {
     thread.floats = float_mode_enter(0);
     thread.error_number = errno;
-    for (DeferredCall *due; (due = session.errands) && can_run_errands();) {
-        session.errands = due->next;
+    for (DeferredCall *due; (due = session.deferred_calls) && can_run_deferred();) {
+        session.deferred_calls = due->next;
         due->is_due = false;
         due->run();
     }
@@ -148,15 +153,16 @@ bool session_may_unlock(void)
     return thread.depth == 1;
 }
 
-/* The thread keeps its depth meanwhile, so a signal handler that reads a clock stays out. */
-static void step_out(void)
+/* Releases the lock in the middle of a call. The thread keeps its depth, so a signal handler that
+ * reads a clock does not enter the runtime. */
+static void pause_and_unlock(void)
 {
     session.paused_calls++;
     thread.is_working_unlocked = true;
     pthread_mutex_unlock(&session.lock);
 }
 
-static void step_back_in(void)
+static void relock_and_resume(void)
 {
     pthread_mutex_lock(&session.lock);
     thread.is_working_unlocked = false;
@@ -175,18 +181,18 @@ void session_await_code(void)
         stop_if_lost();
         return;
     }
-    step_out();
+    pause_and_unlock();
     build_run(build);
-    step_back_in();
+    relock_and_resume();
     build_finish(build);
 }
 
 bool session_run_unlocked(ArenaWork *work, void *context, Error *err)
 {
-    bool steps_out = session_may_unlock();
-    if (steps_out) step_out();
+    bool unlocks = session_may_unlock();
+    if (unlocks) pause_and_unlock();
     bool ok = arena_attempt(work, context, err);
-    if (steps_out) step_back_in();
+    if (unlocks) relock_and_resume();
     return ok;
 }
 
@@ -207,16 +213,16 @@ void session_wake(void)
 
 /* ---- Libraries ---- */
 
-/* It waits for the lock itself, so that a busy thread cannot starve it. But it does so in short
- * turns, since the holder may park at any time. */
+/* This blocks on the mutex and does not just poll it, so that a busy thread cannot starve the
+ * caller. Each wait is short, since the holder may offer to lend the lock at any time. */
 bool session_lock_or_borrow(void)
 {
-    enum { TURN_NANOSECONDS = 200000, SECOND_NANOSECONDS = 1000000000 };
+    enum { WAIT_NANOSECONDS = 200000, SECOND_NANOSECONDS = 1000000000 };
     while (!thread.depth) {
         if (lock_loan_borrow()) return false;
         struct timespec end;
         clock_gettime(CLOCK_REALTIME, &end);
-        end.tv_nsec += TURN_NANOSECONDS;
+        end.tv_nsec += WAIT_NANOSECONDS;
         end.tv_sec += end.tv_nsec / SECOND_NANOSECONDS;
         end.tv_nsec %= SECOND_NANOSECONDS;
         if (pthread_mutex_timedlock(&session.lock, &end) == 0) break;
@@ -230,13 +236,13 @@ void session_unlock_or_return(bool is_locked)
     (is_locked ? unlock : lock_loan_return)();
 }
 
-void session_run_or_defer(DeferredCall *errand, bool is_locked)
+void session_run_or_defer(DeferredCall *call, bool is_locked)
 {
-    if (is_locked && can_run_errands()) {
-        errand->run();
-    } else if (!errand->is_due) {
-        *errand = (DeferredCall){errand->run, true, session.errands};
-        session.errands = errand;
+    if (is_locked && can_run_deferred()) {
+        call->run();
+    } else if (!call->is_due) {
+        *call = (DeferredCall){call->run, true, session.deferred_calls};
+        session.deferred_calls = call;
     }
 }
 
@@ -260,9 +266,9 @@ void session_start(void)
     pthread_once(&session.started, start);
 }
 
-void session_at_exit(void (*last_words)(void))
+void session_at_exit(void (*exit_handler)(void))
 {
-    session.last_words = last_words;
+    session.exit_handler = exit_handler;
 }
 
 /* Takes the lock, and waits until no other thread is compiling, unless this one is inside a call.
@@ -281,7 +287,7 @@ static void finish(int status, void *unused)
     session_start();
     lock_when_idle();
     fflush(stdout);
-    if (session.last_words && !session.is_lost) session.last_words();
+    if (session.exit_handler && !session.is_lost) session.exit_handler();
     Error err;
     bool ok = events_report(session_runtime.events, &err);
     if (!ok) error_print(&err);
@@ -304,7 +310,7 @@ static void in_parent(void)
     if (!thread.is_working_unlocked) unlock();
 }
 
-/* The threads that were waiting do not exist here. */
+/* The threads that were waiting in the parent do not exist in the child. */
 static void in_child(void)
 {
     if (thread.is_working_unlocked) return;

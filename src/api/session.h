@@ -24,8 +24,9 @@ FloatMode session_float_mode(void); /* the program's, when it took the lock */
 
 /* ---- Letting other threads in ---- */
 
-/* Whether this thread may let others into the runtime. It may not inside another call, as when a
- * core's twin or a callback has called troika again. Launches take Call.may_retry from this. */
+/* Whether this thread may release the lock in the middle of its call. It must not when the call is
+ * nested in another, as when a core's twin or a callback has called troika again. Launches set
+ * Call.may_retry from this. */
 bool session_may_unlock(void);
 
 /* Call it after ERROR_NEEDS_CODE, and then repeat the launch. It releases the lock, and either runs
@@ -42,33 +43,34 @@ void session_wake(void);
 
 /* ---- Libraries that are loaded and unloaded ---- */
 
-/* For a library's constructors and destructors, in place of the lock. The first returns true if it
- * has taken the lock, and false for a visit, as base/loader/lock_loan.h describes it. The second
- * takes that result. */
+/* A library's constructors and destructors use these in place of session_lock and session_unlock.
+ * The first returns true if it has taken the lock, and false if it has only borrowed it, as
+ * base/loader/lock_loan.h describes. Pass that result to the second. */
 bool session_lock_or_borrow(void);
 void session_unlock_or_return(bool is_locked);
 
-/* Work that a destructor needs done with devices or kernels. */
+/* Work on devices or kernels that a destructor needs done, but may be unable to do itself. */
 typedef struct DeferredCall {
     void (*run)(void);
     bool is_due;
     struct DeferredCall *next;
 } DeferredCall;
 
-/* Runs the errand now if that is safe, and otherwise before some later call into the runtime. */
-void session_run_or_defer(DeferredCall *errand, bool is_locked);
+/* Runs the call now if that is safe, and otherwise at the start of some later call into the
+ * runtime. */
+void session_run_or_defer(DeferredCall *call, bool is_locked);
 
 /* ---- Failing and ending ---- */
 
 /* The function is called at exit, under the lock and before the reports are written. */
-void session_at_exit(void (*last_words)(void));
+void session_at_exit(void (*exit_handler)(void));
 
 _Noreturn void session_fail(const Error *err);
 
-/* When memory runs out in the runtime's own bookkeeping, that is left half done, and so the session
- * is *lost*. By default this ends the program. An adapter whose calls return errors instead names a
- * place to jump to, for this thread; it arrives there holding the lock once. NULL restores the
- * default. Returns the earlier place. */
+/* When memory runs out in the runtime's own bookkeeping, that is left half done, and the session is
+ * *lost*: it cannot be used again. By default this ends the program. An adapter whose calls return
+ * errors sets a place for this thread to jump to instead. The thread arrives there holding the lock
+ * once. NULL restores the default. Returns the previous place. */
 jmp_buf *session_escape_to(jmp_buf *place);
 bool session_is_lost(void);
 

@@ -1,5 +1,5 @@
-/* What the files of CUDA's runtime calls share. All streams are the default queue, in order, which
- * is one of the orders that CUDA allows. */
+/* The state and helpers that the CUDA runtime's entry points share. All streams run in order on the
+ * default queue, which is one of the orders that CUDA allows. */
 #ifndef TROIKA_API_CUDA_CALLS_H
 #define TROIKA_API_CUDA_CALLS_H
 
@@ -14,22 +14,22 @@ enum { LIMIT_COUNT = cudaLimitMallocHeapSize + 1 };
 typedef struct CudaState {
     /* errors.c */
     pid_t owner;       /* the process that opened the device; 0 before that */
-    cudaError_t fault; /* of a kernel, which all later calls return */
+    cudaError_t fault; /* a kernel's failure, which all later calls return */
     int warnings;
 
     /* files.c */
     Queue *queue; /* once the device is open */
     Linker linker;
     struct Placed *placed;
-    bool has_unplaced_files; /* whose managed variables may have no blocks */
-    LinkFile *unloaded;      /* but not yet released, */
-    struct Placed *orphans;  /* and their variables */
+    bool has_unplaced_files; /* some files' managed variables may have no blocks yet */
+    LinkFile *unloaded;      /* files that are unloaded but not yet released */
+    struct Placed *orphans;  /* the variables of those files */
     DeferredCall release_unloaded;
 
     /* memory.c */
     Span *blocks;
     int mirrored_count;
-    uint64_t mapped_count; /* of all blocks that have ever had a mirror */
+    uint64_t mapped_count; /* how many blocks map_apart has placed so far */
 
     /* device.c */
     unsigned device_flags;
@@ -46,49 +46,52 @@ extern CudaState cuda_state;
 
 /* ---- errors.c ---- */
 
-/* Declares `q`, and holds the lock until the function returns. After a kernel has failed, it
- * returns that error instead. */
-#define ENTERED                                                                 \
+/* Starts an entry point: declares the queue `q`, and holds the lock until the function returns. If
+ * a kernel has failed earlier, the function returns that error at once. */
+#define ENTER_CUDA                                                              \
     __attribute__((cleanup(cuda_leave), unused)) Queue *const q = cuda_enter(); \
-    if (cuda_state.fault) return cuda_refuse(cuda_state.fault)
+    if (cuda_state.fault) return cuda_set_error(cuda_state.fault)
 
 Queue *cuda_enter(void);
 void cuda_leave(Queue *const *unused);
 
-/* Makes it this thread's last error, and returns it. */
-cudaError_t cuda_refuse(cudaError_t error);
+/* Records the error as this thread's last error, and returns it. */
+cudaError_t cuda_set_error(cudaError_t error);
 
-/* The same for work that is then not done. Many programs never look, so it is also printed. */
-cudaError_t cuda_drop(cudaError_t error, const char *format, ...)
+/* The same, for a call whose work is skipped. Many programs never check for errors, so the message
+ * is also printed as a warning. */
+cudaError_t cuda_skip(cudaError_t error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Drops a call that was given any flag but those that troika knows. */
+/* Fails as cuda_skip does if `flags` has a bit that is not in `known`. */
 cudaError_t cuda_check_flags(const char *call, unsigned flags, unsigned known);
 
-/* For what the queue has answered. A kernel's own assert or __trap is an error as in CUDA, and any
- * other failure ends the program. */
-cudaError_t cuda_outcome(bool ok, const Error *err);
+/* Turns the result of a queue operation into a CUDA error. A kernel's own assert or __trap is an
+ * error as in CUDA, and any other failure ends the program. */
+cudaError_t cuda_error_from(bool ok, const Error *err);
 cudaError_t cuda_finish(Queue *q);
 
 /* ---- memory.c ---- */
 
-/* A GPU's allocator leaves room after a buffer too, and programs whose last block has no test for
- * its surplus threads depend on that. This is enough for 1,024 doubles. */
+/* Padding after each allocation. A GPU's allocator leaves room there too, and programs depend on
+ * that when their last thread block has surplus threads and no bounds test. This is enough for
+ * 1,024 doubles. */
 enum { OVERRUN_BYTES = 8 << 10 };
 
 typedef enum BlockKind { BLOCK_DEVICE, BLOCK_MANAGED, BLOCK_PINNED, BLOCK_REGISTERED } BlockKind;
 
-/* Memory that kernels can reach, at the addresses that the program knows. */
+/* An allocation that kernels can reach. Its span holds the addresses that the program knows. */
 typedef struct Block {
     Span span;
     BlockKind kind;
-    bool is_the_runtimes; /* a symbol or an array, which the program cannot free */
+    bool is_owned_by_runtime; /* a symbol or an array, which the program cannot free */
 
-    /* Where host and device cannot share it, `buffer` is a mirror, made when a kernel needs it. */
+    /* If the device cannot reach this host memory, `buffer` is a *mirror*: a copy on the device,
+     * which is made when a kernel first needs it. */
     bool is_mirrored;
     Buffer *buffer;
-    char *image;     /* what the mirror holds */
-    bool is_written; /* by the launch at hand, perhaps */
+    char *shadow;    /* a copy of the mirror's contents, to find changes against */
+    bool is_written; /* the current launch may write it */
 } Block;
 
 /* `host` is the memory to register, or NULL. The result is NULL if there is no room. */
@@ -118,28 +121,33 @@ typedef struct MirroredKernel MirroredKernel;
 typedef struct CudaKernel {
     struct File *file;
     const TroikaCudaKernel *row;
-    int most_shared_bytes; /* that a launch may add, if the program has set a limit */
+    int most_shared_bytes; /* the limit on dynamic shared memory, if has_shared_limit */
     bool has_shared_limit, is_used;
-    MirroredKernel *mirrored[2]; /* given the program's addresses, and the mirrors'; or NULL */
+    /* Its forms for mirrored memory, or NULL: [0] takes the program's addresses, and [1] the
+     * mirrors'. */
+    MirroredKernel *mirrored[2];
 } CudaKernel;
 
 CudaKernel *files_kernel_at(const void *function); /* or NULL */
 GridKernel *files_link(CudaKernel *kernel);
-void files_prepare(Queue *q); /* the kernels that the last run used */
+void files_prepare(Queue *q); /* preloads the kernels that the last run used */
 
-/* A variable's memory, made and filled when it is first asked for; NULL if there is no such one. */
+/* The memory of a device variable, which is allocated and initialised on first use. NULL if there
+ * is no such variable. */
 Block *files_symbol_at(Queue *q, const void *host_variable);
 Block *files_symbol_named(Queue *q, const char *symbol);
 
-/* The program can hand a kernel the address of a __managed__ variable without asking for it. */
+/* Gives all __managed__ variables their blocks. That cannot wait for their first use, since the
+ * program can pass such a variable's address to a kernel without calling the runtime. */
 void files_place_managed(Queue *q);
 void files_forget_symbols(void);
 
 /* ---- mirrors.c ---- */
 
-/* Launches a call that has the program's addresses. It is waited for if it may write a mirror. */
+/* Launches a call whose arguments hold the program's addresses. It waits for the kernel if that may
+ * write to a mirror. */
 bool mirrors_launch(CudaKernel *kernel, const GridCall *call, Error *err);
-void mirrors_close(CudaKernel *kernel); /* before its program is closed */
+void mirrors_close(CudaKernel *kernel); /* call it before closing the kernel's program */
 
 /* ---- device.c ---- */
 
@@ -147,8 +155,8 @@ enum {
     MOST_THREADS = 1024,
     USUAL_SHARED_BYTES = 48 << 10,
     MOST_SHARED_BYTES = 227 << 10,
-    THREADS_OF_A_UNIT = 2048,
-    BLOCKS_OF_A_UNIT = 32,
+    THREADS_PER_UNIT = 2048,
+    BLOCKS_PER_UNIT = 32,
     ROW_ALIGN_BYTES = 128,
 };
 extern const int cuda_most_threads[GRID_DIMENSIONS], cuda_most_blocks[GRID_DIMENSIONS];

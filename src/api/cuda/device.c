@@ -1,4 +1,5 @@
-/* The one device that a program sees. Whichever it is, it has the limits of a GPU of NVIDIA's. */
+/* Device queries, flags and limits. A program sees one device, which reports the limits of an
+ * NVIDIA GPU whatever it really is. */
 #include "api/cuda/calls.h"
 
 #include "runtime/multi/multi_device.h"
@@ -6,14 +7,14 @@
 #include <limits.h>
 #include <stdio.h>
 
-/* What a device that cannot tell is said to have. */
+/* The memory size that is reported for a device that does not know its own. */
 #define USUAL_MEMORY_BYTES ((size_t)1 << 30)
 
 const int cuda_most_threads[GRID_DIMENSIONS] = {MOST_THREADS, MOST_THREADS, 64};
 const int cuda_most_blocks[GRID_DIMENSIONS] = {INT_MAX, UINT16_MAX, UINT16_MAX};
 
-/* The stack is at most what a GPU of NVIDIA's gives a thread, which the host's stacks and the
- * interpreter have anyway. Kernels have no malloc, so the size of its heap is only remembered. */
+/* The stack limit is at most what an NVIDIA GPU gives a thread, and the CPU's threads and the
+ * interpreter always have that much. Kernels have no malloc, so the heap size is only recorded. */
 static const struct {
     size_t usual_bytes, most_bytes;
 } limits[LIMIT_COUNT] = {[cudaLimitStackSize] = {1 << 10, 512 << 10},
@@ -28,7 +29,7 @@ static size_t memory_bytes(const Queue *q)
 
 static cudaError_t answer(int *out, int value)
 {
-    if (!out) return cuda_refuse(cudaErrorInvalidValue);
+    if (!out) return cuda_set_error(cudaErrorInvalidValue);
     *out = value;
     return cudaSuccess;
 }
@@ -50,7 +51,7 @@ cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *wanted)
 
 cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer)
 {
-    return device || peer ? cuda_refuse(cudaErrorInvalidDevice) : answer(can, false);
+    return device || peer ? cuda_set_error(cudaErrorInvalidDevice) : answer(can, false);
 }
 
 cudaError_t cudaDriverGetVersion(int *version)
@@ -65,16 +66,16 @@ cudaError_t cudaRuntimeGetVersion(int *version)
 
 cudaError_t cudaSetDevice(int device)
 {
-    ENTERED;
-    return device ? cuda_refuse(cudaErrorInvalidDevice) : cudaSuccess;
+    ENTER_CUDA;
+    return device ? cuda_set_error(cudaErrorInvalidDevice) : cudaSuccess;
 }
 
-/* The clocks and the bus are nominal: programs divide by them. */
+/* The clock rates and the bus width are made up, but not zero, since programs divide by them. */
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device)
 {
-    ENTERED;
+    ENTER_CUDA;
     if (device || !properties)
-        return cuda_refuse(device ? cudaErrorInvalidDevice : cudaErrorInvalidValue);
+        return cuda_set_error(device ? cudaErrorInvalidDevice : cudaErrorInvalidValue);
     *properties = (struct cudaDeviceProp){
         .totalGlobalMem = memory_bytes(q),
         .totalConstMem = 64 << 10,
@@ -91,8 +92,8 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int devic
         .regsPerBlock = 64 << 10,
         .regsPerMultiprocessor = 64 << 10,
         .maxThreadsPerBlock = MOST_THREADS,
-        .maxThreadsPerMultiProcessor = THREADS_OF_A_UNIT,
-        .maxBlocksPerMultiProcessor = BLOCKS_OF_A_UNIT,
+        .maxThreadsPerMultiProcessor = THREADS_PER_UNIT,
+        .maxBlocksPerMultiProcessor = BLOCKS_PER_UNIT,
         .maxTexture1D = 1 << 17,
         .maxTexture1DLinear = 1 << 28,
         .maxTexture2D = {1 << 17, 1 << 16},
@@ -124,14 +125,14 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, in
     case name: return answer(value, (int)properties.property);
     switch (attribute) {
         TROIKA_CUDA_ATTRIBUTES(X)
-    default: return cuda_refuse(cudaErrorInvalidValue);
+    default: return cuda_set_error(cudaErrorInvalidValue);
     }
 #undef X
 }
 
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
 {
-    ENTERED;
+    ENTER_CUDA;
     size_t all = memory_bytes(q), used = q->allocated_bytes - q->spare_bytes - q->held_bytes;
     if (free) *free = used < all ? all - used : 0;
     if (total) *total = all;
@@ -140,7 +141,7 @@ cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
 
 cudaError_t cudaSetDeviceFlags(unsigned flags)
 {
-    ENTERED;
+    ENTER_CUDA;
     unsigned ways_to_wait =
         cudaDeviceScheduleSpin | cudaDeviceScheduleYield | cudaDeviceScheduleBlockingSync;
     cudaError_t error = cuda_check_flags(
@@ -151,7 +152,7 @@ cudaError_t cudaSetDeviceFlags(unsigned flags)
 
 cudaError_t cudaGetDeviceFlags(unsigned *flags)
 {
-    ENTERED;
+    ENTER_CUDA;
     return answer((int *)flags, (int)cuda_state.device_flags);
 }
 
@@ -165,18 +166,18 @@ static bool reserve(const Queue *q, Reserve what, size_t size_bytes, Error *err)
 
 cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
 {
-    ENTERED;
-    if (limit >= COUNT_OF(limits)) return cuda_refuse(cudaErrorUnsupportedLimit);
+    ENTER_CUDA;
+    if (limit >= COUNT_OF(limits)) return cuda_set_error(cudaErrorUnsupportedLimit);
     if (value > limits[limit].most_bytes)
-        return cuda_drop(cudaErrorInvalidValue,
+        return cuda_skip(cudaErrorInvalidValue,
                          "cudaDeviceSetLimit did nothing: that limit is at most %zu bytes",
                          limits[limit].most_bytes);
-    cudaError_t error = cuda_finish(q); /* earlier launches keep the limits of their time */
+    cudaError_t error = cuda_finish(q); /* earlier launches run under the old limits */
     if (error) return error;
     Error err;
     if (limit != cudaLimitMallocHeapSize &&
         !reserve(q, limit == cudaLimitStackSize ? RESERVE_STACK : RESERVE_PRINTING, value, &err))
-        return cuda_drop(cudaErrorInvalidValue, "cudaDeviceSetLimit did nothing: %s",
+        return cuda_skip(cudaErrorInvalidValue, "cudaDeviceSetLimit did nothing: %s",
                          error_cause(&err));
     cuda_state.limits[limit].size_bytes = value;
     cuda_state.limits[limit].is_set = true;
@@ -185,9 +186,9 @@ cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
 
 cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit)
 {
-    ENTERED;
-    if (limit >= COUNT_OF(limits)) return cuda_refuse(cudaErrorUnsupportedLimit);
-    if (!value) return cuda_refuse(cudaErrorInvalidValue);
+    ENTER_CUDA;
+    if (limit >= COUNT_OF(limits)) return cuda_set_error(cudaErrorUnsupportedLimit);
+    if (!value) return cuda_set_error(cudaErrorInvalidValue);
     *value = cuda_state.limits[limit].is_set ? cuda_state.limits[limit].size_bytes
                                              : limits[limit].usual_bytes;
     return cudaSuccess;
@@ -195,7 +196,7 @@ cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit)
 
 cudaError_t cudaDeviceSynchronize(void)
 {
-    ENTERED;
+    ENTER_CUDA;
     return cuda_finish(q);
 }
 
@@ -207,5 +208,5 @@ cudaError_t cudaDeviceReset(void)
     blocks_free_all(q);
     for (int i = 0; i < COUNT_OF(limits); i++) cuda_state.limits[i].is_set = false;
     cuda_state.fault = cudaSuccess;
-    return cuda_refuse(cudaSuccess);
+    return cuda_set_error(cudaSuccess);
 }

@@ -1,4 +1,4 @@
-/* The way into each call, and the errors that come out. */
+/* Entering and leaving each CUDA call, and recording and describing its errors. */
 #include "api/cuda/calls.h"
 
 #include <stdio.h>
@@ -11,7 +11,8 @@ CudaState cuda_state = {
     .linker = {"define it __device__ in one file, and build all files with -rdc=true"}};
 static _Thread_local cudaError_t last_error;
 
-/* So that kernels print, and show in the reports, though nothing waited for them. */
+/* Waits for kernels that the program never waited for, so that they print and appear in the
+ * reports. */
 static void finish_at_exit(void)
 {
     if (getpid() == cuda_state.owner && !session_is_held()) cudaDeviceSynchronize();
@@ -38,12 +39,12 @@ void cuda_leave(Queue *const *unused)
     session_unlock();
 }
 
-cudaError_t cuda_refuse(cudaError_t error)
+cudaError_t cuda_set_error(cudaError_t error)
 {
     return last_error = error;
 }
 
-cudaError_t cuda_drop(cudaError_t error, const char *format, ...)
+cudaError_t cuda_skip(cudaError_t error, const char *format, ...)
 {
     if (cuda_state.warnings++ < MOST_WARNINGS) {
         va_list args;
@@ -53,17 +54,17 @@ cudaError_t cuda_drop(cudaError_t error, const char *format, ...)
         fprintf(stderr, " (%s)\n", cudaGetErrorName(error));
         va_end(args);
     }
-    return cuda_refuse(error);
+    return cuda_set_error(error);
 }
 
 cudaError_t cuda_check_flags(const char *call, unsigned flags, unsigned known)
 {
     if (!(flags & ~known)) return cudaSuccess;
-    return cuda_drop(cudaErrorInvalidValue, "%s did nothing: it does not take the flags %#x", call,
+    return cuda_skip(cudaErrorInvalidValue, "%s did nothing: it does not take the flags %#x", call,
                      flags & ~known);
 }
 
-cudaError_t cuda_outcome(bool ok, const Error *err)
+cudaError_t cuda_error_from(bool ok, const Error *err)
 {
     if (ok) return cudaSuccess;
     if (err->code == ERROR_ASSERTION)
@@ -73,13 +74,13 @@ cudaError_t cuda_outcome(bool ok, const Error *err)
     else
         session_fail(err);
     error_print(err);
-    return cuda_refuse(cuda_state.fault);
+    return cuda_set_error(cuda_state.fault);
 }
 
 cudaError_t cuda_finish(Queue *q)
 {
     Error err;
-    return cuda_outcome(queue_finish(q, &err), &err);
+    return cuda_error_from(queue_finish(q, &err), &err);
 }
 
 cudaError_t cudaPeekAtLastError(void)

@@ -1,5 +1,5 @@
-/* The kernels and variables that a program's files have registered. A kernel is read when
- * it is first used, or at the start if the last run used it. */
+/* The kernels and variables that a program's files have registered. A kernel's IR is parsed when
+ * the kernel is first used, or at start-up if the last run used it. */
 #include "api/cuda/calls.h"
 
 #include "api/linker.h"
@@ -52,7 +52,7 @@ static const char *read_ir(LinkFile *file)
 
 /* ---- Loading and unloading ---- */
 
-static void claim_stand_ins(File *file)
+static void claim_host_stubs(File *file)
 {
     for (CudaKernel *k = file->kernels; k->row; k++)
         if (k->row->tag && !(k->row->is_guess && *k->row->tag)) *k->row->tag = k;
@@ -78,7 +78,7 @@ void troika_cuda_register(const TroikaCudaFile *registered)
         LIST_PUSH(arena, file->link.variables,
                   {registered->symbols[i].symbol, registered->symbols[i].address});
     linker_add(&cuda_state.linker, &file->link, registered);
-    claim_stand_ins(file);
+    claim_host_stubs(file);
     cuda_state.has_unplaced_files = true;
     session_unlock_or_return(is_locked);
 }
@@ -102,7 +102,7 @@ void troika_cuda_register_symbols(const TroikaCudaFile *registered,
     session_unlock_or_return(is_locked);
 }
 
-/* It is read again if it is needed. */
+/* Frees the file's parsed program, which program_of parses again if it is needed. */
 static void close_program(File *file)
 {
     for (CudaKernel *k = file->kernels; k->row; k++) mirrors_close(k);
@@ -124,15 +124,17 @@ static void orphan_variables(const Object *library)
     }
 }
 
-/* A stand-in that the file shares with others goes back to one of them. */
-static void release_stand_ins(const File *gone)
+/* A kernel's host stub may be shared by several files. If its tag points at the file that is going,
+ * another of those files takes it over. */
+static void release_host_stubs(const File *gone)
 {
     for (const CudaKernel *k = gone->kernels; k->row; k++)
         if (k->row->tag && *k->row->tag == k) *k->row->tag = NULL;
-    FOR_EACH_FILE(file) claim_stand_ins(file);
+    FOR_EACH_FILE(file) claim_host_stubs(file);
 }
 
-/* A device that works in the host's memory has no driver that could be gone. */
+/* Frees the variables of unloaded files. A device that works in the host's memory can do so even at
+ * exit, since it has no driver that could be gone. */
 static void release_orphans(void)
 {
     for (Placed *p; (p = cuda_state.orphans); free(p)) {
@@ -142,7 +144,8 @@ static void release_orphans(void)
     }
 }
 
-/* A kernel may refer to any file of its library, so the files go last. */
+/* Releases what unloaded files have left. A kernel may refer to any file of its library, so the
+ * files are freed last. */
 static void release_unloaded(void)
 {
     if (!linker_is_too_late() && cuda_state.queue) cuda_finish(cuda_state.queue);
@@ -167,7 +170,7 @@ void troika_cuda_unregister(const TroikaCudaFile *registered)
     if (gone && linker_can_unload(&gone->link)) {
         orphan_variables(&gone->link.object);
         linker_remove(&cuda_state.linker, &gone->link);
-        release_stand_ins(gone);
+        release_host_stubs(gone);
         gone->link.next = cuda_state.unloaded;
         cuda_state.unloaded = &gone->link;
         cuda_state.release_unloaded.run = release_unloaded;
@@ -178,7 +181,9 @@ void troika_cuda_unregister(const TroikaCudaFile *registered)
 
 /* ---- Kernels ---- */
 
-/* A file whose own stand-in was displaced has the other's address in its row too. */
+/* Finds the kernel of a host stub. Several rows may hold the address, since a file whose own stub
+ * was overridden records that of the overriding one. The best match is the file that contains
+ * it. */
 CudaKernel *files_kernel_at(const void *function)
 {
     CudaKernel *best = NULL;
@@ -218,9 +223,10 @@ void files_prepare(Queue *q)
     atexit(store_preload_list);
     FOR_EACH_FILE(file)
     {
-        if (linker_can_unload(&file->link)) continue; /* even while it is being linked */
+        /* A library could be unloaded during the linking. */
+        if (linker_can_unload(&file->link)) continue;
         LIST_FOR (kernel, program_of(file)->kernels) {
-            Error later; /* a launch will meet it again */
+            Error later; /* ignored, since a launch will report the same error */
             if (preload_expects_kernel(session_runtime.preload, kernel->name) &&
                 grid_link(kernel, &later))
                 grid_prepare(kernel, q);
@@ -241,18 +247,19 @@ static Block *place_symbol(Queue *q, const TroikaCudaSymbol *symbol)
                     q->device->ops->name, symbol->name);
         session_fail(&err);
     }
-    block->is_the_runtimes = true;
+    block->is_owned_by_runtime = true;
     if (block->buffer)
         block->buffer->label = (Label){linker_lasting_text(symbol->name),
                                        linker_lasting_text(symbol->layout), block->span.start};
     if (!is_managed)
-        cuda_outcome(
+        cuda_error_from(
             queue_write(q, block->span.start, symbol->address, symbol->size_bytes, NULL, &err),
             &err);
     return block;
 }
 
-/* A definition that displaces a weak one may have another size. */
+/* The definition of the variable at this address. A strong definition may differ in size from the
+ * weak one that it overrides. */
 static const TroikaCudaSymbol *definition_at(const void *address)
 {
     const TroikaCudaSymbol *found = NULL;

@@ -1,4 +1,4 @@
-/* Launches, and what can be asked about a kernel. */
+/* Kernel launches, and queries about a kernel's attributes and occupancy. */
 #include "api/cuda/calls.h"
 
 #include "runtime/compile/preload.h"
@@ -11,11 +11,12 @@ typedef struct Configuration {
     cudaStream_t stream;
 } Configuration;
 
-/* A launch's arguments may launch too. */
+/* A stack of <<<...>>> configurations, since evaluating a launch's arguments may launch another
+ * kernel. */
 static _Thread_local Configuration configurations[MOST_NESTED_LAUNCHES];
 static _Thread_local unsigned configured;
 
-static int64_t most_added_bytes(const CudaKernel *kernel, const GridKernel *grid)
+static int64_t most_dynamic_bytes(const CudaKernel *kernel, const GridKernel *grid)
 {
     return kernel->has_shared_limit ? kernel->most_shared_bytes
                                     : USUAL_SHARED_BYTES - grid->shared_bytes;
@@ -34,7 +35,7 @@ static cudaError_t lay_out(GridCall *call, const CudaKernel *kernel, Configurati
     const char *name = call->kernel->name;
     bool fits = (uint64_t)c.block.x * c.block.y * c.block.z <= MOST_THREADS;
     for (int d = 0; d < GRID_DIMENSIONS; d++) {
-        if (!blocks[d] || !threads[d]) return cuda_refuse(cudaErrorInvalidConfiguration);
+        if (!blocks[d] || !threads[d]) return cuda_set_error(cudaErrorInvalidConfiguration);
         fits &= blocks[d] <= (unsigned)cuda_most_blocks[d] &&
                 threads[d] <= (unsigned)cuda_most_threads[d];
         call->geometry[GRID_GROUPS + d] = blocks[d];
@@ -43,23 +44,23 @@ static cudaError_t lay_out(GridCall *call, const CudaKernel *kernel, Configurati
     call->geometry[GRID_RANK] = GRID_DIMENSIONS;
     call->geometry[GRID_SHARED_BYTES] = (int64_t)c.shared_bytes;
     if (!fits)
-        return cuda_drop(
+        return cuda_skip(
             cudaErrorInvalidConfiguration,
             "%s was not launched: %ux%ux%u blocks of %ux%ux%u threads are more than CUDA allows",
             name, c.grid.x, c.grid.y, c.grid.z, c.block.x, c.block.y, c.block.z);
     unsigned all_threads = c.block.x * c.block.y * c.block.z;
     if ((int)all_threads > most_threads(call->kernel))
-        return cuda_drop(cudaErrorInvalidValue,
+        return cuda_skip(cudaErrorInvalidValue,
                          "%s was not launched: its __launch_bounds__ allow %d threads, not %u",
                          name, most_threads(call->kernel), all_threads);
     if (c.shared_bytes > MOST_SHARED_BYTES ||
-        (c.shared_bytes && (int64_t)c.shared_bytes > most_added_bytes(kernel, call->kernel)))
-        return cuda_drop(cudaErrorInvalidValue,
+        (c.shared_bytes && (int64_t)c.shared_bytes > most_dynamic_bytes(kernel, call->kernel)))
+        return cuda_skip(cudaErrorInvalidValue,
                          "%s was not launched: %zu bytes of shared memory need "
                          "cudaFuncSetAttribute, or are too many",
                          name, c.shared_bytes);
     if (!stream_is_valid(c.stream))
-        return cuda_drop(cudaErrorInvalidResourceHandle, "%s was not launched: no such stream",
+        return cuda_skip(cudaErrorInvalidResourceHandle, "%s was not launched: no such stream",
                          name);
     return cudaSuccess;
 }
@@ -103,9 +104,9 @@ static cudaError_t launch(Queue *q, CudaKernel *kernel, Configuration c, const v
 
     Error err;
     while (!try_launch(kernel, call, given, &err)) {
-        if (err.code != ERROR_NEEDS_CODE) return cuda_outcome(false, &err);
+        if (err.code != ERROR_NEEDS_CODE) return cuda_error_from(false, &err);
         session_await_code();
-        if (cuda_state.fault) return cuda_refuse(cuda_state.fault);
+        if (cuda_state.fault) return cuda_set_error(cuda_state.fault);
     }
     return cudaSuccess;
 }
@@ -139,7 +140,7 @@ void troika_cuda_launch(void **tag, const char *name, const void *const *argumen
     }
     Configuration c = configurations[--configured % MOST_NESTED_LAUNCHES];
     if (cuda_state.fault)
-        cuda_refuse(cuda_state.fault);
+        cuda_set_error(cuda_state.fault);
     else
         launch(q, kernel, c, arguments);
     session_unlock();
@@ -148,21 +149,21 @@ void troika_cuda_launch(void **tag, const char *name, const void *const *argumen
 cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
                              size_t shared_bytes, cudaStream_t stream)
 {
-    ENTERED;
+    ENTER_CUDA;
     CudaKernel *kernel = files_kernel_at(function);
     if (!kernel)
-        return cuda_drop(cudaErrorInvalidDeviceFunction, "cudaLaunchKernel was given no kernel");
+        return cuda_skip(cudaErrorInvalidDeviceFunction, "cudaLaunchKernel was given no kernel");
     return launch(q, kernel, (Configuration){grid, block, shared_bytes, stream},
                   (const void *const *)arguments);
 }
 
-/* ---- Questions ---- */
+/* ---- Queries ---- */
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *function)
 {
-    ENTERED;
+    ENTER_CUDA;
     CudaKernel *kernel = files_kernel_at(function);
-    if (!kernel) return cuda_refuse(cudaErrorInvalidDeviceFunction);
+    if (!kernel) return cuda_set_error(cudaErrorInvalidDeviceFunction);
     const GridKernel *grid = files_link(kernel);
     *attributes = (struct cudaFuncAttributes){.sharedSizeBytes = (size_t)grid->shared_bytes,
                                               .maxThreadsPerBlock = most_threads(grid),
@@ -170,22 +171,22 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
                                               .ptxVersion = 75,
                                               .binaryVersion = 75,
                                               .maxDynamicSharedSizeBytes =
-                                                  (int)most_added_bytes(kernel, grid)};
+                                                  (int)most_dynamic_bytes(kernel, grid)};
     return cudaSuccess;
 }
 
 cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute attribute, int value)
 {
-    ENTERED;
+    ENTER_CUDA;
     CudaKernel *kernel = files_kernel_at(function);
-    if (!kernel) return cuda_refuse(cudaErrorInvalidDeviceFunction);
+    if (!kernel) return cuda_set_error(cudaErrorInvalidDeviceFunction);
     if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) /* a hint, in per cent */
-        return value < -1 || value > 100 ? cuda_refuse(cudaErrorInvalidValue) : cudaSuccess;
+        return value < -1 || value > 100 ? cuda_set_error(cudaErrorInvalidValue) : cudaSuccess;
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
-        return cuda_drop(cudaErrorInvalidValue,
+        return cuda_skip(cudaErrorInvalidValue,
                          "cudaFuncSetAttribute did nothing: there is no attribute %u", attribute);
     if (value < 0 || value + files_link(kernel)->shared_bytes > MOST_SHARED_BYTES)
-        return cuda_refuse(cudaErrorInvalidValue);
+        return cuda_set_error(cudaErrorInvalidValue);
     kernel->most_shared_bytes = value;
     kernel->has_shared_limit = true;
     return cudaSuccess;
@@ -197,9 +198,9 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const voi
     struct cudaFuncAttributes attributes = {0};
     cudaError_t error = cudaFuncGetAttributes(&attributes, function);
     if (error) return error;
-    if (!blocks || threads < 1) return cuda_refuse(cudaErrorInvalidValue);
-    *blocks = threads > attributes.maxThreadsPerBlock ? 0 : THREADS_OF_A_UNIT / threads;
-    if (*blocks > BLOCKS_OF_A_UNIT) *blocks = BLOCKS_OF_A_UNIT;
+    if (!blocks || threads < 1) return cuda_set_error(cudaErrorInvalidValue);
+    *blocks = threads > attributes.maxThreadsPerBlock ? 0 : THREADS_PER_UNIT / threads;
+    if (*blocks > BLOCKS_PER_UNIT) *blocks = BLOCKS_PER_UNIT;
     while (*blocks &&
            (size_t)*blocks * (shared_bytes + attributes.sharedSizeBytes) > MOST_SHARED_BYTES)
         --*blocks;

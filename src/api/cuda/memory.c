@@ -1,12 +1,12 @@
-/* Allocations of all kinds. */
+/* Allocating and freeing device, managed, pinned and registered memory. */
 #include "api/cuda/calls.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-/* Programs depend on new memory being zero, as it mostly is on a GPU. Larger blocks of the host's
- * are fresh pages. */
+/* Programs depend on new memory being zero, as it mostly is on a GPU. So host memory is cleared up
+ * to this size. Larger allocations get fresh pages, which are zero already. */
 enum { CLEARED_BYTES = 32 << 20 };
 
 Block *block_at(uint64_t address)
@@ -35,13 +35,14 @@ static bool place_on_device(Queue *q, Block *block, size_t size_bytes)
     return true;
 }
 
-/* Blocks with mirrors lie far apart, so that a pointer which the program has moved out of one, as
- * in `slab - first`, does not seem to belong to another. The place is only a wish. */
+/* Maps host memory for a mirrored block. Such blocks are placed far apart, so that a pointer which
+ * the program has moved outside one, as in `slab - first`, does not seem to belong to another. The
+ * address is only a hint to mmap. */
 static void *map_apart(size_t size_bytes)
 {
     enum { FIRST_PLACE = 2048, PLACES = 2048, PLACE_SHIFT = 34 };
-    void *wish = pointer_to((FIRST_PLACE + cuda_state.mapped_count++ % PLACES) << PLACE_SHIFT);
-    void *host = mmap(wish, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *hint = pointer_to((FIRST_PLACE + cuda_state.mapped_count++ % PLACES) << PLACE_SHIFT);
+    void *host = mmap(hint, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return host == MAP_FAILED ? NULL : host;
 }
 
@@ -86,8 +87,9 @@ static bool place_on_host(Queue *q, Block *block, size_t size_bytes, void *host)
     return true;
 }
 
-/* Some devices count their addresses from 0, where a program that is not position-independent has
- * its variables and its heap. */
+/* Ends the program if a device's address range overlaps mirrored host memory. Some devices count
+ * their addresses from 0, which is where a program that is not position-independent has its
+ * variables and its heap. */
 static void refuse_overlap(const Queue *q, const Block *block)
 {
     const Block *other =
@@ -123,7 +125,7 @@ void block_free(Queue *q, Block *block)
     if (block->kind != BLOCK_DEVICE) return_host_memory(q, block);
     cuda_state.mirrored_count -= block->is_mirrored;
     spans_remove(&cuda_state.blocks, &block->span);
-    free(block->image);
+    free(block->shadow);
     free(block);
 }
 
@@ -136,27 +138,27 @@ void blocks_free_all(Queue *q)
 
 static cudaError_t allocate(void **pointer, BlockKind kind, size_t size_bytes)
 {
-    ENTERED;
-    if (!pointer) return cuda_refuse(cudaErrorInvalidValue);
+    ENTER_CUDA;
+    if (!pointer) return cuda_set_error(cudaErrorInvalidValue);
     const Block *block = size_bytes ? block_new(q, kind, size_bytes, NULL) : NULL;
     *pointer = block ? pointer_to(block->span.start) : NULL;
     return block || !size_bytes
                ? cudaSuccess
-               : cuda_drop(cudaErrorMemoryAllocation, "%s cannot hold %zu more bytes",
+               : cuda_skip(cudaErrorMemoryAllocation, "%s cannot hold %zu more bytes",
                            q->device->ops->name, size_bytes);
 }
 
 static cudaError_t release(void *pointer, BlockKind first, BlockKind last, cudaError_t otherwise)
 {
-    ENTERED;
+    ENTER_CUDA;
     Block *block = block_at((uintptr_t)pointer);
     if (!pointer) return cudaSuccess;
     if (!block || block->span.start != (uintptr_t)pointer || block->kind < first ||
-        block->kind > last || block->is_the_runtimes)
-        return cuda_refuse(otherwise);
+        block->kind > last || block->is_owned_by_runtime)
+        return cuda_set_error(otherwise);
 
-    /* Programs that have no other call to wait count on this one. Its buffer is given up first, so
-     * that launches that are still delayed need not fill it. */
+    /* Freeing waits for the device, and programs that never synchronise otherwise rely on that. The
+     * buffer is freed before the wait, so that launches that are still delayed need not fill it. */
     block_free(q, block);
     return cuda_finish(q);
 }
@@ -183,7 +185,7 @@ cudaError_t cudaHostAlloc(void **pointer, size_t size, unsigned flags)
 
 cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height)
 {
-    if (!pitch) return cuda_refuse(cudaErrorInvalidValue);
+    if (!pitch) return cuda_set_error(cudaErrorInvalidValue);
     size_t size_bytes;
     *pitch = (width + ROW_ALIGN_BYTES - 1) / ROW_ALIGN_BYTES * ROW_ALIGN_BYTES;
     bool is_too_large = *pitch < width || __builtin_mul_overflow(*pitch, height, &size_bytes);
@@ -194,7 +196,7 @@ cudaError_t cudaMalloc3D(struct cudaPitchedPtr *pointer, struct cudaExtent exten
 {
     size_t rows;
     if (!pointer || __builtin_mul_overflow(extent.height, extent.depth, &rows))
-        return cuda_refuse(cudaErrorInvalidValue);
+        return cuda_set_error(cudaErrorInvalidValue);
     *pointer = make_cudaPitchedPtr(NULL, 0, extent.width, extent.height);
     return cudaMallocPitch(&pointer->ptr, &pointer->pitch, extent.width, rows);
 }
@@ -209,8 +211,8 @@ cudaError_t cudaFreeHost(void *pointer)
     return release(pointer, BLOCK_PINNED, BLOCK_PINNED, cudaErrorInvalidValue);
 }
 
-/* Where the device can reach the host's memory once it is told of it, there is no need for a
- * mirror. A __managed__ variable keeps one, since kernels would work on it across the bus. */
+/* If the device can reach host memory that is registered with it, the block needs no mirror. This
+ * is not done for a __managed__ variable, since kernels would then access it across the bus. */
 static void share_in_place(Queue *q, Block *block)
 {
     Device *d = q->device;
@@ -224,16 +226,16 @@ static void share_in_place(Queue *q, Block *block)
 
 cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags)
 {
-    ENTERED;
-    if (!pointer || !size) return cuda_refuse(cudaErrorInvalidValue);
+    ENTER_CUDA;
+    if (!pointer || !size) return cuda_set_error(cudaErrorInvalidValue);
     cudaError_t error = cuda_check_flags("cudaHostRegister", flags,
                                          cudaHostRegisterPortable | cudaHostRegisterMapped |
                                              cudaHostRegisterReadOnly);
     if (error) return error;
     if (spans_overlapping(cuda_state.blocks, (uintptr_t)pointer, (uintptr_t)pointer + size))
-        return cuda_refuse(cudaErrorHostMemoryAlreadyRegistered);
+        return cuda_set_error(cudaErrorHostMemoryAlreadyRegistered);
     Block *block = block_new(q, BLOCK_REGISTERED, size, pointer);
-    if (!block) return cuda_refuse(cudaErrorMemoryAllocation);
+    if (!block) return cuda_set_error(cudaErrorMemoryAllocation);
     share_in_place(q, block);
     return cudaSuccess;
 }
@@ -247,10 +249,11 @@ cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, c
 {
     static const enum cudaMemoryType types[] = {cudaMemoryTypeDevice, cudaMemoryTypeManaged,
                                                 cudaMemoryTypeHost, cudaMemoryTypeHost};
-    ENTERED;
-    if (!attributes) return cuda_refuse(cudaErrorInvalidValue);
+    ENTER_CUDA;
+    if (!attributes) return cuda_set_error(cudaErrorInvalidValue);
     const Block *block = (Block *)spans_holding(cuda_state.blocks, (uintptr_t)pointer);
-    bool is_managed_variable = block && block->is_the_runtimes && block->kind == BLOCK_REGISTERED;
+    bool is_managed_variable =
+        block && block->is_owned_by_runtime && block->kind == BLOCK_REGISTERED;
     *attributes = (struct cudaPointerAttributes){
         block ? types[is_managed_variable ? BLOCK_MANAGED : block->kind]
               : cudaMemoryTypeUnregistered,
@@ -261,10 +264,10 @@ cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, c
 
 cudaError_t cudaHostGetDevicePointer(void **pointer, void *host, unsigned flags)
 {
-    ENTERED;
+    ENTER_CUDA;
     const Block *block = block_at((uintptr_t)host);
     if (!pointer || flags || !block || block->kind == BLOCK_DEVICE)
-        return cuda_refuse(cudaErrorInvalidValue);
+        return cuda_set_error(cudaErrorInvalidValue);
     *pointer = host;
     return cudaSuccess;
 }

@@ -1,7 +1,8 @@
-/* Managed and pinned memory on a device that cannot share the host's. Before a launch, the blocks
- * that it can reach are sent to their mirrors as they are; opt/adapt/mirrored.h says how a kernel
- * finds its way there. After it, only the bytes that it changed come back, since other threads of
- * the host may be writing the rest. */
+/* Managed and pinned memory on a device that cannot reach the host's memory. Each such block has a
+ * *mirror*, a copy on the device. Before a launch, the blocks that the kernel can reach are copied
+ * to their mirrors, with the pointers in them unchanged; opt/adapt/mirrored.h says how the kernel
+ * translates those. Afterwards, only the bytes that the kernel changed are written back, since
+ * other threads of the host may be writing the rest. */
 #include "api/cuda/calls.h"
 
 #include "opt/adapt/mirrored.h"
@@ -16,10 +17,10 @@ static const char *const added_globals[MIRRORED_PARAMS] = {"mirrors@head", "mirr
                                                            "mirrors@marks"};
 
 struct MirroredKernel {
-    GridProgram program; /* which holds it, and the rewritten kernel if there is one */
+    GridProgram program; /* its arena holds this struct, and any rewritten kernel */
     GridKernel *grid;    /* the original, if it needed no change */
     bool reads_rows;
-    KernelSummary summary; /* of the original, as is the next */
+    KernelSummary summary; /* this and `shifts` describe the original kernel */
     ShiftCache *shifts;
 };
 
@@ -35,7 +36,7 @@ typedef struct Mirroring {
 
 /* ---- One block ---- */
 
-/* A mirror is aligned as its block is. */
+/* The mirror starts this far into its buffer, so that it has the same alignment as its block. */
 static size_t skew_of(const Block *block)
 {
     return block->span.start % DEV_ALIGN_BYTES;
@@ -64,7 +65,7 @@ static size_t compared_from(size_t at, size_t size_bytes)
 static bool make_mirror(Queue *q, Block *block, Error *err)
 {
     size_t size_bytes = span_bytes(&block->span);
-    if (!block->image && !(block->image = malloc(size_bytes)))
+    if (!block->shadow && !(block->shadow = malloc(size_bytes)))
         return error_coded(err, ERROR_HOST_MEMORY,
                            "out of host memory for a copy of managed or pinned memory");
     block->buffer = buffer_new_padded(q, skew_of(block) + size_bytes, OVERRUN_BYTES, err);
@@ -81,23 +82,24 @@ static bool send(Queue *q, Block *block, Error *err)
     size_t size_bytes = span_bytes(&block->span), first = 0, end = 0;
     for (size_t at = 0, step; at < size_bytes; at += step) {
         step = compared_from(at, size_bytes);
-        if (!is_new && memcmp(block->image + at, host + at, step) == 0) continue;
-        memcpy(block->image + at, host + at, step);
+        if (!is_new && memcmp(block->shadow + at, host + at, step) == 0) continue;
+        memcpy(block->shadow + at, host + at, step);
         if (!end) first = at;
         end = at + step;
     }
     return copy(q, (Rows){mirror_of(block, block->span.start + first)},
-                on_host(block->image + first), end - first, err);
+                on_host(block->shadow + first), end - first, err);
 }
 
-/* False if the host has meanwhile put something else in a byte that the kernel changed. */
-static bool merge(char *host, char *image, const char *result, size_t size_bytes)
+/* Applies the kernel's changes to the host's memory and to the shadow copy. Returns false if the
+ * host has meanwhile stored another value in a byte that the kernel changed. */
+static bool merge(char *host, char *shadow, const char *result, size_t size_bytes)
 {
     bool agree = true;
     for (size_t i = 0; i < size_bytes; i++) {
-        if (result[i] == image[i]) continue;
-        agree &= host[i] == image[i] || host[i] == result[i];
-        host[i] = image[i] = result[i];
+        if (result[i] == shadow[i]) continue;
+        agree &= host[i] == shadow[i] || host[i] == result[i];
+        host[i] = shadow[i] = result[i];
     }
     return agree;
 }
@@ -113,8 +115,8 @@ static bool bring_back(const Mirroring *m, Block *block, Error *err)
                    size_bytes, err);
     for (size_t at = 0, step; ok && at < size_bytes; at += step) {
         step = compared_from(at, size_bytes);
-        if (memcmp(block->image + at, result + at, step) == 0 ||
-            merge(host + at, block->image + at, result + at, step))
+        if (memcmp(block->shadow + at, result + at, step) == 0 ||
+            merge(host + at, block->shadow + at, result + at, step))
             continue;
         ok = error_at(err, m->original->kernel->linked->funcs.at[0]->place,
                       "'%s' and a thread of the host changed the same managed or pinned memory at "
@@ -178,22 +180,23 @@ static Block *mirrored_block_at(uint64_t address)
     return block && block->is_mirrored ? block : NULL;
 }
 
-static bool has_registered_rival(const Block *own)
+static bool has_other_registered_block(const Block *own)
 {
     for (const Block *block = block_after(0); block; block = block_after(block->span.end))
         if (block != own && block->is_mirrored && block->kind == BLOCK_REGISTERED) return true;
     return false;
 }
 
-/* A pointer that is in no block may have been moved out of any, as `slab - first` is. Registered
- * blocks lie where the program has put them, so such a pointer may have landed in the middle of
- * another, and where they touch, one pointer may serve both. */
-static bool tells_its_block(uint64_t address)
+/* Whether the address alone says which block a pointer argument is meant for. A pointer that lies
+ * in no block may have been moved out of any, as `slab - first` is. Registered blocks lie wherever
+ * the program has put them, so such a pointer may also have landed inside another block. And where
+ * two registered blocks touch, one pointer may be used for both. */
+static bool identifies_its_block(uint64_t address)
 {
     const Block *block = block_at(address);
     if (!block) return !address;
     if (!block->is_mirrored || block->kind != BLOCK_REGISTERED) return true;
-    if (address != block->span.start) return !has_registered_rival(block);
+    if (address != block->span.start) return !has_other_registered_block(block);
     const Block *after = block_after(block->span.end);
     return block_after(address - 1) == block && (!after || after->span.start != block->span.end);
 }
@@ -212,8 +215,8 @@ static bool may_be_shifted(CudaKernel *kernel, GridKernel *grid, const IrArg *gi
     for (int p = 0; witnesses && p < count; p++) {
         const Block *block = args[p].buffer_bytes ? block_at(args[p].value.u) : NULL;
         if (!block || !pointer_may_be_shifted(witnesses[p])) continue;
-        bool has_rival = block->kind == BLOCK_REGISTERED && has_registered_rival(block);
-        if (witnesses[p].kind == WITNESS_OUTSIDE || has_rival) return true;
+        bool has_other_block = block->kind == BLOCK_REGISTERED && has_other_registered_block(block);
+        if (witnesses[p].kind == WITNESS_OUTSIDE || has_other_block) return true;
     }
     return false;
 }
@@ -222,7 +225,7 @@ static bool can_redirect(const GridKernel *k, const IrArg *args)
 {
     for (int p = 0; p < k->parts.count; p++)
         if (k->params[GRID_PARAMS + p].scalar == IR_PTR &&
-            !tells_its_block(args[GRID_PARAMS + p].value.u))
+            !identifies_its_block(args[GRID_PARAMS + p].value.u))
             return false;
     return true;
 }
@@ -301,7 +304,7 @@ static DevPtr global_address(void *context, Queue *q, const char *name, Error *e
     return redirected(m, m->original->global(m->original->context, q, name, err));
 }
 
-/* Copies of the arguments, whose pointers lead to the mirrors. */
+/* Copies the arguments, and points their pointers at the mirrors. */
 static const void *const *redirected_arguments(const Mirroring *m, const IrArg *args)
 {
     const GridKernel *k = m->original->kernel;
@@ -368,7 +371,8 @@ static bool run(Mirroring *m, CudaKernel *kernel, Error *err)
               (!(m->written.count || m->rows.count) || queue_finish(m->queue, err));
     if (!ok && err->code == ERROR_NEEDS_CODE) return false;
 
-    /* A kernel may leave word in the host's memory of why it is about to fail. */
+    /* Copy back even after a failure: a kernel may record in host memory why it is about to
+     * fail. */
     return bring_all_back(m, ok ? err : &(Error){0}) && ok;
 }
 

@@ -1,11 +1,13 @@
-/* Streams and events. There is one queue, so work that was given earlier is never overtaken. */
+/* Streams and events. All streams share one in-order queue, so later work never overtakes earlier
+ * work. */
 #include "api/cuda/calls.h"
 
 #include "base/clock.h"
 
 #include <stdlib.h>
 
-/* Either of the two. The span is the handle's own address, by which a dead one is known. */
+/* A stream or an event. `span` covers the handle's own address, so that a destroyed handle can be
+ * recognised by its absence from cuda_state.handles. */
 typedef struct Handle {
     Span span;
     bool is_event, is_recorded;
@@ -21,10 +23,10 @@ static Handle *handle_at(const void *pointer, bool is_event)
 
 static cudaError_t create(void **out, bool is_event, unsigned flags)
 {
-    ENTERED;
-    if (!out) return cuda_refuse(cudaErrorInvalidValue);
+    ENTER_CUDA;
+    if (!out) return cuda_set_error(cudaErrorInvalidValue);
     Handle *handle = *out = malloc(sizeof *handle);
-    if (!handle) return cuda_refuse(cudaErrorMemoryAllocation);
+    if (!handle) return cuda_set_error(cudaErrorMemoryAllocation);
     *handle = (Handle){{(uintptr_t)handle, (uintptr_t)handle + 1}, is_event, .flags = flags};
     spans_add(&cuda_state.handles, &handle->span);
     return cudaSuccess;
@@ -32,9 +34,9 @@ static cudaError_t create(void **out, bool is_event, unsigned flags)
 
 static cudaError_t destroy(const void *pointer, bool is_event)
 {
-    ENTERED;
+    ENTER_CUDA;
     Handle *handle = handle_at(pointer, is_event);
-    if (!handle) return cuda_refuse(cudaErrorInvalidResourceHandle);
+    if (!handle) return cuda_set_error(cudaErrorInvalidResourceHandle);
     spans_remove(&cuda_state.handles, &handle->span);
     free(handle);
     return cudaSuccess;
@@ -44,7 +46,8 @@ static cudaError_t destroy(const void *pointer, bool is_event)
 
 bool stream_is_valid(cudaStream_t stream)
 {
-    return (uintptr_t)stream <= 2 || handle_at(stream, false); /* the three that always exist */
+    /* 0, 1 and 2 are the default, legacy and per-thread streams. */
+    return (uintptr_t)stream <= 2 || handle_at(stream, false);
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
@@ -60,8 +63,8 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags)
 {
-    ENTERED;
-    if (!stream_is_valid(stream)) return cuda_refuse(cudaErrorInvalidResourceHandle);
+    ENTER_CUDA;
+    if (!stream_is_valid(stream)) return cuda_set_error(cudaErrorInvalidResourceHandle);
     const Handle *handle = handle_at(stream, false);
     *flags = handle ? handle->flags : cudaStreamDefault;
     return cudaSuccess;
@@ -69,16 +72,17 @@ cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags)
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
-    ENTERED;
-    return stream_is_valid(stream) ? cuda_finish(q) : cuda_refuse(cudaErrorInvalidResourceHandle);
+    ENTER_CUDA;
+    return stream_is_valid(stream) ? cuda_finish(q)
+                                   : cuda_set_error(cudaErrorInvalidResourceHandle);
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags)
 {
-    ENTERED;
+    ENTER_CUDA;
     return stream_is_valid(stream) && handle_at(event, true)
                ? cuda_check_flags("cudaStreamWaitEvent", flags, 0)
-               : cuda_refuse(cudaErrorInvalidResourceHandle);
+               : cuda_set_error(cudaErrorInvalidResourceHandle);
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data)
@@ -110,12 +114,12 @@ cudaError_t cudaEventDestroy(cudaEvent_t event)
     return destroy(event, true);
 }
 
-/* One that tells the time waits for the queue, and reads the host's clock. */
+/* An event with timing waits for the queue, and then reads the host's clock. */
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
-    ENTERED;
+    ENTER_CUDA;
     Handle *handle = handle_at(event, true);
-    if (!handle || !stream_is_valid(stream)) return cuda_refuse(cudaErrorInvalidResourceHandle);
+    if (!handle || !stream_is_valid(stream)) return cuda_set_error(cudaErrorInvalidResourceHandle);
     if (handle->flags & cudaEventDisableTiming) return cudaSuccess;
     cudaError_t error = cuda_finish(q);
     handle->seconds = clock_seconds();
@@ -125,19 +129,19 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event)
 {
-    ENTERED;
+    ENTER_CUDA;
     const Handle *handle = handle_at(event, true);
-    if (!handle) return cuda_refuse(cudaErrorInvalidResourceHandle);
+    if (!handle) return cuda_set_error(cudaErrorInvalidResourceHandle);
     return handle->is_recorded ? cudaSuccess : cuda_finish(q);
 }
 
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end)
 {
-    ENTERED;
+    ENTER_CUDA;
     const Handle *first = handle_at(start, true), *last = handle_at(end, true);
     if (!first || !last || !first->is_recorded || !last->is_recorded)
-        return cuda_refuse(cudaErrorInvalidResourceHandle);
-    if (!milliseconds) return cuda_refuse(cudaErrorInvalidValue);
+        return cuda_set_error(cudaErrorInvalidResourceHandle);
+    if (!milliseconds) return cuda_set_error(cudaErrorInvalidValue);
     *milliseconds = (float)(1e3 * (last->seconds - first->seconds));
     return cudaSuccess;
 }

@@ -1,4 +1,5 @@
-/* Arrays, which are plain rows, and the descriptions by which kernels read memory as textures. */
+/* CUDA arrays and texture objects. An array is plain rows in device memory. A texture object is a
+ * description, also in device memory, by which kernels read such rows. */
 #include "api/cuda/calls.h"
 
 #include <limits.h>
@@ -11,7 +12,7 @@ struct cudaArray {
     size_t width, height, row_bytes;
 };
 
-/* 0 unless there are one, two or four channels, all alike. */
+/* The number of channels, or 0 unless there are one, two or four, all of one supported size. */
 static int channels_of(struct cudaChannelFormatDesc f)
 {
     bool is_size =
@@ -32,15 +33,15 @@ cudaError_t cudaMallocArray(cudaArray_t *array, const struct cudaChannelFormatDe
                             size_t width, size_t height, unsigned flags)
 {
     if (!array || !format || !width || width > INT_MAX || height > INT_MAX)
-        return cuda_refuse(cudaErrorInvalidValue);
-    if (!channels_of(*format)) return cuda_refuse(cudaErrorInvalidChannelDescriptor);
+        return cuda_set_error(cudaErrorInvalidValue);
+    if (!channels_of(*format)) return cuda_set_error(cudaErrorInvalidChannelDescriptor);
     struct cudaArray made = {NULL, *format, width, height ? height : 1,
                              width * texel_bytes(*format)};
     cudaError_t error = cuda_check_flags("cudaMallocArray", flags,
                                          cudaArraySurfaceLoadStore | cudaArrayTextureGather);
     if (!error) error = cudaMalloc((void **)&made.data, made.row_bytes * made.height);
     if (error) return error;
-    if (!(*array = malloc(sizeof made))) return cuda_refuse(cudaErrorMemoryAllocation);
+    if (!(*array = malloc(sizeof made))) return cuda_set_error(cudaErrorMemoryAllocation);
     **array = made;
     return cudaSuccess;
 }
@@ -54,7 +55,7 @@ cudaError_t cudaFreeArray(cudaArray_t array)
 
 cudaError_t cudaGetChannelDesc(struct cudaChannelFormatDesc *format, cudaArray_const_t array)
 {
-    if (!format || !array) return cuda_refuse(cudaErrorInvalidValue);
+    if (!format || !array) return cuda_set_error(cudaErrorInvalidValue);
     *format = array->format;
     return cudaSuccess;
 }
@@ -64,14 +65,15 @@ static char *within(cudaArray_const_t array, size_t x_bytes, size_t y)
     return array ? array->data + y * array->row_bytes + x_bytes : NULL;
 }
 
-/* A row that is too long would run on into the next, where no copy could notice it. */
+/* A row that is too long would run on into the next, which the copy's own bounds check would
+ * miss. */
 static cudaError_t check_rectangle(cudaArray_const_t array, size_t x_bytes, size_t y, size_t width,
                                    size_t height)
 {
     if (array && x_bytes <= array->row_bytes && width <= array->row_bytes - x_bytes &&
         y <= array->height && height <= array->height - y)
         return cudaSuccess;
-    return cuda_drop(cudaErrorInvalidValue,
+    return cuda_skip(cudaErrorInvalidValue,
                      "a copy did nothing: %zu rows of %zu bytes, from byte %zu of row %zu on, are "
                      "not in its array",
                      height, width, x_bytes, y);
@@ -109,7 +111,8 @@ cudaError_t cudaMemcpyFromArray(void *to, cudaArray_const_t from, size_t x_bytes
 
 /* ---- Objects ---- */
 
-/* Every resource as an array. Linear memory ends with its allocation, whatever size is given. */
+/* Describes any resource as an array. Linear memory ends with its allocation at the latest,
+ * whatever size the program gives. */
 static struct cudaArray array_of(const struct cudaResourceDesc *r)
 {
     if (r->resType == cudaResourceTypeArray && r->res.array.array) return *r->res.array.array;
@@ -161,14 +164,14 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *texture,
                                     const struct cudaResourceDesc *resource,
                                     const struct cudaTextureDesc *reading, const void *view)
 {
-    ENTERED;
+    ENTER_CUDA;
     struct TroikaTexture description;
     cudaError_t error = !texture || !resource || !reading ? cudaErrorInvalidValue
                         : view                            ? cudaErrorNotSupported
                                : describe(&description, resource, reading);
-    if (error) return cuda_drop(error, "a texture was not made");
+    if (error) return cuda_skip(error, "a texture was not made");
     if (reading->sRGB && description.has_unit_values)
-        return cuda_drop(
+        return cuda_skip(
             cudaErrorNotSupported,
             "a texture was not made: sRGB is not supported; convert the colours in the kernel");
     void *made = NULL;

@@ -1,5 +1,6 @@
-/* Kernels with channels. Those that have been started are joined (see opt/adapt/coroutines.h) and
- * run when the program waits for one; what is in a channel stays there from launch to launch. */
+/* Runs kernels that communicate through channels. Those that have been enqueued are joined into one
+ * kernel of coroutines (see opt/adapt/coroutines.h), which runs when the program waits for any of
+ * them. A channel keeps its contents from launch to launch. */
 #include "api/opencl/objects.h"
 
 #include "base/text.h"
@@ -9,7 +10,7 @@
 
 #include <string.h>
 
-struct Ensemble {
+struct JoinedKernel {
     LIST(GridKernel *) members;
     int64_t *state_bytes;
     Kernel kernel;
@@ -62,9 +63,9 @@ DevPtr channels_global(void *program, Queue *queue, const char *name, Error *err
 
 void channels_close(cl_program program)
 {
-    LIST_FOR (ensemble, program->ensembles) kernel_close(&(*ensemble)->kernel);
+    LIST_FOR (joined_kernel, program->joined_kernels) kernel_close(&(*joined_kernel)->kernel);
     LIST_FOR (channel, program->channels) buffer_free(channel->queue, channel->buffer);
-    program->ensembles.count = program->channels.count = 0;
+    program->joined_kernels.count = program->channels.count = 0;
 }
 
 /* ---- Running ---- */
@@ -74,11 +75,11 @@ static KernelRun *run_of(cl_event command)
     return command->details;
 }
 
-static Ensemble *ensemble_new(cl_event *commands, int count, Error *err)
+static JoinedKernel *joined_kernel_new(cl_event *commands, int count, Error *err)
 {
     Arena *arena = run_of(*commands)->program->object.arena;
     Queue *queue = run_of(*commands)->call.queue;
-    Ensemble *e = NEW(arena, Ensemble);
+    JoinedKernel *e = NEW(arena, JoinedKernel);
     const IrModule *modules[count];
     Text name = {.arena = arena};
     for (int i = 0; i < count; i++) {
@@ -96,20 +97,20 @@ static Ensemble *ensemble_new(cl_event *commands, int count, Error *err)
     e->kernel = (Kernel){queue, func->place, queue_site(queue, func->place, text_string(&name)),
                          params, func->params.count};
     kernel_open(&e->kernel, arena, joined, (VariantOptions){.rewrite = false});
-    LIST_PUSH(arena, run_of(*commands)->program->ensembles, e);
+    LIST_PUSH(arena, run_of(*commands)->program->joined_kernels, e);
     return e;
 }
 
-static Ensemble *ensemble_of(cl_event *commands, int count, Error *err)
+static JoinedKernel *joined_kernel_of(cl_event *commands, int count, Error *err)
 {
-    LIST_FOR (known, run_of(*commands)->program->ensembles) {
+    LIST_FOR (known, run_of(*commands)->program->joined_kernels) {
         bool is_same = (*known)->members.count == count &&
                        (*known)->kernel.queue == run_of(*commands)->call.queue;
         for (int i = 0; is_same && i < count; i++)
             is_same = (*known)->members.at[i] == run_of(commands[i])->call.kernel;
         if (is_same) return *known;
     }
-    return ensemble_new(commands, count, err);
+    return joined_kernel_new(commands, count, err);
 }
 
 static bool read_head(cl_event command, CoroutineHead *head, Error *err)
@@ -127,7 +128,7 @@ static void end(cl_event command, cl_int status)
 
 static bool run_together(cl_event *commands, int count, Error *err)
 {
-    Ensemble *e = ensemble_of(commands, count, err);
+    JoinedKernel *e = joined_kernel_of(commands, count, err);
     if (!e) return false;
     IrArg args[e->kernel.param_count], *next = args;
     for (int i = 0; i < count; i++) {

@@ -1,12 +1,14 @@
-/* The life of a command. There is no thread of our own: whoever makes a command ready hands it to
- * its device, and from then on it is CL_RUNNING until somebody waits for the devices. Commands stay
- * here only behind a user event, or behind a kernel that takes turns with others. */
+/* Enqueuing, starting and awaiting commands. The platform has no thread of its own: the call that
+ * makes a command ready also hands it to its device. From then on the command is CL_RUNNING until
+ * some call waits for the devices. A command stays pending only behind a user event, or behind a
+ * kernel with channels, which takes turns with other such kernels. */
 #include "api/opencl/objects.h"
 
 #include "base/clock.h"
 
-/* How long one thread waits for another to enqueue a stuck kernel's partner. */
-static const double patience_seconds = 2;
+/* How long a thread waits for another to enqueue the partner of a blocked kernel, before it reports
+ * a deadlock. */
+static const double deadlock_timeout_seconds = 2;
 
 static cl_ulong now_ns(void)
 {
@@ -29,7 +31,7 @@ void command_set_status(cl_event event, cl_int status)
     session_wake();
 }
 
-void command_settle(void)
+void command_finish_all(void)
 {
     Devices all = platform_all_devices();
     LIST_FOR (device, all) {
@@ -49,7 +51,7 @@ static bool is_handed_over(cl_event event)
 cl_int command_status(cl_event event)
 {
     if (event->status != CL_RUNNING || !event->round) return event->status;
-    if (event->round == opencl_state.this_round) command_settle();
+    if (event->round == opencl_state.this_round) command_finish_all();
     command_set_status(event, event->round == opencl_state.failed_round ? CL_OUT_OF_RESOURCES
                                                                         : CL_COMPLETE);
     return event->status;
@@ -80,7 +82,8 @@ static bool is_ready(cl_event command)
     return true;
 }
 
-/* Gives a running command's work to its device. False if it must wait for its code first. */
+/* Gives a running command's work to its device. Returns false if its code must be compiled
+ * first. */
 static bool perform(cl_event command)
 {
     Error err;
@@ -94,27 +97,29 @@ static bool perform(cl_event command)
     command->round = opencl_state.this_round;
     if (is_timed(command) || command->object.callbacks.count) command_status(command);
 
-    /* A kernel's time is the device's own, without compiling. */
+    /* Moves the start time so that profiling shows the device's own time, without compiling. */
     cl_ulong *times = command->times_ns, cost_ns = (cl_ulong)(command->cost.seconds * 1e9);
     if (cost_ns && times[CL_COMPLETE] > times[CL_RUNNING] + cost_ns)
         times[CL_RUNNING] = times[CL_COMPLETE] - cost_ns;
     return true;
 }
 
-/* As `perform`. */
+/* Starts a command that is ready, unless an event that it waits for has failed. Returns false if
+ * its code must be compiled first. */
 static bool hand_over(cl_event command)
 {
     LIST_FOR (event, command->awaited)
         if ((*event)->status < 0)
             command_set_status(command, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     if (command->status < 0) return true;
-    if (is_timed(command)) command_settle();
+    if (is_timed(command)) command_finish_all();
     command_set_status(command, CL_RUNNING);
-    return command->takes_turns || perform(command);
+    return command->uses_channels || perform(command);
 }
 
-/* Other threads see a command that is running but not handed over. They leave it alone, and those
- * that depend on it stay pending. */
+/* Waits for the command's code, and then performs it. Meanwhile other threads see a command that is
+ * running but not handed over. They leave it alone, and the commands that depend on it stay
+ * pending. */
 static void perform_with_code(cl_event command)
 {
     do session_await_code();
@@ -122,7 +127,7 @@ static void perform_with_code(cl_event command)
     session_wake();
 }
 
-static void let_go(cl_event command)
+static void release_command(cl_event command)
 {
     LIST_FOR (handle, command->held) object_drop(*handle);
     LIST_FOR (event, command->awaited) object_drop(*event);
@@ -144,32 +149,33 @@ void command_advance(void)
             continue;
         }
         *link = command->next;
-        let_go(command);
+        release_command(command);
     }
 }
 
 /* ---- Waiting ---- */
 
-static bool is_over(cl_event event, cl_command_queue queue)
+static bool has_finished(cl_event event, cl_command_queue queue)
 {
     for (cl_event command = opencl_state.pending; command && queue; command = command->next)
         if (command->queue == queue) return false;
     return !event || is_handed_over(event);
 }
 
-/* Returns their number. `found` has room for all, or is NULL. */
-static int find_turn_takers(cl_event *found)
+/* Finds the running kernels with channels, and returns their number. `found` has room for all, or
+ * is NULL. */
+static int find_channel_kernels(cl_event *found)
 {
     int count = 0;
     for (cl_event command = opencl_state.pending; command; command = command->next) {
-        if (!command->takes_turns || command->status != CL_RUNNING) continue;
+        if (!command->uses_channels || command->status != CL_RUNNING) continue;
         if (found) found[count] = command;
         count++;
     }
     return count;
 }
 
-static bool awaits_the_user(void)
+static bool awaits_user_event(void)
 {
     for (cl_event command = opencl_state.pending; command; command = command->next)
         LIST_FOR (event, command->awaited)
@@ -177,11 +183,12 @@ static bool awaits_the_user(void)
     return false;
 }
 
-/* Whether another turn is worth taking: a command has ended, or code has been compiled. */
+/* Runs the kernels with channels until none can go on. Returns whether another try may get further,
+ * because a command has ended or code has been compiled. */
 static bool take_turns(void)
 {
-    cl_event commands[find_turn_takers(NULL) + 1];
-    int count = find_turn_takers(commands);
+    cl_event commands[find_channel_kernels(NULL) + 1];
+    int count = find_channel_kernels(commands);
     bool needs_code = count && !channels_run(commands, count), has_ended = false;
     for (int i = 0; i < count; i++) has_ended |= commands[i]->status <= CL_COMPLETE;
     if (needs_code) session_await_code();
@@ -191,21 +198,21 @@ static bool take_turns(void)
 
 void command_await(cl_event event_or_null, cl_command_queue queue_or_null)
 {
-    while (!is_over(event_or_null, queue_or_null)) {
+    while (!has_finished(event_or_null, queue_or_null)) {
         if (take_turns()) continue;
         object_call_now();
-        if (is_over(event_or_null, queue_or_null)) break;
-        bool may_be_deadlock = find_turn_takers(NULL) && !awaits_the_user() &&
+        if (has_finished(event_or_null, queue_or_null)) break;
+        bool may_be_deadlock = find_channel_kernels(NULL) && !awaits_user_event() &&
                                (!event_or_null || event_or_null->queue);
-        if (session_sleep(may_be_deadlock ? patience_seconds : 0) || take_turns()) continue;
-        cl_event stuck[find_turn_takers(NULL) + 1];
-        channels_report_deadlock(stuck, find_turn_takers(stuck));
+        if (session_sleep(may_be_deadlock ? deadlock_timeout_seconds : 0) || take_turns()) continue;
+        cl_event stuck[find_channel_kernels(NULL) + 1];
+        channels_report_deadlock(stuck, find_channel_kernels(stuck));
         command_advance();
     }
     if (event_or_null)
         command_status(event_or_null);
     else
-        command_settle();
+        command_finish_all();
 }
 
 cl_int clFlush(cl_command_queue command_queue)
@@ -236,7 +243,7 @@ cl_int command_poll(cl_event event)
     return command_status(event);
 }
 
-/* ---- Making one ---- */
+/* ---- Creating commands ---- */
 
 cl_int command_validate(const Order *order)
 {
@@ -250,7 +257,7 @@ cl_int command_validate(const Order *order)
     return CL_SUCCESS;
 }
 
-static void clear_up(void *self)
+static void destroy(void *self)
 {
     object_drop(((cl_event)self)->queue);
 }
@@ -259,7 +266,7 @@ cl_event command_new(const Order *order, CommandWork *work, size_t details_bytes
 {
     cl_event command = OBJECT_NEW(cl_event, OBJECT_EVENT, order->queue->object.context);
     Arena *arena = command->object.arena;
-    command->object.clear_up = clear_up;
+    command->object.destroy = destroy;
     command->queue = object_hold(order->queue);
     command->type = order->type;
     command->status = CL_QUEUED;

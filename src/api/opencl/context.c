@@ -1,4 +1,4 @@
-/* Contexts and command queues, which hold little but what they were made with. */
+/* Contexts and command queues, which hold little more than the arguments that created them. */
 #include "api/opencl/objects.h"
 
 bool devices_hold(Devices devices, cl_device_id device)
@@ -46,7 +46,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
     context->properties = object_properties(context->object.arena, properties);
     context->notify = pfn_notify;
     context->notify_data = user_data;
-    GIVE(context);
+    RETURN_HANDLE(context);
 }
 
 cl_context clCreateContextFromType(const cl_context_properties *properties,
@@ -106,7 +106,7 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
     cl_command_queue queue = OBJECT_NEW(cl_command_queue, OBJECT_QUEUE, context);
     queue->device = device;
     queue->flags = properties;
-    GIVE(queue);
+    RETURN_HANDLE(queue);
 }
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,

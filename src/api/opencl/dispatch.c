@@ -1,4 +1,5 @@
-/* The table by which the loader reaches our functions, and the answers of those that we lack. */
+/* The dispatch table through which the OpenCL loader calls the platform, and stubs for the
+ * functions that troika does not implement. */
 #include "api/opencl/objects.h"
 
 #include <string.h>

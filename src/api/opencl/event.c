@@ -8,7 +8,7 @@ cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret)
     cl_event event = OBJECT_NEW(cl_event, OBJECT_EVENT, context);
     event->type = CL_COMMAND_USER;
     event->status = CL_SUBMITTED;
-    GIVE(event);
+    RETURN_HANDLE(event);
 }
 
 cl_int clSetUserEventStatus(cl_event event, cl_int execution_status)

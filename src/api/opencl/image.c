@@ -1,5 +1,5 @@
-/* Images and samplers. An image is a buffer with a shape; include/troika/opencl/images.cl reads it.
- */
+/* Images and samplers. An image is a buffer with dimensions and a format. Kernels read it through
+ * the functions in include/troika/opencl/images.cl. */
 #include "api/opencl/objects.h"
 
 #include <CL/cl_half.h>
@@ -10,7 +10,7 @@
 
 static const struct Channels {
     cl_channel_order name;
-    const char *channels; /* as they are stored */
+    const char *channels; /* in the order in which they are stored */
     bool only_bytes, only_fractions;
 } orders[] = {
     {CL_RGBA, "rgba"},
@@ -128,10 +128,10 @@ static cl_int read_shape(const cl_image_desc *d, GridImage *image)
         return CL_INVALID_IMAGE_DESCRIPTOR;
     if (type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? !memory_is_buffer(d->buffer) : d->buffer != NULL)
         return type == CL_MEM_OBJECT_IMAGE2D ? CL_INVALID_OPERATION : CL_INVALID_IMAGE_DESCRIPTOR;
-    bool is_solid = type == CL_MEM_OBJECT_IMAGE3D;
+    bool is_3d = type == CL_MEM_OBJECT_IMAGE3D;
     size_t width = d->image_width, height = has_rows(type) ? d->image_height : 1;
-    size_t depth = is_solid ? d->image_depth : is_array(type) ? d->image_array_size : 1;
-    size_t most = is_solid ? IMAGE_MOST_DEPTH : d->buffer ? IMAGE_MOST_TEXELS : IMAGE_MOST_WIDTH;
+    size_t depth = is_3d ? d->image_depth : is_array(type) ? d->image_array_size : 1;
+    size_t most = is_3d ? IMAGE_MOST_DEPTH : d->buffer ? IMAGE_MOST_TEXELS : IMAGE_MOST_WIDTH;
     if (!width || !height || !depth || width > most || height > most || depth > IMAGE_MOST_DEPTH)
         return CL_INVALID_IMAGE_SIZE;
     image->width = (int32_t)width, image->height = (int32_t)height, image->depth = (int32_t)depth;
@@ -217,8 +217,7 @@ cl_int clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value
     if (!memory_is_image(image)) return CL_INVALID_MEM_OBJECT;
     const GridImage *shape = &image->image;
     cl_image_format format = format_of(image);
-    bool is_solid = image->type == CL_MEM_OBJECT_IMAGE3D,
-         has_slices = is_solid || is_array(image->type);
+    bool is_3d = image->type == CL_MEM_OBJECT_IMAGE3D, has_slices = is_3d || is_array(image->type);
     switch (param_name) {
     case CL_IMAGE_FORMAT: return reply_bytes(reply, &format, sizeof format);
     case CL_IMAGE_ELEMENT_SIZE: return REPLY(size_t, (size_t)shape->element_bytes);
@@ -226,7 +225,7 @@ cl_int clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value
     case CL_IMAGE_SLICE_PITCH: return REPLY(size_t, has_slices ? image->host_slice_bytes : 0);
     case CL_IMAGE_WIDTH: return REPLY(size_t, (size_t)shape->width);
     case CL_IMAGE_HEIGHT: return REPLY(size_t, has_rows(image->type) ? (size_t)shape->height : 0);
-    case CL_IMAGE_DEPTH: return REPLY(size_t, is_solid ? (size_t)shape->depth : 0);
+    case CL_IMAGE_DEPTH: return REPLY(size_t, is_3d ? (size_t)shape->depth : 0);
     case CL_IMAGE_ARRAY_SIZE:
         return REPLY(size_t, is_array(image->type) ? (size_t)shape->depth : 0);
     case CL_IMAGE_BUFFER: return REPLY(cl_mem, image->parent);
@@ -269,7 +268,7 @@ cl_sampler clCreateSampler(cl_context context, cl_bool normalized_coords,
     sampler->is_normalised = normalized_coords;
     sampler->addressing = addressing_mode;
     sampler->filter = filter_mode;
-    GIVE(sampler);
+    RETURN_HANDLE(sampler);
 }
 
 cl_sampler clCreateSamplerWithProperties(cl_context context,

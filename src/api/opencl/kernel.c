@@ -1,4 +1,4 @@
-/* Kernels and their arguments. */
+/* Kernel objects: creating them, setting their arguments, and queries about them. */
 #include "api/opencl/objects.h"
 
 #include <string.h>
@@ -19,7 +19,7 @@ static size_t bytes_of(const json_t *argument)
     return (size_t)json_integer_value(json_object_get(argument, "size_bytes"));
 }
 
-static void clear_up(void *self)
+static void destroy(void *self)
 {
     cl_kernel kernel = self;
     kernel->program->kernel_count--;
@@ -34,7 +34,7 @@ static cl_kernel kernel_new(cl_program program, GridKernel *grid)
                                         [ARGUMENT_IMAGE] = "image",
                                         [ARGUMENT_SAMPLER] = "sampler"};
     cl_kernel kernel = OBJECT_NEW(cl_kernel, OBJECT_KERNEL, program->object.context);
-    kernel->object.clear_up = clear_up;
+    kernel->object.destroy = destroy;
     kernel->program = object_hold(program);
     program->kernel_count++;
     kernel->grid = grid;
@@ -61,7 +61,7 @@ cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *er
     if (!kernel_name) REFUSE(CL_INVALID_VALUE);
     GridKernel *grid = grid_find(program->built, kernel_name);
     if (!grid) REFUSE(CL_INVALID_KERNEL_NAME);
-    GIVE(kernel_new(program, grid));
+    RETURN_HANDLE(kernel_new(program, grid));
 }
 
 cl_int clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel *kernels,
@@ -93,7 +93,7 @@ cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
     if (!object_is(source_kernel, OBJECT_KERNEL)) REFUSE(CL_INVALID_KERNEL);
     cl_kernel kernel = kernel_new(source_kernel->program, source_kernel->grid);
     kernel->arguments = kernel_copy_arguments(kernel->object.arena, source_kernel);
-    GIVE(kernel);
+    RETURN_HANDLE(kernel);
 }
 
 /* ---- Arguments ---- */
@@ -109,7 +109,7 @@ static cl_int set_memory(KernelArgument *argument, size_t size_bytes, const cl_m
     return CL_SUCCESS;
 }
 
-/* In the bits that the prelude gives CLK_ADDRESS_REPEAT and the others. */
+/* Encodes the sampler in the same bits as the prelude's CLK_ADDRESS_REPEAT and its relatives. */
 static cl_int set_sampler(KernelArgument *argument, size_t size_bytes, const cl_sampler *value)
 {
     if (size_bytes != sizeof(cl_sampler)) return CL_INVALID_ARG_SIZE;
@@ -149,7 +149,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, cons
     return status;
 }
 
-/* ---- Questions ---- */
+/* ---- Queries ---- */
 
 cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size,
                        void *param_value, size_t *param_value_size_ret)

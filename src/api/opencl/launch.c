@@ -1,4 +1,4 @@
-/* From an NDRange to a grid. */
+/* Enqueues kernels: turns an NDRange into a grid of groups and items, and passes the arguments. */
 #include "api/opencl/objects.h"
 
 enum { USUAL_ITEMS = 256, USUAL_ROW = 32 };
@@ -12,7 +12,8 @@ bool launch_prepare(cl_event command, Error *err)
         KernelArgument *argument = &run->arguments[i];
         bytes[i] = argument->bytes;
         if (!argument->memory) continue;
-        GridImage *image = argument->bytes; /* whose address comes first, like a buffer's */
+        /* Its first member is the address, so this serves buffers too. */
+        GridImage *image = argument->bytes;
         *image = argument->memory->image;
         image->data = memory_address(argument->memory, run->call.queue, err);
         if (!image->data) return false;
@@ -99,7 +100,7 @@ static cl_int enqueue(Order order, cl_kernel kernel, cl_uint rank, const size_t 
     cl_event command = command_new(&order, launch, sizeof(KernelRun));
     *(KernelRun *)command->details =
         (KernelRun){kernel->program, call, kernel_copy_arguments(command->object.arena, kernel)};
-    command->takes_turns = channels_are_used(kernel->grid);
+    command->uses_channels = channels_are_used(kernel->grid);
     command_hold(command, kernel);
     for (int i = 0; i < kernel->argument_count; i++)
         command_hold(command, kernel->arguments[i].memory);
@@ -108,13 +109,13 @@ static cl_int enqueue(Order order, cl_kernel kernel, cl_uint rank, const size_t 
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
                               const size_t *global_work_offset, const size_t *global_work_size,
-                              const size_t *local_work_size, WAITS)
+                              const size_t *local_work_size, EVENT_PARAMS)
 {
     return enqueue(ORDER(CL_COMMAND_NDRANGE_KERNEL, false), kernel, work_dim, global_work_offset,
                    global_work_size, local_work_size);
 }
 
-cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, WAITS)
+cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, EVENT_PARAMS)
 {
     static const size_t one = 1;
     return enqueue(ORDER(CL_COMMAND_TASK, false), kernel, 1, NULL, &one, &one);

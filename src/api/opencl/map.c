@@ -1,5 +1,5 @@
-/* Mapping. The program gets its own memory back if it gave that, the buffer itself on the CPU, and
- * otherwise a copy. */
+/* Mapping and unmapping memory objects. A map returns the program's own memory if the object was
+ * created with CL_MEM_USE_HOST_PTR, the buffer itself on the CPU, and otherwise a staging copy. */
 #include "api/opencl/objects.h"
 
 #include <stdlib.h>
@@ -12,7 +12,7 @@ static bool is_in_place(const Mapped *m, Queue *queue)
                root->buffer->span.start + m->device.memory->offset + m->device.offset;
 }
 
-static bool bring(cl_event command, Error *err)
+static bool copy_to_host(cl_event command, Error *err)
 {
     const Mapped *m = command->details;
     Queue *queue = command->queue->device->queue;
@@ -20,7 +20,7 @@ static bool bring(cl_event command, Error *err)
                                  : transfer_box(queue, m->host, m->device, m->region, err);
 }
 
-static bool take_back(cl_event command, Error *err)
+static bool copy_to_device(cl_event command, Error *err)
 {
     const Mapped *m = command->details;
     Queue *queue = command->queue->device->queue;
@@ -30,7 +30,8 @@ static bool take_back(cl_event command, Error *err)
     return ok;
 }
 
-/* With other devices in the context, the buffer might move while it is mapped. */
+/* Chooses the host memory that the map returns. The buffer itself serves only in a context with one
+ * device, since with several it might move while it is mapped. */
 static bool choose_host_side(Mapped *m, Queue *queue)
 {
     cl_mem memory = m->device.memory;
@@ -73,7 +74,7 @@ static void *map(const Order *order, Mapped *m, cl_map_flags flags, cl_int *errc
     m->writes = flags != CL_MAP_READ;
     if (!choose_host_side(m, order->queue->device->queue)) REFUSE(CL_MAP_FAILURE);
     LIST_PUSH(memory->object.arena, memory->maps, *m);
-    cl_event command = command_new(order, bring, sizeof *m);
+    cl_event command = command_new(order, copy_to_host, sizeof *m);
     *(Mapped *)command->details = *m;
     command_hold(command, memory);
     cl_int status = command_submit(order, command);
@@ -81,7 +82,7 @@ static void *map(const Order *order, Mapped *m, cl_map_flags flags, cl_int *errc
 }
 
 void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map,
-                         cl_map_flags map_flags, size_t offset, size_t size, WAITS,
+                         cl_map_flags map_flags, size_t offset, size_t size, EVENT_PARAMS,
                          cl_int *errcode_ret)
 {
     LOCKED_TO_CREATE;
@@ -96,7 +97,7 @@ void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool 
 
 void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map,
                         cl_map_flags map_flags, const size_t *origin, const size_t *region,
-                        size_t *image_row_pitch, size_t *image_slice_pitch, WAITS,
+                        size_t *image_row_pitch, size_t *image_slice_pitch, EVENT_PARAMS,
                         cl_int *errcode_ret)
 {
     LOCKED_TO_CREATE;
@@ -116,7 +117,7 @@ void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool bl
 }
 
 cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void *mapped_ptr,
-                               WAITS)
+                               EVENT_PARAMS)
 {
     LOCKED;
     Order order = ORDER(CL_COMMAND_UNMAP_MEM_OBJECT, false);
@@ -124,7 +125,7 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, vo
     if (status) return status;
     LIST_FOR (mapped, memobj->maps) {
         if (mapped->host.host != mapped_ptr) continue;
-        cl_event command = command_new(&order, take_back, sizeof *mapped);
+        cl_event command = command_new(&order, copy_to_device, sizeof *mapped);
         *(Mapped *)command->details = *mapped;
         *mapped = memobj->maps.at[--memobj->maps.count];
         command_hold(command, memobj);

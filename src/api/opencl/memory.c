@@ -1,4 +1,4 @@
-/* Buffers and sub-buffers, and where their data is. */
+/* Buffers and sub-buffers: creating them, and moving their data to the device that needs it. */
 #include "api/opencl/objects.h"
 
 #include <stdlib.h>
@@ -20,7 +20,7 @@ cl_int memory_check_flags(cl_mem_flags flags, const void *host)
                                                                             : CL_INVALID_HOST_PTR;
 }
 
-/* A part may allow less than the whole, and never more. */
+/* A sub-buffer may allow less access than its parent, but never more. */
 cl_int memory_inherit_flags(cl_mem_flags *flags, cl_mem parent)
 {
     cl_mem_flags own = *flags, limit = parent->flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
@@ -34,11 +34,11 @@ cl_int memory_inherit_flags(cl_mem_flags *flags, cl_mem parent)
     return CL_SUCCESS;
 }
 
-static void clear_up(void *self)
+static void destroy(void *self)
 {
     cl_mem memory = self;
     LIST_FOR (mapped, memory->maps) free(mapped->staging);
-    if (memory->buffer && !memory->buffer->allocation) command_settle();
+    if (memory->buffer && !memory->buffer->allocation) command_finish_all();
     if (memory->buffer) buffer_free(memory->home, memory->buffer);
     object_drop(memory->parent);
 }
@@ -47,7 +47,7 @@ cl_mem memory_new(cl_context context, cl_mem_object_type type, cl_mem_flags flag
                   size_t size_bytes)
 {
     cl_mem memory = OBJECT_NEW(cl_mem, OBJECT_MEMORY, context);
-    memory->object.clear_up = clear_up;
+    memory->object.destroy = destroy;
     memory->type = type;
     memory->flags = flags;
     memory->size_bytes = size_bytes;
@@ -85,7 +85,8 @@ DevPtr memory_address(cl_mem memory, Queue *queue, Error *err)
     return buffer->span.start;
 }
 
-/* On the CPU, kernels work on the program's own memory where it offers that. */
+/* Gives a new object its initial contents. On the CPU, a buffer with CL_MEM_USE_HOST_PTR is not
+ * copied, and kernels work on the program's own memory. */
 cl_int memory_fill(cl_mem memory, Box from, const size_t *region)
 {
     cl_context context = memory->object.context;
@@ -145,7 +146,7 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags,
     memory->parent = object_hold(buffer);
     memory->offset = part->origin;
     memory->host = buffer->host ? (char *)buffer->host + part->origin : NULL;
-    GIVE(memory);
+    RETURN_HANDLE(memory);
 }
 
 cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size,

@@ -1,22 +1,22 @@
-/* Counting references, calling back, and answering questions: what all objects do alike. */
+/* What all OpenCL objects share: locking, reference counts, callbacks, and replies to queries. */
 #include "api/opencl/objects.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct Due {
+typedef struct DueCallback {
     void *handle;
     Callback callback;
     cl_int status;
-    struct Due *next;
-} Due;
+    struct DueCallback *next;
+} DueCallback;
 
 OpenclState opencl_state = {{{&opencl_dispatch, OBJECT_PLATFORM}}, .this_round = 1};
 
 static _Thread_local struct {
-    int depth; /* of calls since the program, or one of its callbacks, made one */
+    int depth; /* of nested calls since the program or a callback entered troika */
     bool is_calling_back;
-    Due *first_due, *last_due;
+    DueCallback *first_due, *last_due;
 } thread;
 
 bool object_lock(Entry *entry)
@@ -28,13 +28,14 @@ bool object_lock(Entry *entry)
     return !session_is_lost();
 }
 
-/* A callback may wait for another thread that needs the lock. One with a status holds its event.
- * No escape may jump over the callback's frames. */
+/* Runs this thread's due callbacks. The lock is released around each, since a callback may wait for
+ * another thread that needs it. The escape is switched off too, since a longjmp must not skip the
+ * callback's frames. A callback with a status holds a reference to its event. */
 void object_call_now(void)
 {
     bool was_calling_back = thread.is_calling_back;
     int depth = thread.depth;
-    for (Due *due; (due = thread.first_due); free(due)) {
+    for (DueCallback *due; (due = thread.first_due); free(due)) {
         thread.first_due = due->next;
         session_unlock();
         jmp_buf *escape = session_escape_to(NULL);
@@ -53,8 +54,8 @@ void object_call_now(void)
     }
 }
 
-/* The function that has returned can no longer take an escape, so its last work goes without one.
- */
+/* This runs as the entry point returns, when a longjmp to its escape is no longer valid. So the
+ * remaining work runs without an escape. */
 void object_unlock(const Entry *entry)
 {
     if (!entry->outer_depth) session_escape_to(NULL);
@@ -66,14 +67,14 @@ void object_unlock(const Entry *entry)
 
 void object_call_later(void *handle, Callback callback, cl_int status)
 {
-    Due *due = malloc(sizeof *due);
+    DueCallback *due = malloc(sizeof *due);
     if (!due) {
         Error err;
         error_coded(&err, ERROR_HOST_MEMORY, "out of host memory for a callback");
         arena_report_exhaustion(&err);
         return;
     }
-    *due = (Due){status == NO_STATUS ? handle : object_hold(handle), callback, status};
+    *due = (DueCallback){status == NO_STATUS ? handle : object_hold(handle), callback, status};
     *(thread.first_due ? &thread.last_due->next : &thread.first_due) = due;
     thread.last_due = due;
 }
@@ -101,7 +102,7 @@ void object_drop(void *handle)
 {
     Object *object = handle;
     if (!object || --object->references) return;
-    if (object->clear_up) object->clear_up(object);
+    if (object->destroy) object->destroy(object);
     for (int i = object->callbacks.count - 1; i >= 0 && object->kind != OBJECT_EVENT; i--)
         object_call_later(object, object->callbacks.at[i], NO_STATUS);
     object_drop(object->context);

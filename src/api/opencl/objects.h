@@ -32,7 +32,7 @@ typedef enum ObjectKind {
 typedef struct Callback {
     void (*function)(void);
     void *data;
-    cl_int status; /* that an event must have reached */
+    cl_int status; /* which an event must reach for it to be called */
 } Callback;
 
 typedef struct Object {
@@ -40,9 +40,9 @@ typedef struct Object {
     ObjectKind kind;
     cl_uint references;
     Arena *arena;
-    cl_context context;           /* which it holds; NULL in a context */
-    void (*clear_up)(void *self); /* or NULL */
-    LIST(Callback) callbacks;     /* an event's for its states; otherwise for the object's end */
+    cl_context context;          /* referenced by the object; NULL in a context itself */
+    void (*destroy)(void *self); /* or NULL */
+    LIST(Callback) callbacks;    /* for an event's changes of status, or else for destruction */
 } Object;
 
 typedef LIST(cl_device_id) Devices;
@@ -77,7 +77,7 @@ struct _cl_command_queue {
     Properties properties;
 };
 
-/* Some bytes in rows and slices: where they start and how they lie, in a buffer or on the host. */
+/* A three-dimensional block of bytes in a buffer or on the host: its start and its pitches. */
 typedef struct Box {
     cl_mem memory; /* or NULL */
     char *host;
@@ -88,7 +88,7 @@ typedef struct Mapped {
     Box device, host;
     size_t region[3];
     bool writes;
-    void *staging; /* to free */
+    void *staging; /* a copy that unmapping frees, or NULL */
 } Mapped;
 
 struct _cl_mem {
@@ -96,7 +96,7 @@ struct _cl_mem {
     cl_mem_object_type type;
     cl_mem_flags flags;
     size_t size_bytes;
-    void *host; /* CL_MEM_USE_HOST_PTR's */
+    void *host; /* the pointer given with CL_MEM_USE_HOST_PTR */
     Properties properties;
     LIST(Mapped) maps;
 
@@ -104,7 +104,7 @@ struct _cl_mem {
     cl_mem parent;
     size_t offset;
 
-    /* Otherwise the data is on the one device that used it last. */
+    /* An object without a parent has its data on one device, the one that used it last. */
     Queue *home;
     Buffer *buffer;
 
@@ -124,10 +124,10 @@ typedef struct Channel {
     const char *name;
     Queue *queue;
     Buffer *buffer;
-    size_t ring_bytes; /* of one, if it is an array of channels */
+    size_t ring_bytes; /* of one channel, in case this is an array of them */
 } Channel;
 
-typedef struct Ensemble Ensemble;
+typedef struct JoinedKernel JoinedKernel;
 
 struct _cl_program {
     Object object;
@@ -136,9 +136,9 @@ struct _cl_program {
     const char *options, *log;
     cl_build_status status;
     GridProgram *built; /* or NULL */
-    int kernel_count;   /* of the cl_kernels that exist */
+    int kernel_count;   /* how many cl_kernels of it exist */
     LIST(Channel) channels;
-    LIST(Ensemble *) ensembles;
+    LIST(JoinedKernel *) joined_kernels;
 };
 
 typedef enum ArgumentKind {
@@ -172,15 +172,15 @@ struct _cl_event {
     cl_command_queue queue; /* NULL for a user event */
     cl_command_type type;
     cl_int status;
-    cl_ulong times_ns[CL_QUEUED + 1]; /* by the status that was reached */
+    cl_ulong times_ns[CL_QUEUED + 1]; /* when each status was reached */
     Cost cost;
 
     CommandWork *work; /* or NULL */
     void *details;
-    bool takes_turns; /* a kernel with channels, which runs when somebody waits */
+    bool uses_channels; /* a kernel with channels, which runs when the program waits */
     LIST(cl_event) awaited;
-    LIST(void *) held; /* until the work has been handed to the device */
-    uint64_t round;    /* of the waits for devices, in which it was handed over */
+    LIST(void *) held; /* objects kept alive until the device has the work */
+    uint64_t round;    /* in which it was handed over (see OpenclState); 0 until then */
     cl_event next;
 };
 
@@ -194,7 +194,8 @@ typedef struct OpenclState {
     Devices devices;
     cl_event pending; /* the commands that their devices do not have yet, in order */
 
-    /* The commands that are handed over between two waits for all devices make one round. */
+    /* The commands that are handed to their devices between two waits for all devices form a
+     * *round*. If such a wait fails, all commands of its round count as failed. */
     uint64_t this_round, failed_round;
 } OpenclState;
 
@@ -209,8 +210,9 @@ typedef struct Entry {
     int outer_depth;
 } Entry;
 
-/* Holds the lock until the function returns. Callbacks that have become due are called then. Once
- * the session is lost, the function fails at once. The second is for those that return a handle. */
+/* Starts an entry point, and holds the lock until the function returns. Callbacks that have become
+ * due are called then. If the session is lost (see session_escape_to), the function fails at once.
+ * LOCKED_TO_CREATE is for functions that return a handle. */
 #define LOCKED_OR(failure)                                \
     __attribute__((cleanup(object_unlock))) Entry entry_; \
     if (setjmp(entry_.escape)) failure;                   \
@@ -230,18 +232,18 @@ bool object_is(const void *handle, ObjectKind kind);
 void *object_hold(void *handle);
 void object_drop(void *handle); /* accepts NULL */
 
-/* Calls it once the lock is let go: with the handle, a status unless it is NO_STATUS, and its data.
- */
+/* object_call_later queues a callback until the lock is released. It is then called with the
+ * handle, the status unless that is NO_STATUS, and its data. */
 enum { NO_STATUS = INT32_MIN };
 void object_call_later(void *handle, Callback callback, cl_int status);
-void object_call_now(void); /* before this thread sleeps */
+void object_call_now(void); /* runs them now; call it before this thread sleeps */
 
 Properties object_properties(Arena *arena, const void *list_or_null);
 
 /* For functions that return a handle. */
 void *object_result(void *handle, cl_int status, cl_int *out_or_null);
 #define REFUSE(status) return object_result(NULL, status, errcode_ret)
-#define GIVE(handle) return object_result(handle, CL_SUCCESS, errcode_ret)
+#define RETURN_HANDLE(handle) return object_result(handle, CL_SUCCESS, errcode_ret)
 
 /* Where a clGet...Info function puts its answer. */
 typedef struct Reply {
@@ -285,7 +287,8 @@ typedef struct Order {
     bool blocks;
 } Order;
 
-#define WAITS cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event
+#define EVENT_PARAMS \
+    cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event
 #define ORDER(type, blocks)                                                          \
     (Order)                                                                          \
     {                                                                                \
@@ -299,21 +302,21 @@ cl_int command_submit(const Order *order, cl_event command);
 
 /* Returns once the event has ended, or once the queue has nothing left to do. */
 void command_await(cl_event event_or_null, cl_command_queue queue_or_null);
-void command_advance(void); /* starts whatever can start */
-void command_settle(void);  /* waits for all that has started */
+void command_advance(void);    /* starts whatever can start */
+void command_finish_all(void); /* waits for all work that has started */
 void command_set_status(cl_event event, cl_int status);
-cl_int command_status(cl_event event); /* having waited for its device, if it has started */
-cl_int command_poll(cl_event event); /* the same, once kernels with channels have had their turns */
+cl_int command_status(cl_event event); /* waits for its device first, if it has started */
+cl_int command_poll(cl_event event);   /* the same, after running kernels with channels */
 
 /* ---- memory.c, image.c, transfer.c ---- */
 
-enum { FPGA_BANK_FLAGS = 0xf << 16 }; /* by which the FPGA SDK's programs choose a memory bank */
+enum { FPGA_BANK_FLAGS = 0xf << 16 }; /* the bits by which FPGA SDK programs choose a memory bank */
 
 cl_mem memory_new(cl_context context, cl_mem_object_type type, cl_mem_flags flags,
                   size_t size_bytes);
 cl_int memory_check_flags(cl_mem_flags flags, const void *host);
 cl_int memory_inherit_flags(cl_mem_flags *flags, cl_mem parent);
-cl_int memory_fill(cl_mem memory, Box from, const size_t *region); /* with its first contents */
+cl_int memory_fill(cl_mem memory, Box from, const size_t *region); /* sets the initial contents */
 
 static inline cl_mem memory_root(cl_mem memory)
 {
@@ -333,7 +336,8 @@ static inline bool memory_is_buffer(cl_mem memory)
     return object_is(memory, OBJECT_MEMORY) && memory->type == CL_MEM_OBJECT_BUFFER;
 }
 
-/* A part of an image in bytes, with an array's layers as slices. */
+/* Converts an origin and a region in texels to a Box and a region in `bytes`. The layers of an
+ * image array become slices. */
 cl_int image_box(cl_mem image, const size_t *origin, const size_t *region, Box *box, size_t *bytes);
 void image_encode(cl_mem image, const void *colour, void *texel);
 
@@ -352,22 +356,21 @@ typedef struct KernelRun {
     cl_program program;
     GridCall call;
     KernelArgument *arguments;
-    Buffer *state; /* of one that takes turns */
+    Buffer *state; /* the coroutine's state, for a kernel with channels */
     LargeArguments large;
 } KernelRun;
 
-/* Brings the buffers to the device, and puts their addresses into the call. Whatever comes of it,
- * large_arguments_release follows the launch. */
+/* Brings the buffers to the device, and puts their addresses into the call. The caller must call
+ * large_arguments_release after the launch, even if this fails. */
 bool launch_prepare(cl_event command, Error *err);
 
 bool channels_are_used(const GridKernel *linked);
 DevPtr channels_global(void *program, Queue *queue, const char *name, Error *err);
 
-/* Runs the commands by turns for as long as any can go on, and sets the status of those that end.
- */
+/* Runs the kernels in turns for as long as any can go on, and sets the status of those that end. */
 bool channels_run(cl_event *commands, int count); /* false after ERROR_NEEDS_CODE */
 
-/* Ends them all with a message that says who waits for whom. */
+/* Fails all the commands, with a message that says which kernel waits for which. */
 void channels_report_deadlock(cl_event *commands, int count);
 void channels_close(cl_program program);
 

@@ -1,5 +1,5 @@
-/* The platform and its devices. The loader asks for the devices while it is still starting, so one
- * is opened only when more than its type is wanted. */
+/* The platform and its devices. The OpenCL loader asks for the devices while it is still starting,
+ * so a device is opened only when the program wants more than its type. */
 #include "api/opencl/objects.h"
 
 #include "base/settings.h"
@@ -94,8 +94,8 @@ static void add_device(Devices *devices, const char *name)
     LIST_PUSH(device->object.arena, *devices, device);
 }
 
-/* Looking for another vendor's GPU would call the loader from within itself, so that device is
- * there only when it is named. */
+/* Looking for another vendor's GPU would call the OpenCL loader from within itself, so troika's
+ * `opencl` device is listed only when TROIKA_DEVICE names it. */
 Devices platform_all_devices(void)
 {
     Devices *devices = &opencl_state.devices;
@@ -161,7 +161,7 @@ Queue *device_queue(cl_device_id device)
     return device->queue;
 }
 
-/* ---- What a device is like ---- */
+/* ---- Device queries ---- */
 
 size_t device_most_items(cl_device_id device)
 {
@@ -187,7 +187,8 @@ cl_ulong device_most_allocation(cl_device_id device)
     (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | \
      CL_FP_ROUND_TO_INF | CL_FP_FMA)
 
-/* Vectors are taken apart, so no width is preferred. What OpenCL 2 and 3 added is all off. */
+/* The answers that are the same for every device. The front end splits vectors into scalars, so no
+ * vector width is preferred. All optional features of OpenCL 2 and 3 are off. */
 // clang-format off
 static const struct {
     cl_device_info name;
@@ -241,7 +242,8 @@ static const struct {
 };
 // clang-format on
 
-/* The FPGA SDK's programs take what stands before " :" for the board's name. */
+/* Answers the queries that need an open device. CL_DEVICE_NAME is "NAME : DESCRIPTION", since
+ * programs for the FPGA SDK take the text before " :" for the board's name. */
 static cl_int reply_about_hardware(cl_device_id device, cl_device_info name, Reply reply)
 {
     const Device *opened = device_queue(device) ? device->queue->device : &(Device){0};

@@ -1,4 +1,5 @@
-/* Programs. One is built once for all devices, to IR; its binary is the JSON of ir/grid.h. */
+/* Program objects. A program is built once for all devices, to IR. Its binary is the JSON that
+ * ir/grid.h describes. */
 #include "api/opencl/objects.h"
 
 #include "base/file.h"
@@ -14,13 +15,13 @@ typedef void Notify(cl_program, void *);
 
 static void unload(cl_program program)
 {
-    if (program->built) command_settle();
+    if (program->built) command_finish_all();
     channels_close(program);
     grid_close(program->built);
     program->built = NULL;
 }
 
-static void clear_up(void *self)
+static void destroy(void *self)
 {
     unload(self);
 }
@@ -36,7 +37,7 @@ static cl_int check_devices(Devices allowed, cl_uint count, const cl_device_id *
 static cl_program program_new(cl_context context, cl_uint count, const cl_device_id *list)
 {
     cl_program program = OBJECT_NEW(cl_program, OBJECT_PROGRAM, context);
-    program->object.clear_up = clear_up;
+    program->object.destroy = destroy;
     for (cl_uint i = 0; i < count; i++) LIST_PUSH(program->object.arena, program->devices, list[i]);
     if (!count) program->devices = context->devices;
     program->options = program->log = "";
@@ -58,7 +59,7 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
         text_append(&source, strings[i],
                     strnlen(strings[i], lengths && lengths[i] ? lengths[i] : PTRDIFF_MAX));
     program->source = text_string(&source);
-    GIVE(program);
+    RETURN_HANDLE(program);
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
@@ -86,7 +87,7 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
     if (status) REFUSE(status);
     cl_program program = program_new(context, num_devices, device_list);
     program->built = built;
-    GIVE(program);
+    RETURN_HANDLE(program);
 }
 
 /* ---- Building ---- */
@@ -105,7 +106,7 @@ bool program_is_executable(cl_program program)
     return binary_type(program) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
 }
 
-/* Takes the JSON, which may be NULL. */
+/* Takes ownership of the JSON. NULL marks the build as failed. */
 static bool load(cl_program program, json_t *json)
 {
     Error err;
@@ -129,7 +130,8 @@ static bool run_front_end(void *context, Error *err)
     return true;
 }
 
-/* Other threads go on meanwhile, and see a program that is being built and has no kernels. */
+/* Runs the front end with the lock released. Other threads meanwhile see a program that is being
+ * built and has no kernels. */
 static bool compile_unlocked(cl_program program, FrontEndRun *run, Error *err)
 {
     unload(program);
@@ -174,7 +176,7 @@ static cl_int begin_build(cl_program program, cl_uint count, const cl_device_id 
     return CL_SUCCESS;
 }
 
-/* A function that no file defines shows now, and not at a launch. */
+/* Links every kernel now, so that an undefined function fails the link and not a later launch. */
 static bool link_kernels(cl_program program)
 {
     Error err;
@@ -220,7 +222,8 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
     if (status) return status;
     Arena *scratch = arena_new();
     OpenclBuild build = {0};
-    for (cl_uint i = num_input_headers; i-- > 0;) /* of two with one name, the first counts */
+    /* backwards, so that the first of two with one name wins. */
+    for (cl_uint i = num_input_headers; i-- > 0;)
         LIST_PUSH(scratch, build.headers, {header_include_names[i], input_headers[i]->source});
     status = build_source(program, build, scratch, true);
     arena_free(scratch);
@@ -261,7 +264,7 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
     return object_result(program, ok ? CL_SUCCESS : CL_LINK_PROGRAM_FAILURE, errcode_ret);
 }
 
-/* ---- Questions ---- */
+/* ---- Queries ---- */
 
 static cl_int reply_binaries(cl_program program, cl_program_info name, Reply reply)
 {

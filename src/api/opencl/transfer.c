@@ -1,4 +1,5 @@
-/* Every read, write and copy, of buffers and of images, is one box of bytes going to another. */
+/* Reads, writes, copies and fills of buffers and images. Every transfer is a copy from one Box to
+ * another. */
 #include "api/opencl/objects.h"
 
 #include "runtime/memory/rows.h"
@@ -39,7 +40,7 @@ cl_int transfer_check(const Order *order, cl_mem memory, bool is_image, cl_mem_f
     return memory->flags & forbidden ? CL_INVALID_OPERATION : CL_SUCCESS;
 }
 
-/* Fills in the pitches that were left open, and checks that the box lies within its buffer. */
+/* Fills in the pitches that were given as 0, and checks that the box lies within its buffer. */
 static cl_int complete(Box *box, const size_t *origin, const size_t *region)
 {
     if (!origin || !region || !region[0] || !region[1] || !region[2] ||
@@ -62,7 +63,8 @@ static size_t row_start(Box box, const size_t *region, size_t row)
            row / region[1] * box.slice_bytes;
 }
 
-/* Both sides' rows come in rising order, so they are merged like two sorted lists. */
+/* Whether source and destination share a byte. The rows of each are in ascending order, so they are
+ * walked together as in a merge. */
 static bool overlaps(const Transfer *t)
 {
     if (!t->to.memory || !t->from.memory ||
@@ -138,21 +140,21 @@ static cl_int enqueue(Order order, Side to, Side from, const size_t *region)
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
-                           size_t offset, size_t size, void *ptr, WAITS)
+                           size_t offset, size_t size, void *ptr, EVENT_PARAMS)
 {
     return enqueue(ORDER(CL_COMMAND_READ_BUFFER, blocking_read), ON_HOST(ptr, AT(0), 0),
                    IN_BUFFER(buffer, AT(offset), 0), LINE(size));
 }
 
 cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
-                            size_t offset, size_t size, const void *ptr, WAITS)
+                            size_t offset, size_t size, const void *ptr, EVENT_PARAMS)
 {
     return enqueue(ORDER(CL_COMMAND_WRITE_BUFFER, blocking_write), IN_BUFFER(buffer, AT(offset), 0),
                    ON_HOST(ptr, AT(0), 0), LINE(size));
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
-                           size_t src_offset, size_t dst_offset, size_t size, WAITS)
+                           size_t src_offset, size_t dst_offset, size_t size, EVENT_PARAMS)
 {
     return enqueue(ORDER(CL_COMMAND_COPY_BUFFER, false), IN_BUFFER(dst_buffer, AT(dst_offset), 0),
                    IN_BUFFER(src_buffer, AT(src_offset), 0), LINE(size));
@@ -162,7 +164,7 @@ cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl
                                const size_t *buffer_origin, const size_t *host_origin,
                                const size_t *region, size_t buffer_row_pitch,
                                size_t buffer_slice_pitch, size_t host_row_pitch,
-                               size_t host_slice_pitch, void *ptr, WAITS)
+                               size_t host_slice_pitch, void *ptr, EVENT_PARAMS)
 {
     return enqueue(ORDER(CL_COMMAND_READ_BUFFER_RECT, blocking_read),
                    ON_HOST(ptr, host_origin, host_row_pitch, host_slice_pitch),
@@ -174,7 +176,7 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
                                 const size_t *host_origin, const size_t *region,
                                 size_t buffer_row_pitch, size_t buffer_slice_pitch,
                                 size_t host_row_pitch, size_t host_slice_pitch, const void *ptr,
-                                WAITS)
+                                EVENT_PARAMS)
 {
     return enqueue(ORDER(CL_COMMAND_WRITE_BUFFER_RECT, blocking_write),
                    IN_BUFFER(buffer, buffer_origin, buffer_row_pitch, buffer_slice_pitch),
@@ -184,7 +186,7 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
 cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
                                const size_t *src_origin, const size_t *dst_origin,
                                const size_t *region, size_t src_row_pitch, size_t src_slice_pitch,
-                               size_t dst_row_pitch, size_t dst_slice_pitch, WAITS)
+                               size_t dst_row_pitch, size_t dst_slice_pitch, EVENT_PARAMS)
 {
     return enqueue(ORDER(CL_COMMAND_COPY_BUFFER_RECT, false),
                    IN_BUFFER(dst_buffer, dst_origin, dst_row_pitch, dst_slice_pitch),
@@ -193,7 +195,7 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer
 
 cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read,
                           const size_t *origin, const size_t *region, size_t row_pitch,
-                          size_t slice_pitch, void *ptr, WAITS)
+                          size_t slice_pitch, void *ptr, EVENT_PARAMS)
 {
     return enqueue(ORDER(CL_COMMAND_READ_IMAGE, blocking_read),
                    ON_HOST(ptr, AT(0), row_pitch, slice_pitch), IN_IMAGE(image, origin), region);
@@ -201,7 +203,7 @@ cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool 
 
 cl_int clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write,
                            const size_t *origin, const size_t *region, size_t input_row_pitch,
-                           size_t input_slice_pitch, const void *ptr, WAITS)
+                           size_t input_slice_pitch, const void *ptr, EVENT_PARAMS)
 {
     return enqueue(ORDER(CL_COMMAND_WRITE_IMAGE, blocking_write), IN_IMAGE(image, origin),
                    ON_HOST(ptr, AT(0), input_row_pitch, input_slice_pitch), region);
@@ -209,7 +211,7 @@ cl_int clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool
 
 cl_int clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image,
                           const size_t *src_origin, const size_t *dst_origin, const size_t *region,
-                          WAITS)
+                          EVENT_PARAMS)
 {
     return enqueue(ORDER(CL_COMMAND_COPY_IMAGE, false), IN_IMAGE(dst_image, dst_origin),
                    IN_IMAGE(src_image, src_origin), region);
@@ -217,7 +219,7 @@ cl_int clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_m
 
 cl_int clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image,
                                   cl_mem dst_buffer, const size_t *src_origin, const size_t *region,
-                                  size_t dst_offset, WAITS)
+                                  size_t dst_offset, EVENT_PARAMS)
 {
     return enqueue(ORDER(CL_COMMAND_COPY_IMAGE_TO_BUFFER, false),
                    IN_BUFFER(dst_buffer, AT(dst_offset), 0), IN_IMAGE(src_image, src_origin),
@@ -226,7 +228,7 @@ cl_int clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_ima
 
 cl_int clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer,
                                   cl_mem dst_image, size_t src_offset, const size_t *dst_origin,
-                                  const size_t *region, WAITS)
+                                  const size_t *region, EVENT_PARAMS)
 {
     return enqueue(ORDER(CL_COMMAND_COPY_BUFFER_TO_IMAGE, false), IN_IMAGE(dst_image, dst_origin),
                    IN_BUFFER(src_buffer, AT(src_offset), 0), region);
@@ -260,7 +262,7 @@ static cl_int submit_fill(const Order *order, const Fill *f)
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void *pattern,
-                           size_t pattern_size, size_t offset, size_t size, WAITS)
+                           size_t pattern_size, size_t offset, size_t size, EVENT_PARAMS)
 {
     LOCKED;
     Order order = ORDER(CL_COMMAND_FILL_BUFFER, false);
@@ -276,7 +278,7 @@ cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const 
 }
 
 cl_int clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void *fill_color,
-                          const size_t *origin, const size_t *region, WAITS)
+                          const size_t *origin, const size_t *region, EVENT_PARAMS)
 {
     LOCKED;
     Order order = ORDER(CL_COMMAND_FILL_IMAGE, false);

@@ -1,4 +1,5 @@
-/* Decides once whether regions may run on, and remembers the queue that a clock has to wait for. */
+/* Decides once whether constructs may return before their work is done, and remembers the queue
+ * that reading a clock has to wait for. */
 #include "api/openmp/clocks.h"
 
 #include "api/openmp/program_code.h"
@@ -21,7 +22,7 @@ static bool are_all_clocks_hooked(void)
     snprintf(text, sizeof text,
              "==== Every region is waited for, to keep timers truthful: %s %s, and troika cannot "
              "see when.\n\n",
-             culprit.object, culprit.deed);
+             culprit.object, culprit.reason);
     if (session_runtime.options.explain_path)
         file_append(session_runtime.options.explain_path, text, &ignored);
     return false;
@@ -38,14 +39,16 @@ void troika_await(void)
     session_unlock();
 }
 
-/* Registered after the driver's exit handlers, so it runs while the driver still works. */
-static void await_for_good(void)
+/* From here on, every construct waits for its work. This exit handler is registered after the
+ * driver's, so it runs while the driver still works. */
+static void await_at_exit(void)
 {
     openmp.wait_policy = WAIT_ALWAYS;
     troika_await();
 }
 
-/* The parent's device may be out of the child's reach, so the child's clocks leave it alone. */
+/* A forked child may be unable to use the parent's device, so its clocks do not wait for the
+ * parent's work. */
 static void wait_in_child(void)
 {
     openmp.wait_policy = WAIT_ALWAYS;
@@ -57,7 +60,7 @@ bool clocks_all_wait(void)
     if (openmp.wait_policy == WAIT_UNDECIDED) {
         bool is_safe = !session_runtime.options.wait && !HOST_IS_NARROW && are_all_clocks_hooked();
         openmp.wait_policy =
-            is_safe && atexit(await_for_good) == 0 && pthread_atfork(NULL, NULL, wait_in_child) == 0
+            is_safe && atexit(await_at_exit) == 0 && pthread_atfork(NULL, NULL, wait_in_child) == 0
                 ? WAIT_AT_CLOCKS
                 : WAIT_ALWAYS;
     }

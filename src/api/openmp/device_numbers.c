@@ -1,5 +1,5 @@
-/* It is declared like a `link` variable, so a program whose regions never ask pays nothing for it.
- */
+/* Defines the global and passes it to kernels. It is declared like a `declare target link`
+ * variable, so a program whose regions never ask for a device number pays nothing for it. */
 #include "api/openmp/device_numbers.h"
 
 const TroikaGlobal device_numbers_global = {

@@ -7,12 +7,12 @@
 
 extern const TroikaGlobal device_numbers_global;
 
-/* Lets the linker find it. */
+/* Registers the module that defines the global, so that the linker finds it. */
 void device_numbers_register(void);
 
 bool device_numbers_is_global(const TroikaGlobal *global);
 
-/* Brings it up to date for a launch in the selected environment. */
+/* Updates the device's copy for a launch in the selected environment, and sets *arg to it. */
 bool device_numbers_pass(Queue *q, IrArg *arg, Error *err);
 
 #endif

@@ -1,8 +1,10 @@
-/* Device numbers as the program sees them, and the data environment that each leads to.
+/* Device numbers as the program sees them, and the data environment that each selects.
  *
- * A program that says device(1) without ever having asked for the host's number means a GPU, as
- * older compilers numbered them. It gets two devices, and never a silent fallback. OpenMP leaves
- * the default device open, so that is 1 for as long as such a program keeps to 1. */
+ * Normally there is one device, number 0, and the host is number 1. But a program that says
+ * device(1) without ever having asked for the host's number means a GPU, as older compilers
+ * numbered them. Such a program is given two devices, so that it never falls back to the host
+ * silently. OpenMP leaves the default device to the implementation, so the default is 1 for as long
+ * as such a program names only device 1. */
 #include "api/openmp/entry.h"
 
 #include "api/openmp/device_numbers.h"
@@ -13,7 +15,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* The host's OpenMP library keeps this for each task, if the program has one. */
+/* The host's OpenMP library, if the program has one, keeps the default device of each task. */
 extern int omp_get_default_device(void) __attribute__((weak));
 extern void omp_set_default_device(int device) __attribute__((weak));
 
@@ -52,7 +54,8 @@ static void start(void)
     openmp.last_default_device = (int)openmp.first_default_device;
 }
 
-/* The first proposal stands, so that the program always gets one answer. */
+/* Fixes the number of devices at the first proposal, so that the program always gets the same
+ * answer. */
 static int settle_device_count(int proposal)
 {
     int settled = UNSETTLED;
@@ -66,9 +69,10 @@ int entry_device_count(void)
     return settle_device_count(1);
 }
 
-/* Where none was chosen, the host's library answers 0, or from gcc 13 on omp_invalid_device if
- * offloading is mandatory, since it has no device itself. It may also turn a negative choice to 0.
- */
+/* The default device that the program has chosen, or TROIKA_DEFAULT_DEVICE. The host's library
+ * cannot simply be asked. Where none was chosen it answers 0, or from gcc 13 on omp_invalid_device
+ * if offloading is mandatory, since it has no device itself. It may also turn a negative choice
+ * into 0. */
 static int chosen_default_device(void)
 {
     int last = openmp.last_default_device;
@@ -108,7 +112,8 @@ int troika_omp_get_default_device(void)
     return device;
 }
 
-/* The host goes by its own number, which the host's library can keep for each task. */
+/* TROIKA_HOST is replaced by the host's device number, which is not negative, so that the host's
+ * library can keep it for each task. */
 void troika_omp_set_default_device(int device)
 {
     pthread_once(&openmp.started, start);
@@ -126,8 +131,10 @@ static bool holds_mapped_data(void)
     return false;
 }
 
-/* Device 1 takes over what went to the default device before, unless it starts with data of its own
- * beside that. Numbers that no device has mean the default one. */
+/* The data environment of a device number. The first number that the program names gets environment
+ * 0, which holds whatever went to the default device until then. The exception is a device 1 that
+ * starts by mapping data of its own while other data is mapped: it gets the second environment. A
+ * number that no device has means the default device. */
 static int environment_of(int device, bool expects_data)
 {
     if (device >= FIRST_PINNED && device < TROIKA_DEFAULT_DEVICE) return device - FIRST_PINNED;

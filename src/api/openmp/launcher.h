@@ -19,8 +19,8 @@ typedef struct Pending {
     Launcher launcher; /* without a plan if the region runs on the host */
     Check check;
     double start;
-    int environment;         /* a twin may start constructs on other devices */
-    LIST(Mapping *) at_home; /* whose two copies have changed places for a twin */
+    int environment;         /* saved, since a twin may start constructs on other devices */
+    LIST(Mapping *) swapped; /* mappings whose host and device copies are swapped for a twin */
     void *parameters[];
 } Pending;
 
@@ -32,8 +32,9 @@ bool launcher_run_unchecked(const Call *call, Error *err);
 
 /* ---- twin.c ---- */
 
-/* Returns the twin's parameters, or NULL if it need not run. A twin runs in this process, since it
- * may keep state from launch to launch as its core does. */
+/* Starts a region that has a core. The *twin* is the region's own code, which does in software what
+ * the core does. Returns the twin's parameters, or NULL if it need not run. A twin runs in this
+ * process, since it may keep state from launch to launch as its core does. */
 void **twin_start(Launcher *l);
 bool twin_finish(Pending *pending, Error *err);
 

@@ -1,5 +1,6 @@
-/* Registration runs in constructors, so it only takes notes: the device is opened, and the IR is
- * parsed, when a construct first needs them. */
+/* Registers and unregisters source files, and places their globals on the device. Registration runs
+ * in constructors, so it only records the file: the device is opened, and the IR is parsed, when a
+ * construct first needs them. */
 #include "api/openmp/modules.h"
 
 #include "api/linker.h"
@@ -12,19 +13,20 @@
 
 typedef struct Dependent {
     void (*forget)(void *what);
-    void **slot; /* in the library */
-    void *what;  /* that it held, once it has been cleared */
+    void **slot; /* a pointer in the library's memory, which unloading clears */
+    void *what;  /* what the slot held before it was cleared */
 } Dependent;
 
 typedef struct Registered {
     LinkFile file;
-    TroikaModule *module;      /* whose state is set once the first values are known */
-    const void **first_values; /* of each global; NULL for zeroes */
+    TroikaModule *module;        /* its `state` is set once the globals' initial values are known */
+    const void **initial_values; /* of each global; NULL for zeroes */
     bool is_placed[ENVIRONMENT_COUNT];
     LIST(Dependent) dependents;
 
-    /* What is left to release after its unloading, for it and the other files of its library. */
-    LIST(Dependent) orphans;
+    /* What remains to be released after the file is unloaded, for it and for the other files of its
+     * library. */
+    LIST(Dependent) left_to_release;
     LIST(Buffer *) buffers;
 } Registered;
 
@@ -55,8 +57,9 @@ static bool has_storage(const TroikaGlobal *global)
     return global->address && global->size_bytes;
 }
 
-/* The host may change a global before the device is first used. */
-static const void *first_value(Arena *arena, const TroikaGlobal *global)
+/* Saves a global's initial value, since the host may change the global before the device is first
+ * used. */
+static const void *initial_value(Arena *arena, const TroikaGlobal *global)
 {
     const char *bytes = global->address;
     if (global->flags & (TROIKA_GLOBAL_LINK | TROIKA_GLOBAL_CONSTANT) || !has_storage(global))
@@ -78,7 +81,7 @@ static Registered *find_registered(const TroikaModule *module)
     return NULL;
 }
 
-static Registered *enlist(TroikaModule *module)
+static Registered *find_or_add(TroikaModule *module)
 {
     require_version(module->abi_version, module->file);
     Registered *r = find_registered(module);
@@ -96,7 +99,7 @@ static Registered *enlist(TroikaModule *module)
 void troika_register_symbols(TroikaModule *module, const TroikaSymbol *symbols, int count)
 {
     bool is_locked = session_lock_or_borrow();
-    LinkFile *file = &enlist(module)->file;
+    LinkFile *file = &find_or_add(module)->file;
     file->symbols = symbols;
     file->symbol_count = count;
     session_unlock_or_return(is_locked);
@@ -107,10 +110,10 @@ void troika_register(TroikaModule *module)
     if (__atomic_load_n(&module->state, __ATOMIC_ACQUIRE)) return;
     bool is_locked = session_lock_or_borrow();
     if (!module->state) {
-        Registered *r = enlist(module);
-        r->first_values = NEW_ARRAY(r->file.arena, const void *, module->global_count + 1);
+        Registered *r = find_or_add(module);
+        r->initial_values = NEW_ARRAY(r->file.arena, const void *, module->global_count + 1);
         for (int i = 0; i < module->global_count; i++)
-            r->first_values[i] = first_value(r->file.arena, &module->globals[i]);
+            r->initial_values[i] = initial_value(r->file.arena, &module->globals[i]);
         for (int e = 0; e < ENVIRONMENT_COUNT; e++) openmp.lacks_globals[e] = true;
         __atomic_store_n(&module->state, r, __ATOMIC_RELEASE);
     }
@@ -148,8 +151,9 @@ void modules_at_unload(const TroikaModule *module, void (*forget)(void *), void 
     LIST_PUSH(r->file.arena, r->dependents, {forget, slot});
 }
 
-/* The library's addresses may be given to something else, so nothing stays mapped there. What it
- * has mapped elsewhere stays, and must not keep its names in the library. */
+/* Removes the mappings of the library's own memory, since its addresses may be reused. The other
+ * mappings stay, but their labels may point at strings in the library, so those strings are
+ * copied. */
 static void unmap_library(Registered *r)
 {
     for (Mapping *m = mapping_after(NULL), *next; m; m = next) {
@@ -166,14 +170,16 @@ static void unmap_library(Registered *r)
     }
 }
 
-/* Afterwards nothing leads into the library. It leaves the device alone, as a visitor must. */
+/* Removes every pointer into the library that is being unloaded. It does not touch the device,
+ * since the lock may only be borrowed (see base/loader/lock_loan.h). */
 static void detach(Registered *r)
 {
     unmap_library(r);
     REGISTERED_FOR (other) {
         if (linker_is_too_late() || !linker_are_together(&other->file, &r->file)) continue;
         LIST_FOR (dependent, other->dependents) {
-            LIST_PUSH(r->file.arena, r->orphans, {dependent->forget, .what = *dependent->slot});
+            LIST_PUSH(r->file.arena, r->left_to_release,
+                      {dependent->forget, .what = *dependent->slot});
             *dependent->slot = NULL;
         }
         other->dependents.count = 0;
@@ -191,7 +197,8 @@ static void finish_work(void)
         session_fail(&err);
 }
 
-/* A plan may refer to any file of its library, so the files go last. */
+/* Releases what unloaded files have left. A plan may refer to any file of its library, so the files
+ * are freed last. */
 static void release_unloaded(void)
 {
     if (linker_is_too_late()) return;
@@ -201,7 +208,7 @@ static void release_unloaded(void)
     for (LinkFile *file = files; file; file = file->next) {
         Registered *r = (Registered *)file;
         LIST_FOR (buffer, r->buffers) buffer_free(openmp.home_queue, *buffer);
-        LIST_FOR (orphan, r->orphans) orphan->forget(orphan->what);
+        LIST_FOR (orphan, r->left_to_release) orphan->forget(orphan->what);
     }
     linker_free_files(files);
 }
@@ -227,8 +234,10 @@ typedef struct Placing {
     LIST(const void *) values;
 } Placing;
 
-/* Several files may define one variable, and one that displaces a weak one may have another size.
- * A region in a constructor may need it before its file has registered. */
+/* The definition of the global at this address. Several files may define one variable, and a strong
+ * definition may differ in size from the weak one that it overrides. The defining file is
+ * registered here, since a region in a constructor may need the global before that file's own
+ * constructor has run. */
 static const TroikaGlobal *definition_at(const void *address)
 {
     const TroikaGlobal *found = NULL;
@@ -253,7 +262,7 @@ static bool place_global(Placing *p, const Registered *r, int index, Error *err)
         mapping_find(global->address, size_bytes) ||
         (global->flags & TROIKA_GLOBAL_WEAK && definition_at(global->address) != global))
         return true;
-    const void *value = r->first_values[index];
+    const void *value = r->initial_values[index];
     if (!value) value = arena_alloc(p->scratch, size_bytes);
     LIST_PUSH(p->scratch, p->globals, global);
     LIST_PUSH(p->scratch, p->values, value);
@@ -271,7 +280,8 @@ static bool place_global(Placing *p, const Registered *r, int index, Error *err)
                        queue_site(q, (Place){0}, "(globals)"), err);
 }
 
-/* A global that starts out pointing at another does so on the device too. */
+/* If a global's initial value points at another global, makes the device's copy point at the
+ * device's copy of that one. */
 static bool redirect_pointers(Arena *scratch, const TroikaGlobal *global, const char *value,
                               Error *err)
 {
@@ -293,14 +303,14 @@ static bool redirect_pointers(Arena *scratch, const TroikaGlobal *global, const 
     return true;
 }
 
-/* Placing one file's may register another. */
+/* This repeats, since placing one file's globals may register another file. */
 static bool place_new_globals(Placing *p, Error *err)
 {
     int environment = mapping_environment();
     while (openmp.lacks_globals[environment]) {
         openmp.lacks_globals[environment] = false;
         REGISTERED_FOR (r) {
-            if (!r->first_values || r->is_placed[environment]) continue;
+            if (!r->initial_values || r->is_placed[environment]) continue;
             r->is_placed[environment] = true;
             for (int i = 0; i < r->module->global_count; i++)
                 if (!place_global(p, r, i, err)) return false;

@@ -14,13 +14,13 @@ bool modules_place_globals(Queue *home, Error *err);
 IrModule *modules_link(Arena *arena, const TroikaModule *module, const char *kernel,
                        Globals *globals, Error *err);
 
-/* When the module, or one that it is linked with, is unloaded, the slot is cleared. `forget` gets
- * what it held, perhaps after the library has gone. */
+/* Arranges for *slot to be cleared when the module, or one that it is linked with, is unloaded.
+ * `forget` is then called with the slot's old value, perhaps after the library has gone. */
 void modules_at_unload(const TroikaModule *module, void (*forget)(void *), void **slot);
 
 HlsSources modules_hardware(void);
 
-/* Holds what lasts as long as the process. */
+/* An arena that lasts as long as the process. */
 Arena *modules_arena(void);
 
 #endif

@@ -71,7 +71,8 @@ static void open_core(Plan *plan, const TroikaRegion *region)
     kernel_open_core(&plan->kernel, arena, core, plan->is_checked);
 }
 
-/* An item that is no parameter may be reached through any that is, or through a global. */
+/* Records how the kernel may access each item. An item that is not a parameter may be reached
+ * through any parameter or through a global, so it counts as read and written. */
 static void note_access(Plan *plan, const TroikaConstruct *construct)
 {
     const Access all = {true, true};
@@ -99,7 +100,8 @@ static bool choose_runner(Plan *plan, const TroikaRegion *region, Error *err)
     }
     if (!(region->flags & TROIKA_CORE)) return link_kernel(plan, region, err);
 
-    /* Only the linker finds that a twin calls host code in another file. */
+    /* A twin that calls host code in another file shows only when linking fails, so that failure is
+     * not an error yet. */
     Error unlinked;
     if (region->kernel && link_kernel(plan, region, &unlinked)) return true;
     plan->globals.count = 0;
@@ -113,7 +115,8 @@ static bool choose_runner(Plan *plan, const TroikaRegion *region, Error *err)
     return why && error_note(err, "%s", why);
 }
 
-/* The check may still hold results of the region, in memory that outlives its library. */
+/* The plan's arena is kept if the check still holds results of the region, in mapped memory that
+ * outlives the region's library. */
 static void forget_plan(void *context)
 {
     Plan *plan = context;
@@ -143,7 +146,7 @@ Plan *plan_new(TroikaRegion *region, Queue *home, Error *err)
         queue_site(k->queue, k->place, region->hardware ? region->hardware : region->function);
     describe_params(plan, construct->items);
     note_access(plan, construct);
-    plan->is_for_its_copies = plan->runner == RUN_KERNEL && !has_loop(k->module);
+    plan->is_loop_free = plan->runner == RUN_KERNEL && !has_loop(k->module);
     plan->unmapped = (Kernel){.param_count = k->param_count, .module = k->module};
 
     plan->is_checked = session_runtime.options.check || region->flags & TROIKA_CHECK;

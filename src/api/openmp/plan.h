@@ -15,13 +15,16 @@ typedef struct Plan {
     Arena *arena;
     Runner runner;
     Kernel kernel;
-    Kernel unmapped; /* only for its outlines, which assume nothing of the pointers */
-    int *items;      /* of each parameter, up to those of the globals */
+    /* Used only for its outlines, which give footprints before the data is mapped, and so assume
+     * nothing about the pointers. */
+    Kernel unmapped;
+    int *items;      /* the item of each parameter that is not a global */
     Globals globals; /* the remaining parameters */
     int item_params;
     Access *access; /* by item */
 
-    bool is_for_its_copies; /* it has no loop, so a program that times it measures its maps */
+    /* A program that times a region without a loop is measuring its maps, so no copy is skipped. */
+    bool is_loop_free;
     bool is_checked, has_host_reference;
     Checker checker;
     Producer producer;

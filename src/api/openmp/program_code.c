@@ -1,4 +1,5 @@
-/* Reads the objects' relocations for what they import, and their code for what needs no import. */
+/* Searches the relocations of the loaded objects for the functions that they import, and their
+ * machine code for instructions that read a clock without any import. */
 #include "api/openmp/program_code.h"
 
 #include "api/openmp/state.h"
@@ -10,10 +11,12 @@
 #include <stdio.h>
 #include <string.h>
 
-/* These bring in what we cannot see: a plug-in, a sanitiser's own functions, or any system call. */
-static const char *const wild_cards[] = {"dlopen", "dlmopen", "dlvsym", "syscall", NULL};
+/* An object that imports one of these could do anything, out of our sight: run a plug-in, call a
+ * sanitiser's own functions, or make any system call. */
+static const char *const opaque_imports[] = {"dlopen", "dlmopen", "dlvsym", "syscall", NULL};
 
-/* An object that imports one of these has no hook for it. */
+/* A hooked clock is defined inside the object, so importing one of these means that it has no
+ * hook. */
 static const char *const clocks[] = {"clock",
                                      "clock_gettime",
                                      "ftime",
@@ -35,9 +38,10 @@ static const char *const clocks[] = {"clock",
                                      "_ZNSt6chrono3_V212system_clock3nowEv",
                                      NULL};
 
-static const char *const mappers[] = {"mmap", "mmap64", "shmat", NULL};
+static const char *const mapping_calls[] = {"mmap", "mmap64", "shmat", NULL};
 
-/* These read clocks and map memory for themselves, or on behalf of a hook. */
+/* These libraries are not searched. They read clocks and map memory only for their own use, or on
+ * behalf of a hook. */
 static const char *const runtimes[] = {
     "ld-linux",   "linux-vdso.so", "libc.so",       "libm.so",    "libgcc_s.so", "libstdc++.so",
     "libgomp.so", "libomp.so",     "libasan.so",    "libtsan.so", "libubsan.so", "libtroika.so",
@@ -60,7 +64,7 @@ static const char *among(const char *name, const char *const *names)
     return *names;
 }
 
-/* The first one, or NULL. */
+/* The first import in a relocation table that is among `wanted` or could do anything, or NULL. */
 static const char *import_in(const struct dl_phdr_info *object, ElfW(Sxword) table,
                              ElfW(Sxword) size, const char *const *wanted)
 {
@@ -72,7 +76,7 @@ static const char *import_in(const struct dl_phdr_info *object, ElfW(Sxword) tab
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM((uint64_t)relocations[r].r_info)];
         if (!symbol->st_name || symbol->st_shndx != SHN_UNDEF) continue;
         const char *name = names + symbol->st_name;
-        if (among(name, wanted) || among(name, wild_cards)) return name;
+        if (among(name, wanted) || among(name, opaque_imports)) return name;
     }
     return NULL;
 }
@@ -113,15 +117,15 @@ static const char *clock_instruction(const struct dl_phdr_info *object)
     void *functions = NULL;
     for (const ElfW(Phdr) *p = object->dlpi_phdr; p < end; p++)
         if (p->p_type == PT_GNU_EH_FRAME) functions = (void *)(object->dlpi_addr + p->p_vaddr);
-    const char *deed = NULL;
-    for (const ElfW(Phdr) *p = object->dlpi_phdr; !deed && p < end; p++) {
+    const char *reason = NULL;
+    for (const ElfW(Phdr) *p = object->dlpi_phdr; !reason && p < end; p++) {
         if (p->p_type != PT_LOAD || !(p->p_flags & PF_X)) continue;
         const uint8_t *code = (const uint8_t *)(object->dlpi_addr + p->p_vaddr);
-        deed = p->p_flags & PF_R
-                   ? instructions_find_clock(code, code + p->p_filesz, function_before, functions)
-                   : "has code that cannot be read";
+        reason = p->p_flags & PF_R
+                     ? instructions_find_clock(code, code + p->p_filesz, function_before, functions)
+                     : "has code that cannot be read";
     }
-    return deed;
+    return reason;
 }
 
 /* ---- Searching ---- */
@@ -144,7 +148,8 @@ static int search_object(struct dl_phdr_info *object, size_t size_bytes, void *c
     if (!found && s->imports) found = import_in(object, DT_JMPREL, DT_PLTRELSZ, s->imports);
     if (!found) return false;
     s->culprit->object = *object->dlpi_name ? object->dlpi_name : "the program";
-    snprintf(s->culprit->deed, sizeof s->culprit->deed, "%s%s", s->imports ? "calls " : "", found);
+    snprintf(s->culprit->reason, sizeof s->culprit->reason, "%s%s", s->imports ? "calls " : "",
+             found);
     return true;
 }
 
@@ -161,7 +166,7 @@ bool program_code_has_unhooked_clock(Culprit *culprit)
 bool program_code_maps_memory(void)
 {
     if (!openmp.knows_of_mapped_memory)
-        openmp.maps_memory = HOST_IS_NARROW || search(mappers, &(Culprit){0});
+        openmp.maps_memory = HOST_IS_NARROW || search(mapping_calls, &(Culprit){0});
     openmp.knows_of_mapped_memory = true;
     return openmp.maps_memory;
 }

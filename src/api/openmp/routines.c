@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of the host's OpenMP library, if the program has one. LLVM's has these too, and the last. */
+/* From the host's OpenMP library, if the program has one. LLVM's libomp defines the GOMP functions
+ * too, and only it defines kmp_get_blocktime. */
 extern int omp_pause_resource_all(int kind) __attribute__((weak));
 extern void GOMP_taskwait(void) __attribute__((weak));
 extern void GOMP_taskwait_depend(void **dependences) __attribute__((weak));
@@ -28,7 +29,7 @@ int troika_omp_get_initial_device(void)
     return entry_device_count();
 }
 
-/* The check's reference gives the device's answers. */
+/* Inside the check's reference run, these two answer as they would on the device. */
 int troika_omp_get_device_num(void)
 {
     return sandbox_is_inside() ? entry_selected_device() : entry_device_count();
@@ -51,7 +52,8 @@ int troika_omp_pause_resource(int kind, int device)
     return 0;
 }
 
-/* From here on, other libraries may use the buffer, so no work on it is left running. */
+/* The program is about to learn the buffer's address, and may pass it to other libraries. So from
+ * now on no work on the buffer is left running. */
 static void let_escape(Queue *q, Buffer *buffer)
 {
     Error err;
@@ -143,7 +145,8 @@ void *troika_device_address(int device, const void *host)
 
 /* ---- Copies ---- */
 
-/* Memory that is not ours may be another library's, and is taken on trust. */
+/* Checks that a copy ends within its buffer. Memory that troika did not allocate may belong to
+ * another library, and is not checked. */
 static bool fits(const Queue *q, const char *routine, const char *address, size_t size_bytes,
                  Error *err)
 {
@@ -188,7 +191,7 @@ int troika_omp_target_memcpy_rect(void *to, const void *from, size_t element_byt
                                   const size_t *from_offsets, const size_t *to_extents,
                                   const size_t *from_extents, int to_device, int from_device)
 {
-    if (!to && !from) return INT_MAX; /* the question of how many dimensions there may be */
+    if (!to && !from) return INT_MAX; /* two null pointers ask how many dimensions are supported */
     if (!to || !from || dimensions < 1) return EINVAL;
     size_t to_pitch = element_bytes, from_pitch = element_bytes;
     for (int d = 1; d < dimensions; d++) {
@@ -223,10 +226,11 @@ void *troika_omp_target_memset(void *to, int value, size_t size_bytes, int devic
     return to;
 }
 
-/* ---- The same as tasks, which run at once, as those of `nowait` do ---- */
+/* ---- The asynchronous routines, which run at once, as `nowait` constructs do ---- */
 
-/* libgomp takes five counts and then the objects, which are two words each. LLVM's objects are
- * different, so there all of the caller's tasks are waited for. */
+/* Waits for the tasks that the dependence objects name. libgomp takes five counts and then the
+ * objects, which are two words each. LLVM's objects have another layout, so with libomp all of the
+ * caller's tasks are waited for. */
 static void await_dependences(int count, omp_depend_t *objects)
 {
     if (count <= 0 || !GOMP_taskwait_depend) return;

@@ -27,14 +27,14 @@ typedef struct OpenmpState {
     pthread_once_t started;
     _Atomic int device_count;        /* or UNSETTLED */
     int64_t first_default_device;    /* from OMP_DEFAULT_DEVICE */
-    _Atomic int last_default_device; /* that any task has chosen */
-    int first_number;                /* of the first environment, or UNSETTLED */
+    _Atomic int last_default_device; /* the latest choice of any task */
+    int first_number;                /* the device number of environment 0, or UNSETTLED */
     bool has_named_zero;
 
     /* modules.c: the registered files */
     Arena *arena; /* see modules_arena */
     Linker linker;
-    LinkFile *unloaded; /* but not yet released */
+    LinkFile *unloaded; /* files that are unloaded but not yet released */
     DeferredCall release_unloaded;
     bool lacks_globals[ENVIRONMENT_COUNT];
     Queue *home_queue;
@@ -51,11 +51,11 @@ typedef struct OpenmpState {
     int selected;
     struct Mapping *spare_mappings;
     uint64_t step;      /* grows at the start and at the end of each construct */
-    int paused_regions; /* that have mapped their data, and wait for their code */
+    int paused_regions; /* how many have mapped their data and wait for their code */
 
     /* clocks.c */
     _Atomic WaitPolicy wait_policy;
-    _Atomic(Queue *) running; /* whose work a clock must wait for; or NULL */
+    _Atomic(Queue *) running; /* the queue that a clock must wait for, or NULL */
 
     /* program_code.c */
     int objects_at_start;

@@ -50,7 +50,8 @@ static bool pass_copy(Launcher *l, int param, Error *err)
     return queue_write(q, copy->span.start, data->begin, data->size_bytes, l->clauses.site, err);
 }
 
-/* A mapping says which buffer a pointer is for. Without one there is only its address to go by. */
+/* Sets one argument. *is_certain says that a mapping has identified the pointer's buffer. Without a
+ * mapping, the buffer can only be guessed from the address. */
 static bool pass_item(Launcher *l, int param, bool *is_certain, Error *err)
 {
     const Clauses *c = &l->clauses;
@@ -69,9 +70,9 @@ static bool pass_item(Launcher *l, int param, bool *is_certain, Error *err)
     *arg = mapping ? buffer_argument(mapping->buffer, mapping_translate(mapping, base))
                    : device_pointer(c->queue, base);
     *is_certain = mapping;
-    bool is_vouched_for = mapping || item->kind == TROIKA_DEVICE_POINTER ||
-                          c->construct->module->flags & TROIKA_UNIFIED_MEMORY;
-    l->has_foreign_pointer |= base && !arg->buffer_bytes && is_vouched_for;
+    bool is_valid_on_device = mapping || item->kind == TROIKA_DEVICE_POINTER ||
+                              c->construct->module->flags & TROIKA_UNIFIED_MEMORY;
+    l->has_foreign_pointer |= base && !arg->buffer_bytes && is_valid_on_device;
     return !(item->flags & TROIKA_MEMBER) || members_are_together(c, i, mapping, err);
 }
 
@@ -83,7 +84,8 @@ static IrArg global_argument(const TroikaGlobal *global)
     return buffer_argument(mapping->buffer, mapping_translate(mapping, global->address));
 }
 
-/* Before anything is mapped, pointers are not known to differ: that only widens the answer. */
+/* This runs before the data is mapped, when pointers are not known to differ. That can only make
+ * the footprints larger, which is safe. */
 static void find_footprints(const Clauses *c, Footprint *by_item)
 {
     Plan *plan = c->plan;
@@ -99,7 +101,8 @@ static void find_footprints(const Clauses *c, Footprint *by_item)
     for (int p = 0; p < plan->item_params; p++) by_item[plan->items[p]] = by_param[p];
 }
 
-/* Sets what other threads' regions may change while this one waits for its code. */
+/* Sets the globals' arguments and the floating-point mode. This is repeated after each wait for
+ * code, since other threads' regions may change both meanwhile. */
 static bool pass_shared_state(Launcher *l, Error *err)
 {
     const Plan *plan = l->plan;
@@ -128,7 +131,8 @@ static bool begin(Launcher *l, Error *err)
     return true;
 }
 
-/* Repeats the action for as long as it fails for want of code, which is compiled in between. */
+/* Repeats the action for as long as it fails with ERROR_NEEDS_CODE, and waits for the compiler in
+ * between. */
 static bool with_code(Launcher *l, bool (*action)(const Call *, Error *), Error *err)
 {
     Call call = l->call;
@@ -141,8 +145,9 @@ static bool with_code(Launcher *l, bool (*action)(const Call *, Error *), Error 
     return true;
 }
 
-/* The check, cores, and kernels on another device than their data all work from a snapshot of it,
- * which other threads must not outdate. So they get their code before they start. */
+/* Checked launches, cores, and kernels that run on another device than their data all work from a
+ * snapshot of that data. Other threads must not change the data meanwhile, so these launches wait
+ * for their code before they start. */
 static bool get_code_first(Launcher *l, Error *err)
 {
     return l->plan->runner == RUN_TWIN || !session_may_unlock() ||
@@ -183,29 +188,30 @@ bool launcher_should_check(Launcher *l)
     if (!l->plan->is_checked) return false;
     bool shares_memory = l->clauses.construct->module->flags & TROIKA_UNIFIED_MEMORY &&
                          l->plan->kernel.summary.elsewhere.reads;
-    bool is_beyond_us = l->has_foreign_pointer || shares_memory;
-    if (is_beyond_us)
+    bool cannot_be_checked = l->has_foreign_pointer || shares_memory;
+    if (cannot_be_checked)
         check_note_unchecked(checker, "it works on memory that troika did not allocate");
-    if (is_beyond_us || checker->has_failed) mistakes_unwatched_launch();
-    return !is_beyond_us && !checker->has_failed;
+    if (cannot_be_checked || checker->has_failed) mistakes_unwatched_launch();
+    return !cannot_be_checked && !checker->has_failed;
 }
 
-typedef struct WayOut {
+typedef struct JumpToHost {
     jmp_buf to_target;
     void **volatile parameters;
-} WayOut;
+} JumpToHost;
 
-/* The child has none of the host's OpenMP threads, which a function that it calls might wait for.
- */
+/* Runs in the check's forked child, and makes troika_target return there, so that the host's copy
+ * of the region runs. The child has none of the host's OpenMP threads, so parallel regions are made
+ * serial: a function that the region calls would otherwise wait for them. */
 static void jump_to_host_copy(void *context, void **parameters)
 {
-    WayOut *way = context;
+    JumpToHost *way = context;
     if (omp_set_max_active_levels) omp_set_max_active_levels(0);
     way->parameters = parameters;
     longjmp(way->to_target, 1);
 }
 
-static bool check_kernel(Launcher *l, Check *check, Arena *arena, WayOut *way, Error *err)
+static bool check_kernel(Launcher *l, Check *check, Arena *arena, JumpToHost *way, Error *err)
 {
     Plan *plan = l->plan;
     const Reference reference = {jump_to_host_copy, way};
@@ -223,7 +229,7 @@ static bool check_kernel(Launcher *l, Check *check, Arena *arena, WayOut *way, E
  * stack is then overwritten, so all that the check still needs there lives in the arena. */
 static void **run_checked(Launcher *l)
 {
-    WayOut way;
+    JumpToHost way;
     const volatile FloatMode float_mode = l->plan->kernel.queue->float_mode;
     if (setjmp(way.to_target)) {
         float_mode_enter(float_mode);
@@ -295,27 +301,29 @@ void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
     Launcher l = {
         plan, {home, &region->construct, data, plan->kernel.site, true}, {0}, args, copies};
     if (plan->runner == RUN_KERNEL && !plan->is_checked && !session_runtime.options.check &&
-        !plan->is_for_its_copies) {
+        !plan->is_loop_free) {
         l.clauses.access = plan->access;
         l.clauses.plan = plan;
         if (options_allow_fusion(&session_runtime.options) && plan->kernel.is_self_contained &&
             !plan->globals.count)
             l.clauses.find_footprints = find_footprints;
 
-        /* A pointer in memory leads to its buffer only if the queue owns that. */
+        /* A pointer that is stored in memory can be traced to its buffer only if the queue owns
+         * that buffer, which is not so for lent memory. */
         Access elsewhere = plan->kernel.summary.elsewhere;
         l.clauses.may_lend = plan->kernel.queue == home && queue_can_use_host_memory(home) &&
                              !(plan->kernel.promotion && (elsewhere.reads || elsewhere.writes));
     }
-    bool is_direct = plan->runner == RUN_KERNEL && !plan->is_checked && plan->kernel.queue == home;
-    if (!begin(&l, &err) || (!is_direct && !get_code_first(&l, &err))) session_fail(&err);
+    bool runs_in_place =
+        plan->runner == RUN_KERNEL && !plan->is_checked && plan->kernel.queue == home;
+    if (!begin(&l, &err) || (!runs_in_place && !get_code_first(&l, &err))) session_fail(&err);
     if (plan->runner != RUN_KERNEL) return twin_start(&l);
 
     if (launcher_should_check(&l)) {
         void **parameters = run_checked(&l);
         if (parameters) return parameters;
-    } else if (!(is_direct ? with_code(&l, launcher_run_unchecked, &err)
-                           : launcher_run_unchecked(&l.call, &err))) {
+    } else if (!(runs_in_place ? with_code(&l, launcher_run_unchecked, &err)
+                               : launcher_run_unchecked(&l.call, &err))) {
         session_fail(&err);
     }
     if (!end(&l, &err)) session_fail(&err);

@@ -4,7 +4,8 @@
 
 #include <limits.h>
 
-/* Of the host's OpenMP library, which keeps what the program has set, if there is one. */
+/* From the host's OpenMP library, if the program has one. It keeps the limits that the program has
+ * set. */
 extern int omp_get_max_teams(void) __attribute__((weak));
 extern int omp_get_teams_thread_limit(void) __attribute__((weak));
 

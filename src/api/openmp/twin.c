@@ -1,10 +1,11 @@
-/* A region that a core stands in for. Its own text, the twin, is the core's reference under the
- * check, and runs in the core's place on the CPU. */
+/* Runs a region that is implemented by a user's hardware core. The region's own code is called the
+ * twin. It is the core's reference under the check, and runs in the core's place on the CPU. */
 #include "api/openmp/launcher.h"
 #include "base/clock.h"
 #include "runtime/check/host_memory.h"
 
-/* A pointer that no clause gives a length reaches to the end of its buffer. */
+/* The section of memory that the core gets for each parameter. If no clause gives a pointer a
+ * length, its section reaches to the end of its buffer. */
 static const CoreRange *core_ranges_of(Arena *arena, const Launcher *l)
 {
     CoreRange *core_ranges = NEW_ARRAY(arena, CoreRange, l->plan->item_params + 1);
@@ -28,8 +29,9 @@ static const CoreRange *core_ranges_of(Arena *arena, const Launcher *l)
     return core_ranges;
 }
 
-/* The functions that a twin calls may name a static variable, or follow a static pointer. So while
- * it runs, the device's copy of such data stands at the host's address. */
+/* The parameter's mapping if the twin could also reach it by name, or else NULL. The functions that
+ * a twin calls may name a static variable, or follow a static pointer. So while the twin runs, the
+ * device's copy of such data is placed at the host's address. */
 static Mapping *nameable_mapping(const Launcher *l, int param)
 {
     int i = l->plan->items[param];
@@ -43,12 +45,12 @@ static Mapping *nameable_mapping(const Launcher *l, int param)
 
 static void swap_copies(const Pending *pending)
 {
-    LIST_FOR (each, pending->at_home)
+    LIST_FOR (each, pending->swapped)
         host_swap(mapping_host(*each), (void *)(uintptr_t)(*each)->address,
                   span_bytes(&(*each)->span));
 }
 
-/* The twin stands in for the core, and works on the CPU device's memory itself. */
+/* Prepares the twin to run in place of the core, directly on the CPU device's memory. */
 static bool hand_to_twin(Pending *pending, Error *err)
 {
     Launcher *l = &pending->launcher;
@@ -59,14 +61,14 @@ static bool hand_to_twin(Pending *pending, Error *err)
         if (!mapping || mapping->is_pointed_at) continue;
         l->args[p].value.u = (uintptr_t)l->clauses.data[l->plan->items[p]].base;
         bool is_known = false;
-        LIST_FOR (each, pending->at_home) is_known |= *each == mapping;
-        if (!is_known) LIST_PUSH(pending->arena, pending->at_home, mapping);
+        LIST_FOR (each, pending->swapped) is_known |= *each == mapping;
+        if (!is_known) LIST_PUSH(pending->arena, pending->swapped, mapping);
     }
     swap_copies(pending);
     return true;
 }
 
-/* The twin is the core's reference, and works on a copy. */
+/* Prepares the twin to run as the core's reference, on a copy of the data. */
 static bool lend_to_twin(Pending *pending, Error *err)
 {
     Launcher *l = &pending->launcher;

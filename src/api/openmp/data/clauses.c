@@ -12,10 +12,11 @@
 #include "base/host.h"
 #include "runtime/check/host_memory.h"
 
-/* Below this, a copy costs about a microsecond, and gives the kernel aligned data. */
+/* Smaller data is always copied, and never lent to the device. Copying it costs about a
+ * microsecond, and gives the kernel aligned data. */
 enum { LEAST_LENT_BYTES = 64 * 1024 };
 
-/* Up to this many, comparing every pair is quicker than sorting. */
+/* Up to this many items, comparing every pair for overlap is quicker than sorting. */
 enum { MOST_SEARCHED_ITEMS = 64 };
 
 static Mapping *storage_mapping(const Clauses *c, int i)
@@ -27,13 +28,15 @@ Mapping *clauses_mapping(const Clauses *c, int item)
 {
     if (has_storage(c, item)) return storage_mapping(c, item);
 
-    /* Where the host's own memory may be meant, a pointer just beside a mapping is not its. */
+    /* With unified memory a pointer may mean the host's own memory, so one that points just outside
+     * a mapping does not belong to that mapping. */
     const void *pointer = c->data[item].begin;
     return c->construct->module->flags & TROIKA_UNIFIED_MEMORY ? mapping_find(pointer, 0)
                                                                : mapping_of_pointer(pointer);
 }
 
-/* The mapping whose count the item changes. An empty section counts for the one that it lies in. */
+/* The mapping whose reference count the item changes. An empty section changes the count of the
+ * mapping that it lies in. */
 static Mapping *counted_mapping(const Clauses *c, int i)
 {
     const TroikaItem *item = &c->construct->items[i];
@@ -66,7 +69,7 @@ static bool validate(const Clauses *c, int i, const Mapping *mapping, Error *err
     return true;
 }
 
-/* An empty section needs no mapping, unless it is said to be present. */
+/* An empty section needs no mapping, unless it has the `present` modifier. */
 static bool validate_empty(const Clauses *c, int i, Error *err)
 {
     return !(c->construct->items[i].flags & TROIKA_PRESENT) || !c->data[i].begin ||
@@ -87,7 +90,7 @@ bool clauses_fit(const Clauses *c, Error *err)
 
 /* ---- On the way in ---- */
 
-/* Whether the kernel surely leaves the item's memory alone, under any name. */
+/* Whether the kernel certainly does not write the item's mapping, through this item or another. */
 static bool is_unwritten(const Clauses *c, int i, const Mapping *mapping)
 {
     if (!c->access || c->access[i].writes) return false;
@@ -98,8 +101,9 @@ static bool is_unwritten(const Clauses *c, int i, const Mapping *mapping)
     return true;
 }
 
-/* The host's own memory serves as the device's copy if all that the kernel writes there would be
- * copied back anyway and shows nowhere else, and no pointer in it is attached. */
+/* Whether the host's own memory can be lent to the device in place of a copy. Whatever the kernel
+ * writes there must be due to be copied back anyway, and must not be visible at a second address.
+ * No pointer inside the memory may be attached. */
 static bool can_lend(const Clauses *c, int i, const Mapping *mapping)
 {
     if (!c->access || !c->may_lend || span_bytes(&mapping->span) < LEAST_LENT_BYTES) return false;
@@ -111,7 +115,7 @@ static bool can_lend(const Clauses *c, int i, const Mapping *mapping)
            (c->construct->items[i].flags & TROIKA_FROM && lending_has_one_address(mapping->span));
 }
 
-static bool give_memory(const Clauses *c, int i, Mapping *mapping, Extent extent, Error *err)
+static bool allocate_buffer(const Clauses *c, int i, Mapping *mapping, Extent extent, Error *err)
 {
     size_t size_bytes = span_bytes(&extent.span);
     size_t skew_bytes = extent.span.start % (extent.align_bytes ? extent.align_bytes : 1);
@@ -126,7 +130,7 @@ static bool give_memory(const Clauses *c, int i, Mapping *mapping, Extent extent
     return buffer_poison(c->queue, mapping->buffer, err);
 }
 
-/* Of items that lie within each other, the outermost says what the memory holds. */
+/* Where items are nested, the outermost one gives the memory its name and layout. */
 static int outermost_item(const Clauses *c, int i)
 {
     for (int k = 0; k < c->construct->item_count; k++)
@@ -148,7 +152,7 @@ static Mapping *create(const Clauses *c, int i, bool is_lone, Error *err)
     }
     Extent extent = extent_of(c, i, is_lone);
     Mapping *mapping = mapping_new(extent.span, NULL, 0, err);
-    if (!mapping || !give_memory(c, i, mapping, extent, err)) {
+    if (!mapping || !allocate_buffer(c, i, mapping, extent, err)) {
         error_reword(err, place, "cannot map the %zu bytes of '%s': %s", span_bytes(&extent.span),
                      item->name, error_cause(err));
         return NULL;
@@ -187,8 +191,9 @@ static bool copy_span(const Clauses *c, int i, Mapping *mapping, Span span, Copy
     return true;
 }
 
-/* Of data that is on the device for this one kernel, only what it touches has to move. What is
- * copied back must have been copied in, since the kernel may write only some of that. */
+/* Copies an item in or out. If the data is on the device only for this one kernel, only the part
+ * that the kernel touches is copied. The range that will be copied back is copied in too, since the
+ * kernel may write only some of it. */
 static bool copy_item(const Clauses *c, int i, Mapping *mapping, CopyKind kind, Error *err)
 {
     Span span = storage(c, i);
@@ -210,7 +215,7 @@ static bool copy_item(const Clauses *c, int i, Mapping *mapping, CopyKind kind, 
     return copy_span(c, i, mapping, span, kind, err);
 }
 
-static void count_in(Mapping *mapping)
+static void add_reference(Mapping *mapping)
 {
     if (mapping->counted_in != openmp.step && mapping->references != MAPPED_FOR_EVER)
         mapping->references++;
@@ -220,7 +225,7 @@ static void count_in(Mapping *mapping)
 static bool enter_empty_item(const Clauses *c, int i, Error *err)
 {
     Mapping *mapping = counted_mapping(c, i);
-    if (mapping) count_in(mapping);
+    if (mapping) add_reference(mapping);
     return validate_empty(c, i, err);
 }
 
@@ -230,7 +235,7 @@ static bool enter_item(const Clauses *c, int i, bool is_lone, Error *err)
     if (!validate(c, i, mapping, err)) return false;
     if (!mapping) mapping = create(c, i, is_lone, err);
     if (!mapping) return false;
-    count_in(mapping);
+    add_reference(mapping);
 
     unsigned flags = c->construct->items[i].flags;
     bool moves = flags & TROIKA_TO && (mapping->created_in == openmp.step || flags & TROIKA_ALWAYS);
@@ -289,7 +294,9 @@ static bool copy_back(const Clauses *c, int i, Mapping *mapping, Error *err)
     return copy_item(c, i, mapping, COPY_OUT, err);
 }
 
-/* Before any copy makes the delayed launches run, they should know what need not be stored. */
+/* Marks the buffers that this construct frees without copying them back, so that delayed launches
+ * need not store to them. This must come before any copy, which makes those launches run. The
+ * second round unmarks a buffer that another item does copy back. */
 static void discard_temporaries(const Clauses *c)
 {
     for (int is_copied = 0; is_copied <= 1; is_copied++) {

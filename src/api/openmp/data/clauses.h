@@ -11,20 +11,22 @@ typedef struct Clauses {
     const TroikaConstruct *construct;
     const TroikaData *data;
     Site *site;
-    bool is_region; /* whose end undoes what its start did to the counts */
+    bool is_region; /* a target region, whose end undoes the counting of its start */
     bool is_exit;   /* `target exit data`, or the end of `target data` */
 
-    /* For a target region that is not checked, what its kernel may do with each item; else NULL.
-     * Data that is on the device for this one kernel needs only the copies that could be seen. */
+    /* For a target region that is not checked, how its kernel may access each item; otherwise NULL.
+     * It lets data that is on the device for this one kernel skip the copies that the program could
+     * not observe. */
     const Access *access;
-    bool may_lend; /* the kernel runs on this queue's device */
+    bool may_lend; /* the kernel runs on this queue's device, which can use host memory */
 
-    /* Or NULL. Sets what the kernel touches of those items that it is given. */
+    /* Optional. Sets the bytes that the kernel reads and writes, for each item that is one of its
+     * parameters. */
     void (*find_footprints)(const struct Clauses *c, Footprint *by_item);
     struct Plan *plan;
 } Clauses;
 
-/* Under TROIKA_CHECK, whether what may be copied lies within the host's objects. */
+/* Under TROIKA_CHECK, fails if a section that may be copied is longer than its host object. */
 bool clauses_fit(const Clauses *c, Error *err);
 
 bool clauses_enter(const Clauses *c, Error *err);
@@ -35,11 +37,13 @@ Mapping *clauses_mapping(const Clauses *c, int item);
 
 /* ---- pauses.c ---- */
 
-/* For a region that has entered its clauses and lacks its code: as session_await_code, while its
- * mappings are kept from constructs that could tell. */
+/* Call this when a region has mapped its data but its kernel is not compiled yet. It waits as
+ * session_await_code does, and meanwhile holds back other threads' constructs that could observe
+ * the region's mappings. */
 void clauses_pause(const Clauses *c);
 
-/* Call it before a construct's other work. It waits while a paused region is in the way. */
+/* Call this before a construct's other work. It waits for as long as the construct names data that
+ * a paused region has pinned. */
 void clauses_await_turn(const Clauses *c);
 
 #endif

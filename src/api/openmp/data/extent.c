@@ -1,23 +1,25 @@
-/* Items that overlap, and members of one struct, must share an allocation. */
+/* Works out how much host memory a new mapping must cover. Items that overlap, and members of one
+ * struct, must share an allocation. */
 #include "api/openmp/data/extent.h"
 
 #include <stdlib.h>
 
-typedef struct Reach {
+typedef struct ItemRange {
     uint64_t start, end;
     int item;
-} Reach;
+} ItemRange;
 
 static int by_start(const void *left, const void *right)
 {
-    uint64_t a = ((const Reach *)left)->start, b = ((const Reach *)right)->start;
+    uint64_t a = ((const ItemRange *)left)->start, b = ((const ItemRange *)right)->start;
     return (a > b) - (a < b);
 }
 
-/* A member reaches to its base, where it meets its siblings. */
+/* Sorts the items by address and compares neighbours. A struct member's range is extended to the
+ * struct's base, so that it overlaps the other members. */
 bool *extent_find_lone(Arena *arena, const Clauses *c)
 {
-    LIST(Reach) sorted = {0};
+    LIST(ItemRange) sorted = {0};
     for (int i = 0; i < c->construct->item_count; i++) {
         if (!has_storage(c, i)) continue;
         Span span = storage(c, i);
@@ -27,7 +29,7 @@ bool *extent_find_lone(Arena *arena, const Clauses *c)
             arena, sorted,
             {base < span.start ? base : span.start, base < span.end ? span.end : base + 1, i});
     }
-    if (sorted.count) qsort(sorted.at, (size_t)sorted.count, sizeof(Reach), by_start);
+    if (sorted.count) qsort(sorted.at, (size_t)sorted.count, sizeof(ItemRange), by_start);
     bool *is_lone = NEW_ARRAY(arena, bool, c->construct->item_count);
     uint64_t reached = 0;
     LIST_FOR (each, sorted) {
@@ -54,9 +56,9 @@ Extent extent_of(const Clauses *c, int i, bool is_lone)
         if (contains(joint.span, other)) continue;
         if (other.start < joint.span.start) joint.span.start = other.start;
         if (other.end > joint.span.end) joint.span.end = other.end;
-        k = -1; /* it may now reach items that were passed over */
+        k = -1; /* start again, since the wider span may overlap items that were skipped */
     }
-    bool is_taken = joint.is_shared &&
-                    mapping_find((void *)(uintptr_t)joint.span.start, span_bytes(&joint.span));
-    return is_taken ? own : joint;
+    bool is_already_mapped = joint.is_shared && mapping_find((void *)(uintptr_t)joint.span.start,
+                                                             span_bytes(&joint.span));
+    return is_already_mapped ? own : joint;
 }

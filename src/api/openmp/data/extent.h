@@ -23,12 +23,11 @@ static inline bool contains(Span outer, Span inner)
 typedef struct Extent {
     Span span;
     unsigned align_bytes;
-    bool is_shared; /* with another item */
+    bool is_shared; /* another item lies in it too */
 } Extent;
 
-/* Which items surely share with no other, so that a long list of rows need not be searched for
- * each.
- */
+/* For each item, whether it certainly shares its mapping with no other. This spares extent_of a
+ * search for every item of a long list, such as the rows of a matrix. */
 bool *extent_find_lone(Arena *arena, const Clauses *c);
 
 Extent extent_of(const Clauses *c, int i, bool is_lone);

@@ -1,4 +1,5 @@
-/* Only a shared mapping passes writes on, and the system lists those. */
+/* A write can show at a second address only through a shared memory mapping, so this file looks for
+ * those in /proc/self/maps. */
 #include "api/openmp/data/lending.h"
 
 #include "api/openmp/program_code.h"
@@ -6,8 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Reading the list takes some tens of microseconds, like copying this much in and out. */
-enum { BYTES_WORTH_THE_LIST = 512 << 10 };
+/* Reading /proc/self/maps takes some tens of microseconds, about as long as copying this many bytes
+ * in and out. */
+enum { LEAST_BYTES_TO_READ_MAPS = 512 << 10 };
 
 static bool is_private(Span span)
 {
@@ -30,5 +32,5 @@ static bool is_private(Span span)
 bool lending_has_one_address(Span span)
 {
     return !program_code_maps_memory() ||
-           (span_bytes(&span) >= BYTES_WORTH_THE_LIST && is_private(span));
+           (span_bytes(&span) >= LEAST_BYTES_TO_READ_MAPS && is_private(span));
 }

@@ -1,4 +1,5 @@
-/* Whether a region may write to the host's own memory in place of a copy. */
+/* Decides whether the host's own memory may be lent to a region that writes it, in place of a
+ * copy. */
 #ifndef TROIKA_API_OPENMP_DATA_LENDING_H
 #define TROIKA_API_OPENMP_DATA_LENDING_H
 
@@ -6,8 +7,8 @@
 
 #include <stdbool.h>
 
-/* False if what is written there might show at another address, as in a ring buffer that is mapped
- * twice; or if a copy would take less time than finding out. */
+/* Returns false if a write to the span might also show at another address, as in a ring buffer that
+ * is mapped twice. It also returns false if copying would take less time than finding out. */
 bool lending_has_one_address(Span span);
 
 #endif

@@ -2,12 +2,12 @@
 #include "api/openmp/entry.h"
 
 typedef struct List {
-    TroikaList seen;
+    TroikaList visible;
     Arena *arena;
     const TroikaItem *described;
     LIST(TroikaItem) items;
     LIST(TroikaData) data;
-    int last_added; /* the number of its description */
+    int last_added; /* the index in `described` of the item that was added last */
 } List;
 
 static void append(List *list, int item, TroikaData data)
@@ -15,9 +15,9 @@ static void append(List *list, int item, TroikaData data)
     LIST_PUSH(list->arena, list->items, list->described[item]);
     LIST_PUSH(list->arena, list->data, data);
     list->last_added = item;
-    list->seen.construct.item_count = list->items.count;
-    list->seen.construct.items = list->items.at;
-    list->seen.data = list->data.at;
+    list->visible.construct.item_count = list->items.count;
+    list->visible.construct.items = list->items.at;
+    list->visible.data = list->data.at;
 }
 
 TroikaList *troika_list_new(const TroikaConstruct *construct, const TroikaData *data)
@@ -26,7 +26,7 @@ TroikaList *troika_list_new(const TroikaConstruct *construct, const TroikaData *
     List *list = NEW(arena, List);
     *list = (List){{*construct, data}, arena, construct->items, .last_added = -1};
     for (int i = 0; i < construct->item_count; i++) append(list, i, data[i]);
-    return &list->seen;
+    return &list->visible;
 }
 
 /* Neighbouring pieces of one array become one copy. */

@@ -9,7 +9,7 @@
 typedef struct Attachment {
     Span span; /* the pointer's own bytes on the host */
     DevPtr value;
-    uint64_t host_value; /* kept here while a copy from the device passes over it */
+    uint64_t host_value; /* saved here while a copy from the device overwrites it */
 } Attachment;
 
 int mapping_environment(void)
@@ -17,8 +17,9 @@ int mapping_environment(void)
     return openmp.selected;
 }
 
-/* Only one copy of a global can stand at its host address in the check's reference. A launch gives
- * those that it uses their homes again. */
+/* Each environment has its own copy of a global, but in the check's reference run only one copy can
+ * be placed at the global's host address. So switching environments clears every `home`, and each
+ * launch sets it again for the globals that it uses. */
 void mapping_select(int environment)
 {
     if (environment == openmp.selected) return;

@@ -9,7 +9,7 @@
 int mapping_environment(void);
 void mapping_select(int environment);
 
-/* The count of a global, and of memory that the program associated itself. */
+/* The reference count of a global, and of memory from omp_target_associate_ptr. */
 static const int64_t MAPPED_FOR_EVER = INT64_MAX;
 
 typedef struct Mapping {
@@ -21,10 +21,12 @@ typedef struct Mapping {
     bool is_pointed_at; /* by an attached pointer */
     int environment;
     int64_t references;
-    int pins, paused_references;     /* of regions that wait for their code: see pauses.c */
-    uint64_t created_in, counted_in; /* steps: a construct counts once, however many items match */
-    Span *attachments;               /* pointers in it whose device copies differ from the host's */
-    struct History *history;         /* under TROIKA_CHECK */
+    int pins, paused_references; /* held by regions that wait for their code: see pauses.c */
+    /* The values of openmp.step when it was created and last counted. They let a construct change
+     * the count once, however many of its items match. */
+    uint64_t created_in, counted_in;
+    Span *attachments;       /* pointers in it whose device copies differ from the host's */
+    struct History *history; /* under TROIKA_CHECK */
     struct Mapping *next_spare;
 } Mapping;
 
@@ -41,14 +43,15 @@ static inline uint8_t *mapping_host(const Mapping *mapping)
 /* The lowest mapping that shares a byte with the range; with size 0, that holds the address. */
 Mapping *mapping_find(const void *host, size_t size_bytes);
 
-/* The mapping that a pointer goes with: it may also point at the start of an array of which a later
- * part is mapped, or just past the end of anything but a scalar. */
+/* The mapping that a pointer belongs to. Besides pointing into it, the pointer may point at the
+ * start of an array of which a later part is mapped, or just past the end of anything but a
+ * scalar. */
 Mapping *mapping_of_pointer(const void *host);
 
-/* Visits the mappings of all environments, starting from NULL. */
+/* Iterates over the mappings of all environments. NULL gives the first. */
 Mapping *mapping_after(const Mapping *mapping);
 
-/* Adds one with no references, for a range that is free. NULL on failure. */
+/* Adds a mapping with no references, for a range that is not mapped yet. NULL on failure. */
 Mapping *mapping_new(Span host, Buffer *buffer, DevPtr address, Error *err);
 void mapping_remove(Queue *q, Mapping *mapping);
 

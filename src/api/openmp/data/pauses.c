@@ -47,14 +47,14 @@ void clauses_pause(const Clauses *c)
     mapping_select(environment);
 }
 
-/* The references that the construct will drop and not restore. */
+/* How many references to the mapping the construct will drop for good. */
 static int64_t dropped_references(const Clauses *c, int i, const Mapping *mapping)
 {
     if (!c->is_exit) return 0;
     return c->construct->items[i].flags & TROIKA_DELETE ? mapping->references : 1;
 }
 
-static bool is_in_the_way(const Clauses *c, int i, const Mapping *mapping)
+static bool is_blocked_by_pin(const Clauses *c, int i, const Mapping *mapping)
 {
     return mapping && mapping->pins &&
            mapping->references - dropped_references(c, i, mapping) <= mapping->paused_references;
@@ -63,13 +63,14 @@ static bool is_in_the_way(const Clauses *c, int i, const Mapping *mapping)
 static bool item_must_wait(const Clauses *c, int i)
 {
     if (c->construct->items[i].kind != TROIKA_MAP) return false;
-    if (c->data[i].pointer && is_in_the_way(c, i, mapping_find(c->data[i].pointer, 0))) return true;
-    if (!has_storage(c, i)) return is_in_the_way(c, i, clauses_mapping(c, i));
+    if (c->data[i].pointer && is_blocked_by_pin(c, i, mapping_find(c->data[i].pointer, 0)))
+        return true;
+    if (!has_storage(c, i)) return is_blocked_by_pin(c, i, clauses_mapping(c, i));
     Span extent = extent_of(c, i, false).span;
     for (const Span *span; extent.start < extent.end; extent.start = span->end) {
         span = spans_overlapping(openmp.environments[openmp.selected], extent.start, extent.end);
         if (!span) break;
-        if (is_in_the_way(c, i, (const Mapping *)span)) return true;
+        if (is_blocked_by_pin(c, i, (const Mapping *)span)) return true;
     }
     return false;
 }

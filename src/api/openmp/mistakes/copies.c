@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-/* An update that takes less than this part of the results is a sample or a halo; one that
- * leaves less may leave padding or ghost cells. */
+/* An update that copies back less than a quarter of the results is taken for a sample or a halo.
+ * One that leaves less than a quarter behind may be leaving padding or ghost cells. */
 enum { SAMPLE_PART = 4 };
 
 static int64_t element_bytes(const Layout *layout)
@@ -15,8 +15,9 @@ static int64_t element_bytes(const Layout *layout)
     return layout->element && layout->element->size_bytes ? layout->element->size_bytes : 1;
 }
 
-/* A construct in a loop makes the same mistake each time. */
-static void tell_once(Place place, const Error *finding, const char *name, bool is_error)
+/* Reports a finding once for each line and variable, since a construct in a loop makes the same
+ * mistake each time. */
+static void report_once(Place place, const Error *finding, const char *name, bool is_error)
 {
     Arena *arena = modules_arena();
     char key[256];
@@ -32,7 +33,8 @@ static void tell_once(Place place, const Error *finding, const char *name, bool 
 
 /* ---- Too long ---- */
 
-/* What is only allocated may be longer: programs give device scratch a token address that way. */
+/* A section that is only allocated, and never copied, may be longer than its object: programs use a
+ * token host address that way to name scratch memory on the device. */
 bool mistakes_fits(const TroikaConstruct *construct, int item, size_t size_bytes, size_t room_bytes,
                    Error *err)
 {
@@ -52,7 +54,8 @@ bool mistakes_fits(const TroikaConstruct *construct, int item, size_t size_bytes
 
 /* ---- Values that a copy back destroys ---- */
 
-/* The offset of the first value that the host has set since it was mapped, and the device never. */
+/* The offset of the first value that the host has changed since it was mapped and that the device
+ * has never set, or -1. Copying back would overwrite that value. */
 static int64_t first_destroyed(Arena *arena, const Mapping *mapping, int64_t from,
                                int64_t size_bytes)
 {
@@ -72,9 +75,11 @@ static int64_t first_destroyed(Arena *arena, const Mapping *mapping, int64_t fro
     return -1;
 }
 
-/* An array may be filled only in part, and a region may set a scalar only if it finds something. A
- * variable that no region could set comes back for nothing; of a section behind a pointer it is not
- * known whether the host looks at it again. */
+/* Reports a copy back that overwrites the host's values with uninitialised ones. That alone is not
+ * always an error: an array may be filled only in part, and a region may set a scalar only if it
+ * finds something. It is an error if the host had set the value since mapping it, or if the data is
+ * a variable that no region could have set. A section behind a pointer that no region could have
+ * set gets only a note, since the host may never look at it again. */
 static void judge_destruction(const Mapping *mapping, Range copied, Place place, unsigned flags)
 {
     const History *h = mapping->history;
@@ -96,8 +101,8 @@ static void judge_destruction(const Mapping *mapping, Range copied, Place place,
                  !h->was_changed  ? "take it out of the `from` clause"
                  : destroyed >= 0 ? "copy back only what the device sets"
                                   : "map it `tofrom`");
-        tell_once(place, &finding, h->name,
-                  destroyed >= 0 || (!h->was_changed && h->layout->size_bytes));
+        report_once(place, &finding, h->name,
+                    destroyed >= 0 || (!h->was_changed && h->layout->size_bytes));
     }
     arena_free(arena);
 }
@@ -122,8 +127,8 @@ void history_track_results(History *h, const TypedBuffer *typed, const uint8_t *
     if (typed->access.reads) *results = (Results){0};
     if (range_is_none(changed)) return;
     changed = whole_elements(h, changed);
-    if (results->made_at.file && !results->taken_at.file)
-        changed = range_hull(results->made, changed);
+    if (results->written_at.file && !results->copied_back_at.file)
+        changed = range_hull(results->written, changed);
     *results = (Results){changed, RANGE_NONE, region};
 }
 
@@ -137,15 +142,16 @@ void mistakes_before_copy_out(Mapping *mapping, Span host, const TroikaConstruct
     judge_destruction(mapping, copied, place, construct->items[item].flags);
 
     Results *results = &h->results;
-    if (!results->made_at.file) return;
-    if (results->taken_at.file)
-        results->was_picked |=
-            copied.least > results->taken.most + 1 || copied.most + 1 < results->taken.least;
-    results->was_picked |= copied.most + 1 - copied.least < element_bytes(h->layout);
-    results->taken = range_hull(results->taken, whole_elements(h, copied));
-    results->was_taken_at_end = !mapping->references;
-    if (!results->taken_at.file) results->taken_at.file = arena_strdup(h->arena, place.file);
-    results->taken_at.line = place.line;
+    if (!results->written_at.file) return;
+    if (results->copied_back_at.file)
+        results->was_copied_in_pieces |= copied.least > results->copied_back.most + 1 ||
+                                         copied.most + 1 < results->copied_back.least;
+    results->was_copied_in_pieces |= copied.most + 1 - copied.least < element_bytes(h->layout);
+    results->copied_back = range_hull(results->copied_back, whole_elements(h, copied));
+    results->was_copied_at_unmap = !mapping->references;
+    if (!results->copied_back_at.file)
+        results->copied_back_at.file = arena_strdup(h->arena, place.file);
+    results->copied_back_at.line = place.line;
 }
 
 static const char *section_of(History *h, Range bytes)
@@ -154,27 +160,31 @@ static const char *section_of(History *h, Range bytes)
                            (size_t)(bytes.most + 1 - bytes.least));
 }
 
-/* Who picks pieces means to. One element is what a reduction in place leaves, and the members of a
- * struct and the rest of an array that was only allocated may be scratch. */
+/* Several cases are taken to be deliberate. A program that copies back separate pieces has chosen
+ * them. A single element is the result of a reduction in place. The other members of a struct, and
+ * the rest of an array that was only allocated, may be scratch data. */
 void history_judge_remainder(History *h)
 {
     const Results *results = &h->results;
-    if (!results->taken_at.file || results->was_picked || h->has_escaped || !h->layout->element)
+    if (!results->copied_back_at.file || results->was_copied_in_pieces || h->has_escaped ||
+        !h->layout->element)
         return;
-    Range made = results->made, taken = results->taken;
-    if (taken.least <= made.least && made.most <= taken.most) return;
-    int64_t taken_bytes = taken.most + 1 - taken.least, made_bytes = made.most + 1 - made.least;
-    if (taken_bytes == element_bytes(h->layout) ||
-        (!results->was_taken_at_end && taken_bytes * SAMPLE_PART < made_bytes))
+    Range written = results->written, copied_back = results->copied_back;
+    if (copied_back.least <= written.least && written.most <= copied_back.most) return;
+    int64_t copied_bytes = copied_back.most + 1 - copied_back.least,
+            written_bytes = written.most + 1 - written.least;
+    if (copied_bytes == element_bytes(h->layout) ||
+        (!results->was_copied_at_unmap && copied_bytes * SAMPLE_PART < written_bytes))
         return;
     Error finding;
-    error_at(&finding, results->made_at,
+    error_at(&finding, results->written_at,
              "the region writes %s, but of '%s' only %s is copied back, at %s:%d; if the host "
              "needs the rest, name %s there",
-             section_of(h, made), h->name, section_of(h, taken), results->taken_at.file,
-             results->taken_at.line, section_of(h, range_hull(made, taken)));
+             section_of(h, written), h->name, section_of(h, copied_back),
+             results->copied_back_at.file, results->copied_back_at.line,
+             section_of(h, range_hull(written, copied_back)));
     bool is_scratch = h->was_read && !(h->flags & TROIKA_TO);
-    bool is_rim = (made_bytes - taken_bytes) * SAMPLE_PART < made_bytes;
-    tell_once(results->made_at, &finding, h->name,
-              results->was_taken_at_end || !(is_scratch || is_rim));
+    bool is_border = (written_bytes - copied_bytes) * SAMPLE_PART < written_bytes;
+    report_once(results->written_at, &finding, h->name,
+                results->was_copied_at_unmap || !(is_scratch || is_border));
 }

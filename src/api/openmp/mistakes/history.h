@@ -1,5 +1,5 @@
-/* What the check remembers about one mapping. mistakes.c keeps it, and copy_mistakes.c judges the
- * copies by it. */
+/* What the check remembers about one mapping. mistakes.c keeps this up to date, and copies.c uses
+ * it to judge the copies. */
 #ifndef TROIKA_API_OPENMP_MISTAKES_HISTORY_H
 #define TROIKA_API_OPENMP_MISTAKES_HISTORY_H
 
@@ -9,13 +9,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* What regions have written and none has read since, and the part of it that has come back. Both
- * are offsets into the mapping, from the first such element to the last. */
+/* The bytes that regions have written and that none has read since, and the part of them that has
+ * been copied back. Both are ranges of offsets into the mapping, from the first such element to the
+ * last. */
 typedef struct Results {
-    Range made, taken;
-    Place made_at, taken_at;
-    bool was_taken_at_end; /* of the mapping, by a map clause */
-    bool was_picked;       /* by copies with gaps between them */
+    Range written, copied_back;
+    Place written_at, copied_back_at;
+    bool was_copied_at_unmap;  /* by a map clause, at the end of the mapping */
+    bool was_copied_in_pieces; /* by several copies with gaps between them, or of part of an element
+                                */
 } Results;
 
 typedef struct History {
@@ -25,25 +27,25 @@ typedef struct History {
     const Layout *layout;
     int64_t start; /* of the mapping, in the object that the layout describes */
     unsigned flags;
-    bool was_read, was_seen; /* by any kernel; by the host, or perhaps so */
+    bool was_read, was_seen; /* read by any kernel; seen, or possibly seen, by the host */
     bool was_changed;        /* by any kernel */
     bool has_escaped;        /* something that the check cannot see may use it */
-    Producer *producer;      /* of results that nothing has used yet */
+    Producer *producer;      /* the region whose results it holds, while nothing has used them */
     Results results;
 
     uint8_t
         *shared; /* the host's bytes when they were last copied, or else when they were mapped */
-    uint8_t *is_shared; /* whether they were copied */
-    Place stale_at;     /* the first region that used an old value, if it has a file */
+    uint8_t *is_shared; /* for each byte, whether it has been copied */
+    Place stale_at;     /* the first region that used a stale value; its file is NULL if none has */
     const char *stale_element;
-    bool may_be_meant; /* the host sent it later, or both sides had changed it */
+    bool may_be_intended; /* the host sent the value later, or both sides had changed it */
 } History;
 
-/* After a launch, given the piece's bytes before and after it. */
+/* Updates h->results after a launch, from the piece's bytes before and after it. */
 void history_track_results(History *h, const TypedBuffer *typed, const uint8_t *before,
                            const uint8_t *after, Place region);
 
-/* At the end of the mapping: whether a part of the results was left behind. */
+/* At the end of the mapping, reports results of which only a part was copied back. */
 void history_judge_remainder(History *h);
 
 static inline void history_note(Place place, const Error *finding)

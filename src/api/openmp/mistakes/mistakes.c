@@ -1,12 +1,14 @@
-/* Dropping device data, and running on an old copy, are both allowed, and some programs mean to.
- * So each is judged at the end of the mapping's life, by what the program did about it:
+/* Finds results that are never copied back, and regions that run on a stale copy. OpenMP allows
+ * both, and some programs intend them. So each is judged when the mapping ends, by what the program
+ * has done meanwhile.
  *
- * A result is lost if nothing at all came of the region that made it, or of any region while data
- * was mapped, or if it was sent with `to`, then only written. Other results that are dropped unseen
- * may be scratch data, and get a note.
+ * A result that is dropped is an error in three cases: none of its region's output was copied back
+ * or used later; no region's output reached the host while data was mapped; or the data was mapped
+ * with `to` and then only written. Other dropped results may be scratch data, and get at most a
+ * note.
  *
- * A copy is stale if a region's results depend on bytes that the host has changed since, and the
- * host never sends that variable again. If it does, it gets a note. */
+ * A copy is stale if a region's results depend on bytes that the host has changed since they were
+ * sent. That is an error if the host never sends the variable again, and otherwise gets a note. */
 #include "api/openmp/mistakes/mistakes.h"
 
 #include "api/openmp/mistakes/history.h"
@@ -23,7 +25,7 @@ static bool any_history(bool (*matches)(const History *h))
     return false;
 }
 
-static bool is_of_clause(const History *h)
+static bool is_mapped_by_clause(const History *h)
 {
     return h->mapped_at.file;
 }
@@ -40,7 +42,7 @@ static const char *buffer_section(Arena *arena, const TypedBuffer *typed)
 
 void mistakes_mapped(Mapping *mapping, Place place, unsigned flags)
 {
-    if (openmp.has_delivered && !any_history(is_of_clause)) openmp.has_delivered = false;
+    if (openmp.has_delivered && !any_history(is_mapped_by_clause)) openmp.has_delivered = false;
     Arena *arena = arena_new();
     Label *label = &mapping->buffer->label;
     size_t size_bytes = span_bytes(&mapping->span);
@@ -66,7 +68,7 @@ void mistakes_global_placed(Mapping *mapping, const void *first_value)
     memset(h->is_shared, true, span_bytes(&mapping->span));
 }
 
-static void settle(History *h, bool was_useful)
+static void detach_producer(History *h, bool was_useful)
 {
     if (!h->producer) return;
     h->producer->waiting--;
@@ -74,17 +76,17 @@ static void settle(History *h, bool was_useful)
     h->producer = NULL;
 }
 
-static void deliver(History *h)
+static void mark_delivered(History *h)
 {
     h->was_seen = true;
     openmp.has_delivered |= h->was_changed;
-    settle(h, true);
+    detach_producer(h, true);
 }
 
 void mistakes_escaped(Mapping *mapping)
 {
     mapping->history->has_escaped = true;
-    deliver(mapping->history);
+    mark_delivered(mapping->history);
 }
 
 void mistakes_copied(Mapping *mapping, Span host, CopyKind kind)
@@ -93,8 +95,8 @@ void mistakes_copied(Mapping *mapping, Span host, CopyKind kind)
     size_t offset = host.start - mapping->span.start;
     memcpy(h->shared + offset, mapping_host(mapping) + offset, span_bytes(&host));
     memset(h->is_shared + offset, true, span_bytes(&host));
-    if (kind == COPY_OUT) deliver(h);
-    h->may_be_meant |= kind == COPY_IN && h->stale_at.file;
+    if (kind == COPY_OUT) mark_delivered(h);
+    h->may_be_intended |= kind == COPY_IN && h->stale_at.file;
 }
 
 void mistakes_unwatched_launch(void)
@@ -118,7 +120,7 @@ static const char *where_mapped(Arena *arena, const History *h)
     return arena_printf(arena, " at %s:%d", h->mapped_at.file, h->mapped_at.line);
 }
 
-static void word_fault(const Check *check, const Fault *fault, Error *err)
+static void describe_fault(const Check *check, const Fault *fault, Error *err)
 {
     Arena *arena = check->snapshot.arena;
     Place place = check->snapshot.call.kernel->place;
@@ -149,9 +151,10 @@ static void word_fault(const Check *check, const Fault *fault, Error *err)
         error_note(err, "fill it first, with omp_target_memcpy or in an earlier region");
 }
 
-/* The piece as it would be if the host's changes had been sent, or NULL if it has made none. Where
- * the device has made changes too, they are kept unless `overrides`. The program may have freed
- * memory that is still mapped. */
+/* The piece as it would be if the host's changes had been sent, or NULL if the host has made none.
+ * Where the device has changed a value too, the device's is kept unless `overrides` is set. The
+ * host's memory is read with host_read, since the program may have freed it while it is still
+ * mapped. */
 static uint8_t *with_host_changes(const Check *check, int index, bool overrides, int64_t *first)
 {
     const TypedBuffer *typed = &check->snapshot.buffers.at[index];
@@ -183,7 +186,7 @@ static uint8_t *with_host_changes(const Check *check, int index, bool overrides,
 bool mistakes_before_launch(Check *check, const Fault *fault, Error *err)
 {
     if (fault->kind) {
-        word_fault(check, fault, err);
+        describe_fault(check, fault, err);
         if (fault->kind != FAULT_UNDEFINED || !fault->what) return false;
         check_report(&session_runtime, err);
         check->checker->has_failed = true;
@@ -194,10 +197,10 @@ bool mistakes_before_launch(Check *check, const Fault *fault, Error *err)
         if (!h || !typed->access.reads || h->stale_at.file) continue;
         int64_t first = 0;
         uint8_t *fresh = with_host_changes(check, i, false, &first);
-        bool is_contested = !fresh && h->was_changed;
-        if (is_contested) fresh = with_host_changes(check, i, true, &first);
+        bool both_have_changed = !fresh && h->was_changed;
+        if (both_have_changed) fresh = with_host_changes(check, i, true, &first);
         if (!fresh || !check_depends_on(check, i, fresh)) continue;
-        h->may_be_meant = is_contested;
+        h->may_be_intended = both_have_changed;
         h->stale_at = check->snapshot.call.kernel->place;
         h->stale_element = value_name(h->arena, typed, first);
     }
@@ -221,19 +224,21 @@ void mistakes_after_launch(const Check *check, Producer *producer)
         }
         history_track_results(h, typed, s->before[i], check->got[i], producer->place);
         h->was_read |= typed->access.reads;
-        if (typed->access.reads && h->producer != producer) settle(h, true);
+        if (typed->access.reads && h->producer != producer) detach_producer(h, true);
 
-        /* It may have written what was there already, and then that is its result. */
+        /* The region may have written the values that were there already, so even unchanged data
+         * counts as its result. */
         if (typed->access.writes && h->flags & TROIKA_FROM) producer->was_useful = true;
         h->was_changed |= typed->access.writes || has_changed;
         if (!has_changed) continue;
-        settle(h, h->producer != producer);
+        detach_producer(h, h->producer != producer);
         h->producer = producer;
         producer->waiting++;
     }
 }
 
-/* Returns false if it had been. */
+/* Records that the variable has been reported for this region. Returns false if it had been
+ * already. */
 static bool mark_as_noted(Producer *producer, const char *name)
 {
     LIST_FOR (noted, producer->noted)
@@ -242,11 +247,13 @@ static bool mark_as_noted(Producer *producer, const char *name)
     return true;
 }
 
-/* A region may use such a scalar as a temporary. It is a mistake if it holds a reduction, or all
- * that the region made of its data. */
+/* Reports scalars that a region writes but that are firstprivate, and so are never copied back. A
+ * region may use such a scalar as a temporary. So it is an error only if the scalar holds a
+ * reduction, or if the region works on mapped data and has no other result. */
 void mistakes_in_scalars(const Check *check, Producer *producer, const TroikaConstruct *region)
 {
-    bool is_in_vain = check->snapshot.buffers.count && !producer->was_useful && !producer->waiting;
+    bool has_no_other_result =
+        check->snapshot.buffers.count && !producer->was_useful && !producer->waiting;
     for (const TroikaItem *item = region->items; item < region->items + region->item_count;
          item++) {
         if (!(item->flags & TROIKA_AWAITED) || !mark_as_noted(producer, item->name)) continue;
@@ -256,7 +263,7 @@ void mistakes_in_scalars(const Check *check, Producer *producer, const TroikaCon
             "the region writes '%s', but that is never copied back, as a scalar that no clause "
             "names is firstprivate; if the host needs it, add map(tofrom: %s)",
             item->name, item->name);
-        if (is_in_vain || item->flags & TROIKA_REDUCED)
+        if (has_no_other_result || item->flags & TROIKA_REDUCED)
             check_report(&session_runtime, &finding);
         else
             history_note(producer->place, &finding);
@@ -272,7 +279,7 @@ static void judge_staleness(const History *h)
              "the region uses a stale copy of '%s': the host changed %s after it was sent; add "
              "`#pragma omp target update to(%s)` before the region, or map(always, to: %s) on it",
              h->name, h->stale_element, h->section, h->section);
-    if (!h->may_be_meant)
+    if (!h->may_be_intended)
         check_report(&session_runtime, &finding);
     else
         history_note(h->stale_at, &finding);
@@ -281,23 +288,23 @@ static void judge_staleness(const History *h)
 static void judge_dropped_result(History *h)
 {
     Producer *producer = h->producer;
-    settle(h, false);
+    detach_producer(h, false);
     if (h->was_seen) return;
     bool is_only_written = h->flags & TROIKA_TO && !h->was_read;
     bool is_lost = is_only_written || (!producer->was_useful && !producer->waiting) ||
                    (!openmp.has_delivered && !any_history(may_yet_deliver));
-    if (!mark_as_noted(producer, h->name) && (!is_lost || producer->was_blamed)) return;
-    const char *cure = h->mapped_at.file && !(h->flags & TROIKA_FROM)
-                           ? arena_printf(h->arena, "use map(%s: %s)%s, or ",
-                                          h->flags & TROIKA_TO && h->was_read ? "tofrom" : "from",
-                                          h->section, where_mapped(h->arena, h))
-                           : "";
+    if (!mark_as_noted(producer, h->name) && (!is_lost || producer->has_reported_loss)) return;
+    const char *advice = h->mapped_at.file && !(h->flags & TROIKA_FROM)
+                             ? arena_printf(h->arena, "use map(%s: %s)%s, or ",
+                                            h->flags & TROIKA_TO && h->was_read ? "tofrom" : "from",
+                                            h->section, where_mapped(h->arena, h))
+                             : "";
     Error finding;
     error_at(&finding, producer->place,
              "the region writes '%s', but that is never copied back; if the host needs it, %sadd "
              "`#pragma omp target update from(%s)` after the region",
-             h->name, cure, h->section);
-    producer->was_blamed |= is_lost;
+             h->name, advice, h->section);
+    producer->has_reported_loss |= is_lost;
     if (is_lost)
         check_report(&session_runtime, &finding);
     else if (h->flags & TROIKA_TO)
