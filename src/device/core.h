@@ -9,14 +9,15 @@ typedef struct DevCore DevCore;
 
 /* One for each of the region's variables. */
 typedef struct CoreArg {
-    IrValue value;       /* in memory: the device address of the mapped section's first byte */
+    IrValue value;       /* for a variable in memory, the device address of its mapped section */
     uint64_t size_bytes; /* of that section */
 } CoreArg;
 
-/* Other conditions under which a checked core's last launch can be tried. */
+/* Ways to repeat a checked core's last launch under other conditions, to find out what its results
+ * depend on. */
 typedef enum CoreVariation {
-    CORE_OPPOSITE,       /* each register starts as the complement of what it was */
-    CORE_ZERO_REGISTERS, /* with the same stalls */
+    CORE_OPPOSITE,       /* each register starts as the complement of its earlier starting value */
+    CORE_ZERO_REGISTERS, /* registers start at zero, and the stalls stay the same */
     CORE_CALM,           /* registers start at zero, and nothing stalls */
 } CoreVariation;
 
@@ -25,18 +26,18 @@ typedef struct CoreOps {
      * core borrows the device and the region until `close`. */
     bool (*compile)(Device *d, const CoreRegion *region, DevCore **out, bool *built, Error *err);
 
-    /* Powers it up. A `checked` core starts from random registers and is stalled at random, from a
-     * seed that is printed. */
+    /* Powers the core up. A `checked` core starts from random registers and is stalled at random,
+     * from a seed that is printed. */
     bool (*load)(DevCore *core, bool checked, Error *err);
     void (*close)(DevCore *core); /* accepts NULL */
 
-    /* Runs to the end. It fails, with the region's place and the cycle, if the core breaks a
-     * handshake, leaves a buffer, gives too few or too many outputs or hangs. `cost` may be NULL.
-     */
+    /* Runs one launch to its end. It fails, with the region's place and the cycle, if the core
+     * breaks a handshake, accesses memory outside a buffer, gives too few or too many outputs, or
+     * hangs. `cost` may be NULL. */
     bool (*run)(DevCore *core, const CoreArg *args, Cost *cost, Error *err);
 
-    /* A second copy of the core, just powered up, to be closed before the first. NULL if the trial
-     * would tell nothing, or take long. */
+    /* Makes a second copy of the core, freshly powered up under the variation. Close it before the
+     * original. Returns NULL if the trial would show nothing, or would take long. */
     DevCore *(*vary)(const DevCore *core, CoreVariation variation);
 
     /* Whether the core has any way to write the variable of that number. */

@@ -1,5 +1,6 @@
-/* The rates are nominal. Fusion uses only their ratios within one device, and a multi-device uses
- * only the ratios between its members' bandwidths. */
+/* The table of device costs, and the scaling of a GPU's. The rates are nominal. Fusion uses only
+ * their ratios within one device, and a multi-device uses only the ratios between its members'
+ * bandwidths. */
 #include "device/costs.h"
 
 const IrCosts dev_cpu_costs = {.memory_bytes_per_ns = 200,

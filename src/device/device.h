@@ -16,8 +16,9 @@ typedef struct Program Program; /* each device defines its own */
 typedef struct DevQueue {
     Device *device;
 
-    /* Where large copies can overtake launches, the queue's work is divided into phases, which
-     * such copies end. This counts them. It stays 0 on other queues. */
+    /* On some queues a large copy can overtake launches that do not use its memory. The work of
+     * such a queue is divided into *phases*, each of which ends at a large copy, and this is the
+     * number of the current one. It stays 0 on other queues. */
     uint64_t phase;
     void *state;
 } DevQueue;
@@ -46,10 +47,10 @@ typedef struct Launch {
     Program *program;
     const IrFunc *kernel; /* one of the module that was compiled */
     const IrArg *args;    /* one for each parameter */
-    int64_t groups;       /* both 1 on devices that run a kernel in one launch */
+    int64_t groups;       /* this and `items` are 1 on devices that run a kernel as a whole */
     int items;
 
-    /* In a graph: it does not depend on the previous launch, and waits only for what that one
+    /* In a graph: this launch does not depend on the previous one, and waits only for what that one
      * waits for. */
     bool is_beside_earlier;
 } Launch;
@@ -64,7 +65,7 @@ typedef struct Cost {
     uint64_t cycles; /* only where they are counted */
 } Cost;
 
-/* What a program may ask to have more of: a thread's stack, and what one launch can print. */
+/* The limits that a program may raise: a thread's stack, and how much one launch can print. */
 typedef enum Reserve { RESERVE_STACK, RESERVE_PRINTING } Reserve;
 
 /* The runtime asks for a device by what it needs it for, and never by its name. */
@@ -97,8 +98,9 @@ typedef struct DeviceOps {
     bool (*alloc)(Device *d, size_t size_bytes, DevPtr *out, Error *err);
     void (*release)(Device *d, DevPtr p);
 
-    /* Memory that the host and kernels reach at one address; both NULL where there is none. If it
-     * `migrates`, its pages move to whoever uses them, and otherwise they stay with the host. */
+    /* Memory that the host and kernels reach at the same address; both are NULL if the device has
+     * none. If it `migrates`, its pages move to whichever side uses them. Otherwise they stay on
+     * the host. */
     bool (*alloc_shared)(Device *d, size_t size_bytes, bool migrates, void **out, Error *err);
     void (*release_shared)(Device *d, void *p, bool migrates);
 
@@ -128,7 +130,8 @@ typedef struct DeviceOps {
     bool (*wait)(DevQueue *q, Error *err);
     const struct QueueOps *queues;
 
-    /* All NULL where a graph would be no faster than its launches. It borrows their programs. */
+    /* All NULL where a graph would be no faster than its launches. A graph borrows the programs of
+     * its launches. */
     bool (*new_graph)(Device *d, Launches launches, LaunchGraph **out, Error *err);
     bool (*run_graph)(DevQueue *q, LaunchGraph *graph, Error *err);
     void (*free_graph)(Device *d, LaunchGraph *graph);
@@ -136,7 +139,8 @@ typedef struct DeviceOps {
     const struct CoreOps *cores;          /* for ROLE_HARDWARE; see core.h */
     const struct ReferenceOps *reference; /* for ROLE_REFERENCE */
 
-    /* Joules since some fixed moment. NULL, or false, where the hardware does not tell. */
+    /* The energy used since some fixed moment. It is NULL, or returns false, if the hardware does
+     * not report that. */
     bool (*energy)(Device *d, double *joules);
 
     /* For `troika explain`; either may be NULL. The first gives the text that would be compiled.
@@ -146,8 +150,9 @@ typedef struct DeviceOps {
     bool (*imagine)(Device *d, Error *err);
 } DeviceOps;
 
-/* Further queues, and events, on a device that works while the host goes on. The functions named
- * dev_queue_... and dev_event_... below describe each, and serve all devices. */
+/* Additional queues, and events, for a device that works asynchronously. Callers use the
+ * dev_queue_... and dev_event_... functions below, which describe each operation and work on all
+ * devices. */
 typedef struct QueueOps {
     bool (*open)(DevQueue *q, Error *err);
     void (*close)(DevQueue *q);
@@ -164,7 +169,7 @@ typedef struct ReferenceOps {
      * `race`, unless that is NULL. */
     void (*set_lenient)(Device *d, bool is_lenient, Error *race);
 
-    /* The address of the last access that it refused, or 0. It then forgets that. */
+    /* Returns the address of the last invalid access, or 0, and clears it. */
     uint64_t (*take_refused)(Device *d);
 } ReferenceOps;
 
@@ -172,15 +177,15 @@ struct Device {
     const DeviceOps *ops;
     const DeviceOps *kind; /* its row in dev_kinds, even where `ops` has been replaced; or NULL */
     int ordinal;           /* the N of cuda:N */
-    bool is_any; /* there was no N, so a rank of an MPI job takes the one that is its turn */
-    int parts;   /* the devices among which the processor's cores are divided */
+    bool is_any;           /* no N was given, so MPI ranks are dealt out over the devices */
+    int parts;             /* how many devices share the processor's cores */
     char description[160];
     IrLimits limits;
     int64_t compiles;       /* programs that were not found in the cache */
     DevQueue queue;         /* the main one, which every device has */
     size_t memory_bytes;    /* 0 if it is not known */
-    int argument_words;     /* that a launch takes, of 8 bytes; 0 if there is no limit */
-    int pointer_words;      /* that a pointer needs of those; any other argument needs one */
+    int argument_words;     /* how many 8-byte words of arguments a launch takes; 0 if unlimited */
+    int pointer_words;      /* how many of those words a pointer needs; other arguments need one */
     bool reaches_host;      /* kernels can follow any pointer of the host's */
     bool prints_as_cuda;    /* the current launch may use NVIDIA's printf, which can drop lines */
     bool stays_with_parent; /* a forked child cannot use it */
@@ -191,7 +196,7 @@ struct Device {
 /* Every kind of device, ended by NULL. */
 extern const DeviceOps *const dev_kinds[];
 
-/* The kind that "cpu" or "cuda:1" is of, or NULL. */
+/* The kind of device that a name such as "cpu" or "cuda:1" refers to, or NULL. */
 const DeviceOps *dev_kind_named(const char *name);
 
 /* The one kind that has a role other than ROLE_ACCELERATOR. */
@@ -207,15 +212,16 @@ void dev_close(Device *d); /* accepts NULL */
  */
 Device *dev_imagine(Arena *arena, const char *name, Error *err);
 
-/* In the child. A device that stays with the parent refuses all work from then on. */
+/* Call this in a forked child. A device with `stays_with_parent` refuses all work from then on. */
 void dev_after_fork(Device *d);
 
 bool dev_write(DevQueue *q, DevPtr to, const void *host, size_t size_bytes, Error *err);
 bool dev_read(DevQueue *q, void *host, DevPtr from, size_t size_bytes, Error *err);
 bool dev_wait(DevQueue *q, Error *err);
 
-/* A further queue, whose work is not ordered with that of any other. *q must stay where it is.
- * Closing it waits for its work. Programs serve all queues of their device. */
+/* Opens an additional queue, whose work is not ordered with that of any other. *q must not move
+ * while it is open. Closing it waits for its work. A program can be launched on any queue of its
+ * device. */
 bool dev_queue_open(Device *d, DevQueue *q, Error *err);
 void dev_queue_close(DevQueue *q);
 
@@ -225,7 +231,8 @@ bool dev_queue_record(DevQueue *q, DevEvent **out, Error *err);
 /* Makes the queue's later work wait for an event of the same device. The host does not wait. */
 bool dev_queue_follow(DevQueue *q, DevEvent *event, Error *err);
 
-/* The first does not block. A launch that trapped is reported by dev_wait, and not by these. */
+/* dev_event_poll does not block. A launch that trapped is reported by dev_wait, and not by
+ * these. */
 bool dev_event_poll(Device *d, DevEvent *event, bool *has_passed, Error *err);
 bool dev_event_await(Device *d, DevEvent *event, Error *err);
 void dev_event_free(Device *d, DevEvent *event);

@@ -1,5 +1,6 @@
-/* What a device becomes in a child process that cannot use its parent's driver. Whatever would need
- * the driver fails, and whatever would give something back to it does nothing. */
+/* The operations that replace a device's own in a forked child, which cannot use its parent's
+ * driver. Operations that need the driver fail, and those that would release something do
+ * nothing. */
 #include "device/device.h"
 
 static bool refuse(const Device *d, Error *err)

@@ -1,4 +1,4 @@
-/* Asks the kernel, the C library and the processor itself. */
+/* Describes the host's processor from /proc/cpuinfo, sysconf and the processor's feature bits. */
 #include "device/host_processor.h"
 
 #include "base/file.h"
@@ -13,15 +13,15 @@
 enum { MAX_THREADS = 4096, USUAL_CACHE_BYTES = 512 * 1024 };
 
 /* The value of the first line of /proc/cpuinfo with this key, or "". */
-static const char *cpu_fact(Arena *arena, const char *info, const char *key)
+static const char *cpuinfo_field(Arena *arena, const char *info, const char *key)
 {
     const char *line = strstr(info, arena_printf(arena, "\n%s\t", key));
     const char *value = line ? strstr(line, ": ") : NULL;
     return value ? arena_strndup(arena, value + 2, strcspn(value + 2, "\n")) : "";
 }
 
-/* Under OMP_PROC_BIND the host's OpenMP runtime has pinned this thread to one core before we get to
- * look, and only it still knows which cores the process was given. */
+/* Under OMP_PROC_BIND, the host's OpenMP runtime has pinned this thread to one core before troika
+ * starts. Only that runtime still knows which cores the process was given. */
 static void add_openmp_places(cpu_set_t *cores)
 {
     int (*place_count)(void), (*place_size)(int);
@@ -60,8 +60,8 @@ static void describe_vectors(HostProcessor *machine)
 static bool count_threads(HostProcessor *machine, Error *err)
 {
     int64_t threads = CPU_COUNT(&machine->cores);
-    int64_t of_a_rank = sysconf(_SC_NPROCESSORS_ONLN) / mpi_rank_find().local_count;
-    if (threads > of_a_rank) threads = of_a_rank ? of_a_rank : 1;
+    int64_t cores_per_rank = sysconf(_SC_NPROCESSORS_ONLN) / mpi_rank_find().local_count;
+    if (threads > cores_per_rank) threads = cores_per_rank ? cores_per_rank : 1;
     if (!setting_first_integer("OMP_NUM_THREADS", 1, MAX_THREADS, &threads, err)) return false;
     if (!setting_integer("TROIKA_THREADS", 1, MAX_THREADS, &threads, err)) return false;
     machine->limits.units = (int)threads;
@@ -72,14 +72,14 @@ bool host_processor_describe(Arena *arena, HostProcessor *machine, Error *err)
 {
     const char *info = file_read(arena, "/proc/cpuinfo", NULL, err);
     if (!info) return false;
-    *machine = (HostProcessor){cpu_fact(arena, info, "model name")};
+    *machine = (HostProcessor){cpuinfo_field(arena, info, "model name")};
     machine->features =
-        arena_printf(arena, "%s %s %s %s %s", machine->name, cpu_fact(arena, info, "model"),
-                     cpu_fact(arena, info, "flags"), cpu_fact(arena, info, "CPU part"),
-                     cpu_fact(arena, info, "Features"));
+        arena_printf(arena, "%s %s %s %s %s", machine->name, cpuinfo_field(arena, info, "model"),
+                     cpuinfo_field(arena, info, "flags"), cpuinfo_field(arena, info, "CPU part"),
+                     cpuinfo_field(arena, info, "Features"));
     if (sched_getaffinity(0, sizeof machine->cores, &machine->cores) != 0)
         memset(&machine->cores, 0xff,
-               sizeof machine->cores); /* it has more cores than a set holds */
+               sizeof machine->cores); /* the machine has more cores than a cpu_set_t holds */
     add_openmp_places(&machine->cores);
 
     long cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);

@@ -1,4 +1,4 @@
-/* What this machine's processor has. */
+/* The host's processor: its name, instruction set, usable cores and limits. */
 #ifndef TROIKA_DEVICE_HOST_PROCESSOR_H
 #define TROIKA_DEVICE_HOST_PROCESSOR_H
 
@@ -10,8 +10,8 @@
 
 typedef struct HostProcessor {
     const char *name;
-    const char *features;    /* all that compiling for "this machine" can depend on */
-    const char *native_flag; /* that asks a compiler for it */
+    const char *features;    /* all that native code can depend on, for the cache's key */
+    const char *native_flag; /* the compiler option that targets this processor */
     cpu_set_t cores;
     IrLimits limits;
 } HostProcessor;

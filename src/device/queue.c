@@ -1,5 +1,5 @@
-/* Queues and events for every device. One that has finished its work when a call returns needs
- * neither: its queues are all alike, and its events have always passed. */
+/* Queues and events for every device. A device that has finished its work when each call returns
+ * need not implement them: its queues are all equivalent, and its events have always passed. */
 #include "device/device.h"
 
 bool dev_write(DevQueue *q, DevPtr to, const void *host, size_t size_bytes, Error *err)

@@ -1,5 +1,6 @@
-/* The cpu device: kernels are printed as C, built by the machine's compiler for its own instruction
- * set, loaded, and run on a pool of threads. Its work is done by the time that a call returns. */
+/* The cpu device. Kernels are printed as C, built by the machine's compiler for its own instruction
+ * set, loaded, and run on a pool of threads. All work is finished by the time that a call
+ * returns. */
 #include "device/cpu/cpu.h"
 
 #include "base/cache.h"
@@ -94,8 +95,9 @@ static void *host_address(DevPtr p)
     return (void *)(uintptr_t)p; // NOLINT(performance-no-int-to-ptr)
 }
 
-/* Large buffers get huge pages, and start at different offsets in them: otherwise the same element
- * of each would compete for one set of the cache. What to free is kept just before the buffer. */
+/* Large buffers get huge pages, and start at different offsets in them. Otherwise the same element
+ * of every buffer would compete for one cache set. The pointer to pass to free is stored just
+ * before the buffer. */
 static bool cpu_alloc(Device *d, size_t size_bytes, DevPtr *out, Error *err)
 {
     Cpu *cpu = d->state;
@@ -185,9 +187,10 @@ static const CompilerIdentity *identify_compiler(Arena *scratch, Cpu *cpu, Error
     return first;
 }
 
-/* On long straight code, gcc 12's time grows far faster than the code: 300 KB take it 69 s with the
- * vectoriser of blocks, 4 s without, and 1.5 s at -O1. */
-static void ease_for_length(Arena *arena, Process *cc, const char *source)
+/* Lowers the optimisation level for long sources. On long straight-line code, gcc 12's time grows
+ * far faster than the code: 300 KB take 69 s with the SLP vectoriser, 4 s without it, and 1.5 s at
+ * -O1. */
+static void reduce_optimisation_if_long(Arena *arena, Process *cc, const char *source)
 {
     enum { LONG_BYTES = 60000, VERY_LONG_BYTES = 400000 };
     size_t length = strlen(source);
@@ -202,11 +205,12 @@ static Process compiler_for(Arena *arena, const Cpu *cpu, const IrModule *module
                 cpu->machine.native_flag, "-fPIC", "-shared", "-pipe", "-w", "-fno-strict-aliasing",
                 "-fno-math-errno", "-fno-trapping-math",
                 module->float_rules.contract ? "-ffp-contract=fast" : "-ffp-contract=off");
-    /* gcc 12 writes some addresses as offsets from null, then takes the access for one that is
-     * never made, and may drop the whole kernel as having no effect. */
+    /* gcc 12 writes some addresses as offsets from null. It then assumes that such an access never
+     * happens, and may drop the whole kernel as having no effect. */
     PROCESS_ADD(arena, &cc, "-fno-delete-null-pointer-checks");
-    /* In a function that calls nothing, gcc may decide late not to align the stack, and so misalign
-     * the local arrays that it stores vectors to. This gives every function with one a call. */
+    /* In a leaf function, gcc may decide late not to align the stack, and so misalign the local
+     * arrays that it stores vectors to. The stack protector adds a call to every function with a
+     * local array, so that none of those is a leaf. */
     PROCESS_ADD(arena, &cc, "-fstack-protector-strong");
     if (gcc_may_drop_rounding(module)) PROCESS_ADD(arena, &cc, "-fno-tree-slp-vectorize");
     if (gcc_may_negate_zero(arena, module)) PROCESS_ADD(arena, &cc, "-frounding-math");
@@ -251,7 +255,7 @@ static bool build_and_load(const Device *d, Arena *scratch, Program *program, bo
                    emit_module(scratch, program->module, &emit_c, &d->limits, err),
                    compiler_for(scratch, cpu, program->module)};
     if (!build.source) return false;
-    ease_for_length(scratch, &build.compiler, build.source);
+    reduce_optimisation_if_long(scratch, &build.compiler, build.source);
     CacheEntry entry = {.suffix = ".so",
                         .build = run_compiler,
                         .context = &build,

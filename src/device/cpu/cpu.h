@@ -1,4 +1,4 @@
-/* This machine's own cores. */
+/* The cpu device, which runs kernels on the host's own cores. */
 #ifndef TROIKA_DEVICE_CPU_H
 #define TROIKA_DEVICE_CPU_H
 

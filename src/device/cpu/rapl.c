@@ -1,5 +1,5 @@
-/* Zones are called intel-rapl:N on AMD's processors too. Those that are not packages overlap them.
- */
+/* Reads the RAPL energy counters from sysfs. The zones are called intel-rapl:N on AMD's processors
+ * too. Only the zones of whole packages are summed, since the others overlap them. */
 #include "device/cpu/rapl.h"
 
 #include "base/file.h"

@@ -12,8 +12,8 @@ typedef struct Rapl Rapl;
 
 Rapl *rapl_open(Arena *arena, const char *folder);
 
-/* Since rapl_open; false if there is nothing to read. The counters wrap after some minutes, and are
- * right if they are read more often than that. */
+/* The energy used since rapl_open. Returns false if there is no counter to read. The counters wrap
+ * after some minutes, so the result is right only if this is called more often than that. */
 bool rapl_joules(Rapl *rapl, double *joules);
 
 #endif

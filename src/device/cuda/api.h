@@ -29,8 +29,8 @@ enum {
     CU_MEMORY_BUS_BITS = 37,
     CU_PAGEABLE_MEMORY_ACCESS = 88,
     CU_KEEPS_REGISTERED_ADDRESSES = 91,
-    CU_MOST_SHARED_BYTES = 97,      /* of a block that asks for them */
-    CU_MOST_ADDED_SHARED_BYTES = 8, /* of a function */
+    CU_MOST_SHARED_BYTES = 97,        /* that a block can have if it opts in */
+    CU_MOST_DYNAMIC_SHARED_BYTES = 8, /* a function's limit on dynamic shared memory */
     CU_CAPABILITY_MAJOR = 75,
     CU_CAPABILITY_MINOR = 76,
     CU_HOST_ALLOC_DEVICE_MAP = 2,
@@ -43,7 +43,7 @@ enum {
     CU_POINTER_MEMORY_TYPE = 2,
 };
 
-/* Our name, the library's, and the parameters. */
+/* Each row has troika's name for a function, the driver's symbol, and the parameter types. */
 // clang-format off
 #define CU_FUNCTIONS(X) \
     X(init,            cuInit,                       unsigned) \
@@ -71,11 +71,11 @@ enum {
     X(queue_copy,      cuMemcpyDtoDAsync_v2,         DevPtr, DevPtr, size_t, CuStream) \
     X(queue_copy_in,   cuMemcpyHtoDAsync_v2,         DevPtr, const void *, size_t, CuStream) \
     X(queue_copy_out,  cuMemcpyDtoHAsync_v2,         void *, DevPtr, size_t, CuStream) \
-    X(pointer_fact,    cuPointerGetAttribute,        void *, int, DevPtr) \
+    X(pointer_attribute,    cuPointerGetAttribute,        void *, int, DevPtr) \
     X(load,            cuModuleLoadData,             CuModule *, const void *) \
     X(unload,          cuModuleUnload,               CuModule) \
     X(function,        cuModuleGetFunction,          CuFunction *, CuModule, const char *) \
-    X(tell_function,   cuFuncSetAttribute,           CuFunction, int, int) \
+    X(set_function_attribute,   cuFuncSetAttribute,           CuFunction, int, int) \
     X(global,          cuModuleGetGlobal_v2,         DevPtr *, size_t *, CuModule, const char *) \
     X(launch,          cuLaunchKernel,               CuFunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CuStream, void **, void **) \
     X(new_graph,       cuGraphCreate,                CuGraph *, unsigned) \

@@ -1,6 +1,6 @@
-/* Opens the cuda device, and manages its memory. It works in the GPU's primary context, and its
- * main queue is the default stream, as in the CUDA runtime, so that its addresses are good for
- * cuBLAS and MPI and their work is ordered with ours. */
+/* Opens the cuda device, and manages its memory. Like the CUDA runtime, it uses the GPU's primary
+ * context, and the default stream as its main queue. So its addresses are valid for cuBLAS and MPI,
+ * and their work is ordered with troika's. */
 #include "device/cuda/cuda.h"
 
 #include "base/loader/library.h"
@@ -93,7 +93,7 @@ static bool cuda_open(Device *d, Error *err)
     Cuda *c = NEW(arena, Cuda);
     c->arena = arena;
     if (!open_driver(c, d, err) ||
-        !((c->nvrtc = nvrtc_open(arena, err)) || nvrtc_has_left_code(arena)) ||
+        !((c->nvrtc = nvrtc_open(arena, err)) || nvrtc_has_cached_code(arena)) ||
         !cuda_succeeded(c, c->cu.retain_context(&c->context, c->device), "opening the GPU", err)) {
         arena_free(arena);
         return false;

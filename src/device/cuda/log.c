@@ -1,4 +1,4 @@
-/* Reads records and strings back, and formats them. */
+/* Allocates the printf log on the GPU, reads its records and strings back, and prints them. */
 #include "device/cuda/log.h"
 
 #include "emit/emit.h"

@@ -1,4 +1,5 @@
-/* Three functions of NVML. Each returns 0 on success. */
+/* Loads and calls the three functions of NVML that give a GPU's energy. Each returns 0 on
+ * success. */
 #include "device/cuda/nvml.h"
 
 #include "base/loader/library.h"

@@ -10,7 +10,7 @@ typedef struct Nvml Nvml;
 /* NULL if the library or the GPU at this PCI address is missing. */
 Nvml *nvml_open(Arena *arena, const char *bus_id);
 
-/* Since the driver was loaded. False on GPUs that do not count. */
+/* The energy used since the driver was loaded. Returns false on GPUs that have no such counter. */
 bool nvml_joules(const Nvml *nvml, double *joules);
 
 #endif

@@ -13,12 +13,13 @@
 
 #define NVRTC_SUFFIX ".cubin"
 
-enum { HOPPER = 90 }; /* the first GPUs whose clamps are miscompiled */
+enum { HOPPER = 90 }; /* the first GPUs on which NVIDIA's compiler miscompiles clamps */
 enum { NVRTC_INVALID_OPTION = 5 };
 
-/* These turn off the rewrite that `ptx_may_miscount` describes. NVRTC 11.7 to 13.5 take them, but
- * its manual does not name them, so they stand last and are dropped if it refuses. */
-static const char *const careful_options[] = {"-Xnvvm=-Xllc", "-Xnvvm=-lsr-fix-iv-inc=0"};
+/* These options turn off the faulty loop rewrite that `ptx_may_miscount` describes. NVRTC 11.7 to
+ * 13.5 accept them, but its manual does not list them. So they come last, and are dropped if NVRTC
+ * refuses them. */
+static const char *const workaround_options[] = {"-Xnvvm=-Xllc", "-Xnvvm=-lsr-fix-iv-inc=0"};
 
 typedef struct NvrtcProgram *NvrtcProgram;
 
@@ -44,7 +45,8 @@ struct Nvrtc {
 #undef X
 };
 
-/* Without a folder, the dynamic linker searches its own. */
+/* Adds the file names that NVRTC may have in a folder. With an empty `folder`, the dynamic linker
+ * searches its own path. */
 static void add_names(Arena *arena, Strings *names, const char *folder)
 {
     static const char *const versions[] = {"", ".13", ".12", ".11.2"};
@@ -80,19 +82,21 @@ typedef struct Build {
     const Nvrtc *nvrtc;
     const char *source;
     Strings options;
-    bool is_portable; /* PTX, which the driver finishes for a GPU that is newer than NVRTC */
+    bool is_portable; /* compile to PTX, since the GPU is newer than any that NVRTC knows */
     int capability;
 } Build;
 
-/* A driver refuses the PTX of a later toolkit, though it runs that toolkit's machine code. Nothing
- * that troika emits up to Hopper needs more than the first PTX of a major version. */
+/* Sets the PTX's minor version to 0. A driver refuses PTX from a later toolkit, though it runs that
+ * toolkit's machine code. Up to Hopper, nothing that troika emits needs more than the first PTX of
+ * a major version. */
 static void lower_minor_version(char *ptx)
 {
     char *version = strstr(ptx, "\n.version "), *point = version ? strchr(version + 2, '.') : NULL;
     if (point && !ptx_starts(version, "\n.version 7.")) point[1] = '0';
 }
 
-/* PTX that had to be mended is left for the driver to finish, in place of NVRTC's machine code. */
+/* Writes NVRTC's machine code to the file. If the PTX had to be corrected (see ptx_mend), the
+ * corrected PTX is written instead, and the driver compiles it. */
 static bool save_code(const Build *b, NvrtcProgram program, const char *product, Error *err)
 {
     const Nvrtc *n = b->nvrtc;
@@ -123,7 +127,8 @@ static bool save_result(const Build *b, NvrtcProgram program, const char *produc
     size_t size_bytes = 0;
     int status = n->compile(program, b->options.count, b->options.at);
     if (status == NVRTC_INVALID_OPTION)
-        status = n->compile(program, b->options.count - COUNT_OF(careful_options), b->options.at);
+        status =
+            n->compile(program, b->options.count - COUNT_OF(workaround_options), b->options.at);
     if (status != 0) {
         n->log_size(program, &size_bytes);
         char *log = arena_alloc(b->arena, size_bytes + 1);
@@ -184,10 +189,10 @@ const char *nvrtc_compile(Arena *arena, const Nvrtc *nvrtc, const IrModule *modu
     LIST_PUSH(arena, b.options, module->float_rules.contract ? "-fmad=true" : "-fmad=false");
     LIST_PUSH(arena, b.options, "-std=c++17");
     LIST_PUSH(arena, b.options, "-w");
-    for (int i = 0; i < COUNT_OF(careful_options); i++)
-        LIST_PUSH(arena, b.options, careful_options[i]);
+    for (int i = 0; i < COUNT_OF(workaround_options); i++)
+        LIST_PUSH(arena, b.options, workaround_options[i]);
 
-    /* The target follows from the GPU and the maker. */
+    /* The key leaves out the -arch option, which follows from the GPU and NVRTC's version. */
     CacheEntry entry = {.suffix = NVRTC_SUFFIX,
                         .build = run_compiler,
                         .context = &b,
@@ -200,7 +205,7 @@ const char *nvrtc_compile(Arena *arena, const Nvrtc *nvrtc, const IrModule *modu
     return entry.bytes;
 }
 
-bool nvrtc_has_left_code(Arena *arena)
+bool nvrtc_has_cached_code(Arena *arena)
 {
     const char *folder = cache_folder(arena);
     Strings names = folder ? file_list(arena, folder) : (Strings){0};

@@ -1,11 +1,12 @@
-/* Compiles programs for the cuda device, and connects them to what they need of it. */
+/* Compiles and loads programs for the cuda device, and sets up their stacks and trap reports. */
 #include "device/cuda/state.h"
 #include "ir/tree.h"
 
 enum { RECURSION_STACK_BYTES = 16384 };
 
-/* The driver works out the stack of a kernel that has no recursion. A program counts with nvcc's
- * frames, and ours may be larger, so it gets some more than it asks for if the GPU has that. */
+/* Sets the threads' stack size. The driver works that out itself for a kernel without recursion.
+ * With recursion, a program's request is based on nvcc's frames, and troika's may be larger. So it
+ * gets some more than it asks for, if the GPU has room. */
 static bool size_stack(const Cuda *c, size_t asked_bytes, Error *err)
 {
     CuResult result = c->cu.set_limit(CU_LIMIT_STACK_SIZE,
@@ -32,7 +33,8 @@ static bool uses(const IrModule *module, IrOp op)
     return false;
 }
 
-/* Pinned host memory has the same address on the GPU. */
+/* Tells the program where to report a trap. The report is in pinned host memory, which has the same
+ * address on the GPU. */
 static bool connect_fault(Cuda *c, const Program *program, Error *err)
 {
     if (!c->fault) {
@@ -60,7 +62,8 @@ static CuResult find_function(const Device *d, const Program *program, int index
     f->open_array = emit_open_array(program->module->funcs.at[index], &d->limits, &fixed_bytes);
     if (result || !f->open_array) return result;
     f->most_open_bytes = d->limits.open_local_bytes - fixed_bytes;
-    return c->cu.tell_function(f->code, CU_MOST_ADDED_SHARED_BYTES, (int)f->most_open_bytes);
+    return c->cu.set_function_attribute(f->code, CU_MOST_DYNAMIC_SHARED_BYTES,
+                                        (int)f->most_open_bytes);
 }
 
 static bool give_to_driver(const Device *d, Program *program, const char *code, Error *err)

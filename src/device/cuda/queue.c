@@ -22,10 +22,10 @@ typedef struct Stream {
     Timing timings[MAX_TIMINGS];
     int pending; /* timings that have not been read yet */
 
-    /* A fault is only reported later, and is blamed on the last launch. */
+    /* The driver reports a fault only later, so it is blamed on the last launch. */
     Place last_launch;
-    bool is_busy;     /* there has been a launch since the last wait, */
-    bool has_several; /* and not all of them came from that place */
+    bool is_busy;            /* there has been a launch since the last wait */
+    bool has_several_places; /* those launches came from more than one place */
 } Stream;
 
 static Stream *stream_new(CuStream handle)
@@ -70,12 +70,13 @@ static void close_queue(DevQueue *q)
 
 /* ---- Copies ---- */
 
-/* Memory that the driver knows is pinned already, and goes at full speed as it is. */
+/* Memory that the driver knows about is pinned already, and is copied at full speed without
+ * staging. */
 static bool is_worth_staging(Cuda *c, const Copy *copy)
 {
     unsigned memory_type;
     if (!copy->host || copy->size_bytes < STAGING_LEAST_BYTES || c->cannot_stage ||
-        c->cu.pointer_fact(&memory_type, CU_POINTER_MEMORY_TYPE, (uintptr_t)copy->host) == 0)
+        c->cu.pointer_attribute(&memory_type, CU_POINTER_MEMORY_TYPE, (uintptr_t)copy->host) == 0)
         return false;
     if (!c->staging) c->staging = staging_open(&c->cu);
     c->cannot_stage = !c->staging;
@@ -90,8 +91,8 @@ static CuResult copy_by_driver(const CuApi *cu, CuStream stream, const Copy *cop
     if (copy->kind == COPY_WITHIN)
         return cu->queue_copy(copy->dev, copy->source, size_bytes, stream);
 
-    /* The default stream has calls of its own, which return as soon as the host's memory is free.
-     */
+    /* The default stream has its own copy calls, which return as soon as the host's memory may be
+     * reused. */
     if (!stream)
         return copy->kind == COPY_IN ? cu->copy_in(copy->dev, copy->host, size_bytes)
                                      : cu->copy_out(copy->host, copy->dev, size_bytes);
@@ -101,7 +102,8 @@ static CuResult copy_by_driver(const CuApi *cu, CuStream stream, const Copy *cop
     return result ? result : cu->synchronise(stream);
 }
 
-/* Only the main queue has phases, and so only its copies are staged. */
+/* Staging needs phases (see DevQueue), which only the main queue has, so only its copies are
+ * staged. */
 bool cuda_copy(DevQueue *q, const Copy *copy, Error *err)
 {
     Cuda *c = with_context(q->device);
@@ -110,7 +112,8 @@ bool cuda_copy(DevQueue *q, const Copy *copy, Error *err)
                           ? staging_copy(c->staging, copy, q->phase++)
                           : copy_by_driver(&c->cu, s->handle, copy);
 
-    /* A copy is often the first call to hear of a kernel's fault. */
+    /* A copy is often the first call to fail after a kernel's fault, so cuda_wait gets to report
+     * that first. */
     return !result || (cuda_wait(q, err) && cuda_succeeded(c, result, "copying", err));
 }
 
@@ -124,11 +127,11 @@ bool cuda_wait(DevQueue *q, Error *err)
     s->pending = 0;
     if (!cuda_succeeded(c, c->cu.synchronise(s->handle), "running a kernel", err)) {
         error_reword(err, s->last_launch, "%s", error_cause(err));
-        if (s->has_several)
+        if (s->has_several_places)
             error_note(err, "an earlier region may be the one at fault; TROIKA_WAIT=1 tells which");
         return error_note(err, "TROIKA_DEVICE=interp finds the access that goes outside its array");
     }
-    s->is_busy = s->has_several = false;
+    s->is_busy = s->has_several_places = false;
     for (const Timing *t = s->timings; t < s->timings + pending; t++) {
         float milliseconds = 0;
         c->cu.elapsed_ms(&milliseconds, t->start, t->stop);
@@ -212,14 +215,14 @@ static bool start_launch(DevQueue *q, const Launch *l, Cost *cost, Error *err)
     if (result && !cuda_wait(q, err)) return false;
     if (!cuda_succeeded(c, result, "launching a kernel", err))
         return error_reword(err, l->kernel->place, "%s", error_cause(err));
-    s->has_several |= s->is_busy && s->last_launch.line != l->kernel->place.line;
+    s->has_several_places |= s->is_busy && s->last_launch.line != l->kernel->place.line;
     s->is_busy = true;
     s->last_launch = l->kernel->place;
     return !cost || cuda_succeeded(c, c->cu.record(s->timings[s->pending++].stop, s->handle),
                                    "stopping a timer", err);
 }
 
-/* What a kernel has printed before it traps is shown too. */
+/* A kernel's output is printed even if the kernel then traps. */
 bool cuda_launch(DevQueue *q, const Launch *l, Cost *cost, Error *err)
 {
     Program *program = l->program;
@@ -280,7 +283,7 @@ bool cuda_run_graph(DevQueue *q, LaunchGraph *graph, Error *err)
     Stream *s = q->state;
     CuResult result = c->cu.run_graph(graph->handle, s->handle);
     if (result && !cuda_wait(q, err)) return false;
-    s->is_busy = s->has_several = true;
+    s->is_busy = s->has_several_places = true;
     s->last_launch = graph->place;
     return cuda_succeeded(c, result, "launching a graph", err);
 }

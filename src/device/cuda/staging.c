@@ -1,15 +1,15 @@
-/* A ring of pinned slots. The host's threads fill or empty one while the GPU works on the others.
- */
+/* Copies through a ring of pinned slots. The host's threads fill or empty one slot while the GPU
+ * transfers the others. */
 #include "device/cuda/staging.h"
 
 #include "base/thread_pool.h"
 #include "device/host_processor.h"
 
 /* Measured on an H100 in a virtual machine with 16 Xeon cores, each of which copies about 2.4 GB/s.
- * Slots of 2 MiB were slower, and so were stores that go past the caches. */
+ * Slots of 2 MiB were slower, and so were non-temporal stores. */
 enum { SLOTS = 4, SLOT_BYTES = 8 << 20, MOST_THREADS = 12 };
 
-enum { PHASES = 8, LEAST_PIECE_BYTES = 256 << 10, PIECES_OF_A_COPY = 8 };
+enum { PHASES = 8, LEAST_PIECE_BYTES = 256 << 10, PIECES_PER_COPY = 8 };
 
 struct Staging {
     Arena *arena;
@@ -70,11 +70,11 @@ typedef struct Piece {
     CuEvent done;
 } Piece;
 
-/* Even a short copy has several pieces, so that the two sides overlap. */
+/* Even a short copy is cut into several pieces, so that the host's work overlaps the GPU's. */
 static size_t piece_bytes(const Copy *copy)
 {
     size_t size_bytes = LEAST_PIECE_BYTES;
-    while (size_bytes < SLOT_BYTES && size_bytes * PIECES_OF_A_COPY < copy->size_bytes)
+    while (size_bytes < SLOT_BYTES && size_bytes * PIECES_PER_COPY < copy->size_bytes)
         size_bytes *= 2;
     return size_bytes;
 }
@@ -120,7 +120,8 @@ static CuResult download(Staging *s, const Copy *copy, size_t count)
 
 CuResult staging_copy(Staging *s, const Copy *copy, uint64_t phase)
 {
-    /* Where the phase of the last use has left the ring, a later one serves. */
+    /* The copy waits for the phase that last used the memory. Only the last PHASES phases have
+     * events, so if that phase is older, the copy waits for the oldest of them. */
     uint64_t last_use = phase - (copy->idle_phases < PHASES ? copy->idle_phases : PHASES - 1);
     CuResult result = s->cu->record(s->phase_ended[phase % PHASES], NULL);
     if (!result) result = s->cu->follow_event(s->stream, s->phase_ended[last_use % PHASES], 0);

@@ -1,6 +1,7 @@
-/* Large copies between the GPU and ordinary host memory. The driver's own reach a fraction of the
- * link's speed, since one thread fills its pinned buffer. Here several do, while the previous piece
- * is under way, on a stream that need not wait for unrelated kernels. */
+/* Large copies between the GPU and pageable host memory. The driver's own copies reach only a
+ * fraction of the link's speed, since a single thread fills its pinned buffer. Here several threads
+ * fill one piece while the previous piece is being transferred, on a stream that need not wait for
+ * unrelated kernels. */
 #ifndef TROIKA_DEVICE_CUDA_STAGING_H
 #define TROIKA_DEVICE_CUDA_STAGING_H
 
@@ -10,7 +11,7 @@ enum { STAGING_LEAST_BYTES = 1 << 20 };
 
 typedef struct Staging Staging;
 
-/* NULL if the memory cannot be pinned. Borrows the table. */
+/* Returns NULL if the memory cannot be pinned. `cu` must outlive the result. */
 Staging *staging_open(const CuApi *cu);
 void staging_close(Staging *s); /* accepts NULL */
 

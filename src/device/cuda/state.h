@@ -33,7 +33,7 @@ typedef struct Cuda {
 
 typedef struct Function {
     CuFunction code;
-    const IrNode *open_array; /* the shared array whose size each launch gives, or NULL */
+    const IrNode *open_array; /* the dynamic shared array, whose size each launch gives; or NULL */
     int64_t most_open_bytes;
 } Function;
 

@@ -1,4 +1,5 @@
-/* Launches a wrapped core, and puts into words what its wrapper saw go wrong. */
+/* Launches a user's core inside its generated wrapper, and turns the faults that the wrapper
+ * records into error messages. */
 #include "device/fpga/core.h"
 
 #include "device/fpga/driver.h"
@@ -9,15 +10,16 @@
 #include <string.h>
 
 enum {
-    PAGE_BYTES = 4096,           /* to which vendors' runtimes align a kernel's buffers */
+    PAGE_BYTES = 4096,           /* vendors' runtimes align a kernel's buffers to this */
     MOST_TRIAL_CYCLES = 1500000, /* enough for a short launch that ran into the watchdog */
 };
 
-/* Where a variable was during the last launch, if not in its own place. */
-typedef struct Detour {
+/* A page-aligned copy that replaced a variable during the last launch; all zeroes if it had
+ * none. */
+typedef struct AlignedCopy {
     DevPtr home, aligned;
     uint64_t size_bytes;
-} Detour;
+} AlignedCopy;
 
 struct DevCore {
     Arena *arena;
@@ -27,7 +29,7 @@ struct DevCore {
     bool checked, stalls, warned;
     uint32_t seed, launches;
     uint64_t last_cycles;
-    Detour *detours; /* for each variable */
+    AlignedCopy *aligned_copies; /* for each variable */
 };
 
 static const Fpga *fpga_of(const DevCore *core)
@@ -51,7 +53,7 @@ static void announce_seed(const DevCore *core)
 
 static bool power_up(DevCore *core, LoadOptions options, Error *err)
 {
-    core->detours = NEW_ARRAY(core->arena, Detour, core->region->variables.count + 1);
+    core->aligned_copies = NEW_ARRAY(core->arena, AlignedCopy, core->region->variables.count + 1);
     options.exact_reads = true;
     options.keeps_state = core->wrapped.keeps_state;
     options.log_writes = core->checked;
@@ -61,7 +63,8 @@ static bool power_up(DevCore *core, LoadOptions options, Error *err)
 static bool core_compile(Device *d, const CoreRegion *region, DevCore **out, bool *built,
                          Error *err)
 {
-    /* On a real board the RAM, or the vendor's interconnect, takes the width of the design. */
+    /* On a real board, the RAM or the vendor's interconnect adapts to the width of the design, so
+     * only a simulated port can mismatch. */
     if (d->limits.vector_bytes != HLS_BEAT_BYTES && !d->limits.has_fixed_designs)
         return error_at(err, region->place,
                         "core '%s' needs a board whose memory port has %d bits, and this one has "
@@ -137,7 +140,8 @@ static uint64_t in_elements(const CoreVariable *variable, uint64_t size_bytes)
     return size_bytes / (uint64_t)(variable->element_bytes ? variable->element_bytes : 1);
 }
 
-/* A negative number fits if its sign bit does. */
+/* Checks that an argument, or its size, fits the port or register that holds it. A negative number
+ * fits if its sign bit does. */
 static bool check_fit(const DevCore *core, const CoreFit *fit, const CoreArg *arg, Error *err)
 {
     const CoreVariable *variable = &core->region->variables.at[fit->variable];
@@ -183,18 +187,20 @@ static uint64_t probe_pair(const Outcome *outcome, int probe)
 static void report_trap(const DevCore *core, const Outcome *outcome, Error *err)
 {
     const char *message = core->wrapped.design.traps.at[outcome->trap - 1].message;
-    const char *hole = strstr(message, CORE_DETAIL);
+    const char *placeholder = strstr(message, CORE_DETAIL);
     char detail[24] = "";
-    if (hole) snprintf(detail, sizeof detail, "%" PRIu64, probe_pair(outcome, CORE_PROBE_DETAIL));
+    if (placeholder)
+        snprintf(detail, sizeof detail, "%" PRIu64, probe_pair(outcome, CORE_PROBE_DETAIL));
     error_at(err, core->region->place, "in cycle %" PRIu64 ", %s %.*s%s%s",
              probe_pair(outcome, CORE_PROBE_CYCLE), core->driver.subject,
-             (int)(hole ? (size_t)(hole - message) : strlen(message)), message, detail,
-             hole ? hole + strlen(CORE_DETAIL) : "");
+             (int)(placeholder ? (size_t)(placeholder - message) : strlen(message)), message,
+             detail, placeholder ? placeholder + strlen(CORE_DETAIL) : "");
 }
 
-/* A core that took all of its input, gave some of its output and went still has too few outputs. */
-static void report_stillness(const DevCore *core, const CoreArg *args, const Outcome *outcome,
-                             Error *err)
+/* Reports a core that stopped making progress. If it took all of its input and gave some of its
+ * output, it is reported as giving too few outputs. Otherwise it hangs. */
+static void report_no_progress(const DevCore *core, const CoreArg *args, const Outcome *outcome,
+                               Error *err)
 {
     const CoreCounted *untaken = NULL, *unfilled = NULL;
     bool gave_some = false;
@@ -231,7 +237,7 @@ static bool report(const DevCore *core, const CoreArg *args, const Outcome *outc
     if (outcome->trap)
         report_trap(core, outcome, err);
     else
-        report_stillness(core, args, outcome, err);
+        report_no_progress(core, args, outcome, err);
     for (int i = 0; i < core->wrapped.counted.count; i++) {
         const CoreCounted *flow = &core->wrapped.counted.at[i];
         const CoreVariable *variable = &core->region->variables.at[flow->variable];
@@ -243,39 +249,45 @@ static bool report(const DevCore *core, const CoreArg *args, const Outcome *outc
     return false;
 }
 
-/* Each launch gets other stalls, spread over all 32 bits and never 0. */
+/* A different seed for the stalls of each launch. It is spread over all 32 bits, and is 0 only if
+ * stalls are off. */
 static uint32_t stall_seed(const DevCore *core)
 {
     return core->stalls ? (core->seed + 1000003U * core->launches) * 2654435761U | 1U << 31 : 0;
 }
 
-/* An AXI master may rely on aligned buffers, so a section that is not gets a copy that is. */
-static bool begin_detours(DevCore *core, const CoreArg *args, Error *err)
+/* An AXI master may rely on aligned buffers, so each unaligned section is replaced by an aligned
+ * copy. */
+static bool make_aligned_copies(DevCore *core, const CoreArg *args, Error *err)
 {
     Device *d = core->driver.device;
-    memset(core->detours, 0, (size_t)core->region->variables.count * sizeof(Detour));
+    memset(core->aligned_copies, 0, (size_t)core->region->variables.count * sizeof(AlignedCopy));
     for (int i = 0; core->wrapped.has_master && i < core->region->variables.count; i++) {
-        Detour *detour = &core->detours[i];
+        AlignedCopy *aligned_copy = &core->aligned_copies[i];
         if (!args[i].size_bytes || args[i].value.u % PAGE_BYTES == 0) continue;
-        *detour = (Detour){args[i].value.u, 0, args[i].size_bytes};
-        if (!d->ops->alloc(d, detour->size_bytes, &detour->aligned, err)) return false;
-        Copy there = {COPY_WITHIN, detour->aligned, detour->home, NULL, detour->size_bytes};
+        *aligned_copy = (AlignedCopy){args[i].value.u, 0, args[i].size_bytes};
+        if (!d->ops->alloc(d, aligned_copy->size_bytes, &aligned_copy->aligned, err)) return false;
+        Copy there = {COPY_WITHIN, aligned_copy->aligned, aligned_copy->home, NULL,
+                      aligned_copy->size_bytes};
         if (!d->ops->copy(&d->queue, &there, err)) return false;
     }
     return true;
 }
 
-/* Outputs come back last, in case they share memory with inputs. */
-static bool end_detours(const DevCore *core, bool ok, Error *err)
+/* Copies the aligned copies back and frees them. Outputs go last, in case they share memory with
+ * inputs. */
+static bool return_aligned_copies(const DevCore *core, bool ok, Error *err)
 {
     Device *d = core->driver.device;
     for (int outputs = 0; outputs < 2; outputs++)
         for (int i = 0; i < core->region->variables.count; i++) {
-            const Detour *detour = &core->detours[i];
-            if (!detour->aligned || core->region->variables.at[i].is_output != outputs) continue;
-            Copy back = {COPY_WITHIN, detour->home, detour->aligned, NULL, detour->size_bytes};
+            const AlignedCopy *aligned_copy = &core->aligned_copies[i];
+            if (!aligned_copy->aligned || core->region->variables.at[i].is_output != outputs)
+                continue;
+            Copy back = {COPY_WITHIN, aligned_copy->home, aligned_copy->aligned, NULL,
+                         aligned_copy->size_bytes};
             ok = ok && d->ops->copy(&d->queue, &back, err);
-            d->ops->release(d, detour->aligned);
+            d->ops->release(d, aligned_copy->aligned);
         }
     return ok;
 }
@@ -291,7 +303,8 @@ static bool launch(DevCore *core, const CoreArg *args, Outcome *outcome, Cost *c
     for (int i = 0; i < count; i++) {
         const CoreVariable *variable = &core->region->variables.at[i];
         IrArg *pair = &params[CORE_PARAM_VARIABLES + CORE_PARAMS_EACH * i];
-        uint64_t value = core->detours[i].aligned ? core->detours[i].aligned : args[i].value.u;
+        uint64_t value =
+            core->aligned_copies[i].aligned ? core->aligned_copies[i].aligned : args[i].value.u;
         pair[CORE_PARAM_VALUE].value.u = value;
         pair[CORE_PARAM_SIZE].value.u = args[i].size_bytes;
         if (variable->in_memory) LIST_PUSH(arena, names, (BufferName){value, variable->name});
@@ -307,8 +320,8 @@ static bool core_run(DevCore *core, const CoreArg *args, Cost *cost, Error *err)
 {
     if (!check_args(core, args, err)) return false;
     Outcome outcome = {0};
-    bool ok = begin_detours(core, args, err) && launch(core, args, &outcome, cost, err);
-    if (!end_detours(core, ok, err)) return false;
+    bool ok = make_aligned_copies(core, args, err) && launch(core, args, &outcome, cost, err);
+    if (!return_aligned_copies(core, ok, err)) return false;
     if (outcome.trap || outcome.hung) return report(core, args, &outcome, err);
     if (core->checked && outcome.probes[CORE_PROBE_UNMARKED] && !core->warned) {
         fprintf(stderr, "%s:%d: warning: %s did not raise tlast with its last output\n",
@@ -321,8 +334,8 @@ static bool core_run(DevCore *core, const CoreArg *args, Cost *cost, Error *err)
 static int64_t core_written_at(const DevCore *core, DevPtr address)
 {
     for (int i = 0; i < core->region->variables.count; i++)
-        if (address - core->detours[i].home < core->detours[i].size_bytes) {
-            address += core->detours[i].aligned - core->detours[i].home;
+        if (address - core->aligned_copies[i].home < core->aligned_copies[i].size_bytes) {
+            address += core->aligned_copies[i].aligned - core->aligned_copies[i].home;
             break;
         }
     return fpga_of(core)->ops->written_at(core->driver.loaded, address);

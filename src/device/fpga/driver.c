@@ -1,4 +1,5 @@
-/* A launch writes the arguments, sets start, polls for done and reads what happened. */
+/* Loads designs and runs launches through the shell's registers. A launch writes the arguments,
+ * sets the start bit, polls for the done bit, and reads the status and the probes. */
 #include "device/fpga/driver.h"
 
 #include "base/clock.h"
@@ -7,7 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const double quiet_seconds = 2, redraw_seconds = 0.25; /* of the line of progress */
+static const double quiet_seconds = 2, redraw_seconds = 0.25; /* for the progress line */
 
 static Fpga *fpga_of(const Driver *driver)
 {
@@ -185,7 +186,7 @@ bool driver_run(Driver *driver, const IrArg *args, BufferNames names, Outcome *o
 
 int64_t driver_stalled_since(const Driver *driver, const Outcome *outcome)
 {
-    enum { REACTION_CYCLES = 2 }; /* of the watchdog */
+    enum { REACTION_CYCLES = 2 }; /* how long the watchdog takes to stop a design */
     return (int64_t)outcome->cycles - fpga_of(driver)->board.watchdog_cycles - REACTION_CYCLES;
 }
 

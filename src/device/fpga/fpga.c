@@ -1,4 +1,5 @@
-/* Joins the generator of designs, the driver and a transport into a device. */
+/* Implements the fpga device's operations from three parts: the design generator in src/hls, the
+ * driver, and a transport. */
 #include "device/fpga/fpga.h"
 
 #include "base/settings.h"
@@ -93,7 +94,7 @@ static bool fpga_copy(DevQueue *q, const Copy *c, Error *err)
     return fpga->ops->copy(fpga->transport, c, err);
 }
 
-/* Takes the arena. */
+/* Takes ownership of the arena. */
 static bool compile_design(Arena *arena, const Device *d, const HlsDesign *design, Program **out,
                            bool *built, Error *err)
 {

@@ -1,4 +1,5 @@
-/* Each operation of a device, handed to the interpreter. Everything is done when it returns. */
+/* The interp device, which passes each operation to the interpreter in src/ir/interp. All work is
+ * finished by the time that a call returns. */
 #include "device/interp/interp.h"
 
 #include "base/clock.h"

@@ -1,4 +1,4 @@
-/* The interpreter as a device: slow, and it finds the mistakes that hardware lets pass. */
+/* The interpreter as a device. It is slow, but finds mistakes that hardware lets pass. */
 #ifndef TROIKA_DEVICE_INTERP_INTERP_H
 #define TROIKA_DEVICE_INTERP_INTERP_H
 

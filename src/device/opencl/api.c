@@ -1,4 +1,4 @@
-/* Opens the loader once, asks it for devices, and words its error codes. */
+/* Opens the OpenCL loader once, lists its devices, and turns its error codes into messages. */
 #include "device/opencl/api.h"
 
 #include "base/loader/library.h"
@@ -21,7 +21,8 @@ static void load(void)
     is_loaded = library_open(names, symbols, &opencl, &why_not_loaded);
 }
 
-/* A driver on top of itself would never reach hardware. */
+/* Whether this is troika's own OpenCL platform. That is skipped, since troika running on top of
+ * itself would never reach hardware. */
 static bool is_our_own(cl_platform_id platform)
 {
     char name[256] = "";

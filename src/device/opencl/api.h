@@ -34,7 +34,7 @@ typedef LIST(cl_device_id) OpenclDevices;
 /* The devices of every driver but troika's own, GPUs first. Fails if there is none. */
 bool opencl_list_devices(Arena *arena, OpenclDevices *devices, Error *err);
 
-/* What a device says of itself: "" or 0 if it does not answer. */
+/* Device queries. They give "" or 0 if the device does not answer. */
 const char *opencl_text(Arena *arena, cl_device_id device, cl_device_info question);
 cl_ulong opencl_number(cl_device_id device, cl_device_info question);
 

@@ -1,4 +1,4 @@
-/* The cache holds the driver's own binary of each program. */
+/* Builds OpenCL C with the driver, and keeps the driver's binary of each program in the cache. */
 #include "device/opencl/compile.h"
 
 #include "base/cache.h"
@@ -33,7 +33,7 @@ static bool load_binary(Compilation *c, const char *bytes, size_t size_bytes, Er
     return opencl_check(status, "loading a compiled kernel", err) && build(c, c->options, err);
 }
 
-/* The driver's binary, with a NUL behind it; or NULL. */
+/* Builds the source, and returns the driver's binary followed by a NUL, or NULL. */
 static char *binary_of_source(Compilation *c, const char *options, size_t *size_bytes, Error *err)
 {
     cl_int status;
@@ -50,7 +50,8 @@ static char *binary_of_source(Compilation *c, const char *options, size_t *size_
     return opencl_check(status, "handing out a compiled kernel", err) ? binary : NULL;
 }
 
-/* NVIDIA's binaries are PTX, which may have to be made without its optimiser, or mended. */
+/* NVIDIA's binaries are PTX, which is checked for known miscompilations. It may have to be built
+ * again without the optimiser, or be corrected by ptx_mend. */
 static bool build_binary(void *context, const char *folder, const char *product, Error *err)
 {
     Compilation *c = context;
@@ -72,8 +73,8 @@ static bool build_binary(void *context, const char *folder, const char *product,
     return ok;
 }
 
-/* Without the option, OpenCL lets a float's quotient and root be off by some units in the last
- * place. */
+/* Without the last option, OpenCL lets float division and square roots be wrong by some units in
+ * the last place. */
 static const char *options_for(cl_device_id device)
 {
     bool can_round =

@@ -1,5 +1,5 @@
-/* First fit over a sorted list of blocks. The main queue is in order, so a block can be handed out
- * again at once: whatever still uses it runs before whatever uses it next. */
+/* A first-fit allocator over a sorted list of blocks. The main queue is in order, so a freed block
+ * can be reused at once: the work that still uses it runs before the work that uses it next. */
 #include "device/opencl/heap.h"
 
 #include <inttypes.h>
@@ -13,7 +13,8 @@ static bool grow(Heap *heap, uint64_t needed_bytes, Error *err)
     while (size_bytes < needed_bytes) size_bytes *= 2;
     if (size_bytes > heap->limit_bytes) size_bytes = heap->limit_bytes;
 
-    /* The main queue moves the contents, so the others must be idle until it has done that. */
+    /* The main queue copies the contents to the new buffer, so the other queues must be idle until
+     * that is done. */
     LIST_FOR (other, heap->other_queues) opencl.Finish(*other);
     cl_int status;
     cl_mem grown = opencl.CreateBuffer(heap->context, CL_MEM_READ_WRITE, size_bytes, NULL, &status);

@@ -8,7 +8,8 @@
 #include "device/device.h"
 #include "device/opencl/api.h"
 
-/* Where addresses have 64 bits, this keeps them apart from the host's and from usual numbers. */
+/* The base on devices with 64-bit addresses. It keeps device addresses distinct from the host's,
+ * and from ordinary integers. */
 #define HEAP_WIDE_BASE (UINT64_C(1) << 47)
 
 typedef struct HeapBlock {
@@ -23,7 +24,7 @@ typedef struct Heap {
     uint64_t limit_bytes;   /* the largest buffer that the driver allows */
     DevPtr base;
 
-    cl_mem buffer; /* NULL until the first allocation; another one after growing */
+    cl_mem buffer; /* NULL until the first allocation; replaced when the heap grows */
     uint64_t size_bytes;
     LIST(cl_command_queue) other_queues;
     LIST(HeapBlock) blocks; /* in use, by address */

@@ -1,4 +1,4 @@
-/* Holds and reads the log, whose layout is in opt/adapt/opencl_log.h. */
+/* Allocates the log, and prints its records. Its layout is in opt/adapt/opencl_log.h. */
 #include "device/opencl/log.h"
 
 #include "ir/format.h"

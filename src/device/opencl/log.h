@@ -1,5 +1,6 @@
-/* Prints and traps, as records that kernels write to the heap and the host reads back. OpenCL's own
- * printf takes only literal strings and loses output in silence, and it has no way to fail. */
+/* printf and traps on the opencl device, as records that kernels write to the heap and the host
+ * reads back. OpenCL's own printf takes only literal strings and loses output silently, and OpenCL
+ * gives a kernel no way to fail. */
 #ifndef TROIKA_DEVICE_OPENCL_LOG_H
 #define TROIKA_DEVICE_OPENCL_LOG_H
 
@@ -11,7 +12,8 @@ typedef struct Log {
     uint32_t capacity_words;
 } Log;
 
-/* Makes an empty log with at least that much room, in place of a smaller one. */
+/* Makes sure that the log has at least that much room. A smaller log is replaced by an empty
+ * one. */
 bool log_open(Heap *heap, Log *log, size_t size_bytes, Error *err);
 
 /* Waits for the queue, prints what the log holds and empties it. Fails if a kernel has trapped. */

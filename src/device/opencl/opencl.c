@@ -1,4 +1,5 @@
-/* The opencl device: opening it, its memory and its programs. queue.c has the work that it does. */
+/* The opencl device: opening it, its memory and its programs. Copies and launches are in
+ * queue.c. */
 #include "device/opencl/opencl.h"
 
 #include "base/host.h"
@@ -27,8 +28,8 @@ static bool is_pocl_on_processor(Arena *arena, cl_device_id device)
     return !is_gpu(device) && strcasestr(opencl_text(arena, device, CL_DEVICE_VERSION), "pocl");
 }
 
-/* Loading drivers is slow, so it waits for a sign of a GPU. One without doubles would refuse too
- * many programs to be the default. */
+/* Loading OpenCL drivers is slow, so that is tried only if there is a GPU's device file. A GPU
+ * without doubles would refuse too many programs to be the default. */
 static bool is_present(void)
 {
     if (access("/dev/dri/renderD128", F_OK) != 0) return false;
@@ -61,12 +62,13 @@ static IrCosts costs_of(cl_device_id device)
         .clock_khz = (int)(1000 * opencl_number(device, CL_DEVICE_MAX_CLOCK_FREQUENCY))});
 }
 
-/* OpenCL tells neither the registers nor the width of a warp; these suit the GPUs of all three
- * makers. */
+/* OpenCL reports neither the number of registers nor the width of a warp. The values here suit the
+ * GPUs of AMD, Intel and NVIDIA. */
 static void set_limits(Device *d, int units, cl_ulong items, int64_t local_bytes,
                        cl_ulong argument_bytes)
 {
-    enum { DRIVERS_BYTES = 256 }; /* NVIDIA's refuses a launch that takes all that it reports */
+    /* NVIDIA's driver refuses a launch that uses all the local memory that it reports. */
+    enum { RESERVED_LOCAL_BYTES = 256 };
     d->argument_words = (int)(argument_bytes / 8) - ADAPT_ADDED_PARAMS;
     d->pointer_words = 2;
     d->limits =
@@ -76,10 +78,10 @@ static void set_limits(Device *d, int units, cl_ulong items, int64_t local_bytes
                    .lockstep_items = 32,
                    .vector_bytes = 16,
                    .vector_registers = 32,
-                   .local_bytes = local_bytes < 65536 ? local_bytes - DRIVERS_BYTES : 65536};
+                   .local_bytes = local_bytes < 65536 ? local_bytes - RESERVED_LOCAL_BYTES : 65536};
 }
 
-/* Ranks take turns among the devices that are like the first. */
+/* MPI ranks are dealt out in turn over the leading devices that have the same name as the first. */
 static int ordinal_of_rank(Arena *arena, OpenclDevices devices)
 {
     int alike = 1;
@@ -156,7 +158,8 @@ static void release(Device *d, DevPtr p)
     heap_release(heap_of(d), p);
 }
 
-/* There is no recursion, so the driver knows what stack a kernel needs. */
+/* Only the printf log has a limit to raise. OpenCL has no recursion, so the driver knows how much
+ * stack a kernel needs. */
 static bool reserve(Device *d, Reserve what, size_t size_bytes, Error *err)
 {
     State *s = d->state;

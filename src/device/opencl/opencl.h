@@ -1,4 +1,5 @@
-/* Any installed OpenCL 1.2 driver, which is how AMD's and Intel's GPUs are reached. */
+/* The opencl device, which uses any installed OpenCL 1.2 driver. This is how troika reaches AMD's
+ * and Intel's GPUs. */
 #ifndef TROIKA_DEVICE_OPENCL_OPENCL_H
 #define TROIKA_DEVICE_OPENCL_OPENCL_H
 

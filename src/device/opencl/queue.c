@@ -33,7 +33,7 @@ static bool open_queue(DevQueue *q, Error *err)
     }
     LIST_PUSH(s->arena, s->heap.other_queues, handle);
     return opencl_check(opencl.Finish(s->heap.queue), "opening a queue",
-                        err); /* the heap may be moving */
+                        err); /* the main queue may still be copying a grown heap */
 }
 
 static void close_queue(DevQueue *q)
@@ -48,9 +48,8 @@ static void close_queue(DevQueue *q)
     arena_free(own->arena);
 }
 
-/* The last wait comes at exit, when the driver may have shut down, so an idle queue does not call
- * it.
- */
+/* The last wait comes at exit, when the driver may have shut down, so an idle queue returns without
+ * calling the driver. */
 bool opencl_wait(DevQueue *q, Error *err)
 {
     CommandQueue *own = q->state;
@@ -88,7 +87,7 @@ static cl_int set_offset(const State *s, cl_kernel kernel, cl_uint index, DevPtr
     return opencl.SetKernelArg(kernel, index, sizeof address, &(DevPtr){address - s->heap.base});
 }
 
-/* In the order that opt/adapt/opencl.h gives. */
+/* Sets the arguments in the order that opt/adapt/opencl.h gives. */
 static cl_int set_arguments(const State *s, cl_kernel kernel, const Launch *l)
 {
     cl_uint next = 0;
@@ -133,8 +132,9 @@ bool opencl_launch(DevQueue *q, const Launch *l, Cost *cost, Error *err)
     if (p->adapted.messages.count)
         return opencl_wait(q, err) && log_drain(&s->heap, s->log, p->adapted.messages, err);
 
-    /* PoCL's threads load a library for each kernel and size of group. That is waited for now,
-     * since a library's destructor, which holds the loader's lock, could not wait for it later. */
+    /* PoCL's threads load a shared library for each kernel and group size. Such a launch is waited
+     * for now, since a library's destructor, which holds the dynamic loader's lock, could not wait
+     * for it later. */
     bool is_new = p->last_items[index] != items;
     p->last_items[index] = items;
     if (is_new && s->is_pocl_on_processor) return opencl_wait(q, err);
@@ -143,7 +143,7 @@ bool opencl_launch(DevQueue *q, const Launch *l, Cost *cost, Error *err)
 
 /* ---- Events ---- */
 
-/* Another queue may wait for the event, so it must reach the device now. */
+/* Another queue may wait for the event, so the marker is flushed to the device at once. */
 static bool record(DevQueue *q, DevEvent **out, Error *err)
 {
     const CommandQueue *own = q->state;

@@ -10,7 +10,7 @@ typedef struct State {
     cl_device_id device;
     Heap heap;
     Log log;                   /* not opened until a kernel may print or trap */
-    bool is_pocl_on_processor; /* that driver has habits which need working around */
+    bool is_pocl_on_processor; /* PoCL on a CPU needs some workarounds */
 } State;
 
 struct Program {
@@ -20,7 +20,7 @@ struct Program {
     DevPtr tables;
     cl_program program;
     cl_kernel *kernels; /* in the order of the module's functions */
-    size_t *last_items; /* of each one's groups */
+    size_t *last_items; /* the group size of each kernel's last launch */
 };
 
 /* ---- queue.c ---- */
