@@ -1,4 +1,5 @@
-/* The device that was asked for or none; only the default may move on to another. */
+/* Opens the device that the user names, and fails if that cannot be done. Only the default choice
+ * falls back on another device. */
 #include "runtime/device_choice.h"
 
 #include "base/settings.h"

@@ -1,11 +1,12 @@
-/* Reads the environment once, so that no launch has to. */
+/* Reads the options from the environment once, so that no launch has to. */
 #include "runtime/options.h"
 
 #include "base/settings.h"
 
 #include <string.h>
 
-/* About a hundred roundings of a float. docs/check.md says what is tried beyond that. */
+/* The tolerance for float is about a hundred rounding errors. docs/check.md says what the check
+ * tries when a difference is larger. */
 const RunOptions options_default = {.rewrite = true,
                                     .fuse = true,
                                     .float_tolerance = 1e-5,

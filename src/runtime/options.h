@@ -1,4 +1,4 @@
-/* What the environment asks of a running program. */
+/* The runtime's options, which the user sets with TROIKA_ environment variables. */
 #ifndef TROIKA_RUNTIME_OPTIONS_H
 #define TROIKA_RUNTIME_OPTIONS_H
 
@@ -9,7 +9,7 @@
 typedef enum TuneMode {
     TUNE_STORED, /* follow the schedules that were stored for this device */
     TUNE_OFF,
-    TUNE_BORROW, /* take the knobs' values from those of any device */
+    TUNE_BORROW, /* use the knob values of schedules that were stored for any device */
     TUNE_ONLINE,
     TUNE_SEARCH,
 } TuneMode;
@@ -22,17 +22,20 @@ typedef struct RunOptions {
     const char *stats_path, *trace_path;      /* or NULL */
 
     TuneMode tune;
-    double tune_seconds;                            /* of searching, for each kernel */
+    double tune_seconds;                            /* how long to search, for each kernel */
     const char *schedules_path, *tune_summary_path; /* or NULL */
 
-    const char *explain_path, *explain_for; /* or NULL; the second lists devices, with commas */
+    /* Or NULL; `explain_for` is a comma-separated list of devices. */
+    const char *explain_path, *explain_for;
+
     bool explain_code;
 } RunOptions;
 
-/* What holds where no setting says otherwise. */
+/* The value of each option whose variable is not set. */
 extern const RunOptions options_default;
 
-/* The defaults, as the environment changes them. The paths point into the environment. */
+/* Fills *o with the defaults, and then applies the environment. The paths point into the
+ * environment. */
 bool options_read(RunOptions *o, Error *err);
 
 /* Whether the tuner looks for new schedules, and stores them. */
@@ -41,7 +44,8 @@ static inline bool options_tune_stores(const RunOptions *o)
     return o->tune == TUNE_ONLINE || o->tune == TUNE_SEARCH;
 }
 
-/* Whether launches may be delayed and fused. The check and the online tuner need each by itself. */
+/* Whether launches may be delayed and fused. The check and the online tuner need each launch to run
+ * by itself. */
 static inline bool options_allow_fusion(const RunOptions *o)
 {
     return o->fuse && o->rewrite && !o->check && o->tune != TUNE_ONLINE;

@@ -11,15 +11,15 @@
 
 #include <pthread.h>
 
-/* The time that online tuning has to spend, and how it has spent it. */
+/* Online tuning may spend a fixed share of the program's running time. This keeps the account. */
 typedef struct TuningBudget {
-    double start; /* of the program, by clock_seconds */
+    double start; /* when the program started, by clock_seconds */
     double busy_seconds, spent_seconds;
     struct OnlineTuning *online_tunings;
 } TuningBudget;
 
-/* The races that the user has been told of. The members of a multi-device launch at the same time,
- * so this has a lock of its own. */
+/* The data races that have been reported to the user. The members of a multi-device launch at the
+ * same time, so this has a lock of its own. */
 typedef struct ReportedRaces {
     pthread_mutex_t mutex;
     Arena *arena;
@@ -32,7 +32,7 @@ typedef struct Runtime {
     EventLog *events;        /* NULL if no report was asked for */
     struct Preload *preload; /* or NULL */
 
-    struct Build *wanted_builds; /* that no thread has taken yet */
+    struct Build *wanted_builds; /* requested builds that no thread has taken yet */
     int running_builds;
     _Atomic bool is_shared; /* more than one thread has used it */
 
@@ -41,8 +41,9 @@ typedef struct Runtime {
     HeapWalk heap;
     bool check_has_failed;
 
-    /* Device memory holds a pointer to before or after the buffer that it is meant for, as it does
-     * for a section that starts at element 1. A pointer's value then no longer tells its buffer. */
+    /* Device memory holds a pointer that lies outside the buffer that it is meant for, as it does
+     * for an array section that starts at element 1. A pointer's value then no longer identifies
+     * its buffer. */
     bool pointers_may_stray;
 } Runtime;
 
@@ -50,8 +51,8 @@ typedef struct Runtime {
  * opened when they are first needed. *runtime starts as zeroes, and must stay where it is. */
 bool runtime_open(Runtime *runtime, RunOptions options, Error *err);
 
-/* Closes the devices. The caller must have closed its kernels and freed its buffers, and it writes
- * the reports first, with events_report. */
+/* Closes the devices. The caller must first close its kernels, free its buffers and write the
+ * reports with events_report. */
 void runtime_close(Runtime *runtime);
 
 /* The queue of the device that device_choice_open picks, or of a kind of device. NULL on failure.
@@ -59,7 +60,7 @@ void runtime_close(Runtime *runtime);
 struct Queue *runtime_default_queue(Runtime *runtime, Error *err);
 struct Queue *runtime_queue_of(Runtime *runtime, const DeviceOps *kind, Error *err);
 
-/* Call it in the child. */
+/* Call this in the child process after a fork. */
 void runtime_after_fork(Runtime *runtime);
 
 #endif

@@ -1,4 +1,4 @@
-/* Decides what waits, and keeps the buffers of waiting launches alive. */
+/* Decides which launches are delayed, and keeps their buffers alive until they have run. */
 #include "runtime/across/delay.h"
 
 #include "ir/tree.h"
@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MOST_SWEEP_NODES = 6000, /* in nodes, as written */
+    MOST_SWEEP_NODES = 6000, /* of the unoptimised IR; a larger kernel is not analysed */
     BUSY_NS = 328,           /* a launch whose memory traffic takes longer keeps a GPU busy */
 };
 
@@ -41,7 +41,7 @@ static void add_use(Delay *d, const IrArg *arg, Buffer *buffer, Access access)
 {
     LIST_PUSH(d->arena, d->args, *arg);
     LIST_PUSH(d->arena, d->uses, {0});
-    Use *use = memset(&d->uses.at[d->uses.count - 1], 0, sizeof *use); /* compared as bytes */
+    Use *use = memset(&d->uses.at[d->uses.count - 1], 0, sizeof *use); /* plans use memcmp */
     if (!buffer) return;
     if (!buffer->window_number) {
         LIST_PUSH(d->arena, d->buffers, buffer);
@@ -56,8 +56,9 @@ static void add_use(Delay *d, const IrArg *arg, Buffer *buffer, Access access)
     use->room_bytes = (int64_t)(buffer->span.end - arg->value.u);
 }
 
-/* A kernel that cannot be fused waits only once it has run, so that a device that refuses it says
- * so at once; and not on a GPU that could be working on it while the host goes on. */
+/* A kernel that cannot be fused is delayed only after it has run once, so that a device that
+ * refuses it reports that at once. It is not delayed at all if it is large enough to keep a GPU
+ * busy while the host goes on. */
 bool delay_launch(const Call *call, bool *is_delayed, Error *err)
 {
     Kernel *k = call->kernel;
@@ -77,8 +78,8 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err)
     if (!(analysis && analysis_sweep(analysis)) && !q->multi && (!k->has_run || keeps_gpu_busy))
         return true;
 
-    /* A window cannot be interrupted while it runs. Where other threads might have to wait for
-     * that, its launches get their code before they join it. */
+    /* The lock cannot be released while a window runs. So if other threads might be waiting for it,
+     * a launch gets its code compiled before it joins the window. */
     if (call->may_retry && q->runtime->is_shared && !kernel_request_code(call, err)) return false;
     if (queue_options(q)->explain_path && !q->multi && !kernel_variant(call, err)) return false;
 

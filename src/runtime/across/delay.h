@@ -1,18 +1,20 @@
-/* Launches wait in their queue until something could observe them, and are then optimised together.
+/* Delays launches until something could observe their effects, so that they can be optimised
+ * together. The delayed launches of a queue are its window.
  *
- * Only quiet launches on buffers that the queue alone can reach are delayed. Whatever else uses the
- * device first flushes them: a copy only if it concerns their buffers. */
+ * A launch is delayed only if its kernel is self-contained (see launch/kernel.h) and the program
+ * can reach its buffers only through the queue. Any other use of the device first flushes the
+ * window, which runs its launches. A copy can skip that if it does not concern their buffers. */
 #ifndef TROIKA_RUNTIME_ACROSS_DELAY_H
 #define TROIKA_RUNTIME_ACROSS_DELAY_H
 
 #include "opt/across/window.h"
 #include "runtime/across/kernel_analysis.h"
 
-enum { MOST_DELAYED = 60 }; /* cycles of most lengths fit it, so that windows repeat */
+enum { MOST_DELAYED = 60 }; /* divisible by most short cycles of launches, so that windows repeat */
 
 typedef struct Delayed {
     Kernel *kernel;
-    KernelAnalysis *analysis; /* NULL if it was not worth making */
+    KernelAnalysis *analysis; /* NULL if the kernel was not worth analysing */
     int64_t first_arg;
 } Delayed;
 
@@ -25,23 +27,24 @@ typedef struct Delay {
     LIST(Buffer *) buffers;
     bool is_flushing;
 
-    struct WindowPlan *plans; /* of earlier windows, the latest first */
+    struct WindowPlan *plans; /* the plans of earlier windows, the most recently used first */
     struct FusedKernel *fused;
-    Strings explained; /* digests of the fused kernels that imagined devices have reported */
+    Strings explained; /* digests of the fused kernels already explained for imagined devices */
     double tuning_seconds;
-    Error *failure; /* of a flush that nobody could be told of */
+    Error *failure; /* an error from a flush that had no caller to report it to */
 } Delay;
 
-/* Takes the call if it can wait, and says so. The caller must be free to return before it has run.
- */
+/* Adds the call to the window if it can be delayed, and sets *is_delayed to say so. The caller must
+ * be free to return to the program before the call has run. */
 bool delay_launch(const Call *call, bool *is_delayed, Error *err);
 
 bool delay_flush(Queue *q, Error *err);
 
-/* For a kernel that is about to close. */
+/* Call this before closing a kernel. If a window has used it, this finishes the queue's work and
+ * drops all window plans. */
 void delay_forget(Kernel *kernel);
 
-/* For a queue that is about to close. */
+/* Call this before closing a queue. */
 void delay_close(Queue *q);
 
 static inline bool delay_is_holding(const Queue *q)

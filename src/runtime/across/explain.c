@@ -1,4 +1,4 @@
-/* A script in words. */
+/* Describes a window plan for `troika explain`: the launches before and after fusion. */
 #include "runtime/reports/explain.h"
 #include "base/cache.h"
 #include "base/file.h"
@@ -84,7 +84,8 @@ static bool report_as_run(Arena *arena, Queue *q, const WindowPlan *plan, Error 
     return end_report(q, &out, err);
 }
 
-/* Many windows fuse the same launches, and optimising the result is slow, so it is done once. */
+/* Many windows fuse the same launches, and optimising the result is slow, so each fused kernel is
+ * reported only once. */
 static bool report_fused(Arena *arena, Queue *q, const WindowPlan *plan, const Fusion *fusion,
                          Device *device, Error *err)
 {

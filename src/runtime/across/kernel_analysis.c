@@ -1,4 +1,5 @@
-/* A kernel gets outlines for its first few sets of sizes, and then ones whose guards widen. */
+/* Makes a kernel's analyses on demand. The first few sets of sizes each get an exact analysis.
+ * Later ones get guards that grow ever wider, so that the number of analyses is bounded. */
 #include "runtime/across/kernel_analysis.h"
 
 #include "base/cache.h"
@@ -65,8 +66,8 @@ static bool ensure_module(KernelAnalysis *analysis)
     return analysis->module;
 }
 
-/* Where the cache keeps the reason why a kernel is no sweep, or NULL. The analysis takes some
- * milliseconds, during which a GPU runs out of work. */
+/* The name under which the on-disk cache keeps the reason why a kernel is not a sweep, or NULL.
+ * Finding that out takes some milliseconds, during which a GPU runs out of work. */
 static const char *no_sweep_cache_name(const KernelAnalysis *analysis)
 {
     const char *digest = variants_prepare(analysis->kernel->variants);

@@ -1,5 +1,8 @@
-/* What a kernel looks like to the analyses that work across launches and devices, for launches
- * that pass one guard. Everything but the guard is made when it is first asked for. */
+/* Caches what fusion, multi-devices and out-of-core runs need to know about a kernel: whether it is
+ * a sweep, how it is cut into slices, and which bytes it touches.
+ *
+ * One analysis holds for all launches that pass its guard. Everything but the guard is computed
+ * when it is first asked for. */
 #ifndef TROIKA_RUNTIME_ACROSS_KERNEL_ANALYSIS_H
 #define TROIKA_RUNTIME_ACROSS_KERNEL_ANALYSIS_H
 
@@ -7,6 +10,8 @@
 #include "opt/across/sweep.h"
 #include "runtime/launch/kernel.h"
 
+/* The original kernel, a slice of its outer loop, or the kernel that combines the slices'
+ * reductions. See opt/across/slice.h. */
 typedef enum KernelForm { FORM_WHOLE, FORM_SLICE, FORM_FINISH, FORM_COUNT } KernelForm;
 
 typedef struct DerivedKernel {
@@ -19,25 +24,30 @@ typedef struct KernelAnalysis {
     Kernel *kernel;
     Guard guard;
     const IrArg *first_args;
-    bool is_exact; /* all its sizes are fixed */
+    bool is_exact; /* the guard fixes all sizes */
 
     IrModule *module;
     const char *why_no_module;
     Sweep *sweep;
     const char *why_no_sweep;
-    int64_t planned_launches; /* in all the windows that it has been planned in */
+
+    /* How often its launches have been part of a window that was planned. */
+    int64_t planned_launches;
+
     Slicing *slicing;
     const char *why_unsliced;
     IrModule *scratch[FORM_COUNT];
     LIST(DerivedKernel *) derived;
-    struct Sharing *sharing; /* a team's */
+    struct Sharing *sharing; /* how a multi-device shares the iterations; or NULL */
 } KernelAnalysis;
 
 typedef struct KernelAnalyses {
     Arena *arena;
     LIST(KernelAnalysis *) all;
-    KernelAnalysis
-        *general; /* which assumes nothing; with its latest answer, and the arguments of that */
+
+    /* An analysis that assumes nothing about the arguments, the footprints that it last gave, and
+     * the arguments that they were for. */
+    KernelAnalysis *general;
     Footprint *footprints;
     IrArg *args;
 } KernelAnalyses;
@@ -45,30 +55,32 @@ typedef struct KernelAnalyses {
 KernelAnalysis *analysis_for(Kernel *kernel, const IrArg *args);
 void analyses_free(KernelAnalyses *analyses); /* accepts NULL */
 
-/* These return NULL and leave the reason in the outline. */
+/* If the kernel is not a sweep, or cannot be sliced, these return NULL and leave the reason in the
+ * analysis. */
 const Sweep *analysis_sweep(KernelAnalysis *analysis);
 const Slicing *analysis_slicing(KernelAnalysis *analysis);
 
-/* A form of the kernel on any queue. Only the whole one has a name, and none has a site. */
+/* A form of the kernel, opened on any queue. Only FORM_WHOLE has a name, and no form has a site. */
 Kernel *analysis_kernel(KernelAnalysis *analysis, KernelForm form, Queue *queue);
 int analysis_param_count(const KernelAnalysis *analysis, KernelForm form);
 
-/* Fills one for each of the form's parameters. */
+/* Fills `out` with a footprint for each of the form's parameters. */
 void analysis_footprints(KernelAnalysis *analysis, KernelForm form, const IrArg *args,
                          Footprint *out);
 
-/* The same for the whole form, whichever buffers the pointers lead to. They last until the next
- * call. */
+/* Returns the footprints of the whole kernel, without assuming which buffers the pointers lead to.
+ * They are valid until the next call. */
 const Footprint *analysis_general_footprints(Kernel *kernel, const IrArg *args);
 
-/* What a launch may do to one buffer, in bytes from its start. */
+/* The bytes of one buffer that a launch may read and write, as offsets from the buffer's start. */
 typedef struct BufferFootprint {
     Buffer *buffer;
     Range reads, writes;
 } BufferFootprint;
 
-/* Fills one for each buffer among the arguments, and returns their number. `footprints` may be NULL
- * for the whole form: then buffers count in full. */
+/* Fills `out` with an entry for each distinct buffer among the arguments, and returns their number.
+ * For FORM_WHOLE `footprints` may be NULL, and then each access counts as covering its whole
+ * buffer. */
 int analysis_buffer_footprints(const Kernel *kernel, const IrArg *args, int count,
                                const Footprint *footprints, BufferFootprint *out);
 

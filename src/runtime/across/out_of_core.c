@@ -1,5 +1,7 @@
-/* A slice is halved until the device has room for it. Slices run one after another, so their
- * footprints may overlap. */
+/* Streams spilled buffers through the device, one slice of the kernel's outer loop at a time.
+ *
+ * The length of a slice is halved until the device has room for its data. Slices run one after
+ * another, so their footprints may overlap. */
 #include "runtime/across/out_of_core.h"
 
 #include "runtime/across/kernel_analysis.h"
@@ -21,7 +23,7 @@ bool out_of_core_is_needed(const Call *call)
     return k->summary.elsewhere.reads || k->summary.elsewhere.writes;
 }
 
-/* A part of a spilled buffer, on the device. */
+/* The part of a spilled buffer that a slice touches, and its copy on the device. */
 typedef struct ResidentPart {
     BufferFootprint touched;
     Range extent;

@@ -1,5 +1,8 @@
-/* Compiling a fused kernel takes far longer than a launch, so a script fuses only once it has come
- * up often enough. That is counted, not timed: a second run of a program compiles nothing new. */
+/* Finds or makes the plan for a window of delayed launches, and runs it.
+ *
+ * Compiling a fused kernel takes far longer than a launch, so a plan fuses only once it has
+ * recurred often enough. That is decided by counting and not by timing, so a second run of a
+ * program compiles nothing new. */
 #include "runtime/across/plan.h"
 
 #include "ir/text.h"
@@ -11,13 +14,13 @@
 
 enum { MOST_PLANS = 32, MOST_FUSED_KERNELS = 200, LAUNCHES_WORTH_A_COMPILE = 50 };
 
-/* Planning takes about as long for each launch as a CPU takes to sweep this many elements. */
+/* For each launch, planning takes about as long as a CPU takes to process this many elements. */
 enum { ELEMENTS_WORTH_A_PLAN = 1 << 17, LAUNCHES_PLANNED_AT_FIRST_SIGHT = 4 * MOST_DELAYED };
 
-/* ---- fused kernels ---- */
+/* ---- Fused kernels ---- */
 
-/* Optimising the deepest tiles of a stencil takes some 150 MB, which must not be what ends a
- * program that runs under a limit. */
+/* Optimising the deepest tiles of a stencil takes some 150 MB. A program that runs under a memory
+ * limit must not fail because of that. */
 static bool has_room_to_compile(void)
 {
     enum { AMPLE_BYTES = 384 << 20 };
@@ -67,7 +70,8 @@ int window_plan_argument(const WindowPlan *plan, const Fusion *fusion, Source so
     return (int)(fusion->members[source.member]->uses - plan->uses) + source.param;
 }
 
-/* NULL, or why the batch stays apart after all. */
+/* Gives the step its fused kernel. Returns NULL, or the reason why the batch cannot be fused after
+ * all. */
 static const char *fuse(Queue *q, WindowPlan *plan, const Batch *batch, PlanStep *step)
 {
     if (!has_room_to_compile()) return "the program is near its limit of memory";
@@ -82,8 +86,8 @@ static const char *fuse(Queue *q, WindowPlan *plan, const Batch *batch, PlanStep
     Call call = window_plan_call(q->delay, step);
     if (fused->refusal || q->multi) return fused->refusal;
 
-    /* Where other threads might have to wait for the compiler, the launches run apart for now, and
-     * the fused kernel is built once this call has released the lock. */
+    /* If other threads might have to wait for the compiler, the launches run separately for now,
+     * and the fused kernel is built once this call has released the lock. */
     call.may_retry = q->runtime->is_shared;
     if (kernel_variant(&call, &err)) return NULL;
     plan->awaits_code |= err.code == ERROR_NEEDS_CODE;
@@ -92,7 +96,7 @@ static const char *fuse(Queue *q, WindowPlan *plan, const Batch *batch, PlanStep
                fused->arena, "the device cannot take the fused kernel: %s", error_cause(&err));
 }
 
-/* ---- making a script ---- */
+/* ---- Making a plan ---- */
 
 static bool depends_on_wave(const WindowPlan *plan, int wave_first, const PlanStep *step)
 {
@@ -204,9 +208,10 @@ void window_plan_forget_all(Queue *q)
     }
 }
 
-/* ---- running it ---- */
+/* ---- Running a plan ---- */
 
-/* Kernels that have never run need a compile in any case. */
+/* Whether none of the window's sweeps has run yet. They need compiling in any case, so fusing them
+ * at once costs no extra compile. */
 static bool are_kernels_new(const WindowPlan *plan)
 {
     for (const Delayed *launch = plan->launches; launch < plan->launches + plan->window.count;
@@ -224,7 +229,8 @@ static bool is_worth_compiling(const Queue *q, const WindowPlan *plan)
             plan->saved >= LAUNCHES_WORTH_A_COMPILE * fusion_launch_cost(&q->device->limits));
 }
 
-/* A window of small launches may never come again, as when its pointers slide along an array. */
+/* A window of small launches may never recur, as when its pointers slide along an array. So such a
+ * window is normally planned only when it is seen for the second time. */
 static bool is_worth_a_plan(const Queue *q, const WindowPlan *plan)
 {
     double elements = 0;

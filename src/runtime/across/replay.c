@@ -1,5 +1,6 @@
-/* A window that keeps coming with the very same arguments goes to the device as one bundle, which
- * costs the host as much as one launch, and lets independent kernels run at the same time. */
+/* Replays a window as a launch graph, once it has recurred a few times with exactly the same
+ * arguments. A graph costs the host as much as one launch, and lets independent kernels run at the
+ * same time. */
 #include "runtime/across/plan.h"
 
 #include <string.h>
@@ -22,7 +23,7 @@ static bool list_launches(const Delay *d, const WindowPlan *plan, Arena *arena, 
     bool was_sequence = false;
     LIST_FOR (step, plan->steps) {
         Call call = window_plan_call(d, step);
-        Error ignored; /* the usual way reports it */
+        Error ignored; /* the ordinary launch will report it */
         const Variant *v = call.kernel->promotion ? NULL : kernel_variant(&call, &ignored);
         int first = launches->count;
         if (!v || !host_driver_list(v->code->host_driver, call.args, arena, launches)) return false;
@@ -39,11 +40,13 @@ bool window_plan_replay(Queue *q, WindowPlan *plan, bool *has_run, Error *err)
     const Delay *d = q->delay;
     if (!device->ops->new_graph || plan->steps.count < FEWEST_STEPS) return true;
     if (!same_arguments(d, plan)) {
-        if (plan->graph) return true; /* which is kept for the arguments that it was made with */
+        /* The graph is kept for the arguments that it was made with. */
+        if (plan->graph) return true;
         memcpy(plan->last_args, d->args.at, (size_t)d->args.count * sizeof *plan->last_args);
         plan->repeats = 0;
     }
-    bool is_due = plan->repeats == REPEATS_BEFORE_GRAPH; /* once, since it may not be possible */
+    /* Only one attempt is made, since a graph may not be possible. */
+    bool is_due = plan->repeats == REPEATS_BEFORE_GRAPH;
     if (plan->repeats <= REPEATS_BEFORE_GRAPH) plan->repeats++;
     if (is_due) {
         Arena *arena = arena_new();

@@ -1,8 +1,10 @@
 /* Checks one call against a reference: the source as the host compiler built it, or else the IR as
  * it was written, on the interpreter. The steps are
  *
- *     check_begin,  then check_expect or check_open_sandbox and check_close_sandbox,  then
- * check_finish.
+ *     check_begin,  check_expect,  check_finish.
+ *
+ * A caller that runs the reference itself uses check_open_sandbox and check_close_sandbox in place
+ * of check_expect.
  *
  * A difference is printed and remembered for the exit status; only a device's failure is an Error.
  * docs/check.md states the rules. */
@@ -12,34 +14,37 @@
 #include "runtime/check/sandbox.h"
 #include "runtime/check/trials.h"
 
-/* Judges one output in place of the usual comparison; returns 0 to reject it. */
+/* A user's function that replaces the usual comparison of one output. It returns 0 to reject it. */
 typedef int Comparison(const char *name, const void *got, const void *expected,
                        unsigned long count);
 
-/* What lasts from one check of a kernel to the next. Start with zeroes and `trials` filled in. */
+/* The state that lasts from one check of a kernel to the next. Start with zeroes, and fill in
+ * `trials`. */
 typedef struct Checker {
     Trials trials;
-    Comparison *compare;      /* or NULL */
-    bool has_failed;          /* then it is not checked again: one report is enough */
-    bool has_noted_unchecked; /* likewise for "not checked" */
+    Comparison *compare; /* or NULL */
+    bool has_failed;     /* a kernel that has failed is not checked again: one report is enough */
+    bool has_noted_unchecked; /* the note "not checked" is also printed only once */
 } Checker;
 
 typedef struct Check {
     Checker *checker;
     Snapshot snapshot;
-    const Reference *reference; /* NULL for the IR */
+    const Reference *reference; /* NULL if the reference is the IR on the interpreter */
     Sandbox sandbox;
     double reference_seconds;
     Image expected, got; /* `expected` stays NULL if there is nothing to compare with */
-    Placement seen;      /* by the kernel */
+    Placement seen;      /* the addresses at which the kernel saw the buffers */
 } Check;
 
-/* What the reference did that no correct program does. */
+/* Something that the reference did, and that no correct program does. */
 typedef enum FaultKind {
     FAULT_NONE,
-    FAULT_OUTSIDE,  /* reached `what`, which lies outside the piece */
-    FAULT_STRAY,    /* followed the pointer `what`, which leads to no buffer */
-    FAULT_UNDEFINED /* computed `what`, or if NULL an address, from empty parts of the piece */
+    FAULT_OUTSIDE, /* accessed `what`, which lies outside the buffer */
+    FAULT_STRAY,   /* followed the pointer `what`, which leads to no buffer */
+
+    /* Computed `what` from undefined bytes of the buffer; an address if `what` is NULL. */
+    FAULT_UNDEFINED
 } FaultKind;
 
 typedef struct Fault {
@@ -51,24 +56,25 @@ typedef struct Fault {
 /* Everything that a check makes lives in the arena. */
 bool check_begin(Check *c, Arena *arena, Checker *checker, const Call *call, Error *err);
 
-/* Runs the reference. After a fault with an address the call must not be run. */
+/* Runs the reference. If the fault is one of addressing, the call itself must not be run. */
 bool check_expect(Check *c, const Reference *reference, Fault *fault, Error *err);
 
-/* For a reference that the caller runs between these two, in this process: the first returns its
- * parameters, or NULL. `homes` is as for sandbox_open. */
+/* The caller runs the reference between these two, in this process. The first returns the
+ * reference's parameters, or NULL. `homes` is as for sandbox_open. */
 void **check_open_sandbox(Check *c, void **homes, Error *err);
 void check_close_sandbox(Check *c);
 
-/* After check_expect: whether the results would be others if the piece had held these bytes. */
+/* Whether the reference's results would differ if that buffer had held these bytes. Call it after
+ * check_expect. */
 bool check_depends_on(Check *c, int buffer_index, uint8_t *bytes);
 
-/* Carries out the call, waits for it, and judges what it left. */
+/* Carries out the call, waits for it, and compares its results with the reference's. */
 bool check_finish(Check *c, Error *err);
 
-/* The same for a core, which may be run again on copies. */
+/* Like check_finish, but for a core, which may be run again on copies of the buffers. */
 bool check_finish_core(Check *c, Error *err);
 
-/* Whether `got` passes for `expected`. */
+/* Whether `got` is acceptable in place of `expected`. With `reports`, mismatches are printed. */
 bool check_judge(Check *c, bool reports);
 
 /* Prints a finding, and sets the runtime's check_has_failed. */

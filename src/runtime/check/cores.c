@@ -1,14 +1,16 @@
-/* A core's results may depend on more than its inputs: on its registers' first values, and on
- * stalls. So its first launch is tried from a second power-up, and a failure under easier
- * conditions, to tell which of the two is to blame. */
+/* Checks a user's hardware core against its twin, which is the body of the region that it replaces.
+ *
+ * A core's results may depend on more than its inputs: on the initial values of its registers, and
+ * on stalls. So its first launch is repeated from a second power-up state. A launch that fails is
+ * repeated under easier conditions, to tell which of the two is to blame. */
 #include "runtime/check/check.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-/* What only the twin uses, and the core has no port for, is the twin's own state: it is not
- * compared, and what the twin left there is kept for its next run. */
+/* A variable that only the twin uses, and that the core has no port for, is the twin's own state.
+ * It is not compared, and what the twin left in it is kept for the twin's next run. */
 static bool keep_twins_state(Check *c, Error *err)
 {
     const Snapshot *s = &c->snapshot;
@@ -66,7 +68,8 @@ static bool passes(const Check *c, CoreVariation variation)
     return ok;
 }
 
-/* Says what the failure depends on, after the error if the launch ended in one. */
+/* Tells the user what the failure depends on. If the launch ended in an error, this is added to
+ * that error as a note. Returns `ran`. */
 static bool diagnose(const Check *c, bool ran, Error *err)
 {
     const char *cause =
@@ -87,7 +90,8 @@ static bool are_equal(const Snapshot *s, Image a, Image b)
     return true;
 }
 
-/* One random start would miss a one-bit register without a reset every other time. */
+/* Runs the core again with every register's initial value inverted. A single random start would
+ * miss a one-bit register without a reset half of the time. */
 static bool try_opposite_start(const Check *c, Error *err)
 {
     Rerun r;

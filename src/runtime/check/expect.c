@@ -1,7 +1,8 @@
-/* Runs the reference, and learns from it what the program does wrong on any device.
+/* Runs the reference, and finds the program's mistakes that would show on any device: accesses
+ * outside buffers, and uses of undefined memory.
  *
- * Memory in which nothing was put holds poison. A second run, with other bytes there, shows which
- * elements were written, and whether any result was computed from such memory. */
+ * Memory that has never been written holds BUFFER_POISON. A second run, with other bytes there,
+ * shows which elements were written, and whether any result was computed from such memory. */
 #include "runtime/check/expect.h"
 
 #include "base/clock.h"
@@ -12,11 +13,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The second run's bytes in what the kernel may read, and in what it does not: two, so that an
- * element that was copied can be told from one that was left alone. */
+/* The bytes with which the second run fills undefined memory, in buffers that the kernel may read
+ * and in those that it does not. They differ so that an element that was copied can be told from
+ * one that was left alone. */
 enum { FILL_READ = 0, FILL_UNREAD = 0x5a };
 
-/* A variation may never end, as when a loop waits for a rounded value to settle. */
+/* A rerun with another input or rounding mode may never end, as when a loop waits for a rounded
+ * value to settle. So it has a time limit. */
 enum { TIMEOUT_FACTOR = 20, TIMEOUT_SECONDS = 5 };
 
 bool check_begin(Check *c, Arena *arena, Checker *checker, const Call *call, Error *err)
@@ -80,7 +83,7 @@ bool check_depends_on(Check *c, int buffer_index, uint8_t *bytes)
 typedef struct Nearest {
     uint64_t distance;
     Fault fault;
-    int64_t offset; /* in the fault's piece */
+    int64_t offset; /* in the fault's buffer */
 } Nearest;
 
 static void consider(Nearest *best, uint64_t address, uint64_t pointer, Fault fault, int64_t offset)
@@ -107,7 +110,8 @@ static void consider_buffer(Nearest *best, const Snapshot *s, const Sandbox *box
     }
 }
 
-/* Blames the piece or the stray pointer that is closest to the address, if one is at all close. */
+/* Blames the buffer or the stray pointer that is closest to the faulting address, if any is at all
+ * close. */
 static Fault locate_fault(const Snapshot *s, const Sandbox *box)
 {
     if (box->end.signal != SIGSEGV) return (Fault){FAULT_NONE};
@@ -122,7 +126,7 @@ static Fault locate_fault(const Snapshot *s, const Sandbox *box)
     return best.fault;
 }
 
-/* ---- Memory that holds nothing ---- */
+/* ---- Undefined memory ---- */
 
 static bool is_filled_with(const uint8_t *bytes, size_t size_bytes, int fill)
 {
@@ -137,7 +141,8 @@ static void mark_all_defined(Buffer *buffer)
     buffer->undefined = NULL;
 }
 
-/* Where poison is gone unnoticed, a library or an unchecked kernel has been at work. */
+/* Returns whether any buffer has undefined bytes. If such a byte no longer holds poison, a library
+ * or an unchecked kernel has written to the buffer, and all of it then counts as defined. */
 static bool find_undefined_bytes(const Snapshot *s)
 {
     bool any = false;
@@ -151,7 +156,8 @@ static bool find_undefined_bytes(const Snapshot *s)
     return any;
 }
 
-/* The input with the holes of one piece, or of all if that is NULL, filled otherwise. */
+/* A copy of the input with other values in the undefined bytes of the buffer `only`, or of all
+ * buffers if that is NULL. */
 static Image refill(const Snapshot *s, const TypedBuffer *only)
 {
     Image input = snapshot_copy(s, s->before);
@@ -171,8 +177,9 @@ static bool is_read_but_all_undefined(const TypedBuffer *typed)
            !memchr(undefined, false, typed->size_bytes);
 }
 
-/* The first result that the refill changed, or NULL. Merely copying a hole is no fault, since
- * structs are copied whole, unless there was nothing but holes to copy. */
+/* The name of the first result that the refill changed, or NULL. Merely copying undefined bytes is
+ * not a fault, since structs are copied whole, unless the kernel reads a buffer that is entirely
+ * undefined. */
 static const char *first_changed_result(const Check *c, Image input, Image other)
 {
     const Snapshot *s = &c->snapshot;
@@ -199,7 +206,7 @@ static const char *first_changed_result(const Check *c, Image input, Image other
     return NULL;
 }
 
-/* Finds which piece's holes matter, by refilling one at a time. */
+/* Finds the buffer whose undefined bytes affect the results, by refilling one buffer at a time. */
 static Fault blame_undefined_bytes(Check *c)
 {
     Fault fault = {FAULT_NONE};
@@ -229,7 +236,8 @@ static void update_undefined_bytes(const Check *c, Image other)
     }
 }
 
-/* The second run also guards the starts of sections, where the first guarded their ends. */
+/* The second run also puts the guard pages at the starts of the buffers, where the first run had
+ * them at their ends. That catches accesses below an array section. */
 static Fault run_with_other_fill(Check *c, bool has_undefined)
 {
     const Snapshot *s = &c->snapshot;
@@ -250,8 +258,8 @@ static Fault run_with_other_fill(Check *c, bool has_undefined)
     return (Fault){FAULT_NONE};
 }
 
-/* Pointers into no buffer are tagged so that following one faults. Where none is followed, a region
- * that makes numbers of them must see them as they are. */
+/* Pointers into no buffer are tagged, so that following one faults. If none was followed, but the
+ * region converts pointers to numbers, the reference runs again with their true values. */
 static void expect_with_untagged_strays(Check *c)
 {
     Snapshot *s = &c->snapshot;

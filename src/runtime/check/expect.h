@@ -1,4 +1,4 @@
-/* What the files of the check share. */
+/* Reruns of the reference, which expect.c provides for judge.c. */
 #ifndef TROIKA_RUNTIME_CHECK_EXPECT_H
 #define TROIKA_RUNTIME_CHECK_EXPECT_H
 

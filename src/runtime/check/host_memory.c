@@ -1,8 +1,10 @@
-/* An object ends no later than its pages do, or than the block that malloc gave it.
+/* Reads host memory safely, and estimates where a host object ends. An object ends no later than
+ * its pages do, or than the block that malloc gave it.
  *
- * malloc_usable_size needs a block's start, and a program may map any part of one. So the block is
- * found from glibc's headers: two words before each, of which the second is the distance to the
- * next. Under another allocator they make no chain, and only the pages tell. */
+ * malloc_usable_size needs the start of a block, and a program may map any part of one. So the
+ * block is found from glibc's headers: two words before each block, of which the second is the
+ * distance to the next header. Under another allocator these words form no chain, and only the
+ * pages give a bound. */
 #include "runtime/check/host_memory.h"
 
 #include "base/loader/objects.h"
@@ -21,8 +23,11 @@ extern void *asan_first_poisoned(const void *begin,
     __attribute__((weak));
 
 typedef struct Header {
-    size_t before_bytes; /* the last word of the block before; or what leads a block in own pages */
-    size_t size_bytes;   /* with flags in its lowest bits */
+    /* The last word of the previous block; for a block with its own pages, the padding before the
+     * header. */
+    size_t before_bytes;
+
+    size_t size_bytes; /* with flags in its lowest bits */
 } Header;
 
 enum { HEADER_FLAGS = 7, HAS_OWN_PAGES = 2, PAGES_AT_ONCE = 256 };
@@ -57,7 +62,9 @@ static uintptr_t page_bytes(void)
     return (uintptr_t)sysconf(_SC_PAGESIZE);
 }
 
-/* Reads one byte of each page, after one of its own, which shows that reading is allowed at all. */
+/* The first unreadable page in the range, or `no_end`. This reads one byte of each page. It first
+ * reads a byte of its own, to tell an unreadable page from a system call that is not allowed at
+ * all. */
 static uintptr_t end_of_pages(uintptr_t begin, uintptr_t end)
 {
     for (uintptr_t page = begin - begin % page_bytes(); page < end;) {
@@ -100,8 +107,8 @@ static uintptr_t heap_start(HeapWalk *walk)
     return walk->start;
 }
 
-/* Follows the chain to the first header at or after `goal`. Returns 0 if it breaks, and sets *last
- * to the header before that one. */
+/* Follows the chain of headers, and returns the first at or after `goal`, or 0 if the chain breaks.
+ * Sets *last to the header before that one. */
 static uintptr_t follow_headers(uintptr_t at, uintptr_t goal, uintptr_t heap_end, uintptr_t *last)
 {
     while (at < goal) {
@@ -113,8 +120,9 @@ static uintptr_t follow_headers(uintptr_t at, uintptr_t goal, uintptr_t heap_end
     return at;
 }
 
-/* Rows are mapped in order, so the search starts where the last one ended. That header may be gone
- * since, so a block that seems too short is looked for again, in a chain that spans the heap. */
+/* Programs map the rows of a matrix in order, so the search starts where the last one ended. That
+ * header may have been freed since. So if the block seems too short, it is looked up again from the
+ * heap's start, and believed only if the chain spans the whole heap. */
 static uintptr_t end_of_small_block(HeapWalk *walk, uintptr_t begin, uintptr_t end)
 {
     uintptr_t start = heap_start(walk), heap_end = (uintptr_t)sbrk(0), ignored;

@@ -1,4 +1,4 @@
-/* Looks at host memory that a faulty program names, without trusting it to be there. */
+/* Examines host memory that a faulty program names, without trusting that memory to exist. */
 #ifndef TROIKA_RUNTIME_CHECK_HOST_MEMORY_H
 #define TROIKA_RUNTIME_CHECK_HOST_MEMORY_H
 
@@ -6,10 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* False if some of it cannot be read. */
+/* Copies host memory. Returns false if some of it cannot be read. */
 bool host_read(void *to, const void *from, size_t size_bytes);
 
-/* Exchanges the bytes that differ, so memory that is read-only may take part if it is equal. */
+/* Swaps two ranges. Only bytes that differ are written, so a range may be read-only if the other
+ * equals it. */
 void host_swap(void *a, void *b, size_t size_bytes);
 
 /* Whether the address is that of a variable which lives as long as the program. */
@@ -21,8 +22,8 @@ typedef struct HeapWalk {
     uintptr_t start, last; /* the heap's first header, and the one at which the last search ended */
 } HeapWalk;
 
-/* How many of the bytes at `begin` may belong to one object; never too few. `base` is the pointer
- * from which the program reached them. */
+/* An upper bound on how many of the `size_bytes` at `begin` belong to one object. `base` is the
+ * pointer from which the program reached them. */
 size_t host_room_bytes(HeapWalk *walk, const void *base, const void *begin, size_t size_bytes);
 
 #endif

@@ -1,8 +1,10 @@
 /* Compares the device's results with the reference's.
  *
- * Every value that differs is marked. Each honest cause of a difference is then tried in turn, the
- * cheapest first, and clears the marks that it explains. What stays marked is a mismatch. No cause
- * is granted on suspicion: each is measured, on this input, value by value. */
+ * Every value that differs is marked. Each legitimate cause of a difference, such as rounding or
+ * the order of atomics, is then tried in turn, the cheapest first, and clears the marks that it
+ * explains. What stays marked is a mismatch. Rounding is never just assumed to be the cause: its
+ * effect is measured on this input, value by value, by "variations", which are reruns that round
+ * differently. */
 #include "runtime/check/expect.h"
 #include "runtime/check/values.h"
 
@@ -12,14 +14,18 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A variation is one sample of how far a value moves, so the device may move some times further. */
+/* A variation is only one sample of how far a value can move, so the device's value may be MARGIN
+ * times as far off. */
 enum { MARGIN = 4, MOST_SHOWN = 4 };
 
-/* The doubts about one piece. */
+/* The unexplained differences in one buffer. */
 typedef struct Differences {
-    uint8_t *marks; /* by offset; NULL if the bytes are equal */
+    uint8_t *marks; /* a flag at the offset of each such value; NULL if all bytes are equal */
     int64_t count;
-    int64_t moved, integers_excused; /* by the variations */
+
+    /* Values that the variations changed, and the differing integers that this explained. */
+    int64_t moved, integers_excused;
+
     long double farthest_move;
 } Differences;
 
@@ -60,7 +66,8 @@ static bool has_differences(const Judge *j)
     return false;
 }
 
-/* A pointer to what only the device has, such as a string, has no counterpart. */
+/* A pointer to something that only the device has, such as a string, has no counterpart in the
+ * reference's results. */
 static bool is_comparable(const Judge *j, const Run *run, const uint8_t *got)
 {
     uint64_t pointer = run->scalar == IR_PTR ? ir_value_from_bytes(IR_PTR, got).u : 0;
@@ -85,8 +92,10 @@ static void mark_differences(Judge *j, int index)
     }
 }
 
-/* Clears the marks of values that are no further off than `weight` times the distance between two
- * runs of one kernel. Integers that differ between those runs depend on rounding. */
+/* Clears the marks that are explained by the distance between two runs of one kernel, `usual` and
+ * `varied`. A float may be off by MARGIN times that distance, or with `are_magnitudes` by the
+ * tolerance times it. An integer that differs between the runs depends on rounding, and may have
+ * any value. */
 static void allow_for(Judge *j, Image usual, Image varied, bool are_magnitudes)
 {
     for (int i = 0; usual && varied && i < j->s->buffers.count; i++) {
@@ -124,7 +133,8 @@ static Image run_trial(Judge *j, Trial trial)
     return trial_run(&j->check->checker->trials, trial, j->s, j->s->before, &ignored);
 }
 
-/* The reference never contracts and accumulates widely, so the device is asked to do the same. */
+/* The reference never contracts operations, and accumulates in a wider type, so the device tries
+ * again in the same way. */
 static void try_again_strictly(Judge *j)
 {
     Image second = run_trial(j, TRIAL_SECOND);
@@ -150,8 +160,9 @@ static void try_altered_kernels(Judge *j, const KernelSummary *summary)
     if (summary->approximates) allow_for(j, baseline, run_trial(j, TRIAL_LOW_MATH), false);
 }
 
-/* Where errors grow without bound, a few samples miss some of the values that can move. Those are
- * let off if the variations moved at least as many, as far. */
+/* In an unstable computation errors grow without bound, and a few variations miss some of the
+ * values that can move. The remaining differences are accepted if the variations moved more values
+ * than that, and at least as far. */
 static bool is_explained_by_instability(const Judge *j, int index)
 {
     const Differences *d = &j->differences[index];
@@ -174,8 +185,9 @@ static void excuse_rounding(Judge *j)
     IrFloatRules rules = k->module->float_rules;
     if (rules.contract || rules.approximate || summary->reduces_floats) try_again_strictly(j);
 
-    /* Otherwise both sides have now done the same operations, and must be equal. The host may
-     * still contract in the functions that a region calls. */
+    /* Without approximations, reductions or reassociation, both sides have now done the same
+     * operations, and must be equal. But the host compiler may still contract in the functions that
+     * a region calls. */
     bool host_may_contract = rules.contract && k->module->funcs.count > 1;
     if (!summary->approximates && !summary->reduces_floats && !rules.reassociate &&
         !host_may_contract)
@@ -208,8 +220,8 @@ static void excuse_order(Judge *j)
     }
 }
 
-/* Whether memory that the host shares has changed where neither the reference nor the device's
- * second try, which ran on a copy, has put anything. */
+/* Whether memory that the kernel shares with the host has changed at a place that neither the
+ * reference nor the device's second try wrote. Those two ran on copies. */
 static bool was_written_by_host(const Judge *j, Image second, int index)
 {
     const TypedBuffer *typed = &j->s->buffers.at[index];
@@ -221,7 +233,8 @@ static bool was_written_by_host(const Judge *j, Image second, int index)
     return false;
 }
 
-/* The launch may also have read what the host wrote, so the second try stands in for all of it. */
+/* Accepts differences that another thread of the program caused during the launch. The launch may
+ * also have read what that thread wrote, so the second try replaces all of its results. */
 static void excuse_host_threads(Judge *j)
 {
     bool shares_memory = false;
@@ -253,7 +266,7 @@ static const char *when_written(const Judge *j, int index, int64_t offset)
                      : arena_printf(j->s->arena, "; written in cycle %" PRId64, cycle);
 }
 
-/* Returns whether any of them is a float. */
+/* Adds the first few differing values to the finding. Returns whether any of them is a float. */
 static bool show_first_values(const Judge *j, int index, Error *finding)
 {
     Arena *arena = j->s->arena;

@@ -1,6 +1,8 @@
-/* The pieces lie in one shared mapping, between guards. Pointers that lead into no piece are moved
- * into the kernel's half of the address space, where following one faults and tells which it was.
- */
+/* Lays out a sandbox's memory, and runs the child process.
+ *
+ * The buffers lie in one shared mapping, between guard pages. Pointers that lead into no buffer are
+ * moved into the operating system's half of the address space. Following one then faults, and the
+ * address shows which pointer it was. */
 #include "runtime/check/sandbox.h"
 
 #include "runtime/check/host_memory.h"
@@ -17,7 +19,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Each guard splits the mapping, and a process may have only some 65,000 parts. */
+/* Each guard splits the mapping, and Linux allows a process only some 65,000 mappings. */
 enum { LEAST_GUARD_BYTES = 1 << 20, MOST_GUARDED_BUFFERS = 4096 };
 
 static const uint64_t stray_tag = 0xffff800000000000U;
@@ -35,14 +37,16 @@ static size_t room_bytes(const TypedBuffer *typed)
     return whole_pages(typed->size_bytes + DEV_ALIGN_BYTES);
 }
 
-/* On each side of the piece. */
+/* The size of the guard on each side of a buffer. */
 static size_t guard_bytes(const Snapshot *s, int index)
 {
     const TypedBuffer *typed = &s->buffers.at[index];
     return index < MOST_GUARDED_BUFFERS ? LEAST_GUARD_BYTES + room_bytes(typed) : 0;
 }
 
-/* An array may start wherever its size puts it. Other things keep their alignment. */
+/* Where a buffer starts within its pages. To end right at its guard, an array may start at any
+ * address. Other objects keep their alignment, as does everything if the kernel can observe
+ * addresses. */
 static size_t offset_in_room(const Snapshot *s, const TypedBuffer *typed, bool guard_start)
 {
     size_t skew_bytes = typed->buffer->span.start % DEV_ALIGN_BYTES;
@@ -132,8 +136,9 @@ static bool is_writable(void *address)
     return process_vm_writev(getpid(), &byte, 1, &byte, 1, 0) == 1 || errno != EFAULT;
 }
 
-/* A constant global cannot be written. It differs only in pointers that lead into no piece, such as
- * those to strings, and there the host's are right. */
+/* Copies the buffers of globals to their host addresses, or back. A constant global cannot be
+ * written, and is skipped. Its copy differs only in pointers that lead into no buffer, such as
+ * those to strings, and for those the host's values are right. */
 static void exchange_globals(const Sandbox *box, bool to_host)
 {
     for (int i = 0; i < box->snapshot->buffers.count; i++) {
@@ -179,7 +184,8 @@ bool sandbox_run(Sandbox *box, const Snapshot *s, Image input, const Reference *
     if (child == 0) run_child(box, reference, rules);
     if (child < 0) error_set(err, "cannot start the check's reference: %s", strerror(errno));
 
-    /* The program may ignore or reap children, so the verdict is read from memory. */
+    /* The program may ignore SIGCHLD or reap children itself, so the outcome is read from the
+     * shared memory. */
     int status = 0;
     while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }

@@ -1,7 +1,7 @@
 /* Runs host code on a copy of a snapshot, in a child process.
  *
- * There it can print, assert, crash and change globals without the program noticing, and each piece
- * lies against pages that cannot be touched, so that a section which is too short is caught. */
+ * There it can print, assert, crash and change globals without the program noticing. Each buffer
+ * lies against inaccessible guard pages, so that an array section which is too short is caught. */
 #ifndef TROIKA_RUNTIME_CHECK_SANDBOX_H
 #define TROIKA_RUNTIME_CHECK_SANDBOX_H
 
@@ -15,15 +15,15 @@ typedef struct Reference {
 } Reference;
 
 typedef struct SandboxRules {
-    bool guard_start;      /* a piece can touch only one guard: this one, or the one at its end */
-    int rounding;          /* for fesetround */
+    bool guard_start; /* put the guard pages right before each buffer, and not right after it */
+    int rounding;     /* for fesetround */
     unsigned most_seconds; /* 0 for no limit */
 } SandboxRules;
 
 typedef struct SandboxEnd {
     bool finished;
     int signal;
-    uint64_t address; /* that could not be accessed */
+    uint64_t address; /* the address that could not be accessed */
 } SandboxEnd;
 
 typedef struct Sandbox {
@@ -32,17 +32,19 @@ typedef struct Sandbox {
     size_t size_bytes;
     Image image; /* inside `memory` */
     Placement placement;
-    void **homes; /* by piece; NULL for a child */
+    void **homes; /* one for each buffer; NULL if the code runs in a child */
     void **parameters;
     SandboxEnd end;
 } Sandbox;
 
-/* Sets the pieces up for code in this process, and returns what that code made of them. A piece
- * that has an address in `homes` stands there meanwhile, in place of the host's own bytes. */
+/* sandbox_open sets the buffers up for code that runs in this process, and sandbox_close returns
+ * their contents after it. If a buffer has an address in `homes`, its contents are put there
+ * meanwhile, in place of the host's own bytes. */
 bool sandbox_open(Sandbox *box, const Snapshot *s, Image input, void **homes, Error *err);
 Image sandbox_close(Sandbox *box);
 
-/* All of it, in a child. *result is NULL unless box->end says that the code finished. */
+/* Sets the buffers up, and runs the reference on them in a child process. *result is NULL unless
+ * box->end says that the code finished. */
 bool sandbox_run(Sandbox *box, const Snapshot *s, Image input, const Reference *reference,
                  SandboxRules rules, Image *result, Error *err);
 

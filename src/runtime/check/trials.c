@@ -27,8 +27,9 @@ static Kernel *make_trial_kernel(Trials *trials, Trial trial, Error *err)
     return kernel;
 }
 
-/* A race is no failure, since many are harmless. But the reference runs threads in turn, as a CPU
- * does, so both may agree on a result that the program does not intend. */
+/* Runs a trial on the interpreter. A data race does not fail the check, since many are harmless.
+ * But it gets a note: the interpreter runs threads in turn, as a CPU does, so both may agree on a
+ * result that the program does not intend. */
 static Image run_leniently(Trials *trials, Kernel *kernel, const Snapshot *s, Image input,
                            Error *err)
 {

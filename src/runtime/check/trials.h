@@ -1,5 +1,5 @@
-/* Altered copies of a kernel, which show how far its results may rightly move. All of them are
- * silent, do not contract, and accumulate reductions of float in double. */
+/* A trial is an altered copy of a kernel, which shows how far its results may legitimately vary. No
+ * trial prints or contracts operations, and all accumulate reductions of float in double. */
 #ifndef TROIKA_RUNTIME_CHECK_TRIALS_H
 #define TROIKA_RUNTIME_CHECK_TRIALS_H
 
@@ -7,12 +7,12 @@
 
 typedef enum Trial {
     TRIAL_REFERENCE, /* on the interpreter */
-    TRIAL_SECOND,    /* on the kernel's own device, optimised as it is */
+    TRIAL_SECOND,    /* the second try: on the kernel's own device, optimised as usual */
 
-    /* The rest run as written, on the CPU, and are compared only with the first of them. */
+    /* The rest run unoptimised on the CPU, and are compared only with TRIAL_BASELINE. */
     TRIAL_BASELINE,
     TRIAL_NOISY_MATH, /* libm's results have their last bits flipped */
-    TRIAL_LOW_MATH,   /* they are a few roundings too small */
+    TRIAL_LOW_MATH,   /* libm's results are a few rounding errors too small */
     TRIAL_MAGNITUDES, /* reductions and atomics add the absolute values of their terms */
     TRIAL_COUNT
 } Trial;
@@ -23,12 +23,14 @@ typedef struct Trials {
     Kernel *made[TRIAL_COUNT];
     bool has_raced;
 
-    /* Of the interpreter's last run: where its pieces were, and an access that it refused, or 0. */
+    /* From the interpreter's last run: where the buffers were, and the address of an access that it
+     * refused, or 0. */
     Placement placement;
     uint64_t refused_address;
 } Trials;
 
-/* Returns what the trial leaves, or NULL. The reference's first race gets a note. */
+/* Returns the memory after the trial, or NULL. The first data race that the reference meets is
+ * printed as a note. */
 Image trial_run(Trials *trials, Trial trial, const Snapshot *s, Image input, Error *err);
 void trials_close(Trials *trials);
 

@@ -1,4 +1,4 @@
-/* Single values inside the images of a check. */
+/* Compares, names and prints single values in the memory images of a check. */
 #ifndef TROIKA_RUNTIME_CHECK_VALUES_H
 #define TROIKA_RUNTIME_CHECK_VALUES_H
 
@@ -14,7 +14,8 @@ long double value_distance(IrScalar scalar, const uint8_t *a, const uint8_t *b);
 bool values_agree(const RunOptions *options, const Run *run, const uint8_t *a, const uint8_t *b,
                   long double slack);
 
-/* Such as "a[3].x". The offset counts from the piece's first byte, and may lie outside it. */
+/* The name of a value, such as "a[3].x". The offset counts from the buffer's first byte, and may
+ * lie outside the buffer. */
 const char *value_name(Arena *arena, const TypedBuffer *typed, int64_t offset);
 const char *value_text(Arena *arena, IrScalar scalar, const uint8_t *bytes);
 

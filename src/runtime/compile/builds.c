@@ -1,4 +1,5 @@
-/* A build belongs to the runtime's list until a thread takes it, and then to that thread. */
+/* Keeps the list of requested builds, and runs them. A build belongs to the runtime's list until a
+ * thread takes it, and then to that thread. */
 #include "runtime/compile/builds.h"
 
 #include "base/clock.h"

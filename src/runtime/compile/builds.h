@@ -17,23 +17,23 @@
 typedef struct Build Build;
 
 typedef struct BuildJob {
-    /* Runs with no lock, as an arena_attempt. It must touch nothing that other threads use. */
+    /* Runs without the lock, inside arena_attempt. It must touch nothing that other threads use. */
     ArenaWork *compile;
 
     /* Runs afterwards, under the lock, and only once. `failure` is NULL if `compile` succeeded. It
      * returns whether a compiler had to run, which the cache often makes needless. */
     bool (*install)(void *owner, const Error *failure);
     void *owner;
-    Site *site; /* that is charged for the time; or NULL */
+    Site *site; /* the site that is charged for the time, or NULL */
 } BuildJob;
 
-/* Returns false with ERROR_NEEDS_CODE. *slot holds the build until it has been installed; if it
- * holds one already, that one stands. */
+/* Requests a build, and always returns false, normally with ERROR_NEEDS_CODE. *slot holds the build
+ * until it has been installed. If it holds one already, no second one is requested. */
 bool build_request(Runtime *runtime, BuildJob job, Build **slot, Error *err);
 
-/* For callers that cannot release the lock. The first does the whole job now. The second brings a
- * requested build to its end, which may mean waiting for the thread that runs it; it accepts NULL.
- */
+/* These are for callers that cannot release the lock. build_now does the whole job at once.
+ * build_complete finishes a requested build, which may mean waiting for the thread that runs it; it
+ * accepts NULL. */
 void build_now(BuildJob job);
 void build_complete(Build *build);
 

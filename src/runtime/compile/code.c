@@ -1,4 +1,4 @@
-/* Ties the optimiser, a device's compiler and the sequencer together. */
+/* Ties the optimiser, a device's compiler and the host driver together. */
 #include "runtime/compile/code.h"
 
 #include "base/loader/lock_loan.h"
@@ -89,8 +89,9 @@ const char *code_text(Arena *arena, const Code *code, const Device *device)
                         ir_print_node(arena, made->driver->body));
 }
 
-/* Once in a process, however many variants and devices have the race. Under the check that is left
- * to its interpreter, which names the races that are not repaired for it. */
+/* Prints the note about a race once, however many variants and devices have that race. Under the
+ * check only the interpreter's code prints it, since the interpreter itself names the races that
+ * are not repaired for it. */
 static void report_race_once(const Code *code)
 {
     ReportedRaces *reported = &code->runtime->races;

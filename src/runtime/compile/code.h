@@ -1,4 +1,5 @@
-/* One way to run a kernel on a device: what the optimiser made of it, and then that compiled. */
+/* The code for one way to run a kernel on a device: the optimiser's result, and the program that
+ * the device has compiled from it. */
 #ifndef TROIKA_RUNTIME_COMPILE_CODE_H
 #define TROIKA_RUNTIME_COMPILE_CODE_H
 
@@ -10,30 +11,31 @@
 typedef struct Code {
     Arena *arena;
     OptResult made;
-    Device *device; /* the rest is NULL until it is compiled */
+    Device *device; /* this and the members below are NULL until the code is compiled */
     Program *program;
     bool was_built; /* the cache did not have the program */
     bool is_loaded;
-    Runtime *runtime;        /* that loaded it */
+    Runtime *runtime;        /* the runtime that loaded it */
     Packing *packing;        /* also NULL where the device takes all arguments */
     HostDriver *host_driver; /* also NULL where the device runs the kernel in one launch */
 } Code;
 
 /* The three steps to runnable code. The first two touch nothing that is shared, so any thread may
- * take them with no lock. The first returns NULL on failure. */
+ * call them without the lock. code_optimise returns NULL on failure. */
 Code *code_optimise(const OptRequest *request, Error *err);
 bool code_compile(Code *code, Device *device, Error *err);
 bool code_load(Code *code, Runtime *runtime, Error *err);
 void code_free(Code *code); /* accepts NULL */
 
-/* The loop nests that have a schedule. Code from the optimiser's cache has lost that. */
+/* The number of loop nests that have a schedule. It is 0 for code from the optimiser's cache, which
+ * does not keep schedules. */
 static inline int code_nest_count(const Code *code)
 {
     return code->made.steps ? code->made.steps->nests.count : 0;
 }
 
-/* What the device would compile, and the launches around it. Equal texts are equal code. If the
- * device cannot express the kernel, the text gives its reason and then the IR. */
+/* The source that the device would compile, followed by the host driver. Equal texts mean equal
+ * code. If the device cannot express the kernel, the text gives the reason and then the IR. */
 const char *code_text(Arena *arena, const Code *code, const Device *device);
 
 /* Queues the work; dev_wait completes it. `cost`, if not NULL, must live until then. The code may

@@ -1,7 +1,10 @@
-/* An entry is the driver and its kernels as IR text. It is written only if reading it back gives
- * the same generated code; otherwise it stays empty, and the optimiser runs each time.
+/* Reads and writes the entries of the optimiser's cache.
  *
- * A kernel that may race ends in a comment: the launch that was examined, and any note. */
+ * An entry is the host driver and its kernels as IR text. It is written only if reading it back
+ * gives the same generated code; otherwise it stays empty, and the optimiser runs each time.
+ *
+ * The entry of a kernel that may race ends in a comment, which has the integer arguments of the
+ * launch that was examined, and any note for the user. */
 #include "runtime/compile/opt_cache.h"
 
 #include "base/cache.h"
@@ -26,10 +29,10 @@ typedef struct CacheMiss {
     Code *code;
 } CacheMiss;
 
-/* Changes whenever troika is built or installed anew; empty if its file cannot be found. */
+/* The size and date of troika's own file; empty if that cannot be found. */
 static char optimiser_identity[64];
 
-/* At loading, since the file may be replaced while the program runs. */
+/* This runs when the library is loaded, since its file may be replaced while the program runs. */
 __attribute__((constructor)) static void identify_optimiser(void)
 {
     Dl_info library;
@@ -67,7 +70,8 @@ static const char *print_entry(Arena *arena, const Code *code)
     return ir_print_optimised(arena, &whole);
 }
 
-/* The key of an entry leaves out the integers that shape no code, but a race may hang on them. */
+/* An entry's key leaves out the integer arguments that do not affect the code, but whether there is
+ * a race may depend on them. */
 static const char *describe_integer_arguments(Arena *arena, const OptRequest *request)
 {
     Text text = {arena};
@@ -158,7 +162,7 @@ static Code *fetch(Arena *arena, const Runtime *runtime, const OptRequest *reque
                          ir_digest};
     CacheMiss miss = {arena, request, device};
     CacheEntry entry = {{key, COUNT_OF(key)}, ".ir", write_entry, &miss};
-    Error ignored; /* the optimiser, or the device's use of the cache, will meet it again */
+    Error ignored; /* the optimiser or the device's compile will report the same error */
     const char *digest = cache_digest(arena, entry.key);
     Code *loaded = preload_take(runtime->preload, device, digest, linked->as_written);
     if (loaded) return loaded;

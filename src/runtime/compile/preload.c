@@ -1,5 +1,5 @@
-/* The list has a line for each thing used: "kernel NAME", or "code DIGEST" and whether it is as
- * written. */
+/* Reads and writes the list of what to preload. It has a line for each thing that a run used:
+ * "kernel NAME", or "code DIGEST" followed by "w" for code as written or "r" for rewritten code. */
 #include "runtime/compile/preload.h"
 
 #include "base/cache.h"
@@ -22,11 +22,11 @@ typedef struct PreloadEntry {
 struct Preload {
     Arena *arena;
     const Device *device;
-    const char *name, *stored_text; /* of the list in the cache, and its text */
+    const char *name, *stored_text; /* the list's name in the cache, and the text found there */
     LIST(PreloadEntry) expected;
 
-    /* Guards the expected code, and the lines below. These come from malloc, since an arena that
-     * ran out of memory would leave the mutex locked. */
+    /* Guards the code in `expected`, and `used`. The lines in `used` come from malloc, since an
+     * arena that ran out of memory would leave the mutex locked. */
     pthread_mutex_t mutex;
     char *used[MOST_LINES];
     int used_count;

@@ -9,7 +9,7 @@
 
 typedef struct Preload Preload;
 
-/* NULL where the optimiser's cache is not used. The other functions accept that. */
+/* Returns NULL where the optimiser's cache is not used. The other functions accept NULL. */
 Preload *preload_open(Runtime *runtime, Device *device);
 void preload_close(Preload *preload);
 
@@ -19,8 +19,9 @@ void preload_store(Preload *preload);
 void preload_note_kernel(Preload *preload, const char *name);
 bool preload_expects_kernel(const Preload *preload, const char *name);
 
-/* Notes that an entry of the optimiser's cache is used. If its code was preloaded, the caller gets
- * that; otherwise NULL. Builds call this, so it needs no lock. */
+/* Notes that an entry of the optimiser's cache is used. If its code was preloaded, the caller takes
+ * that code; otherwise the result is NULL. Builds call this, so it does not need the runtime's
+ * lock. */
 Code *preload_take(Preload *preload, const Device *device, const char *digest, bool as_written);
 
 #endif

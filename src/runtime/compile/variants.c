@@ -8,11 +8,13 @@
 #include <stdio.h>
 
 enum {
-    /* Guards widen at each miss, so few kernels need more than three. The last takes any launch. */
+    /* Each new guard is wider than the last, so few kernels need more than three. The last guard
+     * accepts any launch. */
     MAX_GUARDS = 7,
 
-    /* Recipes choose for the sizes of a variant's first launch, and tiles that suit 100 are slow at
-     * 4,000. So a size that has grown this much gets a new variant under the same guard. */
+    /* Recipes choose a schedule for the sizes of a variant's first launch, and tiles that suit 100
+     * are slow at 4,000. So a size that has grown by this factor gets a new, "regrown" variant
+     * under the same guard. */
     GROWTH = 4,
     SMALL_SIZE = 32,
     MAX_REGROWN = 3,
@@ -29,15 +31,15 @@ struct Variants {
     const Guard *widest;
     const char *ir_digest;
 
-    /* The variant after the last one is being made. Its build uses `arena` with no lock, so until
-     * it is installed nothing else may. */
+    /* The build of at[count], or NULL. It uses `arena` without the lock, so nothing else may use
+     * that until the build is installed. */
     Build *build;
     bool is_regrown;
-    bool has_failed; /* the last build did, and no launch has been told yet */
+    bool has_failed; /* the last build failed, and no launch has reported that yet */
     Error failure;
 
     const Divisors *divisors; /* or NULL */
-    Variants *zero_testing;   /* for launches that have a zero among them */
+    Variants *zero_testing;   /* for launches in which one of those divisors is zero */
     Arena *zero_testing_arena;
 };
 
@@ -71,7 +73,8 @@ static bool has_recipes(const Variants *variants)
     return variants->options.rewrite && (execution == IR_THREADS || execution == IR_LOCKSTEP);
 }
 
-/* *args become those that the variant is made for. */
+/* The guard for a new variant. *args may be replaced by the arguments that the variant is made
+ * for. */
 static Guard next_guard(const Variants *variants, const IrArg **args)
 {
     const IrLimits *limits = &variants->device->limits;
@@ -119,7 +122,8 @@ static bool optimise(Variants *variants, Variant *v, Error *err)
     v->code = schedule_file_apply(v->stored.file, v->stored.is_exact, v->request, err);
     if (v->code) return true;
 
-    /* Steps need not fit the check's copy of a kernel, and a search is about to replace them. */
+    /* The stored steps do not fit. That is no error for the check's altered copy of a kernel, or
+     * when a search is about to replace them. Then only the file's knobs are used. */
     bool is_replaced = variants->runtime->options.tune == TUNE_SEARCH;
     if (!is_replaced && !variants->options.no_contraction) return false;
     if (is_replaced)
@@ -131,7 +135,7 @@ static bool optimise(Variants *variants, Variant *v, Error *err)
 
 /* ---- Making a variant ---- */
 
-/* The variant gets its code only at the end, so an attempt that is abandoned leaves it none. */
+/* The variant gets its code only at the end, so an abandoned attempt leaves it without any. */
 static bool compile_next(void *owner, Error *err)
 {
     Variants *variants = owner;
@@ -161,7 +165,7 @@ static bool install_next(void *owner, const Error *failure)
     return was_built;
 }
 
-/* The last variant whose guard the arguments pass, though they may be beyond its reach; or NULL. */
+/* The last variant whose guard the arguments pass, even if they fail its size guard; or NULL. */
 static Variant *last_that_holds(Variants *variants, const IrArg *args)
 {
     for (int i = variants->count - 1; i >= 0; i--)
@@ -191,9 +195,10 @@ static bool take_failure(Variants *variants, Error *err)
     return has_failed;
 }
 
-/* ---- Selecting one ---- */
+/* ---- Selecting a variant ---- */
 
-/* Launches that have a zero among their divisors get variants that test for it. */
+/* A launch in which an argument that is used as a divisor is zero gets separate variants, which
+ * test for zero before they divide. */
 static Variants *variants_for_divisors(Variants *variants, const IrArg *args)
 {
     if (!variants->divisors || !divisors_include_zero(variants->divisors, args)) return variants;

@@ -1,5 +1,5 @@
-/* Runs a kernel on a device: picks the compiled variant whose guard the arguments pass, makes one
- * if there is none, and carries out its launches. */
+/* A variant is a kernel compiled for the launches whose arguments pass a guard. This picks the
+ * variant for a launch, makes one if there is none, and runs it. */
 #ifndef TROIKA_RUNTIME_COMPILE_VARIANTS_H
 #define TROIKA_RUNTIME_COMPILE_VARIANTS_H
 
@@ -10,22 +10,22 @@
 typedef struct VariantOptions {
     bool rewrite;         /* false for TROIKA_OPT=0 */
     bool no_contraction;  /* overrides the module's float rules, for the check's second try */
-    const char *schedule; /* to replay in place of the recipes, or NULL; borrowed */
+    const char *schedule; /* a schedule to use in place of the recipes, or NULL; borrowed */
 
-    /* The user's kernel, whose stored schedules apply, or NULL; borrowed. The module may be a copy
-     * of it that the check has altered. */
+    /* Identifies the user's kernel whose stored schedules apply, or is NULL; borrowed. The module
+     * may be a copy of that kernel which the check has altered. */
     const KernelIdentity *identity;
 } VariantOptions;
 
 typedef struct Variant {
     Guard guard;
-    Guard size_guard;   /* the guard, without the sizes that have outgrown the variant's choices */
-    OptRequest request; /* that gives the recipes' own choice */
-    const char *launch; /* how stored schedules name the variant; NULL without a subject */
+    Guard size_guard; /* the guard, narrowed to the sizes that the variant's schedule still suits */
+    OptRequest request; /* makes the code that the recipes choose without tuning */
+    const char *launch; /* how schedule files describe the variant; NULL without an identity */
     ScheduleMatch stored;
     Code *code;
-    bool was_selected;                  /* for a launch */
-    struct OnlineTuning *online_tuning; /* the tuner's */
+    bool was_selected;                  /* some launch has selected it */
+    struct OnlineTuning *online_tuning; /* owned by tune/online.c; or NULL */
 } Variant;
 
 /* The variants of one kernel on one device, used by one thread at a time. */
@@ -36,16 +36,17 @@ Variants *variants_new(Runtime *runtime, const IrModule *linked, Device *device,
                        VariantOptions options);
 void variants_free(Variants *variants); /* accepts NULL */
 
-/* Does now that part of a first selection which needs no arguments. Returns the kernel's digest for
- * the memo, or NULL where that is not used. */
+/* Does ahead of time the part of a first selection that needs no arguments. Returns the kernel's
+ * digest for the optimiser's cache, or NULL where that cache is not used. */
 const char *variants_prepare(Variants *variants);
 
-/* The variant for these arguments, or NULL on failure. If there is none yet, the first makes one,
- * and the second requests a build and fails with ERROR_NEEDS_CODE. The site may be NULL. */
+/* These return the variant for the arguments, or NULL on failure. If there is none yet,
+ * variants_select makes one, while variants_request requests a build and fails with
+ * ERROR_NEEDS_CODE. The site may be NULL. */
 Variant *variants_select(Variants *variants, const IrArg *args, Error *err);
 Variant *variants_request(Variants *variants, const IrArg *args, Site *site, Error *err);
 
-/* True for the first launch that asks about a variant. */
+/* Returns true only the first time that it is called for a variant. */
 static inline bool variant_take_is_new(Variant *v)
 {
     bool is_new = !v->was_selected;
@@ -53,7 +54,7 @@ static inline bool variant_take_is_new(Variant *v)
     return is_new;
 }
 
-/* Selects, and calls code_run. */
+/* Selects a variant, and passes its code to code_run. */
 bool variants_run(Variants *variants, const IrArg *args, Cost *cost, Error *err);
 
 #endif

@@ -1,4 +1,5 @@
-/* A core has no variants. Its one design is built for its first launch. */
+/* Builds and runs a user's core. A core has no variants: its one design is built for its first
+ * launch. */
 #include "runtime/launch/core_launch.h"
 
 typedef struct CoreBuild {

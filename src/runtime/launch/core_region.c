@@ -5,7 +5,8 @@
 #include "runtime/memory/layout.h"
 #include "troika/abi.h"
 
-/* A map clause that names one direction decides; then what the twin does, if that is known. */
+/* An explicit map clause with only one direction decides. Otherwise the twin's accesses do, if they
+ * are known. */
 static Access direction_of(const TroikaItem *item, Access in_twin)
 {
     bool to = item->flags & TROIKA_TO, from = item->flags & TROIKA_FROM;

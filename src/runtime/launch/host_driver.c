@@ -1,5 +1,5 @@
-/* A small interpreter for drivers. Most are one launch with constant sizes; the rest may loop, and
- * may read a value back from the device to decide how to go on. */
+/* A small interpreter for the IR of host drivers. Most drivers are one launch with constant sizes.
+ * The rest may loop, and may read a value back from the device to decide how to go on. */
 #include "runtime/launch/host_driver.h"
 
 #include "ir/eval.h"
@@ -13,20 +13,20 @@ struct HostDriver {
     const IrFunc *func;
     Device *device;
     Program *program;
-    IrArg *values; /* by id; an array's stays from run to run */
+    IrArg *values; /* by variable id; an array keeps its memory from run to run */
     IrArg *launch_args;
     IrVars arrays;
     Arena *arena;
     Packing *packing; /* or NULL */
 
-    DevQueue *stream; /* this and the rest belong to one run */
+    DevQueue *stream; /* this and the members below belong to one run */
     Cost *cost;
     Error *err;
     bool has_failed;
-    Launches *list; /* and its arena; NULL unless launches are only listed */
+    Launches *list; /* NULL unless launches are only being listed */
     Arena *list_arena;
     double estimate_limit;   /* 0 unless the run is only for an estimate */
-    const IrVar *exit_label; /* the label of the exit under way */
+    const IrVar *exit_label; /* the label of the block that is being left, or NULL */
 };
 
 HostDriver *host_driver_open(Arena *arena, const IrFunc *func, const IrModule *module,
@@ -111,7 +111,8 @@ static bool provide_array(HostDriver *driver, const IrNode *s)
     return true;
 }
 
-/* Returns false, to end the run, once it has an answer. */
+/* Times a launch, or only a sample of its groups if it has many. Returns false, which ends the run,
+ * once the estimate is complete. */
 static bool launch_for_estimate(HostDriver *driver, Launch l)
 {
     int64_t groups = l.groups, units = driver->device->limits.units;

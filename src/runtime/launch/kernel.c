@@ -1,4 +1,6 @@
-/* Launches, and tells the event stream about them when somebody listens. */
+/* Opens kernels and launches them. A launch uses promoted arguments where it can, and goes to a
+ * multi-device, to out-of-core slices, to a variant or to a core. If a report was asked for, the
+ * launch is also recorded as an event. */
 #include "runtime/launch/kernel.h"
 
 #include "base/clock.h"
@@ -77,8 +79,8 @@ void kernel_close(Kernel *kernel)
     core_launch_close(kernel);
 }
 
-/* Under any other rounding than to nearest, glibc's vector sine is wrong in the third digit. Code
- * without contraction calls the host's own functions. */
+/* Under any rounding mode other than to nearest, glibc's vector sine is wrong in the third digit.
+ * Such launches get variants without contraction, which call the host's own functions. */
 static Variants *variants_for_rounding(Kernel *k)
 {
     if (float_mode_rounds_to_nearest(k->queue->float_mode)) return k->variants;
@@ -121,7 +123,8 @@ static bool is_non_null_pointer(const Call *call, int param)
     return call->kernel->params[param].scalar == IR_PTR && call->args[param].value.u;
 }
 
-/* Those of a delayed launch were forgotten when it began to wait. */
+/* Invalidates the host's cached bytes of the buffers that the call may write. For a delayed launch
+ * that was done when it joined the window. */
 static void invalidate_cached_bytes(const Call *call)
 {
     const Kernel *k = call->kernel;
@@ -138,7 +141,8 @@ static void invalidate_cached_bytes(const Call *call)
     }
 }
 
-/* Keeps later copies from passing the launch. */
+/* Marks the call's buffers as used in the current phase, so that later copies do not overtake the
+ * launch. */
 static void mark_used(const Call *call)
 {
     const Kernel *k = call->kernel;
@@ -177,8 +181,8 @@ static void resolve_promoted_pointers(const Kernel *k, IrArg *args)
 
 typedef bool Action(const Call *call, Cost *cost, Error *err);
 
-/* Acts on the call's form with promoted arguments where that applies, or else on the call itself.
- */
+/* Applies the action to the kernel with promoted arguments if that can be used for this call, and
+ * otherwise to the call itself. */
 static bool with_promoted_arguments(const Call *call, Action *action, Cost *cost, Error *err)
 {
     Kernel *k = call->kernel;

@@ -1,5 +1,5 @@
-/* One block serves all launches: the queue is in order, so a kernel has read its words before the
- * next one's are written. */
+/* Writes the surplus arguments to the device before each launch. One block serves all launches: the
+ * queue is in order, so a kernel has read its arguments before the next kernel's are written. */
 #include "runtime/launch/packed_arguments.h"
 
 #include "ir/tree.h"

@@ -1,4 +1,5 @@
-/* Launches with more arguments than the device takes. The surplus goes through its memory. */
+/* Launches kernels that have more arguments than the device takes. The surplus is packed into a
+ * block of device memory. */
 #ifndef TROIKA_RUNTIME_LAUNCH_PACKED_ARGUMENTS_H
 #define TROIKA_RUNTIME_LAUNCH_PACKED_ARGUMENTS_H
 
@@ -6,8 +7,9 @@
 
 typedef struct Packing Packing;
 
-/* NULL if the parameters of all kernels fit. Otherwise *module becomes the one to compile. The
- * packing lives in the arena, but holds memory on the device, which packing_close releases. */
+/* Returns NULL if the parameters of all kernels fit. Otherwise *module is replaced by the module to
+ * compile. The packing lives in the arena, but holds device memory, which packing_close
+ * releases. */
 Packing *packing_open(Arena *arena, const IrModule **module, Device *device);
 void packing_close(Packing *packing); /* accepts NULL */
 

@@ -1,5 +1,5 @@
-/* Before each launch, reads the values that opt/adapt/promote_loads.h has made parameters of, and
- * checks that the launch cannot write them. */
+/* Before each launch, reads the values that opt/adapt/promote_loads.h has turned into parameters,
+ * and checks that the launch cannot write them. */
 #include "runtime/launch/promoted_arguments.h"
 
 #include "opt/adapt/promote_loads.h"
@@ -30,8 +30,9 @@ static bool may_be_written(const PromotedKernel *promoted, const IrArg *args, Pa
     return false;
 }
 
-/* Fills the arguments of the reads from `first` on that share its struct, with one copy, and
- * returns how many they are; 0 if that cannot be done, and -1 on an error. */
+/* Reads the promoted value `first`, and those after it that lie in the same struct, with one copy,
+ * and stores them in `args`. Returns their number, or 0 if they cannot be read, or -1 on an
+ * error. */
 static int read_struct(const PromotedKernel *promoted, Queue *q, IrArg *args, int first, Error *err)
 {
     const ParamField *reads = promoted->reads.at;
@@ -50,7 +51,8 @@ static int read_struct(const PromotedKernel *promoted, Queue *q, IrArg *args, in
     char bytes[PROMOTED_REACH_BYTES];
     DevPtr from = base.value.u + (uint64_t)low;
     if (!queue_read_cached(q, bytes + low, from, (size_t)(high - low))) {
-        /* A kernel with barriers is tuned by hand, and gains too little to keep a GPU waiting. */
+        /* Reading values back stalls a GPU. A kernel with barriers is tuned by hand, and gains too
+         * little from promotion to repay that. */
         if (promoted->has_barriers && q->device->limits.execution == IR_LOCKSTEP) return 0;
         if (!queue_read_and_cache(q, bytes + low, from, (size_t)(high - low), err)) return -1;
     }

@@ -1,8 +1,9 @@
-/* Sizes and pointers that a kernel would load from memory, passed to it as arguments instead.
+/* Promotes sizes and pointers that a kernel would load from memory to arguments.
  *
  * The optimiser can only specialise on arguments, and only knows the buffers of arguments. But
  * programs map `n`, keep it in a global, or keep it with their arrays in a struct. So a kernel that
- * loads such values from fixed places gets a second, direct form, and each launch reads them. */
+ * loads such values from fixed places gets a second form that takes them as parameters, and the
+ * host reads them before each launch. */
 #ifndef TROIKA_RUNTIME_LAUNCH_PROMOTED_ARGUMENTS_H
 #define TROIKA_RUNTIME_LAUNCH_PROMOTED_ARGUMENTS_H
 
@@ -10,13 +11,13 @@
 
 typedef struct Promotion Promotion;
 
-/* NULL if the kernel has no such loads. Otherwise *module is the direct form, whose first
+/* Returns NULL if the kernel has no such loads. Otherwise *module is the promoted form, whose first
  * parameters are those of the original. Both live in the arena. */
 Promotion *promotion_new(Arena *arena, const IrModule *linked, const IrModule **module);
 
-/* Appends to the original's arguments. `applies` is false if this launch might change a value that
- * was read, if one is not in a buffer, or if it is not worth waiting for; the original must run
- * then. */
+/* Appends the promoted values to the original's arguments. `applies` becomes false if this launch
+ * might change one of those values, if one is not in a buffer, or if reading one is not worth
+ * waiting for the device. The original kernel must then run. */
 bool promotion_arguments(const Promotion *promotion, Queue *q, IrArg *args, bool *applies,
                          Error *err);
 

@@ -1,6 +1,8 @@
-/* A queue's buffers. Freed memory is kept as a spare for the next request of about its size. A
- * region in a loop asks for much the same each time, and a GPU's allocator or fresh pages cost far
- * more than a small kernel. */
+/* Allocates and frees a queue's buffers.
+ *
+ * A freed buffer is kept as a "spare" for the next request of about its size. A region in a loop
+ * asks for much the same sizes each time, and a GPU's allocator or fresh pages cost far more than a
+ * small kernel. */
 #include "runtime/across/delay.h"
 
 #include <stdlib.h>
@@ -8,9 +10,12 @@
 
 enum {
     MOST_SPARES = 128,
-    SPARE_DIVISOR = 8,             /* of the device's memory; other libraries need the rest */
-    DEFAULT_SPARE_BYTES = 1 << 30, /* where that is not known */
-    OUT_OF_CORE_DIVISOR = 4,       /* of TROIKA_MEMORY_LIMIT, which is kept free for streaming */
+
+    /* Spares get at most 1/8 of the device's memory, since other libraries need the rest. */
+    SPARE_DIVISOR = 8,
+
+    DEFAULT_SPARE_BYTES = 1 << 30, /* their limit if the size of that memory is not known */
+    OUT_OF_CORE_DIVISOR = 4, /* 1/4 of TROIKA_MEMORY_LIMIT stays free for out-of-core slices */
     SIZES_PER_DOUBLING = 8,
     LARGE_BYTES = 1 << 20,
 };
@@ -33,7 +38,7 @@ static Buffer *unlink_spare(Queue *q, Buffer **link)
     return spare;
 }
 
-/* Keeps the latest that fit. */
+/* Keeps the most recent spares that fit within the two limits, and releases the others. */
 static void release_spares(Queue *q, int most, size_t most_bytes)
 {
     if (q->spare_count <= most && q->spare_bytes <= most_bytes) return;
@@ -56,8 +61,8 @@ void queue_release_spares(Queue *q)
     release_spares(q, 0, 0);
 }
 
-/* A large spare that a kernel may still be using is passed over once. A loop of regions then has
- * two buffers in turn, and can fill one while the other is worked on. */
+/* The first large spare that a kernel may still be using is skipped. A loop of regions then
+ * alternates between two buffers, and can fill one while the kernel works on the other. */
 static Buffer *take_spare(Queue *q, size_t capacity_bytes)
 {
     uint64_t phase = capacity_bytes >= LARGE_BYTES ? q->stream->phase : 0;
@@ -69,7 +74,8 @@ static Buffer *take_spare(Queue *q, size_t capacity_bytes)
     return NULL;
 }
 
-/* A few sizes for each power of two, so that a length that changes a little finds a spare. */
+/* Rounds up to one of a few sizes for each power of two, so that a request whose length changes a
+ * little still finds a spare. */
 static size_t rounded_up(size_t size_bytes)
 {
     size_t step = DEV_ALIGN_BYTES;
@@ -107,7 +113,8 @@ static bool allocate_on_device(Queue *q, Buffer *buffer, size_t capacity_bytes, 
     return true;
 }
 
-/* When memory is short, what delayed launches hold goes, then the spares, and the rounding too. */
+/* If the allocation fails, this frees what delayed launches hold and the spares, and tries again
+ * without rounding the size up. */
 static Buffer *allocate(Queue *q, size_t capacity_bytes, size_t needed_bytes, Error *err)
 {
     Buffer *buffer = blank_buffer(err);
@@ -153,7 +160,8 @@ Buffer *buffer_new_padded(Queue *q, size_t size_bytes, size_t spare_bytes, Error
     return register_buffer(q, buffer, size_bytes, 0);
 }
 
-/* The check and the tuner work on whole copies, and a CPU has only the host's memory anyway. */
+/* Buffers are not spilled under the check or the tuner, which work on copies of whole buffers. A
+ * CPU has only host memory anyway, so it spills only under TROIKA_MEMORY_LIMIT. */
 Buffer *buffer_new_or_spill(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err)
 {
     size_t limit = limit_bytes(q), used_bytes = q->allocated_bytes - q->spare_bytes - q->held_bytes;
@@ -255,6 +263,6 @@ bool buffer_poison(Queue *q, Buffer *buffer, Error *err)
     buffer->undefined = malloc(size_bytes);
     if (!buffer->undefined)
         return error_coded(err, ERROR_HOST_MEMORY, "out of host memory for the check");
-    memset(buffer->undefined, BUFFER_POISON, size_bytes); /* as flags, these are all true */
+    memset(buffer->undefined, BUFFER_POISON, size_bytes); /* nonzero, so each flag is set too */
     return dev_write(q->stream, buffer->span.start, buffer->undefined, size_bytes, err);
 }

@@ -1,5 +1,7 @@
-/* Copies. One goes ahead of delayed launches that it does not concern, and a small upload is kept,
- * so that the runtime can look at it without waiting for the device. */
+/* Copies to, from and within a device's memory.
+ *
+ * A copy overtakes delayed launches that do not use its buffers. The bytes of a small upload are
+ * also cached on the host, so that the runtime can read them without waiting for the device. */
 #include "base/clock.h"
 #include "runtime/across/delay.h"
 
@@ -7,8 +9,8 @@
 #include <string.h>
 
 enum {
-    MOST_CACHED_BYTES = 256 << 10, /* a larger upload holds no struct of sizes and pointers */
-    LONG_COPY_BYTES = 1 << 20,     /* during which the device should have work */
+    MOST_CACHED_BYTES = 256 << 10, /* a larger upload is hardly a struct of sizes and pointers */
+    LONG_COPY_BYTES = 1 << 20,     /* a GPU should have work to do during a copy this long */
 };
 
 static Buffer *buffer_holding(const Queue *q, DevPtr address)
@@ -34,7 +36,8 @@ static void mark_defined(const Queue *q, DevPtr address, size_t size_bytes)
     }
 }
 
-/* A copy into the device may be under way when this returns, unless somebody could tell. */
+/* A copy to the device may still be running when this returns, unless it is timed or the program
+ * knows the buffer's address and so could notice. */
 static bool start_copy(Queue *q, Copy *copy, bool is_timed, Error *err)
 {
     DevQueue *stream = q->stream;
@@ -57,7 +60,7 @@ static bool start_copy(Queue *q, Copy *copy, bool is_timed, Error *err)
     return copy->kind != COPY_IN || (is_hidden_from_program && !is_timed) || dev_wait(stream, err);
 }
 
-/* A spilled buffer is the host's side of a copy. */
+/* A spilled buffer is in host memory, so this turns it into the host's side of the copy. */
 static bool route_copy(Queue *q, Copy copy, bool is_timed, Error *err)
 {
     const Buffer *to = q->spilled_count ? buffer_holding(q, copy.dev) : NULL;
@@ -75,7 +78,8 @@ static bool route_copy(Queue *q, Copy copy, bool is_timed, Error *err)
     return true;
 }
 
-/* While delayed launches run, what is known about a buffer is already that of the time after. */
+/* The cache of the buffer at this address, or NULL if it cannot be used. While the window is being
+ * flushed, the caches already describe the state after its last launch. */
 static CachedBytes *cache_of(const Queue *q, DevPtr address)
 {
     Buffer *buffer = buffer_holding(q, address);

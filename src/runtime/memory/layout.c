@@ -88,7 +88,8 @@ static int64_t floor_divide(int64_t a, int64_t b)
 
 static void flatten(Arena *arena, const Layout *layout, int64_t offset, int64_t end, Runs *runs);
 
-/* A run within one element, repeated for `count` of them, is a grid: take its longer side. */
+/* Repeating a run for `count` elements gives a two-dimensional grid of values. This makes runs
+ * along the grid's longer side, so that there are few of them. */
 static void flatten_array(Arena *arena, const Layout *element, int64_t offset, int64_t count,
                           Runs *runs)
 {
@@ -107,7 +108,7 @@ static void flatten_array(Arena *arena, const Layout *element, int64_t offset, i
     }
 }
 
-/* A flexible array member reaches to `end`. */
+/* A flexible array member extends to `end`. */
 static void flatten(Arena *arena, const Layout *layout, int64_t offset, int64_t end, Runs *runs)
 {
     if (layout->is_opaque) LIST_PUSH(arena, *runs, {offset, 1, layout->size_bytes, IR_VOID});

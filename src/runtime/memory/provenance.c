@@ -1,7 +1,9 @@
-/* A pointer leads to the one buffer that its footprint meets. Finding the footprints takes
- * milliseconds for a kernel and microseconds for a launch, so a pointer to a buffer's very start is
- * left alone if shifts.h vouches for it. That can know no index that comes from memory, so it is
- * not asked once the program has passed a pointer that strays. */
+/* Resolves each pointer argument to the one buffer that its footprint overlaps.
+ *
+ * Footprints cost milliseconds for each kernel and microseconds for each launch. So a pointer to
+ * the very start of a buffer is left alone if the cheaper test in shifted_pointers.h shows that it
+ * is not shifted. That test cannot know indices that are loaded from memory, so it is no longer
+ * trusted once the program has passed a pointer that lies outside its buffer. */
 #include "runtime/memory/provenance.h"
 
 #include "runtime/across/kernel_analysis.h"
@@ -12,8 +14,9 @@ static bool is_dereferenced(const Kernel *k, const IrArg *args, int param)
            (k->summary.params[param].reads || k->summary.params[param].writes);
 }
 
-/* The others must be told a buffer, since they work on copies of it. The check can copy them all,
- * but then finds less, so it does that only for pointers that are suspect. */
+/* Whether a launch may have a pointer whose buffer is unknown. That needs a single CPU or GPU, with
+ * no spilled buffers and no tuning; everything else works on copies of the buffer. The check can
+ * copy all buffers, but then finds fewer mistakes, so it does that only for suspect pointers. */
 static bool allows_unknown_buffer(const Queue *q, bool is_suspect)
 {
     IrExecution execution = q->device->limits.execution;
@@ -33,7 +36,8 @@ static void resolve_pointer(Queue *home, IrArg *arg, Footprint footprint, bool i
     const Buffer *presumed = buffer_of(home, arg);
     if (is_only_overlap && presumed && overlapped == &presumed->span) return;
 
-    /* A footprint that only grazes a buffer may be in memory that is none of the queue's. */
+    /* A footprint that only partly overlaps a buffer may really be in memory that the queue does
+     * not know. */
     bool is_inside = is_only_overlap && overlapped->start <= start && end <= overlapped->end;
     bool misses_presumed = presumed && (end <= presumed->span.start || start >= presumed->span.end);
     home->has_stray_pointers |= is_inside || misses_presumed;

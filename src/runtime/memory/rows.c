@@ -1,4 +1,5 @@
-/* Rows that follow each other without a gap go as one. */
+/* Carries out rectangular copies and fills row by row. Rows that follow each other without a gap
+ * are joined into one transfer. */
 #include "runtime/memory/rows.h"
 
 #include <string.h>
@@ -43,7 +44,8 @@ bool rows_copy(Queue *q, Rows to, Rows from, const size_t *region, Error *err)
     return ok;
 }
 
-/* A little comes from the host, and the device doubles it. */
+/* Unless the device can fill by itself, a few kilobytes of the pattern are uploaded. Copies on the
+ * device then double them until the first row is full, and repeat that row. */
 bool rows_fill(Queue *q, Rows to, const size_t *region, const void *pattern, size_t pattern_bytes,
                Error *err)
 {

@@ -1,5 +1,8 @@
-/* A verdict is first sought for wide ranges around the integers that have changed since the last
- * one, and then for narrower ones. So a counter that runs to n costs about log n searches. */
+/* Caches the results of searches for witnesses. Each result, a "verdict", holds for ranges of the
+ * kernel's integer arguments.
+ *
+ * A search first tries wide ranges around the integers that have changed since the last search, and
+ * then narrower ones. So a counter that runs to n costs about log n searches. */
 #include "runtime/memory/shifted_pointers.h"
 
 #include "ir/tree.h"
@@ -9,10 +12,10 @@
 
 enum { MOST_VERDICTS = 8, WIDEST_SPREAD = 4, WIDENING_RETRY_PERIOD = 16 };
 
-/* How far a range reaches on each side, in units of its integer's last change. */
+/* How far a range extends on each side, as a multiple of its integer's last change. */
 static const double spreads[] = {WIDEST_SPREAD, 1, 0.25};
 
-/* A range as each launch tests it, with one comparison. */
+/* A range in the form that a launch can test with one unsigned comparison. */
 typedef struct RangeTest {
     size_t param;
     uint64_t least, width;
@@ -20,7 +23,7 @@ typedef struct RangeTest {
 
 typedef struct Verdict {
     RangeTest *tests; /* one for each integer */
-    Range *ranges;    /* of the integers; for a pointer, of the room behind it */
+    Range *ranges;    /* by parameter: an integer's values, or the sizes of a pointer's buffer */
     Witness *witnesses;
     bool has_doubt;
 } Verdict;
@@ -30,10 +33,10 @@ struct ShiftCache {
     const IrModule *module;
     IrVars params;
     Indices integers, pointers;
-    Verdict verdicts[MOST_VERDICTS]; /* the latest to be used comes first */
+    Verdict verdicts[MOST_VERDICTS]; /* the most recently used comes first */
     int count;
-    int64_t *searched_for;     /* the integers of the last search */
-    unsigned failed_widenings; /* searches in which no range helped */
+    int64_t *searched_for;     /* the integer arguments of the last search */
+    unsigned failed_widenings; /* consecutive searches in which no wider range helped */
 };
 
 ShiftCache *shift_cache_new(Arena *arena, const IrModule *linked)
@@ -54,7 +57,7 @@ Indices shift_cache_pointers(const ShiftCache *cache)
     return cache->pointers;
 }
 
-/* 0 for a pointer that is not asked about. */
+/* The size of the buffer that the pointer starts, or 0 if it starts none and so is not examined. */
 static int64_t room_bytes(const IrArg *arg)
 {
     return arg->value.u == arg->buffer_address ? (int64_t)arg->buffer_bytes : 0;
@@ -71,7 +74,8 @@ static bool verdict_applies(const ShiftCache *cache, const Verdict *v, const IrA
     return true;
 }
 
-/* A size or an index stays positive, and whatever has been negative may be anything. */
+/* The range to try for an integer. One that has not been negative is probably a size or an index,
+ * so its range stays above 0, or includes 0 only if the integer has been 0. */
 static Range range_around(const ShiftCache *cache, int param, int64_t value, double spread)
 {
     const double before = (double)cache->searched_for[param], now = (double)value;
@@ -85,7 +89,7 @@ static Range range_around(const ShiftCache *cache, int param, int64_t value, dou
     return range;
 }
 
-/* Returns how many pointers it leaves in doubt. */
+/* Returns the number of pointers that may still be shifted. */
 static int search(const ShiftCache *cache, Verdict *v, const IrArg *args, double spread)
 {
     LIST_FOR (p, cache->integers) v->ranges[*p] = range_around(cache, *p, args[*p].value.i, spread);

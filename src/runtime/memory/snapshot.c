@@ -1,8 +1,8 @@
-/* Finds the buffers that a call reaches, and moves pointers between copies of them.
+/* Finds the buffers that a call can access, and relocates pointers between copies of them.
  *
- * Layouts say where pointers are. A 64-bit integer counts as one too if the kernel converts between
- * the two, and its value is a large address inside a buffer. So does a word of unknown type, such
- * as one of a union or of an allocation that no argument names. */
+ * Layouts say where the pointers are. A 64-bit integer also counts as a pointer if the kernel
+ * converts between the two, and its value is a large address inside a buffer. So does a word of
+ * unknown type, such as one in a union or in an allocation that no argument names. */
 #include "runtime/memory/snapshot.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 /* Host pointers lie between these. */
 static const uint64_t lowest_pointer = 4096, pointer_limit = 1ULL << 47;
 
-/* ---- Taking one ---- */
+/* ---- Taking a snapshot ---- */
 
 static void add_buffer(Snapshot *s, Buffer *buffer)
 {
@@ -25,7 +25,9 @@ static Buffer *argument_buffer(const Snapshot *s, int index)
     return (Buffer *)spans_from(s->call.home->buffers, arg->buffer_address);
 }
 
-/* An OpenMP region's pointer that is in no buffer is the host's, and was never mapped. */
+/* Whether the kernel dereferences a pointer argument that has no buffer, and that may lead to any.
+ * In an OpenMP region, a pointer that lies in no buffer does not count: it is a host address that
+ * was never mapped. */
 static bool has_unknown_buffer(const Snapshot *s, int index)
 {
     const Kernel *k = s->call.kernel;
@@ -48,7 +50,8 @@ static bool is_untyped(const Layout *layout)
     return element->is_opaque || element->size_bytes == 1;
 }
 
-/* The names and types that the kernel uses say more than those under which it was mapped. */
+/* Gives the buffer a name and a layout. Those of the kernel's parameters can say more than those
+ * under which the buffer was mapped, and are then preferred. */
 static void describe_buffer(Snapshot *s, TypedBuffer *typed)
 {
     const Kernel *k = s->call.kernel;
@@ -137,9 +140,10 @@ Image snapshot_read(const Snapshot *s, Error *err)
     return image;
 }
 
-/* ---- Moving pointers ---- */
+/* ---- Relocating pointers ---- */
 
-/* One piece as pointers may name it: from its object's origin to one past its end. */
+/* How one buffer moves. A pointer belongs to it if it lies between the origin of the buffer's
+ * object, `lead_bytes` before the buffer, and one past the buffer's end. */
 typedef struct Relocation {
     uint64_t from, to, size_bytes, lead_bytes;
 } Relocation;
@@ -158,7 +162,7 @@ static Relocation relocation_of(const Snapshot *s, int index)
     return (Relocation){start, start, span_bytes(&buffer->span), lead > 0 ? (uint64_t)lead : 0};
 }
 
-/* Among moves sorted by source, the one that a pointer goes with, or -1. */
+/* The index of the relocation that applies to a pointer, or -1. They must be sorted by `from`. */
 static int find_relocation(const Relocation *relocations, int count, uint64_t pointer)
 {
     int above = 0;
@@ -244,7 +248,8 @@ static uint64_t relocated_value(const Snapshot *s, const Relocation *relocations
     return back ? plain : value + stray_tag;
 }
 
-/* Bytes of unknown type as the aligned words that they hold; any other run as it is. */
+/* Turns a run of bytes of unknown type into a run of the aligned words in it. Any other run is
+ * returned as it is. */
 static Run as_words(const TypedBuffer *typed, Run run)
 {
     enum { WORD_BYTES = sizeof(uint64_t) };
@@ -308,7 +313,7 @@ IrArg *snapshot_arguments(const Snapshot *s, Placement to)
     return args;
 }
 
-/* ---- Running from one ---- */
+/* ---- Running from a snapshot ---- */
 
 static bool run_placed(const Snapshot *s, Kernel *kernel, Image image, Placement at, Error *err)
 {
@@ -332,8 +337,8 @@ Image snapshot_run(const Snapshot *s, Kernel *kernel, Image input, Placement *us
     Buffer **copies = NEW_ARRAY(s->arena, Buffer *, count + 1);
     Placement at = {.addresses = NEW_ARRAY(s->arena, uint64_t, count + 1)};
 
-    /* The interpreter's buffers lie far apart. A shifted pointer that stayed behind would reach the
-     * originals. */
+    /* The interpreter's buffers lie far apart, so even a distant pointer can be relocated with its
+     * buffer. A shifted pointer that was not relocated would access the originals. */
     if (kernel->queue == s->call.home && kernel->queue->device->limits.execution == IR_AS_WRITTEN)
         at.reach_bytes = UINT64_C(1) << 38;
     bool ok = true;

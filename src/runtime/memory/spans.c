@@ -1,5 +1,5 @@
-/* A treap: a search tree by address that is also a heap by a hash of the address, which keeps it
- * shallow in whatever order spans come and go. */
+/* Adds spans to a set and removes them. The set is a treap: a search tree by address that is also a
+ * heap by a hash of the address, which keeps it shallow in whatever order spans come and go. */
 #include "runtime/memory/spans.h"
 
 static uint64_t rank(const Span *span)

@@ -1,7 +1,7 @@
 /* Sets of address ranges that do not overlap, searched in logarithmic time.
  *
- * A Span is the first member of whatever it stands for, so a set allocates nothing. A set is a
- * pointer to its root, and NULL is the empty one. */
+ * A Span is embedded as the first member of the struct that it stands for, so a set allocates
+ * nothing. A set is a pointer to its root, and NULL is the empty set. */
 #ifndef TROIKA_RUNTIME_MEMORY_SPANS_H
 #define TROIKA_RUNTIME_MEMORY_SPANS_H
 

@@ -1,4 +1,5 @@
-/* The team as a device, which holds memory. Its kernels are compiled and run by the members. */
+/* Opens a multi-device and gives it the interface of a device. That interface only manages memory;
+ * the members compile and run the kernels (see run.c). */
 #include "runtime/multi/multi_device.h"
 
 #include "base/text.h"

@@ -1,4 +1,5 @@
-/* A region is cut into stretches, each with the set of those who hold its present contents. */
+/* Allocates a multi-device's memory, and moves bytes between its replicas. Each allocation is
+ * divided into segments, and each segment has the set of holders that have its current contents. */
 #include "runtime/multi/replicas.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 
 typedef struct Segment {
     uint64_t start;
-    unsigned holders; /* a bit for each; none while nothing has been put there */
+    unsigned holders; /* a bit for each holder; 0 until the segment is first written */
     struct Segment *next;
 } Segment;
 
@@ -54,14 +55,15 @@ void replicas_release(Device *d, DevPtr address)
     arena_free(allocation->arena);
 }
 
-/* ---- stretches ---- */
+/* ---- Segments ---- */
 
 static uint64_t end_of(const Allocation *allocation, const Segment *segment)
 {
     return segment->next ? segment->next->start : allocation->span.end;
 }
 
-/* The stretch that starts at the address; NULL at the region's end. */
+/* Returns the segment that starts at the address, splitting one if necessary; NULL at the
+ * allocation's end. */
 static Segment *split_at(Allocation *allocation, uint64_t address)
 {
     Segment *segment = allocation->segments;
@@ -98,9 +100,10 @@ static void set_sole_holder(Allocation *allocation, Span span, int holder)
     merge_equal_segments(allocation);
 }
 
-/* ---- moving bytes ---- */
+/* ---- Moving bytes ---- */
 
-/* 0 on failure. */
+/* Translates an address to the member's replica, which is allocated on first use. Returns 0 on
+ * failure. */
 static DevPtr address_on(MultiDevice *multi, Allocation *allocation, int member, uint64_t address,
                          Error *err)
 {
@@ -128,7 +131,8 @@ static bool copy_with_holder(MultiDevice *multi, Allocation *allocation, int hol
                                  : queue_read(q, copy.host, address, copy.size_bytes, NULL, err));
 }
 
-/* A CPU's replica is host memory already; any other goes by way of home. */
+/* Copies a segment to the holder `to`. A CPU's replica is host memory and is read directly; any
+ * other is staged through the host memory at the multi-device's own addresses. */
 static bool fetch(MultiDevice *multi, Allocation *allocation, const Segment *segment, int to,
                   Error *err)
 {
@@ -157,7 +161,7 @@ static bool make_current(MultiDevice *multi, Allocation *allocation, Span span, 
     return true;
 }
 
-/* New bytes go to whoever had the old ones, who is likely to use them next. */
+/* An upload goes to a holder of the old contents, which is likely to use the new ones next. */
 static bool copy_with_host(MultiDevice *multi, Allocation *allocation, const Copy *whole,
                            Error *err)
 {
@@ -194,7 +198,7 @@ bool replicas_copy(DevQueue *q, const Copy *copy, Error *err)
     return ok;
 }
 
-/* ---- launches ---- */
+/* ---- Launches ---- */
 
 static Span span_of(const BufferFootprint *touched, Range bytes)
 {

@@ -1,4 +1,5 @@
-/* A launch on a team: as slices on all members at once, or whole on one. */
+/* Runs a launch on a multi-device: either as slices on all members at once, or whole on one
+ * member. */
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -13,7 +14,7 @@ typedef struct Job {
     KernelAnalysis *analysis;
     KernelForm form;
     int member;
-    IrArg *args; /* in the team's addresses */
+    IrArg *args; /* with the multi-device's addresses */
     BufferFootprint *touched;
     int touched_count;
     Call call;
@@ -84,7 +85,7 @@ static void record(MultiDevice *multi, Job **jobs, int index)
                           .track = job->member + 1});
 }
 
-/* No two are on one member. */
+/* Runs the jobs at the same time. Each must be on a different member. */
 static bool run_jobs(MultiDevice *multi, Arena *arena, Job **jobs, int count, Cost *cost,
                      Error *err)
 {
@@ -121,7 +122,7 @@ static bool explain(const KernelAnalysis *analysis, const MultiDevice *multi, Er
                        err);
 }
 
-/* ---- on one member ---- */
+/* ---- On one member ---- */
 
 /* The first member that works in the host's memory, or the count of members if there is none. */
 static int host_member(const MultiDevice *multi)
@@ -131,7 +132,8 @@ static int host_member(const MultiDevice *multi)
     return member;
 }
 
-/* Pointers that lie in memory are the team's addresses, which only a CPU can follow, at home. */
+/* Pointers that are stored in buffers hold the multi-device's own addresses. Only a CPU can follow
+ * them, once all data has been gathered in the host memory at those addresses. */
 static bool run_in_host_memory(MultiDevice *multi, Arena *arena, KernelAnalysis *analysis,
                                const IrArg *args, Cost *cost, Error *err)
 {
@@ -148,7 +150,8 @@ static bool run_in_host_memory(MultiDevice *multi, Arena *arena, KernelAnalysis 
     return replicas_gather_on_host(multi, err) && run_jobs(multi, arena, &job, 1, cost, err);
 }
 
-/* Unless it is timed, the member may delay it, and fuse it with others. */
+/* Runs the whole call on one member. Unless the call is timed, the member may delay it and fuse it
+ * with others. */
 static bool run_alone(MultiDevice *multi, Arena *arena, KernelAnalysis *analysis, const IrArg *args,
                       Cost *cost, Error *err)
 {
@@ -165,7 +168,7 @@ static bool run_alone(MultiDevice *multi, Arena *arena, KernelAnalysis *analysis
     return is_delayed || kernel_may_finish_later(&job->call) || queue_finish(job->call.home, err);
 }
 
-/* ---- on all ---- */
+/* ---- On all members ---- */
 
 static bool writes_overlap(Job *const *jobs, int count)
 {
@@ -248,7 +251,8 @@ static bool request_slices(MultiDevice *multi, Arena *arena, KernelAnalysis *ana
 typedef bool SliceAction(MultiDevice *multi, Arena *arena, KernelAnalysis *analysis, IrArg *args,
                          Cost *cost, Error *err);
 
-/* Gives the action the arguments of a slice, with room for the members' partial results. */
+/* Calls the action with the arguments of a slice, which include a buffer for the members' partial
+ * results. */
 static bool with_slice_arguments(SliceAction *action, MultiDevice *multi, Arena *arena,
                                  KernelAnalysis *analysis, const IrArg *original, Cost *cost,
                                  Error *err)
@@ -276,7 +280,7 @@ static bool stays_within_buffers(const Call *call)
     return !k->summary.elsewhere.reads && !k->summary.elsewhere.writes;
 }
 
-/* NULL on failure. */
+/* The call's analysis, with its `sharing` set up. Returns NULL on failure. */
 static KernelAnalysis *analysis_with_sharing(const Call *call, Error *err)
 {
     const MultiDevice *multi = call->kernel->queue->multi;
@@ -324,9 +328,10 @@ bool multi_request_code(const Call *call, Error *err)
     return ok;
 }
 
-/* ---- several launches ---- */
+/* ---- Several launches at once ---- */
 
-/* Whole launches go round the members that are like the lead: a slower one would be waited for. */
+/* Launches that are not sliced are dealt out in turn among the members of the same kind as the
+ * lead. A slower member would keep the others waiting. */
 bool multi_run_together(const Call *calls, int count, Error *err)
 {
     MultiDevice *multi = calls->kernel->queue->multi;

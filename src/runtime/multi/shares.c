@@ -1,4 +1,5 @@
-/* A change of shares moves data and may compile, so it must promise a clear gain. */
+/* Adapts the members' shares of a kernel to their measured speeds. A change of shares moves data
+ * and may need a compile, so it is made only if it promises a clear gain. */
 #include "runtime/multi/shares.h"
 
 enum { GRAIN = 64, LOSSES_TO_GIVE_UP = 3, MOST_CHANGES = 8 };
@@ -70,7 +71,7 @@ void sharing_learn(Sharing *sharing, const MultiDevice *multi, int64_t trips, co
     for (int m = 0; m < multi->count; m++)
         if (sharing->speeds[m] > sharing->speeds[sharing->alone] * clear_gain) sharing->alone = m;
     if (!sharing->launches++ || !whole_seconds)
-        return; /* first touches and moved data spoil that one */
+        return; /* page faults and moved data distort the first launch with new shares */
 
     double total = total_speed(sharing, multi), best = sharing->speeds[sharing->alone];
     sharing->losses = whole_seconds * best > (double)trips ? sharing->losses + 1 : 0;

@@ -1,4 +1,5 @@
-/* A program may come from a user's file, so nothing in its JSON is taken on trust. */
+/* Reads a built program from JSON, links its kernels and launches them. A program may come from a
+ * user's file, so everything in its JSON is validated. */
 #include "runtime/programs/grid.h"
 
 #include "base/host.h"
@@ -216,8 +217,8 @@ bool grid_arguments(const GridCall *call, IrArg *args, Error *err)
     return true;
 }
 
-/* An access that the interpreter refuses is a finding, after which the kernel still runs: stray
- * accesses are often harmless on the devices that the program was written for. */
+/* An access that the interpreter refuses is reported, but the kernel still runs: stray accesses are
+ * often harmless on the devices that the program was written for. */
 static bool launch_checked(const Call *call, Checker *checker, Error *err)
 {
     Arena *arena = arena_new();
@@ -234,7 +235,8 @@ static bool launch_checked(const Call *call, Checker *checker, Error *err)
     return ok;
 }
 
-/* A small launch may work on one slice of its buffers. */
+/* Estimates a launch's memory traffic. A small launch may work on only a part of its buffers, so
+ * the number of items also limits the estimate. */
 static double bytes_moved(const Kernel *kernel, const IrArg *args)
 {
     double in_buffers = 0, by_items = USUAL_BYTES_PER_ITEM;
@@ -245,6 +247,8 @@ static double bytes_moved(const Kernel *kernel, const IrArg *args)
     return in_buffers < by_items ? in_buffers : by_items;
 }
 
+/* On a GPU, a kernel's first launches bypass the window, until it has run often enough to repay the
+ * analysis for fusion. */
 static bool bypasses_window(GridInstance *instance, const IrArg *args)
 {
     const Queue *q = instance->kernel.queue;

@@ -1,4 +1,5 @@
-/* A built OpenCL or CUDA program (see ir/grid.h), and launches of its kernels. */
+/* A built OpenCL or CUDA program, whose kernels run on a grid of groups and items (see ir/grid.h),
+ * and the launches of those kernels. */
 #ifndef TROIKA_RUNTIME_PROGRAMS_GRID_H
 #define TROIKA_RUNTIME_PROGRAMS_GRID_H
 
@@ -13,9 +14,11 @@ typedef struct GridProgram GridProgram;
 typedef struct GridInstance {
     Kernel kernel;
     Checker checker;
-    int64_t launches; /* so far, a large one counting as several */
+    int64_t launches; /* the launches so far, where a large one counts as several */
 } GridInstance;
 
+/* Where the value of one of the IR's parameters lies among the bytes of the user's arguments. A
+ * struct that is passed by value has several parts. */
 typedef struct GridPart {
     int argument;
     int64_t offset;
@@ -27,9 +30,9 @@ typedef struct GridKernel {
     json_t *description, *arguments;
     int64_t items[GRID_DIMENSIONS], shared_bytes;
 
-    /* From grid_link on. */
+    /* grid_link sets the members below. */
     IrModule *linked;
-    Strings globals; /* its last parameters */
+    Strings globals; /* the names of the globals that are passed as its last parameters */
     LIST(GridPart) parts;
     Parameter *params;
     LIST(GridInstance *) instances;
@@ -41,12 +44,13 @@ struct GridProgram {
     LIST(GridKernel) kernels;
     LIST(IrModule *) modules; /* parsed when a kernel is first linked */
 
-    /* NULL, or links a kernel's function in place of `modules`, and fills the kernel's globals. */
+    /* If this is not NULL, it links a kernel's function in place of `modules`, and fills in the
+     * kernel's globals. */
     IrModule *(*link)(GridKernel *kernel, const char *function, Error *err);
     void *owner;
 };
 
-/* Takes the JSON. NULL if it is no program that this release reads. */
+/* Takes the JSON. Returns NULL if it is not a program that this release can read. */
 GridProgram *grid_open(json_t *json, Error *err);
 void grid_close(GridProgram *program); /* accepts NULL; no launch of it may be under way */
 
@@ -60,14 +64,14 @@ typedef struct GridCall {
     GridKernel *kernel; /* linked */
     Queue *queue;
     int64_t geometry[GRID_PARAMS];
-    const void *const *arguments; /* the bytes of each */
+    const void *const *arguments; /* points to the bytes of each argument */
 
     /* The device's address of a global, or 0 with an error. */
     DevPtr (*global)(void *context, Queue *queue, const char *name, Error *err);
     void *context;
 
     Cost *cost;              /* if not NULL, the launch is waited for and timed */
-    bool has_exact_pointers; /* each points into its own buffer, as those of OpenCL do */
+    bool has_exact_pointers; /* each pointer points into its own buffer, as in OpenCL */
     bool may_retry;          /* as in a Call */
 } GridCall;
 

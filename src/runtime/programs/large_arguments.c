@@ -1,4 +1,5 @@
-/* Each launch has its own copies, so that one which is still waiting keeps its values. */
+/* Uploads large arguments. Each launch has its own copies, so that a launch which is still delayed
+ * keeps its values. */
 #include "runtime/programs/large_arguments.h"
 
 static bool is_large(const json_t *argument)

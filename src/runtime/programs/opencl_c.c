@@ -1,4 +1,5 @@
-/* Options to macros, the host's preprocessor, and `troika opencl-c`. */
+/* Builds OpenCL C in three steps: it turns the build options into macros, runs the host's
+ * preprocessor, and runs the front end, `troika opencl-c`. */
 #include "runtime/programs/opencl_c.h"
 
 #include "base/cache.h"
@@ -13,15 +14,15 @@
 typedef struct Job {
     Arena *arena;
     OpenclBuild *build;
-    Text defines; /* they follow the prelude, whose names they might otherwise change */
+    Text defines; /* these come after the prelude, whose names they might otherwise change */
     Process cpp;
     Strings flags; /* for the front end */
     const char *text;
 } Job;
 
 typedef enum OptionStage {
-    COMPILING,            /* the front end is given it */
-    COMPILING_OR_LINKING, /* likewise, and a link takes it too */
+    COMPILING,            /* it is passed to the front end */
+    COMPILING_OR_LINKING, /* likewise, and clLinkProgram accepts it too */
     PREPROCESSING,
     LINKING
 } OptionStage;
@@ -32,8 +33,8 @@ typedef struct Option {
     const char *macro, *value;
 } Option;
 
-/* Most only allow something, or ask for what troika does anyway: it rounds quotients and roots
- * correctly, keeps the arguments' names, and makes groups of one size. */
+/* Most options only permit something, or ask for what troika does anyway: it rounds quotients and
+ * roots correctly, keeps the arguments' names, and makes groups of one size. */
 // clang-format off
 static const Option options[] = {
     {"-cl-std=CL1.0", COMPILING, "__OPENCL_C_VERSION__", "100"},
@@ -45,9 +46,12 @@ static const Option options[] = {
     {"-cl-kernel-arg-info"},           {"-cl-uniform-work-group-size"},
     {"-cl-mad-enable"},
     {"-cl-fast-relaxed-math", COMPILING_OR_LINKING, "__FAST_RELAXED_MATH__", "1"},
-    {"-cl-denorms-are-zero", COMPILING_OR_LINKING},  {"-cl-unsafe-math-optimizations", COMPILING_OR_LINKING},
-    {"-cl-no-signed-zeros", COMPILING_OR_LINKING},   {"-cl-no-signed-zeroes", COMPILING_OR_LINKING},
-    {"-cl-finite-math-only", COMPILING_OR_LINKING},  {"-cl-no-subgroup-ifp", COMPILING_OR_LINKING},
+    {"-cl-denorms-are-zero", COMPILING_OR_LINKING},
+    {"-cl-unsafe-math-optimizations", COMPILING_OR_LINKING},
+    {"-cl-no-signed-zeros", COMPILING_OR_LINKING},
+    {"-cl-no-signed-zeroes", COMPILING_OR_LINKING},
+    {"-cl-finite-math-only", COMPILING_OR_LINKING},
+    {"-cl-no-subgroup-ifp", COMPILING_OR_LINKING},
     {"-create-library", LINKING},      {"-enable-link-options", LINKING},
     {"-w", PREPROCESSING},             {"-Werror", PREPROCESSING},
     {"-g", COMPILING_OR_LINKING},
@@ -134,7 +138,8 @@ static bool write_sources(Job *j, const char *folder, const char *path, Error *e
     return file_write(path, main.bytes, main.length, err);
 }
 
-/* The scratch folder's name would change the key. */
+/* Removes each occurrence of `unwanted`. This is used for the scratch folder's name, which would
+ * otherwise change the cache's key in every build. */
 static const char *without(Arena *arena, const char *text, const char *unwanted)
 {
     Text kept = {.arena = arena};

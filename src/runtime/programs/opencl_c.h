@@ -15,9 +15,12 @@ typedef struct OpenclHeader {
 } OpenclHeader;
 
 typedef struct OpenclBuild {
-    const char *root; /* holds bin and include */
+    const char *root; /* troika's installation, which holds bin and include */
     const char *name, *source;
-    Strings options; /* clBuildProgram's; -c keeps functions for other programs to link with */
+
+    /* Those of clBuildProgram; -c keeps functions for other programs to link with. */
+    Strings options;
+
     LIST(OpenclHeader) headers;
 
     const char *log;
@@ -27,7 +30,7 @@ typedef struct OpenclBuild {
 /* The caller owns the result. On failure it is NULL, and the log says why. */
 json_t *opencl_c_build(Arena *arena, OpenclBuild *build);
 
-/* Whether all are options of clLinkProgram. */
+/* Whether all the words are options of clLinkProgram. */
 bool opencl_c_links_with(Strings words);
 
 #endif

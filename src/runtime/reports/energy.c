@@ -1,4 +1,5 @@
-/* What a share loses to a late counter in one period, it gains in the next. */
+/* Reads a device's energy counter, and charges the sites for each period between two readings. If
+ * the counter lags, the energy that a site misses in one period is counted in the next. */
 #include "runtime/reports/energy.h"
 
 static const double period_seconds = 0.2;

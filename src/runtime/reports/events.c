@@ -1,4 +1,5 @@
-/* Sums events by site, and passes each to the trace as it comes, so that memory stays flat. */
+/* Sums events by site, and writes each to the trace as it comes, so that memory does not grow with
+ * the number of events. */
 #include "runtime/reports/events.h"
 
 #include "base/clock.h"

@@ -1,5 +1,5 @@
-/* The one stream of what happens on devices, from which the statistics, the profile and the trace
- * are all made. Used by one thread at a time. */
+/* Records what happens on devices as one stream of events, from which the statistics, the profile
+ * and the trace are all made. It is used by one thread at a time. */
 #ifndef TROIKA_RUNTIME_REPORTS_EVENTS_H
 #define TROIKA_RUNTIME_REPORTS_EVENTS_H
 
@@ -19,8 +19,8 @@ typedef enum EventKind {
 typedef struct Tally {
     uint64_t count, bytes, cycles;
     double seconds;
-    int fused; /* for the trace: how many launches ran as one, */
-    int track; /* and on which member of a multi-device, from 1 */
+    int fused; /* for the trace: how many launches ran as one */
+    int track; /* for the trace: the member of a multi-device, counted from 1 */
 } Tally;
 
 /* A place in the source that gives work to one device, and the sums of that work. */
@@ -42,14 +42,15 @@ bool events_open(const RunOptions *options, EventLog **out, Error *err);
 bool events_report(EventLog *log, Error *err); /* writes the reports, once */
 void events_close(EventLog *log);
 
-/* NULL without a log: work that has no site is neither timed nor counted. Strings are copied. */
+/* Finds or makes a site, and copies the strings. Returns NULL if there is no log; work that has no
+ * site is neither timed nor counted. */
 Site *events_site(EventLog *log, Place place, const char *name, Device *device);
 
-/* Call it before the work. It gives a reading of clock_seconds, as `start` is. */
+/* Call this before the work. It returns a reading of clock_seconds, to pass as `start` below. */
 double events_start(const Site *site);
 void events_record(Site *site, EventKind kind, double start, Tally work);
 
-/* Of compiles from `start` until now, if there were any. */
+/* Records `count` compiles that took from `start` until now. It does nothing if `count` is 0. */
 void events_record_compiles(Site *site, double start, int64_t count);
 
 #endif

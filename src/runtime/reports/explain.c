@@ -1,4 +1,5 @@
-/* Source lines are read from the files that the program was built from, where they still exist. */
+/* Writes the entries of the report of `troika explain`. Source lines are read from the files that
+ * the program was built from, where they still exist. */
 #include "runtime/reports/explain.h"
 
 #include "base/file.h"
@@ -48,7 +49,7 @@ static int compare_places(Place a, Place b)
     return order ? order : a.line - b.line;
 }
 
-/* By place, and within a line in the order in which they were made. */
+/* Sorts remarks by place. Those on one line keep the order in which they were made. */
 static Remarks sorted(Arena *arena, Remarks remarks)
 {
     Remarks result = {0};
@@ -172,8 +173,9 @@ static bool open_explained(Kernel *k, Error *err)
     return true;
 }
 
-/* The CPU uses the host's memory in place, wherever that happens to lie. Another device would have
- * each buffer at an aligned address. A pointer into no known buffer counts as unaligned. */
+/* Turns a pointer into one that an imagined device might be given. The CPU uses host memory in
+ * place, wherever that happens to lie, but another device would have each buffer at an aligned
+ * address. A pointer into no known buffer counts as unaligned. */
 static IrArg as_if_allocated(IrArg pointer)
 {
     uint64_t start = pointer.buffer_address, aligned = start * DEV_ALIGN_BYTES;
@@ -195,7 +197,8 @@ static bool report_if_new(const Kernel *k, ImaginedDevice *imagined, const IrArg
            report(&(ReportEntry){k, imagined->device, v, &refusal}, err);
 }
 
-/* Kernels that the runtime derives have no name. Only their code is of interest. */
+/* Kernels that the runtime derives have no name, and are reported only if the generated code is
+ * asked for. */
 bool explain_call(const Call *call, const Variant *selected, Error *err)
 {
     Kernel *k = call->kernel;
@@ -205,7 +208,8 @@ bool explain_call(const Call *call, const Variant *selected, Error *err)
         !report(&(ReportEntry){k, k->queue->device, selected}, err))
         return false;
 
-    /* A refusal is not repeated for each launch, but only when the arguments have changed much. */
+    /* A refusal is not repeated for each launch, but only when the arguments have changed enough to
+     * need a new variant on the running device. */
     LIST_FOR (imagined, k->explained->imagined)
         if ((!imagined->has_refused || k->variant_is_new) &&
             !report_if_new(k, imagined, call->args, err))

@@ -1,5 +1,8 @@
 /* The report of `troika explain`: for each variant, the optimiser's remarks beside the source lines
- * that they are about, then the schedule, and on request the generated code. */
+ * that they are about, then the schedule, and on request the generated code.
+ *
+ * The report can also be about an "imagined" device, which is not opened and runs nothing. Kernels
+ * are only optimised for its limits. */
 #ifndef TROIKA_RUNTIME_REPORTS_EXPLAIN_H
 #define TROIKA_RUNTIME_REPORTS_EXPLAIN_H
 
@@ -7,8 +10,8 @@
 
 typedef LIST(Device *) ExplainedDevices;
 
-/* The devices that the report is about: `running`, or those that TROIKA_EXPLAIN_FOR lists. Any of
- * another kind than `running` is imagined, and lives in the arena. */
+/* The devices that the report is about: the queue's own, or those that TROIKA_EXPLAIN_FOR lists. A
+ * device of another kind than the queue's is imagined, and lives in the arena. */
 bool explain_devices(Arena *arena, const Queue *q, ExplainedDevices *out, Error *err);
 
 /* Adds to the file that TROIKA_EXPLAIN names each variant that this call is the first to need, on

@@ -1,4 +1,5 @@
-/* JSON for programs, and a table for people. */
+/* Prints the statistics and the trace as JSON for programs, and the profile as a table for
+ * people. */
 #include "runtime/reports/reports.h"
 
 #include "base/mpi_rank.h"
@@ -33,7 +34,7 @@ static Tally total(Sites sites, EventKind kind)
     return sum;
 }
 
-/* Of all devices that can tell, busy or idle; negative if none can. */
+/* The energy of all devices that can measure it, busy or idle; negative if none can. */
 static double total_joules(Sites sites)
 {
     double joules = -1;
@@ -140,7 +141,7 @@ void report_trace_event(FILE *out, const Site *site, EventKind kind, double star
     fputs(",\n", out);
     json_dumpf(event, out, JSON_REAL_PRECISION(12));
     json_decref(event);
-    fflush(out); /* or a child of the program would write it again when it exits */
+    fflush(out); /* otherwise a forked child would write it again when it exits */
 }
 
 void report_trace_end(FILE *out)

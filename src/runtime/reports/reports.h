@@ -1,4 +1,4 @@
-/* The three ways in which the event stream is shown. */
+/* The three reports that are made from the event stream: statistics, a profile and a trace. */
 #ifndef TROIKA_RUNTIME_REPORTS_REPORTS_H
 #define TROIKA_RUNTIME_REPORTS_REPORTS_H
 
@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 void report_stats(FILE *out, Sites sites);
-void report_profile(FILE *out, Sites sites); /* sorts them */
+void report_profile(FILE *out, Sites sites); /* sorts `sites` */
 
 /* Chrome's trace event format, which Perfetto reads. */
 void report_trace_begin(FILE *out);

@@ -1,8 +1,9 @@
-/* Learning while the program runs.
+/* Tunes variants while the program runs.
  *
- * Whenever the time that the program has run pays for it, one candidate is bred, compiled, and
- * verified on scratch copies. If it is promising it joins the variant's pool, whose members then
- * take turns on real launches; the fastest runs from then on, and is stored for the next run.
+ * Whenever the program has run long enough to pay for it, the tuner takes a step: it proposes one
+ * candidate, compiles it, and verifies it on scratch copies. A promising candidate joins the
+ * variant's shortlist. In a "comparison", the shortlisted candidates then take turns on real
+ * launches. The fastest is used from then on, and is stored for the next run.
  *
  * All of this happens between launches, on the program's thread, so its cost is known exactly. */
 #include "base/clock.h"
@@ -14,16 +15,19 @@
 #include <stdlib.h>
 
 enum {
-    SAMPLE_EVERY = 64,       /* launches; a timed one cannot overlap the host's work */
-    RUNS_PER_COMPARISON = 5, /* of each member of the pool in a heat */
+    SAMPLE_EVERY = 64, /* few launches are timed, since those cannot overlap the host's work */
+    RUNS_PER_COMPARISON = 5, /* for each candidate on the shortlist */
     LONGEST_COMPARISON = 20 * RUNS_PER_COMPARISON * TUNER_SHORTLIST,
-    RUNS_PER_STEP = 12, /* on scratch copies, at most, with the slowest candidate that is run */
+
+    /* The most that a step's scratch runs cost, in launches of the current code. */
+    RUNS_PER_STEP = 12,
 };
 
-/* The promise is 5%. The rest is for steps that take longer than their estimate. */
+/* Users are promised that tuning takes at most 5% of the time. The margin is for steps that take
+ * longer than their estimate. */
 static const double share_of_the_time = 0.04;
 
-/* For guessing a step's cost: compiling, and copying to fresh pages. */
+/* These estimate a step's cost: the time to compile, and the speed of copying to fresh pages. */
 static const double usual_build_seconds = 0.5, copied_bytes_per_second = 2e8;
 
 typedef struct OnlineTuning {
@@ -32,10 +36,13 @@ typedef struct OnlineTuning {
     Tuner *tuner; /* NULL until the first step */
     bool has_finished;
     int64_t launches;
-    double launch_seconds, busy_seconds; /* of the last timed launch, and of all, estimated */
-    double spent_seconds, step_seconds;  /* on all steps, and on the longest */
 
-    /* A heat. Only launches with the same sizes can be compared. */
+    /* The time of the last timed launch, and an estimate for all launches together. */
+    double launch_seconds, busy_seconds;
+
+    double spent_seconds, step_seconds; /* the time spent on all tuning, and on the longest step */
+
+    /* The comparison under way. Only launches with the same sizes can be compared. */
     int comparison_left, turn;
     uint64_t comparison_sizes;
     double comparison_seconds[TUNER_SHORTLIST];
@@ -49,7 +56,8 @@ static void charge(OnlineTuning *online, double seconds)
     online->budget->spent_seconds += seconds;
 }
 
-/* Each variant gets a part of the allowance by its part of the device's time. */
+/* Each variant gets a share of the tuning budget in proportion to its share of the device's
+ * time. */
 static bool can_afford_step(const OnlineTuning *online, const Call *call)
 {
     double guess = usual_build_seconds + RUNS_PER_STEP * online->launch_seconds +
@@ -71,7 +79,7 @@ static uint64_t sizes_of(const Variant *v, const IrArg *args)
 
 /* ---- Steps ---- */
 
-/* Without room for the copies, the variant stays as it is. */
+/* If there is no room for the scratch copies, tuning ends and the variant stays as it is. */
 static bool try_on_scratch(OnlineTuning *online, const Call *call, BuiltCandidate built, Error *err)
 {
     Tuner *tuner = online->tuner;
@@ -117,9 +125,9 @@ static bool take_step(OnlineTuning *online, const Call *call, Variant *v, Error 
     return ok;
 }
 
-/* ---- Heats ---- */
+/* ---- Comparisons on real launches ---- */
 
-/* Where the sizes never came again, the times on the scratch copies decide. */
+/* If too few launches had the same sizes, the times on the scratch copies decide. */
 static void end_comparison(OnlineTuning *online)
 {
     Tuner *tuner = online->tuner;

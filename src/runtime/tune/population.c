@@ -1,6 +1,8 @@
-/* First climbs: it changes one knob of the best candidate, trying early what has helped before and
- * what is near. Sizes often gain only in combination, so it also crosses and mutates the leaders.
- */
+/* Proposes candidates by hill climbing and by a genetic search.
+ *
+ * Climbing changes one knob of the best candidate. It first tries changes that have helped before,
+ * and values near the current one. Sizes often gain only in combination, so the best few candidates
+ * are also crossed and mutated. */
 #include "runtime/tune/population.h"
 
 #include <math.h>
@@ -9,16 +11,17 @@
 
 enum {
     BEST_COUNT = 4,
-    CROSS_EVERY = 4, /* while there is still climbing to do */
-    ATTEMPTS = 200,  /* at a random candidate that is new */
-    PATIENCE = 80,   /* random candidates since the last gain */
+    CROSS_EVERY = 4, /* one candidate in so many is a cross, while there is still climbing to do */
+    ATTEMPTS = 200,  /* tries at finding a random candidate that is new */
+    PATIENCE = 80,   /* the search ends after so many random candidates without a gain */
 };
 
 /* Ratios of a candidate's time to its parent's. */
 static const double gain_ratio = 0.98, not_worth_repeating = 1.3, hopeless = 3,
                     penalty_per_option = 0.03;
 
-/* What setting a knob to a value did when it was last tried alone. */
+/* The ratio of times that setting one knob to a value gave, when that change was last tried
+ * alone. */
 typedef struct KnobEffect {
     Knob change;
     double ratio;
@@ -73,7 +76,8 @@ static bool has_all(Knobs knobs, Knobs wanted)
     return true;
 }
 
-/* Asking a candidate's recipes for values that they took anyway gives that candidate again. */
+/* Whether these values would give a new candidate. Asking for values that the recipes took anyway
+ * for an earlier candidate gives that candidate again. */
 static bool is_new(const Population *p, Knobs wanted)
 {
     LIST_FOR (each, p->all) {
@@ -91,7 +95,8 @@ static KnobEffect *effect_of(const Population *p, Knob change)
     return NULL;
 }
 
-/* Without a lesson, by the number of options that lie on the way. */
+/* The ratio of times to expect from setting the knob to `value`. If that has not been tried, the
+ * guess gets worse with each option that lies between the current value and the new one. */
 static double expected_ratio(const Population *p, const Knob *knob, int64_t value)
 {
     const KnobEffect *effect = effect_of(p, (Knob){knob->nest, knob->name, value});
@@ -142,7 +147,8 @@ static const Candidate *one_of_the_best(Population *p)
     return p->all.at[random_below(p, count)];
 }
 
-/* The better of two options by what is known, so that mutations lean to the near and the good. */
+/* Changes one random knob. It takes the more promising of two random options, so that mutations
+ * favour values that are near or have done well. */
 static Knobs mutated(Population *p, Arena *scratch, Knobs wanted, Knobs taken)
 {
     const Knob *knob = &taken.at[random_below(p, taken.count)];

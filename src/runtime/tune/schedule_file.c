@@ -1,4 +1,5 @@
-/* Reads and writes the lines around a schedule's steps. The steps are the optimiser's to read. */
+/* Reads, applies and writes schedule files. This parses only the lines around a schedule's steps;
+ * the optimiser parses the steps. */
 #include "runtime/tune/schedule_file.h"
 
 #include "base/cache.h"
@@ -18,7 +19,8 @@ static const char advice[] = "correct the file, delete it, or run `troika tune` 
 
 /* ---- What a file is for ---- */
 
-/* Single spaces between the words, and nothing that would end a line or start a comment. */
+/* Returns the text with single spaces between its words, and without anything that would end a line
+ * or start a comment. */
 static char *tidied(Arena *arena, const char *text)
 {
     Text words = {.arena = arena};
@@ -54,7 +56,7 @@ static void describe_argument(Text *out, const OptRequest *request, int index)
     const char *name = params.at[index]->name;
     Range range = promise->range;
     if (params.at[index]->type.scalar != IR_PTR) {
-        if (range.most == INT64_MAX && range.least < range.most) return; /* it is no size */
+        if (range.most == INT64_MAX && range.least < range.most) return; /* it is not a size */
         text_printf(out, ", %s=%" PRId64, name, request->args[index].value.i);
         if (range.least != range.most)
             text_printf(out, " in %" PRId64 "..%" PRId64, range.least, range.most);
@@ -259,7 +261,8 @@ Code *schedule_file_apply(const ScheduleFile *file, bool is_exact, OptRequest re
 
 /* ---- Writing ---- */
 
-/* A knob may also act outside the steps, and then only the recipes can make the code again. */
+/* Whether replaying the steps gives the same code. A knob may also have effects outside the steps,
+ * and then only the recipes can make the code again. */
 static bool steps_suffice(Arena *arena, const Code *code, OptRequest request)
 {
     Error ignored;

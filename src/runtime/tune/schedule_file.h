@@ -5,11 +5,13 @@
 
 #include "runtime/compile/code.h"
 
-/* A user's kernel, as files and reports name it. */
+/* Identifies a user's kernel in schedule files and reports. */
 typedef struct KernelIdentity {
-    const char *name; /* of the function around the region */
+    const char *name; /* the name of the function around the region */
     Place place;
-    const char *digest; /* of what it computes; moving it in the source changes nothing */
+
+    /* A digest of the kernel's IR, which stays the same if the kernel moves in the source. */
+    const char *digest;
 } KernelIdentity;
 
 KernelIdentity kernel_identity_of(Arena *arena, const char *name, Place place,
@@ -19,8 +21,8 @@ typedef LIST(int) Lines;
 
 typedef struct ScheduleFile {
     const char *path;
-    const char *kernel;          /* a Subject's digest */
-    const char *device, *launch; /* NULL for any */
+    const char *kernel;          /* the digest of a KernelIdentity */
+    const char *device, *launch; /* NULL if the file applies to any */
     Knobs knobs;
     Lines knob_lines;
     const char *steps; /* the file with all but the steps blanked; NULL if it has none */
@@ -34,15 +36,17 @@ ScheduleFile *schedule_file_parse(Arena *arena, const char *path, const char *te
  * recipes take those of the knobs' values that they can. NULL on failure. */
 Code *schedule_file_apply(const ScheduleFile *file, bool is_exact, OptRequest request, Error *err);
 
-/* The file for code that `request` gave with some knobs set. `note` becomes a comment. */
+/* Returns the text of the file for `code`, which was made from `request` with some knobs set.
+ * `note` becomes a comment. */
 const char *schedule_file_print(Arena *arena, const KernelIdentity *identity, const Code *code,
                                 const OptRequest *request, const char *note);
 
-/* "cpu, NAME, 2 threads, ...", and "n=1021 in 1..32768, lda=1024, b overlaps a". */
+/* The texts of a file's `device` and `launch` lines, such as "cpu, NAME, 2 threads, ..." and
+ * "n=1021 in 1..32768, lda=1024, b overlaps a". */
 const char *schedule_file_describe_device(Arena *arena, const Device *device);
 const char *schedule_file_describe_launch(Arena *arena, const OptRequest *request);
 
-/* The largest factor by which a size differs between two such launches. */
+/* The largest factor by which a size differs between two descriptions of launches. */
 double schedule_file_launch_distance(const char *launch, const char *other);
 
 #endif

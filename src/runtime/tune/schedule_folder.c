@@ -1,4 +1,4 @@
-/* Finds the file that suits a launch best, and names new ones. */
+/* Finds the schedule file that suits a launch best, and names and writes new files. */
 #include "runtime/tune/schedule_folder.h"
 
 #include "base/cache.h"
@@ -49,7 +49,8 @@ static bool list_files(Arena *arena, const RunOptions *options, const KernelIden
     return true;
 }
 
-/* A user may shorten the description, to cover more devices. */
+/* The file's description need only be a prefix of the device's, so a user may shorten it to cover
+ * more devices. */
 static bool is_for_device(const ScheduleFile *file, const char *device)
 {
     size_t length = file->device ? strlen(file->device) : 0;
@@ -57,7 +58,8 @@ static bool is_for_device(const ScheduleFile *file, const char *device)
            (strncmp(file->device, device, length) == 0 && !isalnum((unsigned char)device[length]));
 }
 
-/* 0 for the same launch, a half for any launch, and from 1 up for other sizes. */
+/* How badly a file suits a launch: 0 if it is for the same launch, 0.5 if it is for any launch, and
+ * 1 or more if it is for other sizes. */
 static double launch_distance(const ScheduleFile *file, const char *launch)
 {
     if (!file->launch) return 0.5;

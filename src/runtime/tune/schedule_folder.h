@@ -7,12 +7,13 @@
 
 typedef struct ScheduleMatch {
     const ScheduleFile *file; /* NULL if none applies */
-    bool is_exact;            /* it is for this very launch; otherwise only its knobs apply */
+    bool is_exact; /* the file is for exactly this launch; otherwise only its knobs apply */
     const ScheduleFile
-        *passed_over; /* one for this kernel, but for another device or other sizes */
+        *passed_over; /* a file for this kernel, but for another device or other sizes */
 } ScheduleMatch;
 
-/* Fails if the folder that was named cannot be read, or a file is malformed. */
+/* Finds the file that suits a launch best. Fails if the folder that the user named cannot be read,
+ * or if a file is malformed. */
 bool schedule_folder_find(Arena *arena, const RunOptions *options, const KernelIdentity *identity,
                           const Device *device, const char *launch, ScheduleMatch *out, Error *err);
 
@@ -22,8 +23,8 @@ const char *schedule_folder_store(Arena *arena, const RunOptions *options,
                                   const OptRequest *request, const ScheduleFile *earlier,
                                   const char *note, Error *err);
 
-/* A file in the folder, or NULL if there is no folder; and a way to write it that fails for that.
- */
+/* The first returns the path of a file in the folder, or NULL if there is no folder. The second
+ * writes that file, and reports an error if the path is NULL. */
 const char *schedule_folder_path(Arena *arena, const RunOptions *options, const char *name);
 bool schedule_folder_write(Arena *arena, const RunOptions *options, const char *path,
                            const char *text, Error *err);

@@ -1,4 +1,5 @@
-/* The program's own buffers are only read, so they also serve to refill the copies. */
+/* Keeps scratch copies of the buffers that a kernel writes, and compares the results in them. The
+ * program's own buffers are only read, so they also serve to refill the copies before each run. */
 #include "runtime/tune/scratch.h"
 
 #include "runtime/check/values.h"
@@ -135,15 +136,16 @@ bool scratch_run(Scratch *s, const Code *code, double *seconds, Error *err)
 
 bool scratch_would_exceed(Scratch *s, const Code *code, double seconds)
 {
-    Error ignored; /* the whole run will meet it again */
+    Error ignored; /* the full run will report the same error */
     return refill(s, &ignored) && host_driver_estimate(code->host_driver, s->queue->stream, s->args,
                                                        seconds, &ignored) > seconds;
 }
 
 /* ---- Comparing ---- */
 
-/* Schedules may round differently. Where terms cancel, that shows relative to the terms and not to
- * the result, and the other elements tell how large those are. */
+/* An absolute tolerance for a run of floats. Schedules may round differently. Where the terms of a
+ * sum cancel, the error is relative to the terms and not to the result, and the typical size of the
+ * other elements shows how large the terms are. */
 static long double slack_for(const Scratch *s, const Output *o, const Run *run)
 {
     if (!ir_scalars[run->scalar].is_float) return 0;

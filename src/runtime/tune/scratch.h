@@ -1,5 +1,5 @@
-/* Runs one call many times, with different code, and leaves no trace: what the kernel writes goes
- * to copies of its buffers. The first run's results are those that all others must give. */
+/* Runs one call many times, with different code, without affecting the program: the kernel writes
+ * to scratch copies of its buffers. Every run must give the results of the first. */
 #ifndef TROIKA_RUNTIME_TUNE_SCRATCH_H
 #define TROIKA_RUNTIME_TUNE_SCRATCH_H
 
@@ -10,10 +10,11 @@ typedef struct Scratch Scratch;
 /* Why the call cannot be repeated and compared, or NULL if it can. */
 const char *scratch_obstacle(const Call *call);
 
-/* The bytes that have to be copied. */
+/* The number of bytes that have to be copied. */
 size_t scratch_bytes(const Call *call);
 
-/* Runs `reference`, and gives its time. NULL on failure. The call must outlive the result. */
+/* Makes the copies, runs `reference` on them, and gives its time. Returns NULL on failure. The call
+ * must outlive the result. */
 Scratch *scratch_open(const Call *call, const Code *reference, double *seconds, Error *err);
 void scratch_close(Scratch *s); /* accepts NULL */
 

@@ -1,5 +1,6 @@
 /* The search of `troika tune`. Each round compiles a batch of candidates on all cores, and then
- * times them one by one on a quiet machine. A final among the fastest decides. */
+ * times them one by one while the machine is otherwise idle. In a final, the fastest few are timed
+ * again to pick the winner. */
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/thread_pool.h"
@@ -14,7 +15,8 @@
 
 enum { MOST_THREADS = 16, LEAST_BATCH = 4, LEAST_ROUNDS = 3, MOST_ROUNDS = 31 };
 
-/* A search leaves some of the kernel's time for variants that later launches may need. */
+/* A search takes only this share of the tuning time that the kernel has left, since later launches
+ * may need other variants. */
 static const double share_of_a_variant = 2.0 / 3;
 
 /* Shares of one search's time. */
@@ -26,7 +28,7 @@ typedef struct Search {
     Tuner *tuner;
     Scratch *scratch;
     double start, allowed_seconds;
-    double first_seconds; /* of the code that the variant came with */
+    double first_seconds; /* the time of the variant's code before the search */
     double shown_at;
     BuiltCandidate batch[MOST_THREADS];
 } Search;
@@ -50,7 +52,7 @@ static double best_seconds(const Tuner *tuner)
     return best;
 }
 
-/* A terminal gets one line that changes; a log gets a line now and then. */
+/* On a terminal, one line is updated in place. Otherwise a new line is printed now and then. */
 static void show_progress(Search *s)
 {
     bool is_terminal = isatty(STDERR_FILENO);
@@ -80,7 +82,8 @@ static int fill_batch(Search *s, int size, bool is_first)
     return count;
 }
 
-/* What is left for rounds, with the final's time set aside. A refill is counted as a run. */
+/* The time that is left for rounds, after setting aside that of the final. Refilling the scratch
+ * copies is counted as one more run. */
 static double seconds_left(const Search *s)
 {
     double final = fmax(share_of_the_final * s->allowed_seconds,
@@ -132,8 +135,9 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* The least of many noisy times flatters the lucky. So the finalists run again, in turns, and their
- * lower quartiles count. Without time for that, the earlier times stand. */
+/* The minimum of many noisy times favours lucky candidates. So the shortlisted candidates run
+ * again, in turns, and the lower quartile of each one's times counts. If there is no time for that,
+ * the earlier times stand. */
 static bool run_final(Search *s, double *seconds, Error *err)
 {
     const Tuner *tuner = s->tuner;
@@ -203,7 +207,8 @@ static bool skip_tuning(Search *s, const char *why)
     return true;
 }
 
-/* If the variant's own code fails, the launch itself will say so. */
+/* A failure of the variant's own code only skips the tuning here. The launch itself will report
+ * it. */
 static bool search(Search *s, const Call *call, Variant *v, Error *err)
 {
     if (!v->launch)

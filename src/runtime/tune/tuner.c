@@ -1,4 +1,6 @@
-/* Times are kept relative to the variant's own code, measured on the same data, so that launches of
+/* Builds, verifies and times the candidates for one variant.
+ *
+ * Times are kept relative to the variant's own code, measured on the same data, so that launches of
  * different sizes can be compared. */
 #include "runtime/tune/tuner.h"
 
@@ -16,11 +18,13 @@ enum {
     SHORT_TEXT_BYTES = 200000,
 };
 
-static const double promising = 1.25;             /* times the fastest */
-static const double enough_total_seconds = 30e-3; /* of runs, for one time */
-static const double worst_slowdown = 500;         /* of a matrix product that is not tiled */
+/* A candidate within this factor of the current code is shortlisted. */
+static const double promising = 1.25;
 
-/* Whether the code is the first of its kind. */
+static const double enough_total_seconds = 30e-3; /* of all the runs for one measurement */
+static const double worst_slowdown = 500; /* as seen for a matrix product that is not tiled */
+
+/* Records the code's digest, and returns whether no earlier candidate gave the same code. */
 static bool record_if_new(Tuner *tuner, const Code *code, size_t *length)
 {
     Arena *scratch = arena_new();
@@ -36,7 +40,8 @@ static bool record_if_new(Tuner *tuner, const Code *code, size_t *length)
     return is_first;
 }
 
-/* Replayed steps have read no knobs, so breeding starts from those in their file. */
+/* Makes the variant's current code the first candidate. Code that was replayed from stored steps
+ * has read no knobs, so the search then starts from the knobs in the schedule file. */
 static void add_current_code(Tuner *tuner, double seconds)
 {
     const Variant *v = tuner->variant;
@@ -93,9 +98,10 @@ void tuner_build(Tuner *tuner, BuiltCandidate *built)
         built->outcome = OUTCOME_TIMED;
 }
 
-/* ---- Judging ---- */
+/* ---- Verifying and timing ---- */
 
-/* The least of a few runs, since noise only adds. The first run may have been a cold one. */
+/* The shortest time of a few runs, since noise only adds time. The first run may have had cold
+ * caches. */
 static double steady_seconds(Scratch *scratch, const Code *code, double first, double own_seconds)
 {
     Error ignored;
@@ -127,7 +133,7 @@ static Outcome verify_and_time(Tuner *tuner, const Code *code, Scratch *scratch,
     return OUTCOME_TIMED;
 }
 
-/* Returns the code for which there is no room, or NULL. */
+/* Returns the code that is left without a place on the shortlist, or NULL. */
 static Code *add_to_shortlist(Tuner *tuner, BuiltCandidate built)
 {
     double seconds = built.candidate->seconds;

@@ -1,5 +1,5 @@
-/* What `troika tune` and online tuning have in common: for one variant, candidates are bred, built,
- * verified and timed, and the code of the fastest few is kept. */
+/* What `troika tune` and online tuning have in common. A tuner builds, verifies and times candidate
+ * schedules for one variant, and keeps the code of the fastest few on a shortlist. */
 #ifndef TROIKA_RUNTIME_TUNE_TUNER_H
 #define TROIKA_RUNTIME_TUNE_TUNER_H
 
@@ -13,16 +13,16 @@ enum { TUNER_SHORTLIST = 4 };
 /* Below this, a launch's time is the device's overhead, whatever the schedule. */
 static const double tuner_least_seconds = 15e-6;
 
-/* A rival must take less than this share of the time in use to replace it, or noise would decide.
- */
+/* A candidate replaces the code in use only if it takes less than this fraction of its time.
+ * Otherwise noise would decide. */
 static const double tuner_margin = 0.98;
 
 typedef enum Outcome {
     OUTCOME_TIMED,
     OUTCOME_REPEATED, /* the same code as an earlier candidate's */
-    OUTCOME_REFUSED,  /* by the optimiser or the device */
-    OUTCOME_TOO_SLOW, /* to be run to its end */
-    OUTCOME_DIFFERS,  /* in its results */
+    OUTCOME_REFUSED,  /* the optimiser or the device refused it */
+    OUTCOME_TOO_SLOW, /* it would take too long to run to its end */
+    OUTCOME_DIFFERS,  /* its results differ from those of the variant's code */
     OUTCOME_COUNT
 } Outcome;
 
@@ -38,31 +38,33 @@ typedef struct Tuner {
     Variant *variant;
     Population *population;
 
-    /* The first holds the variant's own code; the others are its rivals, which the contest owns. */
+    /* The first holds the variant's current code. The tuner owns the code of the others. */
     BuiltCandidate shortlist[TUNER_SHORTLIST];
     int shortlist_count;
 
     int outcomes[OUTCOME_COUNT];
-    Error difference; /* the first that a candidate's results showed */
+    Error difference; /* the first difference that a candidate's results showed */
     size_t usual_length;
-    Strings digests; /* of all code so far */
+    Strings digests; /* the digests of all code that has been generated so far */
     pthread_mutex_t lock;
 } Tuner;
 
-/* Borrows the subject and the variant, whose code takes `seconds`. */
+/* Borrows the identity and the variant. `seconds` is the time of the variant's current code. */
 Tuner *tuner_open(const KernelIdentity *identity, Variant *variant, double seconds, uint64_t seed);
 void tuner_close(Tuner *tuner); /* accepts NULL */
 
-/* Gives an entry its code, or else an outcome. Several threads may do so at once. */
+/* Optimises and compiles a candidate. Its outcome becomes OUTCOME_TIMED if it is ready to be timed.
+ * Several threads may call this at once. */
 void tuner_build(Tuner *tuner, BuiltCandidate *built);
 
-/* Verifies and times an entry, and takes its code. `own_seconds` is the time of the variant's code
- * on this scratch; an entry that would take more than `limit_seconds` is given up. Fails only if
- * the device is beyond use. */
+/* Verifies and times a built candidate, and takes its code. `own_seconds` is the time of the
+ * variant's current code on this scratch. A candidate that would take more than `limit_seconds` is
+ * given up. This fails only if the device has become unusable. */
 bool tuner_evaluate(Tuner *tuner, BuiltCandidate built, Scratch *scratch, double own_seconds,
                     double limit_seconds, Error *err);
 
-/* Takes new times for the whole pool. Returns whether a rival has become the variant's code. */
+/* Records a new time for each candidate on the shortlist. Returns whether another candidate has
+ * become the variant's code. */
 bool tuner_rank(Tuner *tuner, const double *seconds);
 
 /* Stores the variant's schedule, and returns the path or NULL. */

@@ -1,8 +1,9 @@
-/* Tunes a window of launches as a whole: how many are fused into one, which sets the depth of their
- * halos, and on several devices which of them take part, with what shares.
+/* Tunes a window of launches as a whole. It chooses the depth, which is how many launches are fused
+ * into one and so how wide their halos are. On a multi-device it also chooses which members take
+ * part, with what shares.
  *
- * The window is run again and again from a saved copy of what it writes. docs/tuning.md describes
- * the file that keeps the outcome. */
+ * The window is run again and again from a saved copy of the buffers that it writes. docs/tuning.md
+ * describes the file that keeps the outcome. */
 #include "base/cache.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -19,11 +20,13 @@
 #define FORMAT "troika-window"
 enum { FORMAT_VERSION = 1, RUNS = 4, RUNS_FOR_SHARES = 8 };
 
-/* Sweeps between two arrays can only be fused in odd numbers. 0 leaves it to the cost model. */
+/* The depths to try. Sweeps that alternate between two arrays can only be fused in odd numbers. 0
+ * leaves the choice to the cost model. */
 static const int depths[] = {0, 1, 3, 5, 7, 11, MOST_FUSED};
 static const double clear_gain = 1.03;
 
-/* NULL if the window can have no file. */
+/* The name of the window's file. It is NULL if one of the kernels is not a user's, and so has no
+ * identity. */
 static const char *file_name_of(Arena *arena, const Queue *q, const WindowPlan *plan)
 {
     Strings key = {0};
@@ -44,7 +47,7 @@ static Sharing *sharing_of(const Queue *q, const PlanStep *step, Error *err)
     return multi_sharing(&call, err);
 }
 
-/* ---- Following a file ---- */
+/* ---- Applying a stored file ---- */
 
 static bool read_shares(const MultiDevice *multi, const json_t *list, double *shares)
 {
@@ -115,7 +118,8 @@ static bool restore(const WindowSearch *t, Error *err)
     return queue_finish(t->q, err);
 }
 
-/* The first run compiles, and on several devices the next few move the shares. */
+/* Gives the shortest time of several runs. The first run compiles, and on a multi-device the next
+ * few adapt the shares. */
 static bool time_depth(const WindowSearch *t, int depth, double *least, Error *err)
 {
     window_plan_fuse(t->q, t->plan, depth);
@@ -161,7 +165,7 @@ static bool search(WindowSearch *t, const char *name, Error *err)
     double model_seconds = 0, best = INFINITY, seconds;
     int choice = 0, count = window_plan_has_halos(t->q, t->plan) ? COUNT_OF(depths) : 1;
     if (!save(t, err) || !time_depth(t, 1, &seconds, err))
-        return false; /* which tunes each kernel */
+        return false; /* this unfused run tunes each kernel */
     for (int i = 0; i < count && d->tuning_seconds < queue_options(t->q)->tune_seconds; i++) {
         double start = clock_seconds();
         if (!time_depth(t, depths[i], &seconds, err)) return false;
@@ -195,7 +199,7 @@ bool tune_window(Queue *q, WindowPlan *plan, Error *err)
              (q->multi || window_plan_has_halos(q, plan)))
         ok = search(&(WindowSearch){arena, q, plan}, name, err);
     else
-        window_plan_fuse(q, plan, 1); /* so that each kernel is tuned */
+        window_plan_fuse(q, plan, 1); /* no fusion, so that each kernel is tuned */
     arena_free(arena);
     return ok;
 }

@@ -41,7 +41,7 @@ typedef struct History {
     bool may_be_intended; /* the host sent the value later, or both sides had changed it */
 } History;
 
-/* Updates h->results after a launch, from the piece's bytes before and after it. */
+/* Updates h->results after a launch, from the buffer's bytes before and after it. */
 void history_track_results(History *h, const TypedBuffer *typed, const uint8_t *before,
                            const uint8_t *after, Place region);
 

@@ -151,7 +151,7 @@ static void describe_fault(const Check *check, const Fault *fault, Error *err)
         error_note(err, "fill it first, with omp_target_memcpy or in an earlier region");
 }
 
-/* The piece as it would be if the host's changes had been sent, or NULL if the host has made none.
+/* The buffer as it would be if the host's changes had been sent, or NULL if the host has made none.
  * Where the device has changed a value too, the device's is kept unless `overrides` is set. The
  * host's memory is read with host_read, since the program may have freed it while it is still
  * mapped. */
