@@ -1,4 +1,5 @@
-/* The order of the passes. */
+/* The table of passes, and the loop that runs them. After each pass the IR is verified, and printed
+ * if TROIKA_DUMP names that pass. */
 #include "opt/opt.h"
 
 #include "base/settings.h"
@@ -21,13 +22,15 @@ static bool inline_calls(Opt *o)
     return opt_inline(o->b, o->err) && opt_resolve_geometry(o->b, o->err);
 }
 
-static void trust_roles(IrNode *s)
+/* The source promises that the iterations of a concurrent loop are independent, so that need not be
+ * proved. Its vector loops become parallel ones, since the schedule decides what is vectorised. */
+static void mark_independent(IrNode *s)
 {
     if (s->op == IR_FOR && s->role != IR_SEQUENTIAL && s->role != IR_UNROLLED)
         s->var->facts.independent = true;
     if (s->op == IR_FOR && s->role == IR_VECTORISED) s->role = IR_PARALLEL;
     LIST_FOR (kid, s->kids)
-        if (ir_is_statement(*kid)) trust_roles(*kid);
+        if (ir_is_statement(*kid)) mark_independent(*kid);
 }
 
 static bool canonicalise(Opt *o)
@@ -36,9 +39,9 @@ static bool canonicalise(Opt *o)
     return true;
 }
 
-static bool take_promises(Opt *o)
+static bool mark_independent_loops(Opt *o)
 {
-    trust_roles(o->kernel->body);
+    mark_independent(o->kernel->body);
     return true;
 }
 
@@ -48,20 +51,23 @@ static bool tidy(Opt *o)
     return true;
 }
 
-static bool isolate_groups(Opt *o)
+static bool wrap_serial_code(Opt *o)
 {
     lower_serial_code(o, o->kernel->body, IR_GROUP);
     return true;
 }
 
+/* When a pass runs: the kinds of device, and two flags. */
 enum {
-    CUT = 1 << IR_AS_WRITTEN, /* for the interpreter, which has no sub-groups */
+    /* The interpreter, but only for kernels that it cannot run as written, as it has no
+     * sub-groups. */
+    INTERPRETED = 1 << IR_AS_WRITTEN,
     PIPELINES = 1 << IR_PIPELINES,
     THREADS = 1 << IR_THREADS,
     LOCKSTEP = 1 << IR_LOCKSTEP,
     LAUNCHED = THREADS | LOCKSTEP,
     ALL = PIPELINES | LAUNCHED,
-    OPTIONAL = 1 << 8, /* left out with the rewrites off */
+    OPTIONAL = 1 << 8, /* skipped if the user has turned the rewrites off */
     OUTLINE = 1 << 9,  /* part of opt_outline */
 };
 
@@ -71,60 +77,61 @@ static const struct {
     bool (*run)(Opt *o);
     int when;
 } passes[] = {
-    {"inline",       inline_calls,           ALL | CUT | OUTLINE},
-    {"quick",        lower_quick_math,       ALL},
-    {"canonical",    canonicalise,           ALL | OUTLINE},
-    {"promises",     take_promises,          ALL | OUTLINE},
-    {"races",        races_repair,           ALL | CUT | OUTLINE},
-    {"grids",        prepare_grids,          ALL | OPTIONAL | OUTLINE},
-    {"boxes",        lower_linearise_grid,            ALL | CUT},
-    {"exchanges",    lower_exchanges,        ALL | CUT},
-    {"tidy",         tidy,                   ALL | OUTLINE},
-    {"items",        lower_items_to_loops,   PIPELINES | THREADS | CUT},
-    {"bounded",      pipelines_unroll_bounded, PIPELINES | OPTIONAL},
-    {"unroll",       lower_unrolled,         PIPELINES},
-    {"shapes",       prepare_iteration_spaces,         LAUNCHED | OPTIONAL | OUTLINE},
-    {"logic",        pipelines_unroll_logic, PIPELINES | OPTIONAL},
-    {"canonical",    canonicalise,           PIPELINES | OPTIONAL},
+    {"inline",       inline_calls,               ALL | INTERPRETED | OUTLINE},
+    {"quick",        lower_quick_math,           ALL},
+    {"canonical",    canonicalise,               ALL | OUTLINE},
+    {"promises",     mark_independent_loops,     ALL | OUTLINE},
+    {"races",        races_repair,               ALL | INTERPRETED | OUTLINE},
+    {"grids",        prepare_grids,              ALL | OPTIONAL | OUTLINE},
+    {"boxes",        lower_linearise_grid,       ALL | INTERPRETED},
+    {"exchanges",    lower_exchanges,            ALL | INTERPRETED},
+    {"tidy",         tidy,                       ALL | OUTLINE},
+    {"items",        lower_items_to_loops,       PIPELINES | THREADS | INTERPRETED},
+    {"bounded",      pipelines_unroll_bounded,   PIPELINES | OPTIONAL},
+    {"unroll",       lower_unrolled,             PIPELINES},
+    {"shapes",       prepare_iteration_spaces,   LAUNCHED | OPTIONAL | OUTLINE},
+    {"logic",        pipelines_unroll_logic,     PIPELINES | OPTIONAL},
+    {"canonical",    canonicalise,               PIPELINES | OPTIONAL},
     {"windows",      prepare_unroll_short_loops, ALL | OPTIONAL | OUTLINE},
-    {"canonical",    canonicalise,           ALL | OUTLINE},
-    {"alternatives", prepare_alternatives,   ALL | OUTLINE},
-    {"invariants",   prepare_invariants,     LAUNCHED | OPTIONAL},
-    {"windows",      prepare_unroll_short_loops, PIPELINES | OPTIONAL}, /* w[count++] is constant now */
-    {"canonical",    canonicalise,           PIPELINES | OPTIONAL},
-    {"arrays",       pipelines_split_arrays, PIPELINES | OPTIONAL},
-    {"canonical",    canonicalise,           PIPELINES | OPTIONAL},
-    {"accumulators", prepare_accumulators,   ALL | OPTIONAL},
-    {"canonical",    canonicalise,           ALL | OPTIONAL},
-    {"parallel",     prepare_parallel_loops, ALL | OPTIONAL},
-    {"contractions", prepare_contractions,   ALL | OPTIONAL},
-    {"canonical",    canonicalise,           ALL | OPTIONAL},
-    {"forward",      pipelines_forward_stores, PIPELINES | OPTIONAL},
-    {"canonical",    canonicalise,           PIPELINES | OPTIONAL},
-    {"triangles",    prepare_triangles,      LAUNCHED | OPTIONAL},
-    {"canonical",    canonicalise,           LAUNCHED | OPTIONAL},
-    {"schedule",     recipe_schedule_nests,  LAUNCHED},
-    {"tidy",         tidy,                   LAUNCHED},
-    {"idle",         lower_idle_groups,      LAUNCHED | OPTIONAL},
-    {"padding",      lower_padding,          LAUNCHED},
-    {"partition",    lower_partition,        LAUNCHED},
-    {"tidy",         tidy,                   LAUNCHED},
-    {"peel",         lower_peel_edges,       THREADS | OPTIONAL},
-    {"wide",         lower_wide_accesses,    LOCKSTEP},
+    {"canonical",    canonicalise,               ALL | OUTLINE},
+    {"alternatives", prepare_alternatives,       ALL | OUTLINE},
+    {"invariants",   prepare_invariants,         LAUNCHED | OPTIONAL},
+    /* Again, since subscripts such as w[count++] have become constants. */
+    {"windows",      prepare_unroll_short_loops, PIPELINES | OPTIONAL},
+    {"canonical",    canonicalise,               PIPELINES | OPTIONAL},
+    {"arrays",       pipelines_split_arrays,     PIPELINES | OPTIONAL},
+    {"canonical",    canonicalise,               PIPELINES | OPTIONAL},
+    {"accumulators", prepare_accumulators,       ALL | OPTIONAL},
+    {"canonical",    canonicalise,               ALL | OPTIONAL},
+    {"parallel",     prepare_parallel_loops,     ALL | OPTIONAL},
+    {"contractions", prepare_contractions,       ALL | OPTIONAL},
+    {"canonical",    canonicalise,               ALL | OPTIONAL},
+    {"forward",      pipelines_forward_stores,   PIPELINES | OPTIONAL},
+    {"canonical",    canonicalise,               PIPELINES | OPTIONAL},
+    {"triangles",    prepare_triangles,          LAUNCHED | OPTIONAL},
+    {"canonical",    canonicalise,               LAUNCHED | OPTIONAL},
+    {"schedule",     recipe_schedule_nests,      LAUNCHED},
+    {"tidy",         tidy,                       LAUNCHED},
+    {"idle",         lower_idle_groups,          LAUNCHED | OPTIONAL},
+    {"padding",      lower_padding,              LAUNCHED},
+    {"partition",    lower_partition,            LAUNCHED},
+    {"tidy",         tidy,                       LAUNCHED},
+    {"peel",         lower_peel_edges,           THREADS | OPTIONAL},
+    {"wide",         lower_wide_accesses,        LOCKSTEP},
     {"turn",         lower_transposed_loads,     THREADS},
-    {"vectors",      lower_vectors,          THREADS},
-    {"unroll",       lower_unrolled,         THREADS},
-    {"boxes",        lower_linearise_grid,            LAUNCHED},
-    {"tidy",         tidy,                   LAUNCHED},
-    {"items",        lower_items_to_loops,   THREADS},
-    {"atomics",      lower_private_atomics,  THREADS},
-    {"canonical",    canonicalise,           THREADS},
-    {"reductions",   lower_reductions,       LAUNCHED},
-    {"isolate",      isolate_groups,         LAUNCHED},
-    {"lockstep",     lower_lockstep,         LOCKSTEP},
-    {"tidy",         tidy,                   LAUNCHED},
-    {"narrow",       lower_narrow_integers,  LOCKSTEP | OPTIONAL},
-    {"launches",     lower_launches,         LAUNCHED},
+    {"vectors",      lower_vectors,              THREADS},
+    {"unroll",       lower_unrolled,             THREADS},
+    {"boxes",        lower_linearise_grid,       LAUNCHED},
+    {"tidy",         tidy,                       LAUNCHED},
+    {"items",        lower_items_to_loops,       THREADS},
+    {"atomics",      lower_private_atomics,      THREADS},
+    {"canonical",    canonicalise,               THREADS},
+    {"reductions",   lower_reductions,           LAUNCHED},
+    {"isolate",      wrap_serial_code,           LAUNCHED},
+    {"lockstep",     lower_lockstep,             LOCKSTEP},
+    {"tidy",         tidy,                       LAUNCHED},
+    {"narrow",       lower_narrow_integers,      LOCKSTEP | OPTIONAL},
+    {"launches",     lower_launches,             LAUNCHED},
 };
 // clang-format on
 

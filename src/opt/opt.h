@@ -1,4 +1,5 @@
-/* From a linked kernel to what a device compiles, at launch. docs/optimiser.md has the overview. */
+/* The optimiser, which runs at launch. It turns a linked kernel into the module that a device
+ * compiles. docs/optimiser.md has the overview. */
 #ifndef TROIKA_OPT_OPT_H
 #define TROIKA_OPT_OPT_H
 
@@ -11,21 +12,21 @@ typedef struct OptRequest {
     const Guard *guard;
     const IrArg *args;         /* of one launch that passes the guard; they only guide choices */
     const char *schedule;      /* replaces the recipes' choice unless it is NULL */
-    Knobs knobs;               /* values for the recipes to take in place of their own */
+    Knobs knobs;               /* values that override the recipes' own choices */
     const char *schedule_path; /* the file that errors in the schedule point into, or NULL */
 } OptRequest;
 
 typedef struct OptResult {
     IrModule *module; /* for the device */
 
-    /* Runs on the host with the kernel's parameters, and launches the module's kernels. NULL where
-     * the device runs the module's first function in one launch. */
+    /* The *driver* runs on the host with the kernel's parameters, and launches the module's
+     * kernels. It is NULL if the device runs the module's first function in one launch. */
     const IrFunc *driver;
     const char *schedule; /* the rewrites that were made, in the form that can be replayed */
-    Knobs knobs;          /* those that the recipes read, with the values that they took */
+    Knobs knobs;          /* the knobs that the recipes read, with the values that they used */
     Remarks remarks;
     RaceReport race;
-    const char *race_launch; /* for the cache: the integer arguments for which that holds */
+    const char *race_launch; /* for the cache: the integer arguments for which `race` holds */
 
     /* What `schedule` is the text of, as in schedule.h. NULL if the nests were not scheduled. */
     const struct KernelSchedule *steps;
@@ -36,7 +37,8 @@ bool opt_run(Arena *arena, const OptRequest *request, OptResult *result, Error *
 /* Removes the first function of a lowered module, and returns it. */
 const IrFunc *opt_take_driver(IrModule *module);
 
-/* What opt_run would report, from the passes up to that one alone. */
+/* The races that opt_run would report. This runs only the passes up to the one that repairs
+ * races. */
 RaceReport opt_find_races(Arena *arena, const OptRequest *request);
 
 /* The kernel in canonical form, before anything is chosen for a device. NULL on failure, and for a

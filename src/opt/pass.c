@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-enum { MATH_WORK = 12, LOOP_TRIPS = 32 }; /* guesses, for choosing grain sizes */
+/* The assumed cost of a math function or a call, and the assumed iterations of an uncounted loop.
+ * These guesses only serve to choose grain sizes. */
+enum { MATH_WORK = 12, LOOP_TRIPS = 32 };
 
 const Knob *knobs_find(Knobs knobs, const Knob *like)
 {
@@ -98,7 +100,8 @@ static double own_work(const IrNode *node)
     }
 }
 
-/* Arithmetic on subscripts mostly vanishes into the addressing, but the loads in them do not. */
+/* Arithmetic in subscripts is not counted, since most of it folds into addressing modes. The loads
+ * in subscripts are. */
 static double work_of(const IrNode *tree, bool in_address)
 {
     double work = in_address && tree->op != IR_LOAD ? 0 : own_work(tree);

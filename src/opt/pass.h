@@ -1,4 +1,5 @@
-/* What every pass and rewrite works with. */
+/* The state that every pass and rewrite works with, and some measurements of code that they
+ * share. */
 #ifndef TROIKA_OPT_PASS_H
 #define TROIKA_OPT_PASS_H
 
@@ -27,7 +28,8 @@ typedef struct Opt {
     RaceReport race;
 } Opt;
 
-/* Adds to what `troika explain` says, unless it says that already. */
+/* Adds a remark for `troika explain`, unless the same one is there already. `is_done` tells a
+ * change that was made from one that was refused. */
 void opt_remark(Opt *o, Place place, bool is_done, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
@@ -42,10 +44,10 @@ bool opt_typical_stride(Opt *o, const IrNode *pointer, const IrVar *counter, int
 void opt_accesses(Opt *o, IrNode *tree, IrNodes *accesses);
 IrType opt_accessed_type(const IrNode *access);
 
-/* Whether two pointers are equal whenever their variables are. */
+/* Whether two pointer expressions give the same address for all values of their variables. */
 bool opt_same_address(Opt *o, const IrNode *pointer, const IrNode *other);
 
-/* Roughly the operations that a typical execution of the tree takes. */
+/* An estimate of the number of operations in a typical execution of the tree. */
 double opt_work(const IrNode *tree);
 
 /* How often a loop typically runs its body; 1 for any other node. */
