@@ -25,6 +25,8 @@ void launch_bounds()
 {
     EXPECT(most_threads(bounded) == 96 && most_threads(unbounded) == 1024);
     EXPECT(most_threads(reverse<16>) == 32 && most_threads(reverse<32>) == 64);
+    REFUSED(cudaFuncGetAttributes(nullptr, bounded), cudaErrorInvalidValue);
+    REFUSED(cudaStreamGetFlags(nullptr, nullptr), cudaErrorInvalidValue);
     int blocks, threads;
     OK(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, reverse<32>));
     EXPECT(threads == 64);

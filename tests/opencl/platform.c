@@ -46,6 +46,9 @@ static void test_buffers(cl_kernel kernel)
     int pattern[] = {-1, -2};
     MUST(clEnqueueFillBuffer(queue, x, pattern, sizeof pattern, 8, 16, 0, NULL, NULL));
     size_t from[] = {8, 0, 0}, to[] = {0, 1, 0}, region[] = {8, 2, 1};
+    const size_t wrapping[] = {0, SIZE_MAX / 32 + 1, 0};
+    EXPECT(clEnqueueCopyBufferRect(queue, x, y, wrapping, to, region, 32, 0, 16, 0, 0, NULL, NULL),
+           CL_INVALID_VALUE);
     MUST(clEnqueueCopyBufferRect(queue, x, y, from, to, region, 32, 0, 16, 0, 0, NULL, NULL));
     int *seen = clEnqueueMapBuffer(queue, y, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 16, 32, 0, NULL,
                                    NULL, &status);

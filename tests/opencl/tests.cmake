@@ -29,3 +29,5 @@ set_tests_properties(opencl/sdk PROPERTIES TIMEOUT 600 ENVIRONMENT
 if(NOT sanitizer) # which reserves its memory at the start, so that a limit on addresses is never met
   add_program_test(opencl/exhausted SOURCES exhausted.c ${opencl} DEVICES cpu SAYS "out of host memory")
 endif()
+
+add_program_test(opencl/failures SOURCES failures.c ${opencl} TROIKA_CHECK=0 DEVICES cpu SAYS "faulted" "faulted")

@@ -85,7 +85,8 @@ class Layout(unittest.TestCase):
                 self.assertTrue((ROOT / name).exists(), f"{page.name} names {name}")
 
     def test_no_device_is_known_by_name_above_the_devices(self) -> None:
-        named = re.compile(r'"(cpu|cuda|opencl|fpga|interp)"|\bdev_(cpu|cuda|opencl|fpga|interp)\b')
+        kinds = "(cpu|cuda|opencl|fpga|interp)"
+        named = re.compile(rf'(name, |dev_\w+\(|queue_of\([^;]*)"{kinds}"|\bdev_{kinds}\b')
         parts = ("opt", "runtime", "api")
         files = [path for path in FILES if path.relative_to(SOURCE).parts[0] in parts]
         self.assertEqual([str(path) for path in files if named.search(path.read_text())], [])

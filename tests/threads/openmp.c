@@ -141,6 +141,24 @@ static void fused(void)
     chain(NULL);
 }
 
+static void *warm_at_the_gate(void *unused)
+{
+    gate_await_compilers(1);
+    warm(NULL);
+    gate_open();
+    return NULL;
+}
+
+/* The second thread makes its very first call while the main one is in the compiler. */
+static void newcomer(void)
+{
+    warm(NULL);
+    gate_close();
+    pthread_t thread = in_thread(warm_at_the_gate);
+    cold(NULL);
+    pthread_join(thread, NULL);
+}
+
 static void *fork_and_launch(void *unused)
 {
     pid_t child = fork();
@@ -174,5 +192,6 @@ int main(int argc, char **argv)
     if (!strcmp(argv[1], "same-data")) same_data();
     if (!strcmp(argv[1], "resident-data")) resident_data();
     if (!strcmp(argv[1], "fused")) fused();
+    if (!strcmp(argv[1], "newcomer")) newcomer();
     if (!strcmp(argv[1], "forked")) forked();
 }

@@ -42,6 +42,9 @@ class Threads(Case):
     def test_a_region_overtakes_the_compile_of_one_that_is_not_delayed(self) -> None:
         self.scene("openmp", "overtake-sum")
 
+    def test_a_thread_that_has_never_called_overtakes_a_compile(self) -> None:
+        self.scene("openmp", "newcomer")
+
     def test_under_the_check(self) -> None:
         self.scene("openmp", "overtake", TROIKA_CHECK="1")
 

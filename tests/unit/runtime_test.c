@@ -1,6 +1,6 @@
 /* The runtime as a library: several at once, builds by request, and memory that runs out. */
 #include "kernel.h"
-#include "runtime/launch/kernel.h"
+#include "runtime/across/delay.h"
 
 #include <stdlib.h>
 
@@ -27,14 +27,14 @@ typedef struct Bench {
     Call call;
 } Bench;
 
-static Bench *bench_open(RunOptions options)
+static Bench *bench_of(const char *kernel, RunOptions options)
 {
     Bench *b = NEW(arena, Bench);
     assert_ok(runtime_open(&b->runtime, options, &err));
     Queue *q = runtime_queue_of(&b->runtime, dev_kind_for(ROLE_HOST), &err);
     assert_ok(q && (b->out = buffer_new(q, COUNT * sizeof(int32_t), 0, &err)));
     b->kernel = (Kernel){q};
-    kernel_open_derived(&b->kernel, arena, kernel_parse(fill), (VariantOptions){.rewrite = true});
+    kernel_open_derived(&b->kernel, arena, kernel_parse(kernel), (VariantOptions){.rewrite = true});
     b->args[0].value.i = COUNT;
     b->args[1] = buffer_argument(b->out, b->out->span.start);
     b->call = (Call){&b->kernel, q, b->args};
@@ -59,7 +59,7 @@ static void runtimes_share_nothing(void **state)
 {
     RunOptions limited = options_default;
     limited.memory_limit = 1 << 16;
-    Bench *small = bench_open(limited), *large = bench_open(options_default);
+    Bench *small = bench_of(fill, limited), *large = bench_of(fill, options_default);
     assert_ptr_not_equal(small->call.home->device, large->call.home->device);
 
     Buffer *buffer = buffer_new(large->call.home, 1 << 20, 0, &err);
@@ -87,7 +87,7 @@ static Build *request(Bench *b)
 
 static void a_launch_that_lacks_its_code_requests_one_build(void **state)
 {
-    Bench *b = bench_open(options_default);
+    Bench *b = bench_of(fill, options_default);
     Build *build = request(b);
     assert_non_null(build);
     assert_null(request(b));
@@ -105,7 +105,7 @@ static void a_launch_that_lacks_its_code_requests_one_build(void **state)
 
 static void a_launch_that_cannot_wait_installs_the_build_of_another(void **state)
 {
-    Bench *b = bench_open(options_default);
+    Bench *b = bench_of(fill, options_default);
     Build *build = request(b);
     build_run(build);
     assert_ok(kernel_launch(&b->call, &err));
@@ -116,7 +116,7 @@ static void a_launch_that_cannot_wait_installs_the_build_of_another(void **state
 
 static void a_kernel_may_close_before_its_build_is_finished(void **state)
 {
-    Bench *b = bench_open(options_default);
+    Bench *b = bench_of(fill, options_default);
     Build *build = request(b);
     build_run(build);
     kernel_close(&b->kernel);
@@ -133,7 +133,7 @@ static void a_build_that_runs_out_of_memory_is_an_error(void **state)
 {
     RunOptions options = options_default;
     options.tune = TUNE_ONLINE;
-    Bench *b = bench_open(options);
+    Bench *b = bench_of(fill, options);
     int failures = 0;
     for (bool has_run_out = true; has_run_out; failures += has_run_out) {
         Build *build = request(b);
@@ -147,6 +147,29 @@ static void a_build_that_runs_out_of_memory_is_an_error(void **state)
     }
     assert_true(failures > 10);
     bench_expect_result(b);
+    bench_close(b);
+}
+
+/* A failed allocation is not the end, since its caller may spill or return NULL to the program. */
+static void a_launch_that_fails_while_memory_is_freed_is_still_reported(void **state)
+{
+    static const char scatter[] =
+        "kernel scatter(place: i32, out: ptr<i32>) { out[i64(place) << 40] = 1 }";
+    RunOptions options = options_default;
+    options.memory_limit = 1 << 16;
+    Bench *b = bench_of(scatter, options);
+    Queue *q = b->call.home;
+    bool is_delayed;
+    b->args[0].value.i = 0;
+    assert_ok(kernel_launch(&b->call, &err));
+    b->args[0].value.i = 1 << 10;
+    assert_ok(delay_launch(&b->call, &is_delayed, &err));
+    assert_true(is_delayed);
+
+    assert_null(buffer_new(q, 1 << 20, 0, &err));
+    assert_int_equal(err.code, ERROR_DEVICE_MEMORY);
+    assert_false(queue_read(q, &(int32_t){0}, b->out->span.start, sizeof(int32_t), NULL, &err));
+    assert_contains(err.message, "faulted");
     bench_close(b);
 }
 
@@ -179,6 +202,7 @@ int main(void)
         UNIT(a_launch_that_cannot_wait_installs_the_build_of_another),
         UNIT(a_kernel_may_close_before_its_build_is_finished),
         UNIT(a_build_that_runs_out_of_memory_is_an_error),
+        UNIT(a_launch_that_fails_while_memory_is_freed_is_still_reported),
         UNIT(traps_have_codes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -139,6 +139,7 @@ static cudaError_t find_symbol(const void *symbol, Span *found)
 
 cudaError_t cudaGetSymbolAddress(void **pointer, const void *symbol)
 {
+    if (!pointer) return cuda_set_error(cudaErrorInvalidValue);
     Span found = {0};
     cudaError_t error = find_symbol(symbol, &found);
     if (!error) *pointer = pointer_to(found.start);
@@ -147,6 +148,7 @@ cudaError_t cudaGetSymbolAddress(void **pointer, const void *symbol)
 
 cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol)
 {
+    if (!size) return cuda_set_error(cudaErrorInvalidValue);
     Span found = {0};
     cudaError_t error = find_symbol(symbol, &found);
     if (!error) *size = span_bytes(&found);

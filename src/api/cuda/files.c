@@ -280,8 +280,13 @@ Block *files_symbol_at(Queue *q, const void *host_variable)
     for (const Placed *p = cuda_state.placed; p; p = p->next)
         if (p->address == host_variable) return p->block;
     const TroikaCudaSymbol *symbol = definition_at(host_variable);
-    Placed *added = symbol ? malloc(sizeof *added) : NULL;
-    if (!added) return NULL;
+    if (!symbol) return NULL;
+    Placed *added = malloc(sizeof *added);
+    if (!added) {
+        Error err;
+        error_coded(&err, ERROR_HOST_MEMORY, "out of host memory while placing '%s'", symbol->name);
+        session_fail(&err);
+    }
     Block *block = place_symbol(q, symbol);
     *added = (Placed){host_variable, block, cuda_state.placed};
     cuda_state.placed = added;

@@ -164,6 +164,7 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
     ENTER_CUDA;
     CudaKernel *kernel = files_kernel_at(function);
     if (!kernel) return cuda_set_error(cudaErrorInvalidDeviceFunction);
+    if (!attributes) return cuda_set_error(cudaErrorInvalidValue);
     const GridKernel *grid = files_link(kernel);
     *attributes = (struct cudaFuncAttributes){.sharedSizeBytes = (size_t)grid->shared_bytes,
                                               .maxThreadsPerBlock = most_threads(grid),

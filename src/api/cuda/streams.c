@@ -65,6 +65,7 @@ cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags)
 {
     ENTER_CUDA;
     if (!stream_is_valid(stream)) return cuda_set_error(cudaErrorInvalidResourceHandle);
+    if (!flags) return cuda_set_error(cudaErrorInvalidValue);
     const Handle *handle = handle_at(stream, false);
     *flags = handle ? handle->flags : cudaStreamDefault;
     return cudaSuccess;

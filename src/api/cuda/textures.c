@@ -41,7 +41,10 @@ cudaError_t cudaMallocArray(cudaArray_t *array, const struct cudaChannelFormatDe
                                          cudaArraySurfaceLoadStore | cudaArrayTextureGather);
     if (!error) error = cudaMalloc((void **)&made.data, made.row_bytes * made.height);
     if (error) return error;
-    if (!(*array = malloc(sizeof made))) return cuda_set_error(cudaErrorMemoryAllocation);
+    if (!(*array = malloc(sizeof made))) {
+ cudaFree((void *)made.data);
+ return cuda_set_error(cudaErrorMemoryAllocation);
+}
     **array = made;
     return cudaSuccess;
 }

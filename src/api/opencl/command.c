@@ -31,6 +31,19 @@ void command_set_status(cl_event event, cl_int status)
     session_wake();
 }
 
+static bool has_failed(uint64_t round)
+{
+    LIST_FOR (failed, opencl_state.failed_rounds)
+        if (*failed == round) return true;
+    return false;
+}
+
+static void fail_this_round(cl_device_id device)
+{
+    if (!has_failed(opencl_state.this_round)) /* a device's arena lasts as long as the process */
+        LIST_PUSH(device->object.arena, opencl_state.failed_rounds, opencl_state.this_round);
+}
+
 void command_finish_all(void)
 {
     Devices all = platform_all_devices();
@@ -38,7 +51,7 @@ void command_finish_all(void)
         Error err;
         if (!(*device)->queue || queue_finish((*device)->queue, &err)) continue;
         error_print(&err);
-        opencl_state.failed_round = opencl_state.this_round;
+        fail_this_round(*device);
     }
     opencl_state.this_round++;
 }
@@ -52,7 +65,7 @@ cl_int command_status(cl_event event)
 {
     if (event->status != CL_RUNNING || !event->round) return event->status;
     if (event->round == opencl_state.this_round) command_finish_all();
-    command_set_status(event, event->round == opencl_state.failed_round ? CL_OUT_OF_RESOURCES
+    command_set_status(event, has_failed(event->round) ? CL_OUT_OF_RESOURCES
                                                                         : CL_COMPLETE);
     return event->status;
 }
@@ -222,7 +235,7 @@ cl_int clFlush(cl_command_queue command_queue)
     Error err;
     if (queue_flush(command_queue->device->queue, &err)) return CL_SUCCESS;
     context_report(command_queue->object.context, &err);
-    opencl_state.failed_round = opencl_state.this_round;
+    fail_this_round(command_queue->device);
     return CL_OUT_OF_RESOURCES;
 }
 
@@ -231,7 +244,7 @@ cl_int clFinish(cl_command_queue command_queue)
     LOCKED;
     if (!object_is(command_queue, OBJECT_QUEUE)) return CL_INVALID_COMMAND_QUEUE;
     command_await(NULL, command_queue);
-    return opencl_state.failed_round && opencl_state.failed_round == opencl_state.this_round - 1
+    return has_failed(opencl_state.this_round - 1)
                ? CL_OUT_OF_RESOURCES
                : CL_SUCCESS;
 }

@@ -196,7 +196,8 @@ typedef struct OpenclState {
 
     /* The commands that are handed to their devices between two waits for all devices form a
      * *round*. If such a wait fails, all commands of its round count as failed. */
-    uint64_t this_round, failed_round;
+    uint64_t this_round;
+    LIST(uint64_t) failed_rounds;
 } OpenclState;
 
 extern OpenclState opencl_state;

@@ -40,6 +40,16 @@ cl_int transfer_check(const Order *order, cl_mem memory, bool is_image, cl_mem_f
     return memory->flags & forbidden ? CL_INVALID_OPERATION : CL_SUCCESS;
 }
 
+/* The offset of a byte, a row and a slice. False if it overflows. */
+static bool offset_in(const Box *box, const size_t *place, size_t *offset)
+{
+    size_t row_offset, slice_offset;
+    return !__builtin_mul_overflow(place[1], box->row_bytes, &row_offset) &&
+           !__builtin_mul_overflow(place[2], box->slice_bytes, &slice_offset) &&
+           !__builtin_add_overflow(place[0], row_offset, offset) &&
+           !__builtin_add_overflow(*offset, slice_offset, offset);
+}
+
 /* Fills in the pitches that were given as 0, and checks that the box lies within its buffer. */
 static cl_int complete(Box *box, const size_t *origin, const size_t *region)
 {
@@ -47,12 +57,13 @@ static cl_int complete(Box *box, const size_t *origin, const size_t *region)
         (!box->memory && !box->host))
         return CL_INVALID_VALUE;
     if (!box->row_bytes) box->row_bytes = region[0];
-    if (!box->slice_bytes) box->slice_bytes = box->row_bytes * region[1];
-    if (box->row_bytes < region[0] || box->slice_bytes < box->row_bytes * region[1])
+    size_t least_slice_bytes, extent;
+    if (__builtin_mul_overflow(box->row_bytes, region[1], &least_slice_bytes)) return CL_INVALID_VALUE;
+    if (!box->slice_bytes) box->slice_bytes = least_slice_bytes;
+    if (box->row_bytes < region[0] || box->slice_bytes < least_slice_bytes ||
+        !offset_in(box, origin, &box->offset) ||
+        !offset_in(box, (size_t[]){region[0], region[1] - 1, region[2] - 1}, &extent))
         return CL_INVALID_VALUE;
-    box->offset = origin[0] + origin[1] * box->row_bytes + origin[2] * box->slice_bytes;
-    size_t extent =
-        region[0] + (region[1] - 1) * box->row_bytes + (region[2] - 1) * box->slice_bytes;
     size_t room = box->memory ? box->memory->size_bytes : SIZE_MAX;
     return box->offset > room || extent > room - box->offset ? CL_INVALID_VALUE : CL_SUCCESS;
 }

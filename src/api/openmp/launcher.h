@@ -12,6 +12,7 @@ typedef struct Launcher {
     IrArg *args;
     Buffer **copies; /* of firstprivate data, by parameter */
     bool has_foreign_pointer;
+    bool copies_result_back; /* at the end of this very region */
 } Launcher;
 
 typedef struct Pending {

@@ -70,6 +70,7 @@ static bool pass_item(Launcher *l, int param, bool *is_certain, Error *err)
     *arg = mapping ? buffer_argument(mapping->buffer, mapping_translate(mapping, base))
                    : device_pointer(c->queue, base);
     *is_certain = mapping;
+    l->copies_result_back |= mapping && mapping->references == 1 && item->flags & TROIKA_FROM && l->plan->runner == RUN_KERNEL && l->plan->kernel.summary.params[param].writes;
     bool is_valid_on_device = mapping || item->kind == TROIKA_DEVICE_POINTER ||
                               c->construct->module->flags & TROIKA_UNIFIED_MEMORY;
     l->has_foreign_pointer |= base && !arg->buffer_bytes && is_valid_on_device;
@@ -127,7 +128,7 @@ static bool begin(Launcher *l, Error *err)
         if (!pass_item(l, p, &is_certain[p], err)) return false;
     if (!pass_shared_state(l, err)) return false;
     provenance_resolve(&l->plan->kernel, l->clauses.queue, l->args, is_certain);
-    l->call = (Call){&l->plan->kernel, l->clauses.queue, l->args};
+    l->call = (Call){&l->plan->kernel, l->clauses.queue, l->args, .is_awaited = l->copies_result_back};
     return true;
 }
 

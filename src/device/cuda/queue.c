@@ -271,8 +271,10 @@ bool cuda_new_graph(Device *d, Launches launches, LaunchGraph **out, Error *err)
     if (!result) result = c->cu.prepare_graph(&made.handle, graph, 0);
     if (graph) c->cu.free_graph(graph);
     if (!cuda_succeeded(c, result, "making a graph", err)) return false;
-    if (!(*out = malloc(sizeof made)))
+    if (!(*out = malloc(sizeof made))) {
+        c->cu.free_prepared_graph(made.handle);
         return error_coded(err, ERROR_HOST_MEMORY, "out of host memory");
+}
     **out = made;
     return true;
 }

@@ -65,6 +65,7 @@ static bool fpga_open(Device *d, Error *err)
         return false;
     }
     d->state = fpga;
+    d->is_simulated = !fpga->board.hardware;
     describe(d, &fpga->board);
     return true;
 }

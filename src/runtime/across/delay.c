@@ -66,7 +66,8 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err)
     Buffer *buffers[k->param_count + 1];
     size_t bytes = 0;
     *is_delayed = false;
-    if (!can_delay(call, buffers, &bytes)) return true;
+    bool would_be_alone = call->is_awaited && !delay_is_holding(q) && !q->multi;
+    if (would_be_alone || !can_delay(call, buffers, &bytes)) return true;
     bool is_analysed = k->analyses && k->analyses->all.count;
     KernelAnalysis *analysis = is_analysed || (!k->was_considered_for_fusion && may_be_sweep(k))
                                    ? analysis_for(k, call->args)
@@ -123,12 +124,23 @@ bool delay_flush(Queue *q, Error *err)
     return ok;
 }
 
+static void keep_failure(Delay *d, const Error *err)
+{
+    d->failure = arena_copy(d->arena, err, sizeof *err);
+}
+
+void delay_flush_quietly(Queue *q)
+{
+    Error err;
+    if (!delay_flush(q, &err)) keep_failure(q->delay, &err);
+}
+
 void delay_forget(Kernel *kernel)
 {
     if (!kernel->is_in_plans) return;
     Delay *d = kernel->queue->delay;
     Error err;
-    if (!queue_finish(kernel->queue, &err)) d->failure = arena_copy(d->arena, &err, sizeof err);
+    if (!queue_finish(kernel->queue, &err)) keep_failure(d, &err);
     window_plan_forget_all(kernel->queue);
 }
 

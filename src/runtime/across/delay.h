@@ -40,6 +40,10 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err);
 
 bool delay_flush(Queue *q, Error *err);
 
+/* For a caller whose own failures may be ignored. If a launch fails, the next flush or copy says
+ * so. */
+void delay_flush_quietly(Queue *q);
+
 /* Call this before closing a kernel. If a window has used it, this finishes the queue's work and
  * drops all window plans. */
 void delay_forget(Kernel *kernel);
@@ -50,6 +54,11 @@ void delay_close(Queue *q);
 static inline bool delay_is_holding(const Queue *q)
 {
     return q->delay && q->delay->count && !q->delay->is_flushing;
+}
+
+static inline bool delay_has_failed(const Queue *q)
+{
+    return q->delay && q->delay->failure;
 }
 
 static inline bool delay_is_flushing(const Queue *q)

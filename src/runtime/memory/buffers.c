@@ -120,9 +120,9 @@ static Buffer *allocate(Queue *q, size_t capacity_bytes, size_t needed_bytes, Er
     Buffer *buffer = blank_buffer(err);
     if (!buffer) return NULL;
     if (allocate_on_device(q, buffer, capacity_bytes, err)) return buffer;
-    bool ok = delay_flush(q, err);
+    delay_flush_quietly(q);
     queue_release_spares(q);
-    if (ok && allocate_on_device(q, buffer, needed_bytes, err)) return buffer;
+    if (allocate_on_device(q, buffer, needed_bytes, err)) return buffer;
     free(buffer);
     return NULL;
 }
@@ -139,7 +139,7 @@ static Buffer *register_buffer(Queue *q, Buffer *buffer, size_t size_bytes, size
 
 Buffer *buffer_new(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err)
 {
-    if (q->held_bytes > most_idle_bytes(q) && !delay_flush(q, err)) return NULL;
+    if (q->held_bytes > most_idle_bytes(q)) delay_flush_quietly(q);
     if (size_bytes > PTRDIFF_MAX / 2) {
         error_set(err, "no device has %zu bytes; is a length negative?", size_bytes);
         return NULL;

@@ -111,8 +111,9 @@ static bool transfer(Queue *q, Copy *copy, Site *site, Error *err)
 {
     if (!copy->size_bytes) return true;
     Buffer *buffer = buffer_holding(q, copy->dev);
-    if (delay_is_holding(q) && must_follow_launches(q, buffer, copy) && !delay_flush(q, err))
-        return false;
+    bool must_flush =
+        delay_has_failed(q) || (delay_is_holding(q) && must_follow_launches(q, buffer, copy));
+    if (must_flush && !delay_flush(q, err)) return false;
     if (buffer && copy->kind != COPY_OUT) buffer_invalidate_cached(buffer);
     if (copy->kind == COPY_IN && copy->size_bytes <= MOST_CACHED_BYTES)
         cache_bytes(q, copy->dev, copy->host, copy->size_bytes);

@@ -73,7 +73,10 @@ bool multi_open(const char *names, Device **out, Error *err)
     Arena *arena = arena_new();
     MultiDevice *multi = NEW(arena, MultiDevice);
     multi->arena = arena;
-    Device *d = open_members(multi, names, err) ? malloc(sizeof *d) : NULL;
+    bool are_open = open_members(multi, names, err);
+    Device *d = are_open ? malloc(sizeof *d) : NULL;
+    if (are_open && !d)
+        error_coded(err, ERROR_HOST_MEMORY, "out of host memory while opening %s", names);
     if (!d) {
         free_multi(multi);
         return false;

@@ -140,8 +140,12 @@ static bool store(const WindowSearch *t, int depth, const char *name, Error *err
     window_plan_fuse(t->q, t->plan, depth);
     for (int i = 0; t->q->multi && i < t->plan->steps.count; i++) {
         const Sharing *sharing = sharing_of(t->q, &t->plan->steps.at[i], err);
+        if (!sharing) {
+            json_decref(steps);
+            return false;
+        }
         json_t *shares = json_array();
-        for (int m = 0; sharing && m < t->q->multi->count; m++)
+        for (int m = 0; m < t->q->multi->count; m++)
             json_array_append_new(
                 shares, json_real(sharing->why_alone ? m == sharing->alone : sharing->shares[m]));
         json_array_append_new(steps, shares);
@@ -152,6 +156,7 @@ static bool store(const WindowSearch *t, int depth, const char *name, Error *err
                              depth, "shares", steps);
     char *text = json_dumps(file, JSON_REAL_PRECISION(3));
     bool ok =
+        (text || error_coded(err, ERROR_HOST_MEMORY, "out of host memory for a schedule")) &&
         schedule_folder_write(t->arena, queue_options(t->q),
                               schedule_folder_path(t->arena, queue_options(t->q), name), text, err);
     free(text);
