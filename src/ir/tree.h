@@ -41,4 +41,11 @@ IrModule *ir_module_clone(Arena *arena, const IrModule *module);
  * first function. */
 IrFunc *ir_module_absorb(IrModule *module, const IrModule *other);
 
+/* What a load, a store or an atomic reads or writes; IR_VOID for any other node. */
+static inline IrType ir_accessed_type(const IrNode *node)
+{
+    if (node->op == IR_STORE || node->op == IR_ATOMIC) return ir_kid(node, 1)->type;
+    return node->op == IR_LOAD ? node->type : ir_type(IR_VOID);
+}
+
 #endif

@@ -68,7 +68,7 @@ enum {
     LAUNCHED = THREADS | LOCKSTEP,
     ALL = PIPELINES | LAUNCHED,
     OPTIONAL = 1 << 8, /* skipped if the user has turned the rewrites off */
-    OUTLINE = 1 << 9,  /* part of opt_outline */
+    ANALYSED = 1 << 9, /* part of opt_canonical_form */
 };
 
 // clang-format off
@@ -77,24 +77,24 @@ static const struct {
     bool (*run)(Opt *o);
     int when;
 } passes[] = {
-    {"inline",       inline_calls,               ALL | INTERPRETED | OUTLINE},
+    {"inline",       inline_calls,               ALL | INTERPRETED | ANALYSED},
     {"quick",        lower_quick_math,           ALL},
-    {"canonical",    canonicalise,               ALL | OUTLINE},
-    {"promises",     mark_independent_loops,     ALL | OUTLINE},
-    {"races",        races_repair,               ALL | INTERPRETED | OUTLINE},
-    {"grids",        prepare_grids,              ALL | OPTIONAL | OUTLINE},
+    {"canonical",    canonicalise,               ALL | ANALYSED},
+    {"promises",     mark_independent_loops,     ALL | ANALYSED},
+    {"races",        races_repair,               ALL | INTERPRETED | ANALYSED},
+    {"grids",        prepare_grids,              ALL | OPTIONAL | ANALYSED},
     {"boxes",        lower_linearise_grid,       ALL | INTERPRETED},
     {"exchanges",    lower_exchanges,            ALL | INTERPRETED},
-    {"tidy",         tidy,                       ALL | OUTLINE},
+    {"tidy",         tidy,                       ALL | ANALYSED},
     {"items",        lower_items_to_loops,       PIPELINES | THREADS | INTERPRETED},
     {"bounded",      pipelines_unroll_bounded,   PIPELINES | OPTIONAL},
     {"unroll",       lower_unrolled,             PIPELINES},
-    {"shapes",       prepare_iteration_spaces,   LAUNCHED | OPTIONAL | OUTLINE},
+    {"shapes",       prepare_iteration_spaces,   LAUNCHED | OPTIONAL | ANALYSED},
     {"logic",        pipelines_unroll_logic,     PIPELINES | OPTIONAL},
     {"canonical",    canonicalise,               PIPELINES | OPTIONAL},
-    {"windows",      prepare_unroll_short_loops, ALL | OPTIONAL | OUTLINE},
-    {"canonical",    canonicalise,               ALL | OUTLINE},
-    {"alternatives", prepare_alternatives,       ALL | OUTLINE},
+    {"windows",      prepare_unroll_short_loops, ALL | OPTIONAL | ANALYSED},
+    {"canonical",    canonicalise,               ALL | ANALYSED},
+    {"alternatives", prepare_alternatives,       ALL | ANALYSED},
     {"invariants",   prepare_invariants,         LAUNCHED | OPTIONAL},
     /* Again, since subscripts such as w[count++] have become constants. */
     {"windows",      prepare_unroll_short_loops, PIPELINES | OPTIONAL},
@@ -199,10 +199,10 @@ RaceReport opt_find_races(Arena *arena, const OptRequest *request)
     return result.race;
 }
 
-IrModule *opt_outline(Arena *arena, const OptRequest *request, Error *err)
+IrModule *opt_canonical_form(Arena *arena, const OptRequest *request, Error *err)
 {
     OptResult result;
-    if (!run(arena, request, OUTLINE, NULL, &result, err)) return NULL;
+    if (!run(arena, request, ANALYSED, NULL, &result, err)) return NULL;
     if (!result.race.note && !result.race.has_waits) return result.module;
     error_set(err, "its threads may race");
     return NULL;

@@ -43,6 +43,6 @@ RaceReport opt_find_races(Arena *arena, const OptRequest *request);
 
 /* The kernel in canonical form, before anything is chosen for a device. NULL on failure, and for a
  * kernel that races. */
-IrModule *opt_outline(Arena *arena, const OptRequest *request, Error *err);
+IrModule *opt_canonical_form(Arena *arena, const OptRequest *request, Error *err);
 
 #endif

@@ -65,11 +65,6 @@ void opt_accesses(Opt *o, IrNode *tree, IrNodes *accesses)
     LIST_FOR (kid, tree->kids) opt_accesses(o, *kid, accesses);
 }
 
-IrType opt_accessed_type(const IrNode *access)
-{
-    return access->op == IR_LOAD ? access->type : ir_kid(access, 1)->type;
-}
-
 bool opt_same_address(Opt *o, const IrNode *pointer, const IrNode *other)
 {
     Address a = poly_address(o->arena, pointer), b = poly_address(o->arena, other);

@@ -22,7 +22,7 @@ typedef struct Opt {
     Error *err;
     Knobs wanted_knobs, knobs;
     Remarks remarks;
-    const char *obstacle;      /* why depend.h last said that a dependence is possible */
+    const char *obstacle;      /* why dependence.h last said that a dependence is possible */
     const char *refusal;       /* why the latest rewrite that failed was refused */
     const char *schedule_path; /* or NULL */
     RaceReport race;
@@ -42,7 +42,6 @@ bool opt_typical_stride(Opt *o, const IrNode *pointer, const IrVar *counter, int
 
 /* Appends the loads, stores and atomics of a tree. */
 void opt_accesses(Opt *o, IrNode *tree, IrNodes *accesses);
-IrType opt_accessed_type(const IrNode *access);
 
 /* Whether two pointer expressions give the same address for all values of their variables. */
 bool opt_same_address(Opt *o, const IrNode *pointer, const IrNode *other);

@@ -51,7 +51,7 @@ static Waiting launch_of(const IrLimits *limits, const char *body, int in)
                     {{.u = 2 << 24}, 2 << 24, ARRAY_BYTES}};
     Guard guard = guard_for(arena, module, limits, args, NULL);
     const IrModule *canonical =
-        opt_outline(arena, &(OptRequest){module, limits, &guard, args}, &err);
+        opt_canonical_form(arena, &(OptRequest){module, limits, &guard, args}, &err);
     assert_ok(canonical);
     Sweep *sweep = NEW(arena, Sweep);
     assert_null(sweep_of(arena, canonical, sweep));

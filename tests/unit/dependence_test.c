@@ -206,7 +206,7 @@ static AffineAccess affine_form(const Case *c, const IrNode *access)
     IrNodes path = edit_path(arena, c->nest.kernel->body, access), loops = {0};
     LIST_FOR (node, path)
         if ((*node)->op == IR_FOR) LIST_PUSH(arena, loops, *node);
-    return affine_access(arena, ir_kid(access, 0), ir_size_bytes(opt_accessed_type(access)), loops);
+    return affine_access(arena, ir_kid(access, 0), ir_size_bytes(ir_accessed_type(access)), loops);
 }
 
 /* The dependence as the run shows it. */

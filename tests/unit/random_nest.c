@@ -256,7 +256,7 @@ static int64_t *record(Run *run, const IrNode *access, int64_t address)
     Event event = run->position;
     event.access = access;
     event.address = address;
-    event.size_bytes = ir_size_bytes(opt_accessed_type(access));
+    event.size_bytes = ir_size_bytes(ir_accessed_type(access));
     LIST_PUSH(arena, run->events, event);
     int64_t entry = (address - TABLE_ADDRESS) / (int64_t)sizeof(int64_t);
     return entry >= 0 && entry < TABLE_LENGTH ? &run->table[entry] : NULL;

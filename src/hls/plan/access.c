@@ -2,6 +2,8 @@
  * time. Two such accesses get a scheduling constraint wherever they might touch the same bytes. */
 #include "hls/plan/lower.h"
 
+#include "ir/tree.h"
+
 /* An address in one of the memories that a pointer may reach. `when` says that it reaches this
  * one. */
 typedef struct Target {
@@ -268,7 +270,7 @@ static void store_to(HwLowering *l, const Target *t, HwAccess access)
 static HwNode **lower_access(HwLowering *l, const IrNode *node, HwNode **stored)
 {
     HwGraph *g = &l->g;
-    IrType type = hw_accessed_type(node);
+    IrType type = ir_accessed_type(node);
     int size_bytes = ir_scalars[type.scalar].size_bytes, mask_kid = node->op == IR_LOAD ? 1 : 2;
     const HwSite *site = g->step == l->pipeline ? hw_site_of(l->nest, node) : NULL;
     const HwElement *element = site ? l->elements[site - l->nest->sites.at] : NULL;

@@ -4,6 +4,7 @@
 #include "hls/plan/memories.h"
 
 #include "ir/origins.h"
+#include "ir/tree.h"
 #include "opt/analysis/range.h"
 
 #include <inttypes.h>
@@ -23,12 +24,6 @@ struct HwPointers {
     LIST(int) escaped; /* the classes whose addresses may come back as unknown pointers */
     IrNodes accesses, arrays;
 };
-
-IrType hw_accessed_type(const IrNode *node)
-{
-    if (node->op == IR_STORE || node->op == IR_ATOMIC) return ir_kid(node, 1)->type;
-    return node->op == IR_LOAD ? node->type : ir_type(IR_VOID);
-}
 
 static int find(HwPointers *p, int id)
 {
@@ -62,7 +57,7 @@ static void gather(HwPointers *p, IrNode *node)
     const IrNode *escaping = ir_escaping_pointer(node);
     if (escaping) LIST_PUSH(arena, p->escaped, class_of(p, escaping));
     if (node->op == IR_ARRAY) LIST_PUSH(arena, p->arrays, node);
-    if (hw_accessed_type(node).scalar != IR_VOID) {
+    if (ir_accessed_type(node).scalar != IR_VOID) {
         class_of(p, ir_kid(node, 0));
         LIST_PUSH(arena, p->accesses, node);
     }
@@ -143,7 +138,7 @@ static bool place_arrays(HwPointers *p, Error *err)
 static void note_access(HwMemory *memory, const IrNode *access)
 {
     if (!memory) return;
-    int size_bytes = ir_scalars[hw_accessed_type(access).scalar].size_bytes;
+    int size_bytes = ir_scalars[ir_accessed_type(access).scalar].size_bytes;
     if (size_bytes > memory->word_bytes) memory->word_bytes = size_bytes;
     if (access->op == IR_LOAD) return;
     memory->is_written = true;

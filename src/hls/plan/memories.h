@@ -20,7 +20,4 @@ HwPointers *hw_find_memories(HwMachine *machine, Error *err);
 HwReach hw_reach(HwPointers *pointers, const IrNode *pointer);
 HwInt hw_address_of(HwPointers *pointers, const IrVar *array_or_table);
 
-/* The type that a load, a store or an atomic moves; void for any other node. */
-IrType hw_accessed_type(const IrNode *node);
-
 #endif

@@ -37,7 +37,7 @@ static void find_sites(Search *s, IrNode *node, bool is_conditional)
     for (int i = 0; i < node->kids.count; i++)
         find_sites(s, ir_kid(node, i), is_conditional || (chooses && i > 0));
     s->may_have_left |= node->op == IR_EXIT || node->op == IR_TRAP;
-    IrType type = hw_accessed_type(node);
+    IrType type = ir_accessed_type(node);
     if (type.scalar == IR_VOID) return;
     bool is_masked = node->kids.count > (node->op == IR_LOAD ? 1 : 2);
     HwSite site = {.node = node,

@@ -37,7 +37,7 @@ static HwAccessPattern pattern_of(HwLowering *l, const HwSite *site)
 
 static int scalar_bytes(const HwSite *site)
 {
-    return ir_scalars[hw_accessed_type(site->node).scalar].size_bytes;
+    return ir_scalars[ir_accessed_type(site->node).scalar].size_bytes;
 }
 
 /* Whether the stream would also cover iterations in which the access does not happen. */

@@ -28,7 +28,7 @@ static void add_unknown_access(const Walk *w, const IrNode *access)
 static void add_access(const Walk *w, const IrNode *access)
 {
     const IrNode *pointer = ir_kid(access, 0);
-    Range bytes = {0, ir_size_bytes(opt_accessed_type(access)) - 1};
+    Range bytes = {0, ir_size_bytes(ir_accessed_type(access)) - 1};
     for (; pointer->op == IR_INDEX; pointer = ir_kid(pointer, 0))
         bytes = range_add(bytes, range_mul(range_of(ir_kid(pointer, 1)),
                                            (Range){pointer->number, pointer->number}));

@@ -172,7 +172,7 @@ static bool find_touches(const Finder *f, IrNode *node)
     }
     if (!ok || (node->op != IR_LOAD && node->op != IR_STORE) || is_private(node)) return ok;
     Address address = poly_address(f->arena, ir_kid(node, 0));
-    Touch t = {node, {param_number(f, address.base), .type = opt_accessed_type(node)}};
+    Touch t = {node, {param_number(f, address.base), .type = ir_accessed_type(node)}};
     t.is_near = t.field.type.lanes == 1 && is_near(f, address.offset, &t);
     if (node->op == IR_LOAD)
         LIST_PUSH(f->arena, s->loads, t);

@@ -81,7 +81,7 @@ static Reference reference_to(Opt *o, const IrNode *access)
 {
     return (Reference){edit_path(o->arena, o->kernel->body, access),
                        poly_address(o->arena, ir_kid(access, 0)),
-                       ir_size_bytes(opt_accessed_type(access))};
+                       ir_size_bytes(ir_accessed_type(access))};
 }
 
 /* The solver knows constants and loop bounds, but no upper limits of variables. The quick stages

@@ -112,7 +112,7 @@ bool lanes_stride(const Lanes *l, const IrNode *expr, int64_t *stride)
 
 bool lanes_are_adjacent(const Lanes *l, const IrNode *access)
 {
-    IrType type = opt_accessed_type(access);
+    IrType type = ir_accessed_type(access);
     int64_t stride;
     return type.scalar != IR_BOOL && lanes_stride(l, ir_kid(access, 0), &stride) &&
            stride == ir_size_bytes(type);
@@ -206,7 +206,7 @@ bool lanes_interleave(Opt *o, IrNode *loop)
         if (!lanes_stride(&l, ir_kid(*access, 0), &stride) || stride < 0 ||
             !edit_always_runs(o->arena, body, *access))
             return false;
-        widest = max64(widest, stride / ir_size_bytes(opt_accessed_type(*access)));
+        widest = max64(widest, stride / ir_size_bytes(ir_accessed_type(*access)));
     }
     return widest >= 2 && widest <= 4;
 }

@@ -63,6 +63,11 @@ static inline int64_t min64(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
+static inline int64_t gcd64(int64_t a, int64_t b)
+{
+    return b ? gcd64(b, a % b) : a < 0 ? -a : a;
+}
+
 static inline int64_t max64(int64_t a, int64_t b)
 {
     return a > b ? a : b;

@@ -244,19 +244,14 @@ static IrNode *simplify_select(Simplifier *s, IrNode *e)
     return NULL;
 }
 
-static int64_t gcd(int64_t a, int64_t b)
-{
-    return b ? gcd(b, a % b) : a < 0 ? -a : a;
-}
-
 /* Rewrites an address as base[polynomial] plus a constant remainder in bytes. The polynomial counts
  * the largest unit that divides all the element sizes which have variable subscripts. */
 static IrNode *simplify_address(Simplifier *s, IrNode *e)
 {
     int64_t unit = 0;
     for (const IrNode *step = e; step->op == IR_INDEX; step = ir_kid(step, 0))
-        if (ir_kid(step, 1)->op != IR_CONST) unit = gcd(unit, step->number);
-    if (unit == 0) unit = max64(gcd(e->number, 0), 1);
+        if (ir_kid(step, 1)->op != IR_CONST) unit = gcd64(unit, step->number);
+    if (unit == 0) unit = max64(gcd64(e->number, 0), 1);
     Address address = poly_address(arena_of(s), e);
     if (address.offset.too_big) return NULL;
 

@@ -17,7 +17,7 @@ static IrNode *run_of(Opt *o, const IrNode *loop, const IrNode *access, int64_t 
     int64_t stride;
     if (!poly_constant_stride(o->arena, offset, loop->var, &stride)) return NULL;
     Poly start = poly_without(o->arena, offset, loop->var);
-    if (stride != ir_size_bytes(opt_accessed_type(access)) || !poly_is_multiple(start, run_bytes))
+    if (stride != ir_size_bytes(ir_accessed_type(access)) || !poly_is_multiple(start, run_bytes))
         return NULL;
     IrNode *pointer = ir_clone(o->b, ir_kid(access, 0));
     ir_substitute(o->b, pointer, loop->var, ir_i64(o->b, 0));
@@ -34,7 +34,7 @@ static bool find_same_element(Opt *o, IrNodes all, const IrNode *access, IrNodes
         if (!effect_may_alias(effect_origin(pointer), effect_origin(ir_kid(*other, 0)))) continue;
         bool is_same = (*other)->op != IR_ATOMIC &&
                        opt_same_address(o, pointer, ir_kid(*other, 0)) &&
-                       ir_same_type(opt_accessed_type(*other), opt_accessed_type(access));
+                       ir_same_type(ir_accessed_type(*other), ir_accessed_type(access));
         if (is_same) LIST_PUSH(o->arena, *same, *other);
         others |= !is_same;
         writes |= (*other)->op != IR_LOAD;
@@ -72,7 +72,7 @@ static void widen_access(Opt *o, IrNode *loop, IrNodes all, IrNode *access, IrNo
                          IrNode *after)
 {
     IrBuilder *b = o->b;
-    IrType type = opt_accessed_type(access);
+    IrType type = ir_accessed_type(access);
     int64_t trips = ir_kid(loop, 1)->value.i, run_bytes = trips * ir_size_bytes(type);
     if (run_bytes < 4 || run_bytes > o->limits->vector_bytes || type.scalar == IR_BOOL ||
         type.scalar == IR_PTR)

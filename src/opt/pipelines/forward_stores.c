@@ -26,7 +26,7 @@ static bool is_plain_store(const IrNode *s)
 static bool lies_before(Opt *o, const IrNode *access, const IrNode *store, int64_t *bytes)
 {
     if (access->kids.count > (access->op == IR_LOAD ? 1 : 2) ||
-        !ir_same_type(opt_accessed_type(access), opt_accessed_type(store)))
+        !ir_same_type(ir_accessed_type(access), ir_accessed_type(store)))
         return false;
     Address accessed = poly_address(o->arena, ir_kid(access, 0));
     Address stored = poly_address(o->arena, ir_kid(store, 0));

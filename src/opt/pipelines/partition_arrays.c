@@ -42,17 +42,12 @@ static bool find_accesses(Opt *o, Array *array, IrNode *node, bool is_concurrent
         if (!find_accesses(o, array, ir_kid(node, i), is_concurrent)) return false;
     if (!is_access) return true;
 
-    IrType type = opt_accessed_type(node);
+    IrType type = ir_accessed_type(node);
     Access access = {node, poly_address(o->arena, ir_kid(node, 0)).offset, ir_size_bytes(type),
                      type};
     LIST_PUSH(o->arena, array->accesses, access);
     array->is_shared |= is_concurrent && node->op == IR_STORE;
     return type.lanes == 1 && !poly_mentions(access.offset, var);
-}
-
-static int64_t gcd(int64_t a, int64_t b)
-{
-    return b ? gcd(b, a % b) : llabs(a);
 }
 
 /* The largest record size such that each access always falls on the same member of a record. It is
@@ -61,7 +56,7 @@ static int64_t record_bytes(const Array *array)
 {
     int64_t bytes = 0;
     LIST_FOR (access, array->accesses)
-        LIST_FOR (term, access->offset.terms) bytes = gcd(bytes, term->coefficient);
+        LIST_FOR (term, access->offset.terms) bytes = gcd64(bytes, term->coefficient);
     return bytes;
 }
 

@@ -60,7 +60,7 @@ static Axis describe_axis(Opt *o, IrNode *loop, IrNodes accesses)
         int64_t stride;
         if (!opt_typical_stride(o, ir_kid(*access, 0), loop->var, &stride)) continue;
         bool is_unit =
-            stride && max64(stride, -stride) <= 4 * ir_size_bytes(opt_accessed_type(*access));
+            stride && max64(stride, -stride) <= 4 * ir_size_bytes(ir_accessed_type(*access));
         *((*access)->op == IR_LOAD ? &axis.unit_loads : &axis.unit_stores) += is_unit;
     }
     return axis;

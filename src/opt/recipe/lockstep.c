@@ -101,7 +101,7 @@ static int widest_element_bytes(const Nest *n)
         if (opt_typical_stride(n->o, ir_kid(*access, 0), n->loops.at[recipe_fastest_axis(n)]->var,
                                &stride) &&
             stride)
-            widest = max64(widest, ir_size_bytes(opt_accessed_type(*access)));
+            widest = max64(widest, ir_size_bytes(ir_accessed_type(*access)));
     return widest ? (int)widest : n->o->limits->vector_bytes;
 }
 
@@ -115,7 +115,7 @@ static bool has_aligned_rows(const Nest *n)
     if (!origin || origin->align_bytes < wide || n->depth == 1) return false;
     Poly offset = poly_address(n->o->arena, ir_kid(store, 0)).offset;
     return poly_constant_stride(n->o->arena, offset, along->var, &stride) &&
-           stride == ir_size_bytes(opt_accessed_type(store)) &&
+           stride == ir_size_bytes(ir_accessed_type(store)) &&
            poly_is_multiple(
                poly_plus(poly_without(n->o->arena, offset, along->var), -offset.constant), wide);
 }

@@ -70,7 +70,7 @@ bool recipe_align(Nest *n, Axis *axis, int64_t tile_bytes)
         return true;
     Poly offset = poly_address(n->o->arena, ir_kid(store, 0)).offset;
     if (!poly_constant_stride(n->o->arena, offset, loop->var, &stride) ||
-        stride != ir_size_bytes(opt_accessed_type(store)))
+        stride != ir_size_bytes(ir_accessed_type(store)))
         return true;
     int64_t padding =
         ((offset.constant + first * stride) % tile_bytes + tile_bytes) % tile_bytes / stride;

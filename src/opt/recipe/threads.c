@@ -69,8 +69,7 @@ static int64_t transposed_lanes(const Nest *n, IrNode *body)
     opt_accesses(n->o, body, &accesses);
     int64_t lanes = MOST_TRANSPOSED_LANES;
     LIST_FOR (access, accesses)
-        lanes =
-            min64(lanes, n->o->limits->vector_bytes / ir_size_bytes(opt_accessed_type(*access)));
+        lanes = min64(lanes, n->o->limits->vector_bytes / ir_size_bytes(ir_accessed_type(*access)));
     return max64(lanes, 2);
 }
 
@@ -87,7 +86,7 @@ static bool try_transposing(Nest *n, IrNode *loop)
     int64_t lanes = transposed_lanes(n, store), down, across, stride;
     if (!edit_fixed_trips(outer, &down) || !edit_fixed_trips(loop, &across) || down % lanes ||
         across % lanes || !opt_typical_stride(n->o, ir_kid(store, 0), outer->var, &stride) ||
-        stride != ir_size_bytes(opt_accessed_type(store)))
+        stride != ir_size_bytes(ir_accessed_type(store)))
         return false;
     Parts x = recipe_parts(n, outer->var->name), y = recipe_parts(n, loop->var->name);
     return recipe_split(n, y.whole, STEP_SIZES(lanes)) &&
@@ -198,7 +197,7 @@ static bool stream_results(Nest *n, int fastest)
     IrNodes accesses = {0};
     opt_accesses(n->o, n->body, &accesses);
     LIST_FOR (store, accesses) {
-        int64_t size_bytes = ir_size_bytes(opt_accessed_type(*store)),
+        int64_t size_bytes = ir_size_bytes(ir_accessed_type(*store)),
                 cache_bytes = n->o->limits->cache_bytes;
         if ((*store)->op != IR_STORE || !cache_bytes || !n->band[fastest].unit_stores ||
             !is_only_written(accesses, *store))

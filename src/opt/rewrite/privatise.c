@@ -9,6 +9,8 @@
  * floats qualify only if the program allows reassociation. */
 #include "opt/rewrite/rewrite.h"
 
+#include "ir/origins.h"
+
 enum { MAX_COUNTERS = 1 << 12 };
 
 /* Takes `var` off the reductions of the loops in the tree. Those that are not among the lanes now
@@ -170,8 +172,7 @@ static void redirect(Opt *o, IrNode *atomic, IrVar *parts, int64_t span)
     IrBuilder *b = o->b;
     int64_t size_bytes = ir_size_bytes(parts->element);
     Poly offset = poly_address(o->arena, ir_kid(atomic, 0)).offset;
-    IrNode *shared = ir_clone(b, atomic), *base = ir_kid(atomic, 0);
-    while (base->op == IR_INDEX) base = ir_kid(base, 0);
+    IrNode *shared = ir_clone(b, atomic), *base = (IrNode *)ir_pointer_base(ir_kid(atomic, 0));
     base->var = parts;
     if (range_within(poly_range(offset), (Range){0, (span - 1) * size_bytes})) return;
     IrNode *is_inside = edit_with(b, IR_LE, ir_cast(b, ir_type(IR_U64), poly_node(b, offset)),

@@ -111,7 +111,7 @@ static const char *find_accesses(Opt *o, Tile *tile)
         if (!effect_may_alias(effect_origin(pointer), effect_origin(tile->pointer))) continue;
         bool same = (*access)->op != IR_ATOMIC && edit_lists(in_same_block, *access) &&
                     opt_same_address(o, pointer, tile->pointer) &&
-                    ir_same_type(opt_accessed_type(*access), tile->type);
+                    ir_same_type(ir_accessed_type(*access), tile->type);
         if (same) LIST_PUSH(o->arena, tile->accesses, *access);
         tile->is_written |= same && (*access)->op == IR_STORE;
         if (same || (tile->stage->access->op == IR_LOAD && (*access)->op == IR_LOAD)) continue;
@@ -262,7 +262,7 @@ static void copy_in_and_out(Opt *o, IrNode *nest, Tile *tile)
 
 bool rewrite_stage(Opt *o, IrNode *nest, const Stage *stage)
 {
-    Tile tile = {.stage = stage, .type = opt_accessed_type(stage->access)};
+    Tile tile = {.stage = stage, .type = ir_accessed_type(stage->access)};
     tile.pointer = ir_clone(o->b, ir_kid(stage->access, 0));
     const IrVar *origin = effect_origin(tile.pointer);
     tile.name = arena_printf(o->arena, "%s.tile", origin ? origin->name : "data");

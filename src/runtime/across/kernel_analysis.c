@@ -60,7 +60,7 @@ static bool ensure_module(KernelAnalysis *analysis)
     Error err; /* the kernel's own launch reports what is wrong with it */
     OptRequest request = {analysis->kernel->module, &any_alignment, &analysis->guard,
                           analysis->first_args};
-    analysis->module = opt_outline(analysis->arena, &request, &err);
+    analysis->module = opt_canonical_form(analysis->arena, &request, &err);
     if (!analysis->module)
         analysis->why_no_module = arena_strdup(analysis->arena, error_cause(&err));
     return analysis->module;
