@@ -153,23 +153,22 @@ static void a_build_that_runs_out_of_memory_is_an_error(void **state)
 /* A failed allocation is not the end, since its caller may spill or return NULL to the program. */
 static void a_launch_that_fails_while_memory_is_freed_is_still_reported(void **state)
 {
-    static const char scatter[] =
-        "kernel scatter(place: i32, out: ptr<i32>) { out[i64(place) << 40] = 1 }";
+    static const char divide[] = "kernel divide(n: i32, out: ptr<i32>) { out[0] = 100 / n }";
     RunOptions options = options_default;
     options.memory_limit = 1 << 16;
-    Bench *b = bench_of(scatter, options);
+    Bench *b = bench_of(divide, options);
     Queue *q = b->call.home;
     bool is_delayed;
-    b->args[0].value.i = 0;
+    b->args[0].value.i = 5;
     assert_ok(kernel_launch(&b->call, &err));
-    b->args[0].value.i = 1 << 10;
+    b->args[0].value.i = 0;
     assert_ok(delay_launch(&b->call, &is_delayed, &err));
     assert_true(is_delayed);
 
     assert_null(buffer_new(q, 1 << 20, 0, &err));
     assert_int_equal(err.code, ERROR_DEVICE_MEMORY);
     assert_false(queue_read(q, &(int32_t){0}, b->out->span.start, sizeof(int32_t), NULL, &err));
-    assert_contains(err.message, "faulted");
+    assert_contains(err.message, "by zero");
     bench_close(b);
 }
 
