@@ -30,6 +30,8 @@ SCRIPTED_ARGUMENTS = {
     "tests/cuda/races.cu": ["neighbours", "rows", "first", "loops", "asked", "none"],
     "tests/faults/trials.c": ["sum", "empty"],
     "tests/formats/sources/loops.c": ["product", "sweeps", "ramp"],
+    "tests/threads/opencl.c": ["launch"],
+    "tests/threads/openmp.c": ["overtake"],
     "tests/tuning/loops.c": ["obstacles", "unrepeatable", "sizes"],
     "tests/tuning/orders.cu": ["argument up", "stored up", "outside up", "sized down"],
     "tests/tuning/product.c": ["200"],

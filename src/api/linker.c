@@ -295,3 +295,8 @@ const char *linker_lasting_text(const char *text_or_null)
     char *made = arena_strdup(process.lasting_texts.arena, text_or_null);
     return *ir_name_slot(&process.lasting_texts, made) = made;
 }
+
+bool linker_can_close_kernels(void)
+{
+    return !session_runtime.running_builds;
+}

@@ -23,12 +23,13 @@ static struct {
     double start;
     atomic_int callers; /* threads that have ever taken the lock */
     int paused_calls;   /* that have released the lock to compile, or to wait for code */
+    int draining_calls; /* that wait for there to be none of those */
     DeferredCall *deferred_calls;
     void (*exit_handler)(void);
     bool is_lost;
 } session = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_ONCE_INIT};
 
-static _Thread_local struct {
+typedef struct Thread {
     /* How deeply calls into troika are nested. A core's twin runs under the lock, and may call
      * troika again. */
     int depth;
@@ -40,7 +41,17 @@ static _Thread_local struct {
      * restores. */
     FloatState floats;
     int error_number;
-} thread;
+} Thread;
+
+static _Thread_local Thread thread;
+
+/* In a shared library, each use of a thread-local variable is a call, and gcc would repeat it. */
+static inline Thread *this_thread(void)
+{
+    Thread *self = &thread;
+    __asm__("" : "+r"(self));
+    return self;
+}
 
 /* ---- Failing ---- */
 
@@ -85,55 +96,57 @@ bool session_is_lost(void)
 
 /* ---- The lock ---- */
 
-/* Deferred calls close kernels, which waits for their builds, and a build may need the dynamic
- * loader's lock. The caller may be a destructor that holds that lock, so none runs during a
- * build. */
-static bool can_run_deferred(void)
+static void run_deferred_calls(void)
 {
-    return !session_runtime.running_builds && !session.is_lost;
-}
-
-static void enter(void)
-{
-    thread.floats = float_mode_enter(0);
-    thread.error_number = errno;
-    for (DeferredCall *due; (due = session.deferred_calls) && can_run_deferred();) {
-        session.deferred_calls = due->next;
+    DeferredCall *due = session.deferred_calls;
+    session.deferred_calls = NULL;
+    for (DeferredCall *next; due; due = next) {
+        next = due->next;
         due->is_due = false;
-        due->run();
+        session_run_or_defer(due, true);
     }
 }
 
-static void lock(void)
+static void enter(Thread *self)
 {
-    if (thread.depth++) return;
-    pthread_mutex_lock(&session.lock);
-    enter();
+    self->floats = float_mode_enter(0);
+    self->error_number = errno;
+    if (session.deferred_calls) run_deferred_calls();
 }
 
-static void unlock(void)
+static void lock(Thread *self)
 {
-    if (thread.depth == 1) {
-        float_state_write(thread.floats);
-        errno = thread.error_number;
+    if (self->depth++) return;
+    pthread_mutex_lock(&session.lock);
+    enter(self);
+}
+
+static void unlock(Thread *self)
+{
+    if (self->depth == 1) {
+        float_state_write(self->floats);
+        errno = self->error_number;
         pthread_mutex_unlock(&session.lock);
     }
-    thread.depth--;
+    self->depth--;
 }
 
 void session_lock(void)
 {
-    if (!thread.has_called && session.callers++) session_runtime.is_shared = true;
-    thread.has_called = true;
-    lock();
-    if (!thread.escape) stop_if_lost();
+    Thread *self = this_thread();
+    if (!self->has_called) {
+        self->has_called = true;
+        if (session.callers++) session_runtime.is_shared = true;
+    }
+    lock(self);
+    if (session.is_lost && !self->escape) stop_if_lost();
 }
 
 void session_unlock(void)
 {
     while (session_runtime.wanted_builds && session_may_unlock() && !session.is_lost)
         session_await_code();
-    unlock();
+    unlock(this_thread());
 }
 
 bool session_is_held(void)
@@ -150,7 +163,12 @@ FloatMode session_float_mode(void)
 
 bool session_may_unlock(void)
 {
-    return thread.depth == 1;
+    return thread.depth == 1 && !session.draining_calls;
+}
+
+bool session_has_paused_calls(void)
+{
+    return session.paused_calls;
 }
 
 /* Releases the lock in the middle of a call. The thread keeps its depth, so a signal handler that
@@ -227,23 +245,24 @@ bool session_lock_or_borrow(void)
         end.tv_nsec %= SECOND_NANOSECONDS;
         if (pthread_mutex_timedlock(&session.lock, &end) == 0) break;
     }
-    if (!thread.depth++) enter();
+    if (!thread.depth++) enter(&thread);
     return true;
 }
 
 void session_unlock_or_return(bool is_locked)
 {
-    (is_locked ? unlock : lock_loan_return)();
+    if (is_locked)
+        unlock(&thread);
+    else
+        lock_loan_return();
 }
 
 void session_run_or_defer(DeferredCall *call, bool is_locked)
 {
-    if (is_locked && can_run_deferred()) {
-        call->run();
-    } else if (!call->is_due) {
-        *call = (DeferredCall){call->run, true, session.deferred_calls};
-        session.deferred_calls = call;
-    }
+    bool is_done = is_locked && !session.is_lost && call->run();
+    if (is_done || call->is_due) return;
+    *call = (DeferredCall){call->run, true, session.deferred_calls};
+    session.deferred_calls = call;
 }
 
 /* ---- Starting and ending ---- */
@@ -272,18 +291,21 @@ void session_at_exit(void (*exit_handler)(void))
 }
 
 /* Takes the lock, and waits until no other thread is compiling, unless this one is inside a call.
- */
+ * Calls that start meanwhile keep the lock while they compile, so that the wait has an end. */
 static void lock_when_idle(void)
 {
-    lock();
-    while (session.paused_calls && session_may_unlock())
+    lock(&thread);
+    session.draining_calls++;
+    while (session.paused_calls && thread.depth == 1)
         pthread_cond_wait(&session.woken, &session.lock);
+    session.draining_calls--;
 }
 
 static void finish(int status, void *unused)
 {
     if (sandbox_is_inside()) _exit(EXIT_FAILURE);
-    if (getpid() != session.owner || thread.is_working_unlocked) return;
+    if (getpid() != session.owner) return;
+    if (thread.is_working_unlocked) relock_and_resume(); /* a signal handler has called exit */
     session_start();
     lock_when_idle();
     fflush(stdout);
@@ -292,7 +314,7 @@ static void finish(int status, void *unused)
     bool ok = events_report(session_runtime.events, &err);
     if (!ok) error_print(&err);
     ok &= !session_runtime.check_has_failed;
-    unlock();
+    unlock(&thread);
     if (status != 0 || ok) return;
     fflush(NULL);
     _exit(EXIT_FAILURE);
@@ -307,7 +329,7 @@ static void before_fork(void)
 
 static void in_parent(void)
 {
-    if (!thread.is_working_unlocked) unlock();
+    if (!thread.is_working_unlocked) unlock(&thread);
 }
 
 /* The threads that were waiting in the parent do not exist in the child. */
@@ -315,9 +337,9 @@ static void in_child(void)
 {
     if (thread.is_working_unlocked) return;
     session.woken = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    session.paused_calls = 0;
+    session.paused_calls = session.draining_calls = 0;
     runtime_after_fork(&session_runtime);
-    unlock();
+    unlock(&thread);
 }
 
 /* Registered before the program's own handlers and destructors, so `finish` runs after them. */

@@ -33,6 +33,9 @@ bool session_may_unlock(void);
  * a build or waits for another thread's. */
 void session_await_code(void);
 
+/* Whether other threads are in the middle of calls that have released the lock for a compiler. */
+bool session_has_paused_calls(void);
+
 /* Runs an arena_attempt, with the lock released if that is allowed. */
 bool session_run_unlocked(ArenaWork *work, void *context, Error *err);
 
@@ -51,13 +54,13 @@ void session_unlock_or_return(bool is_locked);
 
 /* Work on devices or kernels that a destructor needs done, but may be unable to do itself. */
 typedef struct DeferredCall {
-    void (*run)(void);
+    bool (*run)(void); /* false if some of the work must wait still longer */
     bool is_due;
     struct DeferredCall *next;
 } DeferredCall;
 
-/* Runs the call now if that is safe, and otherwise at the start of some later call into the
- * runtime. */
+/* Runs the call now if the lock is held. For as long as it is not done, it runs again at the start
+ * of each later call into the runtime. */
 void session_run_or_defer(DeferredCall *call, bool is_locked);
 
 /* ---- Failing and ending ---- */

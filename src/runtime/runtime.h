@@ -29,8 +29,8 @@ typedef struct ReportedRaces {
 typedef struct Runtime {
     RunOptions options;
     struct Queue *queues, *default_queue;
-    EventLog *events;        /* NULL if no report was asked for */
-    struct Preload *preload; /* or NULL */
+    EventLog *events;                  /* NULL if no report was asked for */
+    _Atomic(struct Preload *) preload; /* or NULL */
 
     struct Build *wanted_builds; /* requested builds that no thread has taken yet */
     int running_builds;

@@ -1,6 +1,8 @@
-/* One thread's CUDA calls go on while another's kernel is compiled. With an argument, the memory is
- * managed. */
+/* One thread's CUDA calls go on while another's kernel is compiled. The arguments are nothing,
+ * `managed`, or `reload` and a library. */
 #include "gate.h"
+
+#include <dlfcn.h>
 
 static bool is_managed;
 
@@ -35,8 +37,33 @@ static void *cold(void *)
     return nullptr;
 }
 
+static int call(void *library, const char *name)
+{
+    return ((int (*)(void))dlsym(library, name))();
+}
+
+/* The first copy's kernels cannot be closed during the compile. When they are, the second copy, which
+ * is likely to have the same address, must be left alone. */
+static void reload(const char *path)
+{
+    void *library = dlopen(path, RTLD_NOW);
+    EXPECT(library && call(library, "prepare") == 0);
+    gate_close();
+    pthread_t thread = in_thread(cold);
+    gate_await_compilers(1);
+    dlclose(library);
+    library = dlopen(path, RTLD_NOW);
+    EXPECT(library && call(library, "prepare") == 0);
+    gate_open();
+    pthread_join(thread, nullptr);
+    EXPECT(call(library, "run") == 7);
+}
+
 int main(int argc, char **argv)
 {
-    is_managed = argc > 1;
-    overtake(cold, warm);
+    is_managed = argc == 2;
+    if (argc == 3)
+        reload(argv[2]);
+    else
+        overtake(cold, warm);
 }

@@ -11,6 +11,7 @@
 
 static inline void gate_close_after(int passes)
 {
+    if (!getenv("TROIKA_CC")) return; /* no compiler would ever come to the gate */
     FILE *file = fopen("closed", "w");
     EXPECT(file && fprintf(file, "%d\n", passes) > 0 && fclose(file) == 0);
 }

@@ -1,6 +1,8 @@
 /* What other threads can do while one waits for a compiler. The argument names the scene. */
 #include "gate.h"
 
+#include <omp.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -159,6 +161,69 @@ static void newcomer(void)
     pthread_join(thread, NULL);
 }
 
+static void *ask_if_present(void *unused)
+{
+    EXPECT(!omp_target_is_present(shared, omp_get_default_device()));
+    return NULL;
+}
+
+static void *use_device_1(void *unused)
+{
+    int x = 0;
+#pragma omp target device(1) map(tofrom : x)
+    x = 1;
+    EXPECT(x == 1 && omp_get_default_device() == 1);
+    return NULL;
+}
+
+static void *fill_large(void *unused)
+{
+    static int large[N];
+#pragma omp target map(tofrom : large)
+    for (int i = 1; i < N; i++) large[i] = large[i - 1] + 1;
+    EXPECT(large[N - 1] == N - 1);
+    return NULL;
+}
+
+/* The work must go as it would before or after the paused region, whose mappings last only for it.
+ */
+static void beside_paused_region(void *(*work)(void *))
+{
+    for (int i = 0; i < N; i++) shared[i] = i;
+    warm(NULL);
+    gate_close();
+    pthread_t first = in_thread(read_first_half);
+    gate_await_compilers(1);
+    pthread_t second = in_thread(work);
+    usleep(PATIENCE_MICROSECONDS);
+    gate_open();
+    pthread_join(first, NULL);
+    pthread_join(second, NULL);
+}
+
+static void leave(int signal)
+{
+    exit(0); // NOLINT(bugprone-signal-handler): programs do this
+}
+
+static void *interrupt(void *unused)
+{
+    gate_await_compilers(1);
+    kill(getpid(), SIGTERM);
+    gate_open();
+    return NULL;
+}
+
+static void interrupted(void)
+{
+    signal(SIGTERM, leave);
+    warm(NULL);
+    gate_close();
+    in_thread(interrupt);
+    cold(NULL);
+    pause();
+}
+
 static void *fork_and_launch(void *unused)
 {
     pid_t child = fork();
@@ -193,5 +258,9 @@ int main(int argc, char **argv)
     if (!strcmp(argv[1], "resident-data")) resident_data();
     if (!strcmp(argv[1], "fused")) fused();
     if (!strcmp(argv[1], "newcomer")) newcomer();
+    if (!strcmp(argv[1], "present")) beside_paused_region(ask_if_present);
+    if (!strcmp(argv[1], "device-1")) beside_paused_region(use_device_1);
+    if (!strcmp(argv[1], "memory")) beside_paused_region(fill_large);
+    if (!strcmp(argv[1], "interrupted")) interrupted();
     if (!strcmp(argv[1], "forked")) forked();
 }

@@ -68,6 +68,32 @@ class Threads(Case):
         events = json.loads((self.folder / "trace.json").read_text())
         self.assertEqual(sum(event.get("args", {}).get("fused") == 2 for event in events), 2)
 
+    def test_a_paused_region_s_mapping_is_not_present(self) -> None:
+        self.scene("openmp", "present")
+
+    def test_a_paused_region_s_mapping_does_not_settle_the_default_device(self) -> None:
+        self.scene("openmp", "device-1")
+
+    def test_regions_that_fit_one_by_one_take_turns(self) -> None:
+        self.scene("openmp", "memory", TROIKA_MEMORY_LIMIT="600000")
+
+    def test_an_exit_during_a_compile_writes_the_reports(self) -> None:
+        self.scene("openmp", "interrupted", TROIKA_STATS="stats.json")
+        self.assertIn("compiles", json.loads((self.folder / "stats.json").read_text()))
+
+    def test_a_library_is_reloaded_during_a_compile(self) -> None:
+        plugin = self.build("plugin.so", HERE / "plugin.cu", "-shared", "-fPIC", driver="c++")
+        self.scene("cuda", "reload", str(plugin))
+
+    def test_two_threads_build_one_opencl_program(self) -> None:
+        self.scene("opencl", "build-twice")
+
+    def test_builds_that_never_stop_do_not_hold_up_the_exit(self) -> None:
+        self.scene("opencl", "exit")
+
+    def test_a_slow_compile_is_no_deadlock(self) -> None:
+        self.scene("opencl", "channel")
+
     def test_a_fork_waits_for_the_compile(self) -> None:
         self.scene("openmp", "forked")
 

@@ -11,8 +11,9 @@
 typedef struct File {
     LinkFile link;
     const TroikaCudaFile *registered;
-    GridProgram *program; /* or NULL */
-    CudaKernel *kernels;  /* one for each row */
+    GridProgram *program;  /* or NULL */
+    CudaKernel *kernels;   /* one for each row */
+    bool has_lost_sibling; /* another file of its library is unloaded, but not yet released */
 } File;
 
 /* A variable that has memory on the device. Several files may define one. */
@@ -146,21 +147,23 @@ static void release_orphans(void)
 
 /* Releases what unloaded files have left. A kernel may refer to any file of its library, so the
  * files are freed last. */
-static void release_unloaded(void)
+static bool release_unloaded(void)
 {
-    if (!linker_is_too_late() && cuda_state.queue) cuda_finish(cuda_state.queue);
+    bool can_close = linker_can_close_kernels();
+    if (!linker_is_too_late() && cuda_state.queue && (can_close || cuda_state.orphans))
+        cuda_finish(cuda_state.queue);
     release_orphans();
-    if (linker_is_too_late()) return;
+    if (linker_is_too_late() || !can_close) return linker_is_too_late();
     LinkFile *files = cuda_state.unloaded;
     cuda_state.unloaded = NULL;
-    for (LinkFile *gone = files; gone; gone = gone->next) {
-        close_program((File *)gone);
-        FOR_EACH_FILE(file)
-        {
-            if (linker_are_together(&file->link, gone)) close_program(file);
-        }
+    for (LinkFile *gone = files; gone; gone = gone->next) close_program((File *)gone);
+    FOR_EACH_FILE(file)
+    {
+        if (file->has_lost_sibling) close_program(file);
+        file->has_lost_sibling = false;
     }
     linker_free_files(files);
+    return true;
 }
 
 void troika_cuda_unregister(const TroikaCudaFile *registered)
@@ -171,6 +174,10 @@ void troika_cuda_unregister(const TroikaCudaFile *registered)
         orphan_variables(&gone->link.object);
         linker_remove(&cuda_state.linker, &gone->link);
         release_host_stubs(gone);
+
+        /* They are marked now, since another library may have this address by the time of the
+         * release. */
+        FOR_EACH_FILE(file) file->has_lost_sibling |= linker_are_together(&file->link, &gone->link);
         gone->link.next = cuda_state.unloaded;
         cuda_state.unloaded = &gone->link;
         cuda_state.release_unloaded.run = release_unloaded;

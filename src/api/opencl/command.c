@@ -65,8 +65,7 @@ cl_int command_status(cl_event event)
 {
     if (event->status != CL_RUNNING || !event->round) return event->status;
     if (event->round == opencl_state.this_round) command_finish_all();
-    command_set_status(event, has_failed(event->round) ? CL_OUT_OF_RESOURCES
-                                                                        : CL_COMPLETE);
+    command_set_status(event, has_failed(event->round) ? CL_OUT_OF_RESOURCES : CL_COMPLETE);
     return event->status;
 }
 
@@ -218,6 +217,7 @@ void command_await(cl_event event_or_null, cl_command_queue queue_or_null)
         bool may_be_deadlock = find_channel_kernels(NULL) && !awaits_user_event() &&
                                (!event_or_null || event_or_null->queue);
         if (session_sleep(may_be_deadlock ? deadlock_timeout_seconds : 0) || take_turns()) continue;
+        if (session_has_paused_calls()) continue; /* the partner may be behind a compile */
         cl_event stuck[find_channel_kernels(NULL) + 1];
         channels_report_deadlock(stuck, find_channel_kernels(stuck));
         command_advance();
@@ -244,9 +244,7 @@ cl_int clFinish(cl_command_queue command_queue)
     LOCKED;
     if (!object_is(command_queue, OBJECT_QUEUE)) return CL_INVALID_COMMAND_QUEUE;
     command_await(NULL, command_queue);
-    return has_failed(opencl_state.this_round - 1)
-               ? CL_OUT_OF_RESOURCES
-               : CL_SUCCESS;
+    return has_failed(opencl_state.this_round - 1) ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
 }
 
 cl_int command_poll(cl_event event)

@@ -56,7 +56,7 @@ static cl_kernel kernel_new(cl_program program, GridKernel *grid)
 cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret)
 {
     LOCKED_TO_CREATE;
-    if (!object_is(program, OBJECT_PROGRAM)) REFUSE(CL_INVALID_PROGRAM);
+    if (!program_is_valid(program)) REFUSE(CL_INVALID_PROGRAM);
     if (!program_is_executable(program)) REFUSE(CL_INVALID_PROGRAM_EXECUTABLE);
     if (!kernel_name) REFUSE(CL_INVALID_VALUE);
     GridKernel *grid = grid_find(program->built, kernel_name);
@@ -68,7 +68,7 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kern
                                 cl_uint *num_kernels_ret)
 {
     LOCKED;
-    if (!object_is(program, OBJECT_PROGRAM)) return CL_INVALID_PROGRAM;
+    if (!program_is_valid(program)) return CL_INVALID_PROGRAM;
     if (!program_is_executable(program)) return CL_INVALID_PROGRAM_EXECUTABLE;
     cl_uint count = (cl_uint)program->built->kernels.count;
     if (kernels && num_kernels < count) return CL_INVALID_VALUE;

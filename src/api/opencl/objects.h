@@ -349,6 +349,8 @@ cl_int transfer_check(const Order *order, cl_mem memory, bool is_image, cl_mem_f
 
 /* ---- program.c, kernel.c, launch.c, channels.c ---- */
 
+/* As object_is, but first waits while another thread builds the program. */
+bool program_is_valid(cl_program program);
 bool program_is_executable(cl_program program);
 KernelArgument *kernel_copy_arguments(Arena *arena, cl_kernel kernel);
 

@@ -13,6 +13,13 @@
 
 typedef void Notify(cl_program, void *);
 
+bool program_is_valid(cl_program program)
+{
+    while (object_is(program, OBJECT_PROGRAM) && program->status == CL_BUILD_IN_PROGRESS)
+        session_sleep(0);
+    return object_is(program, OBJECT_PROGRAM);
+}
+
 static void unload(cl_program program)
 {
     if (program->built) command_finish_all();
@@ -130,8 +137,7 @@ static bool run_front_end(void *context, Error *err)
     return true;
 }
 
-/* Runs the front end with the lock released. Other threads meanwhile see a program that is being
- * built and has no kernels. */
+/* Runs the front end with the lock released. Other threads that name the program wait meanwhile. */
 static bool compile_unlocked(cl_program program, FrontEndRun *run, Error *err)
 {
     unload(program);
@@ -166,11 +172,10 @@ static cl_int build_source(cl_program program, OpenclBuild build, Arena *scratch
 static cl_int begin_build(cl_program program, cl_uint count, const cl_device_id *list,
                           const char *options, Notify *notify, void *data)
 {
-    if (!object_is(program, OBJECT_PROGRAM)) return CL_INVALID_PROGRAM;
+    if (!program_is_valid(program)) return CL_INVALID_PROGRAM;
     cl_int status = check_devices(program->devices, count, list);
     if (status || (data && !notify)) return status ? status : CL_INVALID_VALUE;
-    if (program->kernel_count || program->status == CL_BUILD_IN_PROGRESS)
-        return CL_INVALID_OPERATION;
+    if (program->kernel_count) return CL_INVALID_OPERATION;
     program->options = arena_strdup(program->object.arena, options ? options : "");
     if (notify) object_call_later(program, (Callback){(void (*)(void))notify, data}, NO_STATUS);
     return CL_SUCCESS;
@@ -242,7 +247,7 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
     if (status || !num_input_programs || !input_programs || (user_data && !pfn_notify))
         REFUSE(status ? status : CL_INVALID_VALUE);
     for (cl_uint i = 0; i < num_input_programs; i++) {
-        if (!object_is(input_programs[i], OBJECT_PROGRAM)) REFUSE(CL_INVALID_PROGRAM);
+        if (!program_is_valid(input_programs[i])) REFUSE(CL_INVALID_PROGRAM);
         if (!input_programs[i]->built || program_is_executable(input_programs[i]))
             REFUSE(CL_INVALID_OPERATION);
     }
@@ -298,7 +303,7 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t p
 {
     LOCKED;
     Reply reply = {param_value_size, param_value, param_value_size_ret};
-    if (!object_is(program, OBJECT_PROGRAM)) return CL_INVALID_PROGRAM;
+    if (!program_is_valid(program)) return CL_INVALID_PROGRAM;
     switch (param_name) {
     case CL_PROGRAM_REFERENCE_COUNT: return REPLY(cl_uint, program->object.references);
     case CL_PROGRAM_CONTEXT: return REPLY(cl_context, program->object.context);
@@ -322,7 +327,7 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device,
 {
     LOCKED;
     Reply reply = {param_value_size, param_value, param_value_size_ret};
-    if (!object_is(program, OBJECT_PROGRAM)) return CL_INVALID_PROGRAM;
+    if (!program_is_valid(program)) return CL_INVALID_PROGRAM;
     if (!devices_hold(program->devices, device)) return CL_INVALID_DEVICE;
     switch (param_name) {
     case CL_PROGRAM_BUILD_STATUS: return REPLY(cl_build_status, program->status);

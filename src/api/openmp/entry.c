@@ -127,7 +127,7 @@ void troika_omp_set_default_device(int device)
 static bool holds_mapped_data(void)
 {
     for (const Mapping *m = mapping_after(NULL); m; m = mapping_after(m))
-        if (m->references != MAPPED_FOR_EVER) return true;
+        if (m->references != MAPPED_FOR_EVER && !mapping_is_temporary(m)) return true;
     return false;
 }
 

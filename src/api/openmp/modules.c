@@ -199,9 +199,10 @@ static void finish_work(void)
 
 /* Releases what unloaded files have left. A plan may refer to any file of its library, so the files
  * are freed last. */
-static void release_unloaded(void)
+static bool release_unloaded(void)
 {
-    if (linker_is_too_late()) return;
+    if (linker_is_too_late()) return true;
+    if (!linker_can_close_kernels()) return false;
     LinkFile *files = openmp.unloaded;
     openmp.unloaded = NULL;
     finish_work();
@@ -211,6 +212,7 @@ static void release_unloaded(void)
         LIST_FOR (orphan, r->left_to_release) orphan->forget(orphan->what);
     }
     linker_free_files(files);
+    return true;
 }
 
 void troika_unregister(TroikaModule *module)

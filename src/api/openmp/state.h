@@ -50,8 +50,9 @@ typedef struct OpenmpState {
     Span *environments[ENVIRONMENT_COUNT];
     int selected;
     struct Mapping *spare_mappings;
-    uint64_t step;      /* grows at the start and at the end of each construct */
-    int paused_regions; /* how many have mapped their data and wait for their code */
+    uint64_t step;       /* grows at the start and at the end of each construct */
+    int paused_regions;  /* how many have mapped their data and wait for their code */
+    size_t paused_bytes; /* of the device's memory that only they hold */
 
     /* clocks.c */
     _Atomic WaitPolicy wait_policy;

@@ -32,9 +32,9 @@ typedef struct Protection {
     /* The dlopen handle in which the intended definitions are looked up. */
     void *scope;
     LIST(Object) libraries; /* that handle's library, and those that it needs */
-    /* The hash tables of all other objects, which might define the same names. An entry is NULL for
-     * an object that has no such table. */
+    /* The hash tables of all other objects, which might define the same names. */
     LIST(const Exports *) other_exports;
+    bool lacks_exports; /* of some object, which may then define any name */
 } Protection;
 
 static atomic_bool program_shadows_names;
@@ -106,11 +106,11 @@ static size_t size_of_exports(const Exports *table)
  * thousands of functions, and asking dlsym about each would take 2 ms. */
 static bool others_may_define(const Protection *p, const char *name)
 {
+    if (p->lacks_exports) return true;
     uint32_t hash = 5381;
     for (; *name; name++) hash = hash * 33 + (unsigned char)*name;
     LIST_FOR (each, p->other_exports) {
         const Exports *table = *each;
-        if (!table) return true;
         uint32_t first = buckets_of(table)[hash % table->bucket_count];
         for (const uint32_t *at = first ? chain_from(table, first) : NULL; at; at++) {
             if ((*at | 1) == (hash | 1)) return true;
@@ -224,14 +224,28 @@ static void add_needed(Protection *p, Object library)
 }
 
 /* The hashes are copied, since another thread may unload the object. */
+typedef struct Copying {
+    Protection *protection;
+    const Exports *table;
+} Copying;
+
+static bool copy_exports(void *context, Error *err)
+{
+    const Copying *c = context;
+    Arena *arena = c->protection->arena;
+    LIST_PUSH(arena, c->protection->other_exports,
+              arena_copy(arena, c->table, size_of_exports(c->table)));
+    return true;
+}
+
+/* This runs under the dynamic loader's lock, so running out of memory must not jump past it. */
 static int add_other_exports(Object *object, size_t size_bytes, void *context)
 {
     Protection *p = context;
     if (is_listed(p, object) || is_c_library(object)) return 0;
-    const Exports *table = object_table(object, DT_GNU_HASH);
-    LIST_PUSH(p->arena, p->other_exports,
-              table ? arena_copy(p->arena, table, size_of_exports(table)) : NULL);
-    return 0;
+    Copying copying = {p, object_table(object, DT_GNU_HASH)};
+    p->lacks_exports = !copying.table || !arena_attempt(copy_exports, &copying, &(Error){0});
+    return p->lacks_exports;
 }
 
 static void protect_library(const Protection *p, const Object *library)

@@ -43,7 +43,11 @@ Mapping *clauses_mapping(const Clauses *c, int item);
 void clauses_pause(const Clauses *c);
 
 /* Call this before a construct's other work. It waits for as long as the construct names data that
- * a paused region has pinned. */
+ * a paused region has pinned, or while those hold much memory. */
 void clauses_await_turn(const Clauses *c);
+
+/* The same for the routines that allocate memory, and for those that ask about a mapping. */
+void clauses_await_memory(const Queue *q);
+void clauses_await_address(const void *host, size_t size_bytes);
 
 #endif

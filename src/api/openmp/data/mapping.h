@@ -30,6 +30,12 @@ typedef struct Mapping {
     struct Mapping *next_spare;
 } Mapping;
 
+/* Whether only paused regions keep it on the device. Accepts NULL. */
+static inline bool mapping_is_temporary(const Mapping *mapping)
+{
+    return mapping && mapping->pins && mapping->references <= mapping->paused_references;
+}
+
 static inline DevPtr mapping_translate(const Mapping *mapping, const void *host)
 {
     return mapping->address + ((uintptr_t)host - mapping->span.start);

@@ -3,9 +3,14 @@
  * A region takes shortcuts with data that is on the device only for its sake: it copies just the
  * part that it touches, skips copying back what it has not written, or works in the host's memory.
  * So while it is paused it pins its mappings, and a construct that names one of them waits. The
- * exception is data that something else, such as `target data`, keeps on the device anyway. */
+ * exception is data that something else, such as `target data`, keeps on the device anyway.
+ *
+ * Regions that each fit the device might not fit together. So constructs also wait while paused
+ * regions hold more than a small part of its memory for themselves. */
 #include "api/openmp/data/clauses.h"
 #include "api/openmp/data/extent.h"
+
+enum { PAUSED_PART_OF_MEMORY = 64, USUAL_MEMORY_BYTES = 1 << 30 };
 
 typedef struct Pin {
     Mapping *mapping;
@@ -31,11 +36,19 @@ void clauses_pause(const Clauses *c)
     Arena *arena = arena_new();
     Pin *pins = NEW_ARRAY(arena, Pin, count + 1);
     openmp.step++;
-    for (int i = 0; i < count; i++) pins[i] = pin(c, i);
+    size_t own_bytes = 0;
+    for (int i = 0; i < count; i++) {
+        pins[i] = pin(c, i);
+        if (pins[i].holds_reference && mapping_is_temporary(pins[i].mapping) &&
+            pins[i].mapping->buffer->allocation)
+            own_bytes += span_bytes(&pins[i].mapping->span);
+    }
 
     openmp.paused_regions++;
+    openmp.paused_bytes += own_bytes;
     session_await_code();
     openmp.paused_regions--;
+    openmp.paused_bytes -= own_bytes;
 
     for (const Pin *p = pins; p < pins + count; p++) {
         if (!p->mapping) continue;
@@ -75,15 +88,40 @@ static bool item_must_wait(const Clauses *c, int i)
     return false;
 }
 
+static bool is_memory_taken(const Queue *q)
+{
+    size_t memory_bytes = q->device->memory_bytes ? q->device->memory_bytes : USUAL_MEMORY_BYTES;
+    if (queue_options(q)->memory_limit) memory_bytes = (size_t)queue_options(q)->memory_limit;
+    return openmp.paused_bytes > memory_bytes / PAUSED_PART_OF_MEMORY;
+}
+
 static bool must_wait(const Clauses *c)
 {
-    for (int i = 0; openmp.paused_regions && i < c->construct->item_count; i++)
+    for (int i = 0; i < c->construct->item_count; i++)
         if (item_must_wait(c, i)) return true;
-    return false;
+    return is_memory_taken(c->queue);
+}
+
+static void sleep_in_environment(void)
+{
+    int environment = mapping_environment();
+    session_sleep(0);
+    mapping_select(environment);
 }
 
 void clauses_await_turn(const Clauses *c)
 {
-    for (int environment = mapping_environment(); must_wait(c); mapping_select(environment))
-        session_sleep(0);
+    while (openmp.paused_regions && must_wait(c)) sleep_in_environment();
+}
+
+void clauses_await_memory(const Queue *q)
+{
+    while (is_memory_taken(q)) sleep_in_environment();
+}
+
+void clauses_await_address(const void *host, size_t size_bytes)
+{
+    while (mapping_is_temporary(mapping_find(host, size_bytes)) ||
+           mapping_is_temporary(mapping_of_pointer(host)))
+        sleep_in_environment();
 }
