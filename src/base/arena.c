@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 64 * 1024 };
+/* Chunks double in size, since many arenas hold only one small object, such as an OpenCL event. */
+enum { FIRST_CHUNK_BYTES = 1024, CHUNK_BYTES = 64 * 1024 };
 
 typedef struct Chunk {
     struct Chunk *previous;
@@ -17,7 +18,7 @@ typedef struct Chunk {
 struct Arena {
     Chunk *chunks;
     char *next;
-    size_t left_bytes;
+    size_t left_bytes, chunk_bytes;
 
     /* The arena's place in the list of arenas that an attempt has created. `link` points at the
      * pointer that leads to this arena, and is NULL if the arena belongs to no attempt. */
@@ -132,8 +133,11 @@ void *arena_alloc(Arena *arena, size_t size_bytes)
     if (size_bytes > CHUNK_BYTES / 4) return add_chunk(arena, size_bytes);
     size_bytes = (size_bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (!arena->next || size_bytes > arena->left_bytes) {
-        arena->next = add_chunk(arena, CHUNK_BYTES);
-        arena->left_bytes = CHUNK_BYTES;
+        size_t chunk_bytes = arena->chunk_bytes ? 2 * arena->chunk_bytes : FIRST_CHUNK_BYTES;
+        while (chunk_bytes < size_bytes) chunk_bytes *= 2;
+        if (chunk_bytes > CHUNK_BYTES) chunk_bytes = CHUNK_BYTES;
+        arena->next = add_chunk(arena, chunk_bytes);
+        arena->left_bytes = arena->chunk_bytes = chunk_bytes;
     }
     char *memory = arena->next;
     arena->next += size_bytes;

@@ -55,15 +55,17 @@ static void wait_in_child(void)
     openmp.running = NULL;
 }
 
+__attribute__((cold, noinline)) static WaitPolicy choose_policy(void)
+{
+    bool is_safe = !session_runtime.options.wait && !HOST_IS_NARROW && are_all_clocks_hooked();
+    return is_safe && atexit(await_at_exit) == 0 && pthread_atfork(NULL, NULL, wait_in_child) == 0
+               ? WAIT_AT_CLOCKS
+               : WAIT_ALWAYS;
+}
+
 bool clocks_all_wait(void)
 {
-    if (openmp.wait_policy == WAIT_UNDECIDED) {
-        bool is_safe = !session_runtime.options.wait && !HOST_IS_NARROW && are_all_clocks_hooked();
-        openmp.wait_policy =
-            is_safe && atexit(await_at_exit) == 0 && pthread_atfork(NULL, NULL, wait_in_child) == 0
-                ? WAIT_AT_CLOCKS
-                : WAIT_ALWAYS;
-    }
+    if (openmp.wait_policy == WAIT_UNDECIDED) openmp.wait_policy = choose_policy();
     return openmp.wait_policy == WAIT_AT_CLOCKS;
 }
 

@@ -6,11 +6,6 @@ const TroikaGlobal device_numbers_global = {
     "__troika_device_numbers", "the device numbers", "[2]i32", openmp.numbers,
     sizeof openmp.numbers,     TROIKA_GLOBAL_LINK};
 
-void device_numbers_register(void)
-{
-    troika_register(&openmp.numbers_module);
-}
-
 bool device_numbers_is_global(const TroikaGlobal *global)
 {
     return global->address == openmp.numbers;

@@ -7,9 +7,6 @@
 
 extern const TroikaGlobal device_numbers_global;
 
-/* Registers the module that defines the global, so that the linker finds it. */
-void device_numbers_register(void);
-
 bool device_numbers_is_global(const TroikaGlobal *global);
 
 /* Updates the device's copy for a launch in the selected environment, and sets *arg to it. */

@@ -161,23 +161,29 @@ int entry_pinned_device(void)
     return FIRST_PINNED + mapping_environment();
 }
 
-static Queue *open_home(void)
+__attribute__((noinline)) static Queue *open_home(void)
 {
     Error err;
-    Queue *home = runtime_default_queue(&session_runtime, &err);
-    if (!home || !modules_place_globals(home, &err)) session_fail(&err);
-    return home;
+    Queue *q = runtime_default_queue(&session_runtime, &err);
+    if (!q || !modules_place_globals(q, &err)) session_fail(&err);
+    return q;
+}
+
+static Queue *home(void)
+{
+    bool is_ready = session_runtime.default_queue && !openmp.lacks_globals[openmp.selected];
+    return is_ready ? session_runtime.default_queue : open_home();
 }
 
 Queue *entry_begin(void)
 {
     session_lock();
-    return open_home();
+    return home();
 }
 
 Queue *entry_begin_on(int device, bool expects_data)
 {
     session_lock();
     mapping_select(environment_of(device, expects_data));
-    return open_home();
+    return home();
 }

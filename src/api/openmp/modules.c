@@ -105,9 +105,9 @@ void troika_register_symbols(TroikaModule *module, const TroikaSymbol *symbols, 
     session_unlock_or_return(is_locked);
 }
 
-void troika_register(TroikaModule *module)
+/* Every construct registers its file, so this is kept out of that path. */
+__attribute__((noinline)) static void register_once(TroikaModule *module)
 {
-    if (__atomic_load_n(&module->state, __ATOMIC_ACQUIRE)) return;
     bool is_locked = session_lock_or_borrow();
     if (!module->state) {
         Registered *r = find_or_add(module);
@@ -118,6 +118,11 @@ void troika_register(TroikaModule *module)
         __atomic_store_n(&module->state, r, __ATOMIC_RELEASE);
     }
     session_unlock_or_return(is_locked);
+}
+
+void troika_register(TroikaModule *module)
+{
+    if (!__atomic_load_n(&module->state, __ATOMIC_ACQUIRE)) register_once(module);
 }
 
 void troika_register_sources(int abi_version, const TroikaSource *sources, int count)

@@ -70,7 +70,9 @@ static bool pass_item(Launcher *l, int param, bool *is_certain, Error *err)
     *arg = mapping ? buffer_argument(mapping->buffer, mapping_translate(mapping, base))
                    : device_pointer(c->queue, base);
     *is_certain = mapping;
-    l->copies_result_back |= mapping && mapping->references == 1 && item->flags & TROIKA_FROM && l->plan->runner == RUN_KERNEL && l->plan->kernel.summary.params[param].writes;
+    l->copies_result_back |= mapping && mapping->references == 1 && item->flags & TROIKA_FROM &&
+                             l->plan->runner == RUN_KERNEL &&
+                             l->plan->kernel.summary.params[param].writes;
     bool is_valid_on_device = mapping || item->kind == TROIKA_DEVICE_POINTER ||
                               c->construct->module->flags & TROIKA_UNIFIED_MEMORY;
     l->has_foreign_pointer |= base && !arg->buffer_bytes && is_valid_on_device;
@@ -104,7 +106,7 @@ static void find_footprints(const Clauses *c, Footprint *by_item)
 
 /* Sets the globals' arguments and the floating-point mode. This is repeated after each wait for
  * code, since other threads' regions may change both meanwhile. */
-static bool pass_shared_state(Launcher *l, Error *err)
+static inline bool pass_shared_state(Launcher *l, Error *err)
 {
     const Plan *plan = l->plan;
     for (int g = 0; g < plan->globals.count; g++) {
@@ -120,15 +122,17 @@ static bool pass_shared_state(Launcher *l, Error *err)
 static bool begin(Launcher *l, Error *err)
 {
     const Plan *plan = l->plan;
-    clauses_await_turn(&l->clauses);
-    if (!clauses_fit(&l->clauses, err) || !clauses_enter(&l->clauses, err)) return false;
+    if (openmp.paused_regions) clauses_await_turn(&l->clauses);
+    if (session_runtime.options.check && !clauses_fit(&l->clauses, err)) return false;
+    if (!clauses_enter(&l->clauses, err)) return false;
     bool is_certain[plan->kernel.param_count + 1];
     memset(is_certain, true, sizeof is_certain);
     for (int p = 0; p < plan->item_params; p++)
         if (!pass_item(l, p, &is_certain[p], err)) return false;
     if (!pass_shared_state(l, err)) return false;
     provenance_resolve(&l->plan->kernel, l->clauses.queue, l->args, is_certain);
-    l->call = (Call){&l->plan->kernel, l->clauses.queue, l->args, .is_awaited = l->copies_result_back};
+    l->call =
+        (Call){&l->plan->kernel, l->clauses.queue, l->args, .is_awaited = l->copies_result_back};
     return true;
 }
 
@@ -136,13 +140,13 @@ static bool begin(Launcher *l, Error *err)
  * between. */
 static bool with_code(Launcher *l, bool (*action)(const Call *, Error *), Error *err)
 {
-    Call call = l->call;
-    call.may_retry = session_may_unlock();
-    while (!action(&call, err)) {
+    l->call.may_retry = session_may_unlock();
+    while (!action(&l->call, err)) {
         if (err->code != ERROR_NEEDS_CODE) return false;
         clauses_pause(&l->clauses);
         if (!pass_shared_state(l, err)) return false;
     }
+    l->call.may_retry = false;
     return true;
 }
 
@@ -290,7 +294,7 @@ void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
     device = entry_resolve(device);
     if (device == TROIKA_HOST) return run_on_host(&region->construct, data);
     troika_register(region->construct.module);
-    device_numbers_register();
+    troika_register(&openmp.numbers_module);
     Queue *home = entry_begin_on(device, true);
     Error err;
     if (!region->state) region->state = plan_new(region, home, &err);
@@ -320,7 +324,8 @@ void **troika_target(TroikaRegion *region, int device, const TroikaData *data)
     if (!begin(&l, &err) || (!runs_in_place && !get_code_first(&l, &err))) session_fail(&err);
     if (plan->runner != RUN_KERNEL) return twin_start(&l);
 
-    if (launcher_should_check(&l)) {
+    bool may_check = plan->is_checked || session_runtime.options.check;
+    if (may_check && launcher_should_check(&l)) {
         void **parameters = run_checked(&l);
         if (parameters) return parameters;
     } else if (!(runs_in_place ? with_code(&l, launcher_run_unchecked, &err)

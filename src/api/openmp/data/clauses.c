@@ -78,7 +78,7 @@ static bool validate_empty(const Clauses *c, int i, Error *err)
 
 bool clauses_fit(const Clauses *c, Error *err)
 {
-    for (int i = 0; session_runtime.options.check && i < c->construct->item_count; i++) {
+    for (int i = 0; i < c->construct->item_count; i++) {
         const TroikaData *data = &c->data[i];
         if (!has_storage(c, i)) continue;
         size_t room_bytes =
@@ -367,7 +367,8 @@ static int move_data(const TroikaConstruct *construct, int device, const TroikaD
                  .is_exit = action == clauses_exit};
     clauses_await_turn(&c);
     Error err;
-    if (!clauses_fit(&c, &err) || !action(&c, &err) || !clocks_finish_construct(queue, true, &err))
+    bool fits = !session_runtime.options.check || clauses_fit(&c, &err);
+    if (!fits || !action(&c, &err) || !clocks_finish_construct(queue, true, &err))
         session_fail(&err);
     session_unlock();
     return device;

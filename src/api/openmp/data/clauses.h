@@ -26,7 +26,7 @@ typedef struct Clauses {
     struct Plan *plan;
 } Clauses;
 
-/* Under TROIKA_CHECK, fails if a section that may be copied is longer than its host object. */
+/* For TROIKA_CHECK. Fails if a section that may be copied is longer than its host object. */
 bool clauses_fit(const Clauses *c, Error *err);
 
 bool clauses_enter(const Clauses *c, Error *err);
