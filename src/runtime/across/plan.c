@@ -87,8 +87,9 @@ static const char *fuse(Queue *q, WindowPlan *plan, const Batch *batch, PlanStep
     if (fused->refusal || q->multi) return fused->refusal;
 
     /* If other threads might have to wait for the compiler, the launches run separately for now,
-     * and the fused kernel is built once this call has released the lock. */
-    call.may_retry = q->runtime->is_shared;
+     * and the fused kernel is built once this call has released the lock. `troika explain` is to
+     * show the plan that will last, so it does not put that off. */
+    call.may_retry = q->runtime->is_shared && !queue_options(q)->explain_path;
     if (kernel_variant(&call, &err)) return NULL;
     plan->awaits_code |= err.code == ERROR_NEEDS_CODE;
     if (err.code == ERROR_NEEDS_CODE) return "the fused kernel is still being compiled";
