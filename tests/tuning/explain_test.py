@@ -1,5 +1,6 @@
 """`troika explain`, and how many variants changing sizes get."""
 
+import os
 import json
 import unittest
 from pathlib import Path
@@ -40,6 +41,7 @@ class Explain(Case):
         self.assertRegex(report, r"\n +done: +the nest is tiled for shared memory and registers")
         self.assertRegex(report, r"stage \w+ around k\.1 local prefetch")
 
+    @unittest.skipIf(os.getenv("SANITIZED") == "ON", "the sanitiser reads clocks, so nothing fuses")
     def test_several_devices_are_explained_in_one_run_with_their_fused_kernels(self) -> None:
         image = self.build("image", HERE.parents[1] / "bench/image.c")
         settings = {"TROIKA_EXPLAIN": "report", "TROIKA_EXPLAIN_CODE": "1"}

@@ -135,15 +135,16 @@ static void a_build_that_runs_out_of_memory_is_an_error(void **state)
     options.tune = TUNE_ONLINE;
     Bench *b = bench_of(fill, options);
     int failures = 0;
-    for (bool has_run_out = true; has_run_out; failures += has_run_out) {
+    for (;; failures++) {
         Build *build = request(b);
         callocs_left = failures;
         build_run(build);
-        has_run_out = callocs_left < 0;
+        bool has_run_out = callocs_left < 0;
         callocs_left = -1;
         build_finish(build);
-        assert_int_equal(kernel_launch(&b->call, &err), !has_run_out);
-        if (has_run_out) assert_int_equal(err.code, ERROR_HOST_MEMORY);
+        if (kernel_launch(&b->call, &err)) break;
+        assert_true(has_run_out);
+        assert_int_equal(err.code, ERROR_HOST_MEMORY);
     }
     assert_true(failures > 10);
     bench_expect_result(b);

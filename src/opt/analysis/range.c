@@ -159,7 +159,8 @@ void range_record(const IrNode *declaration)
         bool ordered = ir_is_signed(declaration->var->type) || (range.least >= 0 && end.least >= 0);
         range.most = end.most > range.least ? end.most - 1 : range.least;
         if (!ordered) range = RANGE_ANY;
-        facts->typical += (range_typical_trips(declaration) - 1) / 2;
+        int64_t half_way = (range_typical_trips(declaration) - 1) / 2;
+        facts->has_typical &= !__builtin_add_overflow(facts->typical, half_way, &facts->typical);
     }
     facts->bounded = true;
     facts->least = range.least;
