@@ -22,8 +22,7 @@ bool diagnose_device(Arena *arena, Device *device, Error *err)
     /* No kernel is tried on an FPGA: a design takes seconds to build, and a real board holds only
      * the user's design. */
     if (device->limits.execution == IR_PIPELINES)
-        return !device->is_simulated ||
-               tool_find(arena, TOOL_CXX, &(Tool){0}, err);
+        return !device->is_simulated || tool_find(arena, TOOL_CXX, &(Tool){0}, err);
 
     static const char text[] =
         IR_TEXT_HEADER "kernel answer(out: ptr<i32>, n: i32) {\n    out[] = 6 * n\n}\n";

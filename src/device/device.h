@@ -181,11 +181,11 @@ struct Device {
     int parts;             /* how many devices share the processor's cores */
     char description[160];
     IrLimits limits;
-    int64_t compiles;       /* programs that were not found in the cache */
-    DevQueue queue;         /* the main one, which every device has */
-    size_t memory_bytes;    /* 0 if it is not known */
-    int argument_words;     /* how many 8-byte words of arguments a launch takes; 0 if unlimited */
-    int pointer_words;      /* how many of those words a pointer needs; other arguments need one */
+    int64_t compiles;    /* programs that were not found in the cache */
+    DevQueue queue;      /* the main one, which every device has */
+    size_t memory_bytes; /* 0 if it is not known */
+    int argument_words;  /* how many 8-byte words of arguments a launch takes; 0 if unlimited */
+    int pointer_words;   /* how many of those words a pointer needs; other arguments need one */
     bool is_simulated;
     bool reaches_host;      /* kernels can follow any pointer of the host's */
     bool prints_as_cuda;    /* the current launch may use NVIDIA's printf, which can drop lines */

@@ -102,7 +102,9 @@ class Library(unittest.TestCase):
 
     def members_with(self, symbol: str) -> set[str]:
         archive = Path(os.environ["TROIKA"]).parents[1] / "libtroika_core.a"
-        table = subprocess.run(["objdump", "-t", archive], capture_output=True, text=True, check=True)
+        table = subprocess.run(
+            ["objdump", "-t", archive], capture_output=True, text=True, check=True
+        )
         members = re.split(r"^(\S+)\.o: +file format.*$", table.stdout, flags=re.MULTILINE)[1:]
         self.assertGreater(len(members), 100)
         pairs = zip(members[::2], members[1::2], strict=True)

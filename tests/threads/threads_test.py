@@ -1,4 +1,4 @@
-"""No thread waits for another's compiler. gated_cc holds a compiler up, so nothing here is timed."""
+"""No thread waits for another's compiler. gated_cc holds compilers up, so nothing is timed."""
 
 import json
 import sys

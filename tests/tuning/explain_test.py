@@ -1,7 +1,7 @@
 """`troika explain`, and how many variants changing sizes get."""
 
-import os
 import json
+import os
 import unittest
 from pathlib import Path
 from typing import ClassVar

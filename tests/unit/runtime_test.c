@@ -16,7 +16,9 @@ void *failing_calloc(size_t count, size_t size_bytes) __asm__("__wrap_calloc");
 
 void *failing_calloc(size_t count, size_t size_bytes)
 {
-    return callocs_left >= 0 && callocs_left-- == 0 ? NULL : real_calloc(count, size_bytes);
+    bool fails = callocs_left == 0;
+    if (callocs_left >= 0) callocs_left--;
+    return fails ? NULL : real_calloc(count, size_bytes);
 }
 
 typedef struct Bench {

@@ -42,9 +42,9 @@ cudaError_t cudaMallocArray(cudaArray_t *array, const struct cudaChannelFormatDe
     if (!error) error = cudaMalloc((void **)&made.data, made.row_bytes * made.height);
     if (error) return error;
     if (!(*array = malloc(sizeof made))) {
- cudaFree((void *)made.data);
- return cuda_set_error(cudaErrorMemoryAllocation);
-}
+        cudaFree((void *)made.data);
+        return cuda_set_error(cudaErrorMemoryAllocation);
+    }
     **array = made;
     return cudaSuccess;
 }

@@ -58,7 +58,8 @@ static cl_int complete(Box *box, const size_t *origin, const size_t *region)
         return CL_INVALID_VALUE;
     if (!box->row_bytes) box->row_bytes = region[0];
     size_t least_slice_bytes, extent;
-    if (__builtin_mul_overflow(box->row_bytes, region[1], &least_slice_bytes)) return CL_INVALID_VALUE;
+    if (__builtin_mul_overflow(box->row_bytes, region[1], &least_slice_bytes))
+        return CL_INVALID_VALUE;
     if (!box->slice_bytes) box->slice_bytes = least_slice_bytes;
     if (box->row_bytes < region[0] || box->slice_bytes < least_slice_bytes ||
         !offset_in(box, origin, &box->offset) ||

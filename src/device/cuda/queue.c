@@ -274,7 +274,7 @@ bool cuda_new_graph(Device *d, Launches launches, LaunchGraph **out, Error *err)
     if (!(*out = malloc(sizeof made))) {
         c->cu.free_prepared_graph(made.handle);
         return error_coded(err, ERROR_HOST_MEMORY, "out of host memory");
-}
+    }
     **out = made;
     return true;
 }

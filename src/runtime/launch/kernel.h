@@ -86,7 +86,8 @@ typedef struct Call {
      * yet, the call does nothing and fails with ERROR_NEEDS_CODE: see compile/builds.h. */
     bool may_retry;
 
-    bool is_awaited; /* the caller will need its results at once, so no later launch can fuse with it */
+    bool is_awaited; /* the caller will need its results at once, so no later launch can fuse with
+                        it */
 } Call;
 
 /* The kernel borrows the module or the region's lists, and the arena. */
