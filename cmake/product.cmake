@@ -10,7 +10,8 @@ add_library(troika_library SHARED ${api_sources})
 set_target_properties(troika_library PROPERTIES OUTPUT_NAME troika SOVERSION 1)
 target_link_libraries(troika_library PRIVATE troika_core)
 # It owns threads and an exit handler, so it stays when a plug-in that uses it is closed.
-target_link_options(troika_library PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-z,defs)
+target_link_options(troika_library PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-z,defs
+                    -static-libgcc)
 
 # The OpenCL driver only leads the loader to libtroika, which must not export OpenCL's names itself.
 add_library(troika_opencl SHARED src/icd/icd.c)

@@ -39,6 +39,7 @@ SCRIPTED_ARGUMENTS = {
 SCRIPTED_FLAGS = {
     "tests/linking/inline.cpp": "-std=c++17 inline_other.cpp",
     "tests/linking/symbols.c": "-fno-builtin symbols_other.c archived.c",
+    "tests/threads/loader.c": "successor.c",
 }
 
 # Each launch of an .ir kernel has another size, so that its guard widens.

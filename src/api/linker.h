@@ -73,8 +73,9 @@ bool linker_is_too_late(void);
 /* Interns the text, so that it outlives the library that holds it. Equal texts share one copy. */
 const char *linker_lasting_text(const char *text_or_null);
 
-/* Closing a kernel may wait for a build, and a build may need the dynamic loader's lock, which a
- * library's destructor holds. So the kernels of unloaded files are not closed during any build. */
+/* Closing a kernel, or running the delayed launches before that, may wait for a build, and a build
+ * may need the dynamic loader's lock, which a library's destructor holds. So the kernels of
+ * unloaded files are not closed during any build. */
 bool linker_can_close_kernels(void);
 
 #endif

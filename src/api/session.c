@@ -35,6 +35,7 @@ typedef struct Thread {
     int depth;
     bool has_called;
     bool is_working_unlocked;
+    bool is_interrupted; /* its paused call will never go on */
     jmp_buf *escape;
 
     /* The thread's floating-point state and errno when it took the lock, which unlocking
@@ -114,11 +115,18 @@ static void enter(Thread *self)
     if (session.deferred_calls) run_deferred_calls();
 }
 
+static void relock_and_resume(void);
+
 static void lock(Thread *self)
 {
-    if (self->depth++) return;
-    pthread_mutex_lock(&session.lock);
-    enter(self);
+    if (!self->depth++) {
+        pthread_mutex_lock(&session.lock);
+        enter(self);
+    } else if (self->is_working_unlocked) {
+        /* A signal handler has called exit during a compile, and this is an exit handler. */
+        self->is_interrupted = true;
+        relock_and_resume();
+    }
 }
 
 static void unlock(Thread *self)
@@ -176,17 +184,35 @@ bool session_has_paused_calls(void)
 static void pause_and_unlock(void)
 {
     session.paused_calls++;
-    thread.is_working_unlocked = true;
     pthread_mutex_unlock(&session.lock);
+    thread.is_working_unlocked = true;
 }
 
 static void relock_and_resume(void)
 {
-    pthread_mutex_lock(&session.lock);
+    if (!thread.is_working_unlocked) return;
     thread.is_working_unlocked = false;
+    pthread_mutex_lock(&session.lock);
     session.paused_calls--;
     session_wake();
     stop_if_lost();
+}
+
+/* A library's constructor keeps the lock, and only lends it. The constructor holds the loader's
+ * lock, so it could never get ours back from a thread that had gone on to need the loader. */
+static bool work_unlocked(ArenaWork *work, void *context, Error *err)
+{
+    bool keeps_lock = lock_loan_is_inside_loader();
+    (keeps_lock ? lock_loan_offer : pause_and_unlock)();
+    bool ok = arena_attempt(work, context, err);
+    (keeps_lock ? lock_loan_withdraw : relock_and_resume)();
+    return ok;
+}
+
+static bool run_build(void *build, Error *unused)
+{
+    build_run(build);
+    return true;
 }
 
 void session_await_code(void)
@@ -199,19 +225,20 @@ void session_await_code(void)
         stop_if_lost();
         return;
     }
-    pause_and_unlock();
-    build_run(build);
-    relock_and_resume();
+    work_unlocked(run_build, build, &(Error){0});
     build_finish(build);
+    session_wake();
 }
 
 bool session_run_unlocked(ArenaWork *work, void *context, Error *err)
 {
-    bool unlocks = session_may_unlock();
-    if (unlocks) pause_and_unlock();
-    bool ok = arena_attempt(work, context, err);
-    if (unlocks) relock_and_resume();
-    return ok;
+    return (session_may_unlock() ? work_unlocked : arena_attempt)(work, context, err);
+}
+
+bool session_await_paused_calls(void)
+{
+    if (!thread.is_interrupted) session_sleep(0);
+    return !thread.is_interrupted;
 }
 
 bool session_sleep(double most_seconds)
@@ -305,7 +332,6 @@ static void finish(int status, void *unused)
 {
     if (sandbox_is_inside()) _exit(EXIT_FAILURE);
     if (getpid() != session.owner) return;
-    if (thread.is_working_unlocked) relock_and_resume(); /* a signal handler has called exit */
     session_start();
     lock_when_idle();
     fflush(stdout);

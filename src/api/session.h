@@ -36,6 +36,10 @@ void session_await_code(void);
 /* Whether other threads are in the middle of calls that have released the lock for a compiler. */
 bool session_has_paused_calls(void);
 
+/* Sleeps until some paused call may have ended. False, at once, if this thread might be waiting for
+ * itself, because a signal handler has ended the program in the middle of its own paused call. */
+bool session_await_paused_calls(void);
+
 /* Runs an arena_attempt, with the lock released if that is allowed. */
 bool session_run_unlocked(ArenaWork *work, void *context, Error *err);
 

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Time enough for a thread to do what it should be waiting with. */
+enum { PATIENCE_MICROSECONDS = 200000 };
+
 #define EXPECT(condition) \
     ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1)))
 
@@ -36,7 +39,11 @@ static inline size_t gate_compilers(void)
 
 static inline void gate_await_compilers(size_t count)
 {
-    while (gate_compilers() < count && access("closed", F_OK) == 0) usleep(1000);
+    enum { MOST_NAPS = 60000 };
+    for (int naps = 0; gate_compilers() < count && access("closed", F_OK) == 0; naps++) {
+        EXPECT(naps < MOST_NAPS);
+        usleep(1000);
+    }
 }
 
 static inline pthread_t in_thread(void *(*work)(void *))
@@ -56,4 +63,17 @@ static inline void overtake(void *(*cold)(void *), void *(*warm)(void *))
     for (int i = 0; i < 10; i++) warm(NULL);
     gate_open();
     pthread_join(thread, NULL);
+}
+
+/* Starts `behind` while `cold` is held up in the compiler, for work that must not overtake it. */
+static inline void one_behind_another(void *(*cold)(void *), void *(*behind)(void *))
+{
+    gate_close();
+    pthread_t first = in_thread(cold);
+    gate_await_compilers(1);
+    pthread_t second = in_thread(behind);
+    usleep(PATIENCE_MICROSECONDS);
+    gate_open();
+    pthread_join(first, NULL);
+    pthread_join(second, NULL);
 }

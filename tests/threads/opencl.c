@@ -114,13 +114,7 @@ static void *build_contested(void *unused)
 static void build_twice(void)
 {
     contested = clCreateProgramWithSource(context, 1, &(const char *){source}, NULL, NULL);
-    gate_close();
-    pthread_t first = in_thread(build_contested), second = in_thread(build_contested);
-    gate_await_compilers(1);
-    usleep(100000);
-    gate_open();
-    pthread_join(first, NULL);
-    pthread_join(second, NULL);
+    one_behind_another(build_contested, build_contested);
 }
 
 static void *build_for_ever(void *unused)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-enum { N = 1 << 16, PATIENCE_MICROSECONDS = 200000 };
+enum { N = 1 << 16 };
 
 static int shared[N];
 
@@ -96,14 +96,7 @@ static void same_data(void)
 {
     for (int i = 0; i < N; i++) shared[i] = i;
     raise_second_half(NULL);
-    gate_close();
-    pthread_t first = in_thread(read_first_half);
-    gate_await_compilers(1);
-    pthread_t second = in_thread(raise_second_half);
-    usleep(PATIENCE_MICROSECONDS);
-    gate_open();
-    pthread_join(first, NULL);
-    pthread_join(second, NULL);
+    one_behind_another(read_first_half, raise_second_half);
     for (int i = 0; i < N; i++) EXPECT(shared[i] == i + (i < N / 2 ? 0 : 2));
 }
 
@@ -191,14 +184,70 @@ static void beside_paused_region(void *(*work)(void *))
 {
     for (int i = 0; i < N; i++) shared[i] = i;
     warm(NULL);
-    gate_close();
-    pthread_t first = in_thread(read_first_half);
-    gate_await_compilers(1);
-    pthread_t second = in_thread(work);
-    usleep(PATIENCE_MICROSECONDS);
-    gate_open();
-    pthread_join(first, NULL);
-    pthread_join(second, NULL);
+    one_behind_another(read_first_half, work);
+}
+
+#pragma omp begin declare target
+static int *rows;
+
+static void set_row(int i)
+{
+    rows[i] = i;
+}
+#pragma omp end declare target
+
+static void fill_rows(int first)
+{
+#pragma omp target teams distribute parallel for map(tofrom : rows[first : N])
+    for (int i = first; i < first + N; i++) set_row(i);
+}
+
+static void *fill_early_rows(void *unused)
+{
+    fill_rows(0);
+    return NULL;
+}
+
+static void *fill_late_rows(void *unused)
+{
+    fill_rows(N);
+    return NULL;
+}
+
+/* Each region attaches the one pointer on the device to its own section. */
+static void attached(void)
+{
+    rows = calloc(2 * (size_t)N, sizeof *rows);
+    one_behind_another(fill_early_rows, fill_late_rows);
+    for (int i = 0; i < 2 * N; i++) EXPECT(rows[i] == i);
+}
+
+static void *read_always(void *unused)
+{
+    int seen = -1;
+#pragma omp target map(always, to : shared) map(from : seen)
+    seen = shared[N - 1];
+    EXPECT(seen == 0);
+    return NULL;
+}
+
+static void *raise_on_device(void *unused)
+{
+    int seen;
+#pragma omp target map(from : seen)
+    seen = ++shared[N - 1];
+    EXPECT(seen > 0);
+    return NULL;
+}
+
+/* Whichever region is first, `always` sends the host's zero for its own kernel. */
+static void always(void)
+{
+#pragma omp target data map(to : shared)
+    {
+        raise_on_device(NULL);
+        one_behind_another(read_always, raise_on_device);
+    }
 }
 
 static void leave(int signal)
@@ -214,13 +263,20 @@ static void *interrupt(void *unused)
     return NULL;
 }
 
+static void unmap_shared(void)
+{
+#pragma omp target exit data map(delete : shared)
+}
+
 static void interrupted(void)
 {
     signal(SIGTERM, leave);
     warm(NULL);
     gate_close();
+#pragma omp target enter data map(to : shared)
+    atexit(unmap_shared);
     in_thread(interrupt);
-    cold(NULL);
+    read_always(NULL);
     pause();
 }
 
@@ -237,14 +293,7 @@ static void *fork_and_launch(void *unused)
 static void forked(void)
 {
     warm(NULL);
-    gate_close();
-    pthread_t first = in_thread(cold);
-    gate_await_compilers(1);
-    pthread_t second = in_thread(fork_and_launch);
-    usleep(PATIENCE_MICROSECONDS);
-    gate_open();
-    pthread_join(first, NULL);
-    pthread_join(second, NULL);
+    one_behind_another(cold, fork_and_launch);
 }
 
 int main(int argc, char **argv)
@@ -262,5 +311,7 @@ int main(int argc, char **argv)
     if (!strcmp(argv[1], "device-1")) beside_paused_region(use_device_1);
     if (!strcmp(argv[1], "memory")) beside_paused_region(fill_large);
     if (!strcmp(argv[1], "interrupted")) interrupted();
+    if (!strcmp(argv[1], "attached")) attached();
+    if (!strcmp(argv[1], "always")) always();
     if (!strcmp(argv[1], "forked")) forked();
 }

@@ -20,6 +20,7 @@ class Threads(Case):
         super().setUpClass()
         cls.programs = {
             "openmp": cls.build("openmp", HERE / "openmp.c", "-pthread"),
+            "loader": cls.build("loader", HERE / "loader.c", HERE / "successor.c", "-pthread"),
             "cuda": cls.build("cuda", HERE / "cuda.cu", "-pthread", driver="c++"),
             "opencl": cls.build("opencl", HERE / "opencl.c", "-pthread", "-lOpenCL"),
         }
@@ -93,6 +94,16 @@ class Threads(Case):
 
     def test_a_slow_compile_is_no_deadlock(self) -> None:
         self.scene("opencl", "channel")
+
+    def test_a_pointer_that_a_paused_region_has_attached_stays_so(self) -> None:
+        self.scene("openmp", "attached")
+
+    def test_what_always_has_copied_is_what_the_kernel_reads(self) -> None:
+        self.scene("openmp", "always")
+
+    def test_a_constructor_compiles_while_another_thread_links(self) -> None:
+        plugin = self.build("constructor.so", HERE / "constructor.c", "-shared", "-fPIC")
+        self.scene("loader", PLUGIN=str(plugin))
 
     def test_a_fork_waits_for_the_compile(self) -> None:
         self.scene("openmp", "forked")

@@ -150,8 +150,7 @@ static void release_orphans(void)
 static bool release_unloaded(void)
 {
     bool can_close = linker_can_close_kernels();
-    if (!linker_is_too_late() && cuda_state.queue && (can_close || cuda_state.orphans))
-        cuda_finish(cuda_state.queue);
+    if (!linker_is_too_late() && cuda_state.queue && can_close) cuda_finish(cuda_state.queue);
     release_orphans();
     if (linker_is_too_late() || !can_close) return linker_is_too_late();
     LinkFile *files = cuda_state.unloaded;

@@ -13,10 +13,22 @@
 
 typedef void Notify(cl_program, void *);
 
+static bool is_any_being_built(const cl_program *programs, cl_uint count)
+{
+    for (cl_uint i = 0; i < count; i++)
+        if (object_is(programs[i], OBJECT_PROGRAM) && programs[i]->status == CL_BUILD_IN_PROGRESS)
+            return true;
+    return false;
+}
+
+static void await_builds(const cl_program *programs, cl_uint count)
+{
+    while (is_any_being_built(programs, count) && session_await_paused_calls()) continue;
+}
+
 bool program_is_valid(cl_program program)
 {
-    while (object_is(program, OBJECT_PROGRAM) && program->status == CL_BUILD_IN_PROGRESS)
-        session_sleep(0);
+    await_builds(&program, 1);
     return object_is(program, OBJECT_PROGRAM);
 }
 
@@ -246,8 +258,9 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
     cl_int status = check_devices(context->devices, num_devices, device_list);
     if (status || !num_input_programs || !input_programs || (user_data && !pfn_notify))
         REFUSE(status ? status : CL_INVALID_VALUE);
+    await_builds(input_programs, num_input_programs);
     for (cl_uint i = 0; i < num_input_programs; i++) {
-        if (!program_is_valid(input_programs[i])) REFUSE(CL_INVALID_PROGRAM);
+        if (!object_is(input_programs[i], OBJECT_PROGRAM)) REFUSE(CL_INVALID_PROGRAM);
         if (!input_programs[i]->built || program_is_executable(input_programs[i]))
             REFUSE(CL_INVALID_OPERATION);
     }

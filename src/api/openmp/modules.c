@@ -207,15 +207,17 @@ static void finish_work(void)
 static bool release_unloaded(void)
 {
     if (linker_is_too_late()) return true;
+    for (LinkFile *file = openmp.unloaded; file; file = file->next) {
+        Registered *r = (Registered *)file;
+        LIST_FOR (buffer, r->buffers) buffer_free(openmp.home_queue, *buffer);
+        r->buffers.count = 0;
+    }
     if (!linker_can_close_kernels()) return false;
     LinkFile *files = openmp.unloaded;
     openmp.unloaded = NULL;
     finish_work();
-    for (LinkFile *file = files; file; file = file->next) {
-        Registered *r = (Registered *)file;
-        LIST_FOR (buffer, r->buffers) buffer_free(openmp.home_queue, *buffer);
-        LIST_FOR (orphan, r->left_to_release) orphan->forget(orphan->what);
-    }
+    for (LinkFile *file = files; file; file = file->next)
+        LIST_FOR (orphan, ((Registered *)file)->left_to_release) orphan->forget(orphan->what);
     linker_free_files(files);
     return true;
 }
@@ -225,7 +227,7 @@ void troika_unregister(TroikaModule *module)
     bool is_locked = session_lock_or_borrow();
     Registered *r = find_registered(module);
     if (r && linker_can_unload(&r->file)) {
-        if (is_locked) finish_work();
+        if (is_locked && linker_can_close_kernels()) finish_work();
         detach(r);
         openmp.release_unloaded.run = release_unloaded;
         session_run_or_defer(&openmp.release_unloaded, is_locked);

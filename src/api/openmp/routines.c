@@ -106,7 +106,7 @@ int troika_omp_target_is_present(const void *host, int device)
 {
     if (is_host(device)) return true;
     entry_begin_on(entry_resolve(device), false);
-    clauses_await_address(host, 0);
+    clauses_await_address(host, 0, false);
     bool is_present = mapping_find(host, 0);
     session_unlock();
     return is_present;
@@ -132,7 +132,7 @@ void *troika_omp_get_mapped_ptr(const void *host, int device)
 {
     if (is_host(device)) return (void *)host;
     Queue *q = entry_begin_on(entry_resolve(device), true);
-    clauses_await_address(host, 0);
+    clauses_await_address(host, 0, false);
     void *address = device_address(q, mapping_find(host, 0), host, NULL);
     session_unlock();
     return address;
@@ -142,7 +142,7 @@ void *troika_device_address(int device, const void *host)
 {
     if (is_host(device)) return (void *)host;
     Queue *q = entry_begin_on(entry_resolve(device), true);
-    clauses_await_address(host, 0);
+    clauses_await_address(host, 0, false);
     void *address = device_address(q, mapping_of_pointer(host), host, host);
     session_unlock();
     return address;
@@ -283,7 +283,7 @@ int troika_omp_target_associate_ptr(const void *host, const void *address, size_
 {
     if (is_host(device) || !host || !address || !size_bytes) return EINVAL;
     Queue *q = entry_begin_on(entry_resolve(device), false);
-    clauses_await_address(host, size_bytes);
+    clauses_await_address(host, size_bytes, false);
     DevPtr start = (uintptr_t)address + offset;
     Span span = {(uintptr_t)host, (uintptr_t)host + size_bytes};
     Error err;
@@ -301,7 +301,7 @@ int troika_omp_target_disassociate_ptr(const void *host, int device)
 {
     if (is_host(device)) return EINVAL;
     Queue *q = entry_begin_on(entry_resolve(device), true);
-    clauses_await_address(host, 0);
+    clauses_await_address(host, 0, true);
     Mapping *mapping = mapping_find(host, 0);
     bool ok = mapping && mapping->span.start == (uintptr_t)host && !mapping->owns_buffer;
     if (ok) mapping_remove(q, mapping);

@@ -3,8 +3,12 @@
  * the lender polls for their end. */
 #include "base/loader/lock_loan.h"
 
+#include "base/loader/objects.h"
+
 #include <stdatomic.h>
+#include <sys/auxv.h>
 #include <unistd.h>
+#include <unwind.h>
 
 enum { BORROWED = 1, ONE_OFFER = 2, POLL_MICROSECONDS = 100 };
 
@@ -31,4 +35,25 @@ bool lock_loan_borrow(void)
 void lock_loan_return(void)
 {
     state -= BORROWED;
+}
+
+typedef struct StackWalk {
+    Object loader;
+    bool has_found;
+} StackWalk;
+
+static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *context)
+{
+    StackWalk *walk = context;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    walk->has_found = object_holds(&walk->loader, (const void *)_Unwind_GetIP(frame));
+    return walk->has_found ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+bool lock_loan_is_inside_loader(void)
+{
+    StackWalk walk = {0};
+    const void *loader = (const void *)getauxval(AT_BASE); // NOLINT(performance-no-int-to-ptr)
+    if (object_at(loader, &walk.loader)) _Unwind_Backtrace(look_at_frame, &walk);
+    return walk.has_found;
 }

@@ -18,4 +18,8 @@ void lock_loan_withdraw(void);
 bool lock_loan_borrow(void); /* false if there is no offer, or another borrower */
 void lock_loan_return(void);
 
+/* Whether the dynamic loader is among this thread's callers, as it is in a library's constructor or
+ * destructor. The thread may then hold the loader's lock. This walks the stack, so it is slow. */
+bool lock_loan_is_inside_loader(void);
+
 #endif

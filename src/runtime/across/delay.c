@@ -56,6 +56,13 @@ static void add_use(Delay *d, const IrArg *arg, Buffer *buffer, Access access)
     use->room_bytes = (int64_t)(buffer->span.end - arg->value.u);
 }
 
+/* A window from before a second thread came must run before any build starts. Otherwise its flush
+ * might have to wait for that build, with the lock held. */
+static bool flush_if_lacking_code(Queue *q, Error *err)
+{
+    return !q->delay || !q->delay->may_lack_code || delay_flush(q, err);
+}
+
 /* A kernel that cannot be fused is delayed only after it has run once, so that a device that
  * refuses it reports that at once. It is not delayed at all if it is large enough to keep a GPU
  * busy while the host goes on. */
@@ -81,7 +88,9 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err)
 
     /* The lock cannot be released while a window runs. So if other threads might be waiting for it,
      * a launch gets its code compiled before it joins the window. */
-    if (call->may_retry && q->runtime->is_shared && !kernel_request_code(call, err)) return false;
+    bool has_code = call->may_retry && q->runtime->is_shared;
+    if (has_code && !(flush_if_lacking_code(q, err) && kernel_request_code(call, err)))
+        return false;
     if (queue_options(q)->explain_path && !q->multi && !kernel_variant(call, err)) return false;
 
     if (!q->delay) {
@@ -93,6 +102,7 @@ bool delay_launch(const Call *call, bool *is_delayed, Error *err)
     d->launches[d->count++] = (Delayed){k, analysis, d->args.count};
     for (int p = 0; p < k->param_count; p++)
         add_use(d, &call->args[p], buffers[p], k->summary.params[p]);
+    d->may_lack_code |= !has_code;
     *is_delayed = k->is_in_plans = true;
     return d->count < MOST_DELAYED || delay_flush(q, err);
 }
@@ -120,7 +130,7 @@ bool delay_flush(Queue *q, Error *err)
     ok = ok && window_plan_run(q, err);
     release_held_buffers(q);
     d->count = d->args.count = d->uses.count = d->buffers.count = 0;
-    d->is_flushing = false;
+    d->is_flushing = d->may_lack_code = false;
     return ok;
 }
 

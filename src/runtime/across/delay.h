@@ -26,6 +26,7 @@ typedef struct Delay {
     LIST(Use) uses; /* one for each argument */
     LIST(Buffer *) buffers;
     bool is_flushing;
+    bool may_lack_code; /* a launch has joined it without being compiled first */
 
     struct WindowPlan *plans; /* the plans of earlier windows, the most recently used first */
     struct FusedKernel *fused;

@@ -14,6 +14,7 @@ struct Build {
     Build **slot; /* NULL once it has been installed */
     Build *next;
 
+    pthread_t taker;
     bool is_taken;
     sem_t has_run; /* posted once, after the fields below are set */
     bool ok;
@@ -49,6 +50,7 @@ static void take(Build *build)
     while (*link != build) link = &(*link)->next;
     *link = build->next;
     build->is_taken = true;
+    build->taker = pthread_self();
     build->runtime->running_builds++;
 }
 
@@ -91,7 +93,11 @@ void build_complete(Build *build)
     bool is_ours = !build->is_taken;
     if (is_ours) take(build);
     lock_loan_offer();
-    if (is_ours) build_run(build);
+
+    /* A signal handler may have called exit in the middle of this thread's own run of it. */
+    int posts = 0;
+    sem_getvalue(&build->has_run, &posts);
+    if (!posts && pthread_equal(build->taker, pthread_self())) build_run(build);
     while (sem_wait(&build->has_run) != 0) { /* a signal has interrupted it */
     }
     lock_loan_withdraw();

@@ -48,6 +48,6 @@ void clauses_await_turn(const Clauses *c);
 
 /* The same for the routines that allocate memory, and for those that ask about a mapping. */
 void clauses_await_memory(const Queue *q);
-void clauses_await_address(const void *host, size_t size_bytes);
+void clauses_await_address(const void *host, size_t size_bytes, bool will_remove);
 
 #endif

@@ -21,7 +21,8 @@ typedef struct Mapping {
     bool is_pointed_at; /* by an attached pointer */
     int environment;
     int64_t references;
-    int pins, paused_references; /* held by regions that wait for their code: see pauses.c */
+    int pins, exclusive_pins,
+        paused_references; /* held by regions that wait for their code: see pauses.c */
     /* The values of openmp.step when it was created and last counted. They let a construct change
      * the count once, however many of its items match. */
     uint64_t created_in, counted_in;

@@ -3,7 +3,9 @@
  * A region takes shortcuts with data that is on the device only for its sake: it copies just the
  * part that it touches, skips copying back what it has not written, or works in the host's memory.
  * So while it is paused it pins its mappings, and a construct that names one of them waits. The
- * exception is data that something else, such as `target data`, keeps on the device anyway.
+ * exception is data that something else, such as `target data`, keeps on the device anyway. Even
+ * that is pinned exclusively if the region has already changed it, by `always` or by attaching a
+ * pointer.
  *
  * Regions that each fit the device might not fit together. So constructs also wait while paused
  * regions hold more than a small part of its memory for themselves. */
@@ -14,34 +16,49 @@ enum { PAUSED_PART_OF_MEMORY = 64, USUAL_MEMORY_BYTES = 1 << 30 };
 
 typedef struct Pin {
     Mapping *mapping;
-    bool holds_reference;
+    bool holds_reference, is_exclusive;
 } Pin;
+
+typedef LIST(Pin) Pins;
+
+static void count_pin(Pin pin, int change)
+{
+    pin.mapping->pins += change;
+    pin.mapping->paused_references += change * pin.holds_reference;
+    pin.mapping->exclusive_pins += change * pin.is_exclusive;
+}
 
 /* A region holds one reference to a mapping, however many of its items lie there. An item that only
  * points into it holds none. */
-static Pin pin(const Clauses *c, int i)
+static void pin_item(Arena *arena, const Clauses *c, int i, Pins *pins)
 {
-    Mapping *mapping = c->construct->items[i].kind == TROIKA_MAP ? clauses_mapping(c, i) : NULL;
-    if (!mapping) return (Pin){0};
+    Mapping *mapping = clauses_mapping(c, i);
+    if (!mapping) return;
     bool holds_reference = has_storage(c, i) && mapping->counted_in != openmp.step;
     if (holds_reference) mapping->counted_in = openmp.step;
-    mapping->pins++;
-    mapping->paused_references += holds_reference;
-    return (Pin){mapping, holds_reference};
+    unsigned flags = c->construct->items[i].flags;
+    LIST_PUSH(arena, *pins, {mapping, holds_reference, flags & TROIKA_ALWAYS && flags & TROIKA_TO});
+    bool attaches = c->data[i].pointer && (has_storage(c, i) || !(flags & TROIKA_IMPLICIT));
+    Mapping *holder = attaches ? mapping_find(c->data[i].pointer, 0) : NULL;
+    if (holder) LIST_PUSH(arena, *pins, {holder, .is_exclusive = true});
 }
 
 void clauses_pause(const Clauses *c)
 {
-    int count = c->construct->item_count, environment = mapping_environment();
+    int environment = mapping_environment();
     Arena *arena = arena_new();
-    Pin *pins = NEW_ARRAY(arena, Pin, count + 1);
-    openmp.step++;
+    Pins pins = {0};
     size_t own_bytes = 0;
-    for (int i = 0; i < count; i++) {
-        pins[i] = pin(c, i);
-        if (pins[i].holds_reference && mapping_is_temporary(pins[i].mapping) &&
-            pins[i].mapping->buffer->allocation)
-            own_bytes += span_bytes(&pins[i].mapping->span);
+    openmp.step++;
+    for (int i = 0; i < c->construct->item_count; i++) {
+        if (c->construct->items[i].kind == TROIKA_MAP) pin_item(arena, c, i, &pins);
+        if (c->construct->items[i].kind == TROIKA_COPY) own_bytes += c->data[i].size_bytes;
+    }
+    LIST_FOR (pin, pins) {
+        count_pin(*pin, +1);
+        if (pin->holds_reference && mapping_is_temporary(pin->mapping) &&
+            pin->mapping->buffer->allocation)
+            own_bytes += span_bytes(&pin->mapping->span);
     }
 
     openmp.paused_regions++;
@@ -50,11 +67,7 @@ void clauses_pause(const Clauses *c)
     openmp.paused_regions--;
     openmp.paused_bytes -= own_bytes;
 
-    for (const Pin *p = pins; p < pins + count; p++) {
-        if (!p->mapping) continue;
-        p->mapping->pins--;
-        p->mapping->paused_references -= p->holds_reference;
-    }
+    LIST_FOR (pin, pins) count_pin(*pin, -1);
     arena_free(arena);
     session_wake();
     mapping_select(environment);
@@ -69,7 +82,8 @@ static int64_t dropped_references(const Clauses *c, int i, const Mapping *mappin
 
 static bool is_blocked_by_pin(const Clauses *c, int i, const Mapping *mapping)
 {
-    return mapping && mapping->pins &&
+    if (!mapping || !mapping->pins) return false;
+    return mapping->exclusive_pins ||
            mapping->references - dropped_references(c, i, mapping) <= mapping->paused_references;
 }
 
@@ -102,26 +116,33 @@ static bool must_wait(const Clauses *c)
     return is_memory_taken(c->queue);
 }
 
-static void sleep_in_environment(void)
+static bool await_paused_regions(void)
 {
     int environment = mapping_environment();
-    session_sleep(0);
+    bool has_waited = session_await_paused_calls();
     mapping_select(environment);
+    return has_waited;
 }
 
 void clauses_await_turn(const Clauses *c)
 {
-    while (openmp.paused_regions && must_wait(c)) sleep_in_environment();
+    while (openmp.paused_regions && must_wait(c) && await_paused_regions()) continue;
 }
 
 void clauses_await_memory(const Queue *q)
 {
-    while (is_memory_taken(q)) sleep_in_environment();
+    while (is_memory_taken(q) && await_paused_regions()) continue;
 }
 
-void clauses_await_address(const void *host, size_t size_bytes)
+static bool is_unsettled(const Mapping *mapping, bool will_remove)
 {
-    while (mapping_is_temporary(mapping_find(host, size_bytes)) ||
-           mapping_is_temporary(mapping_of_pointer(host)))
-        sleep_in_environment();
+    return mapping_is_temporary(mapping) || (will_remove && mapping && mapping->pins);
+}
+
+void clauses_await_address(const void *host, size_t size_bytes, bool will_remove)
+{
+    while ((is_unsettled(mapping_find(host, size_bytes), will_remove) ||
+            is_unsettled(mapping_of_pointer(host), false)) &&
+           await_paused_regions())
+        continue;
 }
