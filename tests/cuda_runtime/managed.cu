@@ -157,6 +157,28 @@ void slabs_by_listed_numbers()
     EXPECT(slab[0] == 3 && slab[n - 1] == 3);
 }
 
+__global__ void dawdle(unsigned *x)
+{
+    for (int i = 0; i < 200000; i++) *x = *x * *x + i;
+}
+
+// The host may use managed memory as soon as a plain copy into it returns, however busy the
+// device was.
+void copies_of_managed_memory_are_waited_for()
+{
+    int *x = managed<int>(1), *seven;
+    unsigned *busy;
+    OK(cudaMalloc(&seven, sizeof(int)));
+    OK(cudaMalloc(&busy, sizeof(unsigned)));
+    OK(cudaMemset(busy, 0, sizeof(unsigned)));
+    *x = 7;
+    OK(cudaMemcpy(seven, x, sizeof(int), cudaMemcpyDefault));
+    *x = 1;
+    dawdle<<<1, 1>>>(busy);
+    OK(cudaMemcpy(x, seven, sizeof(int), cudaMemcpyDefault));
+    EXPECT(*x == 7);
+}
+
 __global__ void fetch(cudaTextureObject_t texture, int *out) { *out = tex1Dfetch<int>(texture, 2); }
 
 void texture_of_managed_memory()
@@ -246,6 +268,7 @@ int main(int argc, char **argv)
     variable_by_its_address();
     slabs_by_global_numbers();
     slabs_by_listed_numbers();
+    copies_of_managed_memory_are_waited_for();
     host_writes_meanwhile();
     texture_of_managed_memory();
     strings_and_addresses_in_print();

@@ -101,6 +101,25 @@ static void an_awaited_event_has_passed(void **state)
     arrays_close(&a);
 }
 
+static void another_queue_copies_and_fills(void **state)
+{
+    Arrays a = arrays_open();
+    DevQueue other;
+    size_t size_bytes = COUNT * sizeof *a.host;
+    assert_ok(dev_queue_open(device, &other, &err));
+    assert_ok(
+        device->ops->copy(&other, &(Copy){COPY_WITHIN, a.second, a.first, NULL, size_bytes}, &err));
+    expect_steps(&a, &other, a.second, 0);
+    if (device->ops->fills) {
+        assert_ok(
+            device->ops->copy(&other, &(Copy){COPY_FILL, a.second, 1, NULL, size_bytes}, &err));
+        assert_ok(dev_read(&other, a.host, a.second, size_bytes, &err));
+        assert_int_equal(a.host[COUNT - 1], 0x01010101);
+    }
+    dev_queue_close(&other);
+    arrays_close(&a);
+}
+
 /* The opencl device moves all its memory when it needs more. */
 static void an_allocation_keeps_the_work_of_other_queues(void **state)
 {
@@ -158,6 +177,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         UNIT(events_order_the_work_of_two_queues),
         UNIT(an_awaited_event_has_passed),
+        UNIT(another_queue_copies_and_fills),
         UNIT(an_allocation_keeps_the_work_of_other_queues),
         UNIT(queues_of_a_gpu_run_at_once),
     };

@@ -114,6 +114,8 @@ int cuMemcpyDtoH_v2(void *to, const void *from, size_t n) { return copy_now(to, 
 int cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t n, Stream *s) { return queue(s, (Work){COPY, to, from, n}); }
 int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t n, Stream *s) { return queue(s, (Work){COPY, to, from, n}); }
 int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t n, Stream *s) { return queue(s, (Work){COPY, to, from, n}); }
+int cuMemcpyDtoD_v2(void *to, const void *from, size_t n) { return cuMemcpyDtoDAsync_v2(to, from, n, NULL); }
+int cuMemsetD8_v2(void *to, unsigned char byte, size_t n) { return cuMemsetD8Async(to, byte, n, NULL); }
 int cuLaunchKernel(void) { return queue(NULL, (Work){KERNEL}); }
 
 /* A graph is the number of its kernels. */

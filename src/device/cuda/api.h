@@ -65,9 +65,11 @@ enum {
     X(register_host,   cuMemHostRegister_v2,         void *, size_t, unsigned) \
     X(unregister_host, cuMemHostUnregister,          void *) \
     X(alloc_managed,   cuMemAllocManaged,            void **, size_t, unsigned) \
+    X(fill,            cuMemsetD8_v2,                DevPtr, unsigned char, size_t) \
     X(queue_fill,      cuMemsetD8Async,              DevPtr, unsigned char, size_t, CuStream) \
     X(copy_in,         cuMemcpyHtoD_v2,              DevPtr, const void *, size_t) \
     X(copy_out,        cuMemcpyDtoH_v2,              void *, DevPtr, size_t) \
+    X(copy_within,     cuMemcpyDtoD_v2,              DevPtr, DevPtr, size_t) \
     X(queue_copy,      cuMemcpyDtoDAsync_v2,         DevPtr, DevPtr, size_t, CuStream) \
     X(queue_copy_in,   cuMemcpyHtoDAsync_v2,         DevPtr, const void *, size_t, CuStream) \
     X(queue_copy_out,  cuMemcpyDtoHAsync_v2,         void *, DevPtr, size_t, CuStream) \

@@ -83,19 +83,25 @@ static bool is_worth_staging(Cuda *c, const Copy *copy)
     return c->staging;
 }
 
+/* The driver's calls without a stream also wait where either side is managed memory, which the host
+ * may touch as soon as the copy returns. Their asynchronous twins do not. */
+static CuResult copy_in_default_stream(const CuApi *cu, const Copy *copy)
+{
+    if (copy->kind == COPY_IN) return cu->copy_in(copy->dev, copy->host, copy->size_bytes);
+    if (copy->kind == COPY_OUT) return cu->copy_out(copy->host, copy->dev, copy->size_bytes);
+    if (copy->kind == COPY_FILL)
+        return cu->fill(copy->dev, (uint8_t)copy->source, copy->size_bytes);
+    return cu->copy_within(copy->dev, copy->source, copy->size_bytes);
+}
+
 static CuResult copy_by_driver(const CuApi *cu, CuStream stream, const Copy *copy)
 {
     size_t size_bytes = copy->size_bytes;
+    if (!stream) return copy_in_default_stream(cu, copy);
     if (copy->kind == COPY_FILL)
         return cu->queue_fill(copy->dev, (uint8_t)copy->source, size_bytes, stream);
     if (copy->kind == COPY_WITHIN)
         return cu->queue_copy(copy->dev, copy->source, size_bytes, stream);
-
-    /* The default stream has its own copy calls, which return as soon as the host's memory may be
-     * reused. */
-    if (!stream)
-        return copy->kind == COPY_IN ? cu->copy_in(copy->dev, copy->host, size_bytes)
-                                     : cu->copy_out(copy->host, copy->dev, size_bytes);
     CuResult result = copy->kind == COPY_IN
                           ? cu->queue_copy_in(copy->dev, copy->host, size_bytes, stream)
                           : cu->queue_copy_out(copy->host, copy->dev, size_bytes, stream);
