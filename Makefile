@@ -59,11 +59,11 @@ test-long: ## run the slow tests
 	$(CTEST) --label-regex long --timeout 0
 	@scripts/list-skipped $(BUILD)/results.xml
 
-# The sanitiser cannot see libgomp's barriers (openmp/host), and takes faults for itself (faults/devices).
+# The sanitiser cannot see libgomp's barriers (openmp/host), and takes faults for itself (the last two).
 THREAD_TESTS = -R '^(across|cuda|faults|opencl|openmp|runtime|tuning)/' \
-               -E '/(fpga|interp|translate|sdk)|openmp/host|faults/devices'
+               -E '/(fpga|interp|translate|sdk)|openmp/host|faults/devices|opencl/failures'
 
-test-threads: export TSAN_OPTIONS = allocator_may_return_null=1
+test-threads: export TSAN_OPTIONS = allocator_may_return_null=1:die_after_fork=0:suppressions="$(CURDIR)/tests/races.supp"
 test-threads: export CTEST_FLAGS = $(THREAD_TESTS)
 test-threads: ## run the tests of the runtime under ThreadSanitizer
 	$(MAKE) test BUILD=build-threads CMAKE_FLAGS=-DTROIKA_SANITIZE_THREADS=ON LEAVE_OUT='long|once'

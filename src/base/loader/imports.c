@@ -154,9 +154,16 @@ static void write_slot(const Object *object, uintptr_t offset, const void *addre
     int (*protect)(void *, size_t, int);
     *(const void **)&protect = object_definition(LIBC_SO, "mprotect");
     void *start = (void *)(object->dlpi_addr + page);
-    if (is_read_only && protect(start, page_bytes, PROT_READ | PROT_WRITE) != 0) return;
-    *(const void **)(object->dlpi_addr + offset) = address;
-    if (is_read_only) protect(start, page_bytes, PROT_READ);
+
+    /* Two threads may have opened the same library, and one must not protect a page that the other
+     * is about to write. This spins, since calls to other libraries may not be safe yet. */
+    static atomic_flag is_writing = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_writing)) continue;
+    if (!is_read_only || protect(start, page_bytes, PROT_READ | PROT_WRITE) == 0) {
+        *(const void **)(object->dlpi_addr + offset) = address;
+        if (is_read_only) protect(start, page_bytes, PROT_READ);
+    }
+    atomic_flag_clear(&is_writing);
 }
 // NOLINTEND(performance-no-int-to-ptr)
 

@@ -219,7 +219,7 @@ static Process compiler_for(Arena *arena, const Cpu *cpu, const IrModule *module
     return cc;
 }
 
-static bool load(void *context, const char *path, Error *err)
+static bool load_kernel_library(void *context, const char *path, Error *err)
 {
     Program *program = ((Build *)context)->program;
     program->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -260,7 +260,7 @@ static bool build_and_load(const Device *d, Arena *scratch, Program *program, bo
                         .build = run_compiler,
                         .context = &build,
                         .maker = identity->is_known ? identity->version : NULL,
-                        .load = load};
+                        .load = load_kernel_library};
     LIST_FOR (arg, build.compiler.args) LIST_PUSH(scratch, entry.key, *arg);
     LIST_PUSH(scratch, entry.key, cpu->machine.features);
     LIST_PUSH(scratch, entry.key, build.source);
