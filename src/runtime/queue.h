@@ -90,6 +90,21 @@ static inline const RunOptions *queue_options(const Queue *q)
     return &q->runtime->options;
 }
 
+/* How much memory the program may count on: the user's limit if there is one, or else the device's
+ * size, or a guess if the device does not know it. */
+static inline size_t queue_memory_bytes(const Queue *q)
+{
+    enum { USUAL_MEMORY_BYTES = 1 << 30 };
+    if (queue_options(q)->memory_limit) return (size_t)queue_options(q)->memory_limit;
+    return q->device->memory_bytes ? q->device->memory_bytes : USUAL_MEMORY_BYTES;
+}
+
+/* Leaves out what the program has freed but spares or delayed launches still hold. */
+static inline size_t queue_used_bytes(const Queue *q)
+{
+    return q->allocated_bytes - q->spare_bytes - q->held_bytes;
+}
+
 /* The site at which this queue's work for that place is counted; see events_site. */
 static inline Site *queue_site(const Queue *q, Place place, const char *name)
 {

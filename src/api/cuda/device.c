@@ -7,9 +7,6 @@
 #include <limits.h>
 #include <stdio.h>
 
-/* The memory size that is reported for a device that does not know its own. */
-#define USUAL_MEMORY_BYTES ((size_t)1 << 30)
-
 const int cuda_most_threads[GRID_DIMENSIONS] = {MOST_THREADS, MOST_THREADS, 64};
 const int cuda_most_blocks[GRID_DIMENSIONS] = {INT_MAX, UINT16_MAX, UINT16_MAX};
 
@@ -20,12 +17,6 @@ static const struct {
 } limits[LIMIT_COUNT] = {[cudaLimitStackSize] = {1 << 10, 512 << 10},
                          [cudaLimitPrintfFifoSize] = {1 << 20, SIZE_MAX},
                          [cudaLimitMallocHeapSize] = {8 << 20, SIZE_MAX}};
-
-static size_t memory_bytes(const Queue *q)
-{
-    if (session_runtime.options.memory_limit) return (size_t)session_runtime.options.memory_limit;
-    return q->device->memory_bytes ? q->device->memory_bytes : USUAL_MEMORY_BYTES;
-}
 
 static cudaError_t answer(int *out, int value)
 {
@@ -77,7 +68,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int devic
     if (device || !properties)
         return cuda_set_error(device ? cudaErrorInvalidDevice : cudaErrorInvalidValue);
     *properties = (struct cudaDeviceProp){
-        .totalGlobalMem = memory_bytes(q),
+        .totalGlobalMem = queue_memory_bytes(q),
         .totalConstMem = 64 << 10,
         .memPitch = INT_MAX,
         .textureAlignment = DEV_ALIGN_BYTES,
@@ -133,7 +124,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, in
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
 {
     ENTER_CUDA;
-    size_t all = memory_bytes(q), used = q->allocated_bytes - q->spare_bytes - q->held_bytes;
+    size_t all = queue_memory_bytes(q), used = queue_used_bytes(q);
     if (free) *free = used < all ? all - used : 0;
     if (total) *total = all;
     return cudaSuccess;

@@ -51,6 +51,14 @@ bool code_compile(Code *code, Device *device, Error *err)
     return true;
 }
 
+bool code_compile_under_lock(Code *code, Device *device, Error *err)
+{
+    lock_loan_offer();
+    bool ok = code_compile(code, device, err);
+    lock_loan_withdraw();
+    return ok;
+}
+
 bool code_load(Code *code, Runtime *runtime, Error *err)
 {
     Device *device = code->device;

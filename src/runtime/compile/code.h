@@ -27,6 +27,10 @@ bool code_compile(Code *code, Device *device, Error *err);
 bool code_load(Code *code, Runtime *runtime, Error *err);
 void code_free(Code *code); /* accepts NULL */
 
+/* code_compile for a caller that holds the lock. A compiler may need the dynamic loader, so the
+ * lock is on loan meanwhile; see base/loader/lock_loan.h. */
+bool code_compile_under_lock(Code *code, Device *device, Error *err);
+
 /* The number of loop nests that have a schedule. It is 0 for code from the optimiser's cache, which
  * does not keep schedules. */
 static inline int code_nest_count(const Code *code)

@@ -3,7 +3,6 @@
 #include "runtime/compile/preload.h"
 
 #include "base/cache.h"
-#include "base/loader/lock_loan.h"
 #include "base/text.h"
 #include "runtime/compile/opt_cache.h"
 
@@ -59,9 +58,7 @@ static Code *load(Runtime *runtime, Device *device, const char *line)
     if (sscanf(line, "code %32[0-9a-f] %c", digest, &rewrite_flag) != 2) return NULL;
     Error ignored;
     Code *code = opt_cache_read(digest, rewrite_flag == 'w');
-    lock_loan_offer();
-    bool is_compiled = code && code_compile(code, device, &ignored);
-    lock_loan_withdraw();
+    bool is_compiled = code && code_compile_under_lock(code, device, &ignored);
     if (is_compiled && code_load(code, runtime, &ignored)) return code;
     code_free(code);
     return NULL;

@@ -164,7 +164,7 @@ Buffer *buffer_new_padded(Queue *q, size_t size_bytes, size_t spare_bytes, Error
  * CPU has only host memory anyway, so it spills only under TROIKA_MEMORY_LIMIT. */
 Buffer *buffer_new_or_spill(Queue *q, size_t size_bytes, size_t skew_bytes, Error *err)
 {
-    size_t limit = limit_bytes(q), used_bytes = q->allocated_bytes - q->spare_bytes - q->held_bytes;
+    size_t limit = limit_bytes(q), used_bytes = queue_used_bytes(q);
     bool may_spill = !queue_options(q)->check && !options_tune_stores(queue_options(q)) &&
                      !q->multi && size_bytes <= PTRDIFF_MAX / 2 &&
                      (limit != SIZE_MAX || !q->device->ops->host_addressable);

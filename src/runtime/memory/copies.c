@@ -25,7 +25,7 @@ static void *host_pointer(DevPtr address)
 
 static void mark_defined(const Queue *q, DevPtr address, size_t size_bytes)
 {
-    Buffer *buffer = queue_options(q)->check ? (Buffer *)spans_holding(q->buffers, address) : NULL;
+    Buffer *buffer = queue_options(q)->check ? buffer_holding(q, address) : NULL;
     if (!buffer || !buffer->undefined) return;
     if (size_bytes > buffer->span.end - address) size_bytes = buffer->span.end - address;
     if (size_bytes == span_bytes(&buffer->span)) {
@@ -42,7 +42,7 @@ static bool start_copy(Queue *q, Copy *copy, bool is_timed, Error *err)
 {
     DevQueue *stream = q->stream;
     if (!stream->phase) return q->device->ops->copy(stream, copy, err);
-    Buffer *buffer = (Buffer *)spans_holding(q->buffers, copy->dev);
+    Buffer *buffer = buffer_holding(q, copy->dev);
     bool is_hidden_from_program = buffer && !buffer->has_escaped;
     if (is_hidden_from_program) {
         uint64_t used = buffer->used_in_phase;
@@ -54,8 +54,7 @@ static bool start_copy(Queue *q, Copy *copy, bool is_timed, Error *err)
 
     /* Copies that end a phase keep their order among themselves. */
     if (buffer && stream->phase == phase && copy->kind != COPY_OUT) buffer->used_in_phase = phase;
-    Buffer *source =
-        copy->kind == COPY_WITHIN ? (Buffer *)spans_holding(q->buffers, copy->source) : NULL;
+    Buffer *source = copy->kind == COPY_WITHIN ? buffer_holding(q, copy->source) : NULL;
     if (source) source->used_in_phase = phase;
     return copy->kind != COPY_IN || (is_hidden_from_program && !is_timed) || dev_wait(stream, err);
 }

@@ -5,7 +5,6 @@
 #include "runtime/tune/tuner.h"
 
 #include "base/cache.h"
-#include "base/loader/lock_loan.h"
 
 #include <math.h>
 #include <string.h>
@@ -74,14 +73,6 @@ void tuner_close(Tuner *tuner)
     arena_free(tuner->arena);
 }
 
-static bool compile(Code *code, Device *device)
-{
-    lock_loan_offer();
-    bool ok = code_compile(code, device, &(Error){0});
-    lock_loan_withdraw();
-    return ok;
-}
-
 void tuner_build(Tuner *tuner, BuiltCandidate *built)
 {
     OptRequest request = tuner->variant->request;
@@ -94,7 +85,7 @@ void tuner_build(Tuner *tuner, BuiltCandidate *built)
     if (!record_if_new(tuner, built->code, &length))
         built->outcome = OUTCOME_REPEATED;
     else if ((length < SHORT_TEXT_BYTES || length < MOST_GROWTH * tuner->usual_length) &&
-             compile(built->code, tuner->variant->code->device))
+             code_compile_under_lock(built->code, tuner->variant->code->device, &(Error){0}))
         built->outcome = OUTCOME_TIMED;
 }
 

@@ -12,7 +12,7 @@
 #include "api/openmp/data/clauses.h"
 #include "api/openmp/data/extent.h"
 
-enum { PAUSED_PART_OF_MEMORY = 64, USUAL_MEMORY_BYTES = 1 << 30 };
+enum { PAUSED_PART_OF_MEMORY = 64 };
 
 typedef struct Pin {
     Mapping *mapping;
@@ -104,9 +104,7 @@ static bool item_must_wait(const Clauses *c, int i)
 
 static bool is_memory_taken(const Queue *q)
 {
-    size_t memory_bytes = q->device->memory_bytes ? q->device->memory_bytes : USUAL_MEMORY_BYTES;
-    if (queue_options(q)->memory_limit) memory_bytes = (size_t)queue_options(q)->memory_limit;
-    return openmp.paused_bytes > memory_bytes / PAUSED_PART_OF_MEMORY;
+    return openmp.paused_bytes > queue_memory_bytes(q) / PAUSED_PART_OF_MEMORY;
 }
 
 static bool must_wait(const Clauses *c)
