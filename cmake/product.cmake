@@ -26,18 +26,30 @@ list(SORT llvm_roots ORDER DESCENDING)
 find_path(LIBCLANG_INCLUDE_DIR clang-c/Index.h HINTS ${LLVM_ROOT} /usr/lib/llvm-19 ${llvm_roots}
           PATH_SUFFIXES include)
 find_library(LIBCLANG_LIBRARY clang HINTS ${LIBCLANG_INCLUDE_DIR}/.. PATH_SUFFIXES lib lib64)
-if(NOT LIBCLANG_INCLUDE_DIR OR NOT LIBCLANG_LIBRARY)
-  message(FATAL_ERROR "libclang 18 or later is needed: install libclang-19-dev, or set "
-                      "LLVM_ROOT to the folder that holds its include and lib")
+# The program's bitcode must be readable by the library, so both come from libclang's own folder.
+find_path(LLVM_INCLUDE_DIR llvm-c/Core.h HINTS ${LIBCLANG_INCLUDE_DIR} NO_DEFAULT_PATH)
+find_library(LLVM_LIBRARY NAMES LLVM LLVM-18 LLVM-19 LLVM-20 LLVM-21 LLVM-22
+             HINTS ${LIBCLANG_INCLUDE_DIR}/.. PATH_SUFFIXES lib lib64 NO_DEFAULT_PATH)
+find_program(CLANG_PROGRAM clang HINTS ${LIBCLANG_INCLUDE_DIR}/../bin NO_DEFAULT_PATH)
+if(NOT LIBCLANG_INCLUDE_DIR OR NOT LIBCLANG_LIBRARY OR NOT LLVM_INCLUDE_DIR OR NOT LLVM_LIBRARY
+   OR NOT CLANG_PROGRAM)
+  message(FATAL_ERROR "clang, libclang and libLLVM 18 or later are needed: install clang-19, "
+                      "libclang-19-dev and llvm-19-dev, or set LLVM_ROOT to the folder that holds "
+                      "their bin, include and lib")
 endif()
 add_library(libclang INTERFACE)
 target_include_directories(libclang SYSTEM INTERFACE ${LIBCLANG_INCLUDE_DIR})
-target_link_libraries(libclang INTERFACE ${LIBCLANG_LIBRARY})
+target_link_libraries(libclang INTERFACE ${LIBCLANG_LIBRARY} ${LLVM_LIBRARY})
 
 sources_in(command_sources front translate cli)
 list(REMOVE_ITEM command_sources ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+if(TROIKA_LEAVE_OUT)
+  list(FILTER command_sources EXCLUDE REGEX "${TROIKA_LEAVE_OUT}")
+  add_link_options(LINKER:--unresolved-symbols=ignore-all LINKER:-z,lazy)
+endif()
 add_library(troika_command STATIC ${command_sources})
 target_link_libraries(troika_command PUBLIC troika_core libclang)
+target_compile_definitions(troika_command PRIVATE TROIKA_CLANG="${CLANG_PROGRAM}")
 
 add_executable(troika src/cli/main.c)
 target_link_libraries(troika troika_command)

@@ -20,6 +20,7 @@ typedef struct FrontInput {
     /* All of the user's flags, one word each. Those that change what the source means are picked
      * out: -std=, -funsigned-char, -fshort-enums, -fwrapv, -ffp-contract=, -ffast-math... */
     Strings flags;
+    const char *root; /* the folder that holds troika's include and lib */
 } FrontInput;
 
 typedef struct FrontOutput {

@@ -200,7 +200,8 @@ static bool rewrite_source(Driver *d, Argument *source, Error *err)
     const char *messages = "";
     FrontInput in = {.text = preprocess(d, source, NULL, &messages, err),
                      .path = source->word,
-                     .language = source->kind == ARG_C ? FRONT_C : FRONT_CXX};
+                     .language = source->kind == ARG_C ? FRONT_C : FRONT_CXX,
+                     .root = d->root};
     if (!in.text) return false;
     if (warns(d)) host_only_warn_of_openacc(d->arena, source->word, in.text);
     /* Only clang writes this marker with a space; gcc writes <command-line>. */

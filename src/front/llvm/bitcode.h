@@ -1,0 +1,198 @@
+/* Device code as clang has compiled it: one module of LLVM IR.
+ *
+ * clang runs without LLVM's optimiser. bitcode_prepare() then removes only the abstractions of C
+ * and C++, by inlining and by splitting structs. Loops and arithmetic stay as the user wrote them,
+ * since troika's own optimiser decides at launch. */
+#ifndef TROIKA_FRONT_LLVM_BITCODE_H
+#define TROIKA_FRONT_LLVM_BITCODE_H
+
+#include "front/front.h"
+#include "front/syntax/map.h"
+#include "ir/names.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+
+typedef LIST(LLVMValueRef) LlvmValues;
+
+/* A call of this function, with an index into Bitcode.errors, stands where clang found an error.
+ * Text that was meant for another compiler may have some, which count only if device code reaches
+ * them. */
+#define BITCODE_ERROR "__troika_error"
+
+typedef struct BitcodeError {
+    Place place;
+    const char *message;
+} BitcodeError;
+
+typedef struct BitcodeHint {
+    Place place; /* of the loop's keyword */
+    IrLoopHints says;
+} BitcodeHint;
+
+typedef struct Bitcode {
+    Arena *arena;
+    const FrontInput *input;
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    LLVMTargetDataRef layout;
+    LLVMBuilderRef builder;
+    LIST(BitcodeError) errors;
+    LIST(BitcodeHint) hints;
+    IrNames system_files; /* those that line markers call system headers */
+    IrNames linkages;     /* of each global, before bitcode_prepare() */
+    Map files;            /* the name of each DIFile */
+} Bitcode;
+
+/* ---- compile.c ---- */
+
+/* Has clang compile preprocessed `text`, which stands in for in->text. Loop pragmas are read and
+ * removed here. Close the code even if this fails. */
+bool bitcode_compile(Bitcode *code, Arena *arena, const FrontInput *in, const char *text,
+                     Strings more_flags, Error *err);
+void bitcode_close(Bitcode *code);
+
+/* ---- prepare.c ---- */
+
+typedef enum Inlining {
+    INLINE_NEVER,
+    INLINE_IF_CHEAP, /* unless that would repeat a great deal of code */
+    INLINE_ALWAYS    /* unless it is recursive */
+} Inlining;
+
+typedef struct Preparation {
+    LlvmValues roots; /* the functions and variables to keep; all that they do not reach goes */
+    void *context;
+    Inlining (*inlining)(void *context, LLVMValueRef function);
+
+    /* The rest may be NULL. */
+
+    /* Whether a function that is only declared means the C library's, whatever other files define.
+     * Without this callback, each does. */
+    bool (*is_from_library)(void *context, LLVMValueRef function);
+
+    /* Called for each function with a body, while it is still as clang wrote it. */
+    void (*rewrite)(void *context, LLVMValueRef function);
+
+    /* Called for each function with a body before each round of splitting structs. Returns whether
+     * it changed something that a further round could use. */
+    bool (*refine)(void *context, LLVMValueRef function);
+} Preparation;
+
+bool bitcode_prepare(Bitcode *code, const Preparation *how, Error *err);
+bool bitcode_run_passes(Bitcode *code, const char *pipeline, Error *err);
+
+/* The linkage that clang gave a function or a variable. */
+LLVMLinkage bitcode_linkage(const Bitcode *code, LLVMValueRef global);
+
+/* ---- variables.c ---- */
+
+typedef enum Sign { SIGN_EITHER, SIGN_SIGNED, SIGN_UNSIGNED, SIGN_BOOL } Sign;
+
+/* A call of this function keeps LLVM from dissolving the `alloca` that it is given. */
+#define BITCODE_KEEP "troika.keep"
+
+/* The result of a function with this prefix is an uninitialised value that LLVM cannot fold. */
+#define BITCODE_UNDEFINED "troika.undefined."
+
+/* Names a function's variables as the source does, and keeps those that the IR needs as
+ * variables. */
+void variables_mark(Bitcode *code, LLVMValueRef function);
+
+/* Makes the value stand for a variable of the source. Its name then survives LLVM's passes. */
+void variables_name(Bitcode *code, LLVMValueRef value, const char *name, Sign sign);
+
+/* A name for any value. `sign` is what the source declared, if that is known. */
+typedef struct ValueName {
+    const char *name;
+    bool is_from_source;
+    Sign sign;
+} ValueName;
+
+ValueName variables_name_of(const Bitcode *code, LLVMValueRef value);
+
+/* ---- cleanups.c ---- */
+
+/* Replaces each jump through a chain of scopes' ends that run no destructor by a direct jump. */
+void cleanups_bypass(Bitcode *code, LLVMValueRef function);
+
+/* ---- copies.c ---- */
+
+/* Turns each memcpy, memmove and memset of a few bytes into loads and stores of the members that
+ * lie there. Returns whether there was any. */
+bool copies_split(Bitcode *code, LLVMValueRef function);
+
+/* ---- library.c ---- */
+
+/* Links in the definitions of the C library's and the compilers' functions that the module calls,
+ * and that are no operations of the IR. */
+bool library_link(Bitcode *code, const Preparation *how, Error *err);
+
+/* ---- places.c ---- */
+
+/* Where an instruction or a function is in the source; zeroes if that is unknown. What was inlined
+ * from a system header is reported at its call. */
+Place bitcode_place(Bitcode *code, LLVMValueRef value);
+
+bool bitcode_is_in_system_header(Bitcode *code, LLVMValueRef function);
+
+/* The name of a function or a global variable without scopes or mangling. */
+const char *bitcode_source_name(const Bitcode *code, LLVMValueRef global);
+
+/* The keyword of the loop that a branch repeats; zeroes if clang has not marked it as one. */
+Place bitcode_loop_place(Bitcode *code, LLVMValueRef branch);
+IrLoopHints bitcode_hints_at(const Bitcode *code, Place keyword);
+
+/* ---- queries.c ---- */
+
+#define FOR_FUNCTIONS(function, module)                                      \
+    for (LLVMValueRef(function) = LLVMGetFirstFunction(module); (function); \
+         (function) = LLVMGetNextFunction(function))
+
+#define FOR_USES(use, value) \
+    for (LLVMUseRef(use) = LLVMGetFirstUse(value); (use); (use) = LLVMGetNextUse(use))
+
+const char *llvm_name(LLVMValueRef value);
+
+/* These two are lists, so that the caller may change the code as it goes. */
+LlvmValues llvm_instructions(Arena *arena, LLVMValueRef function);
+LlvmValues llvm_users(Arena *arena, LLVMValueRef value);
+
+/* The function that an instruction calls by name, or NULL; and that name, or "". */
+LLVMValueRef llvm_callee(LLVMValueRef instruction);
+const char *llvm_callee_name(LLVMValueRef instruction);
+
+static inline LLVMValueRef llvm_function_of(LLVMValueRef instruction)
+{
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
+/* The opcode of an instruction or a constant expression; 0 for any other value. */
+LLVMOpcode llvm_opcode(LLVMValueRef value);
+
+/* The `alloca` whose life an instruction starts or ends, or NULL. */
+LLVMValueRef llvm_lifetime_of(LLVMValueRef instruction, bool *starts);
+
+/* The pointer without its address arithmetic. */
+LLVMValueRef llvm_base_of(LLVMValueRef pointer);
+
+/* The text that a constant pointer leads to, or NULL. */
+const char *llvm_string(Arena *arena, LLVMValueRef pointer);
+
+/* An operand of a metadata node, or NULL. */
+LLVMValueRef llvm_node_operand(LLVMValueRef node, int index);
+LLVMValueRef llvm_metadata(LLVMValueRef instruction, const char *kind);
+
+LLVMAttributeRef llvm_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
+void llvm_add_attribute(LLVMValueRef function, const char *name);
+void llvm_remove_attribute(LLVMValueRef function, const char *name);
+
+/* Inserts, before an instruction and at its place, a call of a function that is declared here if
+ * need be. LLVM may drop the call of a pure function, which touches no memory. */
+LLVMValueRef llvm_call_before(Bitcode *code, LLVMValueRef instruction, const char *name,
+                              LLVMTypeRef result, LLVMValueRef *args, int count, bool is_pure);
+
+/* Whether the call touches no memory. */
+bool llvm_call_is_pure(LLVMValueRef call);
+
+#endif
