@@ -41,6 +41,19 @@ DEFINE_ARITHMETIC(float, IR_F32, f32)
 DEFINE_ARITHMETIC(double, IR_F64, f64)
 DEFINE_ARITHMETIC(long double, IR_LONG_DOUBLE, long_double)
 
+/* An f32 has more than twice the precision of an f16 or a bf16, so rounding its result again gives
+ * what one rounding would. */
+static IrValue narrow_arithmetic(IrOp op, IrScalar scalar, const IrValue *operands)
+{
+    if (op == IR_NEG) return ir_integer_value(IR_U16, operands[0].u ^ 0x8000);
+    IrValue wide[] = {ir_float_value(IR_F32, ir_float_of(scalar, operands[0])),
+                      ir_float_value(IR_F32, ir_float_of(scalar, operands[1]))};
+    if (op == IR_MIN) return operands[wide[0].f32 < wide[1].f32 ? 0 : 1];
+    if (op == IR_MAX) return operands[wide[0].f32 > wide[1].f32 ? 0 : 1];
+    IrValue result = f32_arithmetic(op, wide);
+    return ir_is_comparison(op) ? result : ir_float_value(scalar, result.f32);
+}
+
 static bool divide(IrOp op, IrScalar scalar, const IrValue *operands, uint64_t *bits)
 {
     if (operands[1].u == 0) return false;
@@ -106,6 +119,8 @@ static bool arithmetic(const IrNode *node, IrScalar working, const IrValue *oper
 {
     uint64_t bits;
     switch (working) {
+    case IR_F16:
+    case IR_BF16: *result = narrow_arithmetic(node->op, working, operands); return true;
     case IR_F32: *result = f32_arithmetic(node->op, operands); return true;
     case IR_F64: *result = f64_arithmetic(node->op, operands); return true;
     case IR_LONG_DOUBLE: *result = long_double_arithmetic(node->op, operands); return true;

@@ -289,8 +289,32 @@ DEFINE_CALL(float, IR_F32, f32)
 DEFINE_CALL(double, IR_F64, f64)
 DEFINE_CALL(long double, IR_LONG_DOUBLE, long_double)
 
+/* a * b + c for 16-bit floats, whose product a double holds exactly. An inexact sum is rounded to
+ * the neighbour whose last bit is 1, so that rounding it again gives what one rounding would. */
+static double fma_rounded_to_odd(double a, double b, double c)
+{
+    double product = a * b, sum = product + c;
+    double lost = fabs(product) < fabs(c) ? product - (sum - c) : c - (sum - product);
+    if (!isfinite(sum) || lost == 0 || (ir_float_value(IR_F64, sum).u & 1)) return sum;
+    return nextafter(sum, copysign(INFINITY, lost));
+}
+
+static IrValue apply_to_narrow_floats(const IrMath *math, IrScalar working, const IrValue *args)
+{
+    IrValue wide[IR_MATH_MAX_ARGS] = {0};
+    for (int i = 0; i < ir_math_arg_count(math); i++)
+        wide[i] = math->signature[i + 1] == 'f'
+                      ? ir_float_value(IR_F32, ir_float_of(working, args[i]))
+                      : args[i];
+    if (strcmp(math->name, "fma") == 0)
+        return ir_float_value(working, fma_rounded_to_odd(wide[0].f32, wide[1].f32, wide[2].f32));
+    IrValue result = ir_math_apply(math, IR_F32, wide);
+    return math->signature[0] == 'f' ? ir_float_value(working, result.f32) : result;
+}
+
 IrValue ir_math_apply(const IrMath *math, IrScalar working, const IrValue *args)
 {
+    if (ir_is_narrow_float(ir_type(working))) return apply_to_narrow_floats(math, working, args);
     if (math->otherwise) return math->otherwise(working, args);
     if (working == IR_F32) return call_f32(math->in_libm[0], math->signature, args);
     if (working == IR_F64) return call_f64(math->in_libm[1], math->signature, args);

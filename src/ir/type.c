@@ -2,6 +2,7 @@
 #include "ir/type.h"
 
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 const IrScalarInfo ir_scalars[IR_SCALAR_COUNT] = {
@@ -15,9 +16,11 @@ const IrScalarInfo ir_scalars[IR_SCALAR_COUNT] = {
     [IR_U16] = {"u16", 2, .is_integer = true},
     [IR_U32] = {"u32", 4, .is_integer = true},
     [IR_U64] = {"u64", 8, .is_integer = true},
-    [IR_F32] = {"f32", 4, .is_float = true},
-    [IR_F64] = {"f64", 8, .is_float = true},
-    [IR_LONG_DOUBLE] = {"long_double", 16, .is_float = true},
+    [IR_F16] = {"f16", 2, .is_float = true, 10, -14},
+    [IR_BF16] = {"bf16", 2, .is_float = true, 7, -126},
+    [IR_F32] = {"f32", 4, .is_float = true, 23, -126},
+    [IR_F64] = {"f64", 8, .is_float = true, 52, -1022},
+    [IR_LONG_DOUBLE] = {"long_double", 16, .is_float = true, LDBL_MANT_DIG - 1, LDBL_MIN_EXP - 1},
     [IR_PTR] = {"ptr", 8},
 };
 
@@ -45,8 +48,48 @@ IrValue ir_integer_value(IrScalar scalar, uint64_t bits)
     return zero_extended(IR_U64, &bits);
 }
 
+enum { NARROW_SIGN = 0x8000, F32_INFINITY = 0x7f800000 };
+
+static unsigned narrow_infinity(const IrScalarInfo *format)
+{
+    return NARROW_SIGN - (1U << format->fraction_bits);
+}
+
+/* The bits of the nearest f16 or bf16. A NaN keeps the upper bits of its payload. */
+static unsigned narrowed(const IrScalarInfo *format, long double number)
+{
+    unsigned sign = signbit(number) ? NARROW_SIGN : 0, infinity = narrow_infinity(format);
+    int fraction_bits = format->fraction_bits, least = format->least_exponent;
+    if (isnan(number)) {
+        uint64_t payload = ir_float_value(IR_F32, number).u >> (FLT_MANT_DIG - 1 - fraction_bits);
+        return sign | infinity | (unsigned)(payload & (NARROW_SIGN - 1));
+    }
+    int exponent = ilogbl(fmaxl(fabsl(number), ldexpl(1, least)));
+    if (exponent > 1 - least) return sign | infinity;
+
+    /* The leading 1 carries into the exponent's field, and so does a fraction that rounds up. */
+    unsigned steps = (unsigned)rintl(ldexpl(fabsl(number), fraction_bits - exponent));
+    return sign | (((unsigned)(exponent - least) << fraction_bits) + steps);
+}
+
+static float widened(const IrScalarInfo *format, unsigned bits)
+{
+    int fraction_bits = format->fraction_bits;
+    unsigned size = bits & (NARROW_SIGN - 1), binades = size >> fraction_bits;
+    if (binades) binades--; /* subnormal numbers are as far apart as the least normal ones */
+    float number;
+    if (size >= narrow_infinity(format))
+        number = (IrValue){.u = F32_INFINITY | size << (FLT_MANT_DIG - 1 - fraction_bits)}.f32;
+    else
+        number = ldexpf((float)(size - (binades << fraction_bits)),
+                        format->least_exponent + (int)binades - fraction_bits);
+    return bits & NARROW_SIGN ? -number : number;
+}
+
 IrValue ir_float_value(IrScalar scalar, long double number)
 {
+    if (ir_is_narrow_float(ir_type(scalar)))
+        return ir_integer_value(IR_U16, narrowed(&ir_scalars[scalar], number));
     if (scalar == IR_F32) return zero_extended(scalar, &(float){(float)number});
     if (scalar == IR_F64) return zero_extended(scalar, &(double){(double)number});
     return zero_extended(scalar, &number);
@@ -54,6 +97,7 @@ IrValue ir_float_value(IrScalar scalar, long double number)
 
 long double ir_float_of(IrScalar scalar, IrValue value)
 {
+    if (ir_is_narrow_float(ir_type(scalar))) return widened(&ir_scalars[scalar], (unsigned)value.u);
     if (scalar == IR_F32) return value.f32;
     return scalar == IR_F64 ? value.f64 : value.long_double;
 }

@@ -16,6 +16,8 @@ typedef enum IrScalar {
     IR_U16,
     IR_U32,
     IR_U64,
+    IR_F16,  /* IEEE 754's binary16, or half */
+    IR_BF16, /* bfloat16, which is the upper half of an f32 */
     IR_F32,
     IR_F64,
     IR_LONG_DOUBLE, /* the host's, in 16 bytes */
@@ -45,7 +47,7 @@ typedef struct IrType {
  * in memory. */
 typedef union IrValue {
     int64_t i;
-    uint64_t u; /* also bool and pointers */
+    uint64_t u; /* also bool, pointers, and the bits of an f16 or a bf16 */
     float f32;
     double f64;
     long double long_double;
@@ -55,6 +57,9 @@ typedef struct IrScalarInfo {
     const char *name; /* in the text form */
     int size_bytes;
     bool is_integer, is_signed, is_float; /* bool and pointers are none of these */
+
+    /* A float's precision, without the leading 1, and the exponent of its least normal number. */
+    int fraction_bits, least_exponent;
 } IrScalarInfo;
 
 extern const IrScalarInfo ir_scalars[IR_SCALAR_COUNT];
@@ -93,6 +98,12 @@ static inline bool ir_is_signed(IrType type)
 static inline bool ir_is_float(IrType type)
 {
     return ir_scalars[type.scalar].is_float;
+}
+
+/* Whether it is f16 or bf16. */
+static inline bool ir_is_narrow_float(IrType type)
+{
+    return type.scalar == IR_F16 || type.scalar == IR_BF16;
 }
 
 /* `bits`, truncated to the width of an integer, bool or pointer type and extended again. */

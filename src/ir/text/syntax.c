@@ -153,7 +153,7 @@ static bool read_float(const char *text, IrScalar scalar, IrValue *value)
                                             : strtold(text, &end);
     leave_plain_locale(previous);
     *value = ir_float_value(scalar, number);
-    return end != text && !*end && (!isinf(number) || strstr(text, "inf"));
+    return end != text && !*end && (!isinf(ir_float_of(scalar, *value)) || strstr(text, "inf"));
 }
 
 static const char *print_float(Arena *arena, IrScalar scalar, IrValue value)

@@ -13,7 +13,11 @@ static long double number_at(IrScalar scalar, const uint8_t *bytes)
 
 double value_tolerance(const RunOptions *options, IrScalar scalar)
 {
-    return scalar == IR_F32 ? options->float_tolerance : options->double_tolerance;
+    /* One step of a 16-bit float is far more than the usual tolerance for a float. */
+    if (ir_is_narrow_float(ir_type(scalar)) && options->float_tolerance > 0)
+        return fmax(options->float_tolerance, ldexp(2, -ir_scalars[scalar].fraction_bits));
+    return scalar == IR_F64 || scalar == IR_LONG_DOUBLE ? options->double_tolerance
+                                                        : options->float_tolerance;
 }
 
 long double value_distance(IrScalar scalar, const uint8_t *a, const uint8_t *b)
@@ -34,7 +38,7 @@ bool values_agree(const RunOptions *options, const Run *run, const uint8_t *a, c
 
     /* Below the smallest normal number, precision is no longer relative. */
     long double size = fmaxl(fabsl(number_at(scalar, a)), fabsl(number_at(scalar, b)));
-    long double least = scalar == IR_F32 ? FLT_MIN : DBL_MIN;
+    long double least = fmaxl(DBL_MIN, ldexpl(1, ir_scalars[scalar].least_exponent));
     return distance <= value_tolerance(options, scalar) * fmaxl(size, least) + slack;
 }
 
@@ -55,6 +59,6 @@ const char *value_text(Arena *arena, IrScalar scalar, const uint8_t *bytes)
     if (ir_scalars[scalar].is_integer && ir_scalars[scalar].is_signed)
         return arena_printf(arena, "%" PRId64, value.i);
     if (ir_scalars[scalar].is_integer) return arena_printf(arena, "%" PRIu64, value.u);
-    return arena_printf(arena, "%.*Lg", scalar == IR_F32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG,
-                        ir_float_of(scalar, value));
+    int digits = ir_scalars[scalar].size_bytes <= 4 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
+    return arena_printf(arena, "%.*Lg", digits, ir_float_of(scalar, value));
 }
