@@ -9,8 +9,8 @@
  *     sincos    sin and cos
  * jn(n, x) and yn(n, x) are bessel_j(x, n) and bessel_y(x, n). clz and ctz of 0 are the width.
  *
- * On f16 and bf16, fma rounds once and nextafter is not defined. Any other function is that of f32,
- * with its result rounded.
+ * On f16 and bf16, fma rounds once, and neither nextafter nor the quick functions are defined. Any
+ * other function is that of f32, with its result rounded.
  *
  * quick.to_half and quick.from_half convert between the bits of an f32 and those of a binary16.
  * quick.fma_half(b << 32 | a, c) and quick.fma_bfloat16 give a * b + c, where each of a, b and c is

@@ -73,7 +73,8 @@ static const char *math_fault(const IrNode *node)
     const char *signature = node->math->signature;
     IrType working = ir_kid(node, 0)->type;
     if (signature[1] == 'f' && !ir_is_float(working)) return "the function works on floats";
-    if (ir_is_narrow_float(working) && node->math == ir_math_named("nextafter"))
+    if (ir_is_narrow_float(working) &&
+        (node->math == ir_math_named("nextafter") || ir_math_quick_form_of(node->math)))
         return "the function is not defined on f16 and bf16";
     if (signature[1] == 'u' && working.scalar != IR_U32 && working.scalar != IR_U64)
         return "the function works on u32 and u64";

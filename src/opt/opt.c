@@ -127,6 +127,7 @@ static const struct {
     {"atomics",      lower_private_atomics,      THREADS},
     {"canonical",    canonicalise,               THREADS},
     {"reductions",   lower_reductions,           LAUNCHED},
+    {"halves",       lower_narrow_floats,        ALL},
     {"isolate",      wrap_serial_code,           LAUNCHED},
     {"lockstep",     lower_lockstep,             LOCKSTEP},
     {"tidy",         tidy,                       LAUNCHED},

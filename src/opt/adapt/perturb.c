@@ -31,7 +31,7 @@ static void find_sums(Perturber *a, IrNode *body)
                 reduction->combine == IR_COMBINE_ADD || reduction->combine == IR_COMBINE_MUL;
             if (!rounds || !ir_is_float(var->type) || effect_lists(a->sums, var)) continue;
             LIST_PUSH(arena, a->sums, var);
-            if (!ir_same_type(var->type, ir_type(IR_F32))) continue;
+            if (var->type.lanes > 1 || ir_size_bytes(var->type) > 4) continue;
             var->type = ir_type(IR_F64);
             LIST_PUSH(arena, a->widened, var);
         }
@@ -48,6 +48,8 @@ static IrNode *widen(Perturber *a, IrNode *e)
         effect_lists(a->widened, ir_kid(e, 0)->var))
         return ir_kid(e, 0);
     if (e->op == IR_CAST && ir_same_type(ir_kid(e, 0)->type, wide)) return ir_kid(e, 0);
+    if (e->op == IR_CAST && (ir_is_narrow_float(e->type) || ir_is_narrow_float(ir_kid(e, 0)->type)))
+        return ir_is_float(ir_kid(e, 0)->type) ? widen(a, ir_kid(e, 0)) : NULL;
     if (e->op != IR_ADD && e->op != IR_SUB && e->op != IR_MUL) return NULL;
     IrNode *left = widen(a, ir_kid(e, 0)), *right = widen(a, ir_kid(e, 1));
     if (!left && !right) return NULL;
@@ -59,7 +61,7 @@ static IrNode *perturb_math(Perturber *a, IrNode *math)
 {
     IrBuilder *b = &a->b;
     IrType type = math->type;
-    if (type.scalar == IR_LONG_DOUBLE || type.lanes > 1) return math;
+    if ((type.scalar != IR_F32 && type.scalar != IR_F64) || type.lanes > 1) return math;
     if (a->perturbation == PERTURB_LOW_MATH) {
         double ulp = type.scalar == IR_F32 ? FLT_EPSILON : DBL_EPSILON;
         IrValue factor = ir_float_value(type.scalar, 1 - MATH_ERROR_ULPS * ulp);
@@ -88,7 +90,7 @@ static IrNode *perturb(Perturber *a, IrNode *node)
     b->place = node->place;
     if (node->op == IR_PRINT) return ir_block(b, NULL);
     if (node->op == IR_VAR && effect_lists(a->widened, node->var))
-        return ir_cast(b, ir_type(IR_F32), ir_use(b, node->var));
+        return ir_cast(b, node->type, ir_use(b, node->var));
     bool disturbs_math =
         a->perturbation == PERTURB_NOISY_MATH || a->perturbation == PERTURB_LOW_MATH;
     if (node->op == IR_MATH && disturbs_math && summary_is_approximate(node))

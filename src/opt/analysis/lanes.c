@@ -159,6 +159,7 @@ static int widest_bytes(const Lanes *l, const IrNode *node)
     int widest =
         node->op == IR_STORE ? ir_size_bytes(ir_kid(node, 1)->type) : ir_size_bytes(node->type);
     if (node->op == IR_SET) widest = ir_size_bytes(node->var->type);
+    if (ir_is_narrow_float(node->type)) widest = sizeof(float); /* which it is computed in */
     LIST_FOR (kid, node->kids) widest = (int)max64(widest, widest_bytes(l, *kid));
     return widest;
 }

@@ -90,6 +90,9 @@ void lower_traps_together(Opt *o, IrNode *body, IrVar *item, IrNode *arrays);
  * block `inside`, and those that must go to main memory in the block `before`. */
 bool lower_shared_arrays(Opt *o, IrNode *group, IrNodes arrays, IrNode *before, IrNode *inside);
 
+/* Replaces f16 and bf16 by their bits, and operations on them by those of f32. */
+bool lower_narrow_floats(Opt *o);
+
 /* Lets items count and divide in 32 bits where the values fit. */
 bool lower_narrow_integers(Opt *o);
 
