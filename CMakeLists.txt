@@ -69,5 +69,7 @@ foreach(part ${parts})
   include(${part})
 endforeach()
 
+add_subdirectory(library)
+
 enable_testing()
 add_subdirectory(tests)

@@ -122,11 +122,52 @@ void cleanups_bypass(Bitcode *code, LLVMValueRef function);
  * lie there. Returns whether there was any. */
 bool copies_split(Bitcode *code, LLVMValueRef function);
 
+/* The scalar type that a longer one is best done in. Both of its pointers are aligned for it. */
+LLVMTypeRef copies_element(Bitcode *code, LLVMValueRef call);
+
+/* ---- edits.c ---- */
+
+/* Gives the instruction's uses to `value`, and deletes it. */
+void llvm_replace(LLVMValueRef instruction, LLVMValueRef value);
+
+/* Moves an instruction and those after it to a new block, which is returned. The builder is left at
+ * the end of the old block, which needs a terminator, and has the instruction's place. */
+LLVMBasicBlockRef llvm_split_block(Bitcode *code, LLVMValueRef first);
+
+/* Builds a call of a function that is declared here if need be. */
+LLVMValueRef llvm_build_call(Bitcode *code, const char *name, LLVMTypeRef result,
+                             LLVMValueRef *args, int count);
+
+/* ---- intrinsics.c ---- */
+
+void intrinsics_expand(Bitcode *code, LLVMValueRef function);
+
+/* Whether `callee` is "llvm.", this name, and perhaps the types that it is overloaded on. */
+bool intrinsic_is(const char *callee, const char *name);
+
+/* ---- traps.c ---- */
+
+/* A call of this function fails the launch, with its argument as the message. */
+#define BITCODE_TRAP "troika.trap"
+
+#define TRAP_THROW "an exception was thrown, which a device cannot catch"
+
+bool traps_cut_paths(Bitcode *code, Error *err);
+
+/* Ends the builder's block with a trap. */
+void traps_build(Bitcode *code, const char *text);
+
+/* Adds to `text` the first string literal that is passed to a call in the rest of the block. */
+const char *traps_quoting(Arena *arena, const char *text, LLVMValueRef first);
+
 /* ---- library.c ---- */
 
 /* Links in the definitions of the C library's and the compilers' functions that the module calls,
  * and that are no operations of the IR. */
 bool library_link(Bitcode *code, const Preparation *how, Error *err);
+
+/* Whether the function's body came from the device library. Such a function is always inlined. */
+bool library_defines(LLVMValueRef function);
 
 /* ---- places.c ---- */
 
