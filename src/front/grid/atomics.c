@@ -43,21 +43,23 @@ static IrNode *updated(Lower *l, const struct Row *row, IrVar *old, IrNode *cons
     return ir_binary(b, IR_MIN, stepped, operands[0]);
 }
 
-bool grid_atomic(Lower *l, const char *operation, Node *call, Value *result)
+bool grid_atomic(Lower *l, const char *operation, Call *call, int first, Sign sign)
 {
     const struct Row *row = rows;
     while (row < rows + COUNT_OF(rows) && strcmp(row->name, operation) != 0) row++;
-    if (row == rows + COUNT_OF(rows) || call->kids.count != 1 + row->operands) return false;
-    IrNode *address = lower_pin(l, "address", lower_scalar(l, ast_kid(call, 0), IR_PTR));
-    IrVar *old = ir_var_new(l->b, "old", IR_VAR_FIXED, call->type->ir);
+    if (row == rows + COUNT_OF(rows) || call->count != first + 1 + row->operands) return false;
+    IrNode *address = lower_pin(l, "address", call_argument(l, call, first, SIGN_EITHER));
+    IrType type = import_part_types(l, LLVMTypeOf(call->instruction)).at->type;
+    if (ir_is_integer(type)) type = lower_integer_type(ir_size_bytes(type), sign != SIGN_UNSIGNED);
+    IrVar *old = ir_var_new(l->b, "old", IR_VAR_FIXED, type);
     IrNode *operands[2] = {0};
     for (int i = 0; i < row->operands; i++)
-        operands[i] =
-            lower_pin(l, "operand", lower_scalar(l, ast_kid(call, i + 1), old->type.scalar));
+        operands[i] = lower_pin(l, "operand",
+                                lower_cast(l, type, call_argument(l, call, first + 1 + i, sign)));
 
     /* Locks are built from these two, so they also act as fences. */
     bool is_ordered = row->form == EXCHANGE || row->form == SWAP_IF_EQUAL;
     lower_atomic(l, address, old, updated(l, row, old, operands), is_ordered);
-    *result = value_scalar(call->type, ir_use(l->b, old));
+    call_returns(l, call, ir_use(l->b, old));
     return true;
 }

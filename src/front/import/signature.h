@@ -18,6 +18,17 @@ CType *debug_type(Lower *l, LLVMValueRef node);
 /* The debug information of a function or a global variable, or NULL. */
 LLVMValueRef debug_node_of(LLVMValueRef global);
 
+/* Whether a class must be passed by its address, since copying it runs code. */
+bool debug_is_passed_by_reference(LLVMValueRef type);
+
+/* For a function's node: the types of its result and its parameters, and the names of its
+ * variables, of which the parameters come first. */
+LlvmValues debug_function_types(Lower *l, LLVMValueRef node);
+Strings debug_variable_names(Lower *l, LLVMValueRef node);
+
+/* The nodes that may describe a method which is only declared, and so has no node of its own. */
+LlvmValues debug_method_declarations(Lower *l, LLVMValueRef function);
+
 /* The type and the place with which a global variable is defined, and the name by which C++ can
  * refer to it from the end of the file. That name is NULL for a function's static variable. */
 typedef struct DebugVariable {
@@ -59,13 +70,26 @@ typedef struct Signature {
 /* False if the function has no debug information, or if that does not fit LLVM's parameters. */
 bool signature_of(Lower *l, LLVMValueRef function, Signature *signature);
 
+/* Makes an `alloca` for a value of the type, at the position of the code's builder. */
+LLVMValueRef signature_copy(Lower *l, const char *name, CType *type);
+LLVMTypeRef signature_llvm_type(Lower *l, CType *type);
+LLVMValueRef signature_address(Lower *l, LLVMValueRef base, int64_t offset_bytes);
+
+/* Adds a function, and positions the code's builder in it. */
+LLVMValueRef signature_begin_thunk(Lower *l, const char *name, LLVMTypeRef type);
+
+/* Calls the function at the position of the code's builder. It does not copy what `byval` marks,
+ * since the thunks' arguments are copies already. */
+LLVMValueRef signature_call(Lower *l, LLVMValueRef function, LlvmValues args);
+
 /* Appends the arguments that stand for a parameter whose value is at `address`, at the position of
  * the code's builder. */
 void signature_pass_from(Lower *l, const Parameter *param, LLVMValueRef address, LlvmValues *args);
 
 /* Gives a function the parameters by which other files call it, and returns the function that now
  * has its name. The address for a result that is not a scalar comes first, and each parameter that
- * is not a scalar is the address of the caller's copy. Built objects depend on that. */
+ * is not a scalar is the address of the caller's copy. Built objects depend on that.
+ * Returns NULL if the source's parameters cannot be told from LLVM's. */
 LLVMValueRef signature_for_linking(Lower *l, LLVMValueRef function);
 
 #endif

@@ -138,6 +138,9 @@ LLVMBasicBlockRef llvm_split_block(Bitcode *code, LLVMValueRef first);
 LLVMValueRef llvm_build_call(Bitcode *code, const char *name, LLVMTypeRef result,
                              LLVMValueRef *args, int count);
 
+/* The type as LLVM prints it, for the name of a function that is declared once for each type. */
+const char *llvm_type_name(Arena *arena, LLVMTypeRef type);
+
 /* ---- intrinsics.c ---- */
 
 void intrinsics_expand(Bitcode *code, LLVMValueRef function);

@@ -1,0 +1,346 @@
+/* Converts the types in LLVM's debug information to CTypes. LLVM's own types have neither signs,
+ * names of members nor pointees. The C API reaches most of these nodes only by operand numbers. */
+#include "front/import/signature.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <llvm/Config/llvm-config.h>
+#include <string.h>
+
+/* The operands of a type. From LLVM 21 on, its size and its offset are operands too. */
+enum { SCOPE = 1, NAME = 2, BASE = LLVM_VERSION_MAJOR >= 21 ? 5 : 3, ELEMENTS };
+enum { VARIABLE_SCOPE = 0, VARIABLE_NAME = 1, VARIABLE_TYPE = 3 };
+enum { FUNCTION_LINK_NAME = 3, FUNCTION_TYPE = 4, FUNCTION_VARIABLES = 7 };
+
+/* DWARF's tags. */
+enum {
+    TAG_ARRAY = 0x01,
+    TAG_CLASS = 0x02,
+    TAG_ENUMERATION = 0x04,
+    TAG_MEMBER = 0x0d,
+    TAG_POINTER = 0x0f,
+    TAG_REFERENCE = 0x10,
+    TAG_STRUCTURE = 0x13,
+    TAG_SUBROUTINE = 0x15,
+    TAG_UNION = 0x17,
+    TAG_INHERITANCE = 0x1c,
+    TAG_POINTER_TO_MEMBER = 0x1f,
+    TAG_BASE = 0x24,
+    TAG_UNSPECIFIED = 0x3b,
+    TAG_RVALUE_REFERENCE = 0x42
+};
+
+static int tag_of(LLVMValueRef node)
+{
+    return LLVMGetDINodeTag(LLVMValueAsMetadata(node));
+}
+
+static LLVMMetadataKind kind_of(LLVMValueRef node)
+{
+    return LLVMGetMetadataKind(LLVMValueAsMetadata(node));
+}
+
+static bool has_flag(LLVMValueRef type, LLVMDIFlags flag)
+{
+    return LLVMDITypeGetFlags(LLVMValueAsMetadata(type)) & flag;
+}
+
+static int64_t size_bits_of(LLVMValueRef type)
+{
+    return (int64_t)LLVMDITypeGetSizeInBits(LLVMValueAsMetadata(type));
+}
+
+static const char *text_at(Lower *l, LLVMValueRef node, int index)
+{
+    LLVMValueRef operand = llvm_node_operand(node, index);
+    unsigned length = 0;
+    const char *text = operand ? LLVMGetMDString(operand, &length) : NULL;
+    return text ? arena_strndup(l->arena, text, length) : "";
+}
+
+static LlvmValues operands_of(Lower *l, LLVMValueRef node)
+{
+    int count = node ? (int)LLVMGetMDNodeNumOperands(node) : 0;
+    LlvmValues all = {NEW_ARRAY(l->arena, LLVMValueRef, count + 1), count, count + 1};
+    if (node) LLVMGetMDNodeOperands(node, all.at);
+    return all;
+}
+
+static CType *new_type(Lower *l, CTypeKind kind, int64_t size_bytes, int64_t align_bytes)
+{
+    CType *type = NEW(l->arena, CType);
+    *type = (CType){.kind = kind, .size_bytes = size_bytes, .align_bytes = (int)align_bytes};
+    return type;
+}
+
+/* Pointers whose pointees have not been converted yet. */
+typedef struct Pointer {
+    CType *type;
+    LLVMValueRef pointee;
+} Pointer;
+
+typedef LIST(Pointer) Pointers;
+
+static CType *type_of(Lower *l, Pointers *pending, LLVMValueRef node);
+
+/* ---- Numbers and arrays ---- */
+
+static CType *float_type(Lower *l, const char *printed, int64_t size_bytes)
+{
+    if (size_bytes == 2) return new_type(l, CTYPE_HALF, 2, 2);
+    if (strstr(printed, "__float128")) return new_type(l, CTYPE_OTHER, 16, 16);
+    return ctype_scalar(l->unit, size_bytes == 4   ? IR_F32
+                                 : size_bytes == 8 ? IR_F64
+                                                   : IR_LONG_DOUBLE);
+}
+
+/* Only the printed form of a node shows its encoding. */
+static CType *number_type(Lower *l, LLVMValueRef node)
+{
+    char *message = LLVMPrintValueToString(node);
+    const char *printed = arena_strdup(l->arena, message);
+    LLVMDisposeMessage(message);
+    int64_t size_bytes = size_bits_of(node) / 8;
+    if (strstr(printed, "DW_ATE_boolean")) return ctype_scalar(l->unit, IR_BOOL);
+    if (strstr(printed, "DW_ATE_float")) return float_type(l, printed, size_bytes);
+    if (strstr(printed, "DW_ATE_complex_float")) {
+        CType *part = float_type(l, printed, size_bytes / 2);
+        CType *type = new_type(l, CTYPE_OTHER, size_bytes, part->align_bytes);
+        if (part->kind == CTYPE_NUMBER) type->kind = CTYPE_COMPLEX;
+        type->element = part, type->count = 2;
+        return type;
+    }
+    bool is_signed = strstr(printed, "DW_ATE_signed");
+    bool is_integer =
+        is_signed || strstr(printed, "DW_ATE_unsigned") || strstr(printed, "DW_ATE_UTF");
+    if (is_integer && size_bytes <= 8 && !strstr(printed, "_BitInt"))
+        return ctype_scalar(l->unit, lower_integer_type(size_bytes, is_signed).scalar);
+    return new_type(l, CTYPE_OTHER, size_bytes,
+                    size_bytes < 16   ? size_bytes
+                    : size_bytes % 16 ? 8
+                                      : 16);
+}
+
+static CType *array_type(Lower *l, Pointers *pending, LLVMValueRef node)
+{
+    CType *type = type_of(l, pending, llvm_node_operand(node, BASE));
+    LlvmValues ranges = operands_of(l, llvm_node_operand(node, ELEMENTS));
+    for (int i = ranges.count - 1; i >= 0; i--) {
+        LLVMValueRef count = llvm_node_operand(ranges.at[i], 0);
+        CType *array = new_type(l, CTYPE_ARRAY, -1, type->align_bytes);
+        array->element = type;
+        array->count =
+            count && LLVMIsAConstantInt(count) ? LLVMConstIntGetSExtValue(count) : CTYPE_OPEN;
+        if (array->count >= 0 && type->size_bytes >= 0)
+            array->size_bytes = array->count * type->size_bytes;
+        type = array;
+    }
+    if (has_flag(node, LLVMDIFlagVector)) {
+        type->kind = CTYPE_VECTOR;
+        type->size_bytes = size_bits_of(node) / 8;
+        type->align_bytes = (int)type->size_bytes;
+    }
+    return type;
+}
+
+/* ---- Records ---- */
+
+static void raise_alignment(CType *record, int align_bytes)
+{
+    if (record->align_bytes < align_bytes) record->align_bytes = align_bytes;
+}
+
+/* The members of a base class count as the record's own. */
+static void add_member(Lower *l, Pointers *pending, CType *record, LLVMValueRef member)
+{
+    int tag = tag_of(member);
+    if ((tag != TAG_MEMBER && tag != TAG_INHERITANCE) || has_flag(member, LLVMDIFlagStaticMember))
+        return;
+    Field field = {.name = text_at(l, member, NAME),
+                   .type = type_of(l, pending, llvm_node_operand(member, BASE)),
+                   .offset_bits = (int64_t)LLVMDITypeGetOffsetInBits(LLVMValueAsMetadata(member))};
+    raise_alignment(record, field.type->align_bytes);
+    raise_alignment(record, (int)LLVMDITypeGetAlignInBits(LLVMValueAsMetadata(member)) / 8);
+    if (has_flag(member, LLVMDIFlagBitField)) field.width_bits = (int)size_bits_of(member);
+    record->is_opaque |= field.width_bits || has_flag(member, LLVMDIFlagVirtual);
+    if (starts_with(field.name, "_vptr$")) field.name = "vtable";
+    if (tag == TAG_MEMBER) {
+        LIST_PUSH(l->arena, record->fields, field);
+        return;
+    }
+    record->is_opaque |= field.type->is_opaque;
+    LIST_FOR (inherited, field.type->fields) {
+        Field moved = *inherited;
+        moved.offset_bits += field.offset_bits;
+        LIST_PUSH(l->arena, record->fields, moved);
+    }
+}
+
+static bool is_packed(const CType *record)
+{
+    LIST_FOR (field, record->fields)
+        if (!field->width_bits && field->offset_bits / 8 % field->type->align_bytes) return true;
+    return record->size_bytes % record->align_bytes;
+}
+
+static CType *record_type(Lower *l, Pointers *pending, LLVMValueRef node)
+{
+    bool is_complete = !has_flag(node, LLVMDIFlagFwdDecl);
+    CType *record = new_type(l, CTYPE_RECORD, is_complete ? size_bits_of(node) / 8 : -1, 1);
+    record->is_detailed = true;
+    record->is_opaque = record->is_union = tag_of(node) == TAG_UNION;
+    LlvmValues members = operands_of(l, llvm_node_operand(node, ELEMENTS));
+    LIST_FOR (member, members) add_member(l, pending, record, *member);
+    if (is_packed(record)) record->is_opaque = true, record->align_bytes = 1;
+    raise_alignment(record, (int)LLVMDITypeGetAlignInBits(LLVMValueAsMetadata(node)) / 8);
+    return record;
+}
+
+/* A pointee may hold the record that is being converted, so it waits until that is complete. */
+static CType *pointer_type(Lower *l, Pointers *pending, LLVMValueRef node)
+{
+    CType *pointer = arena_copy(l->arena, ctype_scalar(l->unit, IR_PTR), sizeof *pointer);
+    pointer->pointer = NULL;
+    LIST_PUSH(l->arena, *pending, {pointer, llvm_node_operand(node, BASE)});
+    return pointer;
+}
+
+static CType *convert(Lower *l, Pointers *pending, LLVMValueRef node)
+{
+    switch (tag_of(node)) {
+    case TAG_BASE: return number_type(l, node);
+    case TAG_UNSPECIFIED: return ctype_scalar(l->unit, IR_PTR); /* nullptr_t */
+    case TAG_ARRAY: return array_type(l, pending, node);
+    case TAG_CLASS:
+    case TAG_STRUCTURE:
+    case TAG_UNION: return record_type(l, pending, node);
+    case TAG_SUBROUTINE: return new_type(l, CTYPE_FUNCTION, -1, 1);
+    case TAG_POINTER:
+    case TAG_REFERENCE:
+    case TAG_RVALUE_REFERENCE: return pointer_type(l, pending, node);
+    case TAG_POINTER_TO_MEMBER:
+        return size_bits_of(node) == 64 ? ctype_scalar(l->unit, IR_I64)
+                                        : new_type(l, CTYPE_OTHER, size_bits_of(node) / 8, 8);
+    case TAG_ENUMERATION:
+        if (llvm_node_operand(node, BASE)) break;
+        return ctype_scalar(l->unit, lower_integer_type(size_bits_of(node) / 8, true).scalar);
+    default: break;
+    }
+    return type_of(l, pending, llvm_node_operand(node, BASE)); /* a typedef or a qualifier */
+}
+
+static CType *type_of(Lower *l, Pointers *pending, LLVMValueRef node)
+{
+    if (!node) return ctype_scalar(l->unit, IR_VOID);
+    CType *type = map_get(&l->unit->types, node);
+    if (type) return type;
+    type = convert(l, pending, node);
+    map_put(l->arena, &l->unit->types, node, type);
+    return type;
+}
+
+CType *debug_type(Lower *l, LLVMValueRef node)
+{
+    if (!l->unit) (l->unit = NEW(l->arena, Unit))->arena = l->arena;
+    Pointers pending = {0};
+    CType *type = type_of(l, &pending, node);
+    for (int i = 0; i < pending.count; i++) {
+        Pointer pointer = pending.at[i];
+        pointer.type->element = type_of(l, &pending, pointer.pointee);
+    }
+    return type;
+}
+
+bool debug_is_passed_by_reference(LLVMValueRef type)
+{
+    while (type && kind_of(type) == LLVMDIDerivedTypeMetadataKind)
+        type = llvm_node_operand(type, BASE);
+    return type && has_flag(type, LLVMDIFlagTypePassByReference);
+}
+
+/* ---- Functions and variables ---- */
+
+LLVMValueRef debug_node_of(LLVMValueRef global)
+{
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(global));
+    unsigned wanted = LLVMGetMDKindIDInContext(context, "dbg", strlen("dbg"));
+    size_t count;
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
+    LLVMMetadataRef node = NULL;
+    for (unsigned i = 0; i < count; i++)
+        if (LLVMValueMetadataEntriesGetKind(entries, i) == wanted)
+            node = LLVMValueMetadataEntriesGetMetadata(entries, i);
+    LLVMDisposeValueMetadataEntries(entries);
+    if (node && LLVMIsAGlobalVariable(global))
+        node = LLVMDIGlobalVariableExpressionGetVariable(node);
+    return node ? LLVMMetadataAsValue(context, node) : NULL;
+}
+
+LlvmValues debug_function_types(Lower *l, LLVMValueRef node)
+{
+    return operands_of(l, llvm_node_operand(llvm_node_operand(node, FUNCTION_TYPE), BASE));
+}
+
+Strings debug_variable_names(Lower *l, LLVMValueRef node)
+{
+    LlvmValues variables = operands_of(l, llvm_node_operand(node, FUNCTION_VARIABLES));
+    Strings names = {0};
+    LIST_FOR (variable, variables)
+        if (kind_of(*variable) == LLVMDILocalVariableMetadataKind)
+            LIST_PUSH(l->arena, names, text_at(l, *variable, VARIABLE_NAME));
+    return names;
+}
+
+/* A constructor has no linker's name in the debug information, since it has several. */
+static bool may_declare(Lower *l, LLVMValueRef member, const char *link_name)
+{
+    const char *own = text_at(l, member, FUNCTION_LINK_NAME);
+    if (*own) return !strcmp(own, link_name);
+    const char *name = text_at(l, member, NAME);
+    const char *at = strstr(link_name, arena_printf(l->arena, "%zu%s", strlen(name), name));
+    return at && (strstr(at, "C1") || strstr(at, "C2"));
+}
+
+LlvmValues debug_method_declarations(Lower *l, LLVMValueRef function)
+{
+    LlvmValues nodes = {0}, found = {0};
+    Map seen = {0};
+    FOR_FUNCTIONS(each, l->code->module)
+    if (debug_node_of(each)) LIST_PUSH(l->arena, nodes, debug_node_of(each));
+    for (int i = 0; i < nodes.count; i++) {
+        LLVMValueRef node = nodes.at[i];
+        if (kind_of(node) == LLVMDISubprogramMetadataKind &&
+            may_declare(l, node, llvm_name(function)))
+            LIST_PUSH(l->arena, found, node);
+        LlvmValues operands = operands_of(l, node);
+        LIST_FOR (operand, operands) {
+            if (!*operand || !LLVMIsAMDNode(*operand) || map_get(&seen, *operand)) continue;
+            map_put(l->arena, &seen, *operand, *operand);
+            LIST_PUSH(l->arena, nodes, *operand);
+        }
+    }
+    return found;
+}
+
+static const char *qualified(Lower *l, LLVMValueRef scope, const char *name)
+{
+    if (!scope || kind_of(scope) == LLVMDICompileUnitMetadataKind ||
+        kind_of(scope) == LLVMDIFileMetadataKind)
+        return arena_printf(l->arena, "::%s", name);
+    if (kind_of(scope) != LLVMDINamespaceMetadataKind) return NULL;
+    const char *own = text_at(l, scope, NAME);
+    return qualified(l, llvm_node_operand(scope, SCOPE),
+                     *own ? arena_printf(l->arena, "%s::%s", own, name) : name);
+}
+
+DebugVariable debug_variable(Lower *l, LLVMValueRef global)
+{
+    LLVMValueRef node = debug_node_of(global);
+    if (!node) return (DebugVariable){0};
+    LLVMMetadataRef variable = LLVMValueAsMetadata(node);
+    unsigned length;
+    const char *file = LLVMDIFileGetFilename(LLVMDIVariableGetFile(variable), &length);
+    return (DebugVariable){
+        debug_type(l, llvm_node_operand(node, VARIABLE_TYPE)),
+        {arena_strndup(l->arena, file, length), (int)LLVMDIVariableGetLine(variable)},
+        qualified(l, llvm_node_operand(node, VARIABLE_SCOPE), text_at(l, node, VARIABLE_NAME))};
+}
