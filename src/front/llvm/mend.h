@@ -1,0 +1,67 @@
+/* Gets clang past the errors in a text that was preprocessed for another compiler, such as those in
+ * gcc's <immintrin.h>. The code that has an error is replaced by a call of BITCODE_ERROR, so the
+ * error counts only if device code reaches it. */
+#ifndef TROIKA_FRONT_LLVM_MEND_H
+#define TROIKA_FRONT_LLVM_MEND_H
+
+#include "front/llvm/bitcode.h"
+#include "front/syntax/token.h"
+
+/* ---- diagnostics.c ---- */
+
+/* The flags with which clang prints its errors as diagnostics_read() expects them. */
+#define DIAGNOSTICS_FLAGS                                                                 \
+    "-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-fno-caret-diagnostics",          \
+        "-fno-color-diagnostics", "-fno-spell-checking", "-fmessage-length=0", "-Xclang", \
+        "-fno-diagnostics-use-presumed-location"
+
+typedef struct Position {
+    const char *at; /* in the text */
+    Place place;
+    bool is_in_system_header;
+} Position;
+
+typedef struct Diagnostic {
+    const char *message;
+    LIST(Position) positions; /* of the error, then of the code that needed it, outwards */
+} Diagnostic;
+
+typedef LIST(Diagnostic) Diagnostics;
+
+/* The errors that have a position in the text. */
+Diagnostics diagnostics_read(Arena *arena, const char *path, const char *text,
+                             const char *messages);
+
+/* ---- outline.c ---- */
+
+/* A declaration outside functions. */
+typedef struct Outline {
+    Span whole;
+    Span body; /* of a function, with the initialisers of a constructor; or empty */
+    Span name; /* of a function, unless that is an operator; or empty */
+    bool has_parameters, is_class_member;
+    LIST(struct Outline) members; /* of a namespace or a class, in order */
+} Outline;
+
+Outline outline_of(Arena *arena, const char *text);
+
+/* The member that holds the position, or NULL. */
+const Outline *outline_member_at(const Outline *scope, const char *at);
+
+/* The innermost statement of a function's body that holds the position, without its labels. */
+Span outline_statement_at(Span body, const char *at);
+
+/* ---- mend.c ---- */
+
+/* Start with `Mender mender = {code}`. */
+typedef struct Mender {
+    Bitcode *code;
+    int rounds;
+    IrNames causes; /* for each name in code that has been removed, the error that it had */
+} Mender;
+
+/* Takes a text that clang has rejected with these messages, and returns the text to try next, in
+ * which every line keeps its place. Returns NULL, with the error, if there is no way on. */
+const char *mend_text(Mender *mender, const char *text, const char *messages, Error *err);
+
+#endif
