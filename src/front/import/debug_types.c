@@ -86,7 +86,7 @@ static CType *type_of(Lower *l, Pointers *pending, LLVMValueRef node);
 
 static CType *float_type(Lower *l, const char *printed, int64_t size_bytes)
 {
-    if (size_bytes == 2) return new_type(l, CTYPE_HALF, 2, 2);
+    if (size_bytes == 2) return ctype_scalar(l->unit, strstr(printed, "__bf16") ? IR_BF16 : IR_F16);
     if (strstr(printed, "__float128")) return new_type(l, CTYPE_OTHER, 16, 16);
     return ctype_scalar(l->unit, size_bytes == 4   ? IR_F32
                                  : size_bytes == 8 ? IR_F64
@@ -304,8 +304,8 @@ LlvmValues debug_method_declarations(Lower *l, LLVMValueRef function)
 {
     LlvmValues nodes = {0}, found = {0};
     Map seen = {0};
-    FOR_FUNCTIONS(each, l->code->module)
-    if (debug_node_of(each)) LIST_PUSH(l->arena, nodes, debug_node_of(each));
+    FOR_FUNCTIONS (each, l->code->module)
+        if (debug_node_of(each)) LIST_PUSH(l->arena, nodes, debug_node_of(each));
     for (int i = 0; i < nodes.count; i++) {
         LLVMValueRef node = nodes.at[i];
         if (kind_of(node) == LLVMDISubprogramMetadataKind &&

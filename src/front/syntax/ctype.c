@@ -67,6 +67,9 @@ static IrScalar scalar_of(CXType type)
     case CXType_Int:
     case CXType_Long:
     case CXType_LongLong: return integer_of(type, IR_I8);
+    case CXType_Half:
+    case CXType_Float16: return IR_F16;
+    case CXType_BFloat16: return IR_BF16;
     case CXType_Float: return IR_F32;
     case CXType_Double: return IR_F64;
     case CXType_LongDouble: return IR_LONG_DOUBLE;
@@ -81,8 +84,6 @@ static CTypeKind kind_of(CXType type)
 {
     switch (type.kind) {
     case CXType_Complex: return CTYPE_COMPLEX;
-    case CXType_Half:
-    case CXType_Float16: return CTYPE_HALF;
     case CXType_ExtVector: return CTYPE_VECTOR;
     case CXType_ConstantArray:
     case CXType_IncompleteArray:
@@ -114,9 +115,8 @@ static CType *compound_type(Unit *unit, CXType source)
         type->count = clang_getNumElements(source);
         type->size_bytes = clang_Type_getSizeOf(source);
         type->align_bytes = (int)type->size_bytes;
-    } else if (type->kind == CTYPE_RECORD || type->kind == CTYPE_HALF ||
-               source.kind == CXType_Vector || source.kind == CXType_Int128 ||
-               source.kind == CXType_UInt128) {
+    } else if (type->kind == CTYPE_RECORD || source.kind == CXType_Vector ||
+               source.kind == CXType_Int128 || source.kind == CXType_UInt128) {
         type->size_bytes = clang_Type_getSizeOf(source);
         if (type->size_bytes >= 0) type->align_bytes = (int)clang_Type_getAlignOf(source);
     }

@@ -12,7 +12,6 @@ typedef enum CTypeKind {
     CTYPE_NUMBER,
     CTYPE_POINTER,
     CTYPE_COMPLEX,
-    CTYPE_HALF,
     CTYPE_VECTOR, /* OpenCL's */
     CTYPE_ARRAY,
     CTYPE_RECORD,
