@@ -50,7 +50,8 @@ void linker_free_files(LinkFile *files);
 IrModule *linker_link(Arena *arena, const Linker *linker, LinkFile *file, const char *kernel,
                       Strings *globals, Error *err);
 
-/* The host address of one of the `globals` that linker_link has listed. */
+/* The host address of one of the `globals` that linker_link has listed. The heap's are listed by
+ * their own names, and have none. */
 const void *linker_address_of(const char *global);
 
 /* Only a library's files are unloaded. The program's own stay to the end, since other destructors

@@ -2,6 +2,7 @@
 #include "runtime/options.h"
 
 #include "base/settings.h"
+#include "ir/heap.h"
 
 #include <string.h>
 
@@ -42,6 +43,8 @@ bool options_read(RunOptions *o, Error *err)
            setting_flag("TROIKA_EXPLAIN_CODE", &o->explain_code, err) &&
            setting_flag("TROIKA_FUSE", &o->fuse, err) &&
            setting_integer("TROIKA_MEMORY_LIMIT", 1 << 16, INT64_MAX, &o->memory_limit, err) &&
+           setting_integer("TROIKA_HEAP_SIZE", 1, (int64_t)HEAP_MOST_UNITS * HEAP_UNIT_BYTES,
+                           &o->heap_bytes, err) &&
            setting_flag("TROIKA_WAIT", &o->wait, err) &&
            setting_flag("TROIKA_CHECK", &o->check, err) &&
            setting_flag("TROIKA_PROFILE", &o->profile, err) &&

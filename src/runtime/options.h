@@ -18,6 +18,7 @@ typedef struct RunOptions {
     bool device_is_named; /* TROIKA_DEVICE is set */
     bool rewrite, fuse, check, profile, wait;
     int64_t memory_limit;                     /* in bytes, for each device; 0 for none */
+    int64_t heap_bytes;                       /* 0 for the usual size */
     double float_tolerance, double_tolerance; /* relative */
     const char *stats_path, *trace_path;      /* or NULL */
 

@@ -2,6 +2,7 @@
 #include "runtime/queue.h"
 
 #include "runtime/across/delay.h"
+#include "runtime/memory/device_heap.h"
 #include "runtime/multi/multi_device.h"
 
 void queue_open(Queue *q, Runtime *runtime, Device *device)
@@ -14,6 +15,7 @@ void queue_open(Queue *q, Runtime *runtime, Device *device)
 void queue_close(Queue *q)
 {
     delay_close(q);
+    device_heap_release(q);
     queue_release_spares(q);
     dev_close(q->device);
 }

@@ -59,6 +59,12 @@ typedef struct Buffer {
 
 enum { BUFFER_POISON = 0xc1 }; /* as a number of any type, this is neither small nor a NaN */
 
+/* See memory/device_heap.h. */
+typedef struct DeviceHeap {
+    size_t size_bytes;      /* 0 until it is chosen */
+    Buffer *memory, *state; /* NULL until a kernel needs them */
+} DeviceHeap;
+
 typedef struct Queue {
     Runtime *runtime;
     Device *device;
@@ -77,6 +83,7 @@ typedef struct Queue {
     FloatMode float_mode;    /* applies to all its launches, including delayed ones */
     struct Delay *delay;     /* NULL until a launch has been delayed */
     struct MultiDevice *multi; /* NULL unless the device is a multi-device */
+    DeviceHeap heap;
     struct Queue *next;
 } Queue;
 

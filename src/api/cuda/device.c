@@ -2,6 +2,7 @@
  * NVIDIA GPU whatever it really is. */
 #include "api/cuda/calls.h"
 
+#include "runtime/memory/device_heap.h"
 #include "runtime/multi/multi_device.h"
 
 #include <limits.h>
@@ -11,12 +12,12 @@ const int cuda_most_threads[GRID_DIMENSIONS] = {MOST_THREADS, MOST_THREADS, 64};
 const int cuda_most_blocks[GRID_DIMENSIONS] = {INT_MAX, UINT16_MAX, UINT16_MAX};
 
 /* The stack limit is at most what an NVIDIA GPU gives a thread, and the CPU's threads and the
- * interpreter always have that much. Kernels have no malloc, so the heap size is only recorded. */
+ * interpreter always have that much. */
 static const struct {
     size_t usual_bytes, most_bytes;
 } limits[LIMIT_COUNT] = {[cudaLimitStackSize] = {1 << 10, 512 << 10},
                          [cudaLimitPrintfFifoSize] = {1 << 20, SIZE_MAX},
-                         [cudaLimitMallocHeapSize] = {8 << 20, SIZE_MAX}};
+                         [cudaLimitMallocHeapSize] = {HEAP_USUAL_CUDA_BYTES, SIZE_MAX}};
 
 static cudaError_t answer(int *out, int value)
 {
@@ -166,8 +167,11 @@ cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
     cudaError_t error = cuda_finish(q); /* earlier launches run under the old limits */
     if (error) return error;
     Error err;
-    if (limit != cudaLimitMallocHeapSize &&
-        !reserve(q, limit == cudaLimitStackSize ? RESERVE_STACK : RESERVE_PRINTING, value, &err))
+    bool ok = limit == cudaLimitMallocHeapSize
+                  ? device_heap_set_size(q, value, &err)
+                  : reserve(q, limit == cudaLimitStackSize ? RESERVE_STACK : RESERVE_PRINTING,
+                            value, &err);
+    if (!ok)
         return cuda_skip(cudaErrorInvalidValue, "cudaDeviceSetLimit did nothing: %s",
                          error_cause(&err));
     cuda_state.limits[limit].size_bytes = value;
@@ -182,6 +186,7 @@ cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit)
     if (!value) return cuda_set_error(cudaErrorInvalidValue);
     *value = cuda_state.limits[limit].is_set ? cuda_state.limits[limit].size_bytes
                                              : limits[limit].usual_bytes;
+    if (limit == cudaLimitMallocHeapSize) *value = device_heap_size_bytes(q, *value);
     return cudaSuccess;
 }
 
@@ -197,6 +202,7 @@ cudaError_t cudaDeviceReset(void)
     cuda_finish(q);
     files_forget_symbols();
     blocks_free_all(q);
+    device_heap_release(q);
     for (int i = 0; i < COUNT_OF(limits); i++) cuda_state.limits[i].is_set = false;
     cuda_state.fault = cudaSuccess;
     return cuda_set_error(cudaSuccess);

@@ -6,6 +6,7 @@
 #include "api/linker.h"
 #include "api/openmp/data/mapping.h"
 #include "api/openmp/mistakes/mistakes.h"
+#include "runtime/memory/device_heap.h"
 #include "runtime/memory/layout.h"
 
 #include <stdlib.h>
@@ -359,9 +360,14 @@ bool modules_place_globals(Queue *home, Error *err)
 /* ---- Linking ---- */
 
 /* A copy, since the file that it is found in may be unloaded before the others that define it. */
-static const TroikaGlobal *global_at(Arena *arena, const void *address)
+static const TroikaGlobal *global_named(Arena *arena, const char *bound_name)
 {
-    TroikaGlobal *copy = arena_copy(arena, definition_at(address), sizeof *copy);
+    /* Like a function's static variable, the heap is not the one that the host's code uses. */
+    const TroikaGlobal of_heap = {bound_name, bound_name, .flags = TROIKA_GLOBAL_STATIC};
+    TroikaGlobal *copy = arena_copy(
+        arena,
+        device_heap_is_global(bound_name) ? &of_heap : definition_at(linker_address_of(bound_name)),
+        sizeof *copy);
     copy->name = linker_lasting_text(copy->name);
     copy->layout = linker_lasting_text(copy->layout);
     return copy;
@@ -374,6 +380,6 @@ IrModule *modules_link(Arena *arena, const TroikaModule *module, const char *ker
     IrModule *linked = linker_link(arena, &openmp.linker, module->state, kernel, &names, err);
     if (!linked) return NULL;
     *globals = (Globals){0};
-    LIST_FOR (name, names) LIST_PUSH(arena, *globals, global_at(arena, linker_address_of(*name)));
+    LIST_FOR (name, names) LIST_PUSH(arena, *globals, global_named(arena, *name));
     return modules_place_globals(openmp.home_queue, err) ? linked : NULL;
 }

@@ -6,6 +6,7 @@
 #include "api/openmp/device_numbers.h"
 #include "api/openmp/launcher.h"
 #include "runtime/across/delay.h"
+#include "runtime/memory/device_heap.h"
 #include "runtime/memory/provenance.h"
 
 #include <setjmp.h>
@@ -79,12 +80,16 @@ static bool pass_item(Launcher *l, int param, bool *is_certain, Error *err)
     return !(item->flags & TROIKA_MEMBER) || members_are_together(c, i, mapping, err);
 }
 
-static IrArg global_argument(const TroikaGlobal *global)
+static bool pass_global(Queue *q, const TroikaGlobal *global, IrArg *arg, Error *err)
 {
+    if (device_numbers_is_global(global)) return device_numbers_pass(q, arg, err);
+    if (!global->address && device_heap_is_global(global->name))
+        return device_heap_argument(q, global->name, HEAP_USUAL_OPENMP_BYTES, arg, err);
     const Mapping *mapping = mapping_find(global->address, global->size_bytes);
-    if (!mapping) return (IrArg){.value.u = (uintptr_t)global->address};
-    mapping->buffer->label.home = mapping_host(mapping);
-    return buffer_argument(mapping->buffer, mapping_translate(mapping, global->address));
+    if (mapping) mapping->buffer->label.home = mapping_host(mapping);
+    *arg = mapping ? buffer_argument(mapping->buffer, mapping_translate(mapping, global->address))
+                   : (IrArg){.value.u = (uintptr_t)global->address};
+    return true;
 }
 
 /* This runs before the data is mapped, when pointers are not known to differ. That can only make
@@ -109,13 +114,10 @@ static void find_footprints(const Clauses *c, Footprint *by_item)
 static inline bool pass_shared_state(Launcher *l, Error *err)
 {
     const Plan *plan = l->plan;
-    for (int g = 0; g < plan->globals.count; g++) {
-        IrArg *arg = &l->args[plan->item_params + g];
-        *arg = global_argument(plan->globals.at[g]);
-        if (device_numbers_is_global(plan->globals.at[g]) &&
-            !device_numbers_pass(l->clauses.queue, arg, err))
+    for (int g = 0; g < plan->globals.count; g++)
+        if (!pass_global(l->clauses.queue, plan->globals.at[g], &l->args[plan->item_params + g],
+                         err))
             return false;
-    }
     return queue_set_float_mode(plan->kernel.queue, session_float_mode(), err);
 }
 

@@ -2,9 +2,11 @@
  *
  * A value is *unordered* if it may depend on the order in which workers reach an atomic. That taint
  * spreads through assignments, calls, memory and conditions, regardless of the order of the
- * statements, until nothing changes. */
+ * statements, until nothing changes. The atomics of the heap's allocator taint nothing: they decide
+ * only where a block lies. */
 #include "opt/analysis/summary.h"
 
+#include "ir/heap.h"
 #include "ir/math.h"
 #include "ir/origins.h"
 #include "ir/tree.h"
@@ -22,7 +24,8 @@ typedef struct Summariser {
     const IrModule *module;
     KernelSummary summary;
     IrPointsTo *points_to;
-    Regions *param_regions; /* by id */
+    Regions *param_regions;  /* by id */
+    const IrVar *heap_state; /* the parameter, or NULL */
     Regions read, written, unordered_memory;
     Regions updated_by[IR_OP_COUNT]; /* what the atomics with each operator work on */
 
@@ -138,6 +141,11 @@ static void visit_atomic(Summariser *s, const IrNode *node, bool runs_unordered)
     bool is_unordered = visit_expression(s, ir_kid(node, 0)) || runs_unordered;
     bool *old_value = &s->unordered_vars[node->var->id];
     s->read |= regions;
+    if (s->heap_state &&
+        ir_only_root(ir_origins_of(s->points_to, ir_kid(node, 0))) == s->heap_state) {
+        note_write(s, regions, false);
+        return;
+    }
     if (!is_use(ir_kid(node, 1), node->var)) {
         bool outside = *old_value;
         *old_value = false; /* the old value depends on order, but the update as a whole need not */
@@ -218,6 +226,9 @@ KernelSummary summarise_kernel(Arena *arena, const IrModule *linked)
                     .unordered_calls = NEW_ARRAY(arena, bool, linked->funcs.count)};
     IrVars params = linked->funcs.at[0]->params;
     for (int i = 0; i < params.count; i++) s.param_regions[params.at[i]->id] = region_of_param(i);
+    LIST_FOR (param, params)
+        if (strcmp((*param)->name, HEAP_STATE) == 0) s.heap_state = *param;
+    s.summary.allocates = s.heap_state;
     do {
         s.changed = false;
         for (s.function = 0; s.function < linked->funcs.count; s.function++)

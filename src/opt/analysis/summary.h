@@ -17,6 +17,7 @@ typedef struct KernelSummary {
     bool observes_geometry;  /* it reads ids or counts of groups or items, or has barriers */
     bool observes_addresses; /* it converts pointers to numbers */
     bool prints;
+    bool allocates; /* it calls the device heap's allocator */
     bool uses_floats, reduces_floats;
     bool approximates; /* it calls a math function whose last bits no standard fixes */
 } KernelSummary;

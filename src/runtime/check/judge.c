@@ -5,6 +5,7 @@
  * explains. What stays marked is a mismatch. Rounding is never just assumed to be the cause: its
  * effect is measured on this input, value by value, by "variations", which are reruns that round
  * differently. */
+#include "ir/heap.h"
 #include "runtime/check/expect.h"
 #include "runtime/check/values.h"
 
@@ -220,6 +221,57 @@ static void excuse_order(Judge *j)
     }
 }
 
+static bool leads_into_heap(const Judge *j, const uint8_t *word)
+{
+    return buffer_at(j->s->call.home, ir_value_from_bytes(IR_PTR, word).u) ==
+           j->s->call.home->heap.memory;
+}
+
+/* Where a block lies depends on the order of the threads, so any two addresses in the heap agree,
+ * whatever type holds them. */
+static void excuse_heap_addresses(Judge *j, int index)
+{
+    enum { WORD_BYTES = sizeof(uint64_t) };
+    const TypedBuffer *typed = &j->s->buffers.at[index];
+    Differences *d = &j->differences[index];
+    for (size_t word = -typed->buffer->span.start % WORD_BYTES;
+         d->count && word + WORD_BYTES <= typed->size_bytes; word += WORD_BYTES) {
+        if (!memchr(d->marks + word, true, WORD_BYTES) ||
+            !leads_into_heap(j, j->candidate[index] + word) ||
+            !leads_into_heap(j, j->check->expected[index] + word))
+            continue;
+        for (size_t at = word; at < word + WORD_BYTES; at++) d->count -= d->marks[at];
+        memset(d->marks + word, false, WORD_BYTES);
+    }
+}
+
+static void excuse_heap(Judge *j)
+{
+    const DeviceHeap *heap = &j->s->call.home->heap;
+    int memory = snapshot_find(j->s, heap->memory->span.start);
+    if (memory < 0) return;
+    int state = snapshot_find(j->s, heap->state->span.start);
+    bool has_run_out = false, has_blocks = true;
+    if (state >= 0) {
+        const HeapState *before = (const HeapState *)j->s->before[state],
+                        *got = (const HeapState *)j->candidate[state],
+                        *expected = (const HeapState *)j->check->expected[state];
+        has_run_out = got->refusals != before->refusals || expected->refusals != before->refusals;
+        has_blocks = got->used;
+    }
+    for (int i = 0; i < j->s->buffers.count; i++) {
+        excuse_heap_addresses(j, i);
+        if (!has_run_out || !j->differences[i].count) continue;
+        j->differences[i].count = 0;
+        check_note_unchecked(j->check->checker,
+                             "'%s' depends on which threads found the device heap full",
+                             j->s->buffers.at[i].name);
+    }
+    if (has_blocks && memcmp(j->candidate[memory], j->check->expected[memory],
+                             j->s->buffers.at[memory].size_bytes) != 0)
+        check_note_unchecked(j->check->checker, "what it leaves in the device heap");
+}
+
 /* Whether memory that the kernel shares with the host has changed at a place that neither the
  * reference nor the device's second try wrote. Those two ran on copies. */
 static bool was_written_by_host(const Judge *j, Image second, int index)
@@ -334,6 +386,7 @@ bool check_judge(Check *c, bool reports)
     Judge j = {c, s, NEW_ARRAY(s->arena, Differences, s->buffers.count + 1), c->got};
     for (int i = 0; i < s->buffers.count; i++) mark_differences(&j, i);
     bool has_user_comparison = c->checker->compare;
+    if (!has_user_comparison && s->call.home->heap.memory) excuse_heap(&j);
     if (!has_user_comparison) excuse_order(&j);
     if (!has_user_comparison) excuse_host_threads(&j);
     if (!has_user_comparison && s->call.kernel->summary.uses_floats && has_differences(&j))

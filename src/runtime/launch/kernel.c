@@ -107,7 +107,9 @@ static bool run_variant(const Call *call, Cost *cost, Error *err)
     Variant *v = kernel_variant(call, err);
     if (!v) return false;
     FloatMode float_mode = k->queue->float_mode;
-    TuneMode mode = k->name && float_mode_rounds_to_nearest(float_mode)
+
+    /* Repeated runs would fill the heap, and their results would differ in their addresses. */
+    TuneMode mode = k->name && !k->summary.allocates && float_mode_rounds_to_nearest(float_mode)
                         ? queue_options(k->queue)->tune
                         : TUNE_OFF;
     if (k->variant_is_new && mode == TUNE_SEARCH && !tune_search(call, v, err)) return false;

@@ -270,9 +270,12 @@ static bool with_slice_arguments(SliceAction *action, MultiDevice *multi, Arena 
     return ok;
 }
 
+/* A kernel that allocates counts as leaving its buffers, since the addresses that it hands on must
+ * be the multi-device's own. */
 static bool stays_within_buffers(const Call *call)
 {
     const Kernel *k = call->kernel;
+    if (k->summary.allocates) return false;
     for (int p = 0; p < k->param_count; p++)
         if (k->params[p].scalar == IR_PTR && call->args[p].value.u && !call->args[p].buffer_bytes &&
             (k->summary.params[p].reads || k->summary.params[p].writes))

@@ -7,6 +7,7 @@
 #include "ir/text.h"
 #include "ir/tree.h"
 #include "runtime/across/delay.h"
+#include "runtime/memory/device_heap.h"
 #include "runtime/memory/provenance.h"
 
 #include <stdlib.h>
@@ -208,6 +209,11 @@ bool grid_arguments(const GridCall *call, IrArg *args, Error *err)
             *arg++ = (IrArg){
                 .value.i =
                     call->geometry[strtoul(*name + strlen(GRID_GLOBAL), NULL, 10) % GRID_PARAMS]};
+            continue;
+        }
+        if (device_heap_is_global(*name)) {
+            if (!device_heap_argument(call->queue, *name, HEAP_USUAL_CUDA_BYTES, arg++, err))
+                return false;
             continue;
         }
         DevPtr address = call->global(call->context, call->queue, *name, err);
