@@ -429,6 +429,8 @@ static Builtin row_of(LLVMValueRef call, const char *name)
         name += strlen(math_prefix);
         return math_row(name, strcspn(name, "."), false);
     }
+    if (starts_with(name, BITCODE_MIN)) return (Builtin){name, .lane = extreme, .number = IR_MIN};
+    if (starts_with(name, BITCODE_MAX)) return (Builtin){name, .lane = extreme, .number = IR_MAX};
     if (starts_with(name, "llvm.")) {
         for (const Builtin *row = intrinsics; row < intrinsics + COUNT_OF(intrinsics); row++)
             if (intrinsic_is(name, row->name)) return *row;

@@ -141,6 +141,14 @@ LLVMValueRef llvm_build_call(Bitcode *code, const char *name, LLVMTypeRef result
 /* The type as LLVM prints it, for the name of a function that is declared once for each type. */
 const char *llvm_type_name(Arena *arena, LLVMTypeRef type);
 
+/* ---- extremes.c ---- */
+
+/* A pure function with one of these prefixes is IR_MIN or IR_MAX of two floats. */
+#define BITCODE_MIN "troika.min."
+#define BITCODE_MAX "troika.max."
+
+void extremes_take_by_value(Bitcode *code, LLVMValueRef function);
+
 /* ---- intrinsics.c ---- */
 
 void intrinsics_expand(Bitcode *code, LLVMValueRef function);

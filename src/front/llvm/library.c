@@ -200,7 +200,10 @@ bool library_link(Bitcode *code, const Preparation *how, Error *err)
 {
     if (!traps_cut_paths(code, err)) return false;
     use_intrinsics(code, how);
-    FOR_FUNCTIONS (function, code->module) intrinsics_expand(code, function);
+    FOR_FUNCTIONS (function, code->module) {
+        intrinsics_expand(code, function);
+        extremes_take_by_value(code, function);
+    }
 
     /* The library is compiled for the host, and OpenCL C has none of its functions. */
     if (code->input->language != FRONT_OPENCL) {
