@@ -1,40 +1,24 @@
 /* How rewritten C++ tells the instances of a template apart, each of which has its own kernel. */
 #pragma GCC system_header
 
-/* One object for each list of arguments. A closure's type has no name to compare with, so its
- * object is marked with the lambda's place instead. */
+/* ---- Keys: calls whose types identify a template's arguments ---- */
+
 template <class... _Type> struct __troika_type {
-    long lambda;
     static __troika_type self;
 };
 template <class... _Type> __troika_type<_Type...> __troika_type<_Type...>::self;
-
-template <long place, class _Lambda> _Lambda __troika_mark(_Lambda f)
-{
-    __troika_type<_Lambda>::self.lambda = __troika_type<const _Lambda>::self.lambda = place;
-    __troika_type<_Lambda &>::self.lambda = __troika_type<const _Lambda &>::self.lambda = place;
-    return f;
-}
 
 template <class... _Type> __troika_type<_Type...> *__troika_key()
 {
     return &__troika_type<_Type...>::self;
 }
 
-/* Moves the counter of a shared loop, and says whether that took it out of its type. */
-template <class _Type>
-bool __troika_step(_Type &__counter, unsigned long long __amount, bool __rises)
-{
-    __amount &= ~0ULL >> (64 - 8 * sizeof __counter);
-    return __rises ? __builtin_add_overflow(__counter, __amount, &__counter)
-                   : __builtin_sub_overflow(__counter, __amount, &__counter);
-}
+template <template <class...> class _Template> struct __troika_template;
 
-template <class _Type>
-bool __troika_step(_Type *&__counter, unsigned long long __amount, bool __rises)
+template <template <class...> class _Template>
+__troika_type<__troika_template<_Template>> *__troika_key()
 {
-    __counter += static_cast<long long>(__rises ? __amount : -__amount);
-    return false;
+    return &__troika_type<__troika_template<_Template>>::self;
 }
 
 template <class _Type, _Type _Value> struct __troika_value;
@@ -54,3 +38,107 @@ __troika_type<__troika_values<_Value, _More...>> *__troika_key()
 }
 
 #undef __troika_any
+
+/* ---- The id of a type; see src/front/openmp/host/type_ids.c ---- */
+
+template <class _Type> struct __troika_tag;
+template <long _Shape, class... _Type> struct __troika_parts {
+};
+template <class _Parts> struct __troika_hash;
+
+/* The rewritten text has an overload of this for each shape. */
+void __troika_split(...);
+
+template <class _Type, class _Parts = __decltype(__troika_split((__troika_tag<_Type> *)0, 0))>
+struct __troika_id : __troika_hash<_Parts> {
+};
+
+template <unsigned long long _First, unsigned long long _Rest> struct __troika_mix {
+    static const unsigned long long product =
+        (_First ^ _Rest * 0x9e3779b97f4a7c15ULL) * 0xbf58476d1ce4e5b9ULL;
+    static const unsigned long long value = product ^ product >> 31;
+};
+
+template <long _Shape> struct __troika_hash<__troika_parts<_Shape>> {
+    static const unsigned long long value = _Shape;
+};
+
+template <long _Shape, class _First, class... _Rest>
+struct __troika_hash<__troika_parts<_Shape, _First, _Rest...>>
+    : __troika_mix<__troika_id<_First>::value,
+                   __troika_hash<__troika_parts<_Shape, _Rest...>>::value> {
+};
+
+#if __cplusplus >= 201103L
+/* No overload can name a closure or a local type. Instead, its own function instantiates
+ * __troika_bind, which defines the friend that is declared here. */
+template <class _Type> struct __troika_local {
+    friend constexpr unsigned long long __troika_bound(__troika_local);
+};
+
+template <class _Type, class _Parts> struct __troika_bind {
+    friend constexpr unsigned long long __troika_bound(__troika_local<_Type>)
+    {
+        return __troika_hash<_Parts>::value;
+    }
+};
+
+template <class _Parts, class _Lambda, int = sizeof(__troika_bind<_Lambda, _Parts>)>
+static constexpr _Lambda __troika_mark(_Lambda __f)
+{
+    return static_cast<_Lambda &&>(__f);
+}
+
+template <class _Type, unsigned long long _Id = __troika_bound(__troika_local<_Type>())>
+constexpr unsigned long long __troika_id_if_bound(int)
+{
+    return _Id;
+}
+
+template <class _Type> constexpr unsigned long long __troika_id_if_bound(...)
+{
+    return 0;
+}
+
+template <class _Type> struct __troika_id<_Type, void> {
+    static const unsigned long long value = __troika_id_if_bound<_Type>(0);
+};
+#endif
+
+/* ---- Instances ---- */
+
+/* The rewritten text ends with a specialisation for each instance that has a kernel. */
+template <int _Construct, unsigned long long _Id, class... _Variable> struct __troika_instance {
+#if __cplusplus >= 201103L
+    static_assert(_Construct < 0,
+                  "the host compiler makes an instance of this device construct that clang, which "
+                  "compiles device code, does not, so it has no kernel; instantiate the template "
+                  "explicitly, or call it from code that does not depend on the compiler or on a "
+                  "variant for the host");
+    enum { number };
+#endif
+};
+
+/* Compilers instantiate this at the end of the file, after those specialisations. */
+template <int _Construct, class _Keys, class... _Variable> static inline int __troika_instance_of()
+{
+    return __troika_instance<_Construct, __troika_hash<_Keys>::value, _Variable...>::number;
+}
+
+/* ---- The host's copy of a region ---- */
+
+/* Moves the counter of a shared loop, and says whether that took it out of its type. */
+template <class _Type>
+bool __troika_step(_Type &__counter, unsigned long long __amount, bool __rises)
+{
+    __amount &= ~0ULL >> (64 - 8 * sizeof __counter);
+    return __rises ? __builtin_add_overflow(__counter, __amount, &__counter)
+                   : __builtin_sub_overflow(__counter, __amount, &__counter);
+}
+
+template <class _Type>
+bool __troika_step(_Type *&__counter, unsigned long long __amount, bool __rises)
+{
+    __counter += static_cast<long long>(__rises ? __amount : -__amount);
+    return false;
+}

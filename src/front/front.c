@@ -178,18 +178,12 @@ static void lower_exported_functions(Front *f)
 
 /* ---- The result ---- */
 
-/* The text that replaces a directive for which no runtime call is made. A directive in a template
- * that clang never instantiated becomes a call of an undefined function, so linking fails if the
- * host compiler does instantiate it. */
+/* The text that replaces a directive for which no runtime call is made. */
 static const char *replacement_for(Host *h, const Directive *d)
 {
     const Clause *order = directive_clause(d, CLAUSE_FENCE);
     if (order) return arena_printf(h->arena, "#pragma omp requires %s", order->text);
-    if (!d->keys.count) return "";
-    const char *missing = arena_printf(
-        h->arena, "troika_could_not_instantiate_the_template_at_line_%d", d->place.line);
-    text_printf(&h->ahead, "int %s(void);", missing);
-    return arena_printf(h->arena, "if(%s());else%s", missing, d->stands_alone ? ";" : "");
+    return d->keys.count ? host_forbid_instances(h, d) : "";
 }
 
 static const char *rewrite(Front *f, Error *err)

@@ -296,7 +296,8 @@ static void add_flags_for_rewritten_text(const Driver *d, Process *host)
     if (d->host_is_clang)
         PROCESS_ADD(d->arena, host, "-Qunused-arguments", "-Wno-gnu-line-marker",
                     "-Wno-parentheses-equality", "-Wno-self-assign", "-Wno-tautological-compare",
-                    "-Wno-constant-logical-operand", "-Wno-unused-value");
+                    "-Wno-constant-logical-operand", "-Wno-unused-value",
+                    "-Wno-unused-lambda-capture");
     else
         PROCESS_ADD(d->arena, host, "-foffload=disable", "-Wno-implicit-fallthrough");
 }

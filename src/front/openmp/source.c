@@ -174,6 +174,9 @@ void source_scan(Source *source, Arena *arena, const FrontInput *input)
     for (Span t = token_or_directive(s.text); *t.begin; t = token_or_directive(t.end)) {
         char c = *t.begin;
         if (c == '#') read_hash_line(&s, t);
+        if (c != '#' && !s.variant && input->language == FRONT_CXX)
+            templates_read_token(&s.templates, &source->shadow, (Span){head, t.begin}, t, s.depth,
+                                 s.function_depth);
         if (c == '_' && !s.variant && span_is(t, "_Generic")) hint_generic(&s, t);
         if (c == '{') s.depth++;
         if (c == '{' && !s.function_depth && !opens_scope_of_declarations((Span){head, t.begin}))
@@ -187,10 +190,9 @@ void source_scan(Source *source, Arena *arena, const FrontInput *input)
     }
 }
 
-bool source_parse(Source *source, Error *err)
+static bool parse_shadow(Source *source, Error *err)
 {
     bool is_cxx = source->input->language == FRONT_CXX;
-    if (is_cxx) unit_mend_library(&source->shadow);
     const char *shadow = edits_apply(&source->shadow);
     const Edit *edit = source->shadow.list.at;
     LIST_FOR (directive, source->directives) {
@@ -202,6 +204,28 @@ bool source_parse(Source *source, Error *err)
     if (!unit_open(&source->unit, source->arena, source->input, text, err)) return false;
     source_find_declarations(source, (int)strlen(shadow));
     return true;
+}
+
+void source_add_shared_edits(const Source *source, Edits *edits)
+{
+    LIST_FOR (edit, source->shared_edits) edits_replace(edits, edit->begin, edit->end, edit->text);
+}
+
+bool source_parse(Source *source, Error *err)
+{
+    if (source->input->language != FRONT_CXX) return parse_shadow(source, err);
+    unit_mend_library(&source->shadow);
+    Source scanned = *source;
+    bool changes_layout = false;
+    if (!parse_shadow(source, err) || !closures_list_captures(source, &changes_layout, err))
+        return false;
+    if (!changes_layout) return true;
+    unit_close(&source->unit);
+    scanned.shared_edits = source->shared_edits;
+    *source = scanned;
+    LIST_FOR (directive, source->directives) (*directive)->instances = (Nodes){0};
+    source_add_shared_edits(source, &source->shadow);
+    return parse_shadow(source, err);
 }
 
 Directive *source_directive(const Source *source, const Node *probe)

@@ -23,6 +23,7 @@ typedef struct Source {
     int abi_end; /* where the declarations of abi.h end in the text */
     Edits shadow;
     Unit unit;
+    LIST(Edit) shared_edits; /* see source_add_shared_edits() */
 
     /* What declarations.c finds. */
     Directives declarations; /* the directives that begin or end a `declare target` */
@@ -40,6 +41,12 @@ void source_scan(Source *source, Arena *arena, const FrontInput *input);
 /* Parses the shadow and fills in the rest. Close source->unit even if it fails. */
 bool source_parse(Source *source, Error *err);
 void source_find_declarations(Source *source, int library_begin);
+
+/* Adds the edits of input->text that both the host's and the device's text must have. */
+void source_add_shared_edits(const Source *source, Edits *edits);
+
+/* In host/closures.c. Adds to the shared edits, and says whether the shadow must have them too. */
+bool closures_list_captures(Source *source, bool *changes_layout, Error *err);
 
 Directive *source_directive(const Source *source, const Node *probe);
 Residence source_residence(Source *source, const Decl *decl);
@@ -68,17 +75,30 @@ Decl *source_loop_counter(const Node *loop); /* NULL if its first clause sets no
 typedef struct TemplateParameter {
     const char *key; /* a call whose type identifies the template's argument */
     int depth;       /* of the braces around its template */
+    const char *end; /* NULL, or the end of its generic lambda */
 } TemplateParameter;
 
 typedef struct Templates {
     LIST(TemplateParameter) in_scope;
     bool has_concepts; /* so `C x` may declare a type */
+    Span previous;     /* the last token */
 } Templates;
 
 /* The scanner calls these. The first takes the `<` after `template`, and returns what follows the
  * parameter list. The second takes each `;` and `}`. */
 const char *templates_read_header(Arena *arena, Templates *t, const char *opening, int depth);
 void templates_end_declaration(Templates *t, Span last, int depth);
+
+/* The scanner calls this for each token of C++, with the text since the last `;` or brace. It
+ * follows `auto` parameters, and records in the shadow the keys around each lambda and local type.
+ */
+void templates_read_token(Templates *t, Edits *shadow, Span head, Span token, int depth,
+                          bool is_in_function);
+
+/* Finds the first such record below a cursor. Returns the text of a type that holds the keys, or
+ * NULL. */
+const char *templates_find_scope(Unit *unit, CXCursor cursor, CXType *type);
+
 void templates_add_keys(Arena *arena, const Templates *t, Directive *d);
 
 /* Whether the probe is in the template itself, where its types are not yet known. */

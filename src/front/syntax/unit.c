@@ -224,6 +224,19 @@ Cursors unit_children(Unit *unit, CXCursor parent)
     return children.list;
 }
 
+static enum CXVisitorResult add_field(CXCursor field, CXClientData data)
+{
+    add_child(field, field, data);
+    return CXVisit_Continue;
+}
+
+Cursors unit_fields(Unit *unit, CXType record)
+{
+    Children fields = {unit->arena};
+    clang_Type_visitFields(record, add_field, &fields);
+    return fields.list;
+}
+
 const char *unit_annotation(Unit *unit, CXCursor declaration, const char *prefix)
 {
     bool is_template = declaration.kind == CXCursor_FunctionTemplate; /* its pattern has them */
@@ -235,6 +248,11 @@ const char *unit_annotation(Unit *unit, CXCursor declaration, const char *prefix
         if (starts_with(text, prefix)) return text + strlen(prefix);
     }
     return NULL;
+}
+
+int cursor_offset(CXCursor cursor)
+{
+    return offset_of(clang_getCursorLocation(cursor));
 }
 
 int cursor_begin(CXCursor cursor)

@@ -51,6 +51,7 @@ const char *unit_string(Unit *unit, CXString taken);
 Place unit_place(Unit *unit, CXSourceLocation location);
 Place unit_place_at(Unit *unit, int offset);
 Cursors unit_children(Unit *unit, CXCursor parent);
+Cursors unit_fields(Unit *unit, CXType record); /* of a template's instance too */
 
 /* What follows the prefix in the declaration's `annotate` attribute that has it, or NULL. */
 const char *unit_annotation(Unit *unit, CXCursor declaration, const char *prefix);
@@ -58,6 +59,7 @@ const char *unit_annotation(Unit *unit, CXCursor declaration, const char *prefix
 /* The functions, and the instances of templates, that refer to something of this name. */
 Cursors unit_functions_naming(Unit *unit, const char *name);
 
+int cursor_offset(CXCursor cursor); /* of its name, if it has one */
 int cursor_begin(CXCursor cursor);
 int cursor_end(CXCursor cursor);
 bool cursor_is_function(CXCursor cursor);

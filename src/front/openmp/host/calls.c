@@ -116,33 +116,12 @@ static const char *data_of(Host *h, const Offload *o, const Item *item)
     return as_seen_from(h, o, data);
 }
 
-/* Asserts that the host compiler agrees on a size. libclang parses text that was preprocessed for
- * another compiler, and may silently get a type wrong. */
-static void assert_size(Host *h, Text *code, Variable variable)
-{
-    const CType *type = variable.type;
-    const char *stars = "";
-    if (type->kind == CTYPE_POINTER) {
-        type = type->element;
-        stars = "*";
-    }
-    if (type->size_bytes < 0 || type->kind == CTYPE_VOID || (*stars && type->kind == CTYPE_RECORD))
-        return;
-    text_printf(code,
-                "typedef char __troika_clang_and_the_host_compiler_differ_on_the_size_of_%s"
-                "[sizeof(%s(%s))==%" PRId64 "?1:-1];",
-                variable.name, stars, variable.text, type->size_bytes);
-}
-
 /* Scalars are copied, so that the host compiler need not keep the user's variables in memory. */
-static void declare_data(Host *h, const Offload *o, bool is_template, Text *code)
+static void declare_data(Host *h, const Offload *o, Text *code)
 {
     int number = o->directive->number;
     LIST_FOR (item, o->items) {
         const char *text = item->variable.text;
-        if (item->fixed.flags & TROIKA_PARAMETER && item->variable.decl && !is_template &&
-            item->variable.decl->is_local)
-            assert_size(h, code, item->variable);
         if (item->fixed.kind == TROIKA_VALUE)
             text_printf(code, "__typeof__(%s) __troika_value%d=%s;", text,
                         (int)(item - o->items.at), as_seen_from(h, o, text));
@@ -279,23 +258,21 @@ bool host_rewrite_construct(Host *h, Offloads instances, Error *err)
     const Offload *o = instances.at[0];
     const Directive *d = o->directive;
     bool is_template = instances.count > 1;
-    const char *instance = host_choose_instance(h, instances);
+    Text layouts = {.arena = h->arena};
+    const char *instance = host_choose_instance(h, instances, &layouts);
     if (!instance)
         return error_at(err, d->place,
-                        "the instances of this template differ only in types that have no "
-                        "name outside their functions, so their kernels cannot be told apart; use "
-                        "structs at namespace scope as the template's arguments");
-    LIST_FOR (each, instances)
-        LIST_FOR (closure, (*each)->closures) host_list_captures(h, *closure);
+                        "the instances of this template differ only in parameters or local types "
+                        "that have no name, so their kernels cannot be told apart; name them");
     LIST_FOR (each, instances) declare_aliases(h, *each);
     LIST_FOR (item, o->items) drop_register(h, item->variable.decl);
     const char *description = host_describe(h, instances);
     Text before = {.arena = h->arena}, after = {.arena = h->arena}, cleanup = {.arena = h->arena};
     text_printf(&before, "{");
     join_tasks(d, &before);
-    text_printf(&before, "{int __troika_device%d=%s,__troika_instance%d=%s;", d->number,
-                device_of(h, d), d->number, instance);
-    declare_data(h, o, is_template, &before);
+    text_printf(&before, "{%sint __troika_device%d=%s,__troika_instance%d=%s;",
+                text_string(&layouts), d->number, device_of(h, d), d->number, instance);
+    declare_data(h, o, &before);
     const char *arguments = list_items(h, instances, description, &before, &cleanup);
     compare_lengths(h, o, description, &before);
 

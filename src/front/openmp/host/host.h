@@ -15,6 +15,8 @@ typedef struct Host {
     Edits edits;
     Map replaced;    /* the replacements made, by the address where each starts */
     Strings aliases; /* the names of the aliases declared so far */
+    Strings shapes;  /* of type_ids.c, in the order of their numbers */
+    Map type_ids;
     Text ahead, end; /* what goes before the user's code, and after it */
 } Host;
 
@@ -48,9 +50,17 @@ void host_copy_region(Host *h, const Offload *o, bool is_template, Text *before,
 /* ---- instances.c ---- */
 
 /* An expression that gives the number of the instance in which it is evaluated; NULL if the
- * instances cannot be told apart. */
-const char *host_choose_instance(Host *h, Offloads instances);
-void host_list_captures(Host *h, CType *closure);
+ * instances cannot be told apart. Declarations that check layouts may be appended to `code`. */
+const char *host_choose_instance(Host *h, Offloads instances, Text *code);
+
+/* The text for a directive in a template that clang never instantiated. It is an error for the host
+ * compiler to do so. */
+const char *host_forbid_instances(Host *h, const Directive *d);
+
+/* ---- type_ids.c ---- */
+
+uint64_t host_type_id(Host *h, CXType type);
+uint64_t host_keys_id(Host *h, const Offload *o); /* of all the template arguments in scope */
 
 /* ---- module.c ---- */
 

@@ -1,133 +1,156 @@
-/* Handles C++ in the host's text: telling the instances of a template apart, and fixing the layout
- * of lambdas' captures. include/troika/templates.h has the host's side. */
+/* Makes the host compiler confirm what clang saw at a construct: which instance of a template it is
+ * in, and how the variables are laid out. If the two disagree, the host compiler stops with an
+ * error. include/troika/templates.h has the host's side. */
 #include "front/openmp/host/host.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-static int offset_of_declaration(CXCursor cursor)
-{
-    unsigned offset;
-    clang_getFileLocation(clang_getCursorLocation(cursor), NULL, NULL, NULL, &offset);
-    return (int)offset;
-}
+/* ---- Layouts ---- */
 
-/* The offset of the lambda's `[` in the host's text. */
-static int lambda_begin(const Host *h, const CType *closure)
-{
-    return source_offset(h->source,
-                         offset_of_declaration(clang_getTypeDeclaration(closure->source)));
-}
-
-/* ---- Lambdas ---- */
-
-/* Replaces a default capture by an explicit list. Compilers lay out implicit captures as they like,
- * but listed ones in order. */
-void host_list_captures(Host *h, CType *closure)
+/* Compares the offset of each member that the host's code can name. The members of a closure have
+ * no names; their order is fixed by its capture list. */
+static void compare_members(Host *h, Text *test, const char *object, const char *path,
+                            int64_t offset_bytes, CType *record)
 {
     Unit *unit = &h->source->unit;
-    CXCursor lambda = clang_getTypeDeclaration(closure->source);
-    bool may_capture_this = clang_getCursorSemanticParent(lambda).kind != CXCursor_FunctionDecl;
-    Span captures = span_inside(token_group(unit->text + offset_of_declaration(lambda)));
-    if (!span_is(captures, "=") && !span_is(captures, "&")) return;
-    Text list = {.arena = h->arena};
-    Fields fields = ctype_fields(unit, closure);
+    if (ctype_is_closure(unit, record)) return;
+    Fields fields = ctype_fields(unit, record);
     LIST_FOR (field, fields) {
-        const CType *type = field->type;
-        if (may_capture_this && !field->is_reference && type->kind == CTYPE_POINTER &&
-            type->element->kind == CTYPE_RECORD)
-            return;
-        Span name = token_next(unit->text + offset_of_declaration(field->cursor));
-        text_printf(&list, "%s%s%s", list.length ? "," : "", field->is_reference ? "&" : "",
-                    span_string(h->arena, name));
+        enum CX_CXXAccessSpecifier access = clang_getCXXAccessSpecifier(field->cursor);
+        if (field->width_bits || field->is_reference || access == CX_CXXPrivate ||
+            access == CX_CXXProtected)
+            continue;
+        int64_t at = offset_bytes + field->offset_bits / 8;
+        const char *inner = path;
+        if (span_is_identifier(span_of(field->name))) {
+            inner = arena_printf(h->arena, "%s%s%s", path, *path ? "." : "", field->name);
+            if (at != offset_bytes)
+                text_printf(test, "&&__builtin_offsetof(__typeof__(%s),%s)==%" PRId64, object,
+                            inner, at);
+        }
+        CType *type = field->type;
+        for (; type->kind == CTYPE_ARRAY; type = type->element)
+            inner = arena_printf(h->arena, "%s[0]", inner);
+        compare_members(h, test, object, inner, at, type);
     }
-    Node whole = {.begin = (int)(captures.begin - unit->text),
-                  .end = (int)(captures.end - unit->text)};
-    if (fields.count) host_replace_node(h, &whole, text_string(&list));
 }
 
-static void mark_lambda(Host *h, int begin)
+static bool is_before_cxx11(const Host *h)
 {
-    const char *text = h->edits.source;
-    if (map_get(&h->replaced, text + begin)) return;
-    map_put(h->arena, &h->replaced, text + begin, h);
-    Span part = token_group(text + begin);
-    while (*part.begin && *part.begin != '{') part = token_group(token_next(part.end).begin);
-    edits_insert(&h->edits, begin, arena_printf(h->arena, "__troika_mark<%d>(", begin));
-    edits_insert(&h->edits, (int)(part.end - text), ")");
+    LIST_FOR (flag, h->source->input->flags)
+        if (strstr(*flag, "++98") || strstr(*flag, "++03") || !strcmp(*flag, "-ansi")) return true;
+    return false;
+}
+
+/* libclang parses text that was preprocessed for another compiler, and may silently get a type
+ * wrong. `object` is an expression of the item's type; for a pointer, its target is compared. */
+static void assert_layout(Host *h, Text *code, const Offload *o, const Item *item,
+                          const char *object)
+{
+    bool is_cxx = h->source->unit.is_cxx;
+    CType *type = item->variable.type;
+    if (type->kind == CTYPE_POINTER) {
+        type = type->element;
+        object = arena_printf(h->arena, "(*%s)", object);
+    }
+    if (type->size_bytes < 0 || type->kind == CTYPE_VOID) return;
+    Text test = {.arena = h->arena};
+    text_printf(&test, "sizeof(%s)==%" PRId64, object, type->size_bytes);
+    for (; type->kind == CTYPE_ARRAY; type = type->element)
+        object = arena_printf(h->arena, "%s[0]", object);
+    if (!is_cxx && type->kind == CTYPE_RECORD &&
+        cursor_offset(clang_getTypeDeclaration(type->source)) > o->probe->begin)
+        return; /* it is still incomplete */
+    compare_members(h, &test, object, "", 0, type);
+    if (is_cxx && is_before_cxx11(h))
+        text_printf(code, "typedef char __troika_compilers_differ_on_the_layout_%d[%s?1:-1];",
+                    (int)(item - o->items.at), text_string(&test));
+    else
+        text_printf(code,
+                    "%s(%s,\"the host compiler and clang, which compiles device code, lay out `%s` "
+                    "differently; use a type that both lay out alike, or make clang the host "
+                    "compiler with %s\");",
+                    is_cxx ? "static_assert" : "_Static_assert", text_string(&test),
+                    item->variable.name, is_cxx ? "TROIKA_CXX" : "TROIKA_CC");
+}
+
+/* Whether the item is a variable whose type can be compared in every instance. */
+static bool is_compared(Offloads instances, int index)
+{
+    LIST_FOR (o, instances) {
+        const Item *item = &(*o)->items.at[index];
+        if (!item->is_variable || !item->variable.key ||
+            ctype_has_variable_length(item->variable.type))
+            return false;
+    }
+    const Item *items = instances.at[0]->items.at;
+    for (int i = 0; i < index; i++)
+        if (items[i].variable.key == items[index].variable.key) return false;
+    return true;
 }
 
 /* ---- Instances ---- */
 
-static CType *key_type(const Offload *o, int key)
+/* The start of a call that gives an instance's number. The types of variables may follow. */
+static const char *instance_query(Host *h, const Directive *d)
 {
-    return ast_kid(o->probe, o->directive->keys.at[key].kid)->type->element;
+    Text text = {.arena = h->arena};
+    text_printf(&text, "::__troika_instance_of<%d,__troika_parts<0", d->number);
+    LIST_FOR (key, d->keys) text_printf(&text, ",__typeof__(*%s)", key->text);
+    text_printf(&text, "> ");
+    return text_string(&text);
 }
 
-static bool is_local_type(const CType *type)
+static void define_instance(Host *h, Offloads instances, int number, uint64_t id)
 {
-    while (type->element) type = type->element;
-    CXCursor declaration = clang_getTypeDeclaration(type->source);
-    return type->kind == CTYPE_RECORD &&
-           cursor_is_function(clang_getCursorSemanticParent(declaration));
-}
-
-/* A test, for use at the end of the file, of whether a key is this instance's. NULL if the type
- * cannot be named there. */
-static const char *key_test(Host *h, const Offload *o, int key)
-{
-    static const char hidden[] = "(anonymous namespace)::";
-    Unit *unit = &h->source->unit;
-    const CType *type = key_type(o, key);
-    const CType *argument = ctype_of(unit, clang_Type_getTemplateArgumentAsType(type->source, 0));
-    if (ctype_is_closure(unit, argument)) {
-        mark_lambda(h, lambda_begin(h, argument));
-        return arena_printf(h->arena, "*(long*)key%d==%d", key, lambda_begin(h, argument));
+    const Offload *o = instances.at[number];
+    Text parameters = {.arena = h->arena}, arguments = {.arena = h->arena};
+    Text body = {.arena = h->arena};
+    for (int i = 0; i < o->items.count; i++) {
+        if (!is_compared(instances, i)) continue;
+        text_printf(&parameters, "%sclass __T%d", parameters.length ? "," : "", i);
+        text_printf(&arguments, ",__T%d", i);
+        assert_layout(h, &body, o, &o->items.at[i], arena_printf(h->arena, "(*(__T%d*)0)", i));
     }
-    char *name = arena_strdup(h->arena, ctype_name(unit, type));
-    for (char *at; (at = strstr(name, hidden));) memset(at, ' ', strlen(hidden));
-    if (is_local_type(argument) || strstr(name, "(lambda at") || strstr(name, "(unnamed"))
-        return NULL;
-    return arena_printf(h->arena, "key%d==&%s::self", key, name);
+    text_printf(&h->end, "# %d %s 3\n", o->directive->place.line,
+                host_quoted(h, o->directive->place.file));
+    text_printf(&h->end,
+                "template<%s>struct __troika_instance<%d,%" PRIu64 "ULL%s>{enum{number=%d};%s};\n",
+                text_string(&parameters), o->directive->number, id, text_string(&arguments), number,
+                text_string(&body));
+    text_printf(&h->end, "# 1 \"<troika>\" 3\n");
 }
 
-static const char *instance_test(Host *h, Offloads instances, const Offload *o)
+static bool define_instances(Host *h, Offloads instances)
 {
-    const char *all = "1";
-    for (int key = 0; key < o->directive->keys.count; key++) {
-        bool differs = false;
-        LIST_FOR (other, instances) differs |= key_type(*other, key) != key_type(o, key);
-        if (!differs) continue;
-        const char *one = key_test(h, o, key);
-        if (!one) return NULL;
-        all = arena_printf(h->arena, "%s&&%s", all, one);
-    }
-    return all;
-}
-
-const char *host_choose_instance(Host *h, Offloads instances)
-{
-    const Directive *d = instances.at[0]->directive;
-    if (instances.count == 1) return "0";
-    Text head = {.arena = h->arena}, call = {.arena = h->arena}, body = {.arena = h->arena};
-    text_printf(&head, "static int __troika_choose%d(int", d->number);
-    text_printf(&call, "__troika_choose%d(0", d->number);
-    for (int key = 0; key < d->keys.count; key++) {
-        text_printf(&head, ",void*key%d", key);
-        text_printf(&call, ",%s", d->keys.at[key].text);
-    }
-    int otherwise = -1; /* one instance may lack a test, and is the default */
+    uint64_t *ids = NEW_ARRAY(h->arena, uint64_t, instances.count);
     for (int i = 0; i < instances.count; i++) {
-        const char *test = instance_test(h, instances, instances.at[i]);
-        const char *line = test ? arena_printf(h->arena, "if(%s)", test) : NULL;
-        if (line ? strstr(text_string(&body), line) != NULL : otherwise >= 0) return NULL;
-        if (line)
-            text_printf(&body, "%sreturn %d;", line, i);
-        else
-            otherwise = i;
+        ids[i] = host_keys_id(h, instances.at[i]);
+        for (int earlier = 0; earlier < i; earlier++)
+            if (ids[earlier] == ids[i]) return false;
+        define_instance(h, instances, i, ids[i]);
     }
-    text_printf(&h->ahead, "%s);", text_string(&head));
-    text_printf(&h->end, "%s){%s", text_string(&head), text_string(&body));
-    if (otherwise >= 0) text_printf(&h->end, "return %d;", otherwise);
-    text_printf(&h->end, "__builtin_trap();}\n");
-    return arena_printf(h->arena, "%s)", text_string(&call));
+    return true;
+}
+
+const char *host_choose_instance(Host *h, Offloads instances, Text *code)
+{
+    const Offload *o = instances.at[0];
+    Text types = {.arena = h->arena};
+    for (int i = 0; i < o->items.count; i++) {
+        const Item *item = &o->items.at[i];
+        if (!is_compared(instances, i)) continue;
+        text_printf(&types, ",__typeof__(%s)", item->variable.text);
+        if (!h->source->unit.is_cxx) assert_layout(h, code, o, item, item->variable.text);
+    }
+    if (!h->source->unit.is_cxx) return "0";
+    if (!define_instances(h, instances)) return NULL;
+    return arena_printf(h->arena, "%s%s>()", instance_query(h, o->directive), text_string(&types));
+}
+
+const char *host_forbid_instances(Host *h, const Directive *d)
+{
+    return arena_printf(h->arena, "if(%s>());else%s", instance_query(h, d),
+                        d->stands_alone ? ";" : "");
 }

@@ -174,6 +174,7 @@ const char *host_finish(Host *h, const IrModule *module)
 {
     const char *text = h->edits.source;
     if (host_may_contract(h)) define_rounding(h);
+    source_add_shared_edits(h->source, &h->edits);
     edits_insert(&h->edits, h->source->abi_end, text_string(&h->ahead));
     Text code = {.arena = h->arena};
     text_printf(&code, "\n# 1 \"<troika>\" 3\n");

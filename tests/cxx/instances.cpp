@@ -1,0 +1,187 @@
+// Each instance of a template gets its own kernel, whatever its arguments are, and closures have
+// the same layout on the host and the device.
+#include "../openmp/expect.h"
+
+#include <type_traits>
+
+template <class Body> static long run(Body body)
+{
+    long result = 0;
+#pragma omp target map(to : body) map(from : result)
+    result = body();
+    return result;
+}
+
+template <class Body, int scale = 1> struct Scaled {
+    char before;
+    Body body;
+    short after;
+    long operator()() const
+    {
+        return body() * scale + before + after;
+    }
+
+    struct Negated {
+        Body body;
+        long operator()() const
+        {
+            return -body();
+        }
+    };
+
+    template <int shift> struct Shifted {
+        Body body;
+        long operator()() const
+        {
+            return body() << shift;
+        }
+    };
+};
+
+template <int scale, class Body> static long run_wrapped(Body body)
+{
+    using Wrapper = Scaled<Body, scale>;
+    return run(Wrapper{1, body, 2}) + run(typename Wrapper::Negated{body}) +
+           run(typename Wrapper::template Shifted<4>{body});
+}
+
+// These closures differ in nothing but the template's arguments.
+template <int value> static long from_template()
+{
+    return run([] { return value; });
+}
+
+template <class T> struct Holder {
+    template <int value> long get() const
+    {
+        struct Local {
+            long operator()() const
+            {
+                return (long)sizeof(T) * value;
+            }
+        };
+        return run(Local{}) + run([] { return value; });
+    }
+};
+
+template <template <class> class Trait> static long from_trait()
+{
+    long result = 0;
+#pragma omp target map(from : result)
+    result = Trait<float>::value;
+    return result;
+}
+
+template <class T> static long size_on_device(T)
+{
+    long result = 0;
+#pragma omp target map(from : result)
+    result = sizeof(T);
+    return result;
+}
+
+class Secretive
+{
+    struct Hidden {
+        char bytes[5];
+    };
+
+  public:
+    static Hidden make()
+    {
+        return {};
+    }
+};
+
+struct twin {
+    char bytes[6];
+};
+static struct twin twin;
+static struct {
+    char bytes[7];
+} unnamed;
+
+static void identities()
+{
+    // gcc and clang number these differently in mangled names.
+    auto first = [](long x = 0) { return x + 1; };
+    auto second = [](int x = 0) { return x + 2; };
+    auto third = [](int x = 0) { return x + 3; };
+    EXPECT(run(first) * 100 + run(second) * 10 + run(third), 123);
+    EXPECT(run_wrapped<1>(second), 5 - 2 + 32);
+    EXPECT(run_wrapped<1>(third), 6 - 3 + 48);
+    EXPECT(run_wrapped<10>(third), 33 - 3 + 48);
+    EXPECT(from_template<4>() * 10 + from_template<5>(), 45);
+    EXPECT(Holder<char>().get<1>() * 100 + Holder<int>().get<1>() * 10 + Holder<char>().get<3>(),
+           256);
+    EXPECT(from_trait<std::is_floating_point>() * 10 + from_trait<std::is_integral>(), 10);
+
+    auto generic = [](auto x) { return run([] { return (long)sizeof(x); }); };
+    EXPECT(generic('a') * 10 + generic(1.0), 18);
+
+    enum class Small : char { a };
+    struct {
+        char bytes[3];
+    } local{};
+    EXPECT(size_on_device(Small::a) * 10 + size_on_device(local), 13);
+    EXPECT(size_on_device(Secretive::make()) * 100 + size_on_device(twin) * 10 +
+               size_on_device(unnamed),
+           567);
+    EXPECT(size_on_device(std::integral_constant<long, 3>()) + size_on_device(&local.bytes), 9);
+}
+
+template <bool swaps> static long with_discarded_branch(int a, int b, int c)
+{
+    return run([=] {
+        if constexpr (swaps)
+            return c * 100 + b * 10 + a;
+        else
+            return b * 100 + a * 10 + c;
+    });
+}
+
+template <bool uses_all> static long with_unused_capture(char a, long b, short c)
+{
+    auto body = [=]() -> long {
+        if constexpr (uses_all) return b + c;
+        return c * 10 + a;
+    };
+    return run(Scaled<decltype(body)>{1, body, 2});
+}
+
+struct Owner {
+    int member = 7;
+    long with_this(char a, long b)
+    {
+        long result;
+#pragma omp target data map(to : this[0 : 1])
+        result = run([=] { return a * 100 + member * 10 + b; });
+        return result;
+    }
+};
+
+static void layouts()
+{
+    EXPECT(with_discarded_branch<true>(1, 2, 3), 321);
+    EXPECT(with_discarded_branch<false>(1, 2, 3), 213);
+    EXPECT(with_unused_capture<false>(1, 2, 3), 34);
+    EXPECT(Owner().with_this(1, 2), 172);
+
+    const int constant = 3, unused = 4;
+    char small = 1;
+    long wide = 2;
+    EXPECT(run([=] {
+               (void)unused;
+               return wide * 100 + constant * 10 + small;
+           }),
+           231);
+    EXPECT(run([&, wide] { return small * 10 + wide; }), 12);
+    EXPECT(run([=, &small] { return [&] { return wide * 10 + small; }(); }), 21);
+}
+
+int main()
+{
+    identities();
+    layouts();
+    return failures;
+}
