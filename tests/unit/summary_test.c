@@ -1,4 +1,5 @@
 /* What the summary says of each pointer parameter: r, w, and o for "depends on order". */
+#include "ir/heap.h"
 #include "ir/text.h"
 #include "opt/analysis/summary.h"
 #include "pointer_kernels.h"
@@ -49,6 +50,21 @@ static void finds_what_depends_on_order(void **state)
     assert_string_equal(accesses("atomic old = a[] -> 1 - old", ""), "rwo,,,");
 }
 
+/* The program's own atomics count even if they work on a block of the heap. */
+static void the_allocator_makes_nothing_depend_on_order(void **state)
+{
+    for (int is_own = 0; is_own <= 1; is_own++) {
+        IrModule *module = kernel_parse(arena_printf(
+            arena,
+            "kernel k(out: ptr<i32>, " HEAP_MEMORY ": ptr<i32>, " HEAP_STATE ": ptr<i32>) {\n"
+            "atomic old = %s[] -> old + 1\nif old < 9 { out[] = 1 } }",
+            is_own ? HEAP_MEMORY : HEAP_STATE));
+        KernelSummary found = summarise_kernel(arena, module);
+        assert_true(found.allocates);
+        assert_int_equal(found.params[0].depends_on_order, is_own);
+    }
+}
+
 static void tells_exact_math_from_approximate(void **state)
 {
     assert_false(summary("a[]:f32 = sqrt(b[]:f32)", "").approximates);
@@ -87,9 +103,11 @@ static void finds_the_accesses_that_the_interpreter_makes(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        UNIT(follows_pointers), UNIT(a_loaded_pointer_may_lead_anywhere),
-        UNIT(finds_what_depends_on_order), UNIT(finds_the_accesses_that_the_interpreter_makes),
-        UNIT(tells_exact_math_from_approximate)};
+    const struct CMUnitTest tests[] = {UNIT(follows_pointers),
+                                       UNIT(a_loaded_pointer_may_lead_anywhere),
+                                       UNIT(finds_what_depends_on_order),
+                                       UNIT(finds_the_accesses_that_the_interpreter_makes),
+                                       UNIT(the_allocator_makes_nothing_depend_on_order),
+                                       UNIT(tells_exact_math_from_approximate)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,6 @@
 #include "ir/math.h"
 #include "ir/traps.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -107,7 +106,7 @@ static IrNode *is_of_class(Lower *l, const IrNode *x, int class)
         return ir_binary(b, IR_EQ, lower_again(l, x), ir_number(b, x->type, 0));
 
     IrScalar scalar = x->type.scalar;
-    long double least = scalar == IR_F64 ? DBL_MIN : scalar == IR_LONG_DOUBLE ? LDBL_MIN : FLT_MIN;
+    long double least = ldexpl(1, ir_scalars[scalar].least_exponent);
     IrNode *bound = ir_const(b, x->type, ir_float_value(scalar, least));
     IrNode *size = math_of(l, "fabs", lower_again(l, x));
     if (class == CLASS_NORMAL)
