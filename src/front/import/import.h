@@ -84,11 +84,13 @@ typedef struct PartType {
 typedef LIST(PartType) PartTypes;
 
 PartTypes import_part_types(Lower *l, LLVMTypeRef type);
+bool import_is_one_part(LLVMTypeRef type);
 
 /* The best scalar type for an IR array that stores this type. */
 IrType import_storage_element(Lower *l, LLVMTypeRef type);
 
 /* The same bits as an integer of that sign; any other type is left alone. */
+IrType import_type_with_sign(IrType type, Sign sign);
 IrNode *import_with_sign(Lower *l, IrNode *part, Sign sign);
 
 /* Clears the bits above the lowest `bits`. */
@@ -116,6 +118,10 @@ IrNodes import_call(Lower *l, LLVMValueRef instruction);
 /* ---- globals.c ---- */
 
 IrNode *import_global_address(Lower *l, LLVMValueRef global);
+
+/* What becomes of a variable that the dialect leaves alone. */
+bool import_is_table(const Lower *l, LLVMValueRef global);
+bool import_is_device_static(const Lower *l, LLVMValueRef global);
 
 /* The name of a global variable in the IR. */
 const char *import_symbol_name(Lower *l, LLVMValueRef global);

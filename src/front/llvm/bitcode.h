@@ -12,6 +12,7 @@
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
+#include <llvm/Config/llvm-config.h>
 
 typedef LIST(LLVMValueRef) LlvmValues;
 
@@ -99,10 +100,14 @@ typedef enum Sign { SIGN_EITHER, SIGN_SIGNED, SIGN_UNSIGNED, SIGN_BOOL } Sign;
  * variables. */
 void variables_mark(Bitcode *code, LLVMValueRef function);
 
+/* Adds a call of BITCODE_KEEP. */
+void variables_keep(Bitcode *code, LLVMValueRef alloca);
+
 /* Makes the value stand for a variable of the source. Its name then survives LLVM's passes. */
 void variables_name(Bitcode *code, LLVMValueRef value, const char *name, Sign sign);
 
-/* A name for any value. `sign` is what the source declared, if that is known. */
+/* A name for any value. `sign` is what the source declared, if that is known; for a pointer or an
+ * array, it is that of the elements. */
 typedef struct ValueName {
     const char *name;
     bool is_from_source;
@@ -115,6 +120,12 @@ ValueName variables_name_of(const Bitcode *code, LLVMValueRef value);
 
 /* Replaces each jump through a chain of scopes' ends that run no destructor by a direct jump. */
 void cleanups_bypass(Bitcode *code, LLVMValueRef function);
+
+/* ---- chosen_loads.c ---- */
+
+/* Turns a load from one of two addresses, as after std::min, into a choice between two loads. The
+ * variables behind them then need no address. Returns whether there was any. */
+bool chosen_loads_split(Bitcode *code, LLVMValueRef function);
 
 /* ---- copies.c ---- */
 
@@ -197,7 +208,7 @@ IrLoopHints bitcode_hints_at(const Bitcode *code, Place keyword);
 
 /* ---- queries.c ---- */
 
-#define FOR_FUNCTIONS(function, module)                                      \
+#define FOR_FUNCTIONS(function, module)                                     \
     for (LLVMValueRef(function) = LLVMGetFirstFunction(module); (function); \
          (function) = LLVMGetNextFunction(function))
 
@@ -224,6 +235,15 @@ LLVMOpcode llvm_opcode(LLVMValueRef value);
 
 /* The `alloca` whose life an instruction starts or ends, or NULL. */
 LLVMValueRef llvm_lifetime_of(LLVMValueRef instruction, bool *starts);
+
+/* Whether the instruction only informs LLVM, and does nothing. */
+bool llvm_is_remark(LLVMValueRef instruction);
+
+/* The value that a phi takes when control comes from the block. */
+LLVMValueRef llvm_incoming(LLVMValueRef phi, LLVMBasicBlockRef from);
+
+/* The constant that leads to a successor of a switch, other than the first. */
+LLVMValueRef llvm_case_value(LLVMValueRef choice, unsigned successor);
 
 /* The pointer without its address arithmetic. */
 LLVMValueRef llvm_base_of(LLVMValueRef pointer);

@@ -72,7 +72,7 @@ static bool is_forwarded(const char *flag, bool is_cxx)
     return false;
 }
 
-static Strings parser_flags(Arena *arena, const FrontInput *in)
+Strings unit_flags(Arena *arena, const FrontInput *in)
 {
     bool is_cxx = in->language != FRONT_C;
     Strings flags = {0};
@@ -151,7 +151,7 @@ bool unit_open(Unit *unit, Arena *arena, const FrontInput *in, const char *text,
                    .has_spaces = in->language == FRONT_OPENCL || in->language == FRONT_CUDA};
     unit->index = clang_createIndex(0, 0);
     if (!chains_check(arena, in->path, text, err)) return false;
-    Strings flags = parser_flags(arena, in);
+    Strings flags = unit_flags(arena, in);
     struct CXUnsavedFile file = {file_name, text, strlen(text)};
     enum CXErrorCode code =
         clang_parseTranslationUnit2(unit->index, file.Filename, flags.at, flags.count, &file, 1,

@@ -36,6 +36,9 @@ typedef struct Unit {
 
 typedef LIST(CXCursor) Cursors;
 
+/* The flags under which clang reads the text as the host compiler does. */
+Strings unit_flags(Arena *arena, const FrontInput *in);
+
 /* Parses `text`, which stands in for in->text. Close the unit even if this fails. */
 bool unit_open(Unit *unit, Arena *arena, const FrontInput *in, const char *text, Error *err);
 void unit_close(Unit *unit);
