@@ -1,6 +1,7 @@
 /* What the summary says of each pointer parameter: r, w, and o for "depends on order". */
 #include "ir/heap.h"
 #include "ir/text.h"
+#include "kernel.h"
 #include "opt/analysis/summary.h"
 #include "pointer_kernels.h"
 
