@@ -1,7 +1,6 @@
 /* What the summary says of each pointer parameter: r, w, and o for "depends on order". */
 #include "ir/heap.h"
 #include "ir/text.h"
-#include "kernel.h"
 #include "opt/analysis/summary.h"
 #include "pointer_kernels.h"
 
@@ -55,11 +54,13 @@ static void finds_what_depends_on_order(void **state)
 static void the_allocator_makes_nothing_depend_on_order(void **state)
 {
     for (int is_own = 0; is_own <= 1; is_own++) {
-        IrModule *module = kernel_parse(arena_printf(
-            arena,
-            "kernel k(out: ptr<i32>, " HEAP_MEMORY ": ptr<i32>, " HEAP_STATE ": ptr<i32>) {\n"
-            "atomic old = %s[] -> old + 1\nif old < 9 { out[] = 1 } }",
-            is_own ? HEAP_MEMORY : HEAP_STATE));
+        const char *text = arena_printf(arena,
+                                        "troika-ir 1\nkernel k(out: ptr<i32>, " HEAP_MEMORY
+                                        ": ptr<i32>, " HEAP_STATE ": ptr<i32>) {\n"
+                                        "atomic old = %s[] -> old + 1\nif old < 9 { out[] = 1 } }",
+                                        is_own ? HEAP_MEMORY : HEAP_STATE);
+        IrModule *module = ir_parse(arena, "test", text, &err);
+        assert_ok(module);
         KernelSummary found = summarise_kernel(arena, module);
         assert_true(found.allocates);
         assert_int_equal(found.params[0].depends_on_order, is_own);
