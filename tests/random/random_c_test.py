@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs random C kernels on troika's devices, and compares every bit with the host compiler's.
+"""Runs random C or C++ kernels on devices, and compares every bit with the host compiler's.
 
 The reference is built without troika and with UBSan, so a kernel whose behaviour is undefined fails
 too. Each design gets a board of its own, with memory that stalls at random.
@@ -14,6 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from cxx_program import cxx_program
 from program import program
 
 HERE = Path(__file__).resolve().parent
@@ -21,7 +22,7 @@ FLAGS = [str(HERE / "main.c"), "-ffp-contract=off", "-w", f"-I{HERE}", "-lm"]
 # Without this, gcc 12 turns 0.0f - (float)i into a negation, which is wrong for 0.
 EXACT = "-frounding-math"
 # Shows that a kernel has no undefined behaviour. gcc's sanitiser never finishes compiling some.
-STRICT = ["clang-19", "-fsanitize=undefined,float-cast-overflow", "-fsanitize-trap=all"]
+STRICT = ["-fsanitize=undefined,float-cast-overflow", "-fsanitize-trap=all"]
 
 
 def board_for(seed: int) -> dict[str, str]:
@@ -74,16 +75,21 @@ def faults_on(device: str, seed: int, offloaded: str, expected: list[str]) -> li
 def faults_of(options: argparse.Namespace, seeds: range, folder: Path) -> list[str]:
     is_hardware = "fpga" in options.devices
     is_wide = not is_hardware or board_for(seeds.start)["TROIKA_FPGA_PORT_BITS"] != "32"
-    files = program(seeds, is_wide, is_hardware, options.plain)
+    if options.cxx:
+        files, language = cxx_program(seeds), ["-std=c++17"]
+        clang, driver, compiler = "clang++-19", "c++", os.environ.get("TROIKA_CXX", "c++")
+    else:
+        files, language = program(seeds, is_wide, is_hardware, options.plain), []
+        clang, driver, compiler = "clang-19", "cc", os.environ.get("TROIKA_CC", "cc")
     for name, text in files.items():
         (folder / name).write_text(text)
-    words = [*(str(folder / name) for name in files), *FLAGS]
+    words = [*(str(folder / name) for name in files), *language, *FLAGS]
     host, offloaded = str(folder / "host"), str(folder / "offloaded")
     try:
-        output_of([*STRICT, *words, "-o", host], {})
+        output_of([clang, *STRICT, *words, "-o", host], {})
         output_of([host], {})
-        output_of([os.environ.get("TROIKA_CC", "cc"), *words, EXACT, "-o", host], {})
-        output_of([options.troika, "cc", *words, "-o", offloaded], {})
+        output_of([compiler, *words, EXACT, "-o", host], {})
+        output_of([options.troika, driver, *words, "-o", offloaded], {})
         expected = output_of([host], {})
     except subprocess.CalledProcessError as failure:
         return [f"{failure}\n{failure.stderr}"]
@@ -98,6 +104,7 @@ def main() -> int:
     parser.add_argument("devices", nargs="+", metavar="device")
     parser.add_argument("--together", type=int, default=8, help="kernels in one program")
     parser.add_argument("--plain", action="store_true", help="only the kernels of random_c.py")
+    parser.add_argument("--cxx", action="store_true", help="C++ kernels, which are not for fpga")
     parser.add_argument("--minutes", type=float, help="start no program after so long")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the last program there")
     options = parser.parse_args()
