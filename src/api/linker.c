@@ -6,9 +6,9 @@
 #include "base/loader/imports.h"
 #include "base/loader/library.h"
 #include "base/loader/lock_loan.h"
+#include "ir/heap.h"
 #include "ir/names.h"
 #include "ir/text.h"
-#include "runtime/memory/device_heap.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -234,7 +234,7 @@ static const char *bind_global(void *context, const IrModule *module, const char
                                Error *err)
 {
     const Binding *b = context;
-    if (device_heap_is_global(name)) return name;
+    if (heap_is_global(name)) return name;
     const void *address = find_variable(b->linker, file_of(b->linker, module), name);
     if (address) return arena_printf(b->arena, "%#" PRIxPTR, (uintptr_t)address);
     error_at(err, place, "'%s' is used on the device, but no file defines it there; %s", name,

@@ -6,8 +6,15 @@
 #ifndef TROIKA_IR_HEAP_H
 #define TROIKA_IR_HEAP_H
 
+#include <stdbool.h>
+
 #define HEAP_MEMORY "__troika_heap"
 #define HEAP_STATE "__troika_heap_state"
+
+static inline bool heap_is_global(const char *name)
+{
+    return __builtin_strcmp(name, HEAP_MEMORY) == 0 || __builtin_strcmp(name, HEAP_STATE) == 0;
+}
 
 enum {
     HEAP_UNIT_BYTES = 16,

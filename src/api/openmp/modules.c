@@ -6,7 +6,7 @@
 #include "api/linker.h"
 #include "api/openmp/data/mapping.h"
 #include "api/openmp/mistakes/mistakes.h"
-#include "runtime/memory/device_heap.h"
+#include "ir/heap.h"
 #include "runtime/memory/layout.h"
 
 #include <stdlib.h>
@@ -365,8 +365,7 @@ static const TroikaGlobal *global_named(Arena *arena, const char *bound_name)
     /* Like a function's static variable, the heap is not the one that the host's code uses. */
     const TroikaGlobal of_heap = {bound_name, bound_name, .flags = TROIKA_GLOBAL_STATIC};
     TroikaGlobal *copy = arena_copy(
-        arena,
-        device_heap_is_global(bound_name) ? &of_heap : definition_at(linker_address_of(bound_name)),
+        arena, heap_is_global(bound_name) ? &of_heap : definition_at(linker_address_of(bound_name)),
         sizeof *copy);
     copy->name = linker_lasting_text(copy->name);
     copy->layout = linker_lasting_text(copy->layout);

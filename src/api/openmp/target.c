@@ -83,7 +83,7 @@ static bool pass_item(Launcher *l, int param, bool *is_certain, Error *err)
 static bool pass_global(Queue *q, const TroikaGlobal *global, IrArg *arg, Error *err)
 {
     if (device_numbers_is_global(global)) return device_numbers_pass(q, arg, err);
-    if (!global->address && device_heap_is_global(global->name))
+    if (!global->address && heap_is_global(global->name))
         return device_heap_argument(q, global->name, HEAP_USUAL_OPENMP_BYTES, arg, err);
     const Mapping *mapping = mapping_find(global->address, global->size_bytes);
     if (mapping) mapping->buffer->label.home = mapping_host(mapping);

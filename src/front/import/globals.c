@@ -2,6 +2,7 @@
 #include "front/import/body.h"
 
 #include "front/syntax/token.h"
+#include "ir/heap.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -170,7 +171,7 @@ IrNode *import_global_address(Lower *l, LLVMValueRef global)
     if (!LLVMIsAGlobalVariable(global) || starts_with(name, "_ZTI"))
         lower_fail(l, l->b->place,
                    "device code cannot ask for an object's type; use a virtual function");
-    IrNode *special = l->dialect->variable(l, global);
+    IrNode *special = heap_is_global(name) ? NULL : l->dialect->variable(l, global);
     if (special) return special;
     IrVar *symbol = map_get(&l->symbols, global);
     if (symbol) return ir_use(l->b, symbol);

@@ -143,6 +143,8 @@ static LLVMTypeRef scalar_type(Lower *l, IrType type)
 {
     LLVMContextRef context = l->code->context;
     if (type.scalar == IR_PTR) return pointer_type(l);
+    if (type.scalar == IR_F16) return LLVMHalfTypeInContext(context);
+    if (type.scalar == IR_BF16) return LLVMBFloatTypeInContext(context);
     if (type.scalar == IR_F32) return LLVMFloatTypeInContext(context);
     if (type.scalar == IR_F64) return LLVMDoubleTypeInContext(context);
     if (type.scalar == IR_LONG_DOUBLE)

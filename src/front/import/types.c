@@ -21,6 +21,8 @@ static _Noreturn void refuse(Lower *l, LLVMTypeRef type)
 static IrScalar scalar_of(Lower *l, LLVMTypeRef type)
 {
     switch (LLVMGetTypeKind(type)) {
+    case LLVMHalfTypeKind: return IR_F16;
+    case LLVMBFloatTypeKind: return IR_BF16;
     case LLVMFloatTypeKind: return IR_F32;
     case LLVMDoubleTypeKind: return IR_F64;
     case LLVMX86_FP80TypeKind: return IR_LONG_DOUBLE;

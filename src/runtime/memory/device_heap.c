@@ -8,11 +8,6 @@ enum { MEMORY_DIVISOR = 8 };
 
 static const uint64_t most_bytes = (uint64_t)HEAP_MOST_UNITS * HEAP_UNIT_BYTES;
 
-bool device_heap_is_global(const char *name)
-{
-    return strcmp(name, HEAP_MEMORY) == 0 || strcmp(name, HEAP_STATE) == 0;
-}
-
 size_t device_heap_size_bytes(const Queue *q, size_t usual_bytes)
 {
     if (q->heap.size_bytes) return q->heap.size_bytes;

@@ -8,10 +8,7 @@
 /* The sizes where neither the program nor the user has chosen one. CUDA's is NVIDIA's own. */
 enum { HEAP_USUAL_CUDA_BYTES = 8 << 20, HEAP_USUAL_OPENMP_BYTES = 64 << 20 };
 
-/* Whether a global of this name is one of the heap's two. */
-bool device_heap_is_global(const char *name);
-
-/* Sets *arg to that global. */
+/* Sets *arg to one of the heap's two globals. */
 bool device_heap_argument(Queue *q, const char *name, size_t usual_bytes, IrArg *arg, Error *err);
 
 /* The size that the heap has, or will get. */

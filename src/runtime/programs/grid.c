@@ -211,7 +211,7 @@ bool grid_arguments(const GridCall *call, IrArg *args, Error *err)
                     call->geometry[strtoul(*name + strlen(GRID_GLOBAL), NULL, 10) % GRID_PARAMS]};
             continue;
         }
-        if (device_heap_is_global(*name)) {
+        if (heap_is_global(*name)) {
             if (!device_heap_argument(call->queue, *name, HEAP_USUAL_CUDA_BYTES, arg++, err))
                 return false;
             continue;
