@@ -19,7 +19,7 @@ function(add_bitcode name source)
   set(names "${names}\"${name}\"," PARENT_SCOPE)
 endfunction()
 
-foreach(name division hashes lists locks statics strings trees)
+foreach(name division hashes lists locks strings trees)
   add_bitcode(${name} ${name}.c)
 endforeach()
 add_bitcode(heap heap.c -I${PROJECT_SOURCE_DIR}/src)

@@ -95,6 +95,7 @@ static void define_as_trap(Lower *l, const Function *function, const char *cause
 
 void import_pending(Lower *l)
 {
+    int first = l->functions_done;
     while (l->functions_done < l->functions.count) {
         Function *function = l->functions.at[l->functions_done++];
         if (function->is_defined && !lower_attempt(l, define, function)) {
@@ -103,6 +104,12 @@ void import_pending(Lower *l)
         } else if (!function->is_defined && function->is_weak && !l->is_whole_program) {
             define_as_trap(l, function, "it is weak, and no file defines it");
         }
+    }
+    for (int i = first; i < l->functions.count; i++) {
+        const char *fault = import_fault_of_candidate(l, l->functions.at[i]);
+        if (!fault) continue;
+        define_as_trap(l, l->functions.at[i], fault);
+        l->functions.at[i]->error = NULL;
     }
 }
 
@@ -180,17 +187,12 @@ static IrNodes call_function(Lower *l, const Call *call, LLVMValueRef callee)
     return result;
 }
 
-IrNodes import_call(Lower *l, LLVMValueRef instruction)
+static IrNodes call_of(Lower *l, LLVMValueRef instruction)
 {
     LLVMValueRef callee = llvm_callee(instruction);
-    if (LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
+    if (!callee)
         lower_fail(l, l->b->place,
                    "inline assembly is not supported in device code; write it in C");
-    if (!callee) {
-        lower_trap(l, "a call through a pointer leads to no function of device code");
-        if (!LLVMGetFirstUse(instruction)) return (IrNodes){0};
-        return constants_parts(l, LLVMConstNull(LLVMTypeOf(instruction)));
-    }
     Call call = {instruction, arena_strdup(l->arena, llvm_name(callee)),
                  (int)LLVMGetNumArgOperands(instruction)};
     if (!strcmp(call.name, BITCODE_ERROR)) {
@@ -203,4 +205,22 @@ IrNodes import_call(Lower *l, LLVMValueRef instruction)
         lower_fail(l, l->b->place, "'%s' is not supported in device code; write it in plain C",
                    call.name);
     return call_function(l, &call, callee);
+}
+
+static void try_call(Lower *l, void *context)
+{
+    Call *call = context;
+    call->result = call_of(l, call->instruction);
+}
+
+IrNodes import_call(Lower *l, LLVMValueRef instruction)
+{
+    if (!indirect_is_candidate_call(instruction)) return call_of(l, instruction);
+
+    /* The language may refuse a candidate that the program never calls. */
+    Call call = {instruction};
+    if (lower_attempt(l, try_call, &call)) return call.result;
+    lower_trap(l, arena_strdup(l->arena, error_cause(&l->error)));
+    if (!LLVMGetFirstUse(instruction)) return (IrNodes){0};
+    return constants_parts(l, LLVMConstNull(LLVMTypeOf(instruction)));
 }

@@ -1,6 +1,7 @@
 /* The data that outlives a launch: tables, static variables and globals. */
 #include "front/import/body.h"
 
+#include "front/llvm/vtables.h"
 #include "front/syntax/token.h"
 #include "ir/heap.h"
 
@@ -19,11 +20,6 @@ static bool is_local_to_file(const Lower *l, LLVMValueRef global)
     return linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage;
 }
 
-static bool is_virtual_table(LLVMValueRef global)
-{
-    return starts_with(llvm_name(global), "_ZTV") || starts_with(llvm_name(global), "_ZTC");
-}
-
 /* A static variable of an inline function or a template, of which the program has one. */
 static bool is_in_every_user(const Lower *l, LLVMValueRef global)
 {
@@ -33,7 +29,7 @@ static bool is_in_every_user(const Lower *l, LLVMValueRef global)
 const char *import_symbol_name(Lower *l, LLVMValueRef global)
 {
     const char *name = arena_strdup(l->arena, llvm_name(global));
-    bool is_shared = is_local_to_function(global) || is_virtual_table(global)
+    bool is_shared = is_local_to_function(global) || vtable_is(global)
                          ? is_in_every_user(l, global)
                          : !is_local_to_file(l, global);
     if (is_shared) return name;
@@ -77,12 +73,12 @@ static IrVar *device_static(Lower *l, LLVMValueRef global)
                    name);
     IrType element = element_of(l, global);
     int64_t size_bytes = size_of(l, global), count = size_bytes / ir_size_bytes(element);
-    const char *scalar = is_virtual_table(global) ? "u64" : ir_scalars[element.scalar].name;
+    const char *scalar = vtable_is(global) ? "u64" : ir_scalars[element.scalar].name;
     return add_static(
         l, (DeviceStatic){import_symbol_name(l, global), name,
                           count == 1 ? scalar
                                      : arena_printf(l->arena, "[%" PRId64 "]%s", count, scalar),
-                          size_bytes, image, .has_host_copy = !is_virtual_table(global),
+                          size_bytes, image, .has_host_copy = !vtable_is(global),
                           .is_in_every_user = is_in_every_user(l, global),
                           .is_hidden = LLVMGetVisibility(global) == LLVMHiddenVisibility});
 }
@@ -150,13 +146,12 @@ static IrNode *function_address(Lower *l, LLVMValueRef function)
 bool import_is_table(const Lower *l, LLVMValueRef global)
 {
     return LLVMIsGlobalConstant(global) && LLVMGetInitializer(global) &&
-           bitcode_linkage(l->code, global) != LLVMWeakAnyLinkage && !is_virtual_table(global);
+           bitcode_linkage(l->code, global) != LLVMWeakAnyLinkage && !vtable_is(global);
 }
 
 bool import_is_device_static(const Lower *l, LLVMValueRef global)
 {
-    return is_virtual_table(global) ||
-           (is_local_to_function(global) && !import_is_table(l, global));
+    return vtable_is(global) || (is_local_to_function(global) && !import_is_table(l, global));
 }
 
 IrNode *import_global_address(Lower *l, LLVMValueRef global)

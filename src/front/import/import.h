@@ -132,9 +132,9 @@ const char *import_symbol_name(Lower *l, LLVMValueRef global);
  * and each file. */
 uint64_t import_function_number(Lower *l, LLVMValueRef function);
 
-/* Replaces each call through a pointer by a choice among the functions whose address is taken. It
- * runs after bitcode_prepare(). */
-bool import_resolve_indirect_calls(Lower *l, Error *err);
+/* For a function that is called only through pointers: the error in it or in its callees, if any.
+ */
+const char *import_fault_of_candidate(Lower *l, const Function *function);
 
 /* ---- builtins.c: LLVM's intrinsics, and the C library's functions that are operations ---- */
 

@@ -160,6 +160,18 @@ const char *llvm_type_name(Arena *arena, LLVMTypeRef type);
 
 void extremes_take_by_value(Bitcode *code, LLVMValueRef function);
 
+/* ---- indirect.c ---- */
+
+/* Notes the slot of each virtual call, while the function is still as clang wrote it. */
+void indirect_mark_virtual_calls(Bitcode *code, LLVMValueRef function);
+
+/* Replaces each call through a pointer, and each dynamic_cast, by a choice among what the module
+ * has. Returns whether there was any. */
+bool indirect_resolve(Bitcode *code, const Preparation *how);
+
+/* Whether the call is one of such a choice, and was kept from being inlined. */
+bool indirect_is_candidate_call(LLVMValueRef call);
+
 /* ---- intrinsics.c ---- */
 
 void intrinsics_expand(Bitcode *code, LLVMValueRef function);

@@ -94,7 +94,8 @@ static int64_t choose_inlining(Bitcode *code, const Preparation *how, Map *sizes
         int64_t added = choose_inlining(code, how, sizes, callee);
         if (is_inlined(callee) && total < INT32_MAX) total += added;
     }
-    Inlining wanted = how->inlining(how->context, function);
+    Inlining wanted =
+        library_defines(function) ? INLINE_ALWAYS : how->inlining(how->context, function);
     bool has_one_use = !LLVMGetFirstUse(function) || !LLVMGetNextUse(LLVMGetFirstUse(function));
     if (wanted == INLINE_ALWAYS ||
         (wanted == INLINE_IF_CHEAP && (has_one_use || total <= CHEAP_INSTRUCTIONS)))
@@ -126,11 +127,25 @@ static bool refine_functions(Bitcode *code, const Preparation *how)
     return changed;
 }
 
+static bool run_rounds(Bitcode *code, const Preparation *how, Error *err)
+{
+    for (int round = 0, left_over = -1; round < MOST_ROUNDS; round++) {
+        bool inlines = count_calls_to_inline(code) != left_over;
+        if (inlines && !bitcode_run_passes(code, "always-inline,globaldce", err)) return false;
+        left_over = count_calls_to_inline(code);
+        if (!refine_functions(code, how) && !inlines) break;
+        if (!bitcode_run_passes(code, "function(sroa<preserve-cfg>,instsimplify)", err))
+            return false;
+    }
+    return true;
+}
+
 bool bitcode_prepare(Bitcode *code, const Preparation *how, Error *err)
 {
     if (!keep_only_roots(code, how, err) || !library_link(code, how, err)) return false;
     FOR_FUNCTIONS (function, code->module) {
         if (LLVMIsDeclaration(function)) continue;
+        indirect_mark_virtual_calls(code, function);
         cleanups_bypass(code, function);
         variables_mark(code, function);
         if (how->rewrite) how->rewrite(how->context, function);
@@ -142,13 +157,10 @@ bool bitcode_prepare(Bitcode *code, const Preparation *how, Error *err)
     /* Structs are split only after inlining. Before that, the calling convention still packs small
      * ones into integers, and nothing would unpack them again. */
     if (!bitcode_run_passes(code, "function(mem2reg)", err)) return false;
-    for (int round = 0, left_over = -1; round < MOST_ROUNDS; round++) {
-        bool inlines = count_calls_to_inline(code) != left_over;
-        if (inlines && !bitcode_run_passes(code, "always-inline,globaldce", err)) return false;
-        left_over = count_calls_to_inline(code);
-        if (!refine_functions(code, how) && !inlines) break;
-        if (!bitcode_run_passes(code, "function(sroa<preserve-cfg>,instsimplify)", err))
-            return false;
-    }
-    return true;
+    if (!run_rounds(code, how, err) || !bitcode_run_passes(code, "globaldce", err)) return false;
+
+    /* By now most calls through pointers have become direct, and their candidates are gone. */
+    if (!indirect_resolve(code, how)) return true;
+    return bitcode_run_passes(code, "function(unreachableblockelim)", err) &&
+           run_rounds(code, how, err);
 }

@@ -123,8 +123,12 @@ LLVMAttributeRef llvm_attribute(LLVMValueRef function, LLVMAttributeIndex index,
 
 void llvm_add_attribute(LLVMValueRef function, const char *name)
 {
-    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                            LLVMCreateEnumAttribute(context_of(function), attribute_kind(name), 0));
+    LLVMAttributeRef attribute =
+        LLVMCreateEnumAttribute(context_of(function), attribute_kind(name), 0);
+    if (LLVMIsAFunction(function))
+        LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+    else
+        LLVMAddCallSiteAttribute(function, LLVMAttributeFunctionIndex, attribute);
 }
 
 void llvm_remove_attribute(LLVMValueRef function, const char *name)
