@@ -154,6 +154,15 @@ bool import_is_device_static(const Lower *l, LLVMValueRef global)
     return vtable_is(global) || (is_local_to_function(global) && !import_is_table(l, global));
 }
 
+/* std::function and std::any keep the address of a type's description, but seldom look at it. */
+static bool is_only_stored(LLVMValueRef global)
+{
+    FOR_USES (use, global)
+        if (LLVMIsAInstruction(LLVMGetUser(use)) && !LLVMIsAStoreInst(LLVMGetUser(use)))
+            return false;
+    return true;
+}
+
 IrNode *import_global_address(Lower *l, LLVMValueRef global)
 {
     if (LLVMIsAFunction(global)) return function_address(l, global);
@@ -163,6 +172,8 @@ IrNode *import_global_address(Lower *l, LLVMValueRef global)
                    "the static variable '%s' must start from plain numbers to be used on the "
                    "device; set it in the code instead",
                    bitcode_source_name(l->code, global));
+    if (starts_with(name, "_ZTI") && is_only_stored(global))
+        return ir_const(l->b, ir_type(IR_PTR), (IrValue){.u = import_function_number(l, global)});
     if (!LLVMIsAGlobalVariable(global) || starts_with(name, "_ZTI"))
         lower_fail(l, l->b->place,
                    "device code cannot ask for an object's type; use a virtual function");

@@ -145,6 +145,8 @@ void llvm_replace(LLVMValueRef instruction, LLVMValueRef value);
  * the end of the old block, which needs a terminator, and has the instruction's place. */
 LLVMBasicBlockRef llvm_split_block(Bitcode *code, LLVMValueRef first);
 
+void llvm_delete_unreachable(Bitcode *code, LLVMValueRef function);
+
 /* Builds a call of a function that is declared here if need be. */
 LLVMValueRef llvm_build_call(Bitcode *code, const char *name, LLVMTypeRef result,
                              LLVMValueRef *args, int count);

@@ -62,6 +62,21 @@ static void note_marker(Bitcode *code, const Lines *lines, Span marker)
         *ir_name_slot(&code->system_files, lines->place.file) = code;
 }
 
+/* `extern template` leaves the instance's functions to another file, which has no device code for
+ * them. Of the standard library's, only strings can run on a device, and streams are slow to build.
+ */
+static void erase_extern_template(const Bitcode *code, char *line, const char *file)
+{
+    Span first = token_or_directive(line);
+    if (!span_is(first, "extern")) return;
+    Span second = token_next(first.end), subject = token_next(token_next(second.end).end);
+    if (!span_is(second, "template") ||
+        (ir_name_find(&code->system_files, file) && !span_is(subject, "basic_string")))
+        return;
+    for (Span token = first; *token.begin && *token.begin != ';'; token = token_next(token.end))
+        memset(line + (token.begin - line), ' ', (size_t)(token.end - token.begin));
+}
+
 /* Finds the system headers and the places of the loop hints, and returns the text without those. */
 static const char *read_directives(Bitcode *code, const char *given)
 {
@@ -82,6 +97,8 @@ static const char *read_directives(Bitcode *code, const char *given)
             else if (span_is(word, "pragma") &&
                      hints_read(code->arena, text, (Span){word.end, end}, &hints))
                 memset(line, ' ', (size_t)(end - line));
+        } else if (*first.begin == 'e') {
+            erase_extern_template(code, line, lines.place.file);
         }
         for (; placed < hints.count && text + hints.at[placed].offset < end; placed++) {
             int offset = hints.at[placed].offset;

@@ -2,6 +2,7 @@
 #include "front/llvm/bitcode.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <string.h>
 
 void llvm_replace(LLVMValueRef instruction, LLVMValueRef value)
 {
@@ -34,6 +35,58 @@ LLVMBasicBlockRef llvm_split_block(Bitcode *code, LLVMValueRef first)
     LLVMPositionBuilderAtEnd(code->builder, head);
     LLVMSetCurrentDebugLocation2(code->builder, LLVMInstructionGetDebugLoc(first));
     return tail;
+}
+
+static Map reachable_blocks(Arena *arena, LLVMValueRef function)
+{
+    Map reached = {0};
+    LIST(LLVMBasicBlockRef) pending = {0};
+    LIST_PUSH(arena, pending, LLVMGetEntryBasicBlock(function));
+    while (pending.count) {
+        LLVMBasicBlockRef block = pending.at[--pending.count];
+        if (map_get(&reached, block)) continue;
+        map_put(arena, &reached, block, block);
+        LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)
+            LIST_PUSH(arena, pending, LLVMGetSuccessor(end, i));
+    }
+    return reached;
+}
+
+/* The C API cannot take an input from a phi, so this makes a new one. */
+static void drop_unreachable_inputs(Bitcode *code, LLVMValueRef phi, const Map *reached)
+{
+    unsigned first_lost = 0, count = LLVMCountIncoming(phi);
+    while (first_lost < count && map_get(reached, LLVMGetIncomingBlock(phi, first_lost)))
+        first_lost++;
+    if (first_lost == count) return;
+    const char *name = arena_strdup(code->arena, llvm_name(phi));
+    LLVMPositionBuilderBefore(code->builder, phi);
+    LLVMValueRef kept = LLVMBuildPhi(code->builder, LLVMTypeOf(phi), "");
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef value = LLVMGetIncomingValue(phi, i);
+        LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, i);
+        if (map_get(reached, from)) LLVMAddIncoming(kept, &value, &from, 1);
+    }
+    llvm_replace(phi, kept);
+    LLVMSetValueName2(kept, name, strlen(name));
+}
+
+void llvm_delete_unreachable(Bitcode *code, LLVMValueRef function)
+{
+    if (LLVMIsDeclaration(function)) return;
+    Map reached = reachable_blocks(code->arena, function);
+    LlvmValues instructions = llvm_instructions(code->arena, function);
+    LIST_FOR (each, instructions) {
+        if (!map_get(&reached, LLVMGetInstructionParent(*each)))
+            llvm_replace(*each, LLVMGetFirstUse(*each) ? LLVMGetPoison(LLVMTypeOf(*each)) : NULL);
+        else if (LLVMIsAPHINode(*each))
+            drop_unreachable_inputs(code, *each, &reached);
+    }
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function), next; block; block = next) {
+        next = LLVMGetNextBasicBlock(block);
+        if (!map_get(&reached, block)) LLVMDeleteBasicBlock(block);
+    }
 }
 
 LLVMValueRef llvm_build_call(Bitcode *code, const char *name, LLVMTypeRef result,

@@ -182,5 +182,7 @@ bool indirect_resolve(Bitcode *code, const Preparation *how)
         else
             resolve(code, how, *call, candidates_of(code, *call, taken, tables));
     }
-    return calls.count > 0;
+    if (!calls.count) return false;
+    FOR_FUNCTIONS (function, code->module) llvm_delete_unreachable(code, function);
+    return true;
 }

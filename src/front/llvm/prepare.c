@@ -160,7 +160,5 @@ bool bitcode_prepare(Bitcode *code, const Preparation *how, Error *err)
     if (!run_rounds(code, how, err) || !bitcode_run_passes(code, "globaldce", err)) return false;
 
     /* By now most calls through pointers have become direct, and their candidates are gone. */
-    if (!indirect_resolve(code, how)) return true;
-    return bitcode_run_passes(code, "function(unreachableblockelim)", err) &&
-           run_rounds(code, how, err);
+    return !indirect_resolve(code, how) || run_rounds(code, how, err);
 }

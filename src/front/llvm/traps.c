@@ -49,5 +49,7 @@ bool traps_cut_paths(Bitcode *code, Error *err)
             is_any_cut = true;
         }
     }
-    return !is_any_cut || bitcode_run_passes(code, "function(unreachableblockelim),globaldce", err);
+    if (!is_any_cut) return true;
+    FOR_FUNCTIONS (function, code->module) llvm_delete_unreachable(code, function);
+    return bitcode_run_passes(code, "globaldce", err);
 }
