@@ -109,7 +109,9 @@ static bool match(Lower *l, LLVMValueRef function, LLVMValueRef node, bool passe
 {
     LlvmValues types = debug_function_types(l, node);
     Strings names = debug_variable_names(l, node);
-    if (!types.count) return false;
+
+    /* LLVM shows the list of `void (void)`, which holds only a null, as empty. */
+    if (!types.count) LIST_PUSH(l->arena, types, NULL);
     *signature = (Signature){function, match_result(l, function, types.at[0])};
     int next = signature->result.passing == PASS_ADDRESS;
     for (int i = 1; i < types.count; i++) {

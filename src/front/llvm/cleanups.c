@@ -62,8 +62,23 @@ static void bypass(Bitcode *code, LLVMValueRef store, LLVMValueRef slot)
     }
 }
 
+/* clang puts the block that ends a `for`'s variables before the loop's body. The inliner merges the
+ * code after the loop into that block, which would then seem to be written inside the loop. */
+static void move_loop_ends(LLVMValueRef function)
+{
+    for (LLVMBasicBlockRef block = LLVMGetLastBasicBlock(function), earlier; block;
+         block = earlier) {
+        earlier = LLVMGetPreviousBasicBlock(block);
+        LLVMValueRef jump = LLVMGetBasicBlockTerminator(block);
+        if (starts_with(LLVMGetBasicBlockName(block), "for.cond.cleanup") &&
+            LLVMGetNumSuccessors(jump))
+            LLVMMoveBasicBlockBefore(block, LLVMGetSuccessor(jump, 0));
+    }
+}
+
 void cleanups_bypass(Bitcode *code, LLVMValueRef function)
 {
+    move_loop_ends(function);
     LLVMValueRef slot = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
     while (LLVMIsAAllocaInst(slot) && !starts_with(llvm_name(slot), "cleanup.dest.slot"))
         slot = LLVMGetNextInstruction(slot);
