@@ -29,8 +29,16 @@ foreach(name real complex)
   add_bitcode(${name}_long_double ${name}.c "-DREAL=long double" -DSUFFIX=l -DLIMIT=__LDBL)
 endforeach()
 
-add_custom_target(troika_bitcode DEPENDS ${outputs})
-add_dependencies(troika troika_bitcode)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/front/llvm/library.c DIRECTORY ${PROJECT_SOURCE_DIR}
                             PROPERTIES COMPILE_DEFINITIONS "TROIKA_LIBRARY_FILES=${names}")
+
+# OpenCL C's built-in functions, which src/front/opencl/builtins.c links. Without the generic address
+# space, their pointers are private, as those of the variables that they are often given are.
+list(REMOVE_ITEM flags -std=gnu11 -ffreestanding -fPIC -Wall -Wextra)
+add_bitcode(opencl opencl/library.cl -target spir64 -cl-std=CL3.0 -cl-no-stdinc
+            -Xclang -fdeclare-opencl-builtins -D__opencl_c_named_address_space_builtins -Xclang
+            -cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue)
+
+add_custom_target(troika_bitcode DEPENDS ${outputs})
+add_dependencies(troika troika_bitcode)
 install(FILES ${outputs} DESTINATION lib/troika/bitcode)

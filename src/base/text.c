@@ -105,3 +105,28 @@ Strings text_words(Arena *arena, const char *text)
     }
     return words;
 }
+
+static const char hex_digits[] = "0123456789abcdef";
+
+const char *text_to_hex(Arena *arena, const void *bytes, size_t size_bytes)
+{
+    char *hex = arena_alloc(arena, 2 * size_bytes + 1);
+    for (size_t i = 0; i < size_bytes; i++) {
+        unsigned char byte = ((const unsigned char *)bytes)[i];
+        hex[2 * i] = hex_digits[byte / 16];
+        hex[2 * i + 1] = hex_digits[byte % 16];
+    }
+    return hex;
+}
+
+char *text_from_hex(Arena *arena, const char *hex, size_t *size_bytes)
+{
+    size_t length = strspn(hex, hex_digits);
+    if (hex[length] || length % 2) return NULL;
+    *size_bytes = length / 2;
+    char *bytes = arena_alloc(arena, *size_bytes + 1);
+    for (size_t i = 0; i < *size_bytes; i++)
+        bytes[i] = (char)(16 * (strchr(hex_digits, hex[2 * i]) - hex_digits) +
+                          (strchr(hex_digits, hex[2 * i + 1]) - hex_digits));
+    return bytes;
+}

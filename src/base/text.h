@@ -24,6 +24,11 @@ void text_line(Text *text, const char *format, ...) __attribute__((format(printf
 /* Any bytes as a C string literal, quotes included, in ASCII and on one line. */
 void text_quote(Text *text, const char *bytes, size_t length);
 
+/* Any bytes as two hexadecimal digits each, and back. The bytes that are read get a final NUL,
+ * which is not counted; they are NULL if the text is malformed. */
+const char *text_to_hex(Arena *arena, const void *bytes, size_t size_bytes);
+char *text_from_hex(Arena *arena, const char *hex, size_t *size_bytes);
+
 /* Words are split at white space; quotes and backslashes work as they do in gcc's response files.
  */
 Strings text_words(Arena *arena, const char *text);

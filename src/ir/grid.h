@@ -37,6 +37,10 @@ enum {
  * global whose name is this prefix and N. */
 #define GRID_GLOBAL "grid@"
 
+/* Followed by a name, this flag asks the OpenCL front end for one function or variable of a file.
+ */
+#define GRID_EXPORT "-export="
+
 /* The layout of an image or a texture as an argument. The languages' libraries declare the same
  * struct. */
 typedef struct GridImage {

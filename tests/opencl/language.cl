@@ -82,6 +82,34 @@ TEST(reals)
     EXPECT(isinf(INFINITY * one) == 1 && fmin(NAN, one) == 1);
 }
 
+/* Items that write different lanes of one vector do not race. */
+TEST(lanes)
+{
+    local int4 shared[2];
+    local int3 three;
+    int me = get_local_id(1) * 8 + get_local_id(0);
+    if (me == 0) shared[0].x = 1, shared[1].wz = (int2)(8, 7), three = (int3)(1, 2, 3);
+    if (me == 1) shared[0].yw = (int2)(2, 4), shared[1][zero] = 5, ((local int *)&three)[3] = 9;
+    if (me == 2) shared[0].z = 3, shared[1].y = 6;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (me == 3) shared[0].x = 0;
+    SAME(shared[0].yzw, (int3)(2, 3, 4));
+    SAME(shared[1], (int4)(5, 6, 7, 8));
+    EXPECT(three.z == 3 && ((local int *)&three)[3] == 9);
+}
+
+/* The built-in functions do not call a program's own function of the same name. */
+__attribute__((overloadable)) double trunc(double x)
+{
+    return 43;
+}
+
+TEST(overloads)
+{
+    double whole, x = 2.5 + zero;
+    EXPECT(trunc(x) == 43 && modf(x, &whole) == 0.5 && whole == 2);
+}
+
 constant int primes[] = {2, 3, 5, 7};
 
 TEST(memories)

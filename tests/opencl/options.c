@@ -45,6 +45,7 @@ int main(void)
                 "degrees((double)1 + *out) == as_double(0x404ca5dc1a63c1f8)");
     expect_true("-cl-std=CL1.1 -cl-fast-relaxed-math -cl-mad-enable -cl-denorms-are-zero",
                 "__OPENCL_C_VERSION__ == 110 && __FAST_RELAXED_MATH__");
+    expect_true("-cl-std=CL2.0", "__OPENCL_C_VERSION__ == 200 && work_group_reduce_add(3) == 3");
     expect_true("-cl-opt-disable", "tenth * 10 - 1 == 0");
 
     expect_build("-cl-kernel-arg-info", CL_SUCCESS);

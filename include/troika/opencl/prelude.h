@@ -1,9 +1,11 @@
-/* What OpenCL C 1.2 predefines. Every program is preprocessed with this first; clang itself declares
+/* What OpenCL C predefines. Every program is preprocessed with this first; clang itself declares
  * the built-in functions. */
 #pragma GCC system_header
 
 #define __OPENCL_VERSION__ 300
+#ifndef __OPENCL_C_VERSION__
 #define __OPENCL_C_VERSION__ 120
+#endif
 #define CL_VERSION_1_0 100
 #define CL_VERSION_1_1 110
 #define CL_VERSION_1_2 120
@@ -12,6 +14,7 @@
 #define __ENDIAN_LITTLE__ 1
 #define __IMAGE_SUPPORT__ 1
 #define __TROIKA__ 1
+#define cl_khr_fp16 1
 #define cl_khr_fp64 1
 #define cl_khr_byte_addressable_store 1
 #define cl_khr_global_int32_base_atomics 1
@@ -22,9 +25,20 @@
 #define cl_khr_int64_extended_atomics 1
 #define cl_khr_3d_image_writes 1
 
-/* libclang does not show which functions are kernels. */
-#define __kernel __kernel __attribute__((annotate("kernel")))
-#define kernel __kernel
+#if __OPENCL_C_VERSION__ >= 200
+#define __opencl_c_3d_image_writes 1
+#define __opencl_c_atomic_order_acq_rel 1
+#define __opencl_c_atomic_order_seq_cst 1
+#define __opencl_c_atomic_scope_device 1
+#define __opencl_c_fp64 1
+#define __opencl_c_generic_address_space 1
+#define __opencl_c_images 1
+#define __opencl_c_int64 1
+#define __opencl_c_program_scope_global_variables 1
+#define __opencl_c_read_write_images 1
+#define __opencl_c_work_group_collective_functions 1
+#endif
+
 #define __kernel_exec(X, typen) __kernel __attribute__((vec_type_hint(typen)))
 #define kernel_exec __kernel_exec
 
@@ -45,6 +59,27 @@ __VECTORS(long) __VECTORS(ulong) __VECTORS(float) __VECTORS(double)
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 __VECTORS(half)
 #pragma OPENCL EXTENSION cl_khr_fp16 : disable
+
+#if __OPENCL_C_VERSION__ >= 200
+typedef enum memory_order {
+    memory_order_relaxed,
+    memory_order_acquire = 2,
+    memory_order_release,
+    memory_order_acq_rel,
+    memory_order_seq_cst
+} memory_order;
+
+typedef enum memory_scope {
+    memory_scope_work_item,
+    memory_scope_work_group,
+    memory_scope_device,
+    memory_scope_all_svm_devices
+} memory_scope;
+
+#define ATOMIC_VAR_INIT(value) (value)
+#define ATOMIC_FLAG_INIT 0
+#define CLK_IMAGE_MEM_FENCE 4
+#endif
 
 #include "reinterpret.h"
 
@@ -88,6 +123,16 @@ int printf(__constant const char *, ...);
 #define DBL_MAX 0x1.fffffffffffffp1023
 #define DBL_MIN 0x1p-1022
 #define DBL_EPSILON 0x1p-52
+#define HALF_DIG 3
+#define HALF_MANT_DIG 11
+#define HALF_MAX_10_EXP 4
+#define HALF_MAX_EXP 16
+#define HALF_MIN_10_EXP (-4)
+#define HALF_MIN_EXP (-13)
+#define HALF_RADIX 2
+#define HALF_MAX 0x1.ffcp15h
+#define HALF_MIN 0x1p-14h
+#define HALF_EPSILON 0x1p-10h
 #define MAXFLOAT FLT_MAX
 #define HUGE_VALF (1.0f / 0.0f)
 #define HUGE_VAL (1.0 / 0.0)
@@ -98,30 +143,43 @@ int printf(__constant const char *, ...);
 
 #define M_E 2.718281828459045
 #define M_E_F 2.718281828459045f
+#define M_E_H 2.718281828459045h
 #define M_LOG2E 1.4426950408889634
 #define M_LOG2E_F 1.4426950408889634f
+#define M_LOG2E_H 1.4426950408889634h
 #define M_LOG10E 0.4342944819032518
 #define M_LOG10E_F 0.4342944819032518f
+#define M_LOG10E_H 0.4342944819032518h
 #define M_LN2 0.6931471805599453
 #define M_LN2_F 0.6931471805599453f
+#define M_LN2_H 0.6931471805599453h
 #define M_LN10 2.302585092994046
 #define M_LN10_F 2.302585092994046f
+#define M_LN10_H 2.302585092994046h
 #define M_PI 3.141592653589793
 #define M_PI_F 3.141592653589793f
+#define M_PI_H 3.141592653589793h
 #define M_PI_2 1.5707963267948966
 #define M_PI_2_F 1.5707963267948966f
+#define M_PI_2_H 1.5707963267948966h
 #define M_PI_4 0.7853981633974483
 #define M_PI_4_F 0.7853981633974483f
+#define M_PI_4_H 0.7853981633974483h
 #define M_1_PI 0.3183098861837907
 #define M_1_PI_F 0.3183098861837907f
+#define M_1_PI_H 0.3183098861837907h
 #define M_2_PI 0.6366197723675814
 #define M_2_PI_F 0.6366197723675814f
+#define M_2_PI_H 0.6366197723675814h
 #define M_2_SQRTPI 1.1283791670955126
 #define M_2_SQRTPI_F 1.1283791670955126f
+#define M_2_SQRTPI_H 1.1283791670955126h
 #define M_SQRT2 1.4142135623730951
 #define M_SQRT2_F 1.4142135623730951f
+#define M_SQRT2_H 1.4142135623730951h
 #define M_SQRT1_2 0.7071067811865476
 #define M_SQRT1_2_F 0.7071067811865476f
+#define M_SQRT1_2_H 0.7071067811865476h
 
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
@@ -170,8 +228,10 @@ int printf(__constant const char *, ...);
 #define cl_intel_channels 1
 #define CLK_CHANNEL_MEM_FENCE 4
 
-bool __channel_read(__constant void *, void *), __channel_try_read(__constant void *, void *);
-bool __channel_write(__constant void *, void *), __channel_try_write(__constant void *, void *);
+bool __channel_read(volatile __constant void *, __private void *);
+bool __channel_try_read(volatile __constant void *, __private void *);
+bool __channel_write(volatile __constant void *, __private void *);
+bool __channel_try_write(volatile __constant void *, __private void *);
 #define __ELEMENT(c) __typeof__(((void)0, (c))) __element
 #define read_channel_intel(c) ({ __ELEMENT(c); __channel_read(&(c), &__element); __element; })
 #define read_channel_nb_intel(c, ok) ({ __ELEMENT(c) = {0}; *(ok) = __channel_try_read(&(c), &__element); __element; })
@@ -181,6 +241,3 @@ bool __channel_write(__constant void *, void *), __channel_try_write(__constant 
 #define read_channel_nb_altera read_channel_nb_intel
 #define write_channel_altera write_channel_intel
 #define write_channel_nb_altera write_channel_nb_intel
-
-#include "library.cl"
-#include "images.cl"

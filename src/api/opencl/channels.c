@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "ir/channel.h"
 #include "opt/adapt/coroutines.h"
-#include "runtime/memory/rows.h"
 
 #include <string.h>
 
@@ -28,44 +27,10 @@ bool channels_are_used(const GridKernel *linked)
     return false;
 }
 
-static Buffer *zeroed(Queue *queue, size_t size_bytes, Error *err)
-{
-    Buffer *buffer = buffer_new(queue, size_bytes, 0, err);
-    if (!buffer ||
-        rows_fill(queue, (Rows){buffer->span.start}, (size_t[]){size_bytes, 1, 1}, "", 1, err))
-        return buffer;
-    buffer_free(queue, buffer);
-    return NULL;
-}
-
-DevPtr channels_global(void *program, Queue *queue, const char *name, Error *err)
-{
-    cl_program p = program;
-    const char *own_name = is_channel(name) ? name + strlen(CHANNEL_GLOBAL) : "";
-    LIST_FOR (channel, p->channels)
-        if (channel->queue == queue && !strcmp(channel->name, own_name))
-            return channel->buffer->span.start;
-    json_t *all = json_object_get(p->built->json, "channels");
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        Channel channel = {.queue = queue};
-        json_int_t count, size_bytes;
-        if (json_unpack(json_array_get(all, i), "{sssIsI}", "name", &channel.name, "count", &count,
-                        "size_bytes", &size_bytes) != 0 ||
-            strcmp(channel.name, own_name) != 0 || size_bytes < 1)
-            continue;
-        channel.ring_bytes = (size_t)size_bytes;
-        if (!(channel.buffer = zeroed(queue, (size_t)count * channel.ring_bytes, err))) return 0;
-        LIST_PUSH(p->object.arena, p->channels, channel);
-        return channel.buffer->span.start;
-    }
-    return error_set(err, "no file of the program defines '%s'", name);
-}
-
 void channels_close(cl_program program)
 {
     LIST_FOR (joined_kernel, program->joined_kernels) kernel_close(&(*joined_kernel)->kernel);
-    LIST_FOR (channel, program->channels) buffer_free(channel->queue, channel->buffer);
-    program->joined_kernels.count = program->channels.count = 0;
+    program->joined_kernels.count = 0;
 }
 
 /* ---- Running ---- */
@@ -133,7 +98,8 @@ static bool run_together(cl_event *commands, int count, Error *err)
     IrArg args[e->kernel.param_count], *next = args;
     for (int i = 0; i < count; i++) {
         KernelRun *run = run_of(commands[i]);
-        if (!run->state) run->state = zeroed(run->call.queue, (size_t)e->state_bytes[i], err);
+        if (!run->state)
+            run->state = globals_zeroed_buffer(run->call.queue, (size_t)e->state_bytes[i], err);
         if (!run->state || !launch_prepare(commands[i], err) ||
             !grid_arguments(&run->call, next, err))
             return false;
@@ -182,7 +148,7 @@ bool channels_run(cl_event *commands, int count)
 static bool uses(const GridKernel *kernel, const char *channel)
 {
     LIST_FOR (global, kernel->globals)
-        if (is_channel(*global) && !strcmp(*global + strlen(CHANNEL_GLOBAL), channel)) return true;
+        if (!strcmp(*global, channel)) return true;
     return false;
 }
 
@@ -208,14 +174,14 @@ static void describe_wait(Text *text, cl_event command, cl_event *commands, int 
     read_head(command, &head, &ignored);
     text_printf(text, "'%s' %s at line %d", run->call.kernel->name,
                 head.channel ? "waits" : "polls in vain", head.line);
-    LIST_FOR (channel, run->program->channels) {
+    LIST_FOR (channel, run->program->globals) {
         Span span = channel->buffer->span;
         if (channel->queue != run->call.queue || head.channel < span.start ||
             head.channel >= span.end)
             continue;
         text_printf(text, " to %s '%s",
                     head.writes ? "write to the full channel" : "read from the empty channel",
-                    channel->name);
+                    channel->name + strlen(CHANNEL_GLOBAL));
         if (span_bytes(&span) > channel->ring_bytes)
             text_printf(text, "[%zu]", (size_t)(head.channel - span.start) / channel->ring_bytes);
         text_printf(text, "'");

@@ -1,5 +1,5 @@
 /* Images and samplers. An image is a buffer with dimensions and a format. Kernels read it through
- * the functions in include/troika/opencl/images.cl. */
+ * the functions in library/opencl/images.cl. */
 #include "api/opencl/objects.h"
 
 #include <CL/cl_half.h>
@@ -60,8 +60,7 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
         (image_formats && !num_entries))
         return CL_INVALID_VALUE;
     cl_uint count = 0;
-    for (int i = 0;
-         i < COUNT_OF(orders) * COUNT_OF(formats) && !(flags & CL_MEM_KERNEL_READ_AND_WRITE); i++) {
+    for (int i = 0; i < COUNT_OF(orders) * COUNT_OF(formats); i++) {
         const struct Channels *order;
         const struct Format *format;
         cl_image_format each = {orders[i / COUNT_OF(formats)].name,

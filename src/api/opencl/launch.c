@@ -89,7 +89,7 @@ static cl_int enqueue(Order order, cl_kernel kernel, cl_uint rank, const size_t 
     cl_int status = check(&order, kernel, rank);
     if (status) return status;
     cl_device_id device = order.queue->device;
-    GridCall call = {kernel->grid, device->queue, .global = channels_global,
+    GridCall call = {kernel->grid, device->queue, .global = globals_address,
                      .context = kernel->program};
     bool is_empty = !global;
     for (cl_uint d = 0; d < rank && global; d++) is_empty |= !global[d];

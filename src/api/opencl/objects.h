@@ -120,12 +120,13 @@ struct _cl_sampler {
     Properties properties;
 };
 
-typedef struct Channel {
+/* A variable, or an array of channels, on one device. */
+typedef struct ProgramGlobal {
     const char *name;
     Queue *queue;
     Buffer *buffer;
     size_t ring_bytes; /* of one channel, in case this is an array of them */
-} Channel;
+} ProgramGlobal;
 
 typedef struct JoinedKernel JoinedKernel;
 
@@ -137,7 +138,7 @@ struct _cl_program {
     cl_build_status status;
     GridProgram *built; /* or NULL */
     int kernel_count;   /* how many cl_kernels of it exist */
-    LIST(Channel) channels;
+    LIST(ProgramGlobal) globals;
     LIST(JoinedKernel *) joined_kernels;
 };
 
@@ -368,7 +369,6 @@ typedef struct KernelRun {
 bool launch_prepare(cl_event command, Error *err);
 
 bool channels_are_used(const GridKernel *linked);
-DevPtr channels_global(void *program, Queue *queue, const char *name, Error *err);
 
 /* Runs the kernels in turns for as long as any can go on, and sets the status of those that end. */
 bool channels_run(cl_event *commands, int count); /* false after ERROR_NEEDS_CODE */
@@ -376,5 +376,13 @@ bool channels_run(cl_event *commands, int count); /* false after ERROR_NEEDS_COD
 /* Fails all the commands, with a message that says which kernel waits for which. */
 void channels_report_deadlock(cl_event *commands, int count);
 void channels_close(cl_program program);
+
+/* ---- globals.c ---- */
+
+DevPtr globals_address(void *program, Queue *queue, const char *name,
+                       Error *err); /* for a GridCall */
+size_t globals_variable_bytes(cl_program program);
+void globals_close(cl_program program);
+Buffer *globals_zeroed_buffer(Queue *queue, size_t size_bytes, Error *err);
 
 #endif

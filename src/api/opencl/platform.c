@@ -10,10 +10,17 @@
 #define VERSION "OpenCL 3.0 troika " TROIKA_VERSION
 
 static const char extensions[] =
-    "cl_khr_byte_addressable_store cl_khr_fp64 cl_khr_global_int32_base_atomics "
+    "cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 cl_khr_global_int32_base_atomics "
     "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics "
     "cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics cl_khr_int64_extended_atomics "
     "cl_khr_3d_image_writes";
+
+/* The optional parts of OpenCL C 3.0, for which include/troika/opencl/prelude.h defines macros. */
+static const char features[] =
+    "__opencl_c_3d_image_writes __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst "
+    "__opencl_c_atomic_scope_device __opencl_c_fp64 __opencl_c_generic_address_space "
+    "__opencl_c_images __opencl_c_int64 __opencl_c_program_scope_global_variables "
+    "__opencl_c_read_write_images __opencl_c_work_group_collective_functions";
 
 enum { SMALLEST_MEMORY_BYTES = 1 << 29, MOST_EXTENSIONS = 16 };
 
@@ -35,12 +42,12 @@ cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint 
     return CL_SUCCESS;
 }
 
-static cl_int reply_versions(Reply reply, const char *names)
+static cl_int reply_versions(Reply reply, const char *names, cl_uint major)
 {
     cl_name_version list[MOST_EXTENSIONS] = {0};
     size_t count = 0;
     for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] == ' ')) {
-        list[count].version = CL_MAKE_VERSION(1, 0, 0);
+        list[count].version = CL_MAKE_VERSION(major, 0, 0);
         memcpy(list[count++].name, names, length);
     }
     return reply_bytes(reply, list, count * sizeof *list);
@@ -63,7 +70,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
     case CL_PLATFORM_NAME:
     case CL_PLATFORM_VENDOR: return reply_text(reply, platform_name());
     case CL_PLATFORM_EXTENSIONS: return reply_text(reply, "cl_khr_icd");
-    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return reply_versions(reply, "cl_khr_icd");
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return reply_versions(reply, "cl_khr_icd", 1);
     case CL_PLATFORM_HOST_TIMER_RESOLUTION: return REPLY(cl_ulong, 0);
     case CL_PLATFORM_ICD_SUFFIX_KHR: return reply_text(reply, "TROIKA");
     default: return CL_INVALID_VALUE;
@@ -187,8 +194,13 @@ cl_ulong device_most_allocation(cl_device_id device)
     (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | \
      CL_FP_ROUND_TO_INF | CL_FP_FMA)
 
+#define ATOMIC_ORDERS                                                  \
+    (CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | \
+     CL_DEVICE_ATOMIC_ORDER_SEQ_CST)
+#define ATOMIC_SCOPES (CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE)
+
 /* The answers that are the same for every device. The front end splits vectors into scalars, so no
- * vector width is preferred. All optional features of OpenCL 2 and 3 are off. */
+ * vector width is preferred. The rows without a value are optional features that are off. */
 // clang-format off
 static const struct {
     cl_device_info name;
@@ -202,7 +214,7 @@ static const struct {
     {CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG, 4, 1}, {CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG, 4, 1},
     {CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT, 4, 1}, {CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, 4, 1},
     {CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, 4, 1}, {CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, 4, 1},
-    {CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, 4, 0}, {CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, 4, 0},
+    {CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, 4, 1}, {CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, 4, 1},
     {CL_DEVICE_MAX_CLOCK_FREQUENCY, 4, 0}, {CL_DEVICE_ADDRESS_BITS, 4, 64},
     {CL_DEVICE_IMAGE_SUPPORT, 4, CL_TRUE}, {CL_DEVICE_MAX_SAMPLERS, 4, 16},
     {CL_DEVICE_MAX_READ_IMAGE_ARGS, 4, 128}, {CL_DEVICE_MAX_WRITE_IMAGE_ARGS, 4, 64},
@@ -212,7 +224,7 @@ static const struct {
     {CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, 8, IMAGE_MOST_TEXELS}, {CL_DEVICE_MAX_PARAMETER_SIZE, 8, GRID_MOST_ARGUMENT_BYTES},
     {CL_DEVICE_MEM_BASE_ADDR_ALIGN, 4, 8UL * BASE_ALIGN_BYTES}, {CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, 4, BASE_ALIGN_BYTES},
     {CL_DEVICE_SINGLE_FP_CONFIG, 8, FLOAT_CONFIG}, {CL_DEVICE_DOUBLE_FP_CONFIG, 8, FLOAT_CONFIG},
-    {CL_DEVICE_HALF_FP_CONFIG, 8, 0},
+    {CL_DEVICE_HALF_FP_CONFIG, 8, FLOAT_CONFIG},
     {CL_DEVICE_GLOBAL_MEM_CACHE_TYPE, 4, CL_READ_WRITE_CACHE}, {CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, 4, 64},
     {CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, 8, 1 << 20}, {CL_DEVICE_MAX_CONSTANT_ARGS, 4, 16},
     {CL_DEVICE_LOCAL_MEM_SIZE, 8, LOCAL_BYTES}, {CL_DEVICE_ERROR_CORRECTION_SUPPORT, 4, CL_FALSE},
@@ -225,10 +237,11 @@ static const struct {
     {CL_DEVICE_PARTITION_PROPERTIES, 8, 0}, {CL_DEVICE_PARTITION_AFFINITY_DOMAIN, 8, 0},
     {CL_DEVICE_PARTITION_TYPE, 0, 0}, {CL_DEVICE_REFERENCE_COUNT, 4, 1},
     {CL_DEVICE_NUMERIC_VERSION, 4, CL_MAKE_VERSION(3, 0, 0)}, {CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, 8, 32},
-    {CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, 8, CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP},
-    {CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, 8, CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP},
+    {CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, 8, ATOMIC_ORDERS | ATOMIC_SCOPES},
+    {CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, 8, ATOMIC_ORDERS | ATOMIC_SCOPES | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM},
+    {CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, 4, CL_TRUE}, {CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, 4, CL_TRUE},
+    {CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, 4, 64}, {CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, 8, 1 << 20},
     {CL_DEVICE_IMAGE_PITCH_ALIGNMENT, 4}, {CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, 4},
-    {CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, 4}, {CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, 8},
     {CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, 8}, {CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, 8},
     {CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, 4}, {CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, 4},
     {CL_DEVICE_MAX_ON_DEVICE_QUEUES, 4}, {CL_DEVICE_MAX_ON_DEVICE_EVENTS, 4}, {CL_DEVICE_SVM_CAPABILITIES, 8},
@@ -236,7 +249,6 @@ static const struct {
     {CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, 4}, {CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, 4},
     {CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT, 4}, {CL_DEVICE_MAX_NUM_SUB_GROUPS, 4},
     {CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, 4}, {CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, 4},
-    {CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, 4}, {CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, 4},
     {CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, 8}, {CL_DEVICE_PIPE_SUPPORT, 4},
     {CL_DEVICE_ILS_WITH_VERSION, 0}, {CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, 0},
 };
@@ -274,7 +286,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
 {
     static const cl_name_version versions[] = {{CL_MAKE_VERSION(1, 0, 0), "OpenCL C"},
                                                {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
-                                               {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"}};
+                                               {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"},
+                                               {CL_MAKE_VERSION(3, 0, 0), "OpenCL C"}};
     LOCKED;
     Reply reply = {param_value_size, param_value, param_value_size_ret};
     if (!object_is(device, OBJECT_DEVICE)) return CL_INVALID_DEVICE;
@@ -290,9 +303,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     case CL_DRIVER_VERSION: return reply_text(reply, TROIKA_VERSION);
     case CL_DEVICE_OPENCL_C_VERSION: return reply_text(reply, "OpenCL C 1.2 troika");
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return reply_bytes(reply, versions, sizeof versions);
-    case CL_DEVICE_OPENCL_C_FEATURES: return reply_versions(reply, "");
+    case CL_DEVICE_OPENCL_C_FEATURES: return reply_versions(reply, features, 3);
     case CL_DEVICE_EXTENSIONS: return reply_text(reply, extensions);
-    case CL_DEVICE_EXTENSIONS_WITH_VERSION: return reply_versions(reply, extensions);
+    case CL_DEVICE_EXTENSIONS_WITH_VERSION: return reply_versions(reply, extensions, 1);
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return reply_text(reply, "v0000-01-01-00");
     case CL_DEVICE_BUILT_IN_KERNELS:
     case CL_DEVICE_IL_VERSION: return reply_text(reply, "");

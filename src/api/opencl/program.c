@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/loader/lock_loan.h"
 #include "base/text.h"
-#include "runtime/programs/opencl_c.h"
+#include "runtime/programs/opencl_link.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -36,6 +36,7 @@ static void unload(cl_program program)
 {
     if (program->built) command_finish_all();
     channels_close(program);
+    globals_close(program);
     grid_close(program->built);
     program->built = NULL;
 }
@@ -139,40 +140,46 @@ static bool load(cl_program program, json_t *json)
 typedef struct FrontEndRun {
     Arena *arena;
     OpenclBuild *build;
+    json_t *linked; /* a program whose sources are to be resolved, in place of the build's own */
     json_t *result;
 } FrontEndRun;
 
 static bool run_front_end(void *context, Error *err)
 {
     FrontEndRun *run = context;
-    run->result = opencl_c_build(run->arena, run->build);
+    if (!run->linked)
+        run->result = opencl_c_build(run->arena, run->build);
+    else if (opencl_link_resolve(run->arena, run->build, run->linked))
+        run->result = json_incref(run->linked);
     return true;
 }
 
-/* Runs the front end with the lock released. Other threads that name the program wait meanwhile. */
+/* Runs the front end with the lock released, and sets the log. Other threads that name the program
+ * wait meanwhile. */
 static bool compile_unlocked(cl_program program, FrontEndRun *run, Error *err)
 {
+    Dl_info library;
+    lock_loan_offer();
+    dladdr(&opencl_dispatch, &library);
+    lock_loan_withdraw();
+    run->build->root = file_root_of(run->arena, library.dli_fname, err);
     unload(program);
     program->status = CL_BUILD_IN_PROGRESS;
-    return session_run_unlocked(run_front_end, run, err);
+    bool has_run = run->build->root && session_run_unlocked(run_front_end, run, err);
+    program->log = arena_strdup(program->object.arena, has_run ? run->build->log : err->message);
+    return has_run;
 }
 
 static cl_int build_source(cl_program program, OpenclBuild build, Arena *scratch, bool is_object)
 {
-    Dl_info library;
     Error err;
-    lock_loan_offer();
-    dladdr(&opencl_dispatch, &library);
-    lock_loan_withdraw();
-    build.root = file_root_of(scratch, library.dli_fname, &err);
     build.name = "program.cl";
     build.source = program->source;
     build.options = text_words(scratch, program->options);
     if (is_object) LIST_PUSH(scratch, build.options, "-c");
     FrontEndRun run = {scratch, &build};
-    bool has_run = build.root && compile_unlocked(program, &run, &err);
+    bool has_run = compile_unlocked(program, &run, &err);
     json_t *json = run.result;
-    program->log = arena_strdup(program->object.arena, has_run ? build.log : err.message);
     if (json && is_object) json_object_set_new(json, "type", json_string("object"));
     if (load(program, json)) return CL_SUCCESS;
     if (!has_run && err.code == ERROR_HOST_MEMORY) return CL_OUT_OF_HOST_MEMORY;
@@ -203,6 +210,17 @@ static bool link_kernels(cl_program program)
         return load(program, NULL);
     }
     return true;
+}
+
+/* Takes the JSON. */
+static bool link_executable(cl_program program, json_t *json)
+{
+    Error err;
+    FrontEndRun run = {arena_new(), &(OpenclBuild){.log = ""}, json};
+    compile_unlocked(program, &run, &err);
+    arena_free(run.arena);
+    json_decref(json);
+    return load(program, run.result) && link_kernels(program);
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
@@ -252,7 +270,6 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
                          const cl_program *input_programs, Notify *pfn_notify, void *user_data,
                          cl_int *errcode_ret)
 {
-    static const char *const lists[] = {"ir", "kernels", "channels"};
     LOCKED_TO_CREATE;
     if (!object_is(context, OBJECT_CONTEXT)) REFUSE(CL_INVALID_CONTEXT);
     cl_int status = check_devices(context->devices, num_devices, device_list);
@@ -270,15 +287,12 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
     if (!are_known) REFUSE(CL_INVALID_LINKER_OPTIONS);
     cl_program program = program_new(context, num_devices, device_list);
     begin_build(program, 0, NULL, options, pfn_notify, user_data);
-    json_t *json =
-        json_pack("{sis[]s[]s[]}", GRID_FORMAT, GRID_FORMAT_VERSION, lists[0], lists[1], lists[2]);
+    json_t *json = opencl_link_new();
     for (cl_uint i = 0; i < num_input_programs; i++)
-        for (int k = 0; k < COUNT_OF(lists); k++)
-            json_array_extend(json_object_get(json, lists[k]),
-                              json_object_get(input_programs[i]->built->json, lists[k]));
+        opencl_link_add(json, input_programs[i]->built->json);
     bool is_library = strstr(program->options, "-create-library");
     if (is_library) json_object_set_new(json, "type", json_string("library"));
-    bool ok = load(program, json) && (is_library || link_kernels(program));
+    bool ok = is_library ? load(program, json) : link_executable(program, json);
     return object_result(program, ok ? CL_SUCCESS : CL_LINK_PROGRAM_FAILURE, errcode_ret);
 }
 
@@ -347,7 +361,8 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device,
     case CL_PROGRAM_BUILD_OPTIONS: return reply_text(reply, program->options);
     case CL_PROGRAM_BUILD_LOG: return reply_text(reply, program->log);
     case CL_PROGRAM_BINARY_TYPE: return REPLY(cl_program_binary_type, binary_type(program));
-    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: return REPLY(size_t, 0);
+    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
+        return REPLY(size_t, globals_variable_bytes(program));
     default: return CL_INVALID_VALUE;
     }
 }

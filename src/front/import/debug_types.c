@@ -261,18 +261,11 @@ bool debug_is_passed_by_reference(LLVMValueRef type)
 
 LLVMValueRef debug_node_of(LLVMValueRef global)
 {
-    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(global));
-    unsigned wanted = LLVMGetMDKindIDInContext(context, "dbg", strlen("dbg"));
-    size_t count;
-    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
-    LLVMMetadataRef node = NULL;
-    for (unsigned i = 0; i < count; i++)
-        if (LLVMValueMetadataEntriesGetKind(entries, i) == wanted)
-            node = LLVMValueMetadataEntriesGetMetadata(entries, i);
-    LLVMDisposeValueMetadataEntries(entries);
-    if (node && LLVMIsAGlobalVariable(global))
-        node = LLVMDIGlobalVariableExpressionGetVariable(node);
-    return node ? LLVMMetadataAsValue(context, node) : NULL;
+    LLVMValueRef node = llvm_metadata(global, "dbg");
+    if (!node || !LLVMIsAGlobalVariable(global)) return node;
+    return LLVMMetadataAsValue(
+        LLVMGetTypeContext(LLVMTypeOf(global)),
+        LLVMDIGlobalVariableExpressionGetVariable(LLVMValueAsMetadata(node)));
 }
 
 LlvmValues debug_function_types(Lower *l, LLVMValueRef node)

@@ -202,6 +202,9 @@ const char *traps_quoting(Arena *arena, const char *text, LLVMValueRef first);
  * and that are no operations of the IR. */
 bool library_link(Bitcode *code, const Preparation *how, Error *err);
 
+/* Reads one of the device library's files. A function's body is read only when it is linked. */
+LLVMModuleRef library_open(Bitcode *code, const char *name, Error *err);
+
 /* Whether the function's body came from the device library. Such a function is always inlined. */
 bool library_defines(LLVMValueRef function);
 
@@ -267,7 +270,7 @@ const char *llvm_string(Arena *arena, LLVMValueRef pointer);
 
 /* An operand of a metadata node, or NULL. */
 LLVMValueRef llvm_node_operand(LLVMValueRef node, int index);
-LLVMValueRef llvm_metadata(LLVMValueRef instruction, const char *kind);
+LLVMValueRef llvm_metadata(LLVMValueRef instruction_or_global, const char *kind);
 
 LLVMAttributeRef llvm_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
 void llvm_add_attribute(LLVMValueRef function, const char *name);

@@ -103,10 +103,19 @@ static LLVMContextRef context_of(LLVMValueRef value)
     return LLVMGetTypeContext(LLVMTypeOf(value));
 }
 
-LLVMValueRef llvm_metadata(LLVMValueRef instruction, const char *kind)
+LLVMValueRef llvm_metadata(LLVMValueRef instruction_or_global, const char *kind)
 {
-    return LLVMGetMetadata(instruction, LLVMGetMDKindIDInContext(context_of(instruction), kind,
-                                                                 (unsigned)strlen(kind)));
+    LLVMValueRef value = instruction_or_global;
+    unsigned wanted = LLVMGetMDKindIDInContext(context_of(value), kind, (unsigned)strlen(kind));
+    if (LLVMIsAInstruction(value)) return LLVMGetMetadata(value, wanted);
+    size_t count;
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(value, &count);
+    LLVMMetadataRef node = NULL;
+    for (unsigned i = 0; i < count; i++)
+        if (LLVMValueMetadataEntriesGetKind(entries, i) == wanted)
+            node = LLVMValueMetadataEntriesGetMetadata(entries, i);
+    LLVMDisposeValueMetadataEntries(entries);
+    return node ? LLVMMetadataAsValue(context_of(value), node) : NULL;
 }
 
 static unsigned attribute_kind(const char *name)

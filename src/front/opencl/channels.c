@@ -1,5 +1,5 @@
 /* Lowers the channels of Altera's and Intel's FPGA SDK to ring buffers in global memory; see
- * ir/channel.h. The prelude turns each call into one like __channel_read(&channel, &value). */
+ * ir/channel.h. The prelude turns each call into one like __channel_read(&channels[i], &value). */
 #include "front/opencl/dialect.h"
 
 #include "ir/channel.h"
@@ -7,65 +7,112 @@
 #include <stddef.h>
 #include <string.h>
 
+/* The calls take the whole array of channels, the index of one, and the address of the value. */
+#define INDEXED "troika.channel"
+
 enum { MOST_DEPTH = 1 << 20 };
 
+/* The sizes of one channel of an array. */
+typedef struct Ring {
+    LLVMTypeRef element;
+    int64_t element_bytes, head_bytes, size_bytes, depth;
+} Ring;
+
+bool opencl_is_channel(Lower *l, LLVMValueRef global)
+{
+    return LLVMIsAGlobalVariable(global) && opencl_attribute(l, global, "channel") > 0;
+}
+
+static int64_t size_of(Lower *l, LLVMTypeRef type)
+{
+    return (int64_t)LLVMABISizeOfType(l->code->layout, type);
+}
+
+static LLVMTypeRef element_of(LLVMValueRef channels)
+{
+    LLVMTypeRef type = LLVMGlobalGetValueType(channels);
+    while (LLVMGetTypeKind(type) == LLVMArrayTypeKind) type = LLVMGetElementType(type);
+    return type;
+}
+
+/* ---- Which channel a call names ---- */
+
+static LLVMValueRef long_number(Lower *l, int64_t number)
+{
+    return LLVMConstInt(LLVMInt64TypeInContext(l->code->context), (uint64_t)number, true);
+}
+
+/* Adds to `index` the channels that an address of `c[i][j]` lies beyond `c`. */
+static LLVMValueRef channels_before(Lower *l, LLVMValueRef address, int64_t element_bytes,
+                                    LLVMValueRef index)
+{
+    if (llvm_opcode(address) != LLVMGetElementPtr) return index;
+    index = channels_before(l, LLVMGetOperand(address, 0), element_bytes, index);
+    LLVMBuilderRef builder = l->code->builder;
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(address);
+    for (int i = 1; i < LLVMGetNumOperands(address); i++) {
+        if (i > 1 && LLVMGetTypeKind(type) != LLVMArrayTypeKind) break;
+        if (i > 1) type = LLVMGetElementType(type);
+        LLVMValueRef step = LLVMBuildIntCast2(builder, LLVMGetOperand(address, (unsigned)i),
+                                              LLVMTypeOf(index), true, "");
+        step =
+            LLVMIsAConstantInt(step)
+                ? long_number(l, LLVMConstIntGetSExtValue(step) * size_of(l, type) / element_bytes)
+                : LLVMBuildNSWMul(builder, step, long_number(l, size_of(l, type) / element_bytes),
+                                  "");
+        index = LLVMBuildNSWAdd(builder, index, step, "");
+    }
+    return index;
+}
+
+void opencl_rewrite_channels(Lower *l, LLVMValueRef function)
+{
+    LlvmValues all = llvm_instructions(l->arena, function);
+    LIST_FOR (each, all) {
+        LLVMValueRef call = *each;
+        if (!starts_with(llvm_callee_name(call), "__channel_")) continue;
+        LLVMValueRef address = LLVMGetOperand(call, 0), channels = llvm_base_of(address);
+        if (!opencl_is_channel(l, channels)) continue;
+        LLVMPositionBuilderBefore(l->code->builder, call);
+        LLVMValueRef args[] = {
+            channels,
+            channels_before(l, address, size_of(l, element_of(channels)), long_number(l, 0)),
+            LLVMGetOperand(call, 1)};
+        const char *name = arena_printf(l->arena, INDEXED "%s", llvm_callee_name(call));
+        llvm_replace(call, llvm_call_before(l->code, call, name, LLVMTypeOf(call), args,
+                                            COUNT_OF(args), false));
+    }
+}
+
+/* ---- Rings ---- */
+
 /* A channel without a depth holds one element. */
-static int64_t depth_of(Lower *l, const Decl *channel)
+static Ring ring_of(Lower *l, LLVMValueRef channels)
 {
-    int64_t depth = opencl_attribute(l, channel, "depth");
-    if (depth > MOST_DEPTH)
-        lower_fail(l, channel->place, "a channel holds at most %d elements", MOST_DEPTH);
-    return depth < 1 ? 1 : depth;
+    Ring ring = {element_of(channels), size_of(l, element_of(channels)), sizeof(ChannelHead),
+                 .depth = opencl_attribute(l, channels, "depth")};
+    if (ring.depth > MOST_DEPTH)
+        lower_fail(l, debug_variable(l, channels).place, "a channel holds at most %d elements",
+                   MOST_DEPTH);
+    if (ring.depth < 1) ring.depth = 1;
+    if (LLVMGetAlignment(channels) > ring.head_bytes) ring.head_bytes = LLVMGetAlignment(channels);
+    int64_t unit = ring.head_bytes;
+    ring.size_bytes = unit + (ring.depth * ring.element_bytes + unit - 1) / unit * unit;
+    return ring;
 }
 
-static int64_t head_bytes(const CType *element)
+static IrNode *global_of(Lower *l, LLVMValueRef channels, const Ring *ring)
 {
-    return element->align_bytes > (int)sizeof(ChannelHead) ? element->align_bytes
-                                                           : (int64_t)sizeof(ChannelHead);
-}
-
-static int64_t ring_bytes(Lower *l, const Decl *channel)
-{
-    CType *element = ctype_innermost(channel->type);
-    int64_t unit = head_bytes(element);
-    return unit + (depth_of(l, channel) * element->size_bytes + unit - 1) / unit * unit;
-}
-
-static IrNode *global_of(Lower *l, Decl *channel)
-{
-    IrVar *global = map_get(&l->symbols, channel);
+    IrVar *global = map_get(&opencl_of(l)->rings, channels);
     if (global) return ir_use(l->b, global);
-    global = ir_global_new(l->b, arena_printf(l->arena, CHANNEL_GLOBAL "%s", channel->name));
-    map_put(l->arena, &l->symbols, channel, global);
-    int64_t count = channel->type->size_bytes / ctype_innermost(channel->type)->size_bytes;
-    json_array_append_new(opencl_channels(l),
-                          json_pack("{sssIsI}", "name", channel->name, "count", (json_int_t)count,
-                                    "size_bytes", (json_int_t)ring_bytes(l, channel)));
+    const char *name = llvm_name(channels);
+    global = ir_global_new(l->b, arena_printf(l->arena, CHANNEL_GLOBAL "%s", name));
+    map_put(l->arena, &opencl_of(l)->rings, channels, global);
+    int64_t count = size_of(l, LLVMGlobalGetValueType(channels)) / ring->element_bytes;
+    json_array_append_new(opencl_of(l)->channels,
+                          json_pack("{sssIsI}", "name", name, "count", (json_int_t)count,
+                                    "size_bytes", (json_int_t)ring->size_bytes));
     return ir_use(l->b, global);
-}
-
-bool opencl_channel_variable(Lower *l, Decl *variable, Value *value)
-{
-    if (!unit_annotation(l->unit, variable->cursor, "channel")) return false;
-    lower_fail(l, l->b->place, "the channel '%s' can only be read or written, by its own name",
-               variable->name);
-}
-
-/* The address of the ring that `c` or `c[i][j]` names. */
-static IrNode *ring_of(Lower *l, Node *node, Decl **channel)
-{
-    node = ast_bare(node);
-    if (node->kind == NODE_UNARY && node->op == CXUnaryOperator_AddrOf)
-        return ring_of(l, ast_kid(node, 0), channel);
-    if (node->kind == NODE_NAME && unit_annotation(l->unit, node->decl->cursor, "channel"))
-        return global_of(l, *channel = node->decl);
-    if (node->kind != NODE_SUBSCRIPT)
-        lower_fail(l, node->place,
-                   "this is not a channel; declare it with `channel`, outside all functions");
-    IrNode *first = ring_of(l, ast_kid(node, 0), channel);
-    int64_t rings = node->type->size_bytes / ctype_innermost(node->type)->size_bytes;
-    return ir_index(l->b, first, lower_scalar(l, ast_kid(node, 1), IR_I64),
-                    rings * ring_bytes(l, *channel));
 }
 
 static IrNode *head_field(Lower *l, const IrNode *ring, size_t offset)
@@ -124,41 +171,58 @@ static IrNode *wrapped(Lower *l, IrNode *slot, int64_t depth)
                      lower_again(l, slot), ir_binary(b, IR_SUB, slot, limit));
 }
 
-static void transfer(Lower *l, const IrNode *ring, int64_t depth, Value value, bool writes)
+/* A struct is copied as words, since LLVM's type for a union does not cover all its members. */
+static void copy_element(Lower *l, const Ring *ring, const IrNode *to, const IrNode *from)
 {
     IrBuilder *b = l->b;
-    IrNode *first = lower_pin(l, "first", read_field(l, ring, offsetof(ChannelHead, first)));
-    IrNode *count = lower_pin(l, "count", read_field(l, ring, offsetof(ChannelHead, count)));
+    IrType word = import_storage_element(l, ring->element);
+    int64_t word_bytes = ir_size_bytes(word);
+    for (int64_t i = 0; i < ring->element_bytes / word_bytes; i++) {
+        IrNode *value =
+            ir_load(b, word, lower_index(l, ir_clone(b, from), ir_i64(b, i), word_bytes));
+        lower_emit(l,
+                   ir_store(b, lower_index(l, ir_clone(b, to), ir_i64(b, i), word_bytes), value));
+    }
+}
+
+static void transfer(Lower *l, const Ring *ring, const IrNode *head, const IrNode *value,
+                     bool writes)
+{
+    IrBuilder *b = l->b;
+    IrNode *first = lower_pin(l, "first", read_field(l, head, offsetof(ChannelHead, first)));
+    IrNode *count = lower_pin(l, "count", read_field(l, head, offsetof(ChannelHead, count)));
     IrNode *one = ir_number(b, first->type, 1);
     IrNode *next = wrapped(
         l, ir_binary(b, IR_ADD, lower_again(l, first), lower_again(l, writes ? count : one)),
-        depth);
-    IrNode *elements = head_field(l, ring, (size_t)head_bytes(value.type));
-    Value slot =
-        value_memory(value.type, lower_advance(l, elements, writes ? next : first, value.type));
-    lower_assign(l, writes ? slot : value, writes ? value : slot);
+        ring->depth);
+    IrNode *slot = lower_index(l, head_field(l, head, (size_t)ring->head_bytes),
+                               writes ? next : first, ring->element_bytes);
+    copy_element(l, ring, writes ? slot : value, writes ? value : slot);
     if (!writes)
-        lower_emit(l, ir_store(b, head_field(l, ring, offsetof(ChannelHead, first)), next));
-    lower_emit(l, ir_store(b, head_field(l, ring, offsetof(ChannelHead, count)),
+        lower_emit(l, ir_store(b, head_field(l, head, offsetof(ChannelHead, first)), next));
+    lower_emit(l, ir_store(b, head_field(l, head, offsetof(ChannelHead, count)),
                            ir_binary(b, writes ? IR_ADD : IR_SUB, count, one)));
 }
 
-bool opencl_channel_call(Lower *l, Node *call, Value *result)
+bool opencl_channel_call(Lower *l, Call *call)
 {
-    if (!starts_with(call->text, "__channel_")) return false;
-    bool writes = strstr(call->text, "write"), blocks = !strstr(call->text, "try");
-    Decl *channel;
-    IrNode *ring = lower_pin(l, "channel", ring_of(l, ast_kid(call, 0), &channel));
-    Value value =
-        value_memory(ctype_innermost(channel->type), lower_scalar(l, ast_kid(call, 1), IR_PTR));
-    int64_t depth = depth_of(l, channel);
-    await(l, ring, depth, writes, blocks);
+    if (starts_with(call->name, "__channel_"))
+        lower_fail(l, l->b->place,
+                   "this is not a channel; declare it with `channel`, outside all functions");
+    if (!starts_with(call->name, INDEXED)) return false;
+    bool writes = strstr(call->name, "write"), blocks = !strstr(call->name, "try");
+    Ring ring = ring_of(l, call_operand(call, 0));
+    IrNode *head = lower_pin(l, "channel",
+                             lower_index(l, global_of(l, call_operand(call, 0), &ring),
+                                         call_argument(l, call, 1, SIGN_SIGNED), ring.size_bytes));
+    IrNode *value = lower_pin(l, "element", call_argument(l, call, 2, SIGN_EITHER));
+    await(l, head, ring.depth, writes, blocks);
     IrNode *succeeds =
-        blocks ? ir_bool(l->b, true) : lower_pin(l, "ready", is_ready(l, ring, depth, writes));
-    IrNode *outer = lower_enter(l, ir_block(l->b, NULL));
-    transfer(l, ring, depth, value, writes);
-    IrNode *then = lower_enter(l, outer);
-    lower_emit(l, ir_if(l->b, lower_again(l, succeeds), then, NULL));
-    *result = value_scalar(call->type, succeeds);
+        blocks ? ir_bool(l->b, true) : lower_pin(l, "ready", is_ready(l, head, ring.depth, writes));
+    IrNode *outer = l->block;
+    lower_open_if(l, lower_again(l, succeeds));
+    transfer(l, &ring, head, value, writes);
+    lower_enter(l, outer);
+    call_returns(l, call, succeeds);
     return true;
 }

@@ -1,33 +1,20 @@
-/* Lowers OpenCL C's built-in functions. Those that can be written in OpenCL C itself are in
- * include/troika/opencl/library.cl, for scalars, and are applied here to each lane. */
+/* Lowers the built-in functions of OpenCL C that are operations of the IR. By now builtins.c has
+ * given bodies to all others, and has split those on vectors into lanes. */
 #include "front/opencl/dialect.h"
 
+#include "base/text.h"
 #include "ir/math.h"
 
 #include <string.h>
 
-enum { MOST_ARGS = 6 };
-
 typedef struct Builtin Builtin;
-typedef Value Handler(Lower *l, Node *call, const Builtin *row);
+typedef void Handler(Lower *l, Call *call, const Builtin *row);
 
 struct Builtin {
     const char *name;
     Handler *lower;
     int number;
 };
-
-static Value argument(Lower *l, const Node *call, int index)
-{
-    Value value = lower_expression(l, ast_kid(call, index));
-    if (!ctype_is_scalar(value.type)) return value;
-    return value_scalar(value.type, lower_pin(l, "argument", lower_read(l, value)));
-}
-
-static Value as_result(Lower *l, const Node *call, IrNode *result)
-{
-    return value_scalar(call->type, lower_cast(l, call->type->ir, result));
-}
 
 /* ---- Work-items ---- */
 
@@ -59,99 +46,45 @@ static IrNode *position_along(Lower *l, int what, int64_t dimension)
                      launch_number(l, GRID_OFFSET + d));
 }
 
-static Value position(Lower *l, Node *call, const Builtin *row)
+static void position(Lower *l, Call *call, const Builtin *row)
 {
-    IrNode *dimension = argument(l, call, 0).node;
-    if (dimension->op == IR_CONST)
-        return as_result(l, call, position_along(l, row->number, dimension->value.i));
+    IrNode *dimension = lower_pin(l, "dimension", call_argument(l, call, 0, SIGN_UNSIGNED));
+    if (dimension->op == IR_CONST) {
+        call_returns(l, call, position_along(l, row->number, dimension->value.i));
+        return;
+    }
     IrNode *answer = position_along(l, row->number, GRID_DIMENSIONS);
     for (int d = 0; d < GRID_DIMENSIONS; d++)
         answer = ir_select(
             l->b,
             ir_binary(l->b, IR_EQ, lower_again(l, dimension), ir_number(l->b, dimension->type, d)),
             position_along(l, row->number, d), answer);
-    return as_result(l, call, answer);
+    call_returns(l, call, answer);
 }
 
-static Value rank(Lower *l, Node *call, const Builtin *row)
+static void rank(Lower *l, Call *call, const Builtin *row)
 {
-    return as_result(l, call, launch_number(l, GRID_RANK));
+    call_returns(l, call, lower_cast(l, ir_type(IR_U32), launch_number(l, GRID_RANK)));
 }
 
-static Value barrier(Lower *l, Node *call, const Builtin *row)
+static void barrier(Lower *l, Call *call, const Builtin *row)
 {
     lower_emit(l, ir_statement(l->b, IR_BARRIER, NULL, NULL));
-    return value_none(l);
 }
 
-static Value fence(Lower *l, Node *call, const Builtin *row)
+static void fence(Lower *l, Call *call, const Builtin *row)
 {
     grid_of(l)->has_fence |= row->number;
-    return value_none(l);
 }
 
-/* async_work_group_copy: each item copies its share of the elements at once, and wait_group_events
- * is a barrier. */
-static Value group_copy(Lower *l, Node *call, const Builtin *row)
+static void group_scratch(Lower *l, Call *call, const Builtin *row)
 {
-    IrBuilder *b = l->b;
-    Value to = argument(l, call, 0), from = argument(l, call, 1);
-    IrNode *count = lower_read_as(l, argument(l, call, 2), IR_I64);
-    IrNode *stride = row->number ? lower_read_as(l, argument(l, call, 3), IR_I64) : ir_i64(b, 1);
-    IrNode *me = ir_i64(b, 0), *all = ir_i64(b, 1);
-    for (int d = GRID_DIMENSIONS - 1; d >= 0; d--) {
-        me = ir_binary(b, IR_ADD, ir_binary(b, IR_MUL, me, grid_position(l, IR_ITEM_COUNT, d)),
-                       grid_position(l, IR_ITEM_ID, d));
-        all = ir_binary(b, IR_MUL, all, grid_position(l, IR_ITEM_COUNT, d));
-    }
-    IrNode *left = ir_binary(b, IR_SUB, ir_binary(b, IR_ADD, count, lower_again(l, all)),
-                             ir_binary(b, IR_ADD, lower_again(l, me), ir_i64(b, 1)));
-    IrNode *outer = l->block;
-    IrVar *round = lower_open_loop(l, "round", ir_binary(b, IR_DIV, left, lower_again(l, all)));
-    IrNode *near = ir_binary(b, IR_ADD, ir_binary(b, IR_MUL, ir_use(b, round), all), me);
-    IrNode *far = ir_binary(b, IR_MUL, lower_again(l, near), stride);
-    CXType first = clang_getArgType(clang_getCursorType(call->decl->cursor), 0);
-    bool gathers = ctype_space(clang_getPointeeType(clang_getCanonicalType(first))) == IR_LOCAL;
-    lower_assign(l, lower_element(l, to, gathers ? near : far),
-                 lower_element(l, from, gathers ? far : near));
-    lower_enter(l, outer);
-    return as_result(l, call, ir_i64(b, 1));
-}
-
-/* ---- Functions across lanes ---- */
-
-static Value select_lanes(Lower *l, Node *call, const Builtin *row)
-{
-    Value otherwise = argument(l, call, 0), then = argument(l, call, 1),
-          mask = argument(l, call, 2);
-    if (mask.type->kind == CTYPE_VECTOR) return vector_select(l, mask, then, otherwise);
-    return as_result(l, call, ir_select(l->b, lower_truth(l, mask), then.node, otherwise.node));
-}
-
-static Value vote(Lower *l, Node *call, const Builtin *row)
-{
-    Value x = argument(l, call, 0);
-    IrNode *bits = lower_read(l, vector_lane(l, x, 0));
-    for (int i = 1; x.type->kind == CTYPE_VECTOR && i < x.type->count; i++)
-        bits = ir_binary(l->b, (IrOp)row->number, bits, lower_read(l, vector_lane(l, x, i)));
-    return as_result(l, call, ir_binary(l->b, IR_LT, bits, ir_number(l->b, bits->type, 0)));
-}
-
-static Value shuffle(Lower *l, Node *call, const Builtin *row)
-{
-    Value x = argument(l, call, 0), y = row->number ? argument(l, call, 1) : x;
-    Value mask = argument(l, call, 1 + row->number), lanes[VECTOR_MOST_LANES];
-    for (int i = 0; i < call->type->count; i++) {
-        IrNode *pick = lower_pin(l, "lane", lower_read_as(l, vector_lane(l, mask, i), IR_I64));
-        IrNode *lane =
-            lower_binary(l, IR_AND, lower_again(l, pick), ir_i64(l->b, x.type->count - 1));
-        IrNode *is_second = lower_binary(l, IR_AND, pick, ir_i64(l->b, x.type->count));
-        IrNode *second = lower_read(l, lower_element(l, y, lower_again(l, lane)));
-        lanes[i] = value_scalar(x.type->element,
-                                ir_select(l->b, lower_cast(l, ir_type(IR_BOOL), is_second), second,
-                                          lower_read(l, lower_element(l, x, lane))));
-    }
-    return vector_make(l, call->type, lanes);
+    enum { BYTES_PER_ITEM = 8 };
+    IrNode *size_bytes = ir_i64(l->b, BYTES_PER_ITEM);
+    for (int d = 0; d < GRID_DIMENSIONS; d++)
+        size_bytes = ir_binary(l->b, IR_MUL, size_bytes, launch_number(l, GRID_ITEMS + d));
+    call_returns(l, call,
+                 grid_array(l, row, "collective", ir_type(IR_U64), BYTES_PER_ITEM, size_bytes));
 }
 
 // clang-format off
@@ -162,104 +95,109 @@ static const Builtin builtins[] = {
     {"get_global_offset", position, GLOBAL_OFFSET}, {"get_work_dim", rank},
     {"barrier", barrier},                        {"wait_group_events", barrier},
     {"mem_fence", fence, true}, {"read_mem_fence", fence, true}, {"write_mem_fence", fence, true},
-    {"prefetch", fence, false},
-    {"async_work_group_copy", group_copy},       {"async_work_group_strided_copy", group_copy, true},
-    {"select", select_lanes},   {"any", vote, IR_OR},   {"all", vote, IR_AND},
-    {"shuffle", shuffle},       {"shuffle2", shuffle, true},
+    {"prefetch", fence, false},                  {"__troika_group_scratch", group_scratch},
 };
 // clang-format on
 
-/* ---- Functions that apply to each lane ---- */
-
-static bool call_once(Lower *l, const char *name, const Value *args, int count, Value *result)
+static const Builtin *builtin_named(const char *name)
 {
-    Decl *function = library_overload(l, name, args, count);
-    if (function) *result = lower_invoke_with(l, function, args);
-    if (function) return true;
-    const IrMath *math = ir_math_named(name);
-    if (!math || count != ir_math_arg_count(math) || args[0].type->kind != CTYPE_NUMBER)
-        return false;
-    IrNode *operands[IR_MATH_MAX_ARGS];
-    for (int i = 0; i < count; i++)
-        operands[i] = lower_read_as(l, args[i],
-                                    ir_math_type(math->signature[i + 1], args[0].type->ir).scalar);
-    IrNode *value = ir_math(l->b, math, operands);
-    *result = value_scalar(ctype_scalar(l->unit, value->type.scalar), value);
-    return true;
+    for (const Builtin *row = builtins; row < builtins + COUNT_OF(builtins); row++)
+        if (!strcmp(name, row->name)) return row;
+    return NULL;
 }
 
-/* A pointer to a vector, such as sincos takes, becomes a pointer to the lane. */
-static Value argument_lane(Lower *l, Value arg, int lane)
+bool opencl_is_primitive(const Overload *overload)
 {
-    if (arg.type->kind != CTYPE_POINTER) return vector_lane(l, arg, lane);
-    Value place = vector_lane(l, lower_element(l, arg, ir_i64(l->b, 0)), lane);
-    return value_scalar(ctype_pointer(l->unit, place.type), lower_address(l, place));
+    return builtin_named(overload->name);
 }
 
-static bool call_library(Lower *l, Node *call, const char *name, Value *result)
-{
-    int count = call->kids.count;
-    Value args[MOST_ARGS], each[MOST_ARGS], lanes[VECTOR_MOST_LANES];
-    if (count > MOST_ARGS) return false;
-    for (int i = 0; i < count; i++) args[i] = argument(l, call, i);
-    if (call_once(l, name, args, count, result)) {
-        *result = lower_convert(l, *result, call->type);
-        return true;
-    }
-    if (call->type->kind != CTYPE_VECTOR) return false;
-    bool is_test = starts_with(name, "is") || !strcmp(name, "signbit");
-    for (int lane = 0; lane < call->type->count; lane++) {
-        for (int i = 0; i < count; i++) each[i] = argument_lane(l, args[i], lane);
-        if (!call_once(l, name, each, count, &lanes[lane])) return false;
-        if (is_test)
-            lanes[lane] = lower_negation(l, lower_convert(l, lanes[lane], call->type->element));
-    }
-    *result = vector_make(l, call->type, lanes);
-    return true;
-}
+/* ---- Atomics and math ---- */
 
 static const char *after(const char *name, const char *prefix)
 {
-    return starts_with(name, prefix) ? name + strlen(prefix) : name;
+    return starts_with(name, prefix) ? name + strlen(prefix) : NULL;
 }
 
-static bool lower_own_call(Lower *l, Node *call, Value *result)
+/* The library's own form takes the order of the operation first. */
+static bool atomic(Lower *l, Call *call, const Overload *overload)
 {
-    const char *name = call->text;
-    if (call->decl && call->decl->is_defined) return false;
-    if (opencl_conversion(l, call, result) || opencl_printf(l, call, result) ||
-        opencl_channel_call(l, call, result))
-        return true;
-    for (const Builtin *row = builtins; row < builtins + COUNT_OF(builtins); row++) {
-        if (strcmp(name, row->name) != 0) continue;
-        *result = row->lower(l, call, row);
-        return true;
+    const char *name = overload->name, *ordered = after(name, "__ordered_");
+    const char *operation = ordered                  ? ordered
+                            : after(name, "atomic_") ? after(name, "atomic_")
+                                                     : after(name, "atom_");
+    int first = ordered != NULL, earlier = l->block->kids.count;
+    if (!operation || overload->params.count <= first) return false;
+    Sign sign = overload_is_unsigned(&overload->params.at[first]) ? SIGN_UNSIGNED : SIGN_SIGNED;
+    if (!grid_atomic(l, operation, call, first, sign)) return false;
+    for (int i = earlier; ordered && i < l->block->kids.count; i++)
+        if (ir_kid(l->block, i)->op == IR_ATOMIC)
+            ir_kid(l->block, i)->ordered |= !LLVMIsNull(call_operand(call, 0));
+    return true;
+}
+
+/* The library declares the IR's functions that OpenCL C lacks with a prefix. */
+static const IrMath *math_of(Lower *l, const Overload *overload)
+{
+    const char *own = after(overload->name, "__ir_");
+    const IrMath *math = ir_math_named(own ? own : overload_plain_name(overload));
+    if (own) return math ? math : ir_math_named(arena_printf(l->arena, IR_QUICK "%s", own));
+    if (!math || overload->params.count != ir_math_arg_count(math)) return NULL;
+    for (int i = 0; i < overload->params.count; i++) {
+        const OverloadParam *param = &overload->params.at[i];
+        const char *types = math->signature[i + 1] == 'f' ? "fd" : "i";
+        if (param->lanes || param->is_pointer || !strchr(types, *param->type)) return NULL;
     }
-    if (starts_with(name, "atom"))
-        if (grid_atomic(l, after(after(name, "atomic_"), "atom_"), call, result)) return true;
+    return math;
+}
 
-    /* OpenCL's own functions are overloaded, so their names are mangled. The user's are not. */
-    if (!call->decl ||
-        !starts_with(unit_string(l->unit, clang_Cursor_getMangling(call->decl->cursor)), "_Z"))
-        return false;
-    if (call_library(l, call, after(after(after(name, "native_"), "half_"), "fast_"), result))
+static bool math_call(Lower *l, Call *call, const Overload *overload)
+{
+    const IrMath *math = math_of(l, overload);
+    if (!math) return false;
+    IrNode *operands[IR_MATH_MAX_ARGS];
+    for (int i = 0; i < call->count; i++)
+        operands[i] =
+            call_argument(l, call, i, math->signature[i + 1] == 'u' ? SIGN_UNSIGNED : SIGN_SIGNED);
+    IrNode *value = lower_fold(l, ir_math(l->b, math, operands));
+    IrType type = import_part_types(l, LLVMTypeOf(call->instruction)).at[0].type;
+    bool fits = ir_size_bytes(type) == ir_size_bytes(value->type);
+    call_returns(l, call, fits ? value : lower_cast(l, type, value));
+    return true;
+}
+
+/* ---- The dialect ---- */
+
+/* OpenCL's own functions are overloaded, so their names are mangled. The user's are not. */
+static bool own_call(Lower *l, Call *call)
+{
+    Overload overload;
+    if (total_call(l, call) || opencl_printf(l, call) || opencl_channel_call(l, call) ||
+        opencl_handle_call(l, call) || opencl_space_call(l, call))
         return true;
-    lower_fail(l, call->place,
-               "'%s' is not supported with these types; troika has OpenCL C 1.2, "
-               "without arithmetic on half",
-               name);
+    if (!starts_with(call->name, "_Z")) return false;
+    bool is_understood = overload_demangle(l->arena, call->name, &overload);
+    const Builtin *row = is_understood ? builtin_named(overload.name) : NULL;
+    if (row) row->lower(l, call, row);
+    if (row || (is_understood && (atomic(l, call, &overload) || math_call(l, call, &overload))))
+        return true;
+    lower_fail(l, l->b->place,
+               "'%s' is not supported with these types; troika has OpenCL C 3.0 without "
+               "sub-groups, pipes and enqueueing on the device",
+               is_understood ? overload.name : call->name);
 }
 
-static bool variable(Lower *l, Decl *decl, Value *value)
+static IrNode *variable(Lower *l, LLVMValueRef global)
 {
-    return opencl_channel_variable(l, decl, value) || grid_variable(l, decl, value);
+    if (opencl_is_channel(l, global))
+        lower_fail(l, l->b->place, "the channel '%s' can only be read or written, by its own name",
+                   llvm_name(global));
+    if (opencl_space_of(global) == SPACE_LOCAL) return grid_shared_variable(l, global);
+    return opencl_program_variable(l, global);
 }
 
-/* Only functions are shared between files. */
-static bool is_on_device(Lower *l, const Decl *decl)
+static void declare(Lower *l, Function *function)
 {
-    return decl->is_function;
+    function->ir->is_exported = ir_name_find(&opencl_of(l)->exports, function->link_name);
 }
 
-const Dialect opencl_dialect = {lower_own_call,      NULL,           grid_must_inline, is_on_device,
-                                grid_enter_function, grid_hints_for, variable};
+const Dialect opencl_dialect = {own_call, variable, declare};

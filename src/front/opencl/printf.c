@@ -5,15 +5,18 @@
 
 #include <string.h>
 
-static void add_lanes(Lower *l, IrNode *print, Value value)
+enum { MOST_LANES = 16 };
+
+/* clang has promoted a scalar, but not the lanes of a vector. Their conversion has a length such as
+ * `hh`, so their sign does not matter. */
+static void add_lanes(Lower *l, IrNode *print, LLVMValueRef value)
 {
-    bool is_vector = value.type->kind == CTYPE_VECTOR;
-    for (int i = 0; i < (is_vector ? value.type->count : 1); i++) {
-        Value lane = half_widened(l, vector_lane(l, value, i));
-        if (ctype_is_scalar(lane.type) && ir_is_float(lane.type->ir))
-            lane = lower_convert(l, lane, ctype_scalar(l->unit, IR_F64));
-        ir_append(l->b, print,
-                  lower_read(l, lower_convert(l, lane, ctype_promoted(l->unit, lane.type))));
+    IrNodes lanes = import_parts(l, value, SIGN_EITHER);
+    LIST_FOR (lane, lanes) {
+        IrType type = (*lane)->type;
+        if (ir_is_float(type)) type = ir_type(IR_F64);
+        if (ir_size_bytes(type) < 4) type = ir_type(IR_I32);
+        ir_append(l->b, print, lower_cast(l, type, *lane));
     }
 }
 
@@ -31,7 +34,7 @@ static const char *plain_format(Arena *arena, const char *format)
             continue;
         }
         int lanes = 0;
-        for (rest++; *rest >= '0' && *rest <= '9' && lanes <= VECTOR_MOST_LANES; rest++)
+        for (rest++; *rest >= '0' && *rest <= '9' && lanes <= MOST_LANES; rest++)
             lanes = 10 * lanes + *rest - '0';
         int size = (int)strspn(rest, "hl");
         bool keeps_size = !starts_with(rest, "hl") && strchr("diouxX", rest[size]);
@@ -43,17 +46,15 @@ static const char *plain_format(Arena *arena, const char *format)
     return text_string(&plain);
 }
 
-bool opencl_printf(Lower *l, Node *call, Value *result)
+bool opencl_printf(Lower *l, Call *call)
 {
-    if (strcmp(call->text, "printf") != 0 || !call->kids.count) return false;
-    const Node *format = ast_bare(ast_kid(call, 0));
-    if (format->kind != NODE_STRING)
-        lower_fail(l, format->place, "the format of printf must be a string literal");
+    if (strcmp(call->name, "printf") != 0 || !call->count) return false;
+    const char *format = llvm_string(l->arena, call_operand(call, 0));
+    if (!format) lower_fail(l, l->b->place, "the format of printf must be a string literal");
     IrNode *print = ir_statement(l->b, IR_PRINT, NULL, NULL);
-    print->text = plain_format(l->arena, format->text);
-    for (int i = 1; i < call->kids.count; i++)
-        add_lanes(l, print, lower_expression(l, ast_kid(call, i)));
+    print->text = plain_format(l->arena, format);
+    for (int i = 1; i < call->count; i++) add_lanes(l, print, call_operand(call, i));
     lower_emit(l, print);
-    *result = value_scalar(call->type, ir_number(l->b, call->type->ir, 0));
+    call_returns(l, call, ir_number(l->b, ir_type(IR_I32), 0));
     return true;
 }

@@ -1,214 +1,292 @@
-/* Compiles one OpenCL file: each kernel, each function that other files may call, and the
- * descriptions that the host can query. */
+/* Compiles one OpenCL file: its kernels, or what another file needs of it, with the descriptions
+ * that the host can query. */
 #include "front/opencl/opencl.h"
 
-#include "base/text.h"
+#include "base/cache.h"
 #include "front/opencl/dialect.h"
 #include "front/opencl/source.h"
 
 #include <string.h>
 
-/* ---- Attributes ---- */
+typedef struct Kernel {
+    const char *name;
+    GridEntry entry;
+    GridShape shape;
+    const char *attributes;
+} Kernel;
 
-/* libclang has no cursors for an attribute's arguments. So unless an argument is a plain number, it
- * is appended to the program's text, and that is parsed again to evaluate it. */
-static int64_t evaluate(Lower *l, Span expression)
+typedef struct File {
+    const FrontInput *in;
+    Lower *l;
+    LIST(Kernel) kernels;
+    LlvmValues exports;
+    Map needs_kernel;
+    json_t *described, *offers; /* the first has, for each kernel, what is known of its arguments */
+    json_t *imported;
+} File;
+
+/* ---- clang ---- */
+
+/* clang declares a built-in function only if a macro says that its feature is there. */
+static Strings flags_for(Arena *arena, const FrontInput *in)
 {
-    char *end;
-    const char *text = span_string(l->arena, expression);
-    int64_t number = strtoll(text, &end, 0);
-    if (end > text && !end[strspn(end, "uUlL")]) return number;
-    Unit probe;
-    Error err;
-    const char *whole =
-        arena_printf(l->arena, "%s\n__constant long __probe = (%s);", l->unit->text, text);
-    IrValue value = {0};
-    if (unit_open(&probe, l->arena, &(FrontInput){.language = FRONT_OPENCL}, whole, &err)) {
-        Cursors all = unit_children(&probe, clang_getTranslationUnitCursor(probe.parsed));
-        ast_evaluate(all.at[all.count - 1], ctype_scalar(&probe, IR_I64), &value);
+    static const char *const common[] = {
+        "-cl-no-stdinc",
+        "-Xclang",
+        "-fdeclare-opencl-builtins",
+        "-cl-kernel-arg-info",
+        "-Xclang",
+        "-cl-ext=-cl_khr_subgroups,-cl_intel_subgroups,-__opencl_c_subgroups,-__opencl_c_pipes,"
+        "-__opencl_c_device_enqueue"};
+    static const char *const of_later_versions[] = {"-D__opencl_c_atomic_order_seq_cst",
+                                                    "-D__opencl_c_atomic_scope_device",
+                                                    "-D__opencl_c_work_group_collective_functions"};
+    Strings flags = {0};
+    for (int i = 0; i < COUNT_OF(common); i++) LIST_PUSH(arena, flags, common[i]);
+    if (front_has_flag(in, "-cl-single-precision-constant"))
+        LIST_PUSH(arena, flags, "-cl-single-precision-constant");
+    if (!front_has_flag(in, "-cl-std=CL2.0") && !front_has_flag(in, "-cl-std=CL3.0")) {
+        LIST_PUSH(arena, flags, "-cl-std=CL1.2");
+        LIST_PUSH(arena, flags, "-D__opencl_c_named_address_space_builtins");
+        return flags;
     }
-    unit_close(&probe);
-    return value.i;
+
+    /* With the features that troika has, 3.0 is 2.0 without those that troika lacks. */
+    LIST_PUSH(arena, flags, "-cl-std=CL3.0");
+    for (int i = 0; i < COUNT_OF(of_later_versions); i++)
+        LIST_PUSH(arena, flags, of_later_versions[i]);
+    return flags;
 }
 
-/* The arguments of an attribute that has become an annotation. The first is the attribute's
- * name. */
-static Spans attribute_arguments(Lower *l, const Decl *decl, const char *name)
-{
-    Cursors children = unit_children(l->unit, decl->cursor);
-    LIST_FOR (child, children)
-        if (child->kind == CXCursor_AnnotateAttr &&
-            !strcmp(unit_string(l->unit, clang_getCursorSpelling(*child)), name))
-            return token_split(
-                l->arena,
-                span_inside(token_group(strchr(l->unit->text + cursor_begin(*child), '('))), ',');
-    return (Spans){0};
-}
+/* ---- Preparing ---- */
 
-int64_t opencl_attribute(Lower *l, const Decl *decl, const char *name)
+static void mark_users(File *f, LLVMValueRef value)
 {
-    Spans arguments = attribute_arguments(l, decl, name);
-    return arguments.count > 1 ? evaluate(l, arguments.at[1]) : -1;
-}
-
-static int lanes_asked(Lower *l, const Decl *kernel, const char *attribute)
-{
-    int64_t lanes = opencl_attribute(l, kernel, attribute);
-    return lanes > 1 && lanes < IR_UNROLL_UNKNOWN ? (int)lanes : 0;
-}
-
-static GridShape shape_of(Lower *l, const Decl *kernel)
-{
-    if (opencl_attribute(l, kernel, "autorun") > 0)
-        lower_fail(l, kernel->place,
-                   "autorun kernels are not supported; give '%s' a loop that "
-                   "ends, and enqueue it like the others",
-                   kernel->name);
-    GridShape shape = {.is_single = opencl_attribute(l, kernel, "max_global_work_dim") == 0,
-                       .item_lanes = lanes_asked(l, kernel, "num_simd_work_items"),
-                       .group_lanes = lanes_asked(l, kernel, "num_compute_units")};
-    Spans sizes = attribute_arguments(l, kernel, "reqd_work_group_size");
-    for (int d = 0; d < GRID_DIMENSIONS && sizes.count; d++) {
-        int64_t size = sizes.count == 1 + GRID_DIMENSIONS ? evaluate(l, sizes.at[1 + d]) : 0;
-        if (size < 1 || size > INT32_MAX)
-            lower_fail(l, kernel->place, "reqd_work_group_size takes three positive numbers");
-        shape.items[d] = (int)size;
+    FOR_USES (use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAInstruction(user)) user = llvm_function_of(user);
+        if (map_get(&f->needs_kernel, user)) continue;
+        map_put(f->l->arena, &f->needs_kernel, user, user);
+        mark_users(f, user);
     }
-    return shape;
 }
 
-/* ---- Answers for clGetKernelArgInfo ---- */
-
-static const char *bare_type_name(Lower *l, CXType type)
+/* Finds the functions that reach local memory or a built-in function with an effect, such as a
+ * barrier, a fence or an access to a channel. */
+static void find_what_needs_kernel(File *f)
 {
-    static const char *const dropped[] = {"const", "volatile", "restrict"};
-    const char *spelling = unit_string(l->unit, clang_getTypeSpelling(type));
-    Text name = {.arena = l->arena};
-    for (Span t = token_next(spelling); *t.begin; t = token_next(t.end)) {
-        bool is_dropped = starts_with(t.begin, "__") && !starts_with(t.begin, "__troika");
-        for (int i = 0; i < COUNT_OF(dropped); i++) is_dropped |= span_is(t, dropped[i]);
-        bool is_unsigned = span_is(t, "unsigned");
-        if (!is_dropped)
-            text_printf(&name, "%s%s", is_unsigned ? "u" : span_string(l->arena, t),
-                        span_is(t, "struct") || span_is(t, "union") || span_is(t, "enum") ? " "
-                                                                                          : "");
-    }
-    return text_string(&name);
+    LLVMModuleRef module = f->l->code->module;
+    FOR_FUNCTIONS (function, module)
+        if (LLVMIsDeclaration(function) && *llvm_name(function) == '_' &&
+            !llvm_attribute(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, "memory"))
+            mark_users(f, function);
+    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global;
+         global = LLVMGetNextGlobal(global))
+        if (opencl_space_of(global) == SPACE_LOCAL) mark_users(f, global);
 }
 
-static void describe_argument(Lower *l, json_t *argument, const Decl *param)
+/* The built-in functions have no debug information. */
+static Inlining inlining(void *context, LLVMValueRef function)
 {
-    static const char *const spaces[] = {"private", "global", "constant", "local", "private"};
-    CXType written = clang_getCursorType(param->cursor), type = clang_getCanonicalType(written);
-    bool is_pointer = param->type->kind == CTYPE_POINTER;
-    bool is_image = type.kind >= CXType_OCLImage1dRO && type.kind <= CXType_OCLImage3dRW;
-    CXType object = type.kind == CXType_Pointer ? clang_getPointeeType(type) : type;
-    IrSpace space = is_image ? IR_GLOBAL : is_pointer ? ctype_space(object) : IR_PRIVATE;
-    const char *access = !is_image                         ? "none"
-                         : type.kind < CXType_OCLImage1dWO ? "read_only"
-                                                           : "write_only";
-    json_t *more = json_pack(
-        "{sssssssbsbsb}", "type", bare_type_name(l, written), "space", spaces[space], "access",
-        access, "const", is_pointer && (space == IR_CONSTANT || clang_isConstQualifiedType(object)),
-        "volatile", is_pointer && clang_isVolatileQualifiedType(object), "restrict",
-        is_pointer && clang_isRestrictQualifiedType(type));
-    if (is_image || type.kind == CXType_OCLSampler)
-        json_object_set_new(more, "kind", json_string(is_image ? "image" : "sampler"));
-    json_object_update_new(argument, more);
+    const File *f = context;
+    return !debug_node_of(function) || map_get(&f->needs_kernel, function) ? INLINE_ALWAYS
+                                                                           : INLINE_IF_CHEAP;
 }
 
-static const char *attributes_of(Lower *l, const Decl *function, json_t *kernel)
+static bool is_from_library(void *context, LLVMValueRef function)
 {
-    Text text = {.arena = l->arena};
-    json_int_t x, y, z;
-    if (json_unpack(kernel, "{s[III]}", "items", &x, &y, &z) == 0 && x)
-        text_printf(&text, "reqd_work_group_size(%lld,%lld,%lld)", x, y, z);
-    const char *end = l->unit->text + function->end;
-    for (Span t = token_next(l->unit->text + function->begin); t.begin < end && *t.begin != '{';
-         t = token_next(t.end)) {
-        if (!span_is(t, "vec_type_hint") && !span_is(t, "work_group_size_hint")) continue;
-        t.end = token_group(token_next(t.end).begin).end;
-        text_printf(&text, "%s%s", text.length ? " " : "", span_string(l->arena, t));
-    }
-    return text_string(&text);
+    return false;
 }
 
-/* ---- The file ---- */
-
-typedef struct Work {
-    Decl *function;
-    json_t *kernels;
-} Work;
-
-static void lower_kernel(Lower *l, void *context)
+static void rewrite(void *context, LLVMValueRef function)
 {
-    const Work *work = context;
-    Decl *function = work->function;
-    json_t *kernel = grid_kernel(l, function, function->name, shape_of(l, function));
-    json_array_append_new(work->kernels, kernel);
-    json_object_set_new(kernel, "attributes", json_string(attributes_of(l, function, kernel)));
-    for (int i = 0; i < function->params.count; i++)
-        describe_argument(l, json_array_get(json_object_get(kernel, "arguments"), (size_t)i),
-                          function->params.at[i]);
+    Lower *l = ((File *)context)->l;
+    volatile_rewrite(l->code, function);
+    total_rewrite(l->code, function);
+    opencl_narrow_accesses(l->code, function);
+    opencl_rewrite_channels(l, function);
 }
 
-static bool report_errors(const Unit *unit, Error *err)
+static bool refine(void *context, LLVMValueRef function)
 {
-    LIST_FOR (error, unit->errors) {
-        Error one;
-        error_at(error == unit->errors.at ? err : &one, error->place, "%s", error->message);
-        size_t used = strlen(err->message);
-        if (error != unit->errors.at && used + strlen(one.message) + 1 < sizeof err->message)
-            stpcpy(stpcpy(err->message + used, "\n"), one.message);
-    }
-    return !unit->errors.count;
+    Bitcode *code = ((File *)context)->l->code;
+    bool has_changed = total_refine(code, function);
+    has_changed |= opencl_unwrap_handles(code, function);
+    return opencl_bypass_casts(code, function) || has_changed;
 }
 
-static bool lower_file(Lower *l, const FrontInput *in, json_t *kernels, Error *err)
+/* ---- What to import ---- */
+
+static void add_kernel(File *f, LLVMValueRef function)
 {
-    Cursors all = unit_children(l->unit, clang_getTranslationUnitCursor(l->unit->parsed));
-    LIST_FOR (cursor, all) {
-        const char *name = unit_string(l->unit, clang_getCursorSpelling(*cursor));
-        if (cursor->kind == CXCursor_StructDecl && starts_with(name, "__troika_image"))
-            LIST_PUSH(l->arena, l->unit->structs, *cursor);
-        if (cursor->kind != CXCursor_FunctionDecl || !clang_isCursorDefinition(*cursor)) continue;
-        library_add(l, *cursor);
-        Work work = {ast_decl(l->unit, *cursor), kernels};
-        if (unit_annotation(l->unit, *cursor, "kernel") && !lower_attempt(l, lower_kernel, &work)) {
-            *err = l->error;
-            return false;
+    Lower *l = f->l;
+    Signature signature;
+    const char *name = arena_strdup(l->arena, llvm_name(function));
+    if (!signature_of(l, function, &signature))
+        lower_fail(l, bitcode_place(l->code, function),
+                   "troika cannot tell how the arguments of '%s' are passed; please report this",
+                   name);
+    opencl_retype_handles(l, &signature);
+    json_array_append_new(f->described, opencl_describe_arguments(function));
+    LIST_PUSH(l->arena, f->kernels,
+              {name, grid_entry(l, &signature), opencl_shape_of(l, function),
+               opencl_attributes_text(l, function)});
+}
+
+static bool is_offered(Lower *l, LLVMValueRef global)
+{
+    return !LLVMIsDeclaration(global) && !opencl_is_channel(l, global) &&
+           (LLVMGetLinkage(global) == LLVMExternalLinkage ||
+            LLVMGetLinkage(global) == LLVMWeakAnyLinkage);
+}
+
+/* The runtime asks for one of these only when a kernel of another file reaches it, since programs
+ * include large headers of which they use little. */
+static void list_offers(File *f)
+{
+    LLVMModuleRef module = f->l->code->module;
+    FOR_FUNCTIONS (function, module)
+        if (is_offered(f->l, function))
+            json_array_append_new(f->offers, json_string(llvm_name(function)));
+    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global;
+         global = LLVMGetNextGlobal(global))
+        if (is_offered(f->l, global))
+            json_array_append_new(f->offers, json_string(llvm_name(global)));
+}
+
+static LLVMValueRef as_linked(Lower *l, LLVMValueRef function)
+{
+    LLVMValueRef linked = signature_for_linking(l, function);
+    return linked ? linked : function;
+}
+
+static void add_export(File *f, const char *name)
+{
+    Lower *l = f->l;
+    LLVMValueRef function = LLVMGetNamedFunction(l->code->module, name);
+    LLVMValueRef global =
+        function ? as_linked(l, function) : LLVMGetNamedGlobal(l->code->module, name);
+    if (!global) lower_fail(l, (Place){0}, "this program does not define '%s'", name);
+    *ir_name_slot(&opencl_of(l)->exports, name) = global;
+    LIST_PUSH(l->arena, f->exports, global);
+}
+
+static void choose_roots(Lower *l, void *context)
+{
+    File *f = context;
+    LlvmValues functions = {0};
+    FOR_FUNCTIONS (function, l->code->module) LIST_PUSH(l->arena, functions, function);
+    if (!l->is_whole_program) list_offers(f);
+    LIST_FOR (flag, f->in->flags)
+        if (starts_with(*flag, GRID_EXPORT)) add_export(f, *flag + strlen(GRID_EXPORT));
+    LIST_FOR (function, functions) {
+        if (LLVMIsDeclaration(*function)) {
+            if (!l->is_whole_program && debug_node_of(*function)) as_linked(l, *function);
+        } else if (!f->exports.count && llvm_metadata(*function, "kernel_arg_name") &&
+                   LLVMGetFunctionCallConv(*function) == LLVMSPIRKERNELCallConv) {
+            add_kernel(f, *function);
         }
     }
-    LIST_FOR (cursor, all)
-        if (front_has_flag(in, "-c") && cursor->kind == CXCursor_FunctionDecl &&
-            clang_isCursorDefinition(*cursor) && ast_decl(l->unit, *cursor)->is_external)
-            lower_function(l, ast_decl(l->unit, *cursor));
-    lower_pending_functions(l);
-    LIST_FOR (function, l->functions)
-        if (!(*function)->decl->is_defined && !front_has_flag(in, "-c"))
-            return error_at(err, (*function)->decl->place, "'%s' is called, but never defined",
-                            (*function)->decl->name);
+}
+
+/* ---- Importing ---- */
+
+static void import_kernel(File *f, int index)
+{
+    const Kernel *kernel = &f->kernels.at[index];
+    json_t *description = grid_kernel(f->l, &kernel->entry, kernel->name, kernel->shape);
+    json_array_append_new(f->imported, description);
+    json_object_set_new(description, "attributes", json_string(kernel->attributes));
+    json_t *arguments = json_object_get(description, "arguments");
+    for (size_t i = 0; i < json_array_size(arguments); i++)
+        json_object_update(json_array_get(arguments, i),
+                           json_array_get(json_array_get(f->described, (size_t)index), i));
+}
+
+static void import_roots(Lower *l, void *context)
+{
+    File *f = context;
+    for (int i = 0; i < f->kernels.count; i++) import_kernel(f, i);
+    LIST_FOR (global, f->exports) {
+        if (LLVMIsAFunction(*global))
+            import_function(l, *global);
+        else
+            opencl_define_variable(l, *global);
+    }
+    import_pending(l);
+}
+
+static bool check_functions(Lower *l, Error *err)
+{
+    LIST_FOR (each, l->functions) {
+        const Function *function = *each;
+        if (function->error) {
+            snprintf(err->message, sizeof err->message, "%s", function->error);
+            return false;
+        }
+        if (!function->is_defined && l->is_whole_program)
+            return error_at(err, function->ir->place, "'%s' is called, but never defined",
+                            function->name);
+    }
     return true;
+}
+
+static bool attempt(File *f, void (*work)(Lower *l, void *context), Error *err)
+{
+    if (lower_attempt(f->l, work, f)) return true;
+    *err = f->l->error;
+    return false;
+}
+
+static bool import_file(File *f, Error *err)
+{
+    Lower *l = f->l;
+    opencl_read_annotations(l);
+    if (!attempt(f, choose_roots, err)) return false;
+    Preparation how = {{0}, f, inlining, is_from_library, rewrite, refine};
+    LIST_FOR (kernel, f->kernels) LIST_PUSH(l->arena, how.roots, kernel->entry.function);
+    LIST_FOR (global, f->exports) LIST_PUSH(l->arena, how.roots, *global);
+    if (!opencl_link_builtins(l->code, err)) return false;
+    find_what_needs_kernel(f);
+    return bitcode_prepare(l->code, &how, err) && attempt(f, import_roots, err) &&
+           check_functions(l, err);
+}
+
+/* A list that is empty is left out. Takes the list. */
+static void add_list(json_t *program, const char *key, json_t *list)
+{
+    if (json_array_size(list)) json_object_set(program, key, list);
+    json_decref(list);
 }
 
 json_t *opencl_program(Arena *arena, const FrontInput *in, Error *err)
 {
-    OpenclSource source = opencl_read_source(arena, in);
-    Unit unit;
+    OpenclSource source = opencl_read_source(arena, in->text);
+    Bitcode code;
     IrBuilder b = {ir_module_new(arena)};
-    json_t *kernels = json_array(), *channels = json_array();
-    Lower l = {arena,           &unit, &b, &opencl_dialect, &(Grid){source.hints, channels},
-               .file_tag = "cl"};
+    Opencl opencl = {{arena}, {arena}, .channels = json_array(), .variables = json_array()};
+    Strings text = {&source.text, 1};
+    Lower l = {arena,
+               &b,
+               &code,
+               .dialect = &opencl_dialect,
+               .dialect_state = &(Grid){&opencl},
+               .is_whole_program = !front_has_flag(in, "-c")};
+    l.file_tag = l.is_whole_program ? "cl" : cache_digest(arena, text);
     b.module->float_rules =
         (IrFloatRules){!source.forbids_contraction && !front_has_flag(in, "-ffp-contract=off") &&
                            !front_has_flag(in, "-cl-opt-disable"),
                        front_has_flag(in, "-cl-fast-relaxed-math") ||
                            front_has_flag(in, "-cl-unsafe-math-optimizations")};
-    bool ok = unit_open(&unit, arena, in, source.text, err) && report_errors(&unit, err) &&
-              lower_file(&l, in, kernels, err);
-    json_t *program = ok ? grid_program(&l, json_incref(kernels), err) : NULL;
-    json_object_set_new(program, "channels", channels);
-    json_decref(kernels);
-    unit_close(&unit);
+    File f = {in, &l, .described = json_array(), .offers = json_array(), .imported = json_array()};
+    bool ok = bitcode_compile(&code, arena, in, source.text, flags_for(arena, in), err) &&
+              import_file(&f, err);
+    json_t *program = ok ? grid_program(&l, json_incref(f.imported), err) : NULL;
+    json_object_set_new(program, "channels", opencl.channels);
+    add_list(program, "variables", opencl.variables);
+    add_list(program, "offers", f.offers);
+    json_decref(f.imported);
+    json_decref(f.described);
+    bitcode_close(&code);
     return program;
 }

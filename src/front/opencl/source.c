@@ -1,15 +1,11 @@
-/* Prepares preprocessed OpenCL C for clang, in two passes over the tokens.
- *
- * The first expands what the preprocessor has left: macros in loop pragmas, and the FPGA SDK's
- * keywords, which cannot be macros since programs also use them as names. It also applies
- * -cl-single-precision-constant, since clang would apply that to the constants of the built-in
- * functions too. The second pass reads the loop pragmas. */
+/* Prepares preprocessed OpenCL C for clang. It expands what the preprocessor has left: macros in
+ * loop pragmas, and the FPGA SDK's keywords, which cannot be macros since programs also use them as
+ * names. */
 #include "front/opencl/source.h"
 
 #include "front/syntax/edits.h"
+#include "front/syntax/token.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_EXPANSIONS = 16 };
@@ -22,7 +18,7 @@ typedef struct Reader {
     Edits edits;
     LIST(Macro) macros;
     bool has_channels, forbids_contraction;
-    bool is_past_prelude;
+    bool is_in_channel; /* in the declaration of one */
 } Reader;
 
 static void replace(Reader *r, Span span, const char *text)
@@ -45,7 +41,6 @@ static void read_directive(Reader *r, Span line)
 {
     Arena *arena = r->edits.arena;
     Span word = token_or_directive(line.begin + 1), name = token_or_directive(word.end);
-    r->is_past_prelude |= span_is(name, "\"<options>\"");
     if (span_is(word, "define"))
         LIST_PUSH(arena, r->macros,
                   {span_string(arena, name), span_string(arena, (Span){name.end, line.end})});
@@ -63,12 +58,8 @@ static void read_directive(Reader *r, Span line)
 /* depth(8) becomes annotate("depth", 8), which clang keeps. */
 static void keep_attributes(Reader *r, Span attributes)
 {
-    static const char *const kept[] = {"depth",
-                                       "num_simd_work_items",
-                                       "num_compute_units",
-                                       "max_global_work_dim",
-                                       "reqd_work_group_size",
-                                       "autorun"};
+    static const char *const kept[] = {"depth", "num_simd_work_items", "num_compute_units",
+                                       "max_global_work_dim", "autorun"};
     Arena *arena = r->edits.arena;
     if (attributes.end - attributes.begin < 4) return;
     Spans each =
@@ -84,43 +75,29 @@ static void keep_attributes(Reader *r, Span attributes)
     }
 }
 
-/* Adds the suffix f to a floating constant that has none. Returns the whole constant, which the
- * lexer splits at the sign of an exponent. */
-static Span narrow_constant(Reader *r, Span t)
+/* A channel becomes a constant, since clang keeps the annotations only of what is defined. It is
+ * volatile, so that clang does not replace a use of it by its value. */
+static void declare_channels(Reader *r, Span t)
 {
-    if (!isdigit((unsigned char)t.begin[*t.begin == '.'])) return t;
-    char *end, *end_of_integer;
-    strtod(t.begin, &end);
-    strtoull(t.begin, &end_of_integer, 0);
-    if (end > t.end) t.end = end;
-    if (end > end_of_integer && !isalpha((unsigned char)*end)) replace(r, (Span){end, end}, "f");
-    return t;
+    if (span_is(t, "channel")) {
+        replace(r, t, "__constant volatile __attribute__((annotate(\"channel\",1)))");
+        r->is_in_channel = true;
+    } else if (r->is_in_channel && (*t.begin == ',' || *t.begin == ';')) {
+        replace(r, (Span){t.begin, t.begin}, "={0}");
+        r->is_in_channel = *t.begin == ',';
+    }
 }
 
-static const char *spell_out(Arena *arena, const FrontInput *in, bool *forbids_contraction)
+OpenclSource opencl_read_source(Arena *arena, const char *text)
 {
-    const char *text = in->text;
-    bool narrows = front_has_flag(in, "-cl-single-precision-constant");
     Reader r = {{arena, text}};
     int depth = 0;
     for (Span t = token_or_directive(text); *t.begin; t = token_or_directive(t.end)) {
         depth += (*t.begin == '{' || *t.begin == '(') - (*t.begin == '}' || *t.begin == ')');
         if (*t.begin == '#') read_directive(&r, t);
-        if (narrows && r.is_past_prelude) t = narrow_constant(&r, t);
         if (span_is(t, "__attribute__") || span_is(t, "__attribute"))
             keep_attributes(&r, token_group(token_next(t.end).begin));
-        if (r.has_channels && !depth && span_is(t, "channel"))
-            replace(&r, t, "extern __constant __attribute__((annotate(\"channel\")))");
+        if (r.has_channels && !depth) declare_channels(&r, t);
     }
-    *forbids_contraction = r.forbids_contraction;
-    return edits_apply(&r.edits);
-}
-
-OpenclSource opencl_read_source(Arena *arena, const FrontInput *in)
-{
-    OpenclSource source = {0};
-    char *text = arena_strdup(arena, spell_out(arena, in, &source.forbids_contraction));
-    source.text = text;
-    source.hints = hints_take(arena, text);
-    return source;
+    return (OpenclSource){edits_apply(&r.edits), r.forbids_contraction};
 }

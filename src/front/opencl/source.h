@@ -3,15 +3,15 @@
 #ifndef TROIKA_FRONT_OPENCL_SOURCE_H
 #define TROIKA_FRONT_OPENCL_SOURCE_H
 
-#include "front/front.h"
-#include "front/syntax/hints.h"
+#include "base/arena.h"
+
+#include <stdbool.h>
 
 typedef struct OpenclSource {
     const char *text;
-    LoopHints hints;
     bool forbids_contraction;
 } OpenclSource;
 
-OpenclSource opencl_read_source(Arena *arena, const FrontInput *in);
+OpenclSource opencl_read_source(Arena *arena, const char *text);
 
 #endif

@@ -21,19 +21,8 @@ static const char *const c_flags[] = {"-xc",
 
 static const char *const cxx_flags[] = {"-xc++", "-std=gnu++17", "-fno-access-control", NULL};
 
-static const char *const opencl_flags[] = {"-xcl",
-                                           "-cl-std=CL1.2",
-                                           "-target",
-                                           "spir64",
-                                           "-cl-no-stdinc",
-                                           "-D__opencl_c_named_address_space_builtins",
-                                           "-Xclang",
-                                           "-fdeclare-opencl-builtins",
-                                           "-ferror-limit=20",
-                                           "-Wno-everything",
-                                           "-Wno-int-conversion",
-                                           "-fbracket-depth=2048",
-                                           NULL};
+static const char *const opencl_flags[] = {
+    "-xcl", "-target", "spir64", "-Wno-everything", "-fbracket-depth=2048", NULL};
 
 /* Words that gcc knows and clang does not. */
 static const char *const gcc_flags[] = {"-D__malloc__(...)=__malloc__", "-D__float80=long double",

@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "ir/grid.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -30,22 +31,23 @@ typedef enum OptionStage {
 typedef struct Option {
     const char *name; /* a final * stands for any text */
     OptionStage stage;
-    const char *macro, *value;
+    const char *macro; /* that it defines for the prelude and the program */
 } Option;
 
 /* Most options only permit something, or ask for what troika does anyway: it rounds quotients and
  * roots correctly, keeps the arguments' names, and makes groups of one size. */
 // clang-format off
 static const Option options[] = {
-    {"-cl-std=CL1.0", COMPILING, "__OPENCL_C_VERSION__", "100"},
-    {"-cl-std=CL1.1", COMPILING, "__OPENCL_C_VERSION__", "110"},
+    {"-cl-std=CL1.0", COMPILING, "__OPENCL_C_VERSION__=100"},
+    {"-cl-std=CL1.1", COMPILING, "__OPENCL_C_VERSION__=110"},
     {"-cl-std=CL1.2"},
-    {"-cl-std=CL3.0", COMPILING, "__OPENCL_C_VERSION__", "300"},
+    {"-cl-std=CL2.0", COMPILING, "__OPENCL_C_VERSION__=200"},
+    {"-cl-std=CL3.0", COMPILING, "__OPENCL_C_VERSION__=300"},
     {"-cl-single-precision-constant"}, {"-cl-fp32-correctly-rounded-divide-sqrt"},
     {"-cl-opt-disable"},               {"-cl-strict-aliasing"},
     {"-cl-kernel-arg-info"},           {"-cl-uniform-work-group-size"},
     {"-cl-mad-enable"},
-    {"-cl-fast-relaxed-math", COMPILING_OR_LINKING, "__FAST_RELAXED_MATH__", "1"},
+    {"-cl-fast-relaxed-math", COMPILING_OR_LINKING, "__FAST_RELAXED_MATH__=1"},
     {"-cl-denorms-are-zero", COMPILING_OR_LINKING},
     {"-cl-unsafe-math-optimizations", COMPILING_OR_LINKING},
     {"-cl-no-signed-zeros", COMPILING_OR_LINKING},
@@ -83,10 +85,8 @@ static bool read_switch(Job *j, const char *word, Error *err)
 {
     const Option *option = option_named(word);
     if (!option || option->stage == LINKING)
-        return error_set(err, "'%s' is not an option of OpenCL C 1.2; leave it out", word);
-    if (option->macro)
-        text_line(&j->defines, "#undef %s\n#define %s %s", option->macro, option->macro,
-                  option->value);
+        return error_set(err, "'%s' is not an option of OpenCL C; leave it out", word);
+    if (option->macro) PROCESS_ADD(j->arena, &j->cpp, "-D", option->macro);
     if (option->stage == PREPROCESSING)
         PROCESS_ADD(j->arena, &j->cpp, word);
     else
@@ -203,6 +203,37 @@ static json_t *fetch(Job *j, Error *err)
     return program;
 }
 
+/* Replaces an object's list of offers by all that opencl_c_export() needs. The text is kept in
+ * hexadecimal, since JSON cannot hold every byte. */
+static void keep_source(const Job *j, json_t *object)
+{
+    json_t *offers = json_object_get(object, "offers");
+    if (!offers) return;
+    json_t *flags = json_array();
+    LIST_FOR (flag, j->flags) json_array_append_new(flags, json_string(*flag));
+    json_object_set_new(object, "sources",
+                        json_pack("[{sOsoss}]", "offers", offers, "flags", flags, "text",
+                                  text_to_hex(j->arena, j->text, strlen(j->text))));
+    json_object_del(object, "offers");
+}
+
+json_t *opencl_c_export(Arena *arena, OpenclBuild *build, const json_t *source, Strings names)
+{
+    Job j = {arena, build};
+    Error err;
+    const char *hex = json_string_value(json_object_get(source, "text"));
+    json_t *flags = json_object_get(source, "flags");
+    for (size_t i = 0; i < json_array_size(flags); i++)
+        if (json_is_string(json_array_get(flags, i)))
+            LIST_PUSH(arena, j.flags, json_string_value(json_array_get(flags, i)));
+    LIST_FOR (name, names) LIST_PUSH(arena, j.flags, arena_printf(arena, GRID_EXPORT "%s", *name));
+    j.text = hex ? text_from_hex(arena, hex, &(size_t){0}) : NULL;
+    if (!j.text) error_set(&err, "this program binary is damaged; build it again from its source");
+    json_t *program = j.text ? fetch(&j, &err) : NULL;
+    if (!program) build->log = arena_printf(arena, "%s%s\n", build->log, err.message);
+    return program;
+}
+
 json_t *opencl_c_build(Arena *arena, OpenclBuild *build)
 {
     Job j = {arena, build, {.arena = arena}, process_of(arena, setting_text("TROIKA_CC", "cc"))};
@@ -214,6 +245,7 @@ json_t *opencl_c_build(Arena *arena, OpenclBuild *build)
     build->has_bad_option = !read_options(&j, &err);
     const char *folder = build->has_bad_option ? NULL : file_scratch_folder(arena, NULL, &err);
     if (folder && preprocess(&j, folder, &err)) program = fetch(&j, &err);
+    if (program) keep_source(&j, program);
     if (folder) file_remove_tree(folder);
     if (!program) build->log = arena_printf(arena, "%s%s\n", build->log, err.message);
     return program;

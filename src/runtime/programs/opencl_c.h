@@ -18,7 +18,7 @@ typedef struct OpenclBuild {
     const char *root; /* troika's installation, which holds bin and include */
     const char *name, *source;
 
-    /* Those of clBuildProgram; -c keeps functions for other programs to link with. */
+    /* Those of clBuildProgram; -c makes an object, for opencl_link.h. */
     Strings options;
 
     LIST(OpenclHeader) headers;
@@ -29,6 +29,10 @@ typedef struct OpenclBuild {
 
 /* The caller owns the result. On failure it is NULL, and the log says why. */
 json_t *opencl_c_build(Arena *arena, OpenclBuild *build);
+
+/* Builds the named functions and variables of one of the "sources" that an object has. It uses only
+ * the build's root, and adds to its log. */
+json_t *opencl_c_export(Arena *arena, OpenclBuild *build, const json_t *source, Strings names);
 
 /* Whether all the words are options of clLinkProgram. */
 bool opencl_c_links_with(Strings words);
