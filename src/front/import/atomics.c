@@ -1,7 +1,5 @@
-/* LLVM's atomic instructions, each as one IR_ATOMIC.
- *
- * Every one is `ordered`, whatever order the program asked for. A fence has an effect only together
- * with an atomic access, and since that access is then itself a fence, nothing is left to do. */
+/* LLVM's atomic instructions, each as one IR_ATOMIC. Any order but the relaxed one makes it a
+ * full fence. */
 #include "front/import/import.h"
 
 #include "ir/math.h"
@@ -10,6 +8,14 @@ static IrNode *operand(Lower *l, LLVMValueRef instruction, unsigned index, Sign 
 {
     LLVMValueRef value = LLVMGetOperand(instruction, index);
     return lower_pin(l, "operand", import_scalar(l, value, sign));
+}
+
+static bool is_ordered(LLVMValueRef instruction)
+{
+    if (!LLVMIsAAtomicCmpXchgInst(instruction))
+        return LLVMGetOrdering(instruction) > LLVMAtomicOrderingMonotonic;
+    return LLVMGetCmpXchgSuccessOrdering(instruction) > LLVMAtomicOrderingMonotonic ||
+           LLVMGetCmpXchgFailureOrdering(instruction) > LLVMAtomicOrderingMonotonic;
 }
 
 static IrNode *address(Lower *l, LLVMValueRef instruction, unsigned index)
@@ -71,7 +77,8 @@ static IrVar *read_modify_write(Lower *l, LLVMValueRef instruction)
     scalar_of(l, LLVMTypeOf(instruction));
     IrNode *x = operand(l, instruction, 1, sign_for(op));
     IrVar *old = old_value(l, x->type);
-    lower_atomic(l, address(l, instruction, 0), old, updated(l, op, ir_use(l->b, old), x), true);
+    lower_atomic(l, address(l, instruction, 0), old, updated(l, op, ir_use(l->b, old), x),
+                 is_ordered(instruction));
     return old;
 }
 
@@ -83,11 +90,24 @@ static IrNodes compare_exchange(Lower *l, LLVMValueRef instruction)
     IrVar *old = old_value(l, expected->type);
     IrNode *is_equal = ir_binary(l->b, IR_EQ, ir_use(l->b, old), expected);
     lower_atomic(l, address(l, instruction, 0), old,
-                 ir_select(l->b, ir_clone(l->b, is_equal), desired, ir_use(l->b, old)), true);
+                 ir_select(l->b, ir_clone(l->b, is_equal), desired, ir_use(l->b, old)),
+                 is_ordered(instruction));
     IrNodes result = {0};
     LIST_PUSH(l->arena, result, ir_use(l->b, old));
     LIST_PUSH(l->arena, result, is_equal);
     return result;
+}
+
+/* The IR has no fence but an atomic, so this reads a word that the whole process shares. */
+static void fence(Lower *l)
+{
+    static const char name[] = "__troika_fence";
+    IrVar *word = map_get(&l->symbols, name), *old = old_value(l, ir_type(IR_U32));
+    if (!word) {
+        map_put(l->arena, &l->symbols, name, word = ir_global_new(l->b, name));
+        LIST_PUSH(l->arena, l->statics, {name, "fence", "u32", sizeof(uint32_t)});
+    }
+    lower_atomic(l, ir_use(l->b, word), old, ir_use(l->b, old), true);
 }
 
 IrNodes import_atomic(Lower *l, LLVMValueRef instruction)
@@ -100,17 +120,20 @@ IrNodes import_atomic(Lower *l, LLVMValueRef instruction)
         break;
     case LLVMLoad: {
         IrVar *old = old_value(l, scalar_of(l, LLVMTypeOf(instruction)));
-        lower_atomic(l, address(l, instruction, 0), old, ir_use(l->b, old), true);
+        lower_atomic(l, address(l, instruction, 0), old, ir_use(l->b, old),
+                     is_ordered(instruction));
         LIST_PUSH(l->arena, result, ir_use(l->b, old));
         break;
     }
     case LLVMStore: {
         scalar_of(l, LLVMTypeOf(LLVMGetOperand(instruction, 0)));
         IrNode *x = operand(l, instruction, 0, SIGN_EITHER);
-        lower_atomic(l, address(l, instruction, 1), old_value(l, x->type), x, true);
+        lower_atomic(l, address(l, instruction, 1), old_value(l, x->type), x,
+                     is_ordered(instruction));
         break;
     }
-    default: break;
+    default:
+        if (!LLVMIsAtomicSingleThread(instruction)) fence(l);
     }
     return result;
 }

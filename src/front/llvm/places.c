@@ -62,6 +62,13 @@ bool bitcode_is_in_system_header(Bitcode *code, LLVMValueRef function)
 static const char *last_identifier(Arena *arena, const char *mangled)
 {
     const char *last = mangled, *at = mangled + strlen("_Z");
+
+    /* A thunk has one or two offsets, each ended by an underscore, before its function's name. */
+    for (int offsets = starts_with(at, "Th")   ? 1
+                       : starts_with(at, "Tv") ? 2
+                                               : 0;
+         offsets; offsets--)
+        at = strchr(at, '_') ? strchr(at, '_') + 1 : at;
     bool is_local = *at == 'Z', is_nested = is_local || *at == 'N';
     for (int depth = 0; *at;) {
         if (isdigit((unsigned char)*at) && at[-1] != 'S' && at[-1] != 'T' && at[-1] != '_') {
