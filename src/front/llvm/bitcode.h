@@ -151,9 +151,6 @@ void llvm_delete_unreachable(Bitcode *code, LLVMValueRef function);
 LLVMValueRef llvm_build_call(Bitcode *code, const char *name, LLVMTypeRef result,
                              LLVMValueRef *args, int count);
 
-/* The type as LLVM prints it, for the name of a function that is declared once for each type. */
-const char *llvm_type_name(Arena *arena, LLVMTypeRef type);
-
 /* ---- extremes.c ---- */
 
 /* A pure function with one of these prefixes is IR_MIN or IR_MAX of two floats. */
@@ -265,6 +262,12 @@ LLVMValueRef llvm_case_value(LLVMValueRef choice, unsigned successor);
 /* The pointer without its address arithmetic. */
 LLVMValueRef llvm_base_of(LLVMValueRef pointer);
 
+/* The pointer without the arithmetic that adds only constants, and the sum of those. */
+LLVMValueRef llvm_constant_base(const Bitcode *code, LLVMValueRef pointer, int64_t *offset_bytes);
+
+/* The type as LLVM prints it, for the name of a function that is declared once for each type. */
+const char *llvm_type_name(Arena *arena, LLVMTypeRef type);
+
 /* The text that a constant pointer leads to, or NULL. */
 const char *llvm_string(Arena *arena, LLVMValueRef pointer);
 
@@ -280,6 +283,8 @@ void llvm_remove_attribute(LLVMValueRef function, const char *name);
  * need be. LLVM may drop the call of a pure function, which touches no memory. */
 LLVMValueRef llvm_call_before(Bitcode *code, LLVMValueRef instruction, const char *name,
                               LLVMTypeRef result, LLVMValueRef *args, int count, bool is_pure);
+
+void llvm_make_pure(LLVMValueRef function);
 
 /* Whether the call touches no memory. */
 bool llvm_call_is_pure(LLVMValueRef call);

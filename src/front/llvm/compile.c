@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "front/llvm/mend.h"
 #include "front/syntax/hints.h"
 #include "front/syntax/lines.h"
 #include "front/syntax/unit.h"
@@ -15,10 +16,10 @@
 static const char *const code_flags[] = {
     /* -O2 brings the bodies of inline functions, and the starts and ends of variables' lives. */
     "-c", "-emit-llvm", "-O2", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-llvm-verifier",
-    "-g", "-fno-discard-value-names", "-fdebug-compilation-dir=.",
+    "-g", "-fstandalone-debug", "-fno-discard-value-names", "-fdebug-compilation-dir=.",
     "-fno-builtin", "-fno-math-errno", "-ffp-contract=off",
     "-fignore-exceptions", "-fno-threadsafe-statics", "-fno-stack-protector",
-    "-fno-caret-diagnostics", "-fno-color-diagnostics", NULL};
+    NULL};
 // clang-format on
 
 /* The last of the user's flags that speaks of a rule decides it. */
@@ -157,12 +158,19 @@ static bool compile_in(Bitcode *code, const char *folder, const char *text, Stri
     Strings flags = unit_flags(arena, code->input);
     LIST_FOR (flag, flags) PROCESS_ADD(arena, &clang, *flag);
     process_add(arena, &clang, code_flags);
+    PROCESS_ADD(arena, &clang, "-fno-caret-diagnostics", "-fno-color-diagnostics");
+    bool mends = code->input->language != FRONT_OPENCL; /* which is meant for no other compiler */
+    if (mends) PROCESS_ADD(arena, &clang, DIAGNOSTICS_FLAGS);
     add_arithmetic_flags(arena, code->input, &clang);
     LIST_FOR (flag, more_flags) PROCESS_ADD(arena, &clang, *flag);
     PROCESS_ADD(arena, &clang, source, "-o", output);
-    if (!file_write(source, text, strlen(text), err) || !process_run(arena, &clang, err))
-        return false;
-    return clang.status ? report(&clang, err) : read_bitcode(code, output, err);
+    for (Mender mender = {code}; text; text = mend_text(&mender, text, clang.output, err)) {
+        if (!file_write(source, text, strlen(text), err) || !process_run(arena, &clang, err))
+            return false;
+        if (!clang.status) return read_bitcode(code, output, err);
+        if (!mends || !process_survived(&clang, err)) return report(&clang, err);
+    }
+    return false;
 }
 
 bool bitcode_compile(Bitcode *code, Arena *arena, const FrontInput *in, const char *text,

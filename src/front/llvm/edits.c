@@ -99,11 +99,3 @@ LLVMValueRef llvm_build_call(Bitcode *code, const char *name, LLVMTypeRef result
     if (!function) function = LLVMAddFunction(code->module, name, type);
     return LLVMBuildCall2(code->builder, type, function, args, (unsigned)count, "");
 }
-
-const char *llvm_type_name(Arena *arena, LLVMTypeRef type)
-{
-    char *printed = LLVMPrintTypeToString(type);
-    const char *name = arena_strdup(arena, printed);
-    LLVMDisposeMessage(printed);
-    return name;
-}

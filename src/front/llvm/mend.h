@@ -10,9 +10,8 @@
 /* ---- diagnostics.c ---- */
 
 /* The flags with which clang prints its errors as diagnostics_read() expects them. */
-#define DIAGNOSTICS_FLAGS                                                                 \
-    "-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-fno-caret-diagnostics",          \
-        "-fno-color-diagnostics", "-fno-spell-checking", "-fmessage-length=0", "-Xclang", \
+#define DIAGNOSTICS_FLAGS                                            \
+    "-ftemplate-backtrace-limit=0", "-fmessage-length=0", "-Xclang", \
         "-fno-diagnostics-use-presumed-location"
 
 typedef struct Position {

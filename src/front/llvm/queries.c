@@ -79,6 +79,42 @@ LLVMValueRef llvm_base_of(LLVMValueRef pointer)
     return pointer;
 }
 
+/* False if an index is not a constant. */
+static bool add_offset(const Bitcode *code, LLVMValueRef gep, int64_t *offset_bytes)
+{
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+    int64_t sum = 0;
+    for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(gep); i++) {
+        if (!LLVMIsAConstantInt(LLVMGetOperand(gep, i))) return false;
+        int64_t index = LLVMConstIntGetSExtValue(LLVMGetOperand(gep, i));
+        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+            sum += (int64_t)LLVMOffsetOfElement(code->layout, type, (unsigned)index);
+            type = LLVMStructGetTypeAtIndex(type, (unsigned)index);
+            continue;
+        }
+        if (i > 1) type = LLVMGetElementType(type);
+        sum += index * (int64_t)LLVMABISizeOfType(code->layout, type);
+    }
+    *offset_bytes += sum;
+    return true;
+}
+
+LLVMValueRef llvm_constant_base(const Bitcode *code, LLVMValueRef pointer, int64_t *offset_bytes)
+{
+    *offset_bytes = 0;
+    while (llvm_opcode(pointer) == LLVMGetElementPtr && add_offset(code, pointer, offset_bytes))
+        pointer = LLVMGetOperand(pointer, 0);
+    return pointer;
+}
+
+const char *llvm_type_name(Arena *arena, LLVMTypeRef type)
+{
+    char *printed = LLVMPrintTypeToString(type);
+    const char *name = arena_strdup(arena, printed);
+    LLVMDisposeMessage(printed);
+    return name;
+}
+
 const char *llvm_string(Arena *arena, LLVMValueRef pointer)
 {
     while (llvm_opcode(pointer) == LLVMAddrSpaceCast) pointer = LLVMGetOperand(pointer, 0);
@@ -148,6 +184,13 @@ void llvm_remove_attribute(LLVMValueRef function, const char *name)
         LLVMRemoveCallSiteEnumAttribute(function, LLVMAttributeFunctionIndex, attribute_kind(name));
 }
 
+void llvm_make_pure(LLVMValueRef function)
+{
+    llvm_add_attribute(function, "nounwind");
+    llvm_add_attribute(function, "willreturn");
+    llvm_add_attribute(function, "memory"); /* with the value 0, for none */
+}
+
 LLVMValueRef llvm_call_before(Bitcode *code, LLVMValueRef instruction, const char *name,
                               LLVMTypeRef result, LLVMValueRef *args, int count, bool is_pure)
 {
@@ -159,7 +202,7 @@ LLVMValueRef llvm_call_before(Bitcode *code, LLVMValueRef instruction, const cha
         function = LLVMAddFunction(code->module, name, type);
         llvm_add_attribute(function, "nounwind");
         llvm_add_attribute(function, "willreturn");
-        if (is_pure) llvm_add_attribute(function, "memory"); /* with the value 0, for none */
+        if (is_pure) llvm_make_pure(function);
     }
     LLVMPositionBuilderBefore(code->builder, instruction);
     LLVMSetCurrentDebugLocation2(code->builder, LLVMInstructionGetDebugLoc(instruction));
