@@ -114,24 +114,32 @@ static int own_param_count(const IrFunc *func)
     return count;
 }
 
+/* LLVM's integers have no sign, so two files may give one parameter different ones. */
+static bool same_but_for_sign(IrType a, IrType b)
+{
+    return ir_same_type(a, b) || (ir_is_integer(a) && ir_is_integer(b) && a.lanes == b.lanes &&
+                                  ir_size_bytes(a) == ir_size_bytes(b));
+}
+
 static bool same_signature(const IrFunc *a, const IrFunc *b)
 {
     int count = own_param_count(a);
     if (a->is_kernel != b->is_kernel || count != own_param_count(b)) return false;
     for (int i = 0; i < count; i++)
-        if (!ir_same_type(a->params.at[i]->type, b->params.at[i]->type)) return false;
-    return ir_same_type(a->result, b->result);
+        if (!same_but_for_sign(a->params.at[i]->type, b->params.at[i]->type)) return false;
+    return same_but_for_sign(a->result, b->result);
 }
 
-/* Rearranges the IR_CONTEXT arguments of a call to `declared`, so that they fit the parameters of
- * `defined`. */
-static void adapt_context(Linker *l, IrNode *call, const IrFunc *declared, const IrFunc *defined)
+/* Makes the arguments of a call to `declared` fit the parameters of `defined`, in their signs and
+ * in the order of those of IR_CONTEXT. */
+static void adapt_arguments(Linker *l, IrNode *call, const IrFunc *declared, const IrFunc *defined)
 {
     int first = own_param_count(declared);
     IrNodes given = call->kids;
     call->kids = (IrNodes){0};
     l->b.place = call->place;
-    for (int i = 0; i < first; i++) ir_append(&l->b, call, given.at[i]);
+    for (int i = 0; i < first; i++)
+        ir_append(&l->b, call, ir_cast(&l->b, defined->params.at[i]->type, given.at[i]));
     for (int i = first; i < defined->params.count; i++) {
         IrNode *value = ir_i64(&l->b, 0);
         for (int k = first; k < declared->params.count; k++)
@@ -157,6 +165,26 @@ static Linked *resolve(Linker *l, const IrNode *call, const IrModule *caller)
     return NULL;
 }
 
+/* After each call in the block whose result has the other sign, converts that result. */
+static void adapt_results(Linker *l, IrNode *block)
+{
+    IrNodes statements = block->kids;
+    bool is_changed = false;
+    for (int i = 0; i < statements.count; i++) {
+        IrNode *call = statements.at[i];
+        IrVar *wanted = call->op == IR_CALL ? call->var : NULL;
+        if (is_changed) ir_append(&l->b, block, call);
+        if (!wanted || ir_same_type(wanted->type, call->callee->result)) continue;
+        if (!is_changed) block->kids = (IrNodes){statements.at, i + 1, i + 1};
+        is_changed = true;
+        l->b.place = call->place;
+        call->var = ir_var_new(&l->b, wanted->name, IR_VAR_FIXED, call->callee->result);
+        ir_append(&l->b, block,
+                  ir_statement(&l->b, IR_LET, wanted,
+                               ir_cast(&l->b, wanted->type, ir_use(&l->b, call->var))));
+    }
+}
+
 static IrNode *copy_tree(Linker *l, Linked *func, const IrNode *tree)
 {
     Arena *arena = l->b.module->arena;
@@ -172,14 +200,16 @@ static IrNode *copy_tree(Linker *l, Linked *func, const IrNode *tree)
         copy->kids.at[i] = copy_tree(l, func, ir_kid(tree, i));
         if (!copy->kids.at[i]) return NULL;
     }
-    if (tree->op == IR_FOR) {
+    if (tree->op == IR_BLOCK) {
+        adapt_results(l, copy);
+    } else if (tree->op == IR_FOR) {
         copy->reductions = (IrReductions){0};
         LIST_FOR (r, tree->reductions)
             LIST_PUSH(arena, copy->reductions, {copy_of(l, func, r->var), r->combine});
     } else if (tree->op == IR_CALL || tree->op == IR_LAUNCH) {
         Linked *callee = resolve(l, tree, func->source.module);
         if (!callee) return NULL;
-        if (tree->op == IR_CALL) adapt_context(l, copy, tree->callee, callee->original);
+        if (tree->op == IR_CALL) adapt_arguments(l, copy, tree->callee, callee->original);
         copy->callee = callee->copy;
         LIST_PUSH(l->scratch, func->calls, {copy, callee});
     }

@@ -57,6 +57,16 @@ static void private_names_stay_apart_and_globals_are_handed_down(void **state)
     assert_int_equal(*(int32_t *)args[0].data, 104321);
 }
 
+static void integers_may_differ_in_sign(void **state)
+{
+    IrModule *linked = link_two("kernel k(out: ptr<i32>) { let r = call f(-6); out[] = r / 2 }\n"
+                                "func f(n: i32) -> i32",
+                                "export func f(n: u32) -> u32 { return n + 2 }");
+    KernelArg args[] = {arg_data(IR_I32, 1, &(int32_t){0})};
+    assert_ok(kernel_run(kernel_device("interp"), linked, args, (VariantOptions){0}, NULL));
+    assert_int_equal(*(int32_t *)args[0].data, -2);
+}
+
 static void missing_and_mismatched_functions_are_reported(void **state)
 {
     const char *caller = "kernel k() {\ncall f(1) }\nfunc f(n: i32)";
@@ -71,6 +81,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         UNIT(context_is_matched_by_name_and_may_be_missing),
         UNIT(private_names_stay_apart_and_globals_are_handed_down),
+        UNIT(integers_may_differ_in_sign),
         UNIT(missing_and_mismatched_functions_are_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
