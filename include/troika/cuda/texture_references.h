@@ -25,7 +25,7 @@ TROIKA_OF_REFERENCE cudaError_t cudaUnbindTexture(TROIKA_REFERENCE &t)
     return cudaDestroyTextureObject(bound);
 }
 
-TROIKA_OF_REFERENCE cudaError_t __troika_bind(TROIKA_REFERENCE &t, const cudaResourceDesc &resource)
+TROIKA_OF_REFERENCE cudaError_t __troika_bind_texture(TROIKA_REFERENCE &t, const cudaResourceDesc &resource)
 {
     cudaTextureDesc reading = {{t.addressMode[0], t.addressMode[1]}, t.filterMode, Mode, 0, {}, t.normalized};
     cudaUnbindTexture(t);
@@ -39,7 +39,7 @@ TROIKA_OF_REFERENCE cudaError_t cudaBindTexture(size_t *offset, TROIKA_REFERENCE
     cudaResourceDesc resource = {cudaResourceTypeLinear};
     resource.res.linear = {(void *)data, format, size};
     if (offset) *offset = 0;
-    return __troika_bind(t, resource);
+    return __troika_bind_texture(t, resource);
 }
 TROIKA_OF_REFERENCE cudaError_t cudaBindTexture(size_t *offset, TROIKA_REFERENCE &t, const void *data, size_t size = ~0u)
 {
@@ -57,7 +57,7 @@ TROIKA_OF_REFERENCE cudaError_t cudaBindTexture2D(size_t *offset, TROIKA_REFEREN
     cudaResourceDesc resource = {cudaResourceTypePitch2D};
     resource.res.pitch2D = {(void *)data, format, width, height, pitch};
     if (offset) *offset = 0;
-    return __troika_bind(t, resource);
+    return __troika_bind_texture(t, resource);
 }
 TROIKA_OF_REFERENCE cudaError_t cudaBindTexture2D(size_t *offset, TROIKA_REFERENCE &t, const void *data, size_t width,
                                                   size_t height, size_t pitch)
@@ -70,7 +70,7 @@ TROIKA_OF_REFERENCE cudaError_t cudaBindTextureToArray(TROIKA_REFERENCE &t, cuda
 {
     cudaResourceDesc resource = {cudaResourceTypeArray};
     resource.res.array.array = (cudaArray_t)array;
-    return __troika_bind(t, resource);
+    return __troika_bind_texture(t, resource);
 }
 
 #endif

@@ -38,36 +38,40 @@ static bool declares(const char *start, const char *name)
     return false;
 }
 
-/* A variable that was declared `extern` earlier cannot become static, and nvcc refuses it. */
-static bool may_be_static(const Decl *variable)
+/* The variable's definition, if `static` can be added to it. A variable that was declared `extern`
+ * earlier cannot become static, and nvcc refuses it. */
+static OpenDeclaration *open_definition(CudaSource *host, const CudaVariable *variable)
 {
-    return variable->is_external && !variable->is_weak &&
-           clang_equalCursors(clang_getCanonicalCursor(variable->cursor), variable->cursor);
+    Place place = variable->source.place;
+    OpenDeclaration *definition = NULL;
+    LIST_FOR (d, host->declarations) {
+        bool is_before = d->place.line <= place.line && !strcmp(d->place.file, place.file);
+        if ((!is_before && !d->is_extern) || !declares(d->start, variable->name)) continue;
+        if (d->is_extern) return NULL;
+        definition = d;
+    }
+    return definition;
 }
 
 void cuda_make_variables_static(const CudaFile *file, CudaSource *host)
 {
-    Unit *unit = file->lower->unit;
-    LIST_FOR (each, file->variables) {
-        const Decl *variable = *each;
-        if (!may_be_static(variable)) continue;
-        int first_line = unit_place_at(unit, variable->begin).line;
-        LIST_FOR (d, host->declarations) {
-            if (!d->start || d->place.line < first_line || d->place.line > variable->place.line ||
-                strcmp(d->place.file, variable->place.file) != 0 ||
-                !declares(d->start, variable->name))
-                continue;
-            edits_insert(&host->edits, (int)(d->start - host->edits.source), "static ");
-            d->start = NULL;
-        }
+    Map done = {0};
+    LIST_FOR (variable, file->variables) {
+        OpenDeclaration *d =
+            variable->linkage == LLVMExternalLinkage ? open_definition(host, variable) : NULL;
+        if (!d || map_get(&done, d)) continue;
+        map_put(file->lower->arena, &done, d, d);
+        edits_insert(&host->edits, (int)(d->start - host->edits.source), "static ");
     }
 }
 
 /* ---- With -rdc ---- */
 
-static void define_representative(const Decl *function, const char *name, Text *code)
+static void define_representative(const CudaFile *file, const Function *function, const char *name,
+                                  Text *code)
 {
-    bool is_hidden = clang_getCursorVisibility(function->cursor) == CXVisibility_Hidden;
+    const CudaMarks *marks = ir_name_find(&file->marks, function->link_name);
+    bool is_hidden = marks && marks->is_hidden;
     text_printf(code, "extern \"C\" __attribute__((visibility(\"%s\")%s))void %s(){}\n",
                 is_hidden ? "hidden" : "protected", function->is_weak ? ",weak" : "", name);
 }
@@ -88,21 +92,22 @@ const char *cuda_define_bindings(const CudaFile *file, Text *code)
     SymbolTable table = {"__troika_cuda_bindings", {.arena = l->arena}, {.arena = l->arena}};
     Text assembly = {.arena = l->arena};
     LIST_FOR (each, l->functions) {
-        const Decl *decl = (*each)->decl;
-        if (!linkage_decides(*each) || (decl->is_defined && l->is_whole_program)) continue;
-        const char *name = ast_link_name(l->unit, decl),
-                   *representative = arena_printf(l->arena, REPRESENTATIVE "%s", name);
-        if (decl->is_defined) define_representative(decl, representative, code);
-        symbols_add_function(&table, *each, representative);
-        note_for_archives(&assembly, name, decl->is_defined);
+        const Function *function = *each;
+        if (!linkage_decides(function) || (function->is_defined && l->is_whole_program)) continue;
+        const char *representative =
+            arena_printf(l->arena, REPRESENTATIVE "%s", function->link_name);
+        if (function->is_defined) define_representative(file, function, representative, code);
+        symbols_add_function(&table, function, representative);
+        note_for_archives(&assembly, function->link_name, function->is_defined);
     }
 
     Strings defined = {0};
     LIST_FOR (each, l->statics) LIST_PUSH(l->arena, defined, each->symbol);
     LIST_FOR (each, file->variables) {
-        const char *name = lower_symbol_name(l, *each);
+        const char *name = import_symbol_name(l, each->global);
         LIST_PUSH(l->arena, defined, name);
-        if ((*each)->is_external && !l->is_whole_program) note_for_archives(&assembly, name, true);
+        if (cuda_is_external(each->linkage) && !l->is_whole_program)
+            note_for_archives(&assembly, name, true);
     }
     Strings imported = linkage_imported_variables(l, defined);
     LIST_FOR (name, imported) {

@@ -3,191 +3,242 @@
 #include "front/cuda/cuda.h"
 
 #include "front/cuda/linkage.h"
-#include "front/syntax/layout.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-typedef struct Program {
+/* All that one pass over the file needs. */
+typedef struct Pass {
     CudaFile file;
-    Unit unit;
-    int library_begin;
-    Decls exported;
+    Bitcode code;
+    IrBuilder b;
+    Grid grid;
+    Lower lower;
     json_t *descriptions;
     Text errors;
-} Program;
+} Pass;
 
-static void keep_error(Program *p, const Error *error)
+static void keep_error(Pass *p, const char *message)
 {
-    if (!strstr(text_string(&p->errors), error->message) &&
-        p->errors.length + strlen(error->message) + 1 < sizeof error->message)
-        text_printf(&p->errors, "%s%s", p->errors.length ? "\n" : "", error->message);
+    if (!strstr(text_string(&p->errors), message) &&
+        p->errors.length + strlen(message) + 1 < sizeof p->lower.error.message)
+        text_printf(&p->errors, "%s%s", p->errors.length ? "\n" : "", message);
 }
 
-/* ---- Declarations ---- */
-
-/* A device variable starts as a copy of the host's bytes. Host addresses mean nothing on the
- * device, so an initialiser must not contain any. */
-static void add_variable(Program *p, Decl *decl)
+static bool attempt(Pass *p, void (*work)(Lower *l, void *context), void *context)
 {
-    Unit *unit = &p->unit;
-    Node *definition =
-        strstr(layout_of(unit, decl->type), "ptr") ? ast_definition(unit, decl) : NULL;
-    Node *first = definition ? ast_kid(definition, 0) : NULL;
-    if (!decl->is_const && (ast_contains(first, NODE_NAME) || ast_contains(first, NODE_STRING))) {
-        Error error;
-        error_at(&error, decl->place,
-                 "'%s' cannot start with an address in it; set that with cudaMemcpyToSymbol",
-                 decl->name);
-        keep_error(p, &error);
+    bool ok = lower_attempt(&p->lower, work, context);
+    if (!ok) keep_error(p, p->lower.error.message);
+    return ok;
+}
+
+static bool has_no_errors(const Pass *p, Error *err)
+{
+    if (p->errors.length) {
+        *err = p->lower.error;
+        memcpy(err->message, text_string(&p->errors), p->errors.length + 1);
     }
-    LIST_PUSH(unit->arena, p->file.variables, decl);
+    return !p->errors.length;
 }
 
-static void find_declarations(Program *p, CXCursor scope)
+/* ---- Variables ---- */
+
+static bool has_address(LLVMValueRef constant)
 {
-    Lower *l = p->file.lower;
-    Cursors children = unit_children(l->unit, scope);
-    LIST_FOR (child, children) {
-        enum CXCursorKind kind = child->kind;
-        if (cursor_begin(*child) >= p->library_begin) library_add(l, *child);
-        ast_redeclare(l->unit, *child);
-        if (kind == CXCursor_Namespace || kind == CXCursor_LinkageSpec ||
-            kind == CXCursor_UnexposedDecl)
-            find_declarations(p, *child);
-        if (!clang_isCursorDefinition(*child) ||
-            clang_Location_isInSystemHeader(clang_getCursorLocation(*child)))
-            continue;
-        if (kind == CXCursor_VarDecl && !cuda_is(l->unit, *child, "shared") &&
-            cuda_dialect.is_on_device(l, ast_decl(l->unit, *child)))
-            add_variable(p, ast_decl(l->unit, *child));
-        if (kind != CXCursor_FunctionDecl && kind != CXCursor_FunctionTemplate &&
-            !cursor_is_function(*child))
-            continue;
-        if (!cuda_is(l->unit, *child, "global")) {
-            if (kind != CXCursor_FunctionTemplate && cuda_is(l->unit, *child, "device") &&
-                !clang_Cursor_isFunctionInlined(*child))
-                LIST_PUSH(l->arena, p->exported, ast_decl(l->unit, *child));
-            continue;
-        }
-        LIST_PUSH(l->arena, p->file.definitions, *child);
-        if (kind == CXCursor_FunctionDecl)
-            LIST_PUSH(l->arena, p->file.kernels, ast_decl(l->unit, *child));
+    if (LLVMIsAGlobalValue(constant)) return true;
+    for (int i = 0; i < LLVMGetNumOperands(constant); i++)
+        if (has_address(LLVMGetOperand(constant, (unsigned)i))) return true;
+    return false;
+}
+
+static void replace_addresses(Lower *l, const CudaVariable *variable, LLVMValueRef value,
+                              uint64_t offset)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (!has_address(value)) return;
+    if (LLVMIsAFunction(value)) {
+        text_printf(&cuda_file(l)->function_numbers,
+                    "{unsigned long __troika_number=%" PRIu64
+                    "ul;__builtin_memcpy((char*)__builtin_addressof(%s)+%" PRIu64
+                    ",&__troika_number,8);}",
+                    import_function_number(l, value), variable->source.qualified_name, offset);
+        return;
     }
-}
-
-static void find_instances(Program *p)
-{
-    Cursors holders = unit_functions_naming(&p->unit, "__troika_cuda_kernel");
-    LIST_FOR (holder, holders) {
-        if (clang_Cursor_isNull(clang_getSpecializedCursorTemplate(*holder))) continue;
-        Decl *instance = ast_decl(&p->unit, *holder);
-        bool is_known = false;
-        LIST_FOR (kernel, p->file.kernels) is_known |= *kernel == instance;
-        if (!is_known) LIST_PUSH(p->unit.arena, p->file.kernels, instance);
+    if (!LLVMIsAConstantStruct(value) && !LLVMIsAConstantArray(value))
+        lower_fail(l, variable->source.place,
+                   "'%s' cannot start with an address in it; set that with cudaMemcpyToSymbol",
+                   variable->name);
+    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++) {
+        LLVMValueRef member = LLVMGetOperand(value, i);
+        replace_addresses(l, variable, member,
+                          offset +
+                              (LLVMIsAConstantStruct(value)
+                                   ? LLVMOffsetOfElement(l->code->layout, type, i)
+                                   : i * LLVMABISizeOfType(l->code->layout, LLVMTypeOf(member))));
     }
 }
 
-/* ---- Lowering ---- */
+/* A device variable starts as a copy of the host's bytes, in which addresses mean nothing to the
+ * device. Those of functions are replaced by their numbers, and others are refused. */
+static void check_first_value(Lower *l, void *context)
+{
+    const CudaVariable *variable = context;
+    if (!LLVMIsGlobalConstant(variable->global))
+        replace_addresses(l, variable, LLVMGetInitializer(variable->global), 0);
+}
 
-typedef struct Work {
-    Program *program;
-    Decl **kernel;
-} Work;
+/* ---- Kernels ---- */
+
+static void add_entry(Lower *l, void *context)
+{
+    CudaKernel *kernel = context;
+    kernel->host_names = cuda_names_for_host(l, kernel);
+    kernel->entry = grid_entry(l, &kernel->signature);
+}
 
 /* Overloads and instances of one name get the suffixes .2, .3 and so on. */
-static const char *unique_name(const Program *p, Decl *const *kernel)
+static const char *unique_name(const CudaFile *file, const CudaKernel *kernel)
 {
     int namesakes = 0;
-    for (Decl *const *earlier = p->file.kernels.at; earlier < kernel; earlier++)
-        namesakes += !strcmp((*earlier)->name, (*kernel)->name);
-    return namesakes ? arena_printf(p->unit.arena, "%s.%d", (*kernel)->name, namesakes + 1)
-                     : (*kernel)->name;
+    for (const CudaKernel *earlier = file->kernels.at; earlier < kernel; earlier++)
+        namesakes += !strcmp(earlier->name, kernel->name);
+    return namesakes ? arena_printf(file->lower->arena, "%s.%d", kernel->name, namesakes + 1)
+                     : kernel->name;
 }
 
-/* The kernel's __launch_bounds__, or 0. Searches its body for the typedef named CUDA_BOUND. */
-static int find_launch_bound(Unit *unit, CXCursor scope)
-{
-    Cursors children = unit_children(unit, scope);
-    LIST_FOR (child, children) {
-        if (child->kind == CXCursor_TypedefDecl &&
-            !strcmp(unit_string(unit, clang_getCursorSpelling(*child)), CUDA_BOUND))
-            return (int)clang_Type_getSizeOf(clang_getCursorType(*child));
-        bool may_hold_it = child->kind == CXCursor_CompoundStmt || child->kind == CXCursor_DeclStmt;
-        int bound = may_hold_it ? find_launch_bound(unit, *child) : 0;
-        if (bound) return bound;
-    }
-    return 0;
-}
+typedef struct Work {
+    const CudaKernel *kernel;
+    json_t *descriptions;
+} Work;
 
-static void lower_kernel(Lower *l, void *context)
+static void import_kernel(Lower *l, void *context)
 {
     const Work *work = context;
-    Decl *kernel = *work->kernel;
-    LIST_FOR (param, kernel->params)
-        if (ctype_is_closure(l->unit, (*param)->type))
-            lower_fail(
-                l, (*param)->place,
-                "the host cannot pass a lambda to a kernel; pass a struct with an operator()");
-    GridShape shape = {.most_items = find_launch_bound(l->unit, kernel->cursor)};
-    json_array_append_new(work->program->descriptions,
-                          grid_kernel(l, kernel, unique_name(work->program, work->kernel), shape));
+    const CudaKernel *kernel = work->kernel;
+    GridShape shape = {.most_items = kernel->marks->most_threads};
+    json_array_append_new(work->descriptions,
+                          grid_kernel(l, &kernel->entry, unique_name(cuda_file(l), kernel), shape));
 }
 
-static bool lower_file(Program *p, Error *err)
+static void import_exported(Lower *l, void *function)
 {
-    Lower *l = p->file.lower;
-    find_declarations(p, clang_getTranslationUnitCursor(p->unit.parsed));
-    if (p->file.kernels.count < p->file.definitions.count) find_instances(p);
-    LIST_FOR (kernel, p->file.kernels)
-        if (!lower_attempt(l, lower_kernel, &(Work){p, kernel})) keep_error(p, &l->error);
-    LIST_FOR (function, p->exported)
-        if (!l->is_whole_program && (*function)->is_external) lower_function(l, *function);
-    lower_pending_functions(l);
-    if (p->errors.length) {
-        memcpy(err->message, text_string(&p->errors), p->errors.length + 1);
-        return false;
+    import_function(l, function);
+}
+
+/* ---- The file ---- */
+
+/* Gives the functions that the linker binds their common parameters, and returns those that other
+ * files may call. */
+static LlvmValues link_functions(CudaFile *file)
+{
+    Lower *l = file->lower;
+    LlvmValues exported = {0};
+    LIST_FOR (function, file->functions) {
+        bool is_defined = !LLVMIsDeclaration(*function);
+        if (is_defined && l->is_whole_program) {
+            LLVMSetLinkage(*function, LLVMExternalLinkage); /* Nothing can replace a weak one. */
+            continue;
+        }
+        LLVMValueRef linked = signature_for_linking(l, *function);
+        if (!linked) cuda_marks(file, *function)->is_unlinkable = !is_defined;
+        if (linked && is_defined) LIST_PUSH(l->arena, exported, linked);
     }
+    return exported;
+}
+
+static bool prepare(Pass *p, LlvmValues exported, Error *err)
+{
+    Arena *arena = p->lower.arena;
+    Preparation how = cuda_preparation(&p->file);
+    LIST_FOR (kernel, p->file.kernels)
+        if (attempt(p, add_entry, kernel)) LIST_PUSH(arena, how.roots, kernel->entry.function);
+    LIST_FOR (variable, p->file.variables) LIST_PUSH(arena, how.roots, variable->global);
+    LIST_FOR (function, exported) LIST_PUSH(arena, how.roots, *function);
+    return bitcode_prepare(&p->code, &how, err);
+}
+
+/* A function that cannot be imported is an error if a kernel of this file reaches it. Otherwise it
+ * is left as a trap. */
+static void report_reached(Pass *p)
+{
+    LIST_FOR (func, p->b.module->funcs) {
+        Functions reached = (*func)->is_kernel ? import_reached(&p->lower, *func) : (Functions){0};
+        LIST_FOR (function, reached)
+            if ((*function)->error) keep_error(p, (*function)->error);
+    }
+}
+
+static bool import_file(Pass *p, Error *err)
+{
+    Lower *l = &p->lower;
+    LlvmValues exported = link_functions(&p->file);
+    if (!prepare(p, exported, err)) return false;
+    LIST_FOR (variable, p->file.variables) attempt(p, check_first_value, variable);
+    LIST_FOR (kernel, p->file.kernels)
+        if (kernel->entry.function) attempt(p, import_kernel, &(Work){kernel, p->descriptions});
+    LIST_FOR (function, exported) attempt(p, import_exported, *function);
+    import_pending(l);
+    report_reached(p);
+    if (!has_no_errors(p, err)) return false;
     p->file.program = grid_program(l, json_incref(p->descriptions), err);
     if (p->file.program) json_object_set_new(p->file.program, "warps", json_true());
     return p->file.program;
 }
 
-/* Loop pragmas are removed before clang sees the text, since it may not understand their
- * arguments. */
-static const char *device_text(Arena *arena, CudaSource *source, LoopHints *hints,
-                               int *library_begin)
+/* Has clang compile one of the two texts as device code. `known` is as for cuda_wrap_lambdas(). Close the pass even if this fails. */
+static bool open_pass(Pass *p, Arena *arena, const FrontInput *in, const char *text, const CudaFile *known, Error *err)
 {
-    unit_mend_library(&source->edits);
-    const char *own = edits_apply(&source->edits);
-    *library_begin = (int)strlen(own);
-    char *text = arena_printf(arena, "%s%s", own, library_source(arena, true));
-    *hints = hints_take(arena, text);
-    return text;
+    *p = (Pass){.file = {&p->lower, .function_numbers.arena = arena},
+                .b = {ir_module_new(arena)},
+                .grid = {&p->file},
+                .lower = {arena, &p->b, &p->code, NULL, &cuda_dialect, &p->grid},
+                .descriptions = json_array(),
+                .errors.arena = arena};
+    lower_start_file(&p->lower, in);
+    p->lower.is_whole_program = !front_has_flag(in, CUDA_RELOCATABLE);
+    p->b.module->float_rules.approximate = front_has_flag(in, CUDA_FAST_MATH);
+    Edits *edits = &p->file.source.edits;
+    if (!cuda_read_source(arena, in->path, text, CUDA_DEVICE, &p->file.source, err)) return false;
+    if (p->lower.is_whole_program) cuda_make_templates_static(edits);
+    cuda_wrap_lambdas(&p->file.source, CUDA_DEVICE, known);
+    unit_mend_library(edits);
+    if (!bitcode_compile(&p->code, arena, in, edits_apply(edits), (Strings){0}, err)) return false;
+    attempt(p, cuda_find_declarations, NULL);
+    return has_no_errors(p, err);
+}
+
+static void close_pass(Pass *p)
+{
+    bitcode_close(&p->code);
+    json_decref(p->descriptions);
+    json_decref(p->file.program);
+}
+
+static bool agrees_with_host(const Pass *device, const FrontInput *in, const CudaSource *host,
+                             Error *err)
+{
+    if (host->digest == device->file.source.digest) return true;
+    Pass p;
+    bool ok = open_pass(&p, device->lower.arena, in, host->edits.source, &device->file, err) &&
+              cuda_passes_agree(&p.file, &device->file, err);
+    close_pass(&p);
+    return ok;
 }
 
 const char *cuda_compile(Arena *arena, const FrontInput *in, const char *host_text, Error *err)
 {
-    CudaSource host, device;
-    if (!cuda_read_source(arena, in->path, host_text, CUDA_HOST, &host, err) ||
-        !cuda_read_source(arena, in->path, in->text, CUDA_DEVICE, &device, err))
-        return NULL;
-    Program p = {.descriptions = json_array(), .errors.arena = arena};
-    IrBuilder b = {ir_module_new(arena)};
-    Grid grid = {0};
-    Lower l = {arena, &p.unit, &b, &cuda_dialect, &grid};
-    lower_start_file(&l, in);
-    l.is_whole_program = !front_has_flag(in, CUDA_RELOCATABLE);
-    if (l.is_whole_program) {
-        cuda_make_templates_static(&host.edits);
-        cuda_make_templates_static(&device.edits);
+    CudaSource host;
+    if (!cuda_read_source(arena, in->path, host_text, CUDA_HOST, &host, err)) return NULL;
+    if (!front_has_flag(in, CUDA_RELOCATABLE)) cuda_make_templates_static(&host.edits);
+    Pass p;
+    bool ok = open_pass(&p, arena, in, in->text, NULL, err);
+    if (ok && cuda_captures_vary(&p.file)) {
+        CudaFile first = p.file;
+        close_pass(&p);
+        ok = open_pass(&p, arena, in, in->text, &first, err);
     }
-    b.module->float_rules.approximate = front_has_flag(in, CUDA_FAST_MATH);
-    p.file.lower = &l;
-    const char *text = device_text(arena, &device, &grid.hints, &p.library_begin);
-    bool ok = unit_open(&p.unit, arena, in, text, err) && lower_file(&p, err);
+    ok = ok && agrees_with_host(&p, in, &host, err) && import_file(&p, err);
     const char *result = ok ? cuda_host_text(&p.file, &host) : NULL;
-    unit_close(&p.unit);
-    json_decref(p.descriptions);
-    json_decref(p.file.program);
+    close_pass(&p);
     return result;
 }

@@ -11,10 +11,12 @@ typedef struct Reader {
     CudaSource *source;
     CudaSide side;
     Lines lines;
-    Spans statement;        /* the tokens of the current statement so far */
-    const char *device_end; /* the end of the device function or kernel being read */
-    Span body;              /* the body of the next device function or kernel */
-    Span bounds;            /* the arguments of this statement's __launch_bounds__, if any */
+    Spans statement;          /* the tokens of the current statement so far */
+    const char *device_end;   /* the end of the device function or kernel being read */
+    const char *unshared_end; /* likewise, if the host has no use for its body */
+    Span body;                /* the body of the next device function or kernel */
+    const char *head;         /* the start of that function's declaration */
+    bool is_in_own_header;    /* one of those in include/troika/cuda */
     bool body_is_kernel, body_is_for_host;
 } Reader;
 
@@ -145,6 +147,7 @@ static bool declaration_has(const Reader *r, Span token, const char *word)
 static void note_body(Reader *r, Span keyword)
 {
     r->body = body_after(keyword);
+    r->head = r->statement.count ? r->statement.at[0].begin : keyword.begin;
     r->body_is_kernel = span_is(keyword, "__global__");
 
     /* The host needs the body of a __host__ function, and of one whose result type or constant
@@ -175,8 +178,7 @@ static bool needs_inline(const Reader *r, Span keyword)
 static void note_declaration(Reader *r, Span keyword)
 {
     if (r->side != CUDA_HOST) return;
-    static const char *const linkage_keywords[] = {"static", "extern", "inline", "template",
-                                                   "typedef"};
+    static const char *const linkage_keywords[] = {"static", "inline", "template", "typedef"};
     for (int i = 0; i < COUNT_OF(linkage_keywords); i++)
         if (declaration_has(r, keyword, linkage_keywords[i])) return;
     const char *start = keyword.begin;
@@ -187,7 +189,68 @@ static void note_declaration(Reader *r, Span keyword)
     if (count && r->statement.count &&
         r->source->declarations.at[count - 1].start >= r->statement.at[0].begin)
         return; /* already noted, for an earlier keyword */
-    LIST_PUSH(r->arena, r->source->declarations, {lines_place(&r->lines, keyword.begin), start});
+    LIST_PUSH(
+        r->arena, r->source->declarations,
+        {lines_place(&r->lines, keyword.begin), start, declaration_has(r, keyword, "extern")});
+}
+
+/* The arguments of the __launch_bounds__ in the head of the next kernel, or "(0)". */
+static const char *launch_bounds(const Reader *r)
+{
+    for (Span t = token_next(r->head); t.begin < r->body.begin; t = token_next(t.end))
+        if (span_is(t, "__launch_bounds__"))
+            return lines_joined(r->arena, token_group(token_next(t.end).begin));
+    return "(0)";
+}
+
+static bool declares_variable(Span keyword)
+{
+    Span t = keyword;
+    for (; *t.begin && !strchr("(;=[{", *t.begin); t = token_next(t.end)) {
+        if (span_is(t, "operator")) return false;
+        if (span_is(t, "__attribute__")) t = token_group(token_next(t.end).begin);
+    }
+    return *t.begin != '(' || *token_next(t.end).begin == '*';
+}
+
+/* What replaces a keyword for the device. `used` keeps what only the host's pass refers to. */
+static const char *attributes_for(const Reader *r, Span keyword)
+{
+    const char *name =
+        arena_strndup(r->arena, keyword.begin + 2, (size_t)(keyword.end - keyword.begin) - 4);
+    if (!strcmp(name, "host")) return "";
+    if (!strcmp(name, "global") && r->body.begin)
+        return arena_printf(r->arena,
+                            "__attribute__((annotate(\"" CUDA_KERNEL
+                            "\",%d,__troika_most_threads%s),used))",
+                            r->source->kernels.count, launch_bounds(r));
+    bool is_shared = !strcmp(name, "shared"), is_extern = declaration_has(r, keyword, "extern");
+    const char *more = "";
+    if (is_shared || declaration_has(r, keyword, "__shared__"))
+        more = is_extern ? ",section(\"" CUDA_SECTION "shared\")" : "";
+    else if (is_extern) /* Constants and variables cannot share a section. */
+        more = arena_printf(r->arena, ",section(\"" CUDA_SECTION "%s.%d\")", name,
+                            r->source->edits.list.count);
+    else if (declares_variable(keyword))
+        more = ",used";
+
+    /* Shared memory is static, so that a lambda does not capture a copy of it. */
+    bool needs_static = is_shared && !is_extern && !declaration_has(r, keyword, "static");
+    return arena_printf(r->arena, "%s__attribute__((annotate(\"%s\")%s))",
+                        needs_static ? "static " : "", name, more);
+}
+
+/* `closing` is the index in the statement of the `]` that ends the lambda's captures. */
+static void note_lambda(Reader *r, Span keyword, int closing)
+{
+    Span open = r->statement.at[opening_before(r->statement, closing)], t = keyword;
+    while (*t.begin && *t.begin != '{' && *t.begin != ';')
+        t = token_next(strchr("([", *t.begin) ? token_group(t.begin).end : t.end);
+    if (*open.begin != '[' || *t.begin != '{' || keyword.begin < r->device_end) return;
+    r->device_end = token_group(t.begin).end;
+    LIST_PUSH(r->arena, r->source->lambdas,
+              {lines_place(&r->lines, keyword.begin), token_group(open.begin),
+               {open.begin, r->device_end}});
 }
 
 static void read_keyword(Reader *r, Span t)
@@ -198,42 +261,25 @@ static void read_keyword(Reader *r, Span t)
     if (span_is(t, "__noinline__") && before != '(' && before != ',') replace(r, t, "");
     for (int i = 0; i < COUNT_OF(keywords); i++) {
         if (!span_is(t, keywords[i])) continue;
-        bool is_of_lambda = false;
+        int closing = -1;
         for (int k = r->statement.count - 1; k >= 0 && k >= r->statement.count - 2; k--)
-            is_of_lambda |= *r->statement.at[k].begin == ']' && r->statement.at[k].begin[-1] != ']';
+            if (*r->statement.at[k].begin == ']' && r->statement.at[k].begin[-1] != ']') closing = k;
+        bool is_of_lambda = closing >= 0;
+        if (is_of_lambda && span_is(t, "__device__")) note_lambda(r, t, closing);
         const char *known = r->body.begin;
         if (i < 2 && !is_of_lambda) note_body(r, t);
         note_declaration(r, t);
         const char *for_host = r->body.begin != known && needs_inline(r, t) ? "inline" : "";
-
-        /* Make it static, so that a lambda does not capture a copy of shared memory. */
-        bool needs_static = span_is(t, "__shared__") && !declaration_has(r, t, "static") &&
-                            !declaration_has(r, t, "extern");
-        replace(r, t,
-                r->side == CUDA_HOST || is_of_lambda
-                    ? for_host
-                    : arena_printf(r->arena, "%s__attribute__((annotate(\"%.*s\")))",
-                                   needs_static ? "static " : "", (int)(t.end - t.begin) - 4,
-                                   t.begin + 2));
+        replace(r, t, r->side == CUDA_HOST || is_of_lambda ? for_host : attributes_for(r, t));
     }
-}
-
-/* The text that marks a kernel's body. The launch bound is encoded as the size of a type, since
- * clang evaluates that for each instance of a template. */
-static const char *kernel_marks(const Reader *r)
-{
-    if (!r->bounds.begin) return "__troika_cuda_kernel();";
-    return arena_printf(
-        r->arena, "__troika_cuda_kernel();typedef char " CUDA_BOUND "[__troika_most_threads%s];",
-        lines_joined(r->arena, r->bounds));
 }
 
 /* Returns where to continue. */
 static const char *read_bounds(Reader *r, Span keyword)
 {
-    r->bounds = token_group(token_next(keyword.end).begin);
-    replace(r, (Span){keyword.begin, r->bounds.end}, "");
-    return r->bounds.end;
+    Span all = {keyword.begin, token_group(token_next(keyword.end).begin).end};
+    replace(r, all, "");
+    return all.end;
 }
 
 /* Returns where to continue. */
@@ -242,8 +288,9 @@ static const char *read_body(Reader *r)
     Span body = r->body;
     r->device_end = body.end;
     if (r->body_is_kernel)
-        LIST_PUSH(r->arena, r->source->kernels, {lines_place(&r->lines, body.begin), body});
-    if (r->side == CUDA_DEVICE && r->body_is_kernel) insert(r, body.begin + 1, kernel_marks(r));
+        LIST_PUSH(r->arena, r->source->kernels,
+                  {lines_place(&r->lines, body.begin), {r->head, body.begin}, body});
+    if (r->body_is_kernel || !r->body_is_for_host) r->unshared_end = body.end;
     if (r->side == CUDA_DEVICE || (r->body_is_for_host && !r->body_is_kernel))
         return body.begin + 1;
     if (!r->body_is_kernel) replace(r, body, "{__builtin_trap();}");
@@ -269,6 +316,7 @@ static bool read_directive(Reader *r, Span line, Error *err)
 {
     Place from = lines_place(&r->lines, line.begin);
     if (lines_read_marker(&r->lines, line)) {
+        r->is_in_own_header = strstr(r->lines.place.file, "/troika/cuda/");
         bool enters = strstr(span_string(r->arena, line), "\" 1");
         return !enters || cuda_accepts_header(r->lines.place.file, from, err);
     }
@@ -298,15 +346,19 @@ bool cuda_read_source(Arena *arena, const char *path, const char *text, CudaSide
                       CudaSource *source, Error *err)
 {
     *source = (CudaSource){{arena, text}};
-    Reader r = {arena, source, side, {arena, {path, 1, 1}, text}, .device_end = text};
+    Reader r = {
+        arena, source, side, {arena, {path, 1, 1}, text}, .device_end = text, .unshared_end = text};
     for (Span t = token_or_directive(text); *t.begin; t = token_or_directive(t.end)) {
         if (*t.begin == '#') {
             if (!read_directive(&r, t, err)) return false;
             continue;
         }
+        bool is_shared = !r.is_in_own_header && t.begin >= r.unshared_end;
         const char *next = read_token(&r, t);
+        for (const char *c = t.begin; is_shared && c < t.end; c++)
+            source->digest = source->digest * 131 + (unsigned char)*c;
         LIST_PUSH(arena, r.statement, t);
-        if (strchr(";{}", *t.begin)) r.statement.count = 0, r.bounds = (Span){0};
+        if (strchr(";{}", *t.begin)) r.statement.count = 0;
         if (next) t.end = next;
     }
     return true;

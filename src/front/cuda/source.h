@@ -8,28 +8,46 @@
 
 #include "base/error.h"
 #include "front/syntax/edits.h"
-#include "front/syntax/hints.h"
+#include "front/syntax/token.h"
 
-/* The body of a kernel with __launch_bounds__ starts with a typedef of this name, whose size is the
- * bound. */
-#define CUDA_BOUND "__troika_launch_bound"
+#include <stdint.h>
+
+/* The annotation of a kernel's definition. Its arguments are the index in CudaSource.kernels, and
+ * the launch bound or 0. */
+#define CUDA_KERNEL "kernel"
+
+/* clang drops the annotations of a variable that is only declared. So that gets a section instead,
+ * whose name is this prefix, the keyword and perhaps more. */
+#define CUDA_SECTION "troika."
 
 typedef struct KernelBody {
     Place place; /* of its opening brace */
-    Span text;
+    Span head, text;
 } KernelBody;
 
-/* A declaration that may be that of a device variable, and has no keyword that fixes its linkage,
- * such as `static` or `extern`. */
+/* A declaration that may be that of a device variable, and is either `extern` or has no keyword
+ * that fixes its linkage. */
 typedef struct OpenDeclaration {
     Place place;       /* of its CUDA keyword */
     const char *start; /* where `static` may be added */
+    bool is_extern;
 } OpenDeclaration;
+
+/* A __device__ lambda in the host's code. */
+typedef struct CudaLambda {
+    Place place;
+    Span captures, whole; /* the first with its brackets */
+} CudaLambda;
 
 typedef struct CudaSource {
     Edits edits;
     LIST(KernelBody) kernels; /* on the host's side, their bodies are left to the caller */
     LIST(OpenDeclaration) declarations;
+    LIST(CudaLambda) lambdas;
+
+    /* Of the program's tokens outside code that only the device runs. It is the same for the two
+     * sides unless __CUDA_ARCH__ makes them differ. */
+    uint64_t digest;
 } CudaSource;
 
 typedef enum CudaSide { CUDA_HOST, CUDA_DEVICE } CudaSide;

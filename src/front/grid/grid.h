@@ -20,6 +20,7 @@ typedef struct Grid {
 
     /* The kernel being imported. `group` is NULL in a function that is imported on its own. */
     IrNode *group;              /* the block that holds the group's arrays */
+    IrNode *item;               /* and the one that holds an item's code */
     IrVar *params[GRID_PARAMS]; /* the parameters that every kernel has */
     Map shared;                 /* the group's arrays, by LLVM's global or another key */
     int64_t shared_bytes;

@@ -138,7 +138,7 @@ static void add_body(Lower *l, void *context)
     const KernelBody *body = context;
     const GridEntry *entry = body->entry;
     IrFunc *kernel = l->func;
-    IrNode *item = l->block;
+    IrNode *item = grid_of(l)->item = l->block;
     IrNodes values = {0};
     LIST_FOR (argument, entry->arguments)
         json_array_append_new(body->arguments, add_argument(l, argument, &values));

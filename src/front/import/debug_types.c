@@ -8,7 +8,13 @@
 
 /* The operands of a type. From LLVM 21 on, its size and its offset are operands too. */
 enum { SCOPE = 1, NAME = 2, BASE = LLVM_VERSION_MAJOR >= 21 ? 5 : 3, ELEMENTS };
-enum { VARIABLE_SCOPE = 0, VARIABLE_NAME = 1, VARIABLE_TYPE = 3 };
+enum {
+    VARIABLE_SCOPE = 0,
+    VARIABLE_NAME = 1,
+    VARIABLE_TYPE = 3,
+    VARIABLE_IN_CLASS = 5,
+    VARIABLE_ARGUMENTS = 6
+};
 enum { FUNCTION_LINK_NAME = 3, FUNCTION_TYPE = 4, FUNCTION_VARIABLES = 7 };
 
 /* DWARF's tags. */
@@ -21,6 +27,7 @@ enum {
     TAG_REFERENCE = 0x10,
     TAG_STRUCTURE = 0x13,
     TAG_SUBROUTINE = 0x15,
+    TAG_TYPEDEF = 0x16,
     TAG_UNION = 0x17,
     TAG_INHERITANCE = 0x1c,
     TAG_POINTER_TO_MEMBER = 0x1f,
@@ -182,6 +189,24 @@ static bool is_packed(const CType *record)
     return record->size_bytes % record->align_bytes;
 }
 
+static bool is_closure(Lower *l, LLVMValueRef record)
+{
+    return tag_of(record) == TAG_CLASS && !*text_at(l, record, NAME) &&
+           has_flag(record, LLVMDIFlagNonTrivial);
+}
+
+/* LLVM merges the members of one name, which a closure has for a captured pack. All but the first
+ * are then lost, so any byte may hold data. */
+static void cover_lost_members(Lower *l, CType *record, LlvmValues members)
+{
+    for (int i = 1; i < members.count && !record->is_opaque; i++) {
+        if (members.at[i] != members.at[i - 1]) continue;
+        record->is_opaque = true;
+        LIST_PUSH(l->arena, record->fields,
+                  {"", .type = new_type(l, CTYPE_OTHER, record->size_bytes, 1)});
+    }
+}
+
 static CType *record_type(Lower *l, Pointers *pending, LLVMValueRef node)
 {
     bool is_complete = !has_flag(node, LLVMDIFlagFwdDecl);
@@ -189,7 +214,9 @@ static CType *record_type(Lower *l, Pointers *pending, LLVMValueRef node)
     record->is_detailed = true;
     record->is_opaque = record->is_union = tag_of(node) == TAG_UNION;
     LlvmValues members = operands_of(l, llvm_node_operand(node, ELEMENTS));
+    record->is_closure = is_closure(l, node);
     LIST_FOR (member, members) add_member(l, pending, record, *member);
+    cover_lost_members(l, record, members);
     if (is_packed(record)) record->is_opaque = true, record->align_bytes = 1;
     raise_alignment(record, (int)LLVMDITypeGetAlignInBits(LLVMValueAsMetadata(node)) / 8);
     return record;
@@ -248,6 +275,12 @@ CType *debug_type(Lower *l, LLVMValueRef node)
         pointer.type->element = type_of(l, &pending, pointer.pointee);
     }
     return type;
+}
+
+bool debug_is_reference(LLVMValueRef type)
+{
+    while (type && tag_of(type) == TAG_TYPEDEF) type = llvm_node_operand(type, BASE);
+    return type && (tag_of(type) == TAG_REFERENCE || tag_of(type) == TAG_RVALUE_REFERENCE);
 }
 
 bool debug_is_passed_by_reference(LLVMValueRef type)
@@ -335,5 +368,8 @@ DebugVariable debug_variable(Lower *l, LLVMValueRef global)
     return (DebugVariable){
         debug_type(l, llvm_node_operand(node, VARIABLE_TYPE)),
         {arena_strndup(l->arena, file, length), (int)LLVMDIVariableGetLine(variable)},
-        qualified(l, llvm_node_operand(node, VARIABLE_SCOPE), text_at(l, node, VARIABLE_NAME))};
+        llvm_node_operand(node, VARIABLE_IN_CLASS) || llvm_node_operand(node, VARIABLE_ARGUMENTS)
+            ? NULL
+            : qualified(l, llvm_node_operand(node, VARIABLE_SCOPE),
+                        text_at(l, node, VARIABLE_NAME))};
 }

@@ -18,6 +18,8 @@ CType *debug_type(Lower *l, LLVMValueRef node);
 /* The debug information of a function or a global variable, or NULL. */
 LLVMValueRef debug_node_of(LLVMValueRef global);
 
+bool debug_is_reference(LLVMValueRef type);
+
 /* Whether a class must be passed by its address, since copying it runs code. */
 bool debug_is_passed_by_reference(LLVMValueRef type);
 
@@ -30,7 +32,8 @@ Strings debug_variable_names(Lower *l, LLVMValueRef node);
 LlvmValues debug_method_declarations(Lower *l, LLVMValueRef function);
 
 /* The type and the place with which a global variable is defined, and the name by which C++ can
- * refer to it from the end of the file. That name is NULL for a function's static variable. */
+ * refer to it from the end of the file. That name is NULL for a variable of a function, a class or
+ * a template. */
 typedef struct DebugVariable {
     CType *type;
     Place place;

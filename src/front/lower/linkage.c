@@ -2,6 +2,7 @@
  * C++ has no way to spell the address of a constructor, and no easy one for an overload. */
 #include "front/lower/linkage.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static void put_quoted(Text *text, const char *string)
@@ -44,10 +45,10 @@ static void add_row(SymbolTable *table, const char *symbol, const char *address,
 
 void symbols_add_function(SymbolTable *table, const Function *function, const char *host_symbol)
 {
-    const Decl *decl = function->decl;
     add_row(table, function->ir->name, declare(table, "weakref", host_symbol, true),
-            decl->is_defined && decl->is_weak ? declare(table, "alias", host_symbol, true) : "0",
-            decl->is_defined     ? TROIKA_SYMBOL_DEFINED
+            function->is_defined && function->is_weak ? declare(table, "alias", host_symbol, true)
+                                                      : "0",
+            function->is_defined ? TROIKA_SYMBOL_DEFINED
             : function->ir->body ? TROIKA_SYMBOL_LIBRARY
                                  : 0);
 }
@@ -66,8 +67,7 @@ const char *symbols_define(SymbolTable *table, Text *host_code)
 
 bool linkage_decides(const Function *function)
 {
-    const Decl *decl = function->decl;
-    return decl->is_external && (!decl->is_defined || !ast_is_in_every_user(decl->named_by));
+    return function->is_external && (!function->is_defined || !function->is_in_every_user);
 }
 
 Strings linkage_imported_variables(Lower *l, Strings defined)
@@ -80,4 +80,39 @@ Strings linkage_imported_variables(Lower *l, Strings defined)
         if (is_imported) LIST_PUSH(l->arena, imported, name);
     }
     return imported;
+}
+
+/* Defines a member of a template, which the host's linkers merge exactly as they do the host's own
+ * copy of the variable. Returns its name, which the first value is to follow. */
+static const char *begin_shared_static(Lower *l, const DeviceStatic *variable, const char *extent,
+                                       Text *host_code)
+{
+    const char *holder = arena_printf(l->arena, "__troika_static%s", variable->symbol);
+    text_printf(host_code,
+                "template<int>struct __attribute__((visibility(\"%s\")))%s"
+                "{static unsigned char bytes%s;};template<int i>unsigned char %s<i>::bytes%s",
+                variable->is_hidden ? "hidden" : "default", holder, extent, holder, extent);
+    return arena_printf(l->arena, "%s<0>::bytes", holder);
+}
+
+const char *lower_define_static(Lower *l, const DeviceStatic *variable, Text *host_code)
+{
+    const char *name = arena_printf(l->arena, "__troika_static%d", (int)(variable - l->statics.at));
+    if (variable->host_address) {
+        linkage_refer(host_code, arena_printf(l->arena, "%s_weak(void)", name),
+                      variable->host_address);
+        text_printf(host_code, "static const void*%s=(const void*)&%s_weak;\n", name, name);
+        return name;
+    }
+    const char *extent =
+        arena_printf(l->arena, "[%" PRId64 "]__attribute__((aligned(16)))", variable->size_bytes);
+    if (variable->is_in_every_user)
+        name = begin_shared_static(l, variable, extent, host_code);
+    else
+        text_printf(host_code, "static unsigned char %s%s", name, extent);
+    text_printf(host_code, "={");
+    for (int64_t i = 0; variable->image && i < variable->size_bytes; i++)
+        text_printf(host_code, "%d,", variable->image[i]);
+    text_printf(host_code, "%s};\n", variable->image ? "" : "0");
+    return name;
 }

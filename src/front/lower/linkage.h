@@ -31,14 +31,7 @@ bool linkage_decides(const Function *function);
 /* The variables of other files that the IR uses. */
 Strings linkage_imported_variables(Lower *l, Strings defined);
 
-/* Whether the program declares the function itself, so that only the linker knows if it is the C
- * library's or the program's. */
-bool builtin_is_left_to_linker(Lower *l, const Decl *function);
-
-/* Whether a function in a system header is the C library's or the language's. */
-bool builtin_is_from_library(Lower *l, const Decl *function);
-
-/* Lowers the call as the C library's function of that name, or fails. */
-Value builtin_stand_in(Lower *l, Node *call);
+/* Defines the host's storage for the first value of a static variable, and returns its name. */
+const char *lower_define_static(Lower *l, const DeviceStatic *variable, Text *host_code);
 
 #endif

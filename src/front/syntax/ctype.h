@@ -51,6 +51,7 @@ struct CType {
     bool has_base;
     bool has_shifted_base; /* a base class may lie elsewhere than at its start */
     bool has_destructor;
+    bool is_closure; /* only debug_type() sets this */
     Fields fields;
 };
 

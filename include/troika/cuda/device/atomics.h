@@ -4,7 +4,7 @@
 #define TROIKA_OF_NUMBERS \
     template <class T> __device__ inline typename std::enable_if<std::is_arithmetic<T>::value, T>::type
 #define TROIKA_ATOMIC(name, operation) \
-    TROIKA_OF_NUMBERS name(T *address, TROIKA_LIKE(T) x) { return __troika_cuda_atomic(operation, address, x); }
+    TROIKA_OF_NUMBERS name(T *address, TROIKA_LIKE(T) x) { return __troika_cuda_atomic(operation, std::is_signed<T>::value, address, x); }
 
 #define TROIKA_ATOMICS(scope) \
     TROIKA_ATOMIC(atomicAdd##scope, "add")      TROIKA_ATOMIC(atomicSub##scope, "sub") \
@@ -14,7 +14,7 @@
     TROIKA_ATOMIC(atomicXor##scope, "xor")      TROIKA_ATOMIC(atomicExch##scope, "xchg") \
     TROIKA_OF_NUMBERS atomicCAS##scope(T *address, TROIKA_LIKE(T) expected, TROIKA_LIKE(T) x) \
     { \
-        return __troika_cuda_atomic("cmpxchg", address, expected, x); \
+        return __troika_cuda_atomic("cmpxchg", std::is_signed<T>::value, address, expected, x); \
     }
 
 TROIKA_ATOMICS()

@@ -27,19 +27,25 @@ template <class... T> void __troika_cuda_stand_in(void **tag, const char *name, 
     troika_cuda_launch(tag, name, arguments, sizeof...(given));
 }
 
+/* A digest of the arguments' sizes, which the stand-in compares with the device's. */
+template <class... T> struct TroikaSizes { static const unsigned long digest = 0; };
+template <class T, class... Rest> struct TroikaSizes<T, Rest...> {
+    static const unsigned long digest = TroikaSizes<Rest...>::digest * 65599 + sizeof(T);
+};
+template <class... T> TroikaSizes<T...> __troika_cuda_sizes(const T &...);
+
 extern const uint3 threadIdx, blockIdx;
 extern const dim3 blockDim, gridDim;
 static const int warpSize = 32;
 
-void __troika_cuda_kernel();
 void __troika_cuda_inline_ptx();
 void __troika_cuda_barrier(long among);
 void __troika_cuda_fence();
 unsigned __troika_cuda_exchange(long among, bool truth);
 unsigned __troika_cuda_exchange(long among, unsigned word);
 unsigned __troika_cuda_exchange(long among, unsigned word, int lane);
-template <class T> T __troika_cuda_atomic(const char *operation, T *address, TROIKA_LIKE(T) operand);
-template <class T> T __troika_cuda_atomic(const char *operation, T *address, TROIKA_LIKE(T) expected, TROIKA_LIKE(T) operand);
+template <class T> T __troika_cuda_atomic(const char *operation, bool is_signed, T *address, TROIKA_LIKE(T) operand);
+template <class T> T __troika_cuda_atomic(const char *operation, bool is_signed, T *address, TROIKA_LIKE(T) expected, TROIKA_LIKE(T) operand);
 
 __device__ inline unsigned __troika_rank() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
 __device__ inline int __troika_lane() { return __troika_rank() % 32; }
@@ -57,7 +63,7 @@ TROIKA_DEVICE int __syncthreads_count(int truth)
     __shared__ int count;
     count = 0;
     __syncthreads();
-    if (truth) __troika_cuda_atomic("add", &count, 1);
+    if (truth) __troika_cuda_atomic("add", true, &count, 1);
     __syncthreads();
     int all = count;
     __syncthreads();
