@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define VOLATILE_READ "troika.volatile."
-#define KEEP_IN_STEP "troika.keep_in_step"
+#define KEEP_IN_STEP "troika.in_step"
 
 static bool is_word(LLVMTypeRef type)
 {

@@ -165,8 +165,10 @@ static void inherit_from_term(const Lower *l, Slot *slot, const Term *term)
 static bool is_updated_address(const Slot *slot)
 {
     if (!LLVMIsAGetElementPtrInst(slot->value) || slot->users.count != 2) return false;
-    FOR_USES (use, slot->value)
-        if (!LLVMIsALoadInst(LLVMGetUser(use)) && !LLVMIsAStoreInst(LLVMGetUser(use))) return false;
+    FOR_USES (use, slot->value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!LLVMIsALoadInst(user) && !LLVMIsAStoreInst(user) && !llvm_callee(user)) return false;
+    }
     return true;
 }
 

@@ -138,7 +138,7 @@ LLVMTypeRef copies_element(Bitcode *code, LLVMValueRef call);
 
 /* ---- edits.c ---- */
 
-/* Gives the instruction's uses to `value`, and deletes it. */
+/* Gives the instruction's uses to `value`, and its name if that has none, and deletes it. */
 void llvm_replace(LLVMValueRef instruction, LLVMValueRef value);
 
 /* Moves an instruction and those after it to a new block, which is returned. The builder is left at

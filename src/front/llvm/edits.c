@@ -6,6 +6,10 @@
 
 void llvm_replace(LLVMValueRef instruction, LLVMValueRef value)
 {
+    size_t length;
+    const char *name = LLVMGetValueName2(instruction, &length);
+    if (length && LLVMIsAInstruction(value) && !*llvm_name(value))
+        LLVMSetValueName2(value, name, length);
     if (LLVMGetFirstUse(instruction)) LLVMReplaceAllUsesWith(instruction, value);
     LLVMInstructionEraseFromParent(instruction);
 }
