@@ -2,7 +2,9 @@
  * C++ has no way to spell the address of a constructor, and no easy one for an overload. */
 #include "front/lower/linkage.h"
 
+#include "ir/heap.h"
 #include <inttypes.h>
+
 #include <string.h>
 
 static void put_quoted(Text *text, const char *string)
@@ -75,7 +77,8 @@ Strings linkage_imported_variables(Lower *l, Strings defined)
     Strings imported = {0};
     LIST_FOR (symbol, l->b->module->symbols) {
         const char *name = (*symbol)->name;
-        bool is_imported = (*symbol)->kind == IR_VAR_GLOBAL && !strchr(name, '@');
+        bool is_imported =
+            (*symbol)->kind == IR_VAR_GLOBAL && !strchr(name, '@') && !heap_is_global(name);
         LIST_FOR (own, defined) is_imported &= strcmp(*own, name) != 0;
         if (is_imported) LIST_PUSH(l->arena, imported, name);
     }
