@@ -92,12 +92,14 @@ void cuda_wrap_lambdas(CudaSource *source, CudaSide side, const CudaFile *known)
 /* Whether some instances of one lambda capture different variables. */
 bool cuda_captures_vary(const CudaFile *file);
 
-/* The names that the host's compiler may give the kernel's stand-in, with clang's first. Fails if
- * one of them could be that of another instance. */
-Strings cuda_names_for_host(Lower *l, const CudaKernel *kernel);
-
 /* Whether the text declares the name as a pack. */
 bool cuda_is_pack(Span text, const char *name);
+
+/* ---- names.c ---- */
+
+/* The names that the host's compiler may give the kernel's stand-in, with clang's first. Fails if
+ * they are unknown, or if one of them could be that of another instance. */
+Strings cuda_names_for_host(Lower *l, const CudaKernel *kernel);
 
 /* ---- agreement.c ---- */
 

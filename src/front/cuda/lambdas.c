@@ -1,16 +1,14 @@
 /* Lets the host pass a __device__ lambda to a kernel.
  *
  * gcc and clang number lambdas differently, so one mangled name may mean two lambdas. Each closure
- * is therefore wrapped in a local class that is named after its line. They also capture in different
- * orders under `[=]`, but both keep the order of an explicit list. So the host's text gets the list
- * of what clang has captured. */
+ * is therefore wrapped in a local class that is named after its line. They also capture in
+ * different orders under `[=]`, but both keep the order of an explicit list. So the host's text
+ * gets the list of what clang has captured. */
 #include "front/cuda/dialect.h"
 
 #include "front/llvm/mend.h"
 #include "front/syntax/lines.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* ---- Captures ---- */
@@ -37,7 +35,8 @@ static bool has_name(Strings names, const char *name)
 static void add_captured(Arena *arena, const CType *closure, Strings *names)
 {
     LIST_FOR (field, closure->fields)
-        if (*field->name && !has_name(*names, captured_name(field))) LIST_PUSH(arena, *names, captured_name(field));
+        if (*field->name && !has_name(*names, captured_name(field)))
+            LIST_PUSH(arena, *names, captured_name(field));
 }
 
 /* What any instance of the lambda captures. False if it has none. */
@@ -119,13 +118,14 @@ static const Outline *function_at(const Outline *scope, const char *at)
 static void wrap(Edits *edits, Span lambda, const char *name, const char *attributes)
 {
     edits_insert(edits, (int)(lambda.begin - edits->source), "__extension__({auto __troika_made=");
-    edits_insert(edits, (int)(lambda.end - edits->source),
-                 arena_printf(edits->arena,
-                              ";typedef decltype(__troika_made)__troika_closure;"
-                              "struct %s:__troika_closure{%s explicit %s(__troika_closure&&__troika_from):"
-                              "__troika_closure(static_cast<__troika_closure&&>(__troika_from)){}};"
-                              "%s(static_cast<__troika_closure&&>(__troika_made));})",
-                              name, attributes, name, name));
+    edits_insert(
+        edits, (int)(lambda.end - edits->source),
+        arena_printf(edits->arena,
+                     ";typedef decltype(__troika_made)__troika_closure;"
+                     "struct %s:__troika_closure{%s explicit %s(__troika_closure&&__troika_from):"
+                     "__troika_closure(static_cast<__troika_closure&&>(__troika_from)){}};"
+                     "%s(static_cast<__troika_closure&&>(__troika_made));})",
+                     name, attributes, name, name));
 }
 
 void cuda_wrap_lambdas(CudaSource *source, CudaSide side, const CudaFile *known)
@@ -145,8 +145,8 @@ void cuda_wrap_lambdas(CudaSource *source, CudaSide side, const CudaFile *known)
                  : arena_printf(arena, "__attribute__((annotate(\"" CUDA_CLOSURE "\",%d),used))",
                                 index));
         Strings captured = {0};
-        if (!known ||
-            !find_captured(arena, known, counterpart(&known->source, lambda->place, rank), &captured))
+        if (!known || !find_captured(arena, known, counterpart(&known->source, lambda->place, rank),
+                                     &captured))
             continue;
         const char *list = explicit_captures(
             arena, lambda->captures, (Span){function->whole.begin, lambda->whole.begin}, captured);
@@ -154,95 +154,4 @@ void cuda_wrap_lambdas(CudaSource *source, CudaSide side, const CudaFile *known)
             edits_replace(edits, (int)(lambda->captures.begin - edits->source),
                           (int)(lambda->captures.end - edits->source), list);
     }
-}
-
-/* ---- Names ----
- *
- * An instance may still have other lambdas in its name, such as one around the wrapped lambda. Each
- * number that the host's compiler may give those is listed. */
-
-enum { MOST_NUMBERED = 2, MOST_NUMBERS = 40 };
-
-/* Cuts a mangled name at the numbers of its closure types, which have the form Ul TYPES E NUMBER _.
- * Identifiers are skipped, since they may hold those letters. */
-static Strings cut_at_numbers(Arena *arena, const char *name)
-{
-    Strings pieces = {0};
-    const char *start = name;
-    int open = 0;
-    for (const char *at = name; starts_with(name, "_Z") && *at;) {
-        size_t digits = strspn(at + 1, "0123456789");
-        if (*at == 'E' && open && at[1 + digits] == '_') {
-            LIST_PUSH(arena, pieces, arena_strndup(arena, start, (size_t)(at + 1 - start)));
-            start = at += 1 + digits;
-            open--;
-        } else if (strchr("STA", *at) && at[1 + digits] == '_') {
-            at += 1 + digits;
-        } else if (*at == 'L' && islower((unsigned char)at[1])) {
-            at += strcspn(at, "E"); /* a literal */
-        } else if (isdigit((unsigned char)*at)) {
-            char *end;
-            size_t length = strtoul(at, &end, 10);
-            at = end + strnlen(end, length);
-        } else {
-            open += starts_with(at, "Ul");
-            at++;
-        }
-    }
-    LIST_PUSH(arena, pieces, start);
-    return pieces;
-}
-
-static bool are_equal(Strings a, Strings b)
-{
-    for (int i = 0; a.count == b.count && i < a.count; i++)
-        if (strcmp(a.at[i], b.at[i]) != 0) return false;
-    return a.count == b.count;
-}
-
-static void add_numberings(Arena *arena, const char *start, Strings pieces, int next, Strings *names)
-{
-    if (next == pieces.count) {
-        if (strcmp(start, names->at[0]) != 0) LIST_PUSH(arena, *names, start);
-        return;
-    }
-    for (int number = -1; number < MOST_NUMBERS; number++)
-        add_numberings(arena,
-                       number < 0 ? arena_printf(arena, "%s%s", start, pieces.at[next])
-                                  : arena_printf(arena, "%s%d%s", start, number, pieces.at[next]),
-                       pieces, next + 1, names);
-}
-
-static bool holds_bare_closure(const CType *type)
-{
-    while (type->kind == CTYPE_ARRAY) type = type->element;
-    LIST_FOR (field, type->fields)
-        if (holds_bare_closure(field->type)) return true;
-    return type->is_closure && type->fields.count;
-}
-
-Strings cuda_names_for_host(Lower *l, const CudaKernel *kernel)
-{
-    LIST_FOR (param, kernel->signature.params) {
-        const CType *type = param->type;
-        if (holds_bare_closure(type->kind == CTYPE_POINTER ? type->element : type))
-            lower_fail(l, kernel->place,
-                       "'%s' gets a lambda of the host's in '%s'; write that lambda in a function, "
-                       "as `[=] __device__ (...)`",
-                       kernel->name, param->name);
-    }
-    Strings names = {0}, pieces = cut_at_numbers(l->arena, kernel->link_name);
-    LIST_PUSH(l->arena, names, kernel->link_name);
-    if (pieces.count == 1 || l->code->input->host_is_clang) return names;
-    bool is_ambiguous = pieces.count - 1 > MOST_NUMBERED;
-    LIST_FOR (other, cuda_file(l)->kernels)
-        is_ambiguous |=
-            other != kernel && are_equal(pieces, cut_at_numbers(l->arena, other->link_name));
-    if (is_ambiguous)
-        lower_fail(l, kernel->place,
-                   "the instances of '%s' differ only in lambdas of the host's, which gcc and "
-                   "clang name differently; move the launch out of that lambda, or use a struct",
-                   kernel->name);
-    add_numberings(l->arena, pieces.at[0], pieces, 1, &names);
-    return names;
 }
