@@ -43,7 +43,10 @@ typedef struct TroikaGlobal {
     unsigned flags;
 } TroikaGlobal;
 
-enum { TROIKA_UNIFIED_MEMORY = 1 }; /* requires unified_shared_memory */
+enum {
+    TROIKA_UNIFIED_MEMORY = 1, /* requires unified_shared_memory */
+    TROIKA_HAS_VARIANTS = 2    /* some of its code differs between the host and a device */
+};
 
 /* One source file. Its IR is parsed, and linked with that of the others, at a first launch. */
 typedef struct TroikaModule {

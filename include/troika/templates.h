@@ -125,6 +125,45 @@ template <int _Construct, class _Keys, class... _Variable> static inline int __t
     return __troika_instance<_Construct, __troika_hash<_Keys>::value, _Variable...>::number;
 }
 
+/* ---- Range-based loops, which become counted ones ---- */
+
+#if __cplusplus >= 201103L
+template <class _Type, unsigned long _Count> _Type *__troika_begin(_Type (&__range)[_Count], int)
+{
+    return __range;
+}
+
+template <class _Type, unsigned long _Count> _Type *__troika_end(_Type (&__range)[_Count], int)
+{
+    return __range + _Count;
+}
+
+template <class _Range> auto __troika_begin(_Range &__range, int) -> decltype(__range.begin())
+{
+    return __range.begin();
+}
+
+template <class _Range> auto __troika_end(_Range &__range, int) -> decltype(__range.end())
+{
+    return __range.end();
+}
+
+template <class _Range> auto __troika_begin(_Range &__range, long) -> decltype(begin(__range))
+{
+    return begin(__range);
+}
+
+template <class _Range> auto __troika_end(_Range &__range, long) -> decltype(end(__range))
+{
+    return end(__range);
+}
+
+template <class _Range> long __troika_length(_Range &&__range)
+{
+    return __troika_end(__range, 0) - __troika_begin(__range, 0);
+}
+#endif
+
 /* ---- The host's copy of a region ---- */
 
 /* Moves the counter of a shared loop, and says whether that took it out of its type. */

@@ -288,8 +288,13 @@ static bool is_free_of_targets(const char *text, const char *path, Error *err)
 bool front_compile(Arena *arena, const FrontInput *in, FrontOutput *out, Error *err)
 {
     Front *f = NEW(arena, Front);
-    *out = (FrontOutput){.host_text = in->text};
+    Expansion *expansion = NEW(arena, Expansion);
+    if (!expand_directives(arena, in, expansion, err)) return false;
+    in = &expansion->input;
+    *out = (FrontOutput){expand_for_host(expansion, &(Edits){arena, in->text})};
     source_scan(&f->source, arena, in);
+    f->source.expansion = expansion;
+    f->source.warnings = expansion->warnings;
     bool ok = !f->source.concerns_devices || compile(f, arena, in, out, err);
     unit_close(&f->source.unit);
     return ok && is_free_of_targets(out->host_text, in->path, err);

@@ -1,6 +1,6 @@
 # OpenMP's constructs. Each program checks itself.
 set(everywhere DEVICES interp cpu cuda opencl)
-foreach(name copies direct host loops mappers maps on_host reductions schedules trips widths)
+foreach(name copies direct expanded host loops mappers maps on_host reductions schedules trips widths)
   add_program_test(openmp/${name} SOURCES ${name}.c ${everywhere})
 endforeach()
 add_program_test(openmp/teams SOURCES teams.c ${everywhere}
@@ -9,6 +9,19 @@ add_program_test(openmp/orphans SOURCES orphans.c orphans_library.c ${everywhere
 add_program_test(openmp/templates SOURCES templates.cpp FLAGS -std=c++17 ${everywhere})
 add_program_test(openmp/mappers-c++ SOURCES mappers.cpp ${everywhere})
 add_program_test(openmp/scopes SOURCES scopes.cpp ${everywhere})
+add_program_test(openmp/variants SOURCES variants.cpp FLAGS -std=c++17 ${everywhere})
+
+# Each of these ends the build at once, so each is compiled by itself.
+function(add_stop name message)
+  add_refusal_test(openmp/stops-${name} SOURCES stops.cpp FLAGS -std=c++17 -D${name} SAYS "${message}")
+endfunction()
+add_stop(SELECTOR "stops.cpp:18:...`device={colour(red)}` is not a context selector")
+add_stop(OVERLOAD "'twice' is overloaded or has no base")
+add_stop(TRIANGLE "`tile` needs 2 perfectly nested loops...rewrite loop 2")
+add_stop(ERROR "stops.cpp:...error: ...not on a device")
+add_stop(INSTANCE "makes an instance of this device construct that clang")
+add_stop(LAYOUT "lay out `padded` differently")
+add_stop(VLA "captures an array of variable length")
 add_refusal_test(openmp/unsupported SOURCES unsupported.cpp EXPECT unsupported.txt)
 add_refusal_test(openmp/refused SOURCES refused.c EXPECT refused.txt)
 

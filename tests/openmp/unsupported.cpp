@@ -4,15 +4,7 @@
 int own;
 #pragma omp threadprivate(own)
 
-int base();
-#pragma omp begin declare variant match(device = {kind(nohost)})
-int base()
-{
-    return 2;
-}
-#pragma omp end declare variant
-
-void refused(int n, int *p, omp_allocator_handle_t mine)
+void refused(int n, int *p)
 {
 #pragma omp target teams distribute if (parallel : n)
     for (int i = 0; i < n; i++) p[i] = 0;
@@ -20,10 +12,6 @@ void refused(int n, int *p, omp_allocator_handle_t mine)
     p[0] = 0;
 #pragma omp target map(to, from : n)
     n++;
-#pragma omp target private(n) allocate(mine : n)
-    n = 0;
-#pragma omp target private(n) allocate(align(64) : n)
-    n = 0;
 #pragma omp target parallel for linear(ref(n))
     for (int i = 0; i < 8; i++) n++;
 #pragma omp target parallel for reduction(inscan, + : n)
@@ -32,17 +20,6 @@ void refused(int n, int *p, omp_allocator_handle_t mine)
     p[0] = 0;
 #pragma omp target
     p[0] = own;
-#pragma omp target
-    p[0] = base();
-#pragma omp target
-    {
-        int wide;
-#pragma omp allocate(wide) align(64)
-    }
-#pragma omp target parallel
-    {
-        [[omp::directive(atomic)]] p[0]++;
-    }
 #pragma omp target parallel for collapse(2) schedule(static, 2)
     for (int i = 0; i < n; i++)
         for (int j = 0; j < i; j++) p[i * n + j] = omp_get_thread_num();

@@ -372,6 +372,15 @@ static const TroikaGlobal *global_named(Arena *arena, const char *bound_name)
     return copy;
 }
 
+bool modules_may_use_variants(const TroikaModule *module, const IrModule *linked)
+{
+    bool has_calls = linked && linked->funcs.count > 1;
+    REGISTERED_FOR (r)
+        if (r->module->flags & TROIKA_HAS_VARIANTS && (r->module == module || has_calls))
+            return true;
+    return false;
+}
+
 IrModule *modules_link(Arena *arena, const TroikaModule *module, const char *kernel,
                        Globals *globals, Error *err)
 {

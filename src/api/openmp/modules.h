@@ -14,6 +14,10 @@ bool modules_place_globals(Queue *home, Error *err);
 IrModule *modules_link(Arena *arena, const TroikaModule *module, const char *kernel,
                        Globals *globals, Error *err);
 
+/* Whether a kernel that has been linked from the module may run code that differs from the host's.
+ */
+bool modules_may_use_variants(const TroikaModule *module, const IrModule *linked);
+
 /* Arranges for *slot to be cleared when the module, or one that it is linked with, is unloaded.
  * `forget` is then called with the slot's old value, perhaps after the library has gone. */
 void modules_at_unload(const TroikaModule *module, void (*forget)(void *), void **slot);

@@ -150,8 +150,9 @@ Plan *plan_new(TroikaRegion *region, Queue *home, Error *err)
     plan->unmapped = (Kernel){.param_count = k->param_count, .module = k->module};
 
     plan->is_checked = session_runtime.options.check || region->flags & TROIKA_CHECK;
-    plan->has_host_reference =
-        !(region->flags & TROIKA_NO_REFERENCE) && !k->summary.observes_geometry;
+    plan->has_host_reference = !(region->flags & TROIKA_NO_REFERENCE) &&
+                               !k->summary.observes_geometry &&
+                               !modules_may_use_variants(construct->module, k->module);
     LIST_FOR (global, plan->globals)
         if ((*global)->flags & TROIKA_GLOBAL_STATIC) plan->has_host_reference = false;
     plan->checker = (Checker){.trials = {arena, k}, .compare = region->compare};

@@ -16,6 +16,7 @@
 #include "cli/compile/embed.h"
 #include "cli/compile/host_only.h"
 #include "cli/compile/nvcc.h"
+#include "cli/compile/pragma_macros.h"
 #include "front/cuda/cuda.h"
 
 #include <limits.h>
@@ -153,6 +154,24 @@ static const char *preprocess(Driver *d, const Argument *source, const char *own
     return d->status ? NULL : file_read(d->arena, path, NULL, err);
 }
 
+/* Expands the macros that gcc has left in directives which it does not know. */
+static bool finish_preprocessing(Driver *d, const Argument *source, FrontInput *in, Error *err)
+{
+    if (in->host_is_clang || !pragma_macros_may_remain(in->text)) return true;
+    const char *repeated_messages;
+    const char *defined = preprocess(d, source, "-dD", &repeated_messages, err);
+    const char *path = defined ? stand_in_path(d, source, ".c", err) : NULL;
+    if (!path) return false;
+    const char *lines = pragma_macros_source(d->arena, defined);
+    Process host = host_command(d);
+    PROCESS_ADD(d->arena, &host, "-E", "-P", "-w", "-undef", "-nostdinc", "-x",
+                source->kind == ARG_C ? "c" : "c++", path);
+    if (!file_write(path, lines, strlen(lines), err) || !process_check(d->arena, &host, err))
+        return false;
+    in->text = pragma_macros_restore(d->arena, in->text, host.output);
+    return true;
+}
+
 /* Standard input can be read only once but is needed twice, so it is saved to a file. */
 static bool save_standard_input(Driver *d, Argument *source, Error *err)
 {
@@ -211,7 +230,8 @@ static bool rewrite_source(Driver *d, Argument *source, Error *err)
 
     FrontOutput out = {0};
     const char *original = in.text;
-    bool ok = (source->kind != ARG_CUDA || compile_kernels(d, source, &in, err)) &&
+    bool ok = finish_preprocessing(d, source, &in, err) &&
+              (source->kind != ARG_CUDA || compile_kernels(d, source, &in, err)) &&
               front_compile(d->arena, &in, &out, err);
     LIST_PUSH(d->arena, d->sources, out);
     if (ok && out.host_text == original) return true;

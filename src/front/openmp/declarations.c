@@ -128,17 +128,6 @@ Residence source_residence(Source *source, const Decl *decl)
     return noted_residence(source, decl);
 }
 
-static void note_variant(Source *source, CXCursor function, int previous_end)
-{
-    int begin = cursor_begin(function);
-    for (int i = first_directive_from(source, previous_end); i < source->directives.count; i++) {
-        Directive *d = source->directives.at[i];
-        if (d->shadow_begin >= begin) return;
-        if (!strcmp(d->name, "declare variant"))
-            map_put(source->arena, &source->has_variant, ast_decl(&source->unit, function), d);
-    }
-}
-
 static bool holds_declarations(CXCursor cursor)
 {
     return cursor.kind == CXCursor_Namespace || cursor.kind == CXCursor_LinkageSpec ||
@@ -150,7 +139,6 @@ static void walk(Walk *w, CXCursor parent)
 {
     Source *source = w->source;
     Cursors children = unit_children(&source->unit, parent);
-    int previous_end = 0;
     LIST_FOR (child, children) {
         if (holds_declarations(*child)) walk(w, *child);
         bool is_function = cursor_is_function(*child);
@@ -165,8 +153,6 @@ static void walk(Walk *w, CXCursor parent)
             continue;
         ast_redeclare(&source->unit, *child);
         if (source->declarations.count) note_residence(source, *child);
-        if (is_function) note_variant(source, *child, previous_end);
-        previous_end = cursor_end(*child);
         if (holds_directive(source, *child)) collect_probes(w, *child);
     }
 }

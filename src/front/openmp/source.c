@@ -13,8 +13,6 @@ typedef struct Scanner {
     const char *text;
     Lines lines;
     int depth, function_depth; /* depths of braces; the second is 0 outside functions */
-    Directive *variant;        /* the `begin declare variant` that is open */
-    int variant_depth;
     Templates templates;
 } Scanner;
 
@@ -73,18 +71,6 @@ static const char *mapper_probe(Arena *arena, Directive *d, bool is_in_function)
                         declaration.begin, d->number, ast_probe_text(arena, d->number, d->probed));
 }
 
-/* Blanks the lines inside `begin declare variant`, since clang would see a second definition of
- * each function there. */
-static void blank_variant(Scanner *s, Directive *d)
-{
-    if (!strcmp(d->name, "begin declare variant") && !s->variant_depth++) s->variant = d;
-    if (strcmp(d->name, "end declare variant") != 0 || !s->variant || --s->variant_depth) return;
-    Span lines = {s->text + s->variant->end, s->text + d->begin};
-    edits_replace(&s->source->shadow, s->variant->end, d->begin,
-                  lines_only(s->source->arena, lines));
-    s->variant = NULL;
-}
-
 static const char *shadow_of(const Scanner *s, Directive *d)
 {
     Arena *arena = s->source->arena;
@@ -106,9 +92,6 @@ static void read_directive(Scanner *s, Span line, const char *rest)
                      .end = (int)(line.end - s->text)};
     const char *text = span_string(source->arena, (Span){rest, line.end});
     directive_parse(source->arena, d, text);
-    bool is_hidden = s->variant != NULL;
-    blank_variant(s, d);
-    if (is_hidden) return;
 
     /* The host compiler must never see a target construct, wherever it hides. */
     for (Span t = token_next(text); d->leaves & LEAF_UNKNOWN && *t.begin; t = token_next(t.end))
@@ -129,7 +112,7 @@ static void read_hash_line(Scanner *s, Span line)
     if (first.begin >= line.end || lines_read_marker(&s->lines, line)) return;
     if (span_is(first, "pragma") && span_is(second, "omp") && second.begin < line.end)
         read_directive(s, line, second.end);
-    else if (span_is(first, "pragma") && !s->variant &&
+    else if (span_is(first, "pragma") &&
              hints_read(s->source->arena, s->text, (Span){first.end, line.end}, &s->source->hints))
         edits_replace(&s->source->shadow, (int)(line.begin - s->text), (int)(line.end - s->text),
                       "");
@@ -174,10 +157,10 @@ void source_scan(Source *source, Arena *arena, const FrontInput *input)
     for (Span t = token_or_directive(s.text); *t.begin; t = token_or_directive(t.end)) {
         char c = *t.begin;
         if (c == '#') read_hash_line(&s, t);
-        if (c != '#' && !s.variant && input->language == FRONT_CXX)
+        if (c != '#' && input->language == FRONT_CXX)
             templates_read_token(&s.templates, &source->shadow, (Span){head, t.begin}, t, s.depth,
                                  s.function_depth);
-        if (c == '_' && !s.variant && span_is(t, "_Generic")) hint_generic(&s, t);
+        if (c == '_' && span_is(t, "_Generic")) hint_generic(&s, t);
         if (c == '{') s.depth++;
         if (c == '{' && !s.function_depth && !opens_scope_of_declarations((Span){head, t.begin}))
             s.function_depth = s.depth;

@@ -7,6 +7,7 @@
 #define TROIKA_FRONT_OPENMP_SOURCE_H
 
 #include "front/openmp/directive.h"
+#include "front/openmp/expand/expand.h"
 #include "front/syntax/edits.h"
 #include "front/syntax/hints.h"
 
@@ -17,7 +18,8 @@ typedef enum Residence { ON_HOST, ON_DEVICE, ON_DEVICE_WHEN_MAPPED } Residence;
 typedef struct Source {
     Arena *arena;
     const FrontInput *input;
-    Directives directives; /* in the order of the text */
+    const Expansion *expansion; /* which has made `input` */
+    Directives directives;      /* in the order of the text */
     LoopHints hints;
     bool concerns_devices;
     int abi_end; /* where the declarations of abi.h end in the text */
@@ -29,7 +31,6 @@ typedef struct Source {
     Directives declarations; /* the directives that begin or end a `declare target` */
     Decls declared;          /* everything that `declare target` covers */
     Map residences;          /* the Residence of each of those */
-    Map has_variant;         /* functions that follow a `declare variant` */
     Map functions;           /* the Decl that holds each probe */
     Cursors library;
     Strings warnings;

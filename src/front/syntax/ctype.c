@@ -304,6 +304,23 @@ IrType ctype_storage_element(Unit *unit, CType *type)
     return ir_type((IrScalar)(IR_U8 + __builtin_ctz((unsigned)width)));
 }
 
+bool ctype_has_mutable(Unit *unit, CType *type)
+{
+    type = ctype_innermost(type);
+    if (!unit->is_cxx || type->kind != CTYPE_RECORD) return false;
+    Fields fields = ctype_fields(unit, type);
+    LIST_FOR (field, fields)
+        if (clang_CXXField_isMutable(field->cursor) ||
+            (!field->is_reference && ctype_has_mutable(unit, field->type)))
+            return true;
+    Cursors members = type->has_base ? ctype_members(unit, type) : (Cursors){0};
+    LIST_FOR (member, members)
+        if (member->kind == CXCursor_CXXBaseSpecifier &&
+            ctype_has_mutable(unit, ctype_of(unit, clang_getCursorType(*member))))
+            return true;
+    return false;
+}
+
 bool ctype_is_closure(Unit *unit, const CType *type)
 {
     return type->kind == CTYPE_RECORD && starts_with(ctype_name(unit, type), "(lambda at ");

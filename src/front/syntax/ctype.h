@@ -79,6 +79,9 @@ bool ctype_find_field(Unit *unit, CType *record, CXCursor declaration, Field *fo
 /* The best scalar type for an IR array that stores this type. */
 IrType ctype_storage_element(Unit *unit, CType *type);
 
+/* Whether a const object of this type may change, since some part of it is `mutable`. */
+bool ctype_has_mutable(Unit *unit, CType *type);
+
 bool ctype_is_closure(Unit *unit, const CType *type);
 bool ctype_has_variable_length(const CType *type); /* anywhere, behind pointers too */
 CType *ctype_innermost(CType *type);               /* what is left without array dimensions */

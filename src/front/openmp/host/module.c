@@ -121,13 +121,14 @@ static void describe_module(Host *h, const IrModule *module, Text *code)
     GlobalTable table = {.rows.arena = h->arena};
     describe_declared(h, &table, code);
     describe_statics(h, &table, code);
-    bool is_unified = source_requires(h->source, CLAUSE_UNIFIED_MEMORY);
+    int flags = (source_requires(h->source, CLAUSE_UNIFIED_MEMORY) ? TROIKA_UNIFIED_MEMORY : 0) |
+                (h->source->expansion->has_variants ? TROIKA_HAS_VARIANTS : 0);
     text_printf(code, "static const TroikaGlobal __troika_globals[]={%s{0}};\n",
                 text_string(&table.rows));
     text_printf(code,
                 "static TroikaModule "
                 "__troika_module={TROIKA_ABI_VERSION,%d,%s,\n%s,\n%d,__troika_globals};\n",
-                is_unified ? TROIKA_UNIFIED_MEMORY : 0, host_quoted(h, h->source->input->path),
+                flags, host_quoted(h, h->source->input->path),
                 host_quoted(h, module->funcs.count ? ir_print(h->arena, module, true) : NULL),
                 table.symbols.count);
 
@@ -181,5 +182,5 @@ const char *host_finish(Host *h, const IrModule *module)
     describe_module(h, module, &code);
     text_printf(&code, "%s", text_string(&h->end));
     edits_insert(&h->edits, (int)strlen(text), text_string(&code));
-    return edits_apply(&h->edits);
+    return expand_for_host(h->source->expansion, &h->edits);
 }

@@ -31,7 +31,8 @@ Variable variable_of(Unit *unit, Node *node)
 Item item_of_storage(Unit *unit, Variable variable, unsigned flags)
 {
     const char *address = arena_printf(unit->arena, "&(%s)", variable.text);
-    bool is_const = variable.decl && variable.decl->is_const;
+    bool is_const =
+        variable.decl && variable.decl->is_const && !ctype_has_mutable(unit, variable.type);
     if (is_const) flags &= ~(unsigned)TROIKA_FROM;
     return (Item){{variable.name, layout_of(unit, variable.type), TROIKA_MAP, flags,
                    (unsigned)variable.type->align_bytes},

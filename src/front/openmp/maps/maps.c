@@ -234,7 +234,8 @@ void maps_add_implicit(Lower *l, Offload *o, Variable variable, unsigned flags)
     if (variable.key == variable_this) {
         item = item_of_pointer(l->unit, variable);
         item.size_bytes = "sizeof(*this)";
-        item.is_const = clang_CXXMethod_isConst(o->holder->cursor);
+        item.is_const = clang_CXXMethod_isConst(o->holder->cursor) &&
+                        !ctype_has_mutable(l->unit, variable.type->element);
         variable = (Variable){.text = "*this", .type = variable.type->element};
     }
     read_object((Reader){l, o, o->probe}, item, variable.text, (Mapped){variable.type}, flags);
