@@ -183,6 +183,45 @@ static void mark_scalar(Bitcode *code, LLVMValueRef alloca, Declared declared, U
     }
 }
 
+/* The lane whose address an instruction takes only to load or store it, or -1. */
+static int64_t lane_accessed(LLVMValueRef address, LLVMTypeRef vector)
+{
+    LLVMTypeRef element = LLVMGetElementType(vector);
+    if (!LLVMIsAGetElementPtrInst(address) || LLVMGetNumOperands(address) != 2 ||
+        LLVMGetGEPSourceElementType(address) != element ||
+        !LLVMIsAConstantInt(LLVMGetOperand(address, 1)) || uses_of(address).escapes)
+        return -1;
+    uint64_t lane = LLVMConstIntGetZExtValue(LLVMGetOperand(address, 1));
+    return lane < LLVMGetVectorSize(vector) ? (int64_t)lane : -1;
+}
+
+/* A vector that is only accessed lane by lane becomes a variable for each lane. */
+static bool mark_lanes(Bitcode *code, LLVMValueRef alloca, Declared declared)
+{
+    LLVMTypeRef type = LLVMGetAllocatedType(alloca);
+    if (LLVMGetTypeKind(type) != LLVMVectorTypeKind) return false;
+    LlvmValues users = llvm_users(code->arena, alloca);
+    LIST_FOR (user, users)
+        if (lane_accessed(*user, type) < 0 &&
+            !(llvm_lifetime_of(*user, NULL) || llvm_is_remark(*user)))
+            return false;
+    for (int64_t i = 0; i < LLVMGetVectorSize(type); i++) {
+        LLVMPositionBuilderBefore(code->builder, alloca);
+        LLVMValueRef lane = LLVMBuildAlloca(code->builder, LLVMGetElementType(type), "");
+        LIST_FOR (user, users) {
+            if (lane_accessed(*user, type) == i) LLVMReplaceAllUsesWith(*user, lane);
+            if (!llvm_lifetime_of(*user, NULL)) continue;
+            LLVMValueRef marker = LLVMInstructionClone(*user);
+            LLVMSetOperand(marker, LLVMGetNumArgOperands(marker) - 1, lane);
+            LLVMPositionBuilderBefore(code->builder, *user);
+            LLVMInsertIntoBuilder(code->builder, marker);
+        }
+        variables_name(code, lane, declared.name, declared.sign);
+        mark_scalar(code, lane, declared, uses_of(lane));
+    }
+    return true;
+}
+
 static int64_t count_members(LLVMTypeRef type)
 {
     LLVMTypeKind kind = LLVMGetTypeKind(type);
@@ -199,7 +238,9 @@ static void store_undefined(Bitcode *code, LLVMValueRef before, LLVMValueRef add
                             LLVMTypeRef type)
 {
     LLVMTypeKind kind = LLVMGetTypeKind(type);
-    if (kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind) {
+    if (kind == LLVMVectorTypeKind) {
+        type = LLVMArrayType2(LLVMGetElementType(type), LLVMGetVectorSize(type));
+    } else if (kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind) {
         const char *name = arena_printf(code->arena, BITCODE_UNDEFINED "%p", (void *)type);
         LLVMValueRef value = llvm_call_before(code, before, name, type, NULL, 0, true);
         variables_name(code, value, variables_name_of(code, llvm_base_of(address)).name,
@@ -238,7 +279,8 @@ static void mark(Bitcode *code, LLVMValueRef alloca, Declared declared, bool is_
     while (LLVMGetTypeKind(element) == LLVMArrayTypeKind) element = LLVMGetElementType(element);
     Uses uses = uses_of(alloca);
     variables_name(code, alloca, declared.name, declared.sign);
-    if (!LLVMIsAConstantInt(LLVMGetOperand(alloca, 0))) return;
+    if (!LLVMIsAConstantInt(LLVMGetOperand(alloca, 0)) || mark_lanes(code, alloca, declared))
+        return;
     if (is_number(type) || LLVMGetTypeKind(type) == LLVMPointerTypeKind)
         mark_scalar(code, alloca, declared, uses);
     else if (is_users && is_number(element))

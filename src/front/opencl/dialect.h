@@ -63,7 +63,7 @@ bool opencl_link_builtins(Bitcode *code, Error *err);
 
 /* ---- lanes.c ---- */
 
-void opencl_narrow_accesses(Bitcode *code, LLVMValueRef function);
+bool opencl_split_vectors(Bitcode *code, Error *err);
 
 /* ---- spaces.c ---- */
 

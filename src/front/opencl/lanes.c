@@ -1,10 +1,9 @@
-/* Narrows accesses to vectors in memory to the lanes that the source names.
+/* Splits vectors into their lanes, so that those become variables and expressions as scalars do.
  *
  *     before   t = *p; t.y = 1; *p = t        after   p[1] = 1
  *
  * clang loads and stores whole vectors, and four lanes for a vector of three. That would be a race
- * between items that write different lanes.
- */
+ * between items that write different lanes, so only those that the source names are accessed. */
 #include "front/opencl/dialect.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -79,32 +78,30 @@ static LLVMValueRef written_from(LLVMValueRef store, unsigned *lane)
     return from && *lane == own && is_old_value(from, store) ? NULL : from;
 }
 
-static bool store_some_lanes(Bitcode *code, LLVMValueRef store, LLVMTypeRef type)
+static void store_lanes(Bitcode *code, LLVMValueRef store, LLVMTypeRef type)
 {
-    LLVMValueRef from[MOST_LANES];
-    unsigned lanes[MOST_LANES], count = LLVMGetVectorSize(type), written = 0;
+    LLVMValueRef values[MOST_LANES];
+    unsigned count = LLVMGetVectorSize(type);
     for (unsigned i = 0; i < count; i++) {
-        lanes[i] = i;
-        from[i] = written_from(store, &lanes[i]);
-        written += from[i] != NULL;
+        unsigned lane = i;
+        LLVMValueRef from = written_from(store, &lane);
+        values[i] =
+            from ? LLVMBuildExtractElement(code->builder, from, number(code, lane), "") : NULL;
     }
-    for (unsigned i = 0; i < count && written < count; i++)
-        if (from[i])
-            access_lane(
-                code, store, LLVMGetElementType(type), number(code, i),
-                LLVMBuildExtractElement(code->builder, from[i], number(code, lanes[i]), ""));
-    return written < count;
+    for (unsigned i = 0; i < count; i++)
+        if (values[i])
+            access_lane(code, store, LLVMGetElementType(type), number(code, i), values[i]);
 }
 
-static void narrow_store(Bitcode *code, LLVMValueRef store, LLVMTypeRef type)
+static void split_store(Bitcode *code, LLVMValueRef store, LLVMTypeRef type)
 {
     LLVMValueRef value = LLVMGetOperand(store, 0);
     build_before(code, store);
     if (LLVMIsAInsertElementInst(value) && is_old_value(LLVMGetOperand(value, 0), store))
         access_lane(code, store, LLVMGetElementType(type), LLVMGetOperand(value, 2),
                     LLVMGetOperand(value, 1));
-    else if (!store_some_lanes(code, store, type))
-        return;
+    else
+        store_lanes(code, store, type);
     LLVMInstructionEraseFromParent(store);
     erase_if_unused(value);
 }
@@ -131,10 +128,9 @@ static unsigned used_lanes(LLVMValueRef vector)
     return used;
 }
 
-static void narrow_load(Bitcode *code, LLVMValueRef load, LLVMTypeRef type)
+static void split_load(Bitcode *code, LLVMValueRef load, LLVMTypeRef type)
 {
-    unsigned count = LLVMGetVectorSize(type), all = (1U << count) - 1, used = used_lanes(load);
-    if ((used & all) == all) return;
+    unsigned count = LLVMGetVectorSize(type), used = used_lanes(load);
     build_before(code, load);
     LLVMValueRef vector = LLVMGetPoison(type);
     for (unsigned i = 0; i < count; i++) {
@@ -143,8 +139,7 @@ static void narrow_load(Bitcode *code, LLVMValueRef load, LLVMTypeRef type)
             access_lane(code, load, LLVMGetElementType(type), number(code, i), NULL);
         vector = LLVMBuildInsertElement(code->builder, vector, lane, number(code, i), "");
     }
-    LLVMReplaceAllUsesWith(load, vector);
-    LLVMInstructionEraseFromParent(load);
+    llvm_replace(load, vector);
 }
 
 /* The type of the vector that a load or a store moves, or NULL. */
@@ -157,16 +152,22 @@ static LLVMTypeRef accessed_vector(LLVMValueRef instruction, LLVMOpcode opcode)
     return is_vector && LLVMGetVectorSize(type) <= MOST_LANES ? type : NULL;
 }
 
-void opencl_narrow_accesses(Bitcode *code, LLVMValueRef function)
+static void split_accesses(Bitcode *code, LLVMValueRef function)
 {
     LlvmValues all = llvm_instructions(code->arena, function);
     LIST_FOR (store, all) {
         LLVMTypeRef type = accessed_vector(*store, LLVMStore);
-        if (type) narrow_store(code, *store, type);
+        if (type) split_store(code, *store, type);
     }
     all = llvm_instructions(code->arena, function);
     LIST_FOR (load, all) {
         LLVMTypeRef type = accessed_vector(*load, LLVMLoad);
-        if (type) narrow_load(code, *load, type);
+        if (type) split_load(code, *load, type);
     }
+}
+
+bool opencl_split_vectors(Bitcode *code, Error *err)
+{
+    FOR_FUNCTIONS (function, code->module) split_accesses(code, function);
+    return bitcode_run_passes(code, "function(scalarizer)", err);
 }

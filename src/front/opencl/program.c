@@ -103,7 +103,6 @@ static void rewrite(void *context, LLVMValueRef function)
     Lower *l = ((File *)context)->l;
     volatile_rewrite(l->code, function);
     total_rewrite(l->code, function);
-    opencl_narrow_accesses(l->code, function);
     opencl_rewrite_channels(l, function);
 }
 
@@ -246,7 +245,7 @@ static bool import_file(File *f, Error *err)
     Preparation how = {{0}, f, inlining, is_from_library, rewrite, refine};
     LIST_FOR (kernel, f->kernels) LIST_PUSH(l->arena, how.roots, kernel->entry.function);
     LIST_FOR (global, f->exports) LIST_PUSH(l->arena, how.roots, *global);
-    if (!opencl_link_builtins(l->code, err)) return false;
+    if (!opencl_link_builtins(l->code, err) || !opencl_split_vectors(l->code, err)) return false;
     find_what_needs_kernel(f);
     return bitcode_prepare(l->code, &how, err) && attempt(f, import_roots, err) &&
            check_functions(l, err);
