@@ -4,8 +4,6 @@
 /* The operations of grid_atomic(), which are ordered unless `order` is a constant zero. */
 #define OPERATION(T, name, ...) __attribute__((overloadable)) T __ordered_##name(int order, T *p, __VA_ARGS__);
 
-#define LIST(...) __VA_ARGS__
-
 /* The three forms of a function. Its parameters are in parentheses, and `value` may use `order`. */
 #define FORMS(Result, name, params, value)                                                      \
     FN(Result, name##_explicit)(LIST params, memory_order order) { return value; }              \

@@ -157,7 +157,7 @@ FN(float4, sample)(const Image *image, int rank, uint sampler, float3 at)
 
 /* ---- The built-in functions. `N` is the length of a coordinate `p`, and AT makes three of it ---- */
 
-/* These two only change the type; see images.c. */
+/* These two only change the type; see src/front/opencl/arguments.c. */
 #define IMAGE_OF(Kind) PURE const Image *__troika_unwrap(Kind);
 PURE uint __troika_unwrap(sampler_t);
 
@@ -189,6 +189,18 @@ PURE uint __troika_unwrap(sampler_t);
     WRITE(write_only Kind, N, AT, T, letter)                  \
     WRITE(read_write Kind, N, AT, T, letter)
 
+/* The forms for half convert those for float. */
+#define READ_HALF(Kind, params, ...) FN(half4, read_imageh)(Kind k, LIST params) { return convert_half4(__troika_read_imagef(k, __VA_ARGS__)); }
+#define WRITE_HALF(Kind, N) FN(void, write_imageh)(Kind k, int##N p, half4 colour) { __troika_write_imagef(k, p, convert_float4(colour)); }
+
+#define HALVES(Kind, N)                                                     \
+    READ_HALF(read_only Kind, (int##N p), p)                                \
+    READ_HALF(read_write Kind, (int##N p), p)                               \
+    READ_HALF(read_only Kind, (sampler_t sampler, int##N p), sampler, p)    \
+    READ_HALF(read_only Kind, (sampler_t sampler, float##N p), sampler, p)  \
+    WRITE_HALF(write_only Kind, N)                                          \
+    WRITE_HALF(read_write Kind, N)
+
 #define QUERIES(Kind, Size, ...)                                                             \
     IMAGE_OF(Kind)                                                                           \
     FN(int, get_image_width)(Kind k) { return __troika_unwrap(k)->width; }                   \
@@ -215,7 +227,8 @@ PURE uint __troika_unwrap(sampler_t);
     FN(float4, read_imagef)(read_only Kind k, sampler_t sampler, float##N p)                     \
     {                                                                                            \
         return __troika_sample(__troika_unwrap(k), rank, __troika_unwrap(sampler), (float3)AT);  \
-    }
+    }                                                                                            \
+    HALVES(Kind, N)
 
 IMAGE(image1d_t, 1, , (p, 0, 0), int2, )
 IMAGE(image1d_buffer_t, 1, , (p, 0, 0), int2, )

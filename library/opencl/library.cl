@@ -10,6 +10,8 @@
 #define FN(Result, name) __attribute__((overloadable)) Result __troika_##name
 #define PURE __attribute__((overloadable, const))
 
+#define LIST(...) __VA_ARGS__ /* takes the parentheses off a list */
+
 /* Declares a function of ir/math.c. */
 #define IR(Result, name) PURE Result __ir_##name
 
