@@ -48,7 +48,9 @@ IrNode *grid_shared_variable(Lower *l, LLVMValueRef global)
 
 Inlining grid_inlining(void *context, LLVMValueRef function)
 {
-    return INLINE_ALWAYS;
+    LLVMLinkage linkage = LLVMGetLinkage(function);
+    bool may_be_replaced = linkage == LLVMWeakAnyLinkage || linkage == LLVMLinkOnceAnyLinkage;
+    return may_be_replaced ? INLINE_NEVER : INLINE_ALWAYS;
 }
 
 /* ---- Parameters ---- */
