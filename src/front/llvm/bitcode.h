@@ -200,7 +200,7 @@ const char *traps_quoting(Arena *arena, const char *text, LLVMValueRef first);
 bool library_link(Bitcode *code, const Preparation *how, Error *err);
 
 /* Reads one of the device library's files. A function's body is read only when it is linked. */
-LLVMModuleRef library_open(Bitcode *code, const char *name, Error *err);
+LLVMModuleRef library_load(Bitcode *code, const char *name, Error *err);
 
 /* Whether the function's body came from the device library. Such a function is always inlined. */
 bool library_defines(LLVMValueRef function);

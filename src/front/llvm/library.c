@@ -144,7 +144,7 @@ static void note_error(LLVMDiagnosticInfoRef info, void *err)
     LLVMDisposeMessage(text);
 }
 
-LLVMModuleRef library_open(Bitcode *code, const char *name, Error *err)
+LLVMModuleRef library_load(Bitcode *code, const char *name, Error *err)
 {
     const char *path =
         arena_printf(code->arena, "%s/lib/troika/bitcode/%s.bc", code->input->root, name);
@@ -183,7 +183,7 @@ static bool offer_functions(Bitcode *code, const Preparation *how, LLVMModuleRef
 static bool link_files(Bitcode *code, const Preparation *how, Error *err)
 {
     for (int i = 0, idle = 0; idle < COUNT_OF(files); i = (i + 1) % COUNT_OF(files), idle++) {
-        LLVMModuleRef file = library_open(code, files[i], err);
+        LLVMModuleRef file = library_load(code, files[i], err);
         if (!file) return false;
         if (!offer_functions(code, how, file)) {
             LLVMDisposeModule(file);

@@ -268,7 +268,7 @@ static void define(Linker *k, LLVMValueRef function)
 static bool open_library(Linker *k, Error *err)
 {
     Bitcode *code = k->code;
-    k->library = library_open(code, "opencl", err);
+    k->library = library_load(code, "opencl", err);
     if (!k->library) return false;
     FOR_FUNCTIONS (function, k->library) {
         if (!LLVMIsDeclaration(function)) {
