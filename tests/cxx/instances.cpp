@@ -101,6 +101,16 @@ static struct {
     char bytes[7];
 } unnamed;
 
+template <int... values> struct List {
+    char bytes[sizeof...(values)];
+};
+#ifdef __clang__
+using UpToFour = List<0, 1, 2, 3>;
+#else
+template <int count> using UpTo = List<__integer_pack(count)...>;
+using UpToFour = UpTo<4>;
+#endif
+
 static void identities()
 {
     // gcc and clang number these differently in mangled names.
@@ -118,6 +128,8 @@ static void identities()
 
     auto generic = [](auto x) { return run([] { return (long)sizeof(x); }); };
     EXPECT(generic('a') * 10 + generic(1.0), 18);
+
+    EXPECT(size_on_device(UpToFour()), 4);
 
     enum class Small : char { a };
     struct {

@@ -47,11 +47,19 @@ template <bool flag> void launch()
     }
 }
 
+template <bool> struct OnlyTrue;
+template <> struct OnlyTrue<true> {
+    static constexpr bool value = true;
+};
+
 int main()
 {
     launch<false>();
 #ifdef INSTANCE
     launch<on_host()>();
+#endif
+#ifdef REJECTED
+    launch<OnlyTrue<on_host()>::value>();
 #endif
 #ifdef LAYOUT
     struct {

@@ -3,6 +3,7 @@
 
 #include "front/syntax/chains.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const char file_name[] = "troika-input";
@@ -85,25 +86,61 @@ Strings unit_flags(Arena *arena, const FrontInput *in)
     return flags;
 }
 
+/* Declares a function whose result is a template's instance for the numbers of a sequence. */
+static void declare_pack_helpers(Edits *shadow)
+{
+    /* Some versions of clang accept a template for any of these, so a further parameter ranks them.
+     */
+    static const char *const types[][2] = {{"unsigned long", "char*"},
+                                           {"long", "const char*"},
+                                           {"int", "const void*"},
+                                           {"unsigned", "bool"}};
+    int at = (int)(token_next(shadow->source).begin - shadow->source);
+    edits_insert(shadow, at, "template<class __T,__T...>struct __troika_sequence{};");
+    for (int i = 0; i < COUNT_OF(types); i++)
+        edits_insert(shadow, at,
+                     arena_printf(shadow->arena,
+                                  "template<template<%s...>class __C,long...__i>__C<__i...>"
+                                  "__troika_with(__troika_sequence<long,__i...>,%s);",
+                                  types[i][0], types[i][1]));
+}
+
+static const char *start_of_name(const char *text, const char *end)
+{
+    while (end > text && isspace((unsigned char)end[-1])) end--;
+    while (end > text && (isalnum((unsigned char)end[-1]) || strchr("_:", end[-1]))) end--;
+    return end;
+}
+
+/* Handles `C<__integer_pack(n)...>` and `C<T, __integer_pack(n)...>`. */
 void unit_mend_library(Edits *shadow)
 {
-    static const struct {
-        const char *gcc, *clang;
-    } uses[] = {
-        {"using __type = _Index_tuple<__integer_pack(_Num)...>;",
-         "template<class, size_t... _Is> using _IdxTuple = _Index_tuple<_Is...>; "
-         "using __type = __make_integer_seq<_IdxTuple, size_t, _Num>;"},
-        {"integer_sequence<_Tp, __integer_pack(_Num)...>",
-         "__make_integer_seq<integer_sequence, _Tp, _Num>"},
-        {"integer_sequence<_Tp, __integer_pack(_Tp(_Num))...>",
-         "__make_integer_seq<integer_sequence, _Tp, _Num>"},
-    };
+    static const char builtin[] = "__integer_pack(";
     const char *text = shadow->source;
-    for (int i = 0; i < COUNT_OF(uses); i++) {
-        const char *found = strstr(text, uses[i].gcc);
-        if (!found) continue;
-        int begin = (int)(found - text);
-        edits_replace(shadow, begin, begin + (int)strlen(uses[i].gcc), uses[i].clang);
+    Arena *arena = shadow->arena;
+    bool has_helpers = false;
+    for (const char *at = text; (at = strstr(at, builtin)); at++) {
+        Span count = token_group(at + strlen(builtin) - 1);
+        Span dots = token_next(count.end);
+        const char *open = memrchr(text, '<', (size_t)(at - text));
+        if (!open || !starts_with(dots.begin, "...")) continue;
+        Span close = token_next(dots.begin + strlen("..."));
+        Spans before = token_split(arena, (Span){open + 1, at}, ',');
+        if (!span_is(close, ">") || before.count > 2 || !span_is_blank(before.at[before.count - 1]))
+            continue;
+        const char *name = start_of_name(text, open);
+        if (before.count == 1 && !has_helpers) declare_pack_helpers(shadow);
+        has_helpers |= before.count == 1;
+        edits_replace(shadow, (int)(name - text), (int)(open + 1 - text),
+                      arena_printf(arena,
+                                   before.count == 1
+                                       ? "__decltype(::__troika_with<%.*s>("
+                                         "__make_integer_seq< ::__troika_sequence,long,"
+                                       : "__make_integer_seq<%.*s,",
+                                   (int)(open - name), name));
+        edits_replace(shadow, (int)(at - text), (int)(count.begin - text), "");
+        edits_replace(shadow, (int)(dots.begin - text), (int)(close.end - text),
+                      before.count == 1 ? ">(),(char*)0))" : ">");
     }
 }
 
@@ -124,7 +161,8 @@ static void collect_errors(Unit *unit)
             CXSourceLocation location = clang_getDiagnosticLocation(diagnostic);
             LIST_PUSH(unit->arena, unit->errors,
                       {offset_of(location), unit_place(unit, location),
-                       unit_string(unit, clang_getDiagnosticSpelling(diagnostic))});
+                       unit_string(unit, clang_getDiagnosticSpelling(diagnostic)),
+                       clang_Location_isInSystemHeader(location)});
         }
         clang_disposeDiagnostic(diagnostic);
     }

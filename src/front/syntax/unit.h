@@ -13,6 +13,7 @@ typedef struct UnitError {
     int offset;
     Place place;
     const char *message;
+    bool is_in_system_header;
 } UnitError;
 
 typedef struct Unit {
@@ -43,8 +44,8 @@ Strings unit_flags(Arena *arena, const FrontInput *in);
 bool unit_open(Unit *unit, Arena *arena, const FrontInput *in, const char *text, Error *err);
 void unit_close(Unit *unit);
 
-/* Patches libstdc++'s text. Without these edits clang would silently drop the instances of its
- * tuples. */
+/* Replaces gcc's __integer_pack, on which libstdc++'s tuples and other libraries rest. Without
+ * these edits clang would drop their instances. */
 void unit_mend_library(Edits *shadow);
 
 /* The first error between two offsets, or NULL. */

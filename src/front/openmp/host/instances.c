@@ -102,6 +102,26 @@ static const char *instance_query(Host *h, const Directive *d)
     return text_string(&text);
 }
 
+/* If clang has rejected some of the user's code, that is the likely cause of a missing instance. */
+static void explain_missing_instances(Host *h, const Directive *d)
+{
+    Unit *unit = &h->source->unit;
+    if (!d->keys.count || is_before_cxx11(h)) return;
+    LIST_FOR (error, unit->errors) {
+        if (!error->place.file || error->is_in_system_header) continue;
+        const char *message = arena_printf(
+            h->arena,
+            "this instance of a device construct has no kernel, probably because clang, which "
+            "compiles device code, rejects %s:%d: %s",
+            error->place.file, error->place.line, error->message);
+        text_printf(&h->end,
+                    "template<unsigned long long __id,class...__T>struct __troika_instance<%d,__id,"
+                    "__T...>{static_assert(__id!=__id,%s);enum{number};};\n",
+                    d->number, host_quoted(h, message));
+        return;
+    }
+}
+
 static void define_instance(Host *h, Offloads instances, int number, uint64_t id)
 {
     const Offload *o = instances.at[number];
@@ -146,11 +166,13 @@ const char *host_choose_instance(Host *h, Offloads instances, Text *code)
     }
     if (!h->source->unit.is_cxx) return "0";
     if (!define_instances(h, instances)) return NULL;
+    explain_missing_instances(h, o->directive);
     return arena_printf(h->arena, "%s%s>()", instance_query(h, o->directive), text_string(&types));
 }
 
 const char *host_forbid_instances(Host *h, const Directive *d)
 {
+    explain_missing_instances(h, d);
     return arena_printf(h->arena, "if(%s>());else%s", instance_query(h, d),
                         d->stands_alone ? ";" : "");
 }
