@@ -53,51 +53,51 @@ enum { ROW = 32 };
 
 /* Combines the values of the items up to and including `last`. One item scans each row of values,
  * and then one item scans the rows' ends, so that the work is linear and the longest chain short. */
-#define PREFIX(T, name, combined)                                                     \
-    FN(T, name##_of)(T a, T b) { return combined; }                                   \
-    FN(T, name##_up_to)(T x, int last, T identity)                                    \
-    {                                                                                 \
-        local T *all = __troika_group_scratch();                                      \
-        int me = __troika_get_local_linear_id(), count = __troika_item_count();       \
-        all[me] = x;                                                                  \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                 \
-        if (me % ROW == 0)                                                            \
-            for (int i = me + 1; i < min(me + ROW, count); i++)                       \
-                all[i] = __troika_##name##_of(all[i - 1], all[i]);                    \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                 \
-        if (me == 0)                                                                  \
-            for (int first = ROW; first < count; first += ROW) {                      \
-                int end = min(first + ROW, count) - 1;                                \
-                all[end] = __troika_##name##_of(all[first - 1], all[end]);            \
-            }                                                                         \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                 \
-        bool is_whole = last < ROW || last % ROW == ROW - 1 || last == count - 1;     \
-        T result = last < 0   ? identity                                              \
-                   : is_whole ? all[last]                                             \
+#define PREFIX(T, name, combined)                                                            \
+    FN(T, name##_of)(T a, T b) { return combined; }                                          \
+    FN(T, name##_up_to)(T x, int last, T identity)                                           \
+    {                                                                                        \
+        local T *all = __troika_group_scratch();                                             \
+        int me = __troika_get_local_linear_id(), count = __troika_item_count();              \
+        all[me] = x;                                                                         \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                        \
+        if (me % ROW == 0)                                                                   \
+            for (int i = me + 1; i < min(me + ROW, count); i++)                              \
+                all[i] = __troika_##name##_of(all[i - 1], all[i]);                           \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                        \
+        if (me == 0)                                                                         \
+            for (int first = ROW; first < count; first += ROW) {                             \
+                int end = min(first + ROW, count) - 1;                                       \
+                all[end] = __troika_##name##_of(all[first - 1], all[end]);                   \
+            }                                                                                \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                        \
+        bool is_whole = last < ROW || last % ROW == ROW - 1 || last == count - 1;            \
+        T result = last < 0   ? identity                                                     \
+                   : is_whole ? all[last]                                                    \
                               : __troika_##name##_of(all[last - last % ROW - 1], all[last]); \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                 \
-        return result;                                                                \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                        \
+        return result;                                                                       \
     }
 
-#define SCANS(T, name, combined, identity)                                                                  \
-    PREFIX(T, name, combined)                                                                               \
+#define SCANS(T, name, combined, identity) \
+    PREFIX(T, name, combined)              \
     FN(T, work_group_reduce_##name)(T x) { return __troika_##name##_up_to(x, (int)__troika_item_count() - 1, (T)(identity)); } \
     FN(T, work_group_scan_inclusive_##name)(T x) { return __troika_##name##_up_to(x, (int)__troika_get_local_linear_id(), (T)(identity)); } \
     FN(T, work_group_scan_exclusive_##name)(T x) { return __troika_##name##_up_to(x, (int)__troika_get_local_linear_id() - 1, (T)(identity)); }
 
-#define COLLECTIVES(T, LEAST, MOST)                                                    \
-    SCANS(T, add, a + b, 0)                                                            \
-    SCANS(T, min, min(a, b), MOST)                                                     \
-    SCANS(T, max, max(a, b), LEAST)                                                    \
-    FN(T, work_group_broadcast)(T value, size_t x, size_t y, size_t z)                 \
-    {                                                                                  \
-        local T *shared = __troika_group_scratch();                                    \
+#define COLLECTIVES(T, LEAST, MOST)                                                       \
+    SCANS(T, add, a + b, 0)                                                               \
+    SCANS(T, min, min(a, b), MOST)                                                        \
+    SCANS(T, max, max(a, b), LEAST)                                                       \
+    FN(T, work_group_broadcast)(T value, size_t x, size_t y, size_t z)                    \
+    {                                                                                     \
+        local T *shared = __troika_group_scratch();                                       \
         if (__troika_get_local_linear_id() == __troika_item_at(x, y, z)) *shared = value; \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                  \
-        T result = *shared;                                                            \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                  \
-        return result;                                                                 \
-    }                                                                                  \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                     \
+        T result = *shared;                                                               \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                     \
+        return result;                                                                    \
+    }                                                                                     \
     FN(T, work_group_broadcast)(T value, size_t x, size_t y) { return __troika_work_group_broadcast(value, x, y, 0); } \
     FN(T, work_group_broadcast)(T value, size_t x) { return __troika_work_group_broadcast(value, x, 0, 0); }
 

@@ -50,22 +50,22 @@ FN(void, put)(uchar *texel, int format, int channel, float value)
     }
 }
 
-#define WHOLE_CHANNELS(T, Byte, Half, KIND)                                              \
-    FN(void, get)(uchar *texel, int format, int channel, T *value)                       \
-    {                                                                                      \
-        switch (format) {                                                                  \
-        case CLK_##KIND##_INT8: *value = ((Byte *)texel)[channel]; break;                  \
-        case CLK_##KIND##_INT16: *value = ((Half *)texel)[channel]; break;                 \
-        default: *value = ((T *)texel)[channel];                                           \
-        }                                                                                  \
-    }                                                                                      \
-    FN(void, put)(uchar *texel, int format, int channel, T value)                        \
-    {                                                                                      \
-        switch (format) {                                                                  \
+#define WHOLE_CHANNELS(T, Byte, Half, KIND)                                                     \
+    FN(void, get)(uchar *texel, int format, int channel, T *value)                              \
+    {                                                                                           \
+        switch (format) {                                                                       \
+        case CLK_##KIND##_INT8: *value = ((Byte *)texel)[channel]; break;                       \
+        case CLK_##KIND##_INT16: *value = ((Half *)texel)[channel]; break;                      \
+        default: *value = ((T *)texel)[channel];                                                \
+        }                                                                                       \
+    }                                                                                           \
+    FN(void, put)(uchar *texel, int format, int channel, T value)                               \
+    {                                                                                           \
+        switch (format) {                                                                       \
         case CLK_##KIND##_INT8: ((Byte *)texel)[channel] = convert_##Byte##_sat(value); break;  \
         case CLK_##KIND##_INT16: ((Half *)texel)[channel] = convert_##Half##_sat(value); break; \
-        default: ((T *)texel)[channel] = value;                                            \
-        }                                                                                  \
+        default: ((T *)texel)[channel] = value;                                                 \
+        }                                                                                       \
     }
 
 WHOLE_CHANNELS(int, char, short, SIGNED)
@@ -79,22 +79,22 @@ FN(uchar *, texel)(const Image *image, int3 at)
 }
 
 /* Outside the image lies the border colour. */
-#define TEXELS(T)                                                                    \
-    FN(T##4, fetch_##T)(const Image *image, int3 at)                                      \
-    {                                                                                  \
-        uchar *texel = __troika_texel(image, at);                                      \
-        int4 from = __troika_channels(image->order);                                    \
-        T colour[4] = {0, 0, 0, from.w < 0};                                           \
-        for (int c = 0; c < 4; c++)                                                    \
+#define TEXELS(T)                                                                               \
+    FN(T##4, fetch_##T)(const Image *image, int3 at)                                            \
+    {                                                                                           \
+        uchar *texel = __troika_texel(image, at);                                               \
+        int4 from = __troika_channels(image->order);                                            \
+        T colour[4] = {0, 0, 0, from.w < 0};                                                    \
+        for (int c = 0; c < 4; c++)                                                             \
             if (texel && from[c] >= 0) __troika_get(texel, image->format, from[c], &colour[c]); \
-        return vload4(0, colour);                                                      \
-    }                                                                                  \
-    FN(void, store)(const Image *image, int3 at, T##4 colour)                             \
-    {                                                                                  \
-        uchar *texel = __troika_texel(image, at);                                      \
-        int4 to = __troika_channels(image->order);                                      \
-        for (int c = 3; c >= 0; c--)                                                   \
-            if (texel && to[c] >= 0) __troika_put(texel, image->format, to[c], colour[c]); \
+        return vload4(0, colour);                                                               \
+    }                                                                                           \
+    FN(void, store)(const Image *image, int3 at, T##4 colour)                                   \
+    {                                                                                           \
+        uchar *texel = __troika_texel(image, at);                                               \
+        int4 to = __troika_channels(image->order);                                              \
+        for (int c = 3; c >= 0; c--)                                                            \
+            if (texel && to[c] >= 0) __troika_put(texel, image->format, to[c], colour[c]);      \
     }
 
 TEXELS(float)
@@ -176,10 +176,10 @@ PURE uint __troika_unwrap(sampler_t);
         return __troika_fetch_##T(image, place);                                               \
     }
 
-#define WRITE(Kind, N, AT, T, letter)                         \
+#define WRITE(Kind, N, AT, T, letter)                            \
     FN(void, write_image##letter)(Kind k, int##N p, T##4 colour) \
-    {                                                         \
-        __troika_store(__troika_unwrap(k), (int3)AT, colour); \
+    {                                                            \
+        __troika_store(__troika_unwrap(k), (int3)AT, colour);    \
     }
 
 #define ACCESS(Kind, rank, N, AT, T, letter)                  \
@@ -193,41 +193,41 @@ PURE uint __troika_unwrap(sampler_t);
 #define READ_HALF(Kind, params, ...) FN(half4, read_imageh)(Kind k, LIST params) { return convert_half4(__troika_read_imagef(k, __VA_ARGS__)); }
 #define WRITE_HALF(Kind, N) FN(void, write_imageh)(Kind k, int##N p, half4 colour) { __troika_write_imagef(k, p, convert_float4(colour)); }
 
-#define HALVES(Kind, N)                                                     \
-    READ_HALF(read_only Kind, (int##N p), p)                                \
-    READ_HALF(read_write Kind, (int##N p), p)                               \
-    READ_HALF(read_only Kind, (sampler_t sampler, int##N p), sampler, p)    \
-    READ_HALF(read_only Kind, (sampler_t sampler, float##N p), sampler, p)  \
-    WRITE_HALF(write_only Kind, N)                                          \
+#define HALVES(Kind, N)                                                    \
+    READ_HALF(read_only Kind, (int##N p), p)                               \
+    READ_HALF(read_write Kind, (int##N p), p)                              \
+    READ_HALF(read_only Kind, (sampler_t sampler, int##N p), sampler, p)   \
+    READ_HALF(read_only Kind, (sampler_t sampler, float##N p), sampler, p) \
+    WRITE_HALF(write_only Kind, N)                                         \
     WRITE_HALF(read_write Kind, N)
 
-#define QUERIES(Kind, Size, ...)                                                             \
-    IMAGE_OF(Kind)                                                                           \
-    FN(int, get_image_width)(Kind k) { return __troika_unwrap(k)->width; }                   \
-    FN(int, get_image_height)(Kind k) { return __troika_unwrap(k)->height; }                 \
-    FN(int, get_image_depth)(Kind k) { return __troika_unwrap(k)->depth; }                   \
-    FN(size_t, get_image_array_size)(Kind k) { return __troika_unwrap(k)->depth; }           \
-    FN(int, get_image_channel_order)(Kind k) { return __troika_unwrap(k)->order; }           \
-    FN(int, get_image_channel_data_type)(Kind k) { return __troika_unwrap(k)->format; }      \
-    FN(Size, get_image_dim)(Kind k)                                                          \
-    {                                                                                        \
-        const Image *image = __troika_unwrap(k);                                             \
-        return (Size)(image->width, image->height __VA_ARGS__);                              \
+#define QUERIES(Kind, Size, ...)                                                        \
+    IMAGE_OF(Kind)                                                                      \
+    FN(int, get_image_width)(Kind k) { return __troika_unwrap(k)->width; }              \
+    FN(int, get_image_height)(Kind k) { return __troika_unwrap(k)->height; }            \
+    FN(int, get_image_depth)(Kind k) { return __troika_unwrap(k)->depth; }              \
+    FN(size_t, get_image_array_size)(Kind k) { return __troika_unwrap(k)->depth; }      \
+    FN(int, get_image_channel_order)(Kind k) { return __troika_unwrap(k)->order; }      \
+    FN(int, get_image_channel_data_type)(Kind k) { return __troika_unwrap(k)->format; } \
+    FN(Size, get_image_dim)(Kind k)                                                     \
+    {                                                                                   \
+        const Image *image = __troika_unwrap(k);                                        \
+        return (Size)(image->width, image->height __VA_ARGS__);                         \
     }
 
-#define IMAGE(Kind, rank, N, AT, ...)                                                            \
-    QUERIES(read_only Kind, __VA_ARGS__)                                                         \
-    QUERIES(write_only Kind, __VA_ARGS__)                                                        \
-    QUERIES(read_write Kind, __VA_ARGS__)                                                        \
-    ACCESS(Kind, rank, N, AT, float, f)                                                          \
-    ACCESS(Kind, rank, N, AT, int, i)                                                            \
-    ACCESS(Kind, rank, N, AT, uint, ui)                                                          \
-    READ_NEAREST(read_only Kind, rank, float, N, AT, int, i)                                     \
-    READ_NEAREST(read_only Kind, rank, float, N, AT, uint, ui)                                   \
-    FN(float4, read_imagef)(read_only Kind k, sampler_t sampler, float##N p)                     \
-    {                                                                                            \
-        return __troika_sample(__troika_unwrap(k), rank, __troika_unwrap(sampler), (float3)AT);  \
-    }                                                                                            \
+#define IMAGE(Kind, rank, N, AT, ...)                                                           \
+    QUERIES(read_only Kind, __VA_ARGS__)                                                        \
+    QUERIES(write_only Kind, __VA_ARGS__)                                                       \
+    QUERIES(read_write Kind, __VA_ARGS__)                                                       \
+    ACCESS(Kind, rank, N, AT, float, f)                                                         \
+    ACCESS(Kind, rank, N, AT, int, i)                                                           \
+    ACCESS(Kind, rank, N, AT, uint, ui)                                                         \
+    READ_NEAREST(read_only Kind, rank, float, N, AT, int, i)                                    \
+    READ_NEAREST(read_only Kind, rank, float, N, AT, uint, ui)                                  \
+    FN(float4, read_imagef)(read_only Kind k, sampler_t sampler, float##N p)                    \
+    {                                                                                           \
+        return __troika_sample(__troika_unwrap(k), rank, __troika_unwrap(sampler), (float3)AT); \
+    }                                                                                           \
     HALVES(Kind, N)
 
 IMAGE(image1d_t, 1, , (p, 0, 0), int2, )

@@ -3,16 +3,16 @@
 /* ---- Choosing lanes ---- */
 
 /* Each lane of a vector's select() is one select_by_sign(). */
-#define SELECT_BY(T, Mask, Signed)                                   \
+#define SELECT_BY(T, Mask, Signed)                                    \
     FN(T, select)(T no, T yes, Mask mask) { return mask ? yes : no; } \
     FN(T, select_by_sign)(T no, T yes, Mask mask) { return (Signed)mask < 0 ? yes : no; }
 
 /* These take one lane of the mask. */
-#define SHUFFLE(T, N, Mask)                                              \
-    FN(T, shuffle)(T##N x, Mask mask) { return x[mask & (N - 1)]; }      \
+#define SHUFFLE(T, N, Mask)                                         \
+    FN(T, shuffle)(T##N x, Mask mask) { return x[mask & (N - 1)]; } \
     FN(T, shuffle2)(T##N x, T##N y, Mask mask) { return mask & N ? y[mask & (N - 1)] : x[mask & (N - 1)]; }
 
-#define CHOICES(T, Signed)                                      \
+#define CHOICES(T, Signed)                                       \
     SELECT_BY(T, Signed, Signed) SELECT_BY(T, u##Signed, Signed) \
     SHUFFLE(T, 2, u##Signed) SHUFFLE(T, 4, u##Signed) SHUFFLE(T, 8, u##Signed) SHUFFLE(T, 16, u##Signed)
 
@@ -38,19 +38,19 @@ VOTES(char) VOTES(short) VOTES(int) VOTES(long)
 #define STORED(i) start[i] = data[i]
 #define ROUNDED_TO_HALF(i) start[i] = __troika_convert_half(data[i], rounding)
 
-#define LOAD(name, T, N, Stored, step)               \
+#define LOAD(name, T, N, Stored, step)                \
     FN(T##N, name##N)(size_t offset, const Stored *p) \
-    {                                                \
-        const Stored *start = p + offset * (step);   \
-        return (T##N)(LANES##N(LOADED));             \
+    {                                                 \
+        const Stored *start = p + offset * (step);    \
+        return (T##N)(LANES##N(LOADED));              \
     }
 
-#define PLAIN_ACCESSES(T, N)                             \
-    LOAD(vload, T, N, T, N)                              \
-    FN(void, vstore##N)(T##N data, size_t offset, T *p)  \
-    {                                                    \
-        T *start = p + offset * N;                       \
-        LANES##N(STORED);                                \
+#define PLAIN_ACCESSES(T, N)                            \
+    LOAD(vload, T, N, T, N)                             \
+    FN(void, vstore##N)(T##N data, size_t offset, T *p) \
+    {                                                   \
+        T *start = p + offset * N;                      \
+        LANES##N(STORED);                               \
     }
 
 #define ALL_PLAIN_ACCESSES(T) EACH_LENGTH(PLAIN_ACCESSES, T)
