@@ -25,7 +25,7 @@ static void refusals(void)
          "cl:", "'f' is called, but never"},
         {"extern int g;\nkernel void k(global int *x) { *x = g; }",
          "cl:2:", "'g' is used, but never"},
-        {"int a;\nint *p = &a;\nkernel void k(void) { *p = 1; }", "cl:2:", "plain numbers"},
+        {"int a;\nulong p = (ulong)&a;\nkernel void k(void) { p++; }", "cl:2:", "plain addresses"},
         {"kernel void k(global int *x, local int *y)\n"
          "{ int *p = *x ? (int *)x : (int *)y; *x = !to_local(p); }",
          "cl:2:", "which address space"},

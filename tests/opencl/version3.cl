@@ -86,16 +86,26 @@ TEST(generic_pointers)
 int primes[] = {2, 3, 5};
 static atomic_int visits;
 
+struct Link {
+    int number;
+    global struct Link *next;
+} links[2] = {{10, &links[1]}, {20, &links[0]}};
+
+int hidden[] = {30, 40};
+global int *pointer = &hidden[1];
+constant char *word = "abc";
+
 TEST(first_visit)
 {
     static global int turns = 100;
     atomic_inc(&turns);
     atomic_fetch_add(&visits, primes[1 + zero]);
-    if (get_global_linear_id() == 0) primes[2] = 7;
+    if (get_global_linear_id() == 0) primes[2] = 7, *pointer += links[0].next->number;
     EXPECT(atomic_add(&turns, 0) > 100);
 }
 
 TEST(second_visit)
 {
     EXPECT(atomic_load(&visits) == 3 * 32 && primes[2] == 7);
+    EXPECT(hidden[1] == 60 && links[1].next->number == 10 && word[2] == 'c');
 }

@@ -35,20 +35,51 @@ static json_t *find_description(cl_program program, const char *list, const char
     return NULL;
 }
 
+static bool is_damaged(Error *err)
+{
+    return error_set(err, "this program binary is damaged; build it again from its source");
+}
+
+static bool fill_in_addresses(cl_program program, Queue *queue, const json_t *addresses,
+                              char *bytes, size_t size_bytes, Error *err)
+{
+    for (size_t i = 0; i < json_array_size(addresses); i++) {
+        json_int_t place, offset;
+        const char *name;
+        if (json_unpack(json_array_get(addresses, i), "[IsI]", &place, &name, &offset) != 0 ||
+            place < 0 || (size_t)place + sizeof(DevPtr) > size_bytes)
+            return is_damaged(err);
+        DevPtr address = globals_address(program, queue, name, err);
+        if (!address) return false;
+        address += (DevPtr)offset;
+        memcpy(bytes + place, &address, sizeof address);
+    }
+    return true;
+}
+
 /* A variable without "bytes" starts as zeroes. */
-static bool initialise(const ProgramGlobal *global, const json_t *description, Error *err)
+static bool initialise(cl_program program, const ProgramGlobal *global, const json_t *description,
+                       Error *err)
 {
     const char *hex = json_string_value(json_object_get(description, "bytes"));
     if (!hex) return true;
     Arena *scratch = arena_new();
     size_t size_bytes;
-    const char *bytes = text_from_hex(scratch, hex, &size_bytes);
-    bool ok =
-        bytes && size_bytes == span_bytes(&global->buffer->span)
-            ? queue_write(global->queue, global->buffer->span.start, bytes, size_bytes, NULL, err)
-            : error_set(err, "this program binary is damaged; build it again from its source");
+    char *bytes = text_from_hex(scratch, hex, &size_bytes);
+    bool ok = ((bytes && size_bytes == number_in(description, "size_bytes")) || is_damaged(err)) &&
+              fill_in_addresses(program, global->queue, json_object_get(description, "addresses"),
+                                bytes, size_bytes, err) &&
+              queue_write(global->queue, global->buffer->span.start, bytes, size_bytes, NULL, err);
     arena_free(scratch);
     return ok;
+}
+
+static void free_from(cl_program program, int first)
+{
+    while (program->globals.count > first) {
+        const ProgramGlobal *global = &program->globals.at[--program->globals.count];
+        buffer_free(global->queue, global->buffer);
+    }
 }
 
 DevPtr globals_address(void *program, Queue *queue, const char *name, Error *err)
@@ -68,12 +99,14 @@ DevPtr globals_address(void *program, Queue *queue, const char *name, Error *err
     ProgramGlobal global = {arena_strdup(p->object.arena, name), queue,
                             globals_zeroed_buffer(queue, count * size_bytes, err), size_bytes};
     if (!global.buffer) return 0;
-    if (!initialise(&global, description, err)) {
-        buffer_free(queue, global.buffer);
-        return 0;
-    }
+
+    /* It is listed first, since variables may point to each other. If it fails, so do those that
+     * were made for it. */
+    int earlier = p->globals.count;
     LIST_PUSH(p->object.arena, p->globals, global);
-    return global.buffer->span.start;
+    if (initialise(p, &global, description, err)) return global.buffer->span.start;
+    free_from(p, earlier);
+    return 0;
 }
 
 size_t globals_variable_bytes(cl_program program)
@@ -87,6 +120,5 @@ size_t globals_variable_bytes(cl_program program)
 
 void globals_close(cl_program program)
 {
-    LIST_FOR (global, program->globals) buffer_free(global->queue, global->buffer);
-    program->globals.count = 0;
+    free_from(program, 0);
 }

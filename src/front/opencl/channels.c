@@ -103,11 +103,11 @@ static Ring ring_of(Lower *l, LLVMValueRef channels)
 
 static IrNode *global_of(Lower *l, LLVMValueRef channels, const Ring *ring)
 {
-    IrVar *global = map_get(&opencl_of(l)->rings, channels);
+    IrVar *global = map_get(&opencl_of(l)->globals, channels);
     if (global) return ir_use(l->b, global);
     const char *name = llvm_name(channels);
     global = ir_global_new(l->b, arena_printf(l->arena, CHANNEL_GLOBAL "%s", name));
-    map_put(l->arena, &opencl_of(l)->rings, channels, global);
+    map_put(l->arena, &opencl_of(l)->globals, channels, global);
     int64_t count = size_of(l, LLVMGlobalGetValueType(channels)) / ring->element_bytes;
     json_array_append_new(opencl_of(l)->channels,
                           json_pack("{sssIsI}", "name", name, "count", (json_int_t)count,

@@ -8,9 +8,9 @@
 typedef struct Opencl {
     IrNames annotations; /* by the global's name, a dot and the attribute's name */
     IrNames exports;
-    Map rings;         /* the IR's global for each of LLVM's channels */
+    Map globals;       /* the IR's global for each of LLVM's channels and variables */
     json_t *channels;  /* those used so far: [{"name", "count", "size_bytes"}...] */
-    json_t *variables; /* likewise: [{"name", "size_bytes", "bytes"}...] */
+    json_t *variables; /* likewise: [{"name", "size_bytes", "bytes", "addresses"}...] */
 } Opencl;
 
 static inline Opencl *opencl_of(Lower *l)
@@ -79,7 +79,7 @@ bool opencl_space_call(Lower *l, Call *call);
 /* The address of a variable that lasts as long as the program, or NULL for a plain constant. */
 IrNode *opencl_program_variable(Lower *l, LLVMValueRef global);
 
-/* Lists a variable that this file defines among the program's. */
+/* Gives a variable its global, once, and lists it if this file defines it. */
 void opencl_define_variable(Lower *l, LLVMValueRef global);
 
 /* ---- channels.c, printf.c ---- */
