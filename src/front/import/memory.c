@@ -86,6 +86,14 @@ static IrNode *offset_by(Lower *l, IrNode *address, int64_t offset_bytes, int64_
     return lower_index(l, address, ir_i64(l->b, offset_bytes / unit_bytes), unit_bytes);
 }
 
+/* The size of what is loaded or stored at the address, or 1. */
+static int64_t accessed_bytes(const Lower *l, LLVMValueRef address)
+{
+    LLVMValueRef user = LLVMIsAInstruction(address) ? LLVMGetUser(LLVMGetFirstUse(address)) : NULL;
+    if (user && LLVMIsAStoreInst(user)) return size_of(l, LLVMTypeOf(LLVMGetOperand(user, 0)));
+    return user && LLVMIsALoadInst(user) ? size_of(l, LLVMTypeOf(user)) : 1;
+}
+
 IrNode *memory_address(Lower *l, LLVMValueRef element_pointer)
 {
     LLVMTargetDataRef layout = l->code->layout;
@@ -98,6 +106,9 @@ IrNode *memory_address(Lower *l, LLVMValueRef element_pointer)
             int64_t offset = (int64_t)LLVMOffsetOfElement(layout, type, member);
             type = LLVMStructGetTypeAtIndex(type, member);
             address = offset_by(l, address, offset, LLVMABIAlignmentOfType(layout, type));
+        } else if (i == 1 && size_of(l, type) == 1 && LLVMIsAConstantInt(index)) {
+            address = offset_by(l, address, LLVMConstIntGetSExtValue(index),
+                                accessed_bytes(l, element_pointer));
         } else {
             if (i > 1) type = LLVMGetElementType(type);
             address =

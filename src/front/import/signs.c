@@ -5,11 +5,22 @@
  * store only if their types are equal. */
 #include "front/import/body.h"
 
+#include "front/syntax/token.h"
+
 static int bits_of(LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);
     if (LLVMGetTypeKind(type) == LLVMVectorTypeKind) type = LLVMGetElementType(type);
     return LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? (int)LLVMGetIntTypeWidth(type) : 0;
+}
+
+/* clang writes p - i as p + (0 - i), and does not say that the negation cannot overflow. */
+static bool negates_index(LLVMValueRef value)
+{
+    LLVMUseRef use = LLVMGetFirstUse(value);
+    return llvm_opcode(value) == LLVMSub && LLVMIsNull(LLVMGetOperand(value, 0)) && use &&
+           !LLVMGetNextUse(use) && LLVMIsAGetElementPtrInst(LLVMGetUser(use)) &&
+           starts_with(llvm_name(value), "idx.neg");
 }
 
 Sign signs_needed_by(LLVMValueRef user)
@@ -19,7 +30,8 @@ Sign signs_needed_by(LLVMValueRef user)
     case LLVMSub:
     case LLVMMul:
         if (bits_of(user) < 32) return SIGN_EITHER;
-        return LLVMIsAInstruction(user) && LLVMGetNSW(user) ? SIGN_SIGNED : SIGN_UNSIGNED;
+        if (!LLVMIsAInstruction(user)) return SIGN_UNSIGNED;
+        return LLVMGetNSW(user) || negates_index(user) ? SIGN_SIGNED : SIGN_UNSIGNED;
     case LLVMSDiv:
     case LLVMSRem:
     case LLVMAShr:

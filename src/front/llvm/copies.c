@@ -267,8 +267,13 @@ static LLVMValueRef value_of(const Copy *c, LLVMValueRef call, const Piece *piec
 {
     if (LLVMIsAMemSetInst(call)) return filled(c, piece->type, LLVMGetOperand(call, 1));
     LLVMValueRef address = address_of(c, &c->from, piece);
-    return as_access(LLVMBuildLoad2(c->code->builder, piece->type, address, ""), &c->from, piece,
-                     call);
+    LLVMValueRef load = LLVMBuildLoad2(c->code->builder, piece->type, address, "");
+
+    /* With a name, the load is not folded into its user. So the loads stay together, and a GPU can
+     * make one access of them. */
+    variables_name(c->code, load, variables_name_of(c->code, llvm_base_of(c->to.pointer)).name,
+                   SIGN_EITHER);
+    return as_access(load, &c->from, piece, call);
 }
 
 static Copy copy_of(Bitcode *code, LLVMValueRef call)
