@@ -151,6 +151,11 @@ GridEntry grid_entry(Lower *l, const Signature *kernel)
         l, arena_printf(l->arena, "%s" GRID_KERNEL, llvm_name(kernel->function)),
         LLVMFunctionType(LLVMVoidTypeInContext(l->code->context), types.at, (unsigned)types.count,
                          false));
+    unsigned next = 0;
+    LIST_FOR (argument, entry.arguments)
+        LIST_FOR (part, argument->parts)
+            variables_name(l->code, LLVMGetParam(entry.function, next++), argument->name,
+                           debug_sign(part->type));
     define_entry(l, kernel, &entry);
 
     /* Even a weak kernel runs this file's body, since the launch has chosen this file. */

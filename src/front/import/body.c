@@ -133,6 +133,19 @@ static int size_of_arm(const Block *from, int side)
     return is_jump(from, to) ? 0 : to->dominated_count + 1 + (to->loop == from->loop);
 }
 
+/* Whether the side is a lone `return` or `continue`. That keeps its exit, from which the optimiser
+ * learns that the test compares with a size. */
+static bool leaves_early(const Lower *l, const Block *from, int side)
+{
+    const Block *to = from->edges[side].to;
+    if (side || is_jump(from, to) || to->edge_count != 1 || !is_jump(to, to->edges[0].to) ||
+        graph_phis(&l->body->graph, to->edges[0]).count)
+        return false;
+    LIST_FOR (step, to->steps)
+        if (!llvm_lifetime_of(*step, NULL)) return false;
+    return true;
+}
+
 static void write_if(Lower *l, Place place, IrNode *test, int side, IrNode *taken, IrNode *other)
 {
     l->b->place = place;
@@ -149,8 +162,8 @@ static int write_branch(Lower *l, Block *block, Block *next, bool *runs_off)
     if (test->op == IR_CONST) return !test->value.u;
     Place place = l->b->place;
     int small = size_of_arm(block, 1) < size_of_arm(block, 0);
-    Arm first =
-        write_arm(l, block, block->edges[small], l->body->depth < DEEPEST_BRANCH ? next : NULL);
+    bool may_run_off = l->body->depth < DEEPEST_BRANCH && !leaves_early(l, block, small);
+    Arm first = write_arm(l, block, block->edges[small], may_run_off ? next : NULL);
     if (!first.runs_off) {
         write_if(l, place, test, small, first.code, NULL);
         return !small;

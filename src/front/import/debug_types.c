@@ -277,6 +277,14 @@ CType *debug_type(Lower *l, LLVMValueRef node)
     return type;
 }
 
+Sign debug_sign(const CType *type)
+{
+    while (type && type->element) type = type->element;
+    if (type && type->kind == CTYPE_NUMBER && type->ir.scalar == IR_BOOL) return SIGN_BOOL;
+    if (!type || !ctype_is_integer(type)) return SIGN_EITHER;
+    return ir_is_signed(type->ir) ? SIGN_SIGNED : SIGN_UNSIGNED;
+}
+
 bool debug_is_reference(LLVMValueRef type)
 {
     while (type && tag_of(type) == TAG_TYPEDEF) type = llvm_node_operand(type, BASE);

@@ -18,6 +18,9 @@ CType *debug_type(Lower *l, LLVMValueRef node);
 /* The debug information of a function or a global variable, or NULL. */
 LLVMValueRef debug_node_of(LLVMValueRef global);
 
+/* The sign of the integers that a type is, or is an array of, or points to. It accepts NULL. */
+Sign debug_sign(const CType *type);
+
 bool debug_is_reference(LLVMValueRef type);
 
 /* Whether a class must be passed by its address, since copying it runs code. */

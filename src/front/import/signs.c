@@ -5,6 +5,7 @@
  * store only if their types are equal. */
 #include "front/import/body.h"
 
+#include "front/import/signature.h"
 #include "front/syntax/token.h"
 
 static int bits_of(LLVMValueRef value)
@@ -121,7 +122,8 @@ static const char *kind_of_memory(Lower *l, LLVMValueRef pointer, Sign *declared
             return arena_printf(l->arena, "%p.%p", (void *)type,
                                 (void *)LLVMGetOperand(pointer, 2));
     }
-    *declared = variables_name_of(l->code, pointer).sign;
+    *declared = LLVMIsAGlobalVariable(pointer) ? debug_sign(debug_variable(l, pointer).type)
+                                               : variables_name_of(l->code, pointer).sign;
     if (*declared) return "";
     if (!LLVMIsALoadInst(pointer)) return arena_printf(l->arena, "%p", (void *)pointer);
     return arena_printf(l->arena, "*%s", kind_of_memory(l, LLVMGetOperand(pointer, 0), declared));
