@@ -136,6 +136,12 @@ bool copies_split(Bitcode *code, LLVMValueRef function);
 /* The scalar type that a longer one is best done in. Both of its pointers are aligned for it. */
 LLVMTypeRef copies_element(Bitcode *code, LLVMValueRef call);
 
+/* ---- packed_words.c ---- */
+
+/* Replaces each member that is cut out of a word by the value that was put there. Returns whether
+ * there was any. */
+bool packed_words_split(Bitcode *code, LLVMValueRef function);
+
 /* ---- edits.c ---- */
 
 /* Gives the instruction's uses to `value`, and its name if that has none, and deletes it. */

@@ -121,6 +121,7 @@ static bool refine_functions(Bitcode *code, const Preparation *how)
     FOR_FUNCTIONS (function, code->module) {
         if (LLVMIsDeclaration(function)) continue;
         changed |= chosen_loads_split(code, function);
+        changed |= packed_words_split(code, function);
         changed |= copies_split(code, function);
         changed |= how->refine && how->refine(how->context, function);
     }
@@ -155,7 +156,7 @@ bool bitcode_prepare(Bitcode *code, const Preparation *how, Error *err)
         if (!LLVMIsDeclaration(function)) choose_inlining(code, how, &sizes, function);
 
     /* Structs are split only after inlining. Before that, the calling convention still packs small
-     * ones into integers, and nothing would unpack them again. */
+     * ones into integers. */
     if (!bitcode_run_passes(code, "function(mem2reg)", err)) return false;
     if (!run_rounds(code, how, err) || !bitcode_run_passes(code, "globaldce", err)) return false;
 
