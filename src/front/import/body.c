@@ -5,6 +5,8 @@
  * needs no statement. Each function returns whether control may run off that end. */
 #include "front/import/body.h"
 
+#include "front/syntax/token.h"
+
 /* Beyond this depth, a branch exits rather than runs off its end, so that the other need not be
  * nested. */
 enum { DEEPEST_BRANCH = 64 };
@@ -133,17 +135,15 @@ static int size_of_arm(const Block *from, int side)
     return is_jump(from, to) ? 0 : to->dominated_count + 1 + (to->loop == from->loop);
 }
 
-/* Whether the side is a lone `return` or `continue`. That keeps its exit, from which the optimiser
- * learns that the test compares with a size. */
-static bool leaves_early(const Lower *l, const Block *from, int side)
+/* Whether the branch is an `if` without `else` that ends in a jump, such as an early `return`. That
+ * keeps its exit, from which the optimiser learns that the test may compare with a size. */
+static bool leaves_early(const Block *from)
 {
-    const Block *to = from->edges[side].to;
-    if (side || is_jump(from, to) || to->edge_count != 1 || !is_jump(to, to->edges[0].to) ||
-        graph_phis(&l->body->graph, to->edges[0]).count)
-        return false;
-    LIST_FOR (step, to->steps)
-        if (!llvm_lifetime_of(*step, NULL)) return false;
-    return true;
+    Edge rest = from->edges[1];
+    LLVMValueRef branch = rest.from ? LLVMGetBasicBlockTerminator(rest.from) : NULL;
+    return branch && LLVMIsABranchInst(branch) && LLVMIsConditional(branch) &&
+           starts_with(LLVMGetBasicBlockName(LLVMGetSuccessor(branch, 1)), "if.end") &&
+           !is_jump(from, from->edges[0].to) && !is_jump(from, rest.to);
 }
 
 static void write_if(Lower *l, Place place, IrNode *test, int side, IrNode *taken, IrNode *other)
@@ -161,9 +161,9 @@ static int write_branch(Lower *l, Block *block, Block *next, bool *runs_off)
     IrNode *test = values_term(l, block->test, SIGN_EITHER);
     if (test->op == IR_CONST) return !test->value.u;
     Place place = l->b->place;
-    int small = size_of_arm(block, 1) < size_of_arm(block, 0);
-    bool may_run_off = l->body->depth < DEEPEST_BRANCH && !leaves_early(l, block, small);
-    Arm first = write_arm(l, block, block->edges[small], may_run_off ? next : NULL);
+    bool is_deep = l->body->depth >= DEEPEST_BRANCH, leaves = !is_deep && leaves_early(block);
+    int small = !leaves && size_of_arm(block, 1) < size_of_arm(block, 0);
+    Arm first = write_arm(l, block, block->edges[small], is_deep || leaves ? NULL : next);
     if (!first.runs_off) {
         write_if(l, place, test, small, first.code, NULL);
         return !small;

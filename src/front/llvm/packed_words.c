@@ -71,29 +71,56 @@ static Source source_of(Search *s, LLVMValueRef word, int first)
     return mask == UINT64_MAX >> (64 - s->width) ? source_of(s, left, first) : (Source){0};
 }
 
-/* clang gives no type to the load of a struct that it passes as a word. */
-static bool loads_struct(LLVMValueRef value)
+/* clang gives no type to the accesses by which it passes a struct as a word. */
+static bool moves_struct(LLVMValueRef access)
 {
-    return LLVMIsALoadInst(value) && !llvm_metadata(value, "tbaa") && !LLVMGetVolatile(value) &&
-           LLVMGetOrdering(value) == LLVMAtomicOrderingNotAtomic &&
-           !LLVMIsAAllocaInst(llvm_base_of(LLVMGetOperand(value, 0)));
+    return !llvm_metadata(access, "tbaa") && !LLVMGetVolatile(access) &&
+           LLVMGetOrdering(access) == LLVMAtomicOrderingNotAtomic;
 }
 
-static LLVMValueRef load_member(const Search *s, Source source)
+/* Builds, before an access to a word, one to the member that starts at this bit. */
+static LLVMValueRef access_member(const Search *s, LLVMValueRef access, int first_bit,
+                                  LLVMValueRef stored_or_null)
 {
-    Bitcode *code = s->code;
-    LLVMPositionBuilderBefore(code->builder, source.value);
-    LLVMSetCurrentDebugLocation2(code->builder, LLVMInstructionGetDebugLoc(source.value));
-    LLVMValueRef index = LLVMConstInt(LLVMInt64TypeInContext(code->context),
-                                      (uint64_t)(source.first_bit / s->width), false);
-    LLVMValueRef load =
-        LLVMBuildLoad2(code->builder, s->type,
-                       LLVMBuildInBoundsGEP2(code->builder, s->type,
-                                             LLVMGetOperand(source.value, 0), &index, 1, ""),
-                       "");
-    unsigned known = LLVMGetAlignment(source.value) | (unsigned)source.first_bit / 8;
-    LLVMSetAlignment(load, known & -known);
-    return load;
+    LLVMBuilderRef builder = s->code->builder;
+    LLVMPositionBuilderBefore(builder, access);
+    LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(access));
+    LLVMValueRef index = LLVMConstInt(LLVMInt64TypeInContext(s->code->context),
+                                      (uint64_t)(first_bit / s->width), false);
+    LLVMValueRef address = LLVMBuildInBoundsGEP2(
+        builder, s->type, LLVMGetOperand(access, stored_or_null != NULL), &index, 1, "");
+    LLVMValueRef member = stored_or_null ? LLVMBuildStore(builder, stored_or_null, address)
+                                         : LLVMBuildLoad2(builder, s->type, address, "");
+    unsigned known = LLVMGetAlignment(access) | (unsigned)first_bit / 8;
+    LLVMSetAlignment(member, known & -known);
+    return member;
+}
+
+/* The value that the source is by itself, or NULL. */
+static LLVMValueRef whole_value(const Search *s, Source source)
+{
+    if (!source.value || width_of(source.value) == s->width) return source.value;
+    return LLVMIsAConstantInt(source.value)
+               ? LLVMConstInt(s->type, bits_at(s, source.value, source.first_bit), false)
+               : NULL;
+}
+
+/* A word that is stored where LLVM cannot split it, as in an array with a variable index. */
+static bool split_store(Bitcode *code, LLVMValueRef store)
+{
+    LLVMValueRef word = LLVMGetOperand(store, 0), halves[2];
+    if (LLVMTypeOf(word) != LLVMInt64TypeInContext(code->context) || llvm_opcode(word) != LLVMOr ||
+        !moves_struct(store))
+        return false;
+    Search s = {code, LLVMInt32TypeInContext(code->context), 32};
+    for (int i = 0; i < 2; i++) {
+        halves[i] = whole_value(&s, source_of(&s, word, i * s.width));
+        if (!halves[i]) return false;
+        if (LLVMIsABitCastInst(halves[i])) halves[i] = LLVMGetOperand(halves[i], 0);
+    }
+    for (int i = 0; i < 2; i++) access_member(&s, store, i * s.width, halves[i]);
+    LLVMInstructionEraseFromParent(store);
+    return true;
 }
 
 static LLVMValueRef member_for(Bitcode *code, LLVMValueRef truncation)
@@ -102,11 +129,10 @@ static LLVMValueRef member_for(Bitcode *code, LLVMValueRef truncation)
     Search s = {code, LLVMTypeOf(truncation), width_of(truncation)};
     if (s.width != 8 && s.width != 16 && s.width != 32) return NULL;
     Source source = source_in(&s, LLVMGetOperand(truncation, 0), 0);
-    if (!source.value || width_of(source.value) == s.width) return source.value;
-    if (LLVMIsAConstantInt(source.value))
-        return LLVMConstInt(s.type, bits_at(&s, source.value, source.first_bit), false);
-    return loads_struct(source.value) && source.first_bit % s.width == 0 ? load_member(&s, source)
-                                                                         : NULL;
+    bool is_loaded = source.value && LLVMIsALoadInst(source.value) && moves_struct(source.value);
+    return is_loaded && width_of(source.value) > s.width && source.first_bit % s.width == 0
+               ? access_member(&s, source.value, source.first_bit, NULL)
+               : whole_value(&s, source);
 }
 
 bool packed_words_split(Bitcode *code, LLVMValueRef function)
@@ -114,6 +140,10 @@ bool packed_words_split(Bitcode *code, LLVMValueRef function)
     LlvmValues all = llvm_instructions(code->arena, function);
     bool is_changed = false;
     LIST_FOR (each, all) {
+        if (LLVMIsAStoreInst(*each)) {
+            is_changed |= split_store(code, *each);
+            continue;
+        }
         LLVMValueRef member = LLVMIsATruncInst(*each) ? member_for(code, *each) : NULL;
         if (!member || member == *each) continue;
         llvm_replace(*each, member);
