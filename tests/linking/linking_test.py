@@ -116,6 +116,10 @@ class Cuda(Linked):
         members = self.archive(*(self.made(f"{n}.o", "-c", f"-DMEMBER={n}", *flags) for n in "12"))
         self.check_runs(self.made("relocatable", "relocatable.cu", *flags, members))
 
+    def test_structs_are_passed_between_files(self) -> None:
+        other = self.made("other.o", "-c", "-rdc=true", "-DDEFINITIONS", "structs.cu")
+        self.check_runs(self.made("structs", "-rdc=true", "structs.cu", other))
+
 
 class Names(Linked):
     def check_names(self, device: str, *flags: str) -> None:

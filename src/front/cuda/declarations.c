@@ -97,6 +97,7 @@ static void read_variable(CudaFile *file, LLVMValueRef global)
                              LLVMGetLinkage(global),
                              debug_variable(l, global),
                              marks};
+    if (!variable.source.qualified_name && LLVMIsGlobalConstant(global)) return; /* a table */
     if (!variable.source.qualified_name)
         lower_fail(l, variable.source.place,
                    "'%s' belongs to a class or a template, which a variable of the device cannot; "

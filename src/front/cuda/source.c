@@ -231,7 +231,7 @@ static const char *attributes_for(const Reader *r, Span keyword)
     else if (is_extern) /* Constants and variables cannot share a section. */
         more = arena_printf(r->arena, ",section(\"" CUDA_SECTION "%s.%d\")", name,
                             r->source->edits.list.count);
-    else if (declares_variable(keyword))
+    else if (r->body.begin < keyword.begin && declares_variable(keyword))
         more = ",used";
 
     /* Shared memory is static, so that a lambda does not capture a copy of it. */

@@ -19,6 +19,8 @@ static const char *const code_flags[] = {
     "-g", "-fstandalone-debug", "-fno-discard-value-names", "-fdebug-compilation-dir=.",
     "-fno-builtin", "-fno-math-errno", "-ffp-contract=off",
     "-fignore-exceptions", "-fno-threadsafe-statics", "-fno-stack-protector",
+    /* Other files may call a constructor by either of its names, so each needs a body. */
+    "-Xclang", "-mno-constructor-aliases",
     NULL};
 // clang-format on
 
