@@ -6,6 +6,7 @@
 #include <immintrin.h>
 static int on_the_host(int x)
 {
+    _mm_pause();
     return _mm_cvtsi128_si32(_mm_add_epi32(_mm_set1_epi32(x), _mm_set1_epi32(1)));
 }
 #else
@@ -116,6 +117,23 @@ __global__ void through_pointers(int *out, Operation given)
     out[threadIdx.x] = given(operations[threadIdx.x % 2](threadIdx.x));
 }
 
+// clang also rejects this array, which must not cost the device its instance of the template.
+template <class T> __global__ void store(T *out, T value)
+{
+    *out = value;
+}
+
+static void after_an_error_of_the_hosts(int *out, int count)
+{
+#ifdef __clang__
+    int values[1] = {41};
+#else
+    int values[count] = {41};
+#endif
+    count += values[0];
+    store<<<1, 1>>>(out, count);
+}
+
 int main()
 {
     Array<int> out(7), values(counting<int>(4));
@@ -125,6 +143,9 @@ int main()
                         make_char3(4, 5, 6), (__int128)77 << 64, make_double2(3, 4),
                         on_the_host(8));
     EXPECT(out.read() == std::vector<int>({-3, 123, 3005, 42, 456, 77, 21}));
+
+    after_an_error_of_the_hosts(out.data, 1);
+    EXPECT(out.read()[0] == 42);
 
     shared_objects<<<1, 4>>>(values.data);
     EXPECT(values.read() == std::vector<int>({6, 4, 2, 0}));

@@ -197,7 +197,7 @@ static IrNodes call_of(Lower *l, LLVMValueRef instruction)
                  (int)LLVMGetNumArgOperands(instruction)};
     if (!strcmp(call.name, BITCODE_ERROR)) {
         BitcodeError error = l->code->errors.at[LLVMConstIntGetZExtValue(call_operand(&call, 0))];
-        lower_fail(l, error.place, "%s", error.message);
+        lower_fail(l, error.place.file ? error.place : l->b->place, "%s", error.message);
     }
     if (LLVMIsDeclaration(callee) && (l->dialect->call(l, &call) || import_builtin(l, &call)))
         return call.result;

@@ -22,7 +22,7 @@ typedef LIST(LLVMValueRef) LlvmValues;
 #define BITCODE_ERROR "__troika_error"
 
 typedef struct BitcodeError {
-    Place place;
+    Place place; /* zeroes if it is best reported where device code reaches it */
     const char *message;
 } BitcodeError;
 

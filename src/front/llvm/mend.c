@@ -79,6 +79,12 @@ static const char *error_call(Round *r, const BitcodeError *cause)
     return arena_printf(r->arena, BITCODE_ERROR "(%d);", code->errors.count - 1);
 }
 
+static void remove_body(Round *r, Span body, const BitcodeError *cause)
+{
+    remove_span(r, body,
+                arena_printf(r->arena, "{%s__builtin_unreachable();}", error_call(r, cause)), NULL);
+}
+
 static bool mend_function(Round *r, const Outline *function, Position position, BitcodeError *cause)
 {
     Span body = function->body;
@@ -94,10 +100,7 @@ static bool mend_function(Round *r, const Outline *function, Position position, 
         return true;
     }
     if (has_region || starts_with(body.begin, "{" BITCODE_ERROR)) return false;
-    if (!map_get(&r->removed, body.begin))
-        remove_span(r, body,
-                    arena_printf(r->arena, "{%s__builtin_unreachable();}", error_call(r, cause)),
-                    NULL);
+    if (!map_get(&r->removed, body.begin)) remove_body(r, body, cause);
     return true;
 }
 
@@ -178,7 +181,7 @@ static int outer_first(const void *left, const void *right)
 static const char *apply(Round *r, const char *text)
 {
     Edits edits = {r->arena, text};
-    if (r->mender->rounds == 1) edits_insert(&edits, 0, DECLARATION);
+    if (!starts_with(text, DECLARATION)) edits_insert(&edits, 0, DECLARATION);
     qsort(r->removals.at, (size_t)r->removals.count, sizeof(Removal), outer_first);
     const char *done = text;
     LIST_FOR (removal, r->removals) {
@@ -190,6 +193,38 @@ static const char *apply(Round *r, const char *text)
                                    lines_only(r->arena, removal->span)));
     }
     return edits_apply(&edits);
+}
+
+#define X86_BUILTIN "__builtin_ia32_"
+
+static void remove_if_intrinsic(Round *r, const Outline *outline)
+{
+    static const char *const built_into_clang[] = {"__rdtsc",    "_mm_getcsr",  "_mm_setcsr",
+                                                   "_mm_sfence", "_mm_lfence",  "_mm_mfence",
+                                                   "_mm_pause",  "_mm_clflush", "_mm_prefetch"};
+    LIST_FOR (member, outline->members) remove_if_intrinsic(r, member);
+    Span body = outline->body;
+    if (!body.begin || !outline->name.begin ||
+        !holds((Span){outline->whole.begin, body.begin}, "__gnu_inline__") ||
+        (!holds(body, X86_BUILTIN) && !holds(body, "__builtin_shuffle")))
+        return;
+    for (int i = 0; i < COUNT_OF(built_into_clang); i++) {
+        if (!span_is(outline->name, built_into_clang[i])) continue;
+        remove_span(r, outline->whole, "", NULL);
+        return;
+    }
+    const char *message = arena_printf(
+        r->arena, "'%s' is an instruction of the host's processor; write it in plain C",
+        span_string(r->arena, outline->name));
+    remove_body(r, body, &(BitcodeError){.message = message});
+}
+
+const char *mend_intrinsics(Mender *mender, const char *text)
+{
+    if (!strstr(text, X86_BUILTIN)) return text;
+    Round r = {mender, mender->code->arena, outline_of(mender->code->arena, text)};
+    remove_if_intrinsic(&r, &r.file);
+    return r.removals.count ? apply(&r, text) : text;
 }
 
 const char *mend_text(Mender *mender, const char *text, const char *messages, Error *err)

@@ -59,6 +59,10 @@ typedef struct Mender {
     IrNames causes; /* for each name in code that has been removed, the error that it had */
 } Mender;
 
+/* Removes the bodies of gcc's x86 intrinsics. clang rejects thousands of them, so this usually
+ * saves compiling the text twice. */
+const char *mend_intrinsics(Mender *mender, const char *text);
+
 /* Takes a text that clang has rejected with these messages, and returns the text to try next, in
  * which every line keeps its place. Returns NULL, with the error, if there is no way on. */
 const char *mend_text(Mender *mender, const char *text, const char *messages, Error *err);
