@@ -205,14 +205,14 @@ static void remove_if_intrinsic(Round *r, const Outline *outline)
     LIST_FOR (member, outline->members) remove_if_intrinsic(r, member);
     Span body = outline->body;
     if (!body.begin || !outline->name.begin ||
-        !holds((Span){outline->whole.begin, body.begin}, "__gnu_inline__") ||
-        (!holds(body, X86_BUILTIN) && !holds(body, "__builtin_shuffle")))
+        !holds((Span){outline->whole.begin, body.begin}, "__gnu_inline__"))
         return;
     for (int i = 0; i < COUNT_OF(built_into_clang); i++) {
         if (!span_is(outline->name, built_into_clang[i])) continue;
         remove_span(r, outline->whole, "", NULL);
         return;
     }
+    if (!holds(body, X86_BUILTIN) && !holds(body, "__builtin_shuffle")) return;
     const char *message = arena_printf(
         r->arena, "'%s' is an instruction of the host's processor; write it in plain C",
         span_string(r->arena, outline->name));
