@@ -3,7 +3,9 @@
 #include "front/front.h"
 
 #include "base/host.h"
+#include "front/openmp/device/device.h"
 #include "front/openmp/host/host.h"
+#include "front/openmp/team/team.h"
 #include "ir/verify.h"
 
 #include <string.h>
@@ -13,7 +15,8 @@ typedef struct Front {
     Openmp openmp;
     IrBuilder builder;
     Lower lower;
-    LIST(Offloads) constructs; /* in the order of the text, each with its instances */
+    Bitcode code;
+    Constructs constructs;
     Directives dropped;
     Strings errors;
 } Front;
@@ -28,14 +31,20 @@ bool front_has_flag(const FrontInput *in, const char *flag)
 static void start_lowering(Front *f, Arena *arena, const FrontInput *in)
 {
     f->builder.module = ir_module_new(arena);
-    f->openmp.source = &f->source;
+    f->openmp = (Openmp){&f->source,
+                         .features.arena = arena,
+                         .declared.arena = arena,
+                         .exported.arena = arena,
+                         .in_system_headers.arena = arena,
+                         .unlinkable.arena = arena,
+                         .locks.arena = arena};
     f->lower = (Lower){.arena = arena,
                        .unit = &f->source.unit,
                        .b = &f->builder,
+                       .code = &f->code,
                        .dialect = &openmp_dialect,
                        .dialect_state = &f->openmp};
     lower_start_file(&f->lower, in);
-    LIST_FOR (cursor, f->source.library) library_add(&f->lower, *cursor);
 }
 
 /* ---- Constructs ---- */
@@ -161,19 +170,47 @@ static void analyse_directives(Front *f)
     }
 }
 
-/* A function that no device can run is no error here. It becomes one only if a region calls it, in
- * this file or when the program is linked at launch. */
-static void lower_exported_functions(Front *f)
+static void lower_region(Lower *l, void *offload)
 {
-    LIST_FOR (each, f->source.declared) {
-        Decl *decl = *each;
-        bool is_in_every_user =
-            f->source.unit.is_cxx && clang_Cursor_isFunctionInlined(decl->cursor);
-        if (decl->is_function && decl->is_defined && decl->is_external &&
-            !decl->is_in_system_header && !is_in_every_user)
-            lower_function(&f->lower, decl);
+    offload_lower(l, offload);
+}
+
+static void lower_instances(Front *f, Offloads instances)
+{
+    unsigned features = 0;
+    LIST_FOR (o, instances) features |= (*o)->features;
+    LIST_FOR (o, instances) {
+        if (features & (SEES_GEOMETRY | CALLS_OTHER_FILE)) capture_team_limits(&f->lower, *o);
+        if (lower_attempt(&f->lower, lower_region, *o)) continue;
+        keep_error(f);
+        return;
     }
-    lower_pending_functions(&f->lower);
+
+    /* The host has one copy of the region for all instances. */
+    bool needs_threads = false;
+    LIST_FOR (o, instances) needs_threads |= (*o)->needs_threads;
+    LIST_FOR (o, instances) {
+        (*o)->features = features;
+        (*o)->needs_threads = needs_threads;
+        if (needs_threads) (*o)->flags |= TROIKA_NO_REFERENCE;
+    }
+}
+
+/* clang is not run for a file that only moves data. */
+static bool lower_device_code(Front *f, Error *err)
+{
+    Constructs regions = {0};
+    LIST_FOR (instances, f->constructs)
+        if (instances->at[0]->directive->leaves & LEAF_TARGET)
+            LIST_PUSH(f->source.arena, regions, *instances);
+    bool has_code = regions.count;
+    LIST_FOR (decl, f->source.declared)
+        has_code |= (*decl)->is_function && (*decl)->is_defined && (*decl)->is_external;
+    if (!has_code) return true;
+    if (!device_compile(&f->lower, regions, err)) return f->errors.count;
+    LIST_FOR (instances, regions) lower_instances(f, *instances);
+    device_import_exported(&f->lower);
+    return true;
 }
 
 /* ---- The result ---- */
@@ -247,7 +284,7 @@ static bool compile(Front *f, Arena *arena, const FrontInput *in, FrontOutput *o
     if (!source_parse(&f->source, err)) return false;
     start_lowering(f, arena, in);
     analyse_directives(f);
-    lower_exported_functions(f);
+    if (!lower_device_code(f, err)) return false;
     if (f->errors.count) return report(f, err);
     LIST_FOR (func, f->builder.module->funcs)
         if (HOST_IS_NARROW && (*func)->body &&
@@ -256,7 +293,7 @@ static bool compile(Front *f, Arena *arena, const FrontInput *in, FrontOutput *o
     if (!ir_verify(f->builder.module, err)) return ir_blame_maker("the front end", err);
     *out = (FrontOutput){rewrite(f, err), f->builder.module, .warnings = f->source.warnings};
     LIST_FOR (each, f->lower.functions)
-        out->has_weak_function |= (*each)->decl->is_defined && (*each)->decl->is_weak;
+        out->has_weak_function |= (*each)->is_defined && (*each)->is_weak;
     LIST_FOR (instances, f->constructs)
         LIST_FOR (o, *instances)
             if ((*o)->directive->leaves & LEAF_TARGET)
@@ -297,5 +334,6 @@ bool front_compile(Arena *arena, const FrontInput *in, FrontOutput *out, Error *
     f->source.warnings = expansion->warnings;
     bool ok = !f->source.concerns_devices || compile(f, arena, in, out, err);
     unit_close(&f->source.unit);
+    bitcode_close(&f->code);
     return ok && is_free_of_targets(out->host_text, in->path, err);
 }

@@ -16,7 +16,8 @@ static int on_the_host(int x)
 }
 #endif
 
-struct Empty {};
+struct Empty {
+};
 struct Named {
     char letter;
 };

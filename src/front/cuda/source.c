@@ -249,7 +249,8 @@ static void note_lambda(Reader *r, Span keyword, int closing)
     if (*open.begin != '[' || *t.begin != '{' || keyword.begin < r->device_end) return;
     r->device_end = token_group(t.begin).end;
     LIST_PUSH(r->arena, r->source->lambdas,
-              {lines_place(&r->lines, keyword.begin), token_group(open.begin),
+              {lines_place(&r->lines, keyword.begin),
+               token_group(open.begin),
                {open.begin, r->device_end}});
 }
 
@@ -263,7 +264,8 @@ static void read_keyword(Reader *r, Span t)
         if (!span_is(t, keywords[i])) continue;
         int closing = -1;
         for (int k = r->statement.count - 1; k >= 0 && k >= r->statement.count - 2; k--)
-            if (*r->statement.at[k].begin == ']' && r->statement.at[k].begin[-1] != ']') closing = k;
+            if (*r->statement.at[k].begin == ']' && r->statement.at[k].begin[-1] != ']')
+                closing = k;
         bool is_of_lambda = closing >= 0;
         if (is_of_lambda && span_is(t, "__device__")) note_lambda(r, t, closing);
         const char *known = r->body.begin;

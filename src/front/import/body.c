@@ -7,6 +7,8 @@
 
 #include "front/syntax/token.h"
 
+#include <string.h>
+
 /* Beyond this depth, a branch exits rather than runs off its end, so that the other need not be
  * nested. */
 enum { DEEPEST_BRANCH = 64 };
@@ -161,6 +163,11 @@ static int write_branch(Lower *l, Block *block, Block *next, bool *runs_off)
     IrNode *test = values_term(l, block->test, SIGN_EITHER);
     if (test->op == IR_CONST) return !test->value.u;
     Place place = l->b->place;
+    if (test->op == IR_VAR && !strcmp(test->var->name, IMPORT_KEPT_TEST)) {
+        write_if(l, place, test, 0, write_arm(l, block, block->edges[0], block->edges[1].to).code,
+                 NULL);
+        return 1;
+    }
     bool is_deep = l->body->depth >= DEEPEST_BRANCH, leaves = !is_deep && leaves_early(block);
     int small = !leaves && size_of_arm(block, 1) < size_of_arm(block, 0);
     Arm first = write_arm(l, block, block->edges[small], is_deep || leaves ? NULL : next);

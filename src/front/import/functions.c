@@ -199,7 +199,9 @@ static IrNodes call_of(Lower *l, LLVMValueRef instruction)
         BitcodeError error = l->code->errors.at[LLVMConstIntGetZExtValue(call_operand(&call, 0))];
         lower_fail(l, error.place.file ? error.place : l->b->place, "%s", error.message);
     }
-    if (LLVMIsDeclaration(callee) && (l->dialect->call(l, &call) || import_builtin(l, &call)))
+    if (LLVMIsDeclaration(callee) &&
+        (l->dialect->call(l, &call) ||
+         (!bitcode_is_programs_own(callee) && import_builtin(l, &call))))
         return call.result;
     if (starts_with(call.name, "llvm."))
         lower_fail(l, l->b->place, "'%s' is not supported in device code; write it in plain C",

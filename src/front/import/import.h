@@ -43,6 +43,10 @@ typedef struct Dialect {
  * variable to it does not put that variable in memory; see import_place(). */
 #define IMPORT_TAKES_PLACES "__troika_place"
 
+/* If a Dialect's call gives a variable of this name, and a branch tests just that, the `if` is
+ * written as in the source: with its statement as the first branch, and nothing else in it. */
+#define IMPORT_KEPT_TEST "kept.test"
+
 /* ---- body.c ---- */
 
 /* Imports the function's body into the current block. `args` has the parts of all its parameters,

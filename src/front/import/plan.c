@@ -20,6 +20,7 @@ bool plan_has_no_effect(LLVMValueRef instruction)
     switch (LLVMGetInstructionOpcode(instruction)) {
     case LLVMCall:
         return llvm_callee(instruction) && LLVMIsDeclaration(llvm_callee(instruction)) &&
+               !bitcode_is_programs_own(llvm_callee(instruction)) &&
                (llvm_call_is_pure(instruction) || import_is_pure_call(instruction));
     case LLVMLoad: return LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic;
     case LLVMStore:

@@ -51,6 +51,9 @@ typedef struct Bitcode {
  * removed here. Close the code even if this fails. */
 bool bitcode_compile(Bitcode *code, Arena *arena, const FrontInput *in, const char *text,
                      Strings more_flags, Error *err);
+
+/* Adds the loop pragmas of another text with the same lines. */
+void bitcode_read_hints(Bitcode *code, const char *text);
 void bitcode_close(Bitcode *code);
 
 /* ---- prepare.c ---- */
@@ -83,6 +86,13 @@ typedef struct Preparation {
 bool bitcode_prepare(Bitcode *code, const Preparation *how, Error *err);
 bool bitcode_run_passes(Bitcode *code, const char *pipeline, Error *err);
 
+/* The function that has this name or alias, or NULL. */
+LLVMValueRef bitcode_function_named(const Bitcode *code, const char *name);
+
+/* Notes that a declared function is the program's, even if an operation of the IR has its name. */
+void bitcode_mark_programs_own(LLVMValueRef function);
+bool bitcode_is_programs_own(LLVMValueRef function);
+
 /* The linkage that clang gave a function or a variable. */
 LLVMLinkage bitcode_linkage(const Bitcode *code, LLVMValueRef global);
 
@@ -100,8 +110,8 @@ typedef enum Sign { SIGN_EITHER, SIGN_SIGNED, SIGN_UNSIGNED, SIGN_BOOL } Sign;
  * variables. */
 void variables_mark(Bitcode *code, LLVMValueRef function);
 
-/* Adds a call of BITCODE_KEEP. */
-void variables_keep(Bitcode *code, LLVMValueRef alloca);
+/* Adds a call of `keeper`, whose name starts with BITCODE_KEEP. */
+void variables_keep(Bitcode *code, LLVMValueRef alloca, const char *keeper);
 
 /* Makes the value stand for a variable of the source. Its name then survives LLVM's passes. */
 void variables_name(Bitcode *code, LLVMValueRef value, const char *name, Sign sign);
@@ -270,6 +280,11 @@ LLVMValueRef llvm_base_of(LLVMValueRef pointer);
 
 /* The pointer without the arithmetic that adds only constants, and the sum of those. */
 LLVMValueRef llvm_constant_base(const Bitcode *code, LLVMValueRef pointer, int64_t *offset_bytes);
+
+/* Gives a function a body that passes its arguments on to another of the same type. */
+void llvm_define_as_call(Bitcode *code, LLVMValueRef function, LLVMValueRef callee);
+
+void llvm_start_life(Bitcode *code, LLVMValueRef alloca, LLVMValueRef before);
 
 /* The type as LLVM prints it, for the name of a function that is declared once for each type. */
 const char *llvm_type_name(Arena *arena, LLVMTypeRef type);

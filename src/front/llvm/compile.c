@@ -113,6 +113,11 @@ static const char *read_directives(Bitcode *code, const char *given)
     return text;
 }
 
+void bitcode_read_hints(Bitcode *code, const char *text)
+{
+    read_directives(code, text);
+}
+
 static void ignore_diagnostic(LLVMDiagnosticInfoRef info, void *context)
 {
 }

@@ -103,3 +103,31 @@ LLVMValueRef llvm_build_call(Bitcode *code, const char *name, LLVMTypeRef result
     if (!function) function = LLVMAddFunction(code->module, name, type);
     return LLVMBuildCall2(code->builder, type, function, args, (unsigned)count, "");
 }
+
+void llvm_define_as_call(Bitcode *code, LLVMValueRef function, LLVMValueRef callee)
+{
+    LLVMTypeRef type = LLVMGlobalGetValueType(callee);
+    unsigned count = LLVMCountParams(function);
+    LLVMValueRef args[count + 1];
+    LLVMGetParams(function, args);
+    LLVMPositionBuilderAtEnd(code->builder,
+                             LLVMAppendBasicBlockInContext(code->context, function, ""));
+    LLVMSetCurrentDebugLocation2(code->builder, NULL);
+    LLVMValueRef result = LLVMBuildCall2(code->builder, type, callee, args, count, "");
+    LLVMBuildRet(code->builder,
+                 LLVMGetTypeKind(LLVMTypeOf(result)) == LLVMVoidTypeKind ? NULL : result);
+}
+
+/* Before LLVM 22 the intrinsic first takes a size, where -1 means the whole. */
+void llvm_start_life(Bitcode *code, LLVMValueRef alloca, LLVMValueRef before)
+{
+    static const char name[] = "llvm.lifetime.start";
+    LLVMTypeRef pointer = LLVMTypeOf(alloca);
+    LLVMValueRef start = LLVMGetIntrinsicDeclaration(
+        code->module, LLVMLookupIntrinsicID(name, strlen(name)), &pointer, 1);
+    LLVMValueRef args[] = {LLVMConstAllOnes(LLVMInt64TypeInContext(code->context)), alloca};
+    unsigned count = LLVMCountParams(start);
+    LLVMPositionBuilderBefore(code->builder, before);
+    LLVMBuildCall2(code->builder, LLVMGlobalGetValueType(start), start,
+                   args + COUNT_OF(args) - count, count, "");
+}

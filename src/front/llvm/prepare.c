@@ -5,6 +5,7 @@
 #include "front/syntax/token.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <string.h>
 
 /* A function with several callers is inlined only up to this many instructions, its own callees
  * included. That keeps the total linear in the size of the source. */
@@ -28,6 +29,26 @@ LLVMLinkage bitcode_linkage(const Bitcode *code, LLVMValueRef global)
 {
     const LLVMLinkage *noted = ir_name_find(&code->linkages, llvm_name(global));
     return noted ? *noted : LLVMGetLinkage(global);
+}
+
+LLVMValueRef bitcode_function_named(const Bitcode *code, const char *name)
+{
+    LLVMValueRef found = LLVMGetNamedGlobalAlias(code->module, name, strlen(name));
+    while (found && LLVMIsAGlobalAlias(found)) found = LLVMAliasGetAliasee(found);
+    return found ? LLVMIsAFunction(found) : LLVMGetNamedFunction(code->module, name);
+}
+
+#define OWN_MARK "troika-own"
+
+void bitcode_mark_programs_own(LLVMValueRef function)
+{
+    LLVMAddTargetDependentFunctionAttr(function, OWN_MARK, "");
+}
+
+bool bitcode_is_programs_own(LLVMValueRef function)
+{
+    return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, OWN_MARK,
+                                         strlen(OWN_MARK));
 }
 
 static void relink(Bitcode *code, LLVMValueRef global, bool is_root)

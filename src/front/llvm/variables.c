@@ -25,7 +25,10 @@ static const char sign_letters[] = {
 
 void variables_name(Bitcode *code, LLVMValueRef value, const char *name, Sign sign)
 {
-    const char *marked = arena_printf(code->arena, "%s.$%c.", name, sign_letters[sign]);
+    /* Generated text adds dollars to keep its names apart from the user's. */
+    int length = (int)strlen(name);
+    while (length > 1 && name[length - 1] == '$') length--;
+    const char *marked = arena_printf(code->arena, "%.*s.$%c.", length, name, sign_letters[sign]);
     LLVMSetValueName2(value, marked, strlen(marked));
 }
 
@@ -41,12 +44,11 @@ ValueName variables_name_of(const Bitcode *code, LLVMValueRef value)
                        letter ? (Sign)(letter - sign_letters) : SIGN_EITHER};
 }
 
-void variables_keep(Bitcode *code, LLVMValueRef alloca)
+void variables_keep(Bitcode *code, LLVMValueRef alloca, const char *keeper)
 {
     LLVMValueRef after = alloca;
     while (LLVMIsAAllocaInst(after)) after = LLVMGetNextInstruction(after);
-    llvm_call_before(code, after, BITCODE_KEEP, LLVMVoidTypeInContext(code->context), &alloca, 1,
-                     false);
+    llvm_call_before(code, after, keeper, LLVMVoidTypeInContext(code->context), &alloca, 1, false);
 }
 
 /* ---- What the source declares ---- */
@@ -179,7 +181,7 @@ static void mark_scalar(Bitcode *code, LLVMValueRef alloca, Declared declared, U
             !variables_name_of(code, first).is_from_source)
             variables_name(code, first, declared.name, declared.sign);
     } else if (!is_pointer || !uses.escapes) {
-        variables_keep(code, alloca);
+        variables_keep(code, alloca, BITCODE_KEEP);
     }
 }
 
@@ -284,7 +286,7 @@ static void mark(Bitcode *code, LLVMValueRef alloca, Declared declared, bool is_
     if (is_number(type) || LLVMGetTypeKind(type) == LLVMPointerTypeKind)
         mark_scalar(code, alloca, declared, uses);
     else if (is_users && is_number(element))
-        variables_keep(code, alloca);
+        variables_keep(code, alloca, BITCODE_KEEP);
     else if (is_users && uses.start && !has_union(type) &&
              count_members(type) <= MOST_UNDEFINED_MEMBERS)
         store_undefined(code, LLVMGetNextInstruction(uses.start), alloca, type);
@@ -306,6 +308,7 @@ void variables_mark(Bitcode *code, LLVMValueRef function)
         if (!alloca || !LLVMIsAAllocaInst(alloca) || map_get(&is_done, alloca)) continue;
         map_put(code->arena, &is_done, alloca, alloca);
         Declared declared = take_declared(&declarations, alloca);
-        if (declared.name) mark(code, alloca, declared, is_users);
+        if (declared.name && !starts_with(declared.name, "__troika_"))
+            mark(code, alloca, declared, is_users);
     }
 }

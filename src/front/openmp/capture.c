@@ -68,42 +68,58 @@ static void add_lengths(Captures *c, Variable variable)
     }
 }
 
-/* Passes the host's limits on teams and threads. They matter only to a region that may ask how many
- * there are. */
-static void add_team_limits(Captures *c, const Directive *teams)
+const char team_most_teams[] = "most_teams", team_most_threads[] = "most_threads";
+
+void capture_team_limits(Lower *l, Offload *o)
 {
-    if (is_core(c) ||
-        !(team_features(c->l, c->offload->probe) & (SEES_GEOMETRY | CALLS_OTHER_FILE)))
-        return;
-    if (!directive_clause(teams, CLAUSE_NUM_TEAMS))
-        add_number(c, team_most_teams, team_most_teams, "troika_most_teams()");
-    if (!directive_clause(teams, CLAUSE_THREAD_LIMIT) &&
-        !directive_clause(c->offload->directive, CLAUSE_THREAD_LIMIT))
-        add_number(c, team_most_threads, team_most_threads, "troika_most_team_threads()");
+    Captures c = {l, o};
+    Nodes probes = {0};
+    if (!is_core(&c)) ast_collect(l->arena, o->probe, NODE_PROBE, &probes);
+    LIST_FOR (probe, probes) {
+        const Directive *teams = directive_of(l, *probe);
+        if (!(teams->leaves & LEAF_TEAMS)) continue;
+        if (!directive_clause(teams, CLAUSE_NUM_TEAMS))
+            add_number(&c, team_most_teams, team_most_teams, "troika_most_teams()");
+        if (!directive_clause(teams, CLAUSE_THREAD_LIMIT) &&
+            !directive_clause(o->directive, CLAUSE_THREAD_LIMIT))
+            add_number(&c, team_most_threads, team_most_threads, "troika_most_team_threads()");
+    }
 }
 
-static bool is_evaluated_by_host(const Clause *clause)
+bool clause_is_evaluated_by_host(const Clause *clause)
 {
     return clause->kind == CLAUSE_NUM_TEAMS || clause->kind == CLAUSE_THREAD_LIMIT ||
            clause->kind == CLAUSE_NUM_THREADS ||
            (clause->kind == CLAUSE_IF && clause_has_word(clause, "parallel"));
 }
 
-/* ---- Finding the variables ---- */
-
-static bool is_declared_inside(const Captures *c, const Decl *decl)
+static bool may_have_effect(const Node *expression)
 {
-    const Node *region = c->offload->probe;
-    return decl && decl->begin >= region->begin && decl->begin < region->end;
+    if (!expression) return false;
+    LIST_FOR (kid, expression->kids)
+        if (may_have_effect(*kid)) return true;
+    return expression->kind == NODE_ASSIGN || ast_is_increment(expression) ||
+           (expression->kind == NODE_CALL && expression->decl &&
+            !expression->decl->is_in_system_header);
 }
+
+bool clause_has_effect(const Lower *l, const Node *probe, const Clause *clause)
+{
+    bool is_for_host = clause->leaves & LEAF_TARGET || clause_is_evaluated_by_host(clause);
+    return clause->value.kid && !(is_for_host && directive_of(l, probe)->leaves & LEAF_TARGET) &&
+           may_have_effect(ast_kid(probe, clause->value.kid));
+}
+
+/* ---- Finding the variables ---- */
 
 static void use(Captures *c, Variable variable)
 {
-    if (is_declared_inside(c, variable.decl) || holds(c->hidden, variable.key) ||
+    if (offload_declares(c->offload, variable.decl) || holds(c->hidden, variable.key) ||
         holds(c->used, variable.key))
         return;
-    if (variable.decl)
-        unsupported_check_variable(c->l, variable.decl, c->offload->directive->place);
+    if (variable.decl && variable.decl->is_static)
+        unsupported_check_threadprivate(c->l, variable.name, variable.decl,
+                                        c->offload->directive->place);
     add_lengths(c, variable);
     LIST_PUSH(c->l->arena, c->used, variable);
 }
@@ -111,7 +127,7 @@ static void use(Captures *c, Variable variable)
 static void hide(Captures *c, Node *node)
 {
     Variable variable = variable_of(c->l->unit, node);
-    if (!variable.key || is_declared_inside(c, variable.decl)) return;
+    if (!variable.key || offload_declares(c->offload, variable.decl)) return;
     add_lengths(c, variable);
     LIST_PUSH(c->l->arena, c->hidden, variable);
 }
@@ -127,9 +143,9 @@ static void walk_clause(Captures *c, Node *probe, const Clause *clause)
 {
     int64_t constant;
     bool is_outermost = probe == c->offload->probe;
-    if (!is_outermost || !(clause->leaves & LEAF_TARGET || is_evaluated_by_host(clause)))
+    if (!is_outermost || !(clause->leaves & LEAF_TARGET || clause_is_evaluated_by_host(clause)))
         walk_operand(c, probe, clause->value);
-    if (is_outermost && is_evaluated_by_host(clause) &&
+    if (is_outermost && clause_is_evaluated_by_host(clause) &&
         !ast_integer(c->l->unit, ast_kid(probe, clause->value.kid), &constant)) {
         const char *truth = clause->kind == CLAUSE_IF ? "!!" : "";
         add_number(c, clause, clause->name,
@@ -150,9 +166,8 @@ static void walk_probe(Captures *c, Node *probe)
     const Directive *d = directive_of(c->l, probe);
     if (d->leaves & LEAVES_DECLARATIVE) return;
     int hidden_count = c->hidden.count;
-    if (d->leaves & LEAF_TEAMS) add_team_limits(c, d);
     LIST_FOR (clause, d->clauses) walk_clause(c, probe, clause);
-    Nodes privates = source_privates(openmp_of(c->l)->source, probe);
+    Nodes privates = source_privates(source_of(c->l), probe);
     LIST_FOR (name, privates) hide(c, *name);
     walk(c, ast_kid(probe, 0));
     c->hidden.count = hidden_count;
@@ -369,12 +384,35 @@ static void add_by_default(Captures *c, Variable variable)
     maps_add_implicit(l, c->offload, variable, flags | TROIKA_IMPLICIT);
 }
 
+/* A lambda may hold its own copy of a local constant, which is then no constant to clang. */
+static bool is_constant(const Captures *c, Decl *decl)
+{
+    Unit *unit = c->l->unit;
+    if (!decl || is_core(c) || !ast_is_constant(unit, decl)) return false;
+    return decl->is_static || decl->type->kind == CTYPE_NUMBER ||
+           !is_in_lambda(c, ast_definition(unit, c->offload->holder));
+}
+
+/* Whether it is a const pointer, or a table of them, whose targets clang knows to be constants. */
+static bool points_at_constants(Unit *unit, Decl *decl)
+{
+    if (!decl->is_static || !decl->is_const || decl->is_weak || !decl->is_defined ||
+        ctype_innermost(decl->type)->kind != CTYPE_POINTER)
+        return false;
+    Node *initialiser = ast_kid(ast_definition(unit, decl), 0);
+    Nodes names = {0};
+    ast_collect(unit->arena, initialiser, NODE_NAME, &names);
+    LIST_FOR (name, names)
+        if (!(*name)->decl->is_const && !(*name)->decl->is_function) return false;
+    return initialiser && !ast_contains(initialiser, NODE_CALL);
+}
+
 /* Device code needs no argument for constants and `declare target` variables. */
 static bool is_known_on_device(const Captures *c, Decl *decl)
 {
     if (!decl || is_core(c)) return false;
-    return source_residence(openmp_of(c->l)->source, decl) != ON_HOST ||
-           ast_is_constant(c->l->unit, decl) || lower_points_at_constants(c->l, decl);
+    return source_residence(source_of(c->l), decl) != ON_HOST || is_constant(c, decl) ||
+           points_at_constants(c->l->unit, decl);
 }
 
 /* The body of a core's region (its software twin) may be host code. The C++ streams and containers
@@ -391,8 +429,8 @@ static void capture(Captures *c, Variable variable)
 {
     bool is_pointer = variable.type->kind == CTYPE_POINTER;
     const Item *mapped = item_of(c->offload, variable.key);
-    bool is_linked = variable.decl && source_residence(openmp_of(c->l)->source, variable.decl) ==
-                                          ON_DEVICE_WHEN_MAPPED;
+    bool is_linked =
+        variable.decl && source_residence(source_of(c->l), variable.decl) == ON_DEVICE_WHEN_MAPPED;
     if (is_linked && (!mapped || mapped->passing == BY_VALUE))
         maps_add_implicit(c->l, c->offload, variable, TROIKA_TO | TROIKA_FROM | TROIKA_IMPLICIT);
     if (mapped || is_linked || stays_on_host(c, variable)) return;
@@ -400,8 +438,7 @@ static void capture(Captures *c, Variable variable)
         clause_listing(c, CLAUSE_HAS_DEVICE_ADDR, variable.key))
         add_device_address(c, variable,
                            is_pointer && !maps_lies_on_device(c->l, c->offload, variable));
-    else if (clause_listing(c, CLAUSE_FIRSTPRIVATE, variable.key) &&
-             !(variable.decl && !is_core(c) && ast_is_constant(c->l->unit, variable.decl)))
+    else if (clause_listing(c, CLAUSE_FIRSTPRIVATE, variable.key) && !is_constant(c, variable.decl))
         add_firstprivate(c, variable);
     else if (variable.key == variable_this)
         maps_add_implicit(c->l, c->offload, variable, TROIKA_TO | TROIKA_FROM | TROIKA_IMPLICIT);
@@ -476,7 +513,10 @@ void capture_variables(Lower *l, Offload *o)
     Captures c = {l, o};
     map_results(&c);
     walk_probe(&c, o->probe);
-    LIST_FOR (variable, c.used) capture(&c, *variable);
+    LIST_FOR (variable, c.used) {
+        capture(&c, *variable);
+        if (is_constant(&c, variable->decl)) LIST_PUSH(l->arena, o->constants, variable->decl);
+    }
     if (is_core(&c)) offer_numbers_in_scope(&c);
     LIST_FOR (item, o->items) mark_parameter(&c, item);
     LIST_FOR (variable, c.used) {

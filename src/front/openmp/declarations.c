@@ -6,7 +6,6 @@
 
 typedef struct Walk {
     Source *source;
-    int library_begin;
     Map walked;
 } Walk;
 
@@ -143,10 +142,6 @@ static void walk(Walk *w, CXCursor parent)
         if (holds_declarations(*child)) walk(w, *child);
         bool is_function = cursor_is_function(*child);
         if (!is_function && child->kind != CXCursor_VarDecl) continue;
-        if (cursor_begin(*child) >= w->library_begin) {
-            LIST_PUSH(source->arena, source->library, *child);
-            continue;
-        }
         CXCursor owner = clang_getCursorSemanticParent(*child);
         if (owner.kind == CXCursor_ClassTemplate ||
             owner.kind == CXCursor_ClassTemplatePartialSpecialization)
@@ -157,17 +152,18 @@ static void walk(Walk *w, CXCursor parent)
     }
 }
 
-void source_find_declarations(Source *source, int library_begin)
+void source_find_declarations(Source *source)
 {
     LIST_FOR (d, source->directives)
         if ((*d)->leaves & (LEAF_DECLARE_TARGET | LEAF_END_DECLARE_TARGET))
             LIST_PUSH(source->arena, source->declarations, *d);
-    Walk w = {source, library_begin};
+    Walk w = {source};
     walk(&w, clang_getTranslationUnitCursor(source->unit.parsed));
 
     bool lacks_some = false;
     LIST_FOR (d, source->directives)
-        lacks_some |= (*d)->leaves & LEAVES_DEVICE && ((*d)->keys.count || !(*d)->instances.count);
+        lacks_some |=
+            !((*d)->leaves & LEAVES_DECLARATIVE) && ((*d)->keys.count || !(*d)->instances.count);
     if (!lacks_some || !source->unit.is_cxx) return;
     Cursors holders = unit_functions_naming(&source->unit, "__troika_key");
     LIST_FOR (holder, holders) collect_probes(&w, *holder);

@@ -18,7 +18,7 @@ typedef enum Leaf {
     LEAF_TASKLOOP = 1 << 7,
     LEAF_SIMD = 1 << 8,
     LEAF_SECTIONS = 1 << 9,
-    LEAF_SECTION = 1 << 10,
+    LEAF_SECTION = 1 << 10, /* or `scan`, which also divides its block */
     LEAF_SINGLE = 1 << 11,
     LEAF_TASK = 1 << 12,
     LEAF_TASKGROUP = 1 << 13,
@@ -87,6 +87,7 @@ typedef enum ClauseKind {
     CLAUSE_FILTER,
     CLAUSE_ATOMIC_FORM,
     CLAUSE_FENCE,
+    CLAUSE_SCAN,
     CLAUSE_INITIALIZER,
     CLAUSE_UNIFIED_MEMORY,
     CLAUSE_USE,
@@ -132,11 +133,12 @@ typedef struct Directive {
     Strings probed;
 
     Place place;
-    int begin, end;   /* in the preprocessed text */
-    int shadow_begin; /* in the text that clang parses */
+    int begin, end;               /* in the preprocessed text */
+    int shadow_begin, shadow_end; /* in the text that libclang parses */
     /* A parse error, which is reported only if the directive concerns a device. */
     const char *error;
-    Nodes instances; /* its probes: one, or one for each instance of a template */
+    Nodes instances;               /* its probes: one, or one for each instance of a template */
+    const struct Marking *marking; /* see mark/mark.h */
 } Directive;
 
 /* `text` is what follows "#pragma omp" on the line. */

@@ -2,22 +2,42 @@
 #ifndef TROIKA_FRONT_OPENMP_OFFLOAD_H
 #define TROIKA_FRONT_OPENMP_OFFLOAD_H
 
-#include "front/openmp/team.h"
+#include "front/lower/lower.h"
+#include "front/openmp/source.h"
 #include "front/syntax/layout.h"
+
+/* What a piece of code does with OpenMP. */
+typedef enum Feature {
+    SEES_GEOMETRY = 1,
+    HAS_CONSTRUCT = 2, /* other than atomic and simd, which mean the same in any team */
+    HAS_CRITICAL = 4,  /* or waits for a lock */
+    SHARES_AMONG_TEAMS = 8,
+    HAS_TASK = 16,
+    SEES_TEAM = 32,
+
+    /* The feature is inside a called function, which rewriting the region's own text cannot
+     * change. */
+    CALLS_CONSTRUCT = 64,
+    CALLS_FOR_TEAM = 128,
+
+    HAS_SCHEDULE = 256,
+    CALLS_OTHER_FILE = 512, /* or a function that another file may replace */
+    USES_REGION = 1024      /* it may name variables that only a region's parameters lead to */
+} Feature;
 
 /* What a region can name outside itself: a variable, a member of `this`, or `this`. */
 typedef struct Variable {
-    const void *key; /* its key in the lowering's bindings; NULL if there is no such variable */
+    const void *key; /* its Decl, its field or variable_this; NULL if there is no such variable */
     const char *name;
     const char *text; /* how the host's code spells it */
     CType *type;
     Decl *decl; /* NULL for `this` and its members */
 } Variable;
 
-typedef enum Passing {
+typedef enum ItemPassing {
     BY_VALUE,  /* the kernel gets a number, or a pointer's value on the device */
     BY_ADDRESS /* the kernel gets the device address of the variable's storage */
-} Passing;
+} ItemPassing;
 
 /* One mapped or passed item: its constant TroikaItem, and the host expressions for its
  * TroikaData. */
@@ -28,7 +48,7 @@ typedef struct Item {
 
     /* What `base` stands for; may also be an array's length or a clause's value. */
     Variable variable;
-    Passing passing;
+    ItemPassing passing;
     bool is_variable; /* false for a length or a clause's value */
     bool is_const;    /* if so, it is never copied back */
 } Item;
@@ -57,9 +77,28 @@ typedef struct Offload {
     unsigned flags;
     const char *kernel, *exact_kernel, *hardware, *refusal, *compare;
     unsigned features;
+    Decls constants;        /* of its function, which it uses though they are no items */
+    LLVMValueRef root;      /* the function that clang has made of it; NULL if it never runs */
     LIST(CType *) closures; /* the types of the host's lambdas that it calls */
     bool needs_threads;     /* the host's copy needs real threads to behave the same */
 } Offload;
+
+typedef LIST(Offload *) Offloads;  /* the instances of one directive */
+typedef LIST(Offloads) Constructs; /* in the order of the text */
+
+static inline bool offload_declares(const Offload *region, const Decl *variable)
+{
+    return variable && variable->begin >= region->probe->begin &&
+           variable->begin < region->probe->end;
+}
+
+/* The Source of the file that is being lowered. */
+Source *source_of(const Lower *l);
+
+static inline Directive *directive_of(const Lower *l, const Node *probe)
+{
+    return source_directive(source_of(l), probe);
+}
 
 /* ---- maps/bases.c and maps/maps.c ---- */
 
@@ -85,14 +124,46 @@ void maps_add_clauses(Lower *l, Offload *o);
 /* Adds all other items of a region, and marks its parameters. */
 void capture_variables(Lower *l, Offload *o);
 
-/* ---- twin_calls.c ---- */
+/* The keys of the limits that the host passes to a `teams` without clauses; 0 means no limit. */
+extern const char team_most_teams[], team_most_threads[];
 
-/* Whether a function that a core's region calls must be inlined in order to be device code. */
-bool twin_calls_inline(Lower *l, const Offload *region, Decl *function);
+/* Adds those limits, which matter only to a region that may ask how many teams or threads there
+ * are. */
+void capture_team_limits(Lower *l, Offload *o);
+
+bool clause_is_evaluated_by_host(const Clause *clause); /* on a combined target directive */
+
+/* Whether the device evaluates the clause's expression, and that may have a side effect. */
+bool clause_has_effect(const Lower *l, const Node *probe, const Clause *clause);
 
 /* ---- region.c ---- */
 
-/* Fills in everything after the first four fields, or fails as the lowering does. */
+/* Fails if the directive has an error, or a jump leaves its statement. */
+void construct_check(Lower *l, const Node *probe);
+
+/* Finds the items and the flags, or fails as the lowering does. */
 void offload_analyse(Lower *l, Offload *o);
+
+/* ---- device/kernels.c ---- */
+
+/* Lowers a region to its kernels, or fails likewise. */
+void offload_lower(Lower *l, Offload *o);
+
+/* ---- mark/reductions.c, team/routines.c ---- */
+
+bool reduction_is_built_in(const char *name);
+
+/* The base of a list item, without its subscripts. */
+Node *reduction_variable(Node *base);
+
+/* The text that replaces a call of omp_get_team_num or omp_get_num_teams in the host's copy of a
+ * region. NULL for other calls. */
+const char *team_host_replacement(const Node *call);
+
+/* ---- unsupported.c: directives that have no probe, and that device code cannot use ---- */
+
+void unsupported_check_text(Lower *l, int begin, int end); /* offsets in the unit's text */
+void unsupported_check_threadprivate(Lower *l, const char *name, const Decl *decl_or_null,
+                                     Place place);
 
 #endif

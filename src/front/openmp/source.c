@@ -3,7 +3,6 @@
 #include "front/openmp/source.h"
 
 #include "base/text.h"
-#include "front/lower/lower.h"
 #include "front/syntax/lines.h"
 
 #include <string.h>
@@ -99,7 +98,7 @@ static void read_directive(Scanner *s, Span line, const char *rest)
     source->concerns_devices |=
         (d->leaves & (LEAVES_DEVICE | LEAF_DECLARE_TARGET | LEAF_DECLARE_MAPPER)) ||
         directive_asks_for_hardware(d) || directive_clause(d, CLAUSE_UNIFIED_MEMORY);
-    if (source->input->language == FRONT_CXX && d->leaves & LEAVES_DEVICE)
+    if (source->input->language == FRONT_CXX && !(d->leaves & LEAVES_DECLARATIVE))
         templates_add_keys(source->arena, &s->templates, d);
     LIST_PUSH(source->arena, source->directives, d);
     edits_replace(&source->shadow, d->begin, d->end, shadow_of(s, d));
@@ -175,17 +174,15 @@ void source_scan(Source *source, Arena *arena, const FrontInput *input)
 
 static bool parse_shadow(Source *source, Error *err)
 {
-    bool is_cxx = source->input->language == FRONT_CXX;
     const char *shadow = edits_apply(&source->shadow);
     const Edit *edit = source->shadow.list.at;
     LIST_FOR (directive, source->directives) {
         while (edit->begin != (*directive)->begin || edit->end != (*directive)->end) edit++;
         (*directive)->shadow_begin = edit->result_end - (int)strlen(edit->text);
+        (*directive)->shadow_end = edit->result_end;
     }
-    const char *text =
-        arena_printf(source->arena, "%s%s", shadow, library_source(source->arena, is_cxx));
-    if (!unit_open(&source->unit, source->arena, source->input, text, err)) return false;
-    source_find_declarations(source, (int)strlen(shadow));
+    if (!unit_open(&source->unit, source->arena, source->input, shadow, err)) return false;
+    source_find_declarations(source);
     return true;
 }
 

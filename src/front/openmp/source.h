@@ -32,7 +32,6 @@ typedef struct Source {
     Decls declared;          /* everything that `declare target` covers */
     Map residences;          /* the Residence of each of those */
     Map functions;           /* the Decl that holds each probe */
-    Cursors library;
     Strings warnings;
 } Source;
 
@@ -41,7 +40,7 @@ void source_scan(Source *source, Arena *arena, const FrontInput *input);
 
 /* Parses the shadow and fills in the rest. Close source->unit even if it fails. */
 bool source_parse(Source *source, Error *err);
-void source_find_declarations(Source *source, int library_begin);
+void source_find_declarations(Source *source);
 
 /* Adds the edits of input->text that both the host's and the device's text must have. */
 void source_add_shared_edits(const Source *source, Edits *edits);

@@ -23,27 +23,18 @@ void unsupported_check_text(Lower *l, int begin, int end)
                    span_string(l->arena, attribute));
 }
 
-void unsupported_check_call(Lower *l, const Node *call)
+void unsupported_check_threadprivate(Lower *l, const char *name, const Decl *variable, Place place)
 {
-    if (!call->decl) return;
-    if (call->decl->is_defined && !call->decl->is_in_system_header &&
-        team_function_features(l, call->decl))
-        unsupported_check_text(l, call->decl->begin, call->decl->end);
-}
-
-void unsupported_check_variable(Lower *l, const Decl *variable, Place place)
-{
-    if (!variable->is_static) return;
-    LIST_FOR (each, openmp_of(l)->source->directives) {
+    LIST_FOR (each, source_of(l)->directives) {
         const Directive *d = *each;
-        if (strcmp(d->name, "threadprivate") != 0 || !d->argument ||
-            !has_token(d->argument, variable->name))
+        if (strcmp(d->name, "threadprivate") != 0 || !d->argument || !has_token(d->argument, name))
             continue;
-        if (variable->is_local && !visibility_reaches(l->unit, variable->begin, d->shadow_begin))
+        if (variable && variable->is_local &&
+            !visibility_reaches(l->unit, variable->begin, d->shadow_begin))
             continue;
         lower_fail(l, place,
                    "'%s' is threadprivate at line %d, which device code does not support; use a "
                    "variable that is declared inside `parallel`",
-                   variable->name, d->place.line);
+                   name, d->place.line);
     }
 }

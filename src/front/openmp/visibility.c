@@ -26,7 +26,7 @@ enum { IN_FUNCTION = 0, ELSEWHERE = INT_MAX - 1, HIDDEN };
 /* How many scopes lie between the function of a use and the declaration. */
 static int distance(Lower *l, const Node *user, const Node *declaration)
 {
-    const Map *holders = &openmp_of(l)->source->functions;
+    const Map *holders = &source_of(l)->functions;
     const Decl *using = map_get(holders, user), *declaring = map_get(holders, declaration);
     int declared = directive_of(l, declaration)->shadow_begin;
     if (!starts_with(declaring->name, "__troika_")) {
@@ -39,6 +39,11 @@ static int distance(Lower *l, const Node *user, const Node *declaration)
     for (int steps = 1; !clang_isInvalid(scope.kind); steps++, scope = scope_around(scope))
         if (clang_equalCursors(scope, home)) return steps;
     return ELSEWHERE;
+}
+
+bool visibility_is_around(Lower *l, const Node *user, const Node *declaration)
+{
+    return distance(l, user, declaration) < ELSEWHERE;
 }
 
 /* C++ also looks in base classes, in namespaces that `using` names, and in the namespace of the

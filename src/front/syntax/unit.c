@@ -78,6 +78,11 @@ Strings unit_flags(Arena *arena, const FrontInput *in)
     if (!in->host_is_clang && in->language == FRONT_CUDA)
         LIST_PUSH(arena, flags, "-fclang-abi-compat=17");
 
+    /* Under this flag a lambda's linker name follows from its place in the text. Otherwise it
+     * depends on which names were asked for before, so libclang and clang would differ. */
+    if (in->language == FRONT_CXX)
+        add_flags(arena, &flags, (const char *const[]){"-Xclang", "-fsycl-is-host", NULL});
+
     /* Where the compiler lacks these types, the C library declares them itself. */
     if (!in->host_is_clang && !strstr(in->text, "typedef float _Float32;"))
         add_flags(arena, &flags, gcc_float_flags);

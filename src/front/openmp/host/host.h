@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "front/openmp/offload.h"
 
-typedef LIST(Offload *) Offloads;
-
 typedef struct Host {
     Arena *arena;
     Source *source;

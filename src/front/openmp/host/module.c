@@ -5,6 +5,7 @@
 #include "front/openmp/host/host.h"
 
 #include "front/lower/linkage.h"
+#include "front/openmp/device/device.h"
 #include "ir/text.h"
 
 #include <inttypes.h>
@@ -53,12 +54,11 @@ typedef struct GlobalTable {
     Strings symbols;
 } GlobalTable;
 
-static void describe_global(Host *h, GlobalTable *table, const char *symbol, const Decl *decl,
-                            const char *storage, unsigned flags)
+static void describe_global(Host *h, GlobalTable *table, const char *symbol, const char *name,
+                            const char *layout, const char *storage, unsigned flags)
 {
     text_printf(&table->rows, "{%s,%s,%s,(void*)&%s,sizeof %s,%u},\n", host_quoted(h, symbol),
-                host_quoted(h, decl->name), host_quoted(h, layout_of(&h->source->unit, decl->type)),
-                storage, storage, flags);
+                host_quoted(h, name), host_quoted(h, layout), storage, storage, flags);
     LIST_PUSH(h->arena, table->symbols, symbol);
 }
 
@@ -84,7 +84,8 @@ static void describe_declared(Host *h, GlobalTable *table, Text *code)
                              ? TROIKA_GLOBAL_LINK
                          : decl->is_const ? TROIKA_GLOBAL_CONSTANT
                                           : 0;
-        describe_global(h, table, lower_symbol_name(h->lower, decl), decl,
+        describe_global(h, table, symbols_name_of(h->lower, decl), decl->name,
+                        layout_of(&h->source->unit, decl->type),
                         storage_of(h, decl, table->symbols.count, code),
                         flags | (decl->is_weak ? TROIKA_GLOBAL_WEAK : 0));
     }
@@ -95,9 +96,9 @@ static void describe_declared(Host *h, GlobalTable *table, Text *code)
 static void describe_statics(Host *h, GlobalTable *table, Text *code)
 {
     LIST_FOR (each, h->lower->statics) {
-        describe_global(h, table, each->symbol, each->decl,
+        describe_global(h, table, each->symbol, each->name, each->layout,
                         lower_define_static(h->lower, each, code),
-                        each->decl->is_static ? TROIKA_GLOBAL_STATIC : 0);
+                        each->has_host_copy ? TROIKA_GLOBAL_STATIC : 0);
     }
 }
 
@@ -107,8 +108,7 @@ static const char *describe_symbols(Host *h, Strings defined_variables, Text *co
     Lower *l = h->lower;
     SymbolTable table = {"__troika_bindings", {.arena = h->arena}, {.arena = h->arena}};
     LIST_FOR (each, l->functions)
-        if (linkage_decides(*each))
-            symbols_add_function(&table, *each, ast_link_name(l->unit, (*each)->decl));
+        if (linkage_decides(*each)) symbols_add_function(&table, *each, (*each)->link_name);
     Strings imported = linkage_imported_variables(l, defined_variables);
     LIST_FOR (name, imported) symbols_add_variable(&table, *name);
     return symbols_define(&table, code);

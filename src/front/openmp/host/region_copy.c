@@ -5,8 +5,8 @@
  * through parameters that the runtime supplies. A region that can tell its threads apart is never
  * used as a reference. Its copy keeps the host's variables, and leaves `parallel` to the host
  * compiler. */
+#include "front/openmp/header.h"
 #include "front/openmp/host/host.h"
-#include "front/openmp/range.h"
 
 #include <string.h>
 
@@ -263,7 +263,7 @@ static void privatise(Copy *c, Surround *b, Node *probe)
 {
     const Directive *d = source_directive(c->h->source, probe);
     LIST_FOR (clause, d->clauses)
-        if (!c->offload->needs_threads && team_clause_has_effect(c->h->lower, probe, clause))
+        if (!c->offload->needs_threads && clause_has_effect(c->h->lower, probe, clause))
             surround_with(
                 c, b,
                 arena_printf(c->h->arena, "{(void)%s;", operand_text(c, probe, clause->value)),
@@ -296,9 +296,9 @@ static void privatise(Copy *c, Surround *b, Node *probe)
  * loops there count as overflowing. */
 static bool may_overflow(Copy *c, const Header *header)
 {
-    return range_may_overflow(c->unit, header) ||
+    return header_may_overflow(c->unit, header) ||
            (c->is_template && header->comparison != CXBinaryOperator_NE &&
-            (header->step || range_is_inclusive(header)));
+            (header->step || header_is_inclusive(header)));
 }
 
 /* OpenMP computes the trip count beforehand, so a loop ends where its counter would overflow. The
@@ -307,7 +307,7 @@ static void stop_at_overflow(Copy *c, Surround *b, Node *loop)
 {
     Host *h = c->h;
     Header header;
-    if (range_read_header(&header, loop) || !may_overflow(c, &header)) return;
+    if (header_read(&header, loop) || !may_overflow(c, &header)) return;
     Node *test = ast_kid(loop, 1), *step = ast_kid(loop, 2);
     const char *name = new_name(c), *amount = "1";
     if (header.step)

@@ -13,6 +13,13 @@ const char *text_of_node(Unit *unit, const Node *node)
     return span_string(unit->arena, (Span){unit->text + node->begin, unit->text + node->end});
 }
 
+/* NULL unless the node is a member of `this`. */
+static const void *member_key(Node *node)
+{
+    bool is_own = node->kind == NODE_MEMBER && ast_bare(ast_kid(node, 0))->kind == NODE_THIS;
+    return is_own ? node->field->cursor.data[0] : NULL;
+}
+
 Variable variable_of(Unit *unit, Node *node)
 {
     if (node->kind == NODE_THIS) return (Variable){variable_this, "this", "this", node->type};
@@ -21,10 +28,9 @@ Variable variable_of(Unit *unit, Node *node)
         const char *text = unit->is_cxx && !decl->is_local ? text_of_node(unit, node) : decl->name;
         return (Variable){decl, decl->name, text, decl->type, decl};
     }
-    if (node->kind != NODE_MEMBER || !data_key(node) || node->field->width_bits)
-        return (Variable){0};
+    if (!member_key(node) || node->field->width_bits) return (Variable){0};
     const char *name = node->field->name;
-    return (Variable){data_key(node), name, arena_printf(unit->arena, "this->%s", name),
+    return (Variable){member_key(node), name, arena_printf(unit->arena, "this->%s", name),
                       node->field->type};
 }
 

@@ -16,7 +16,7 @@ static Node *variable_node(const Node *mapper)
 
 static CXCursor function_around(const Reader *r, const Node *probe)
 {
-    const Decl *function = map_get(&openmp_of(r->l)->source->functions, probe);
+    const Decl *function = map_get(&source_of(r->l)->functions, probe);
     return function->cursor;
 }
 
@@ -62,7 +62,7 @@ static bool may_be_meant(const Reader *r, const Node *mapper, const CType *type,
         return record && record->has_base;
     }
     return scope.kind != CXCursor_Namespace || !*name || clang_Cursor_isInlineNamespace(scope) ||
-           is_used_before(openmp_of(r->l)->source->input->text, name, user);
+           is_used_before(source_of(r->l)->input->text, name, user);
 }
 
 /* Why a mapper cannot be used, or NULL. */
@@ -85,7 +85,7 @@ static Node *find_mapper(const Reader *r, Mapped what)
     if (what.is_formal && !strcmp(directive_of(r->l, r->probe)->mapper, name)) return NULL;
 
     Nodes candidates = {0};
-    LIST_FOR (each, openmp_of(r->l)->source->directives) {
+    LIST_FOR (each, source_of(r->l)->directives) {
         const Directive *d = *each;
         if (what.type->kind != CTYPE_RECORD) break;
         if (!(d->leaves & LEAF_DECLARE_MAPPER)) continue;

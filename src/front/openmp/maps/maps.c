@@ -243,7 +243,7 @@ void maps_add_implicit(Lower *l, Offload *o, Variable variable, unsigned flags)
 
 bool maps_lies_on_device(Lower *l, const Offload *o, Variable variable)
 {
-    LIST_FOR (d, openmp_of(l)->source->directives)
+    LIST_FOR (d, source_of(l)->directives)
         LIST_FOR (probe, (*d)->instances) {
             if ((*probe)->begin > o->probe->begin || (*probe)->end < o->probe->end) continue;
             LIST_FOR (clause, (*d)->clauses)

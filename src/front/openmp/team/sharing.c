@@ -3,19 +3,30 @@
  * In C any variable in scope may be written by any thread. In the IR a concurrent loop sets only
  * its own variables, and shares only memory. So a variable that a loop uses as scratch moves into
  * the loop, and one through which a value leaves the loop becomes an array of one. */
-#include "front/lower/lower.h"
+#include "front/openmp/team/team.h"
 
 /* ---- Variables in memory ---- */
+
+IrNode *sharing_address(Lower *l, const IrNode *place)
+{
+    if (place->op == IR_LOAD) return lower_again(l, ir_kid(place, 0));
+    IrVar *var = place->var, *array = map_get(&openmp_of(l)->addresses, var);
+    if (!array) {
+        array = ir_array_var_new(l->b, var->name, var->type, ir_size_bytes(var->type));
+        map_put(l->arena, &openmp_of(l)->addresses, var, array);
+    }
+    return ir_use(l->b, array);
+}
 
 static IrVar *home_of(Lower *l, const IrNode *node)
 {
     bool names_variable = node->op == IR_VAR || node->op == IR_SET || node->op == IR_DECLARE;
-    return names_variable ? map_get(&l->addresses, node->var) : NULL;
+    return names_variable ? map_get(&openmp_of(l)->addresses, node->var) : NULL;
 }
 
 void sharing_move_to_memory(Lower *l, IrNode *tree)
 {
-    if (!l->addresses.used) return;
+    if (!openmp_of(l)->addresses.used) return;
     IrNodes kids = tree->kids;
     if (tree->op == IR_BLOCK) tree->kids = (IrNodes){0};
     LIST_FOR (kid, kids) {
@@ -180,10 +191,10 @@ static void settle_loop(Lower *l, IrNodes path)
     IrVars vars = outer_variables_set(l, loop);
     LIST_FOR (each, vars) {
         IrVar *var = *each;
-        if (map_get(&l->addresses, var)) continue;
+        if (map_get(&openmp_of(l)->addresses, var)) continue;
         bool is_read_first = first_touch(body, var) == MAY_READ;
         if (may_meet || (may_lock && is_read_first) || is_live_after(path, var))
-            lower_address(l, (Value){.kind = VALUE_VARIABLE, .var = var});
+            sharing_address(l, ir_use(l->b, var));
         else
             make_private(l, body, var, is_read_first && is_set_outside(path.at[0], loop, var));
     }
@@ -207,7 +218,7 @@ void sharing_settle(Lower *l, IrNode *body)
 
 bool sharing_is_shared(Lower *l, IrNode *body, const IrVar *var)
 {
-    if (map_get(&l->addresses, var)) return true;
+    if (map_get(&openmp_of(l)->addresses, var)) return true;
     IrNodes loops = {0};
     ir_collect(l->arena, body, IR_FOR, &loops);
     LIST_FOR (loop, loops)

@@ -3,7 +3,7 @@
  * Such a function asks the device for its team and thread. Its caller passes what the device cannot
  * know: whether a nested `parallel` has put it in a team of one thread, how deeply it is nested,
  * and the limit on threads. Other languages pass zeroes, which mean a single plain `parallel`. */
-#include "front/openmp/team.h"
+#include "front/openmp/team/team.h"
 
 #include "ir/link.h"
 
@@ -18,12 +18,8 @@ static bool takes_context(const IrFunc *func)
            starts_with(func->params.at[func->params.count - 1]->name, IR_CONTEXT);
 }
 
-void context_add_parameters(Lower *l, Decl *function, IrFunc *func)
+void context_add_parameters(Lower *l, IrFunc *func)
 {
-    if (function->is_in_system_header) return;
-    if (function->is_defined && !function->is_weak && !func->is_exported &&
-        !team_function_features(l, function))
-        return;
     for (int i = 0; i < CONTEXT_COUNT; i++)
         LIST_PUSH(l->arena, func->params,
                   ir_var_new(l->b, names[i], IR_VAR_FIXED, ir_type(IR_I64)));
@@ -57,8 +53,6 @@ static IrNode *unless_alone(Lower *l, IrOp op, int otherwise)
 
 void context_enter(Lower *l)
 {
-    const Decl *function = l->frame->function;
-    unsupported_check_text(l, function->begin, function->end);
     *team_of(l) = (Team){
         .is_exact = true,
         .team = geometry(l, IR_GROUP_ID),

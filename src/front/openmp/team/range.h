@@ -1,29 +1,13 @@
 /* One loop in OpenMP's canonical form, as a range that the IR can count through. */
-#ifndef TROIKA_FRONT_OPENMP_RANGE_H
-#define TROIKA_FRONT_OPENMP_RANGE_H
+#ifndef TROIKA_FRONT_OPENMP_TEAM_RANGE_H
+#define TROIKA_FRONT_OPENMP_TEAM_RANGE_H
 
-#include "front/openmp/team.h"
-
-typedef struct Header {
-    Decl *counter;
-    Node *first, *bound;
-    int comparison; /* with the counter on the left */
-    Node *step;     /* NULL for ++ and -- */
-    bool subtracts, rises;
-} Header;
-
-/* Returns NULL, or else what the loop must do to be in canonical form, for a message. */
-const char *range_read_header(Header *h, Node *loop);
-
-bool range_is_inclusive(const Header *h); /* whether the test is <= or >= */
-
-/* Whether the step after the last trip might take the counter out of its type. */
-bool range_may_overflow(Unit *unit, const Header *h);
+#include "front/openmp/team/team.h"
 
 /* A loop that counts up by one uses its counter's values as the index, perhaps in a wider type. Any
  * other loop is indexed by its trip number from 0, as an i64. */
 typedef struct Range {
-    Decl *counter;
+    IrType type; /* of the counter */
     IrNode *first, *end;
     IrNode *shift;        /* NULL, or how far the counter is ahead of an index of the first kind */
     IrNode *start, *step; /* for the second kind: the counter is start + index * step */
@@ -31,14 +15,11 @@ typedef struct Range {
 } Range;
 
 /* With `is_reused` the nodes of the result are cheap to clone. */
-Range range_of_loop(Lower *l, Node *loop, bool is_reused);
-
-/* Whether the loop's bounds or step use the variable. */
-bool range_depends_on(const Node *loop, const Decl *variable);
+Range range_of_loop(Lower *l, const Construct *c, int level, bool is_reused);
 
 /* Conversions among the counter, the index and the trip number, which is an i64. They clone what
  * they use of the range, and take their last argument. */
-Value range_counter(Lower *l, const Range *range, IrNode *index);
+IrNode *range_counter(Lower *l, const Range *range, IrNode *index);
 IrNode *range_trip(Lower *l, const Range *range, IrNode *index);
 IrNode *range_index(Lower *l, const Range *range, IrNode *trip);
 

@@ -1,29 +1,14 @@
 /* The loops of one loop construct, while they are lowered. */
-#ifndef TROIKA_FRONT_OPENMP_NEST_H
-#define TROIKA_FRONT_OPENMP_NEST_H
+#ifndef TROIKA_FRONT_OPENMP_TEAM_NEST_H
+#define TROIKA_FRONT_OPENMP_TEAM_NEST_H
 
-#include "front/openmp/range.h"
-
-/* A variable whose value after the loop is that of the last iteration. */
-typedef struct Lastprivate {
-    const void *key;
-    const char *name;
-    Value original;
-    IrNode *start, *step; /* if it is linear */
-    bool is_counter;
-    bool is_in_place; /* it gets no private copy, and the iterations run in order */
-} Lastprivate;
+#include "front/openmp/team/range.h"
 
 typedef struct Nest {
-    Node *probe;
+    const Construct *construct;
     const Directive *directive;
-    Nodes loops;
-    /* Inner loops that `collapse` or `ordered` counts, but that are lowered as statements. */
-    Nodes further;
-    bool is_rectangular; /* no bounds depend on an outer counter */
-    bool is_perfect;     /* `loops` are all that `collapse` asks for */
+    const Marking *marking;
     bool among_teams, among_threads;
-    LIST(Lastprivate) lastprivates;
     Reductions reductions;
 
     /* One for each level that has been opened. */
@@ -33,13 +18,11 @@ typedef struct Nest {
 
 /* ---- lastprivate.c ---- */
 
-void lastprivates_find(Lower *l, Nest *n);
-
-/* Whether a thread may write an original that another has yet to read. */
-bool lastprivates_are_read_first(const Nest *n);
+/* Gives the next pieces the counters of the first `count` levels. */
+void nest_give_counters(Lower *l, const Nest *n, int count);
 
 /* Call these at the start and at the end of an iteration. */
-void lastprivates_bind(Lower *l, const Nest *n);
+void lastprivates_give_trip(Lower *l, const Nest *n);
 void lastprivates_copy_out(Lower *l, const Nest *n);
 
 /* Sets the counter of one level, or of all, to the value that the sequential loops would leave. */

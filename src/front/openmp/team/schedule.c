@@ -3,7 +3,7 @@
  * The exact form always needs this. The free form needs it where a program can rely on the schedule
  * without asking for a thread's number. A chunk runs in order. So do all chunks of one member, if
  * the schedule is static and the program has said how many members there are. */
-#include "front/openmp/nest.h"
+#include "front/openmp/team/nest.h"
 
 static IrNode *apply(Lower *l, IrOp op, const IrNode *a, const IrNode *b)
 {
@@ -39,7 +39,7 @@ bool schedule_has_members(const Team *team, Leaf leaf)
  * cannot overflow. */
 static IrNode *size_in(Lower *l, const Nest *n, const Clause *clause)
 {
-    IrNode *size = team_clause_value(l, n->probe, clause);
+    IrNode *size = team_clause_value(l, n->construct, clause);
     if (!size) return NULL;
     size = lower_binary(l, IR_MIN, size, ir_i64(l->b, INT64_C(1) << 48));
     return lower_pin(l, "chunk", lower_binary(l, IR_MAX, size, ir_i64(l->b, 1)));
@@ -212,7 +212,7 @@ static IrNode *open_in_turn(Lower *l, Distribution distribution, Trips all)
         team_enter_if_thread(
             l, apply(l, IR_REM, apply(l, IR_DIV, trip, distribution.chunk), distribution.members));
     else
-        team_enter_if(
+        lower_open_if(
             l, apply(l, IR_AND, apply(l, IR_LE, own.first, trip), apply(l, IR_LT, trip, own.end)));
     return trip;
 }

@@ -1,6 +1,6 @@
 /* Checks whether a loop only accumulates into a reduction's variable, and never otherwise uses its
  * value. Such a loop cannot tell a private copy from the original, or one copy from many. */
-#include "front/openmp/team.h"
+#include "front/openmp/team/team.h"
 
 #include "ir/math.h"
 
@@ -85,7 +85,7 @@ static bool keeps_extreme(const IrNode *s, const IrVar *var, IrCombine combine)
 
 bool reduction_only_accumulates(const Reduction *r, const IrNode *body)
 {
-    const IrVar *var = r->copy.var;
+    const IrVar *var = r->var;
     if (!ir_is_statement(body)) return !ir_mentions(body, var);
     if (body->op == IR_SET && body->var == var)
         return accumulates(ir_kid(body, 0), var, r->combine);
@@ -151,7 +151,7 @@ static bool update_atomically(const Updates *u, const IrNode *parent, IrNode *no
     return true;
 }
 
-bool reduction_make_atomic(Lower *l, const Reduction *r, IrNode *body, const IrVar *alias)
+bool reduction_make_atomic(Lower *l, const Reduction *r, IrNode *body)
 {
-    return update_atomically(&(Updates){l, alias, r->combine}, body, body);
+    return update_atomically(&(Updates){l, r->alias, r->combine}, body, body);
 }
