@@ -11,6 +11,9 @@
 /* Up to this many nodes, harmless code is cheaper to run than to skip. */
 enum { NOT_WORTH_SKIPPING = 60 };
 
+/* A select's mask is used several times, so copies of larger ones would multiply with nesting. */
+enum { MOST_NODES_IN_COPIED_MASK = 64 };
+
 typedef struct Widener {
     Lanes lanes;
     IrBuilder *b;
@@ -21,6 +24,7 @@ typedef struct Widener {
     IrVar **wide;
     IrVar *active;              /* the mask, or NULL while all lanes run */
     const IrNode *first_branch; /* the statement that made a mask necessary */
+    IrNode *out; /* the block that gets the statements which the current expression needs */
 } Widener;
 
 static IrType wide_type(const Widener *w, IrType type)
@@ -105,6 +109,22 @@ static bool is_own_accumulator(const Widener *w, const IrNode *access)
     return origin && origin->facts.per_lane && lanes_are_adjacent(&w->lanes, access);
 }
 
+/* Widens an expression that is evaluated only if the scalar `condition` holds. Any statements that
+ * it needs get the same condition. */
+static IrNode *widen_if(const Widener *w, IrNode *condition, const IrNode *e, const IrNode *mask)
+{
+    IrBuilder *b = w->b;
+    Widener inner = *w;
+    inner.out = ir_block(b, NULL);
+    IrNode *value = widen(&inner, e, mask);
+    if (!inner.out->kids.count) return value;
+    IrVar *arm = ir_var_new(b, "arm", IR_VAR_MUTABLE, value->type);
+    ir_append(b, w->out, ir_statement(b, IR_DECLARE, arm, ir_number(b, arm->type, 0)));
+    ir_append(b, inner.out, ir_statement(b, IR_SET, arm, value));
+    ir_append(b, w->out, ir_if(b, condition, inner.out, NULL));
+    return ir_use(b, arm);
+}
+
 static IrNode *widen_arm(const Widener *w, const IrNode *select, int side, IrNode *taken,
                          const IrNode *mask)
 {
@@ -113,7 +133,7 @@ static IrNode *widen_arm(const Widener *w, const IrNode *select, int side, IrNod
     if (effect_is_harmless(arm)) return widen(w, arm, NULL);
     if (is_safe_after(arm, ir_kid(select, 0))) return widen(w, arm, mask);
     taken = edit_both(b, mask ? ir_clone(b, mask) : NULL, taken);
-    return ir_select(b, any(w, taken), widen(w, arm, taken),
+    return ir_select(b, any(w, taken), widen_if(w, any(w, taken), arm, taken),
                      ir_number(b, wide_type(w, arm->type), 0));
 }
 
@@ -122,9 +142,11 @@ static IrNode *widen_select(const Widener *w, const IrNode *e, const IrNode *mas
     IrBuilder *b = w->b;
     const IrNode *condition = ir_kid(e, 0), *then = ir_kid(e, 1), *otherwise = ir_kid(e, 2);
     if (!lanes_vary(&w->lanes, condition))
-        return ir_select(b, ir_clone(b, condition), widen(w, then, mask),
-                         widen(w, otherwise, mask));
-    IrNode *yes = widen(w, condition, mask), *no = ir_unary(b, IR_NOT, ir_clone(b, yes));
+        return ir_select(b, ir_clone(b, condition), widen_if(w, ir_clone(b, condition), then, mask),
+                         widen_if(w, ir_unary(b, IR_NOT, ir_clone(b, condition)), otherwise, mask));
+    IrNode *yes = widen(w, condition, mask);
+    if (ir_node_count(yes) > MOST_NODES_IN_COPIED_MASK) yes = edit_bind(b, w->out, "chosen", yes);
+    IrNode *no = ir_unary(b, IR_NOT, ir_clone(b, yes));
     return ir_select(b, ir_clone(b, yes), widen_arm(w, e, 1, yes, mask),
                      widen_arm(w, e, 2, no, mask));
 }
@@ -316,6 +338,7 @@ static bool mask_control(Widener *w, const IrNode *s, IrNode *out)
 static void widen_statement(Widener *w, IrNode *s, IrNode *out)
 {
     w->b->place = s->place;
+    w->out = out;
     if (!w->active && lanes_diverge(&w->lanes, s)) {
         w->active = declare_mask(w, out, "active", true);
         w->first_branch = s;
