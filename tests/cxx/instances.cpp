@@ -142,6 +142,26 @@ static void identities()
     EXPECT(size_on_device(std::integral_constant<long, 3>()) + size_on_device(&local.bytes), 9);
 }
 
+static void local_holders()
+{
+    auto generic = [](auto x) {
+        long size = 0;
+#pragma omp target map(size)
+        size = sizeof(x);
+        return size;
+    };
+    struct Local {
+        static int three()
+        {
+            int result;
+#pragma omp target map(from : result)
+            result = 3;
+            return result;
+        }
+    };
+    EXPECT(generic('a') * 100 + generic(1.0) * 10 + Local::three(), 183);
+}
+
 template <bool swaps> static long with_discarded_branch(int a, int b, int c)
 {
     return run([=] {
@@ -194,6 +214,7 @@ static void layouts()
 int main()
 {
     identities();
+    local_holders();
     layouts();
     return failures;
 }

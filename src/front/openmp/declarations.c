@@ -166,5 +166,6 @@ void source_find_declarations(Source *source)
             !((*d)->leaves & LEAVES_DECLARATIVE) && ((*d)->keys.count || !(*d)->instances.count);
     if (!lacks_some || !source->unit.is_cxx) return;
     Cursors holders = unit_functions_naming(&source->unit, "__troika_key");
-    LIST_FOR (holder, holders) collect_probes(&w, *holder);
+    LIST_FOR (holder, holders)
+        if (holds_directive(source, *holder)) collect_probes(&w, *holder);
 }

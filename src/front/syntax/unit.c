@@ -316,6 +316,10 @@ static void note_reference(CXClientData data, const CXIdxEntityRefInfo *referenc
 {
     Search *search = data;
     const char *name = reference->referencedEntity->name;
+    CXCursor callee = reference->referencedEntity->cursor;
+    if (name && !strcmp(name, "operator()") &&
+        clang_getSpecializedCursorTemplate(callee).kind == CXCursor_FunctionTemplate)
+        LIST_PUSH(search->arena, search->found, callee);
     if (!name || strcmp(name, search->name) != 0 || !reference->container) return;
     CXCursor holder = reference->container->cursor;
     if (cursor_is_function(holder)) LIST_PUSH(search->arena, search->found, holder);
@@ -327,7 +331,9 @@ Cursors unit_functions_naming(Unit *unit, const char *name)
     IndexerCallbacks callbacks = {.indexEntityReference = note_reference};
     CXIndexAction action = clang_IndexAction_create(unit->index);
     clang_indexTranslationUnit(action, &search, &callbacks, sizeof callbacks,
-                               CXIndexOpt_IndexImplicitTemplateInstantiations, unit->parsed);
+                               CXIndexOpt_IndexImplicitTemplateInstantiations |
+                                   CXIndexOpt_IndexFunctionLocalSymbols,
+                               unit->parsed);
     clang_IndexAction_dispose(action);
     return search.found;
 }

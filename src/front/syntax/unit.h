@@ -60,7 +60,8 @@ Cursors unit_fields(Unit *unit, CXType record); /* of a template's instance too 
 /* What follows the prefix in the declaration's `annotate` attribute that has it, or NULL. */
 const char *unit_annotation(Unit *unit, CXCursor declaration, const char *prefix);
 
-/* The functions, and the instances of templates, that refer to something of this name. */
+/* The functions, and the instances of templates, that refer to something of this name. The indexer
+ * does not enter the instances of generic lambdas, so each one that is called is listed too. */
 Cursors unit_functions_naming(Unit *unit, const char *name);
 
 int cursor_offset(CXCursor cursor); /* of its name, if it has one */
