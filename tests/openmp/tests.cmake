@@ -1,6 +1,6 @@
 # OpenMP's constructs. Each program checks itself.
 set(everywhere DEVICES interp cpu cuda opencl)
-foreach(name copies direct expanded host loops mappers maps on_host reductions schedules trips widths)
+foreach(name copies direct expanded host loops mappers maps narrow_floats on_host reductions schedules trips widths)
   add_program_test(openmp/${name} SOURCES ${name}.c ${everywhere})
 endforeach()
 add_program_test(openmp/teams SOURCES teams.c ${everywhere}

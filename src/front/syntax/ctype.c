@@ -46,6 +46,16 @@ static IrScalar integer_of(CXType type, IrScalar narrowest)
     return (IrScalar)((int)narrowest + __builtin_ctzll((uint64_t)clang_Type_getSizeOf(type)));
 }
 
+/* libclang declares a kind for this type, but may call it unexposed. */
+static bool is_bfloat16(CXType type)
+{
+    if (type.kind != CXType_Unexposed) return type.kind == CXType_BFloat16;
+    CXString spelling = clang_getTypeSpelling(type);
+    bool is_same = strcmp(clang_getCString(spelling), "__bf16") == 0;
+    clang_disposeString(spelling);
+    return is_same;
+}
+
 /* IR_SCALAR_COUNT if it is none. */
 static IrScalar scalar_of(CXType type)
 {
@@ -69,14 +79,13 @@ static IrScalar scalar_of(CXType type)
     case CXType_LongLong: return integer_of(type, IR_I8);
     case CXType_Half:
     case CXType_Float16: return IR_F16;
-    case CXType_BFloat16: return IR_BF16;
     case CXType_Float: return IR_F32;
     case CXType_Double: return IR_F64;
     case CXType_LongDouble: return IR_LONG_DOUBLE;
     case CXType_NullPtr: return IR_PTR;
     case CXType_OCLSampler:
     case CXType_OCLEvent: return IR_U32;
-    default: return IR_SCALAR_COUNT;
+    default: return is_bfloat16(type) ? IR_BF16 : IR_SCALAR_COUNT;
     }
 }
 

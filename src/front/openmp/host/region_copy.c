@@ -229,7 +229,7 @@ static void reduce(Copy *c, Surround *b, Node *probe, const Clause *clause, cons
     const char *type = type_of(c, variable);
     if (ir_is_float(variable.type->ir) && variable.decl && !c->offload->needs_threads &&
         !(ast_uses(ast_kid(probe, 0), variable.decl) & AST_ESCAPES)) {
-        type = scalar == IR_F32 ? "double" : "long double";
+        type = ir_scalars[scalar].size_bytes <= 4 ? "double" : "long double";
         surround_with(c, b,
                       "\n#pragma GCC diagnostic push\n"
                       "#pragma GCC diagnostic ignored \"-Wdouble-promotion\"\n"
