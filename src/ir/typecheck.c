@@ -1,6 +1,4 @@
 /* The typing rule of each operation. */
-#include "ir/typecheck.h"
-
 #include "ir/math.h"
 #include "ir/verify.h"
 

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "ir/text.h"
 #include "ir/tree.h"
-#include "ir/typecheck.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -16,4 +16,12 @@ enum { IR_MAX_DIMENSIONS = 3 };
 
 bool ir_verify(const IrModule *module, Error *err);
 
+/* ---- typecheck.c: the part that looks at one node and the types of its kids ---- */
+
+/* Whether a value can have this type. */
+bool ir_is_value_type(IrType type);
+
+/* The rule that the node breaks, or NULL. It must have the right number of kids. */
+const char *ir_type_fault(const IrNode *node, const IrFunc *within);
+
 #endif
