@@ -10,6 +10,11 @@
 
 #include <string.h>
 
+typedef struct Failure {
+    int directive;
+    const char *message;
+} Failure;
+
 typedef struct Front {
     Source source;
     Openmp openmp;
@@ -18,7 +23,7 @@ typedef struct Front {
     Bitcode code;
     Constructs constructs;
     Directives dropped;
-    Strings errors;
+    LIST(Failure) errors;
 } Front;
 
 bool front_has_flag(const FrontInput *in, const char *flag)
@@ -49,18 +54,23 @@ static void start_lowering(Front *f, Arena *arena, const FrontInput *in)
 
 /* ---- Constructs ---- */
 
-static void keep_error(Front *f)
+/* Errors are reported in the order of the text, whichever stage finds them. */
+static void keep_error(Front *f, const Directive *d)
 {
     const char *message = f->lower.error.message;
     LIST_FOR (earlier, f->errors)
-        if (!strcmp(*earlier, message)) return;
-    LIST_PUSH(f->source.arena, f->errors, arena_strdup(f->source.arena, message));
+        if (!strcmp(earlier->message, message)) return;
+    LIST_PUSH(f->source.arena, f->errors, {0});
+    int at = f->errors.count - 1;
+    for (; at && f->errors.at[at - 1].directive > d->number; at--)
+        f->errors.at[at] = f->errors.at[at - 1];
+    f->errors.at[at] = (Failure){d->number, arena_strdup(f->source.arena, message)};
 }
 
-static void refuse(Front *f, Place place, const char *cause)
+static void refuse(Front *f, const Directive *d, Place place, const char *cause)
 {
     error_at(&f->lower.error, place, "%s", cause);
-    keep_error(f);
+    keep_error(f, d);
 }
 
 /* Reports a directive that is missing from the tree. clang drops a statement that it cannot parse,
@@ -69,12 +79,12 @@ static void report_missing_probe(Front *f, const Directive *d)
 {
     const UnitError *error = source_error_near(&f->source, d);
     if (d->error || !error)
-        refuse(f, d->place,
+        refuse(f, d, d->place,
                d->error ? d->error
                         : "this directive must stand before a statement in the body of a function; "
                           "move it");
     else
-        refuse(f, error->place, error->message);
+        refuse(f, d, error->place, error->message);
 }
 
 static void analyse(Lower *l, void *offload)
@@ -90,7 +100,7 @@ static Offloads analyse_instances(Front *f, Directive *d, bool copies_numbers)
         Offload *o = NEW(f->source.arena, Offload);
         *o = (Offload){d, *probe, map_get(&f->source.functions, *probe), copies_numbers};
         if (!lower_attempt(&f->lower, analyse, o)) {
-            keep_error(f);
+            keep_error(f, d);
             return (Offloads){0};
         }
         LIST_PUSH(f->source.arena, instances, o);
@@ -114,7 +124,7 @@ static void analyse_construct(Front *f, Directive *d)
     Offloads instances = analyse_instances(f, d, false);
     if (!share_text(instances)) instances = analyse_instances(f, d, true);
     if (!share_text(instances))
-        refuse(f, d->place,
+        refuse(f, d, d->place,
                "the instances of this template use different variables here, or a pointer "
                "in some and not in others; name each variable in a clause, or give each "
                "kind of argument its own function");
@@ -154,7 +164,7 @@ static void analyse_directives(Front *f)
         Directive *d = *each;
         if (d->leaves & OURS) {
             const char *fault = directive_fault(f->source.arena, d);
-            if (fault) refuse(f, d->place, fault);
+            if (fault) refuse(f, d, d->place, fault);
             LIST_PUSH(f->source.arena, f->dropped, d);
         } else if (d->shadow_begin < region_end) {
             continue;
@@ -163,7 +173,7 @@ static void analyse_directives(Front *f)
             analyse_construct(f, d);
             if (d->leaves & LEAF_TARGET && d->instances.count) region_end = d->instances.at[0]->end;
         } else if (directive_asks_for_hardware(d)) {
-            refuse(f, d->place,
+            refuse(f, d, d->place,
                    "hardware stands in for a target region, and this is outside any; "
                    "put `#pragma omp target` with its map clauses before it");
         }
@@ -182,7 +192,7 @@ static void lower_instances(Front *f, Offloads instances)
     LIST_FOR (o, instances) {
         if (features & (SEES_GEOMETRY | CALLS_OTHER_FILE)) capture_team_limits(&f->lower, *o);
         if (lower_attempt(&f->lower, lower_region, *o)) continue;
-        keep_error(f);
+        keep_error(f, (*o)->directive);
         return;
     }
 
@@ -256,8 +266,8 @@ static bool report(const Front *f, Error *err)
 {
     Text all = {.arena = f->source.arena};
     LIST_FOR (error, f->errors)
-        if (!all.length || all.length + strlen(*error) + 1 < sizeof err->message)
-            text_printf(&all, "%s%s", all.length ? "\n" : "", *error);
+        if (!all.length || all.length + strlen(error->message) + 1 < sizeof err->message)
+            text_printf(&all, "%s%s", all.length ? "\n" : "", error->message);
     memcpy(err->message, text_string(&all), all.length + 1);
     return false;
 }

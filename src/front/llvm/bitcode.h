@@ -86,6 +86,10 @@ typedef struct Preparation {
 bool bitcode_prepare(Bitcode *code, const Preparation *how, Error *err);
 bool bitcode_run_passes(Bitcode *code, const char *pipeline, Error *err);
 
+/* Makes a function of each alias that the source declares, since the linker binds each name by
+ * itself. */
+void bitcode_define_aliases(Bitcode *code);
+
 /* The function that has this name or alias, or NULL. */
 LLVMValueRef bitcode_function_named(const Bitcode *code, const char *name);
 

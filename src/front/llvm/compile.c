@@ -4,12 +4,14 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/settings.h"
 #include "front/llvm/mend.h"
 #include "front/syntax/hints.h"
 #include "front/syntax/lines.h"
 #include "front/syntax/unit.h"
 
 #include <llvm-c/BitReader.h>
+#include <stdio.h>
 #include <string.h>
 
 // clang-format off
@@ -189,6 +191,7 @@ bool bitcode_compile(Bitcode *code, Arena *arena, const FrontInput *in, const ch
                       .linkages.arena = arena};
     LLVMContextSetDiagnosticHandler(code->context, ignore_diagnostic, NULL);
     code->builder = LLVMCreateBuilderInContext(code->context);
+    if (strstr(setting_text("TROIKA_DUMP", ""), "source")) fputs(text, stderr);
     const char *folder = file_scratch_folder(arena, NULL, err);
     if (!folder) return false;
     bool ok = compile_in(code, folder, read_directives(code, text), more_flags, err);

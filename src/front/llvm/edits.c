@@ -110,6 +110,12 @@ void llvm_define_as_call(Bitcode *code, LLVMValueRef function, LLVMValueRef call
     unsigned count = LLVMCountParams(function);
     LLVMValueRef args[count + 1];
     LLVMGetParams(function, args);
+    for (unsigned i = 0; i <= count; i++) { /* such as `byval`; the first are the result's */
+        LLVMAttributeRef attributes[LLVMGetAttributeCountAtIndex(callee, i) + 1];
+        LLVMGetAttributesAtIndex(callee, i, attributes);
+        for (unsigned k = 0; k < LLVMGetAttributeCountAtIndex(callee, i); k++)
+            LLVMAddAttributeAtIndex(function, i, attributes[k]);
+    }
     LLVMPositionBuilderAtEnd(code->builder,
                              LLVMAppendBasicBlockInContext(code->context, function, ""));
     LLVMSetCurrentDebugLocation2(code->builder, NULL);

@@ -4,6 +4,7 @@
 
 #include "front/syntax/token.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
@@ -36,6 +37,41 @@ LLVMValueRef bitcode_function_named(const Bitcode *code, const char *name)
     LLVMValueRef found = LLVMGetNamedGlobalAlias(code->module, name, strlen(name));
     while (found && LLVMIsAGlobalAlias(found)) found = LLVMAliasGetAliasee(found);
     return found ? LLVMIsAFunction(found) : LLVMGetNamedFunction(code->module, name);
+}
+
+/* Replaces a function or an alias by a function of the same name that calls `body`. */
+static void forward(Bitcode *code, LLVMValueRef global, const char *name, LLVMValueRef body)
+{
+    LLVMValueRef function = LLVMAddFunction(code->module, name, LLVMGlobalGetValueType(body));
+    LLVMSetLinkage(function, LLVMGetLinkage(global));
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+    LLVMSetSubprogram(function, LLVMGetSubprogram(body));
+    LLVMReplaceAllUsesWith(global, function);
+    llvm_define_as_call(code, function, body);
+}
+
+static const char *take_name(Bitcode *code, LLVMValueRef global)
+{
+    const char *name = arena_strdup(code->arena, llvm_name(global));
+    const char *other = arena_printf(code->arena, "%s.body", name);
+    LLVMSetValueName2(global, other, strlen(other));
+    return name;
+}
+
+void bitcode_define_aliases(Bitcode *code)
+{
+    Map bodies = {0};
+    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(code->module); alias;
+         alias = LLVMGetNextGlobalAlias(alias)) {
+        LLVMValueRef target = LLVMIsAFunction(LLVMAliasGetAliasee(alias));
+        if (!target || LLVMIsFunctionVarArg(LLVMGlobalGetValueType(target))) continue;
+        LLVMValueRef body = map_get(&bodies, target) ? map_get(&bodies, target) : target;
+        if (LLVMGetLinkage(body) != LLVMInternalLinkage) {
+            forward(code, body, take_name(code, body), body);
+            map_put(code->arena, &bodies, LLVMAliasGetAliasee(alias), body);
+        }
+        forward(code, alias, take_name(code, alias), body);
+    }
 }
 
 #define OWN_MARK "troika-own"

@@ -149,6 +149,7 @@ bool device_compile(Lower *l, Constructs regions, Error *err)
         !roots_find(l, regions, &how.roots, err))
         return false;
     bitcode_read_hints(l->code, in->text);
+    bitcode_define_aliases(l->code);
     symbols_classify_functions(l);
     adapt_for_linking(l);
     add_exported(l, &how.roots);
@@ -166,6 +167,8 @@ bool device_compile(Lower *l, Constructs regions, Error *err)
 static bool call(Lower *l, Call *call)
 {
     LLVMValueRef callee = llvm_callee(call->instruction);
+    if (starts_with(call->name, "llvm.threadlocal.address"))
+        symbols_variable(l, call_operand(call, 0));
     if (markers_import(l, call) || routine_import(l, call)) return true;
     if (!bitcode_is_programs_own(callee) && import_builtin(l, call)) return true;
     if (!starts_with(call->name, "llvm.")) symbols_check_undefined(l, callee);

@@ -149,6 +149,13 @@ static void analyse_callees(Lower *l, Offload *o, Attempt attempt, IrFunc *kerne
     if (exact) o->exact_kernel = exact->name;
 }
 
+static bool is_within(Lower *l, const Offload *o, Place place)
+{
+    Place first = o->directive->place;
+    return !strcmp(place.file, first.file) && place.line >= first.line &&
+           place.line <= unit_place_at(l->unit, o->probe->end).line;
+}
+
 void offload_lower(Lower *l, Offload *o)
 {
     if (o->refusal && o->flags & TROIKA_CORE) return;
@@ -156,6 +163,9 @@ void offload_lower(Lower *l, Offload *o)
     if (o->refusal) strcpy(l->error.message, o->refusal); // NOLINT: it was copied from there
     openmp_of(l)->needs_exact = false;
     bool is_imported = !o->refusal && lower_attempt(l, import_pattern, &attempt);
+    if (!is_imported && !o->refusal && !is_within(l, o, l->b->place))
+        error_note(&l->error, "in a function that the region at %s:%d calls",
+                   o->directive->place.file, o->directive->place.line);
     IrFunc *kernel = is_imported ? try_kernel(l, attempt, false) : NULL;
     bool is_exact = !kernel && openmp_of(l)->needs_exact;
     if (is_exact) kernel = try_kernel(l, attempt, true);

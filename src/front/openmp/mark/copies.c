@@ -47,7 +47,7 @@ static void declare_copy(Marker *m, const Copied *copied, bool is_private)
     marker_put(m, "typedef __typeof__(%s)%s;", from, type);
     const char *name = marker_redeclare(m, copied->variable, is_private);
     if (is_copied_as_bytes(m, copied)) {
-        marker_put(m, "%s %s%s;", type, name, m->unit->is_cxx ? "" : "__attribute__((unused))");
+        marker_put(m, "%s %s;", type, name);
         put_assignment(m, copied, name, from);
     } else if (copied->is_array) {
         marker_put(m, "__troika_box<%s>%s$$(*(__troika_box<%s>*)&%s);%s&%s=%s$$.value;", type, name,

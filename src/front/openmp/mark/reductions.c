@@ -149,9 +149,9 @@ static bool is_in_function(const Marker *m, const Directive *declaration)
 void reductions_define(Marker *m, const Directive *declaration)
 {
     Spans parts = parts_of(m, declaration);
-    if (is_in_function(m, declaration) || parts.count != 3 || !declaration->instances.count ||
-        unit_error_within(m->unit, declaration->shadow_begin, declaration->shadow_end))
-        return;
+    if (is_in_function(m, declaration) || parts.count != 3 || !declaration->instances.count) return;
+    LIST_FOR (probe, declaration->instances)
+        if (unit_error_within(m->unit, (*probe)->begin, (*probe)->end)) return;
     Spans types = token_split(m->arena, parts.at[1], ',');
     for (int i = 0; i < types.count; i++)
         for (PieceKind kind = PIECE_START; kind <= PIECE_COMBINE; kind++) {

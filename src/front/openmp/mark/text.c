@@ -31,7 +31,7 @@ void marker_put_number(Marker *m, const char *value)
 
 void marker_go_to_line(Marker *m, int line)
 {
-    marker_put(m, "\n#line %d\n", line);
+    marker_put(m, "\n# %d\n", line);
 }
 
 const char *marker_new_name(Marker *m)
