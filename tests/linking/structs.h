@@ -1,8 +1,16 @@
 /* Functions of another file that take and return what the host's ABI would put into registers. */
-struct Empty {};
-struct Pair { int first, second; };
-struct Mixed { float weight; const int *values; };
-struct Large { double values[5]; };
+struct Empty {
+};
+struct Pair {
+    int first, second;
+};
+struct Mixed {
+    float weight;
+    const int *values;
+};
+struct Large {
+    double values[5];
+};
 struct Counter {
     int count;
     DEVICE Counter(Pair start);
@@ -16,10 +24,20 @@ DEVICE Large scaled(Large large, Pair by);
 DEVICE unsigned halved(unsigned number);
 
 #ifdef DEFINITIONS
-DEVICE Counter::Counter(Pair start) : count(start.first - start.second) {}
-DEVICE Counter::Counter(int start, int step) : count(start * step) {}
-DEVICE Pair Counter::advanced(Pair by) { return {count += by.first, by.second}; }
-DEVICE Pair swapped(Pair pair) { return {pair.second, pair.first}; }
+DEVICE Counter::Counter(Pair start) : count(start.first - start.second)
+{
+}
+DEVICE Counter::Counter(int start, int step) : count(start * step)
+{
+}
+DEVICE Pair Counter::advanced(Pair by)
+{
+    return {count += by.first, by.second};
+}
+DEVICE Pair swapped(Pair pair)
+{
+    return {pair.second, pair.first};
+}
 DEVICE float weighed(Empty, Mixed mixed, unsigned char index, bool is_negated)
 {
     return (is_negated ? -mixed.weight : mixed.weight) * mixed.values[index - 200];
@@ -29,7 +47,10 @@ DEVICE Large scaled(Large large, Pair by)
     large.values[4] *= by.second;
     return large;
 }
-DEVICE unsigned halved(unsigned number) { return number / 2; }
+DEVICE unsigned halved(unsigned number)
+{
+    return number / 2;
+}
 #else
 enum { RESULTS = 6 };
 static const int wanted[RESULTS] = {21, -15, 205, 93, 12, 2000000000};

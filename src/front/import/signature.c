@@ -316,9 +316,9 @@ static void redirect_calls(Lower *l, const Signature *signature, LLVMValueRef li
     LLVMSetFunctionCallConv(thunk, LLVMGetFunctionCallConv(signature->function));
     make_private(thunk);
     LlvmValues args = {0};
-    if (result->passing == PASS_ADDRESS) LIST_PUSH(l->arena, args, LLVMGetParam(thunk, 0));
-    if (result->passing == PASS_IN_PIECES)
-        LIST_PUSH(l->arena, args, signature_copy(l, "result", result->type));
+    LLVMValueRef storage = result->passing == PASS_ADDRESS ? LLVMGetParam(thunk, 0) : NULL;
+    if (result->passing == PASS_IN_PIECES) storage = signature_copy(l, "result", result->type);
+    if (storage) LIST_PUSH(l->arena, args, storage);
     LIST_FOR (param, signature->params) {
         unsigned next = (unsigned)param->first;
         LLVMValueRef passed = param->passing == PASS_IN_PIECES
@@ -329,9 +329,8 @@ static void redirect_calls(Lower *l, const Signature *signature, LLVMValueRef li
         LIST_PUSH(l->arena, args, passed);
     }
     LLVMValueRef call = signature_call(l, linked, args);
-    build_return(l, result->pieces.count
-                        ? move_piece(l, result, result->pieces.at, args.at[0], NULL)
-                        : call);
+    build_return(l, result->pieces.count ? move_piece(l, result, result->pieces.at, storage, NULL)
+                                         : call);
 }
 
 static bool has_pieces(const Signature *signature)
