@@ -13,3 +13,8 @@ add_program_test(compilers/wide-bounds-mesa BUILT_BY compilers/wide-bounds DEVIC
                  ENVIRONMENT RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=libRusticlOpenCL.so.1)
 add_program_test(compilers/gcc SOURCES gcc.c FLAGS -frounding-math DEVICES interp cpu) # which mends the reference
 add_program_test(compilers/gcc-as-written BUILT_BY compilers/gcc DEVICES cpu ENVIRONMENT TROIKA_OPT=0)
+
+# Text that only gcc accepts may stand anywhere but in device code.
+add_program_test(compilers/extensions SOURCES extensions.c DEVICES cpu)
+add_refusal_test(compilers/extensions-reached SOURCES extensions.c FLAGS -DREACHED
+                 SAYS "extensions.c:21:...__builtin_shuffle")

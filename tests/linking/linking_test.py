@@ -53,6 +53,10 @@ class Linked(Case):
 
 
 class Openmp(Linked):
+    def test_structs_are_passed_between_files(self) -> None:
+        other = self.made("other.o", "-c", "-DDEFINITIONS", "structs.cpp")
+        self.check_runs(self.made("structs", "structs.cpp", other))
+
     def check_symbols(self, *flags: str, host: str = "") -> None:
         made = functools.partial(self.made, host=host)
         flags = (*flags, *WARNINGS, "-fno-builtin")

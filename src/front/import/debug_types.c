@@ -3,11 +3,10 @@
 #include "front/import/signature.h"
 
 #include <llvm-c/DebugInfo.h>
-#include <llvm/Config/llvm-config.h>
 #include <string.h>
 
-/* The operands of a type. From LLVM 21 on, its size and its offset are operands too. */
-enum { SCOPE = 1, NAME = 2, BASE = LLVM_VERSION_MAJOR >= 21 ? 5 : 3, ELEMENTS };
+/* The operands of a type, of a variable and of a function. */
+enum { SCOPE = 1, NAME = 2, BASE = DEBUG_BASE_TYPE, ELEMENTS };
 enum {
     VARIABLE_SCOPE = 0,
     VARIABLE_NAME = 1,
@@ -324,33 +323,52 @@ Strings debug_variable_names(Lower *l, LLVMValueRef node)
     return names;
 }
 
-/* A constructor has no linker's name in the debug information, since it has several. */
-static bool may_declare(Lower *l, LLVMValueRef member, const char *link_name)
-{
-    const char *own = text_at(l, member, FUNCTION_LINK_NAME);
-    if (*own) return !strcmp(own, link_name);
-    const char *name = text_at(l, member, NAME);
-    const char *at = strstr(link_name, arena_printf(l->arena, "%zu%s", strlen(name), name));
-    return at && (strstr(at, "C1") || strstr(at, "C2"));
-}
+/* The functions that the debug information mentions anywhere. */
+struct DebugMethods {
+    IrNames by_link_name;
+    LlvmValues unnamed; /* a constructor has several such names, so its node gives none */
+};
 
-LlvmValues debug_method_declarations(Lower *l, LLVMValueRef function)
+static struct DebugMethods *find_methods(Lower *l)
 {
-    LlvmValues nodes = {0}, found = {0};
+    struct DebugMethods *methods = NEW(l->arena, struct DebugMethods);
+    methods->by_link_name.arena = l->arena;
+    LlvmValues nodes = {0};
     Map seen = {0};
     FOR_FUNCTIONS (each, l->code->module)
         if (debug_node_of(each)) LIST_PUSH(l->arena, nodes, debug_node_of(each));
     for (int i = 0; i < nodes.count; i++) {
         LLVMValueRef node = nodes.at[i];
-        if (kind_of(node) == LLVMDISubprogramMetadataKind &&
-            may_declare(l, node, llvm_name(function)))
-            LIST_PUSH(l->arena, found, node);
+        if (kind_of(node) == LLVMDISubprogramMetadataKind) {
+            const char *name = text_at(l, node, FUNCTION_LINK_NAME);
+            if (*name) *ir_name_slot(&methods->by_link_name, name) = node;
+            if (!*name) LIST_PUSH(l->arena, methods->unnamed, node);
+        }
         LlvmValues operands = operands_of(l, node);
         LIST_FOR (operand, operands) {
             if (!*operand || !LLVMIsAMDNode(*operand) || map_get(&seen, *operand)) continue;
             map_put(l->arena, &seen, *operand, *operand);
             LIST_PUSH(l->arena, nodes, *operand);
         }
+    }
+    return methods;
+}
+
+LlvmValues debug_method_declarations(Lower *l, LLVMValueRef function)
+{
+    if (!l->debug_methods) l->debug_methods = find_methods(l);
+    const char *link_name = llvm_name(function);
+    LLVMValueRef named = ir_name_find(&l->debug_methods->by_link_name, link_name);
+    LlvmValues found = {0};
+    if (named) LIST_PUSH(l->arena, found, named);
+    if (named || (!strstr(link_name, "C1") && !strstr(link_name, "C2"))) return found;
+    const char *class_name = bitcode_source_name(l->code, function);
+    LIST_FOR (node, l->debug_methods->unnamed) {
+        unsigned length = 0;
+        LLVMValueRef name = llvm_node_operand(*node, NAME);
+        const char *text = name ? LLVMGetMDString(name, &length) : "";
+        if (length == strlen(class_name) && !memcmp(text, class_name, length))
+            LIST_PUSH(l->arena, found, *node);
     }
     return found;
 }

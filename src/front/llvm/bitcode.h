@@ -13,6 +13,7 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
 #include <llvm/Config/llvm-config.h>
+#include <llvm/Config/llvm-config.h>
 
 typedef LIST(LLVMValueRef) LlvmValues;
 
@@ -295,6 +296,10 @@ const char *llvm_type_name(Arena *arena, LLVMTypeRef type);
 
 /* The text that a constant pointer leads to, or NULL. */
 const char *llvm_string(Arena *arena, LLVMValueRef pointer);
+
+/* Among the operands of a type's node in debug information, the type that it is made from. From
+ * LLVM 21 on, its size and its offset come before that. */
+enum { DEBUG_BASE_TYPE = LLVM_VERSION_MAJOR >= 21 ? 5 : 3 };
 
 /* An operand of a metadata node, or NULL. */
 LLVMValueRef llvm_node_operand(LLVMValueRef node, int index);

@@ -5,6 +5,7 @@
  * cannot silently change the meaning of other code. */
 #include "front/llvm/mend.h"
 
+#include "base/text.h"
 #include "front/syntax/edits.h"
 #include "front/syntax/lines.h"
 
@@ -199,20 +200,13 @@ static const char *apply(Round *r, const char *text)
 
 static void remove_if_intrinsic(Round *r, const Outline *outline)
 {
-    static const char *const built_into_clang[] = {"__rdtsc",    "_mm_getcsr",  "_mm_setcsr",
-                                                   "_mm_sfence", "_mm_lfence",  "_mm_mfence",
-                                                   "_mm_pause",  "_mm_clflush", "_mm_prefetch"};
     LIST_FOR (member, outline->members) remove_if_intrinsic(r, member);
     Span body = outline->body;
     if (!body.begin || !outline->name.begin ||
-        !holds((Span){outline->whole.begin, body.begin}, "__gnu_inline__"))
+        !holds((Span){outline->whole.begin, body.begin}, "__gnu_inline__") ||
+        !(holds(body, X86_BUILTIN) || holds(body, "__builtin_shuffle") ||
+          holds(body, "__builtin_prefetch")))
         return;
-    for (int i = 0; i < COUNT_OF(built_into_clang); i++) {
-        if (!span_is(outline->name, built_into_clang[i])) continue;
-        remove_span(r, outline->whole, "", NULL);
-        return;
-    }
-    if (!holds(body, X86_BUILTIN) && !holds(body, "__builtin_shuffle")) return;
     const char *message = arena_printf(
         r->arena, "'%s' is an instruction of the host's processor; write it in plain C",
         span_string(r->arena, outline->name));
@@ -224,7 +218,17 @@ const char *mend_intrinsics(Mender *mender, const char *text)
     if (!strstr(text, X86_BUILTIN)) return text;
     Round r = {mender, mender->code->arena, outline_of(mender->code->arena, text)};
     remove_if_intrinsic(&r, &r.file);
-    return r.removals.count ? apply(&r, text) : text;
+    if (!r.removals.count) return text;
+
+    /* clang has these built in, and lets nothing define them. */
+    static const char *const names[] = {"__rdtsc",    "_mm_getcsr",  "_mm_setcsr",
+                                        "_mm_sfence", "_mm_lfence",  "_mm_mfence",
+                                        "_mm_pause",  "_mm_clflush", "_mm_prefetch"};
+    Text renames = {.arena = r.arena};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        text_printf(&renames, "#define %s __troika%s\n", names[i], names[i]);
+    remove_span(&r, (Span){text, text}, text_string(&renames), NULL);
+    return apply(&r, text);
 }
 
 const char *mend_text(Mender *mender, const char *text, const char *messages, Error *err)

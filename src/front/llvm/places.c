@@ -70,9 +70,12 @@ static const char *last_identifier(Arena *arena, const char *mangled)
          offsets; offsets--)
         at = strchr(at, '_') ? strchr(at, '_') + 1 : at;
     bool is_local = *at == 'Z', is_nested = is_local || *at == 'N';
+    char before = 0; /* the last letter, unless that ended an identifier */
     for (int depth = 0; *at;) {
-        if (isdigit((unsigned char)*at) && at[-1] != 'S' && at[-1] != 'T' && at[-1] != '_') {
-            bool is_tag = at[-1] == 'B';
+        /* Other numbers belong to substitutions, parameters, constructors and destructors. */
+        if (isdigit((unsigned char)*at) && !(before && strchr("STCD_", before))) {
+            bool is_tag = before == 'B';
+            before = 0;
             char *end;
             size_t length = strtoul(at, &end, 10);
             length = strnlen(end, length);
@@ -83,7 +86,7 @@ static const char *last_identifier(Arena *arena, const char *mangled)
         }
         if (*at == 'E' && !depth-- && !is_local) break;
         depth += *at == 'I' || (depth && strchr("NLJXF", *at));
-        at++;
+        before = *at++;
     }
     return last;
 }

@@ -15,8 +15,8 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-/* Among the operands of a DISubprogram, of a DILocalVariable, and of a type made from another. */
-enum { RETAINED_NODES = 7, VARIABLE_NAME = 1, VARIABLE_TYPE = 3, BASE_TYPE = 3 };
+/* Among the operands of a DISubprogram and of a DILocalVariable. */
+enum { RETAINED_NODES = 7, VARIABLE_NAME = 1, VARIABLE_TYPE = 3 };
 
 enum { MOST_UNDEFINED_MEMBERS = 64 };
 
@@ -72,7 +72,7 @@ static Sign sign_of_type(Arena *arena, LLVMValueRef type)
 {
     while (type && (kind_of(type) == LLVMDIDerivedTypeMetadataKind ||
                     kind_of(type) == LLVMDICompositeTypeMetadataKind))
-        type = llvm_node_operand(type, BASE_TYPE);
+        type = llvm_node_operand(type, DEBUG_BASE_TYPE);
     if (!type || kind_of(type) != LLVMDIBasicTypeMetadataKind) return SIGN_EITHER;
     size_t length;
     const char *name = LLVMDITypeGetName(LLVMValueAsMetadata(type), &length);

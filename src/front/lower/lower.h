@@ -57,6 +57,7 @@ typedef struct Lower {
     Map function_of; /* by LLVM's function, and by IrFunc */
     Map symbols;     /* the table or global of each of LLVM's globals, and of other keys */
     LIST(DeviceStatic) statics;
+    struct DebugMethods *debug_methods; /* once import/debug_types.c has needed them */
 
     IrFunc *func;      /* the function being written */
     IrNode *block;     /* where statements go */
