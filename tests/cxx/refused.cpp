@@ -1,33 +1,28 @@
 /* Each region must be refused, by the name of what it uses. */
-#include <vector>
+#include <cstdio>
+#include <iostream>
+#include <typeinfo>
 
-struct Shape {
-    virtual int sides()
-    {
-        return 0;
-    }
-};
-
-int main()
+int main(int n, char **words)
 {
-    int n = 0;
-    Shape shape;
+    const char *format = n ? "%d" : "%x";
+    __int128 wide = 0;
 #pragma omp target
-    n = *new int;
+    n = typeid(int).before(typeid(float));
 #pragma omp target
-    throw n;
+    std::cout << n;
 #pragma omp target
-    n = shape.sides();
+    printf(format, n);
+#pragma omp target
+    n = printf("%d", n);
+#pragma omp target
+    __atomic_fetch_add(&wide, 1, __ATOMIC_RELAXED);
+#pragma omp target
+    __asm__("nop");
 #pragma omp target
     {
-        std::vector<int> list(3);
-    }
-#pragma omp target
-    {
-        try {
-            n++;
-        } catch (...) {
-        }
+        static int first = n;
+        n = first;
     }
     return n;
 }

@@ -158,8 +158,7 @@ bool import_is_device_static(const Lower *l, LLVMValueRef global)
 static bool is_only_stored(LLVMValueRef global)
 {
     FOR_USES (use, global)
-        if (LLVMIsAInstruction(LLVMGetUser(use)) && !LLVMIsAStoreInst(LLVMGetUser(use)))
-            return false;
+        if (llvm_opcode(LLVMGetUser(use)) && !LLVMIsAStoreInst(LLVMGetUser(use))) return false;
     return true;
 }
 

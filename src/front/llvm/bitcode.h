@@ -226,6 +226,10 @@ LLVMModuleRef library_load(Bitcode *code, const char *name, Error *err);
 /* Whether the function's body came from the device library. Such a function is always inlined. */
 bool library_defines(LLVMValueRef function);
 
+/* ---- local_addresses.c ---- */
+
+void local_addresses_sink(Bitcode *code, LLVMValueRef function);
+
 /* ---- places.c ---- */
 
 /* Where an instruction or a function is in the source; zeroes if that is unknown. What was inlined

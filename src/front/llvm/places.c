@@ -69,6 +69,7 @@ static const char *last_identifier(Arena *arena, const char *mangled)
                                                : 0;
          offsets; offsets--)
         at = strchr(at, '_') ? strchr(at, '_') + 1 : at;
+    if (starts_with(at, "GV")) at += strlen("GV"); /* the guard of a static variable */
     bool is_local = *at == 'Z', is_nested = is_local || *at == 'N';
     char before = 0; /* the last letter, unless that ended an identifier */
     for (int depth = 0; *at;) {

@@ -218,5 +218,8 @@ bool bitcode_prepare(Bitcode *code, const Preparation *how, Error *err)
     if (!run_rounds(code, how, err) || !bitcode_run_passes(code, "globaldce", err)) return false;
 
     /* By now most calls through pointers have become direct, and their candidates are gone. */
-    return !indirect_resolve(code, how) || run_rounds(code, how, err);
+    if (indirect_resolve(code, how) && !run_rounds(code, how, err)) return false;
+    FOR_FUNCTIONS (function, code->module)
+        if (!LLVMIsDeclaration(function)) local_addresses_sink(code, function);
+    return true;
 }

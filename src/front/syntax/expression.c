@@ -221,12 +221,26 @@ static Node *argument(Unit *unit, CXCursor given, CXCursor callee, int index)
     return ast_node(unit, clang_Cursor_isNull(value) ? given : value);
 }
 
+static bool holds_call(Unit *unit, CXCursor cursor)
+{
+    if (cursor.kind == CXCursor_CallExpr) return true;
+    Cursors operands = convert_operands(unit, cursor);
+    if (cursor.kind == CXCursor_GenericSelectionExpr) return false;
+    LIST_FOR (operand, operands)
+        if (holds_call(unit, *operand)) return true;
+    return false;
+}
+
 /* The function that a call names, perhaps through parentheses or _Generic; else a null cursor. */
 static CXCursor callee_of(Unit *unit, CXCursor call, Cursors operands)
 {
     CXCursor callee = clang_getCursorReferenced(call);
     if (cursor_is_function(callee)) return callee;
-    Node *named = operands.count ? ast_bare(ast_node(unit, operands.at[0])) : NULL;
+
+    /* In a template, the first operand of an unresolved operator may be another. Converting it both
+     * here and as an operand would double the work for each term of a sum. */
+    bool may_name = operands.count && !holds_call(unit, operands.at[0]);
+    Node *named = may_name ? ast_bare(ast_node(unit, operands.at[0])) : NULL;
     if (named && named->kind == NODE_UNARY && named->op == CXUnaryOperator_AddrOf)
         named = ast_kid(named, 0); /* a template's argument */
     bool is_direct = named && named->kind == NODE_NAME && named->decl->is_function;
