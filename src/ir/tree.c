@@ -38,6 +38,30 @@ bool ir_sets(const IrNode *tree, const IrVar *var)
     return false;
 }
 
+static void mark_declared(const IrNode *tree, bool *is_declared)
+{
+    const IrVar *var = ir_declared(tree);
+    if (var) is_declared[var->id] = true;
+    LIST_FOR (kid, tree->kids)
+        if (ir_is_statement(*kid)) mark_declared(*kid, is_declared);
+}
+
+IrNodes ir_outer_sets(const IrModule *module, IrNode *tree, const IrNode *scope)
+{
+    IrNodes sets = {0};
+    ir_collect(module->arena, tree, IR_SET, &sets);
+    if (!sets.count) return sets;
+    Arena *scratch = arena_new();
+    bool *is_declared = NEW_ARRAY(scratch, bool, module->var_count);
+    mark_declared(scope, is_declared);
+    int kept = 0;
+    LIST_FOR (set, sets)
+        if (!is_declared[(*set)->var->id]) sets.at[kept++] = *set;
+    sets.count = kept;
+    arena_free(scratch);
+    return sets;
+}
+
 bool ir_declares(const IrNode *tree, const IrVar *var)
 {
     if (ir_declared(tree) == var) return true;

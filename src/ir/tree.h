@@ -13,6 +13,9 @@ IrNode *ir_find(IrNode *tree, IrOp op);
 /* Appends every node with this operation, outer ones first. */
 void ir_collect(Arena *arena, IrNode *tree, IrOp op, IrNodes *found);
 
+/* The sets in `tree` of variables that `scope` does not declare, found in linear time. */
+IrNodes ir_outer_sets(const IrModule *module, IrNode *tree, const IrNode *scope);
+
 /* Whether any node reads, sets, declares or exits to `var`. */
 bool ir_mentions(const IrNode *tree, const IrVar *var);
 bool ir_sets(const IrNode *tree, const IrVar *var);

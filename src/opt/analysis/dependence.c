@@ -179,11 +179,9 @@ static const char *describe_carried(Opt *o, const IrVar *var)
 /* Whether a variable from outside the body is set in it, other than as a reduction. */
 static bool carries_variable(Opt *o, IrNode *root, const IrNode *body)
 {
-    IrNodes sets = {0};
-    ir_collect(o->arena, root, IR_SET, &sets);
+    IrNodes sets = ir_outer_sets(o->b->module, root, body);
     LIST_FOR (set, sets)
-        if (!ir_declares(body, (*set)->var) && !effect_reduces(root, (*set)->var))
-            return blame(o, describe_carried(o, (*set)->var));
+        if (!effect_reduces(root, (*set)->var)) return blame(o, describe_carried(o, (*set)->var));
     return false;
 }
 

@@ -52,14 +52,26 @@ Poly poly_of_term(Arena *arena, PolyTerm term)
     return (Poly){.terms = {arena_copy(arena, &term, sizeof term), 1, 1}};
 }
 
-Poly poly_add(Arena *arena, Poly a, int64_t scale, Poly b)
+/* `sum` is empty, but may have room for terms. */
+static Poly add_into(Arena *arena, Poly sum, Poly a, int64_t scale, Poly b)
 {
     if (a.too_big || b.too_big) return too_big;
-    Poly sum = {.constant = a.constant};
+    sum.constant = a.constant;
     LIST_FOR (term, a.terms) LIST_PUSH(arena, sum.terms, *term);
     LIST_FOR (term, b.terms) add_term(arena, &sum, *term, scale);
     accumulate(&sum, &sum.constant, b.constant, scale);
     return sum.too_big ? too_big : sum;
+}
+
+Poly poly_add(Arena *arena, Poly a, int64_t scale, Poly b)
+{
+    return add_into(arena, (Poly){0}, a, scale, b);
+}
+
+Range poly_range_of_difference(Arena *arena, Poly a, Poly b)
+{
+    PolyTerm room[2 * POLY_MAX_TERMS];
+    return poly_range(add_into(arena, (Poly){.terms = {room, 0, COUNT_OF(room)}}, a, -1, b));
 }
 
 Poly poly_scale(Arena *arena, Poly a, int64_t scale)

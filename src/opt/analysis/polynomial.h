@@ -55,6 +55,10 @@ bool poly_same_product(const PolyTerm *a, const PolyTerm *b);
 bool poly_mentions(Poly p, const IrVar *var);
 Range poly_range(Poly p);
 
+/* The range of a - b. It leaves nothing in the arena, which matters where it is asked very often.
+ */
+Range poly_range_of_difference(Arena *arena, Poly a, Poly b);
+
 /* How much `p` grows when `var` grows by one. Returns false unless `p` is linear in `var`. */
 bool poly_stride(Arena *arena, Poly p, const IrVar *var, Poly *stride);
 bool poly_constant_stride(Arena *arena, Poly p, const IrVar *var, int64_t *stride);

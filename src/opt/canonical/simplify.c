@@ -28,7 +28,7 @@ static bool never_negative(const Simplifier *s, Poly p)
     if (poly_range(p).least >= 0) return true;
     if (p.terms.count == 0) return false;
     for (int i = s->facts.count - 1; i >= 0 && i >= s->facts.count - FACTS_TRIED; i--)
-        if (poly_range(poly_add(arena_of(s), p, -1, s->facts.at[i])).least >= 0) return true;
+        if (poly_range_of_difference(arena_of(s), p, s->facts.at[i]).least >= 0) return true;
     return false;
 }
 

@@ -87,10 +87,8 @@ static void wrap_run(Isolator *s, IrNode *block, int first, int end)
         ir_append(b, stays ? outside : ir_body(once), statement);
         block->kids.at[i] = ir_block(b, NULL);
     }
-    IrNodes sets = {0};
-    ir_collect(s->o->arena, once, IR_SET, &sets);
-    LIST_FOR (set, sets)
-        if (!ir_declares(once, (*set)->var)) spill(s, (*set)->var);
+    IrNodes sets = ir_outer_sets(b->module, once, once);
+    LIST_FOR (set, sets) spill(s, (*set)->var);
     block->kids.at[first] = EDIT_BLOCK(b, outside, once);
 }
 

@@ -44,13 +44,12 @@ static void find_reductions(Opt *o, IrNode *loop)
         [IR_COMBINE_ADD] = IR_ADD, [IR_COMBINE_MUL] = IR_MUL, [IR_COMBINE_MIN] = IR_MIN,
         [IR_COMBINE_MAX] = IR_MAX, [IR_COMBINE_AND] = IR_AND, [IR_COMBINE_OR] = IR_OR,
         [IR_COMBINE_XOR] = IR_XOR};
-    IrNodes sets = {0};
-    ir_collect(o->arena, loop, IR_SET, &sets);
+    IrNodes sets = ir_outer_sets(o->b->module, loop, loop);
     LIST_FOR (set, sets) {
         IrVar *var = (*set)->var;
         bool may_reorder = ir_is_integer(var->type) ||
                            (ir_is_float(var->type) && o->b->module->float_rules.reassociate);
-        if (!may_reorder || var->type.lanes > 1 || ir_declares(loop, var)) continue;
+        if (!may_reorder || var->type.lanes > 1) continue;
         for (int c = 0; c < COUNT_OF(ops) && !effect_reduces(loop, var); c++)
             if (only_accumulates(loop, sets, var, ops[c]))
                 LIST_PUSH(o->arena, loop->reductions, {var, (IrCombine)c});
