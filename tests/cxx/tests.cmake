@@ -1,6 +1,9 @@
 foreach(name language templates classes library half instances objects spellings)
   add_program_test(cxx/${name} SOURCES ${name}.cpp FLAGS -std=c++17 DEVICES interp cpu cuda opencl)
 endforeach()
+# Without -O, gcc defines some intrinsics as macros.
+add_program_test(cxx/sse SOURCES sse.cpp FLAGS -O1 DEVICES interp cpu cuda opencl)
+add_program_test(cxx/sse-macros SOURCES sse.cpp DEVICES interp)
 add_refusal_test(cxx/refused SOURCES refused.cpp EXPECT refused.txt)
 add_program_test(cxx/indirect SOURCES indirect.cpp FLAGS -std=c++17)
 

@@ -202,11 +202,13 @@ static void remove_if_intrinsic(Round *r, const Outline *outline)
 {
     LIST_FOR (member, outline->members) remove_if_intrinsic(r, member);
     Span body = outline->body;
-    if (!body.begin || !outline->name.begin ||
-        !holds((Span){outline->whole.begin, body.begin}, "__gnu_inline__") ||
+    if (!body.begin || !outline->name.begin || *outline->name.begin != '_' ||
         !(holds(body, X86_BUILTIN) || holds(body, "__builtin_shuffle") ||
           holds(body, "__builtin_prefetch")))
         return;
+    const char *portable = sse_body(r->arena, outline->name);
+    if (portable) remove_span(r, body, portable, NULL);
+    if (portable || !holds((Span){outline->whole.begin, body.begin}, "__gnu_inline__")) return;
     const char *message = arena_printf(
         r->arena, "'%s' is an instruction of the host's processor; write it in plain C",
         span_string(r->arena, outline->name));
@@ -227,6 +229,7 @@ const char *mend_intrinsics(Mender *mender, const char *text)
     Text renames = {.arena = r.arena};
     for (int i = 0; i < COUNT_OF(names); i++)
         text_printf(&renames, "#define %s __troika%s\n", names[i], names[i]);
+    text_printf(&renames, "%s", sse_macros);
     remove_span(&r, (Span){text, text}, text_string(&renames), NULL);
     return apply(&r, text);
 }

@@ -59,12 +59,20 @@ typedef struct Mender {
     IrNames causes; /* for each name in code that has been removed, the error that it had */
 } Mender;
 
-/* Removes the bodies of gcc's x86 intrinsics. clang rejects thousands of them, so this usually
- * saves compiling the text twice. */
+/* Replaces or removes the bodies of x86 intrinsics. clang rejects thousands of gcc's, so this
+ * usually saves compiling the text twice. */
 const char *mend_intrinsics(Mender *mender, const char *text);
 
 /* Takes a text that clang has rejected with these messages, and returns the text to try next, in
  * which every line keeps its place. Returns NULL, with the error, if there is no way on. */
 const char *mend_text(Mender *mender, const char *text, const char *messages, Error *err);
+
+/* ---- sse.c ---- */
+
+/* A portable body for the intrinsic that is being defined under this name, or NULL. */
+const char *sse_body(Arena *arena, Span name);
+
+/* Definitions of the builtins that gcc's intrinsics expand to without -O, and that clang lacks. */
+extern const char sse_macros[];
 
 #endif
