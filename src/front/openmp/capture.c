@@ -468,7 +468,6 @@ static void add_inner_pointers(Captures *c, const char *name, const char *addres
     if (type->kind == CTYPE_POINTER)
         add_inner(c, item_of_pointer(unit, (Variable){NULL, name, "", type}), address, 0);
     bool is_closure = ctype_is_closure(unit, type);
-    if (is_closure) LIST_PUSH(unit->arena, c->offload->closures, type);
     Fields fields = ctype_fields(unit, type);
     LIST_FOR (field, fields) {
         if (type->is_union ||

@@ -77,10 +77,9 @@ typedef struct Offload {
     unsigned flags;
     const char *kernel, *exact_kernel, *hardware, *refusal, *compare;
     unsigned features;
-    Decls constants;        /* of its function, which it uses though they are no items */
-    LLVMValueRef root;      /* the function that clang has made of it; NULL if it never runs */
-    LIST(CType *) closures; /* the types of the host's lambdas that it calls */
-    bool needs_threads;     /* the host's copy needs real threads to behave the same */
+    Decls constants;    /* of its function, which it uses though they are no items */
+    LLVMValueRef root;  /* the function that clang has made of it; NULL if it never runs */
+    bool needs_threads; /* the host's copy needs real threads to behave the same */
 } Offload;
 
 typedef LIST(Offload *) Offloads;  /* the instances of one directive */

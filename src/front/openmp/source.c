@@ -196,10 +196,10 @@ bool source_parse(Source *source, Error *err)
     if (source->input->language != FRONT_CXX) return parse_shadow(source, err);
     unit_mend_library(&source->shadow);
     Source scanned = *source;
-    bool changes_layout = false;
-    if (!parse_shadow(source, err) || !closures_list_captures(source, &changes_layout, err))
+    bool changes_shadow = false;
+    if (!parse_shadow(source, err) || !closures_share_edits(source, &changes_shadow, err))
         return false;
-    if (!changes_layout) return true;
+    if (!changes_shadow) return true;
     unit_close(&source->unit);
     scanned.shared_edits = source->shared_edits;
     *source = scanned;

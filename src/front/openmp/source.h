@@ -42,11 +42,12 @@ void source_scan(Source *source, Arena *arena, const FrontInput *input);
 bool source_parse(Source *source, Error *err);
 void source_find_declarations(Source *source);
 
-/* Adds the edits of input->text that both the host's and the device's text must have. */
+/* Adds the edits of input->text that the host's text must have. The shadow has them too, unless
+ * they would make no difference there. */
 void source_add_shared_edits(const Source *source, Edits *edits);
 
 /* In host/closures.c. Adds to the shared edits, and says whether the shadow must have them too. */
-bool closures_list_captures(Source *source, bool *changes_layout, Error *err);
+bool closures_share_edits(Source *source, bool *changes_shadow, Error *err);
 
 Directive *source_directive(const Source *source, const Node *probe);
 Residence source_residence(Source *source, const Decl *decl);

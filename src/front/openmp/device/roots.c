@@ -147,7 +147,7 @@ static bool find_instances(Lower *l, Offloads instances, LlvmValues *roots, Erro
         Offload *o = *each;
         o->root = instances.count == 1 && candidates.count == 1 ? candidates.at[0]
                                                                 : root_of(l, o, candidates);
-        lacks_some |= !o->root;
+        lacks_some |= !o->root || map_get(&taken, o->root);
         if (!o->root || map_get(&taken, o->root)) continue;
         map_put(l->arena, &taken, o->root, o);
         free_from_caller(l->code, o);

@@ -76,19 +76,13 @@ static const char *namespaces_of(Host *h, CXCursor declaration)
                         unit_string(&h->source->unit, clang_getCursorSpelling(parent)));
 }
 
-/* The name of a class or an enumeration, after `scope`. One that has no name is given one. The
+/* The name of a class or an enumeration, after `scope`. The
  * keyword is needed where a function or a variable has the same name. */
 static const char *name_of(Host *h, CXCursor declaration, const char *scope)
 {
     Unit *unit = &h->source->unit;
     Span first = token_next(unit->text + cursor_offset(declaration));
     const char *name = unit_string(unit, clang_getCursorSpelling(declaration));
-    if (clang_Cursor_isAnonymous(declaration)) {
-        bool is_new;
-        name = arena_printf(h->arena, "__troika_unnamed%d", cursor_offset(declaration));
-        number_of(h, 0, name, &is_new);
-        if (is_new) insert(h, first.end, arena_printf(h->arena, " %s ", name));
-    }
     return arena_printf(h->arena, "%s %s%s", span_is(first, name) ? keyword_of(declaration) : "",
                         scope, name);
 }

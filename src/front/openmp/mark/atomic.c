@@ -65,7 +65,7 @@ const char *atomic_mark(Marker *m)
     substitute(m, statement, location);
     marker_go_to_line(m, statement->place.line);
     return arena_printf(m->arena,
-                        "__typeof__(%s((void)0,%s))__troika_own;"
+                        "__typeof__(%s(((void)0,%s)))__troika_own;"
                         "__troika_place_atomic(__troika_kind(__troika_own),&%s,&__troika_own);",
                         m->unit->is_cxx ? "__troika_decayed" : "", spelled, spelled);
 }
