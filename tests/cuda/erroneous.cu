@@ -6,6 +6,7 @@ template <class T> __global__ void unknown(T *out) { *out = no_such_function(T(1
 template <class T> __global__ void through_helper(T *out) { *out = helped(*out); }
 template <class T> __global__ void through_class(T *out) { *out = Word<T>().value; }
 __global__ void plain(int *out) { int x = no_such_variable; *out = x; }
+__device__ int for_other_files() { return misspelt; }
 
 int main()
 {

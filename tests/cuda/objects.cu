@@ -53,7 +53,8 @@ __global__ void arguments(int *out, Empty, Both both, float3 three, Flags flags,
     out[3] = padded.x + counted.count;
     out[4] = letters.x * 100 + letters.y * 10 + letters.z;
     out[5] = wide >> 64;
-    out[6] = pair.x * pair.y + last;
+    float2 made = make_float2(pair.x, pair.y);
+    out[6] = made.x * made.y + last;
 }
 
 struct Point {

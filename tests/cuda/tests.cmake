@@ -3,7 +3,7 @@ set(strict FLAGS -arch=sm_70 -Xcompiler -Wall,-Werror)
 
 add_program_test(cuda/language SOURCES language.cu ${strict} DEVICES interp cpu cuda opencl)
 add_program_test(cuda/constructs SOURCES constructs.cu FLAGS -std=c++17 --expt-relaxed-constexpr)
-add_program_test(cuda/objects SOURCES objects.cu ${strict})
+add_program_test(cuda/objects SOURCES objects.cu ${strict} -std=c++11)
 add_program_test(cuda/lambdas SOURCES lambdas.cu ${strict} -std=c++17 --extended-lambda)
 add_program_test(cuda/warps SOURCES warps.cu FLAGS -arch=sm_80 -Xcompiler -Wall,-Werror)
 add_program_test(cuda/meetings SOURCES meetings.cu FLAGS -arch=sm_80 DEVICES interp cpu cuda opencl)
@@ -38,9 +38,9 @@ add_refusal_test(cuda/refused SOURCES refused.cu
                  SAYS "refused.cu:9:...inline PTX" "refused.cu:10:...'on_host' exists only on the host"
                       "refused.cu:11:...'host_function' is the host's" "refused.cu:12:...dynamic parallelism")
 add_refusal_test(cuda/refused-library SOURCES refused.cu FLAGS -DLIBRARY SAYS "refused.cu:3:...Thrust")
-add_refusal_test(cuda/erroneous SOURCES erroneous.cu
+add_refusal_test(cuda/erroneous SOURCES erroneous.cu FLAGS -rdc=true
                  SAYS "erroneous.cu:8:...no_such_variable" "erroneous.cu:5:...no_such_function"
-                      "erroneous.cu:3:...member reference" "erroneous.cu:2:...not a word")
+                      "erroneous.cu:3:...member reference" "erroneous.cu:2:...not a word" "erroneous.cu:9:...misspelt")
 add_refusal_test(cuda/disagreeing-layout SOURCES disagreeing.cu FLAGS -DLAYOUT
                  SAYS "disagreeing.cu:10:...'pair' is laid out differently")
 add_refusal_test(cuda/disagreeing-instance SOURCES disagreeing.cu FLAGS -DINSTANCE

@@ -157,10 +157,16 @@ static bool prepare(Pass *p, LlvmValues exported, Error *err)
     return bitcode_prepare(&p->code, &how, err);
 }
 
-/* A function that cannot be imported is an error if a kernel of this file reaches it. Otherwise it
- * is left as a trap. */
-static void report_reached(Pass *p)
+/* A function that cannot be imported is an error if clang has rejected it, or if a kernel of this
+ * file reaches it. Otherwise it is left as a trap, since no kernel may ever call it. */
+static void report_functions(Pass *p)
 {
+    LLVMValueRef rejection = LLVMGetNamedFunction(p->code.module, BITCODE_ERROR);
+    LlvmValues calls = rejection ? llvm_users(p->lower.arena, rejection) : (LlvmValues){0};
+    LIST_FOR (call, calls) {
+        const Function *function = map_get(&p->lower.function_of, llvm_function_of(*call));
+        if (function && function->error) keep_error(p, function->error);
+    }
     LIST_FOR (func, p->b.module->funcs) {
         Functions reached = (*func)->is_kernel ? import_reached(&p->lower, *func) : (Functions){0};
         LIST_FOR (function, reached)
@@ -178,15 +184,17 @@ static bool import_file(Pass *p, Error *err)
         if (kernel->entry.function) attempt(p, import_kernel, &(Work){kernel, p->descriptions});
     LIST_FOR (function, exported) attempt(p, import_exported, *function);
     import_pending(l);
-    report_reached(p);
+    report_functions(p);
     if (!has_no_errors(p, err)) return false;
     p->file.program = grid_program(l, json_incref(p->descriptions), err);
     if (p->file.program) json_object_set_new(p->file.program, "warps", json_true());
     return p->file.program;
 }
 
-/* Has clang compile one of the two texts as device code. `known` is as for cuda_wrap_lambdas(). Close the pass even if this fails. */
-static bool open_pass(Pass *p, Arena *arena, const FrontInput *in, const char *text, const CudaFile *known, Error *err)
+/* Has clang compile one of the two texts as device code. `known` is as for cuda_wrap_lambdas().
+ * Close the pass even if this fails. */
+static bool open_pass(Pass *p, Arena *arena, const FrontInput *in, const char *text,
+                      const CudaFile *known, Error *err)
 {
     *p = (Pass){.file = {&p->lower, .function_numbers.arena = arena},
                 .b = {ir_module_new(arena)},

@@ -13,7 +13,6 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
 #include <llvm/Config/llvm-config.h>
-#include <llvm/Config/llvm-config.h>
 
 typedef LIST(LLVMValueRef) LlvmValues;
 
