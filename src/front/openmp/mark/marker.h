@@ -88,6 +88,8 @@ const char *marker_operand(Marker *m, Operand operand);
 
 const Spelling *marker_spelling(Marker *m, Variable variable); /* NULL if it has its own */
 const char *marker_variable(Marker *m, Variable variable);
+
+/* It may first write typedefs, so it must be called where a declaration can stand. */
 const char *marker_type(Marker *m, Variable variable);
 
 /* Returns the name for a new variable that stands for this one from here on. */

@@ -123,7 +123,9 @@ const char *marker_variable(Marker *m, Variable variable)
 static const char *rebuilt_type(Marker *m, const char *object, const CType *type)
 {
     if (!ctype_has_variable_length(type)) return arena_printf(m->arena, "__typeof__(%s)", object);
-    const char *element = rebuilt_type(m, arena_printf(m->arena, "(%s)[0]", object), type->element);
+    const char *element = marker_new_name(m);
+    marker_put(m, "typedef %s %s;",
+               rebuilt_type(m, arena_printf(m->arena, "(%s)[0]", object), type->element), element);
     const char *suffix =
         type->kind == CTYPE_POINTER ? "*"
         : type->count == CTYPE_OPEN ? "[]"
