@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define CHANNELS "#pragma OPENCL EXTENSION cl_intel_channels : enable\n"
+
 static int failures;
 
 #define EXPECT(truth) \
@@ -17,7 +19,6 @@ static cl_program program_of(const char *source)
 
 static void refusals(void)
 {
-#define CHANNELS "#pragma OPENCL EXTENSION cl_intel_channels : enable\n"
     static const struct {
         const char *source, *place, *cause;
     } rows[] = {
@@ -113,6 +114,23 @@ static void deep_calls(void)
     EXPECT(result_of(build(source, "")) == 677);
 }
 
+static void channels_of_any_type(void)
+{
+    EXPECT(result_of(build(CHANNELS
+                           "typedef struct { char c; double d; } Pair;"
+                           "channel Pair pairs[2][3] __attribute__((depth(2 * 2))), pair;"
+                           "channel float3 vectors;"
+                           "kernel void k(global int *x) {"
+                           "    bool has_come;"
+                           "    write_channel_intel(pairs[*x + 1][2], (Pair){1, 20});"
+                           "    write_channel_intel(pair, read_channel_intel(pairs[1][*x + 2]));"
+                           "    write_channel_intel(vectors, (float3)(1, 2, 3));"
+                           "    *x = read_channel_intel(pair).d;"
+                           "    *x += read_channel_nb_intel(vectors, &has_come).z;"
+                           "}",
+                           "")) == 23);
+}
+
 static void descriptions(void)
 {
     char text[256];
@@ -160,6 +178,7 @@ int main(void)
     refusals();
     linking();
     deep_calls();
+    channels_of_any_type();
     descriptions();
     image_in_place();
     return failures;

@@ -234,7 +234,7 @@ bool __channel_write(volatile __constant void *, __private void *);
 bool __channel_try_write(volatile __constant void *, __private void *);
 #define __ELEMENT(c) __typeof__(((void)0, (c))) __element
 #define read_channel_intel(c) ({ __ELEMENT(c); __channel_read(&(c), &__element); __element; })
-#define read_channel_nb_intel(c, ok) ({ __ELEMENT(c) = {0}; *(ok) = __channel_try_read(&(c), &__element); __element; })
+#define read_channel_nb_intel(c, ok) ({ __ELEMENT(c) = {}; *(ok) = __channel_try_read(&(c), &__element); __element; })
 #define write_channel_intel(c, ...) ({ __ELEMENT(c) = __VA_ARGS__; (void)__channel_write(&(c), &__element); })
 #define write_channel_nb_intel(c, ...) ({ __ELEMENT(c) = __VA_ARGS__; __channel_try_write(&(c), &__element); })
 #define read_channel_altera read_channel_intel

@@ -35,6 +35,7 @@ static Strings flags_for(Arena *arena, const FrontInput *in)
         "-Xclang",
         "-fdeclare-opencl-builtins",
         "-cl-kernel-arg-info",
+        "-fno-spell-checking",
         "-Xclang",
         "-cl-ext=-cl_khr_subgroups,-cl_intel_subgroups,-__opencl_c_subgroups,-__opencl_c_pipes,"
         "-__opencl_c_device_enqueue"};

@@ -83,7 +83,7 @@ static void declare_channels(Reader *r, Span t)
         replace(r, t, "__constant volatile __attribute__((annotate(\"channel\",1)))");
         r->is_in_channel = true;
     } else if (r->is_in_channel && (*t.begin == ',' || *t.begin == ';')) {
-        replace(r, (Span){t.begin, t.begin}, "={0}");
+        replace(r, (Span){t.begin, t.begin}, "={}");
         r->is_in_channel = *t.begin == ',';
     }
 }

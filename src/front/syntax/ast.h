@@ -24,7 +24,6 @@ typedef enum NodeKind {
     NODE_IMAGINARY,   /* magnitude */
     NODE_SUBSCRIPT,   /* pointer, index */
     NODE_MEMBER,      /* a record or a pointer to one; field */
-    NODE_SWIZZLE,     /* a vector or a pointer to one; text names the lanes */
     NODE_VECTOR,      /* the scalars and shorter vectors that it is made of */
     NODE_CALL,        /* the object if it has one, the arguments; text, and decl unless built in */
     NODE_CONSTRUCT,   /* the arguments; decl */

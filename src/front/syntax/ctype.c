@@ -83,8 +83,6 @@ static IrScalar scalar_of(CXType type)
     case CXType_Double: return IR_F64;
     case CXType_LongDouble: return IR_LONG_DOUBLE;
     case CXType_NullPtr: return IR_PTR;
-    case CXType_OCLSampler:
-    case CXType_OCLEvent: return IR_U32;
     default: return is_bfloat16(type) ? IR_BF16 : IR_SCALAR_COUNT;
     }
 }
@@ -138,24 +136,6 @@ bool ctype_is_reference(CXType type)
     return kind == CXType_LValueReference || kind == CXType_RValueReference;
 }
 
-IrSpace ctype_space(CXType type)
-{
-    static const IrSpace spaces[] = {IR_GENERIC, IR_GLOBAL, IR_LOCAL, IR_CONSTANT, IR_PRIVATE};
-    unsigned number = type.kind == CXType_Invalid ? 0 : clang_getAddressSpace(type);
-    return number < (unsigned)COUNT_OF(spaces) ? spaces[number] : IR_GENERIC;
-}
-
-/* An image2d_t is the library's struct __troika_image2d_t. */
-static CXType image_struct(Unit *unit, CXType image)
-{
-    const char *name = strstr(unit_string(unit, clang_getTypeSpelling(image)), "image");
-    LIST_FOR (declaration, unit->structs)
-        if (!strcmp(strstr(unit_string(unit, clang_getCursorSpelling(*declaration)), "image"),
-                    name))
-            return clang_getCanonicalType(clang_getCursorType(*declaration));
-    return image;
-}
-
 CType *ctype_of(Unit *unit, CXType type)
 {
     if (type.kind == CXType_Invalid) return ctype_scalar(unit, IR_VOID);
@@ -163,8 +143,6 @@ CType *ctype_of(Unit *unit, CXType type)
     if (ctype_is_reference(type)) return ctype_of(unit, clang_getPointeeType(type));
     if (type.kind == CXType_Pointer)
         return ctype_pointer(unit, ctype_of(unit, clang_getPointeeType(type)));
-    if (type.kind >= CXType_OCLImage1dRO && type.kind <= CXType_OCLImage3dRW)
-        type = image_struct(unit, type);
     if (type.kind == CXType_Enum)
         return ctype_of(unit, clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)));
     IrScalar scalar = scalar_of(type);

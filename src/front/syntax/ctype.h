@@ -12,7 +12,7 @@ typedef enum CTypeKind {
     CTYPE_NUMBER,
     CTYPE_POINTER,
     CTYPE_COMPLEX,
-    CTYPE_VECTOR, /* OpenCL's */
+    CTYPE_VECTOR,
     CTYPE_ARRAY,
     CTYPE_RECORD,
     CTYPE_FUNCTION,
@@ -58,9 +58,6 @@ struct CType {
 /* A reference gives the type that it refers to. */
 CType *ctype_of(Unit *unit, CXType type);
 bool ctype_is_reference(CXType type);
-
-/* OpenCL's address space of an object of this type; IR_GENERIC if it has none. */
-IrSpace ctype_space(CXType type);
 
 CType *ctype_scalar(Unit *unit, IrScalar scalar);
 CType *ctype_pointer(Unit *unit, CType *to);

@@ -29,10 +29,7 @@ static void describe_variable(Unit *unit, Decl *decl)
     if (decl->is_reference) type = clang_getPointeeType(type);
     decl->is_const = clang_isConstQualifiedType(type);
     decl->is_volatile = clang_isVolatileQualifiedType(type);
-    if (unit->has_spaces) {
-        decl->is_shared = ctype_space(type) == IR_LOCAL || unit_annotation(unit, cursor, "shared");
-        decl->is_const |= ctype_space(type) == IR_CONSTANT;
-    }
+    decl->is_shared = unit->is_cuda && unit_annotation(unit, cursor, "shared");
     decl->is_parameter = cursor.kind == CXCursor_ParmDecl;
     decl->is_static = clang_Cursor_hasVarDeclGlobalStorage(cursor) == 1;
     bool is_extern = clang_Cursor_hasVarDeclExternalStorage(cursor) == 1;

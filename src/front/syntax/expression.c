@@ -307,16 +307,6 @@ static Node *atomic_builtin(Unit *unit, CXCursor cursor, Span word)
     return node;
 }
 
-/* The lanes' names are the last word. */
-static Node *swizzle(Unit *unit, CXCursor cursor)
-{
-    Node *node = convert_with_kids(unit, NODE_SWIZZLE, cursor);
-    const char *end = unit->text + node->end, *begin = end;
-    while (isalnum((unsigned char)begin[-1])) begin--;
-    node->text = span_string(unit->arena, (Span){begin, end});
-    return node;
-}
-
 static Node *initialiser_list(Unit *unit, CXCursor cursor)
 {
     Node *node = convert_with_kids(unit, NODE_LIST, cursor);
@@ -343,8 +333,6 @@ static Node *unexposed(Unit *unit, CXCursor cursor)
         node->text = "as_type";
         return node;
     }
-    if (unit->is_opencl && operands.count == 1 && cursor_begin(operands.at[0]) == begin)
-        return swizzle(unit, cursor);
     if (operands.count && (span_is(word, ".") || span_is(word, "[")))
         return designated(unit, cursor);
     if (operands.count == 4 && cursor_begin(operands.at[0]) == cursor_begin(operands.at[1]))

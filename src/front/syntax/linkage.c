@@ -82,7 +82,7 @@ CXCursor convert_linkage(Unit *unit, Decl *decl, CXCursor declaration)
 
 const char *ast_link_name(Unit *unit, const Decl *decl)
 {
-    return unit->is_opencl ? decl->name : link_name(unit, decl->named_by);
+    return link_name(unit, decl->named_by);
 }
 
 bool ast_is_in_every_user(CXCursor function)

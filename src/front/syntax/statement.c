@@ -23,9 +23,8 @@ Node *convert_new(Unit *unit, NodeKind kind, CXCursor cursor)
     Node *node = NEW(unit->arena, Node);
     node->kind = kind;
     node->type = ctype_of(unit, clang_getCursorType(cursor));
-    node->is_volatile =
-        unit->has_spaces &&
-        clang_isVolatileQualifiedType(clang_getCanonicalType(clang_getCursorType(cursor)));
+    node->is_volatile = unit->is_cuda && clang_isVolatileQualifiedType(
+                                             clang_getCanonicalType(clang_getCursorType(cursor)));
     node->place = unit_place(unit, clang_getRangeStart(clang_getCursorExtent(cursor)));
     node->begin = cursor_begin(cursor);
     node->end = cursor_end(cursor);

@@ -178,9 +178,7 @@ bool unit_open(Unit *unit, Arena *arena, const FrontInput *in, const char *text,
     *unit = (Unit){.arena = arena,
                    .text = text,
                    .is_cxx = in->language == FRONT_CXX || in->language == FRONT_CUDA,
-                   .is_cuda = in->language == FRONT_CUDA,
-                   .is_opencl = in->language == FRONT_OPENCL,
-                   .has_spaces = in->language == FRONT_OPENCL || in->language == FRONT_CUDA};
+                   .is_cuda = in->language == FRONT_CUDA};
     unit->index = clang_createIndex(0, 0);
     if (!chains_check(arena, in->path, text, err)) return false;
     Strings flags = unit_flags(arena, in);

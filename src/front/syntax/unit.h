@@ -19,8 +19,7 @@ typedef struct UnitError {
 typedef struct Unit {
     Arena *arena;
     const char *text;
-    bool is_cxx, is_cuda, is_opencl;
-    bool has_spaces; /* the language has address spaces, such as a group's shared memory */
+    bool is_cxx, is_cuda;
     CXIndex index;
     CXTranslationUnit parsed;
 
@@ -32,7 +31,6 @@ typedef struct Unit {
     struct CType *scalars[IR_SCALAR_COUNT];
     const char *last_file;
     int depth;              /* of the node that is being converted */
-    LIST(CXCursor) structs; /* those that stand for OpenCL's image types */
 } Unit;
 
 typedef LIST(CXCursor) Cursors;
