@@ -55,10 +55,17 @@ static uint64_t lists(int seed)
     return hash;
 }
 
+static long shared(int seed)
+{
+    auto first = std::make_shared<int>(seed), second = first;
+    return *second + first.use_count();
+}
+
 int main()
 {
     EXPECT_SAME(sorted_vector);
     EXPECT_SAME(strings);
     EXPECT_SAME(maps);
     EXPECT_SAME(lists);
+    EXPECT_SAME(shared);
 }

@@ -104,6 +104,32 @@ static uint64_t struct_copies(int seed)
            (uint64_t)(last.pointer ? *last.pointer : -1);
 }
 
+/* gcc computes in the field's own width, and clang in that of its declared type. */
+static uint64_t wide_bit_fields(int seed)
+{
+    uint64_t state = (uint64_t)seed;
+    struct {
+        unsigned long a : 40, b : 50;
+        long c : 40;
+    } v = {awkward(&state), awkward(&state), -seed};
+    uint64_t results[] = {v.a + 1,
+                          v.a + 1L,
+                          (v.a - seed) * 3 / 2,
+                          v.a * v.b,
+                          -v.a,
+                          ~v.b >> 3,
+                          v.a << 9,
+                          v.a == -1,
+                          v.a ^ -seed,
+                          v.a + v.c,
+                          (unsigned long)v.a * v.a,
+                          seed % 2 ? v.a : -1,
+                          v.a + 0.5};
+    uint64_t hash = 0;
+    for (unsigned i = 0; i < sizeof results / sizeof *results; i++) hash = mix(hash, results[i]);
+    return hash;
+}
+
 typedef int Ints __attribute__((vector_size(16)));
 typedef double Doubles __attribute__((vector_size(32)));
 
@@ -142,6 +168,17 @@ static uint64_t clang_only(int seed)
 }
 #endif
 
+static void bit_field_in_region(int one)
+{
+    struct {
+        unsigned long a : 40;
+    } v = {0xffffffffff};
+    uint64_t sum;
+#pragma omp target map(from : sum)
+    sum = v.a + one;
+    if (sum != v.a + one) exit(2);
+}
+
 static void atomics(void)
 {
     int sum = 0, most = 0;
@@ -166,9 +203,11 @@ int main(void)
     EXPECT_SAME(classes);
     EXPECT_SAME(transfers);
     EXPECT_SAME(struct_copies);
+    EXPECT_SAME(wide_bit_fields);
     EXPECT_SAME(vectors);
 #ifdef __clang__
     EXPECT_SAME(clang_only);
 #endif
+    bit_field_in_region(1);
     atomics();
 }

@@ -9,7 +9,6 @@ add_program_test(openmp/orphans SOURCES orphans.c orphans_library.c ${everywhere
 add_program_test(openmp/templates SOURCES templates.cpp FLAGS -std=c++17 ${everywhere})
 add_program_test(openmp/mappers-c++ SOURCES mappers.cpp ${everywhere})
 add_program_test(openmp/scopes SOURCES scopes.cpp ${everywhere})
-add_program_test(openmp/locks SOURCES locks.c)
 add_program_test(openmp/variants SOURCES variants.cpp FLAGS -std=c++17 ${everywhere})
 
 # Each of these ends the build at once, so each is compiled by itself.

@@ -267,6 +267,12 @@ static void nothing(Lower *l, Call *call, const Builtin *row)
     LIST_FOR (part, types) call_returns(l, call, ir_number(l->b, part->type, 0));
 }
 
+static void host_address(Lower *l, Call *call, const Builtin *row)
+{
+    call_returns(l, call,
+                 lower_cast(l, ir_type(IR_PTR), import_host_address(l, call_operand(call, 0))));
+}
+
 static void trap(Lower *l, Call *call, const Builtin *row)
 {
     lower_trap(l, row->text);
@@ -357,6 +363,7 @@ static const Builtin functions[] = {
     {"puts", "ip", .whole = print, .text = "%s\n"},
     {"putchar", "ii", .whole = print, .text = "%c"},
 
+    {BITCODE_HOST_ADDRESS, "pp", .whole = host_address},
     {BITCODE_TRAP, "vp", .whole = trap_with_text, .text = ""},
     {"__assert_fail", "vp.", .whole = trap_with_text, .text = IR_TRAP_ASSERTION},
     {"_ZSt21__glibcxx_assert_failPKciS0_S0_", "vpipp", .whole = trap_with_text, .text = IR_TRAP_ASSERTION, .number = 3},

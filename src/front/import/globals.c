@@ -122,13 +122,8 @@ static IrNode *constant_address(Lower *l, LLVMValueRef global)
     return ir_use(l->b, table);
 }
 
-/* Code tests a weak function's address to learn whether any file defines it. Only the host's linker
- * knows, so a global holds the host's address. */
-static IrNode *function_address(Lower *l, LLVMValueRef function)
+IrNode *import_host_address(Lower *l, LLVMValueRef function)
 {
-    IrNode *number =
-        ir_const(l->b, ir_type(IR_PTR), (IrValue){.u = import_function_number(l, function)});
-    if (LLVMGetLinkage(function) != LLVMExternalWeakLinkage || l->is_whole_program) return number;
     IrType word = lower_integer_type(sizeof(void *), false);
     IrVar *holder = map_get(&l->symbols, function);
     if (!holder) {
@@ -138,8 +133,17 @@ static IrNode *function_address(Lower *l, LLVMValueRef function)
                               ir_scalars[word.scalar].name, sizeof(void *), .host_address = name});
         map_put(l->arena, &l->symbols, function, holder);
     }
-    return ir_select(l->b,
-                     lower_cast(l, ir_type(IR_BOOL), ir_load(l->b, word, ir_use(l->b, holder))),
+    return ir_load(l->b, word, ir_use(l->b, holder));
+}
+
+/* Code tests a weak function's address to learn whether any file defines it. Only the host's linker
+ * knows that. */
+static IrNode *function_address(Lower *l, LLVMValueRef function)
+{
+    IrNode *number =
+        ir_const(l->b, ir_type(IR_PTR), (IrValue){.u = import_function_number(l, function)});
+    if (LLVMGetLinkage(function) != LLVMExternalWeakLinkage || l->is_whole_program) return number;
+    return ir_select(l->b, lower_cast(l, ir_type(IR_BOOL), import_host_address(l, function)),
                      number, ir_number(l->b, ir_type(IR_PTR), 0));
 }
 

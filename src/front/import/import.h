@@ -123,6 +123,9 @@ IrNodes import_call(Lower *l, LLVMValueRef instruction);
 
 IrNode *import_global_address(Lower *l, LLVMValueRef global);
 
+/* Loads, as an integer, the address that the function has on the host. */
+IrNode *import_host_address(Lower *l, LLVMValueRef function);
+
 /* What becomes of a variable that the dialect leaves alone. */
 bool import_is_table(const Lower *l, LLVMValueRef global);
 bool import_is_device_static(const Lower *l, LLVMValueRef global);

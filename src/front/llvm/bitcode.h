@@ -184,6 +184,15 @@ void extremes_take_by_value(Bitcode *code, LLVMValueRef function);
 /* Notes the slot of each virtual call, while the function is still as clang wrote it. */
 void indirect_mark_virtual_calls(Bitcode *code, LLVMValueRef function);
 
+/* The functions that an instruction may call through a pointer. */
+LlvmValues indirect_candidates(Bitcode *code, LLVMValueRef call);
+
+/* Lets the host's pointers to these functions be called too. The result must be made a root. */
+LLVMValueRef indirect_accept_host_pointers(Bitcode *code, LlvmValues functions);
+
+/* A call of this function gives the host's address of the function that it is passed. */
+#define BITCODE_HOST_ADDRESS "__troika_host_address"
+
 /* Replaces each call through a pointer, and each dynamic_cast, by a choice among what the module
  * has. Returns whether there was any. */
 bool indirect_resolve(Bitcode *code, const Preparation *how);

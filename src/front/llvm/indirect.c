@@ -90,22 +90,29 @@ static bool is_taken(LLVMValueRef value)
     return false;
 }
 
+static bool has_type_of(LLVMValueRef call, LLVMValueRef function)
+{
+    return LLVMIsAFunction(function) &&
+           LLVMGlobalGetValueType(function) == LLVMGetCalledFunctionType(call);
+}
+
 static void offer(Bitcode *code, LlvmValues *candidates, LLVMValueRef call, LLVMValueRef function)
 {
-    if (!function || !LLVMIsAFunction(function) ||
-        LLVMGlobalGetValueType(function) != LLVMGetCalledFunctionType(call))
-        return;
+    if (!has_type_of(call, function)) return;
     LIST_FOR (known, *candidates)
         if (*known == function) return;
     LIST_PUSH(code->arena, *candidates, function);
 }
 
-static LlvmValues candidates_of(Bitcode *code, LLVMValueRef call, LlvmValues taken, Vtables tables)
+LlvmValues indirect_candidates(Bitcode *code, LLVMValueRef call)
 {
     LlvmValues candidates = {0};
+    if (!is_indirect_call(call)) return candidates;
     long slot = slot_of(code, call);
-    if (slot < 0)
-        LIST_FOR (function, taken) offer(code, &candidates, call, *function);
+    FOR_FUNCTIONS (function, code->module)
+        if (slot < 0 && has_type_of(call, function) && is_taken(function))
+            LIST_PUSH(code->arena, candidates, function);
+    Vtables tables = vtables_of(code);
     LIST_FOR (table, tables) {
         if (slot >= 0) offer(code, &candidates, call, vtable_entry(table, slot));
         for (int i = 0; slot == ANY_SLOT && vtable_entry(table, i); i++)
@@ -119,7 +126,38 @@ bool indirect_is_candidate_call(LLVMValueRef call)
     return mark_of(call, candidate_mark) != NULL;
 }
 
+/* ---- The host's pointers ---- */
+
+static const char host_list[] = "troika.indirect";
+
+LLVMValueRef indirect_accept_host_pointers(Bitcode *code, LlvmValues functions)
+{
+    LLVMValueRef all =
+        LLVMConstArray2(LLVMTypeOf(functions.at[0]), functions.at, (uint64_t)functions.count);
+    LLVMValueRef list = LLVMAddGlobal(code->module, LLVMTypeOf(all), host_list);
+    LLVMSetInitializer(list, all);
+    return list;
+}
+
+static bool accepts_host_pointer(const Bitcode *code, LLVMValueRef function)
+{
+    LLVMValueRef list = LLVMGetNamedGlobal(code->module, host_list);
+    FOR_USES (use, function)
+        if (list && LLVMGetUser(use) == LLVMGetInitializer(list)) return true;
+    return false;
+}
+
 /* ---- The choice ---- */
+
+static LLVMValueRef leads_to(Bitcode *code, LLVMValueRef pointer, LLVMValueRef function)
+{
+    LLVMBuilderRef b = code->builder;
+    LLVMValueRef is_own = LLVMBuildICmp(b, LLVMIntEQ, pointer, function, "");
+    if (!accepts_host_pointer(code, function)) return is_own;
+    LLVMValueRef on_host =
+        llvm_build_call(code, BITCODE_HOST_ADDRESS, LLVMTypeOf(pointer), &function, 1);
+    return LLVMBuildOr(b, is_own, LLVMBuildICmp(b, LLVMIntEQ, pointer, on_host, ""), "");
+}
 
 /* A candidate may never be meant to run on a device. So it stays a function of its own, which can
  * become a trap, unless the language needs it inlined. */
@@ -148,8 +186,7 @@ static void resolve(Bitcode *code, const Preparation *how, LLVMValueRef call, Ll
         LLVMBasicBlockRef then = LLVMInsertBasicBlockInContext(code->context, after, "");
         LLVMBasicBlockRef next = LLVMInsertBasicBlockInContext(code->context, after, "");
         LLVMPositionBuilderAtEnd(b, test);
-        LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntEQ, LLVMGetCalledValue(call), *candidate, ""),
-                        then, next);
+        LLVMBuildCondBr(b, leads_to(code, LLVMGetCalledValue(call), *candidate), then, next);
         LLVMPositionBuilderAtEnd(b, then);
         LLVMValueRef direct = direct_call(code, how, call, *candidate);
         LLVMBuildBr(b, after);
@@ -161,15 +198,15 @@ static void resolve(Bitcode *code, const Preparation *how, LLVMValueRef call, Ll
                           ? "a virtual function was called on an object that this file's device "
                             "code cannot have made; construct it on the device"
                           : "a call through a pointer leads to no function whose address this "
-                            "file's device code takes");
+                            "file's device code takes; for a pointer from the host, declare the "
+                            "function with `declare target indirect`");
     llvm_replace(call, result);
 }
 
 bool indirect_resolve(Bitcode *code, const Preparation *how)
 {
-    LlvmValues calls = {0}, taken = {0};
+    LlvmValues calls = {0};
     FOR_FUNCTIONS (function, code->module) {
-        if (is_taken(function)) LIST_PUSH(code->arena, taken, function);
         LlvmValues instructions = llvm_instructions(code->arena, function);
         LIST_FOR (call, instructions)
             if (is_indirect_call(*call) || !strcmp(llvm_callee_name(*call), "__dynamic_cast"))
@@ -180,7 +217,7 @@ bool indirect_resolve(Bitcode *code, const Preparation *how)
         if (llvm_callee(*call))
             dynamic_cast_resolve(code, *call, tables);
         else
-            resolve(code, how, *call, candidates_of(code, *call, taken, tables));
+            resolve(code, how, *call, indirect_candidates(code, *call));
     }
     if (!calls.count) return false;
     FOR_FUNCTIONS (function, code->module) llvm_delete_unreachable(code, function);

@@ -133,6 +133,16 @@ static void call_for_wide_divisions(Bitcode *code, LLVMValueRef function)
     }
 }
 
+/* std::shared_ptr asks this of glibc, to learn whether its counts must be atomic. */
+static void define_threading_flag(Bitcode *code)
+{
+    LLVMValueRef flag = LLVMGetNamedGlobal(code->module, "__libc_single_threaded");
+    if (!flag) return;
+    LLVMSetInitializer(flag, LLVMConstNull(LLVMGlobalGetValueType(flag)));
+    LLVMSetGlobalConstant(flag, true);
+    LLVMSetLinkage(flag, LLVMPrivateLinkage);
+}
+
 /* ---- Linking ---- */
 
 /* Without a handler, LLVM would end the process at an error. */
@@ -199,6 +209,7 @@ bool library_link(Bitcode *code, const Preparation *how, Error *err)
 {
     if (!traps_cut_paths(code, err)) return false;
     use_intrinsics(code, how);
+    define_threading_flag(code);
     FOR_FUNCTIONS (function, code->module) {
         intrinsics_expand(code, function);
         extremes_take_by_value(code, function);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "front/syntax/edits.h"
 #include "front/syntax/lines.h"
+#include "front/syntax/unit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,6 @@
  * whole bodies go, which ends that sooner. */
 enum { ROUNDS_OF_STATEMENTS = 4, MOST_ROUNDS = 12 };
 
-#define REGION_MARK "#pragma clang __debug captured"
 #define DEVICE_MARK "__attribute__((annotate("
 #define DECLARATION "void " BITCODE_ERROR "(int)__asm__(\"" BITCODE_ERROR "\");\n"
 
@@ -89,13 +89,13 @@ static void remove_body(Round *r, Span body, const BitcodeError *cause)
 static bool mend_function(Round *r, const Outline *function, Position position, BitcodeError *cause)
 {
     Span body = function->body;
-    bool has_region = holds(body, REGION_MARK);
+    bool has_region = holds(body, UNIT_REGION_MARK);
     bool keeps_rest =
         has_region || (!position.is_in_system_header && r->mender->rounds <= ROUNDS_OF_STATEMENTS &&
                        !holds((Span){function->whole.begin, body.begin}, DEVICE_MARK));
     Span statement = keeps_rest ? outline_statement_at(body, position.at) : (Span){0};
     if (statement.begin && !starts_with(statement.begin, BITCODE_ERROR)) {
-        if (holds(statement, REGION_MARK)) return false;
+        if (holds(statement, UNIT_REGION_MARK)) return false;
         if (!map_get(&r->removed, statement.begin))
             remove_span(r, statement, arena_printf(r->arena, " %s", error_call(r, cause)), cause);
         return true;
@@ -122,7 +122,7 @@ static bool mend_declaration(Round *r, const Outline *outline, Position position
                              BitcodeError *cause)
 {
     Span all = outline->whole, first = token_next(all.begin);
-    if (holds(all, REGION_MARK) || holds(all, DEVICE_MARK)) return false;
+    if (holds(all, UNIT_REGION_MARK) || holds(all, DEVICE_MARK)) return false;
     const char *replacement = "";
     if (!position.is_in_system_header) {
         /* Only in CUDA does the host's compiler see another text, and so may miss its failure. */

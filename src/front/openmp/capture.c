@@ -295,7 +295,11 @@ static void add_firstprivate(Captures *c, Variable variable)
 {
     Unit *unit = c->l->unit;
     if (variable.type->kind == CTYPE_POINTER) {
-        add_item(c, item_of_pointer(unit, variable));
+        /* A pointer to a function keeps the host's value, by which the device knows it. */
+        Item pointer = item_of_pointer(unit, variable);
+        if (variable.type->element->kind == CTYPE_FUNCTION)
+            pointer.fixed.kind = TROIKA_DEVICE_POINTER;
+        add_item(c, pointer);
         return;
     }
     if (ctype_is_closure(unit, variable.type)) {

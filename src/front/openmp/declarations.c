@@ -101,6 +101,22 @@ static Residence declared_residence(Source *source, CXCursor cursor)
     return open_ranges ? ON_DEVICE : ON_HOST;
 }
 
+/* Its argument is not evaluated, since accepting the host's pointers does no harm. */
+static bool is_declared_indirect(Source *source, const Decl *function, int begin)
+{
+    int depth = 0, indirect_from_depth = 0;
+    LIST_FOR (each, source->declarations) {
+        const Directive *d = *each;
+        bool has_clause = directive_clause(d, CLAUSE_INDIRECT);
+        if (has_clause && lists(source, d, CLAUSE_TO, function->name)) return true;
+        if (d->shadow_begin >= begin) continue;
+        depth += opens_range(d) - !!(d->leaves & LEAF_END_DECLARE_TARGET);
+        if (depth < indirect_from_depth) indirect_from_depth = 0;
+        if (has_clause && opens_range(d) && !indirect_from_depth) indirect_from_depth = depth;
+    }
+    return indirect_from_depth > 0;
+}
+
 static Residence noted_residence(const Source *source, const Decl *decl)
 {
     const Residence *residence = map_get(&source->residences, decl);
@@ -113,6 +129,8 @@ static void note_residence(Source *source, CXCursor cursor)
     if (residence == ON_HOST) return;
     Decl *decl = ast_decl(&source->unit, cursor);
     if (noted_residence(source, decl) == ON_HOST) LIST_PUSH(source->arena, source->declared, decl);
+    if (decl->is_function && is_declared_indirect(source, decl, cursor_begin(cursor)))
+        LIST_PUSH(source->arena, source->indirect, decl);
     map_put(source->arena, &source->residences, decl,
             arena_copy(source->arena, &residence, sizeof residence));
 }

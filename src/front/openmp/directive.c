@@ -94,6 +94,7 @@ static const ClauseRow clause_rows[] = {
     {"from", CLAUSE_FROM, ITEMS, LEAF_UPDATE},
     {"link", CLAUSE_LINK, ITEMS, LEAF_DECLARE_TARGET},
     {"device_type", CLAUSE_DEVICE_TYPE, WORDS, LEAF_DECLARE_TARGET},
+    {"indirect", CLAUSE_INDIRECT, WORDS, LEAF_DECLARE_TARGET},
     {"defaultmap", CLAUSE_DEFAULTMAP, WORDS, LEAF_TARGET},
     {"is_device_ptr", CLAUSE_IS_DEVICE_PTR, ITEMS, LEAF_TARGET},
     {"has_device_addr", CLAUSE_HAS_DEVICE_ADDR, ITEMS, LEAF_TARGET},
@@ -402,7 +403,8 @@ static const char *parse_clause(Parser *p, Span word)
                      row->leaves};
     if (group.begin < group.end)
         parse_argument(p, &clause, row->shape, span_inside(group));
-    else if (row->shape != BARE && row->kind != CLAUSE_CHECK && row->kind != CLAUSE_ORDERED)
+    else if (row->shape != BARE && row->kind != CLAUSE_CHECK && row->kind != CLAUSE_ORDERED &&
+             row->kind != CLAUSE_INDIRECT)
         fault(p, "the `%s` clause needs an argument in parentheses", row->name);
     LIST_PUSH(p->arena, p->directive->clauses, clause);
     return group.end;

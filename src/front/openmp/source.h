@@ -30,6 +30,7 @@ typedef struct Source {
     /* What declarations.c finds. */
     Directives declarations; /* the directives that begin or end a `declare target` */
     Decls declared;          /* everything that `declare target` covers */
+    Decls indirect;          /* the functions among those that host pointers may lead to */
     Map residences;          /* the Residence of each of those */
     Map functions;           /* the Decl that holds each probe */
     Strings warnings;

@@ -9,6 +9,9 @@
 
 #include <clang-c/Index.h>
 
+/* Makes clang outline the next statement, which is how a region becomes a function. */
+#define UNIT_REGION_MARK "#pragma clang __debug captured"
+
 typedef struct UnitError {
     int offset;
     Place place;

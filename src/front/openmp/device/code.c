@@ -3,6 +3,7 @@
 
 #include "front/import/signature.h"
 #include "front/openmp/team/team.h"
+#include "front/syntax/bit_fields.h"
 
 #include <string.h>
 
@@ -38,6 +39,8 @@ unsigned device_features(Lower *l, LLVMValueRef function)
     LlvmValues instructions = llvm_instructions(l->arena, function);
     LIST_FOR (each, instructions) {
         if (llvm_callee(*each)) *features |= features_of_call(l, *each, llvm_callee(*each));
+        LlvmValues candidates = indirect_candidates(l->code, *each);
+        LIST_FOR (candidate, candidates) *features |= features_of_call(l, *each, *candidate);
         for (int i = 0; openmp_of(l)->has_cores && i < LLVMGetNumOperands(*each); i++)
             if (symbols_is_host_variable(l, llvm_base_of(LLVMGetOperand(*each, (unsigned)i))))
                 *features |= USES_REGION;
@@ -131,6 +134,17 @@ static void add_exported(Lower *l, LlvmValues *roots)
     }
 }
 
+static void add_indirect(Lower *l, LlvmValues *roots)
+{
+    LlvmValues functions = {0};
+    LIST_FOR (decl, openmp_of(l)->source->indirect) {
+        LLVMValueRef function = bitcode_function_named(l->code, ast_link_name(l->unit, *decl));
+        if (function) LIST_PUSH(l->arena, functions, function);
+    }
+    if (functions.count)
+        LIST_PUSH(l->arena, *roots, indirect_accept_host_pointers(l->code, functions));
+}
+
 bool device_compile(Lower *l, Constructs regions, Error *err)
 {
     enum { REDUCED_COPY_OPERAND = 5, ATOMIC_OWN_OPERAND = 4 };
@@ -139,13 +153,16 @@ bool device_compile(Lower *l, Constructs regions, Error *err)
     LIST_FOR (instances, regions) openmp->has_cores |= instances->at[0]->flags & TROIKA_CORE;
     openmp->marked = mark_text(l, regions);
 
+    const char *header = arena_printf(l->arena, "%s/include/troika/markers.h", in->root);
+    const char *text = openmp->marked.text;
+    if (bit_fields_differ(l->unit, in))
+        text = bit_fields_as_in_gcc(l->arena, in, header, text, err);
+    if (!text) return false;
+
     /* The last flag makes a global of each local constant, which a region can use as it is. */
-    const char *flags[] = {"-include",
-                           arena_printf(l->arena, "%s/include/troika/markers.h", in->root),
-                           "-fmerge-all-constants"};
+    const char *flags[] = {"-include", header, "-fmerge-all-constants"};
     Preparation how = {.context = l, inlining, symbols_is_from_library, rewrite, refine};
-    if (!bitcode_compile(l->code, l->arena, in, openmp->marked.text,
-                         (Strings){flags, COUNT_OF(flags)}, err) ||
+    if (!bitcode_compile(l->code, l->arena, in, text, (Strings){flags, COUNT_OF(flags)}, err) ||
         !roots_find(l, regions, &how.roots, err))
         return false;
     bitcode_read_hints(l->code, in->text);
@@ -153,6 +170,7 @@ bool device_compile(Lower *l, Constructs regions, Error *err)
     symbols_classify_functions(l);
     adapt_for_linking(l);
     add_exported(l, &how.roots);
+    add_indirect(l, &how.roots);
     if (!bitcode_prepare(l->code, &how, err)) return false;
     fix_signs(l->code, MARKER_REDUCTION_NAME, REDUCED_COPY_OPERAND);
     fix_signs(l->code, MARKER_ATOMIC_NAME, ATOMIC_OWN_OPERAND);

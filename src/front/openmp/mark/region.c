@@ -39,7 +39,7 @@ static void declare_parameter(Marker *m, const Item *item, int number)
 void region_open(Marker *m)
 {
     const Directive *d = m->site->directive;
-    marker_put(m, "\n#pragma clang __debug captured");
+    marker_put(m, "\n" UNIT_REGION_MARK);
     marker_go_to_line(m, d->place.line);
     marker_put(m, "{__troika_region(%d);", d->number);
     m->site->open_braces++;

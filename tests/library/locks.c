@@ -1,5 +1,5 @@
 /* OpenMP's locks inside a region. */
-#include "expect.h"
+#include "../openmp/expect.h"
 
 #include <omp.h>
 
