@@ -18,3 +18,11 @@ add_program_test(compilers/gcc-as-written BUILT_BY compilers/gcc DEVICES cpu ENV
 add_program_test(compilers/extensions SOURCES extensions.c DEVICES cpu)
 add_refusal_test(compilers/extensions-reached SOURCES extensions.c FLAGS -DREACHED
                  SAYS "extensions.c:21:...__builtin_shuffle")
+
+add_program_test(compilers/single-constants SOURCES gcc_types.c FLAGS -fsingle-precision-constant DEVICES cpu)
+add_refusal_test(compilers/packed-structs SOURCES gcc_types.c FLAGS -fpack-struct
+                 SAYS "cannot be built with -fpack-struct")
+add_refusal_test(compilers/unsigned-bit-fields SOURCES gcc_types.c FLAGS -funsigned-bitfields
+                 SAYS "cannot be built with -funsigned-bitfields")
+add_refusal_test(compilers/storage-order SOURCES gcc_types.c FLAGS -DBIG_ENDIAN_STRUCT
+                 SAYS "cannot follow a big-endian scalar_storage_order")

@@ -86,9 +86,43 @@ Strings unit_flags(Arena *arena, const FrontInput *in)
     /* Where the compiler lacks these types, the C library declares them itself. */
     if (!in->host_is_clang && !strstr(in->text, "typedef float _Float32;"))
         add_flags(arena, &flags, gcc_float_flags);
+    if (!in->host_is_clang && front_has_flag(in, "-fsingle-precision-constant"))
+        add_flags(arena, &flags,
+                  (const char *const[]){"-Xclang", "-cl-single-precision-constant", NULL});
     LIST_FOR (flag, in->flags)
         if (is_forwarded(*flag, is_cxx)) LIST_PUSH(arena, flags, *flag);
     return flags;
+}
+
+/* Refuses what would give the host's types a meaning that device code cannot follow. */
+static bool check_types_agree(const FrontInput *in, Error *err)
+{
+    static const struct {
+        const char *flag, *advice;
+        bool only_with_gcc;
+    } rows[] = {
+        {"-fpack-struct", "use __attribute__((packed)) on the structs that need it"},
+        {"-fpack-struct=1", "use `#pragma pack` around the structs that need it"},
+        {"-fpack-struct=2", "use `#pragma pack` around the structs that need it"},
+        {"-fpack-struct=4", "use `#pragma pack` around the structs that need it"},
+        {"-funsigned-bitfields", "declare those fields `unsigned`", true},
+        {"-fno-signed-bitfields", "declare those fields `unsigned`", true},
+        {"-fsso-struct=big-endian", "swap the bytes with __builtin_bswap32 and its kin", true},
+    };
+    for (int i = 0; i < COUNT_OF(rows); i++)
+        if (front_has_flag(in, rows[i].flag) && !(rows[i].only_with_gcc && in->host_is_clang))
+            return error_set(err, "%s has device code, which cannot be built with %s; %s", in->path,
+                             rows[i].flag, rows[i].advice);
+    static const char order[] = "scalar_storage_order";
+    bool obeys_order = in->language == FRONT_C && !in->host_is_clang;
+    for (const char *at = in->text; obeys_order && (at = strstr(at, order)); at += strlen(order))
+        if (starts_with(at + strlen(order) + strspn(at + strlen(order), "_ (\""), "big"))
+            return error_set(
+                err,
+                "%s has device code, which cannot follow a big-endian %s; move that struct to "
+                "another file, or swap the bytes with __builtin_bswap32 and its kin",
+                in->path, order);
+    return true;
 }
 
 /* Declares a function whose result is a template's instance for the numbers of a sequence. */
@@ -179,6 +213,7 @@ bool unit_open(Unit *unit, Arena *arena, const FrontInput *in, const char *text,
                    .text = text,
                    .is_cxx = in->language == FRONT_CXX || in->language == FRONT_CUDA,
                    .is_cuda = in->language == FRONT_CUDA};
+    if (!check_types_agree(in, err)) return false;
     unit->index = clang_createIndex(0, 0);
     if (!chains_check(arena, in->path, text, err)) return false;
     Strings flags = unit_flags(arena, in);
