@@ -57,6 +57,7 @@ TEST(parts)
     EXPECT(remquo(-259.75 * one, 2.0, &low) == 0.25 && low == -2);
     EXPECT(isnan(remquo(INFINITY * one, one, &low)) && low == 0);
     BITS(fract(-INFINITY * one, &whole), -0.0f);
+    BITS(NAN, 0x7fc00000);
     BITS(sinpi(-3 * one), -0.0f);
     BITS(cospi(2.5f * one), 0.0f);
     BITS(tanpi(one), -0.0f);

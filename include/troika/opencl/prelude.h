@@ -137,7 +137,7 @@ int printf(__constant const char *, ...);
 #define HUGE_VALF (1.0f / 0.0f)
 #define HUGE_VAL (1.0 / 0.0)
 #define INFINITY HUGE_VALF
-#define NAN (-(0.0f / 0.0f))
+#define NAN __builtin_nanf("")
 #define FP_ILOGB0 INT_MIN
 #define FP_ILOGBNAN INT_MAX
 

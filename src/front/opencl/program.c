@@ -30,15 +30,16 @@ typedef struct File {
 /* clang declares a built-in function only if a macro says that its feature is there. */
 static Strings flags_for(Arena *arena, const FrontInput *in)
 {
-    static const char *const common[] = {
-        "-cl-no-stdinc",
-        "-Xclang",
-        "-fdeclare-opencl-builtins",
-        "-cl-kernel-arg-info",
-        "-fno-spell-checking",
-        "-Xclang",
-        "-cl-ext=-cl_khr_subgroups,-cl_intel_subgroups,-__opencl_c_subgroups,-__opencl_c_pipes,"
-        "-__opencl_c_device_enqueue"};
+    static const char missing[] =
+        "-cl-ext=-cl_khr_subgroups,-cl_intel_subgroups,-__opencl_c_subgroups,"
+        "-__opencl_c_pipes,-__opencl_c_device_enqueue";
+    static const char *const common[] = {"-cl-no-stdinc",
+                                         "-Xclang",
+                                         "-fdeclare-opencl-builtins",
+                                         "-cl-kernel-arg-info",
+                                         "-fno-spell-checking",
+                                         "-Xclang",
+                                         missing};
     static const char *const of_later_versions[] = {"-D__opencl_c_atomic_order_seq_cst",
                                                     "-D__opencl_c_atomic_scope_device",
                                                     "-D__opencl_c_work_group_collective_functions"};
