@@ -47,26 +47,20 @@ static uint64_t switch_into_loop(int seed)
     return hash;
 }
 
-#define TEN(each, n)                                                                        \
-    each(n##0) each(n##1) each(n##2) each(n##3) each(n##4) each(n##5) each(n##6) each(n##7) \
-        each(n##8) each(n##9)
-#define CASE(n) \
-    case n: total += (n) * (n); break;
-#define TENS(n)                                                                             \
-    CASE(n##0)                                                                              \
-    CASE(n##1) CASE(n##2) CASE(n##3) CASE(n##4) CASE(n##5) CASE(n##6) CASE(n##7) CASE(n##8) \
-        CASE(n##9)
+// clang-format off
+#define CASE(n) case n: total += (n) * (n); break;
+#define TEN(n) CASE(n##0) CASE(n##1) CASE(n##2) CASE(n##3) CASE(n##4) CASE(n##5) CASE(n##6) CASE(n##7) CASE(n##8) CASE(n##9)
+#define HUNDRED(n) TEN(n##0) TEN(n##1) TEN(n##2) TEN(n##3) TEN(n##4) TEN(n##5) TEN(n##6) TEN(n##7) TEN(n##8) TEN(n##9)
 
 static uint64_t long_switch(int seed)
 {
     uint64_t total = 1;
     switch (seed * 11) {
-        TEN(TENS, 1)
-        TEN(TENS, 2) TEN(TENS, 3) TEN(TENS, 4) TEN(TENS, 5) TEN(TENS, 6) TEN(TENS, 7) TEN(TENS, 8)
-            TEN(TENS, 9) TEN(TENS, 10)
+        HUNDRED(1) HUNDRED(2) HUNDRED(3) HUNDRED(4) HUNDRED(5) HUNDRED(6) HUNDRED(7) HUNDRED(8) HUNDRED(9) HUNDRED(10)
     }
     return total;
 }
+// clang-format on
 
 int main(void)
 {

@@ -147,13 +147,13 @@ static IrNode *classify(Lower *l, IrNode **args, const Builtin *row)
 /* An argument with one lane goes with every lane of the others. */
 static void import_lanes(Lower *l, Call *call, const Builtin *row)
 {
+    const int count = call->count;
     IrNodes parts[IR_MATH_MAX_ARGS];
-    for (int i = 0; i < call->count; i++)
-        parts[i] = import_parts(l, call_operand(call, i), row->sign);
+    for (int i = 0; i < count; i++) parts[i] = import_parts(l, call_operand(call, i), row->sign);
     PartTypes types = import_part_types(l, LLVMTypeOf(call->instruction));
     for (int lane = 0; lane < types.count; lane++) {
         IrNode *args[IR_MATH_MAX_ARGS] = {0};
-        for (int i = 0; i < call->count; i++)
+        for (int i = 0; i < count; i++)
             args[i] = lane < parts[i].count ? parts[i].at[lane] : ir_clone(l->b, parts[i].at[0]);
         IrNode *result = row->lane(l, args, row);
         IrType type = types.at[lane].type;

@@ -89,15 +89,16 @@ static void add_masks(Unit *unit, Edits *edits, CXCursor cursor, Precision conve
     Precision mask = wraps_early(own) && may_overflow(cursor) ? own
                      : own.is_signed                          ? converted
                                                               : (Precision){0};
-    if (wraps_early(mask)) edits_insert(edits, cursor_begin(cursor), "((");
+    bool is_masked = wraps_early(mask);
+    if (is_masked) edits_insert(edits, cursor_begin(cursor), "((");
     Cursors operands = unit_children(unit, cursor);
     Precision common = balances(cursor) ? common_precision(unit, operands) : (Precision){0};
     for (int i = 0; i < operands.count; i++)
         add_masks(unit, edits, operands.at[i], i + 2 >= operands.count ? common : (Precision){0});
-    if (wraps_early(mask))
+    if (is_masked)
         edits_insert(
             edits, cursor_end(cursor),
-            arena_printf(unit->arena, ")&%" PRIu64 "ULL)", UINT64_MAX >> (LONG_BITS - mask.bits)));
+            arena_printf(unit->arena, ")&%" PRIu64 "ULL)", ((uint64_t)1 << mask.bits) - 1));
 }
 
 static enum CXChildVisitResult find_wide(CXCursor cursor, CXCursor parent, CXClientData data)
