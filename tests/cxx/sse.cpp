@@ -60,6 +60,9 @@ static void floats(Results &r, __m128 a, __m128 b, __m128d c, __m128d d, const d
     ADD(_mm_loadl_pd(c, memory)), ADD(_mm_loadh_pd(c, memory));
     ADD(_mm_loadl_pi(a, (const __m64 *)memory)), ADD(_mm_loadh_pi(a, (const __m64 *)memory));
     ADD(_mm_movemask_ps(a)), ADD(_mm_movemask_pd(c)), ADD(_mm_cvtps_pd(a)), ADD(_mm_cvtpd_ps(c));
+    __m128 third = a + b, fourth = a - b;
+    _MM_TRANSPOSE4_PS(a, b, third, fourth);
+    ADD(a), ADD(b), ADD(third), ADD(fourth);
 }
 
 static void integers(Results &r, __m128i a, __m128i b, int count)

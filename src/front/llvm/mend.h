@@ -72,7 +72,7 @@ const char *mend_text(Mender *mender, const char *text, const char *messages, Er
 /* A portable body for the intrinsic that is being defined under this name, or NULL. */
 const char *sse_body(Arena *arena, Span name);
 
-/* Definitions of the builtins that gcc's intrinsics expand to without -O, and that clang lacks. */
+/* Definitions of the builtins that the macros among gcc's intrinsics expand to, and that clang lacks. */
 extern const char sse_macros[];
 
 #endif

@@ -110,6 +110,10 @@ static const Intrinsic intrinsics[] = {
 // clang-format on
 
 const char sse_macros[] =
+    "#define __builtin_ia32_unpcklps _mm_unpacklo_ps\n"
+    "#define __builtin_ia32_unpckhps _mm_unpackhi_ps\n"
+    "#define __builtin_ia32_movlhps _mm_movelh_ps\n"
+    "#define __builtin_ia32_movhlps _mm_movehl_ps\n"
     "#define __builtin_ia32_pslldqi128(x,n) ((n)<128?(unsigned __int128)(x)<<(n)%128:0)\n"
     "#define __builtin_ia32_psrldqi128(x,n) ((n)<128?(unsigned __int128)(x)>>(n)%128:0)\n";
 
