@@ -93,12 +93,12 @@ static void analyse(Lower *l, void *offload)
 }
 
 /* Returns an empty list if any instance fails. */
-static Offloads analyse_instances(Front *f, Directive *d, bool copies_numbers)
+static Offloads analyse_instances(Front *f, Directive *d, Offloads peers)
 {
     Offloads instances = {0};
     LIST_FOR (probe, d->instances) {
         Offload *o = NEW(f->source.arena, Offload);
-        *o = (Offload){d, *probe, map_get(&f->source.functions, *probe), copies_numbers};
+        *o = (Offload){d, *probe, map_get(&f->source.functions, *probe), peers};
         if (!lower_attempt(&f->lower, analyse, o)) {
             keep_error(f, d);
             return (Offloads){0};
@@ -121,13 +121,18 @@ static void analyse_construct(Front *f, Directive *d)
         LIST_PUSH(f->source.arena, f->dropped, d);
     else if (!d->instances.count)
         report_missing_probe(f, d);
-    Offloads instances = analyse_instances(f, d, false);
-    if (!share_text(instances)) instances = analyse_instances(f, d, true);
+
+    /* A second round gives all instances the same variables, and a third passes them alike. */
+    Offloads peers = {0}, instances = analyse_instances(f, d, peers);
+    for (int round = 2; round <= 3 && !share_text(instances); round++) {
+        LIST_FOR (o, instances) LIST_PUSH(f->source.arena, peers, *o);
+        instances = analyse_instances(f, d, peers);
+    }
     if (!share_text(instances))
-        refuse(f, d, d->place,
-               "the instances of this template use different variables here, or a pointer "
-               "in some and not in others; name each variable in a clause, or give each "
-               "kind of argument its own function");
+        refuse(
+            f, d, d->place,
+            "the instances of this template use different members or global variables here; name "
+            "each in a clause, or give each kind of argument its own function");
     if (instances.count) LIST_PUSH(f->source.arena, f->constructs, instances);
 }
 

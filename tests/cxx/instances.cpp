@@ -2,6 +2,7 @@
 // the same layout on the host and the device.
 #include "../openmp/expect.h"
 
+#include <array>
 #include <type_traits>
 
 template <class Body> static long run(Body body)
@@ -142,6 +143,55 @@ static void identities()
     EXPECT(size_on_device(std::integral_constant<long, 3>()) + size_on_device(&local.bytes), 9);
 }
 
+struct FixedSize {
+    static constexpr int size()
+    {
+        return 4;
+    }
+};
+struct AnySize {
+    int count;
+    int size() const
+    {
+        return count;
+    }
+};
+
+template <class Sized, class T> static T choose(Sized sized, T first, T second)
+{
+    const int size = sized.size();
+    T results[2];
+    int got;
+#pragma omp target map(from : results, got)
+    {
+        got = size;
+        if constexpr (std::is_empty<Sized>::value)
+            results[0] = results[1] = first;
+        else
+            results[0] = results[1] = second;
+    }
+    EXPECT(got, sized.size());
+    return results[1];
+}
+
+template <class Indexable> static int second_of(Indexable values)
+{
+    int result;
+#pragma omp target map(from : result)
+    result = values[1];
+    return result;
+}
+
+// The instances use different variables, and pass them in different ways.
+static void differing_variables()
+{
+    EXPECT(choose(FixedSize(), 1, 2) * 10 + choose(AnySize{5}, 1, 2), 12);
+    EXPECT(choose(FixedSize(), AnySize{3}, AnySize{4}).count, 3);
+    int row[2] = {1, 2};
+#pragma omp target data map(to : row)
+    EXPECT(second_of(+row) * 10 + second_of(std::array<int, 2>{3, 4}), 24);
+}
+
 static void local_holders()
 {
     auto generic = [](auto x) {
@@ -214,6 +264,7 @@ static void layouts()
 int main()
 {
     identities();
+    differing_variables();
     local_holders();
     layouts();
     return failures;

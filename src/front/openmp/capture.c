@@ -262,6 +262,47 @@ static void offer_numbers_in_scope(Captures *c)
     }
 }
 
+/* ---- The other instances of a template ---- */
+
+/* The first item of a peer that passes a variable of this name, in another way than `unlike`. */
+static const Item *passed_by_peer(const Captures *c, const char *name, const Item *unlike)
+{
+    LIST_FOR (peer, c->offload->peers)
+        LIST_FOR (item, (*peer)->items)
+            if (item->is_variable && item->fixed.flags & TROIKA_PARAMETER &&
+                !strcmp(item->variable.name, name) &&
+                (!unlike || item->passing != unlike->passing ||
+                 (item->fixed.kind == TROIKA_VALUE) != (unlike->fixed.kind == TROIKA_VALUE)))
+                return item;
+    return NULL;
+}
+
+static bool peers_differ_on(const Captures *c, const char *name)
+{
+    const Item *first = passed_by_peer(c, name, NULL);
+    return first && passed_by_peer(c, name, first);
+}
+
+/* A local variable may be a constant in some instances, or be used only in branches that they
+ * discard. */
+static void use_what_peers_pass(Captures *c)
+{
+    Decl *holder = c->offload->holder;
+    Nodes declarations = {0};
+    Decls own = {0};
+    if (!c->offload->peers.count) return;
+    ast_collect(c->l->arena, ast_definition(c->l->unit, holder), NODE_DECLARE, &declarations);
+    LIST_FOR (param, holder->params) LIST_PUSH(c->l->arena, own, *param);
+    LIST_FOR (each, declarations)
+        if ((*each)->decl) LIST_PUSH(c->l->arena, own, (*each)->decl);
+    LIST_FOR (each, own) {
+        Decl *decl = *each;
+        const Item *item = passed_by_peer(c, decl->name, NULL);
+        if (item && item->variable.decl && item->variable.decl->begin == decl->begin)
+            use(c, (Variable){decl, decl->name, decl->name, decl->type, decl});
+    }
+}
+
 /* ---- How each variable reaches the device ---- */
 
 static const Clause *clause_listing(const Captures *c, ClauseKind kind, const void *key)
@@ -294,7 +335,9 @@ static void map_results(Captures *c)
 static void add_firstprivate(Captures *c, Variable variable)
 {
     Unit *unit = c->l->unit;
-    if (variable.type->kind == CTYPE_POINTER) {
+    bool is_pointer = variable.type->kind == CTYPE_POINTER;
+    bool needs_address = peers_differ_on(c, variable.name);
+    if (is_pointer && !needs_address) {
         /* A pointer to a function keeps the host's value, by which the device knows it. */
         Item pointer = item_of_pointer(unit, variable);
         if (variable.type->element->kind == CTYPE_FUNCTION)
@@ -302,15 +345,14 @@ static void add_firstprivate(Captures *c, Variable variable)
         add_item(c, pointer);
         return;
     }
-    if (ctype_is_closure(unit, variable.type)) {
-        /* A closure is mapped, so that its pointers get attached. */
+    if (is_pointer || ctype_is_closure(unit, variable.type)) {
+        /* These are mapped, so that their pointers get attached. */
         add_item(c, item_of_storage(unit, variable, TROIKA_TO | TROIKA_IMPLICIT));
         return;
     }
     Item item = item_of_storage(unit, variable, 0);
-    item.fixed.kind = variable.type->kind == CTYPE_NUMBER && !c->offload->copies_numbers
-                          ? TROIKA_VALUE
-                          : TROIKA_COPY;
+    item.fixed.kind =
+        variable.type->kind == CTYPE_NUMBER && !needs_address ? TROIKA_VALUE : TROIKA_COPY;
     if (item.fixed.kind == TROIKA_VALUE) item.passing = BY_VALUE;
     add_item(c, item);
 }
@@ -392,7 +434,8 @@ static void add_by_default(Captures *c, Variable variable)
 static bool is_constant(const Captures *c, Decl *decl)
 {
     Unit *unit = c->l->unit;
-    if (!decl || is_core(c) || !ast_is_constant(unit, decl)) return false;
+    if (!decl || is_core(c) || !ast_is_constant(unit, decl) || passed_by_peer(c, decl->name, NULL))
+        return false;
     return decl->is_static || decl->type->kind == CTYPE_NUMBER ||
            !is_in_lambda(c, ast_definition(unit, c->offload->holder));
 }
@@ -515,6 +558,7 @@ void capture_variables(Lower *l, Offload *o)
 {
     Captures c = {l, o};
     map_results(&c);
+    use_what_peers_pass(&c);
     walk_probe(&c, o->probe);
     LIST_FOR (variable, c.used) {
         capture(&c, *variable);
@@ -527,7 +571,8 @@ void capture_variables(Lower *l, Offload *o)
         if (!item || item->fixed.kind != TROIKA_MAP || !(item->fixed.flags & TROIKA_TO)) continue;
         if (variable->key == variable_this)
             add_inner_pointers(&c, "(*this)", "this", variable->type->element);
-        else if (variable->type->kind == CTYPE_RECORD)
+        else if (variable->type->kind == CTYPE_RECORD ||
+                 (variable->type->kind == CTYPE_POINTER && peers_differ_on(&c, variable->name)))
             add_inner_pointers(&c, variable->name, item->base, variable->type);
     }
 }

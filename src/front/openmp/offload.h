@@ -63,13 +63,17 @@ typedef struct Alias {
     const char *name;
 } Alias;
 
+typedef LIST(struct Offload *) Offloads; /* the instances of one directive */
+
 /* One instance of a directive. */
 typedef struct Offload {
     Directive *directive;
     Node *probe;
     Decl *holder;
-    /* Pass scalars as structs are passed, since other instances have structs there. */
-    bool copies_numbers;
+    /* All instances share the host's text. If earlier analyses have given them different items,
+     * these are the results, and each instance passes whatever any of them did, in a way that suits
+     * all. */
+    Offloads peers;
     Items items, repeated; /* repeated items are those with `loops` */
     LIST(Alias) aliases;
 
@@ -82,7 +86,6 @@ typedef struct Offload {
     bool needs_threads; /* the host's copy needs real threads to behave the same */
 } Offload;
 
-typedef LIST(Offload *) Offloads;  /* the instances of one directive */
 typedef LIST(Offloads) Constructs; /* in the order of the text */
 
 static inline bool offload_declares(const Offload *region, const Decl *variable)
