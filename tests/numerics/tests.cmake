@@ -16,9 +16,11 @@ add_program_test(numerics/zero-argument BUILT_BY numerics/zero-unreached ${every
 add_program_test(numerics/zero-data BUILT_BY numerics/zero-unreached DEVICES interp cpu ARGS data
                  STATUS 1 SAYS "zero_divisor.c:30:...integer division by zero")
 
-# With clang as the host compiler, these also use _BitInt and clang's own builtins.
+# With clang as the host compiler, these also use _BitInt and clang's own builtins. The clang that
+# troika was built with may have a sysroot of its own, so the system's is preferred.
+find_program(HOST_CLANG NAMES clang-19 clang ${CLANG_PROGRAM})
 foreach(name wide builtins)
   add_program_test(numerics/${name} SOURCES ${name}.c FLAGS -lm ${everywhere})
   add_program_test(numerics/${name}-clang SOURCES ${name}.c FLAGS -lm DEVICES cpu cuda)
-  set_property(TEST numerics/${name}-clang/build APPEND PROPERTY ENVIRONMENT TROIKA_CC=${CLANG_PROGRAM})
+  set_property(TEST numerics/${name}-clang/build APPEND PROPERTY ENVIRONMENT TROIKA_CC=${HOST_CLANG})
 endforeach()

@@ -4,6 +4,7 @@
 #include "front/syntax/token.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,6 +58,17 @@ bool bitcode_is_in_system_header(Bitcode *code, LLVMValueRef function)
     return !subprogram || is_system_file(code, file_of(code, subprogram));
 }
 
+/* The demangler is in the C++ library that libLLVM has brought in, which troika does not link. */
+static const char *demangled(Arena *arena, const char *mangled)
+{
+    char *(*demangle)(const char *, char *, size_t *, int *) =
+        dlsym(RTLD_DEFAULT, "__cxa_demangle");
+    char *text = demangle ? demangle(mangled, NULL, NULL, &(int){0}) : NULL;
+    const char *name = text ? arena_strdup(arena, text) : mangled;
+    free(text);
+    return name;
+}
+
 /* The last identifier of a mangled name's scopes: `size` in _ZNK3std6vectorIiE4sizeEv. It is only
  * for messages, so template arguments are skipped by a plain count of brackets. */
 static const char *last_identifier(Arena *arena, const char *mangled)
@@ -89,7 +101,7 @@ static const char *last_identifier(Arena *arena, const char *mangled)
         depth += *at == 'I' || (depth && strchr("NLJXF", *at));
         before = *at++;
     }
-    return last;
+    return last == mangled ? demangled(arena, mangled) : last;
 }
 
 const char *bitcode_source_name(const Bitcode *code, LLVMValueRef global)
