@@ -56,9 +56,24 @@ static void traits(void)
     for (int i = 0; i < 7; i++) EXPECT(ok[i], 1);
 }
 
+static void used_allocator(void)
+{
+    const omp_alloctrait_t wide[] = {{omp_atk_alignment, 128}};
+    omp_allocator_handle_t own = omp_null_allocator;
+    int misses = 0;
+#pragma omp target teams distribute parallel for uses_allocators(own(wide)) reduction(+ : misses)
+    for (int i = 0; i < 8; i++) {
+        void *block = omp_alloc(24, own);
+        misses += !block || (uintptr_t)block % 128 != 0;
+        omp_free(block, own);
+    }
+    EXPECT(misses + (own != omp_null_allocator), 0);
+}
+
 int main(void)
 {
     team_rows(37);
     traits();
+    used_allocator();
     return failures;
 }

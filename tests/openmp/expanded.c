@@ -68,6 +68,14 @@ static void allocators(void)
     }
     EXPECT(remainder, 6);
     (void)own;
+
+    char first = 5, scratch = 0;
+    int misses = 0;
+#pragma omp target teams distribute parallel for firstprivate(first) private(scratch) \
+    reduction(+ : misses) allocate(align(64) : first, scratch)
+    for (int i = 0; i < 10; i++)
+        misses += ((uintptr_t)&first | (uintptr_t)&scratch) % 64 != 0 || first != 5;
+    EXPECT(misses, 0);
 }
 
 static void scopes(void)

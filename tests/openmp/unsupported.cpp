@@ -28,6 +28,8 @@ void refused(int n, int *p)
         static thread_local int calls;
         calls++;
     }
+#pragma omp target parallel reduction(+ : p[0 : 2]) allocate(align(64) : p)
+    p[0]++;
 #pragma omp target device(ancestor : 1)
     p[0] = 0;
 }

@@ -68,7 +68,7 @@ typedef enum Shape {
     NAMES,         /* shared(a, b), whose types are not needed */
     ITEMS,         /* map(always, to: a[0:n], b), with or without the words */
     LINEAR,        /* linear(a, b: e), linear(val(a): e) or linear(a: val, step(e)) */
-    ALLOCATOR,     /* allocate(allocator(h), align(8): a), with or without the words */
+    WORDS_NAMES,   /* allocate(align(8): a), which is all that expand/ leaves of that clause */
     TEXT
 } Shape;
 
@@ -125,8 +125,7 @@ static const ClauseRow clause_rows[] = {
     {"num_tasks", CLAUSE_NUM_TASKS, WORDS_VALUE, LEAF_TASKLOOP},
     {"order", CLAUSE_ORDER, WORDS, LEAVES_LOOP},
     {"ordered", CLAUSE_ORDERED, VALUE, LEAF_FOR},
-    {"allocate", CLAUSE_ALLOCATE, ALLOCATOR, PRIVATISES | LEAF_TASKGROUP},
-    {"uses_allocators", CLAUSE_ALLOCATE, WORDS, LEAF_TARGET},
+    {"allocate", CLAUSE_ALLOCATE, WORDS_NAMES, PRIVATISES | LEAF_TASKGROUP},
     {"bind", CLAUSE_BIND, WORDS, LEAF_LOOP},
     {"filter", CLAUSE_FILTER, VALUE, LEAF_MASTER},
     {"read", CLAUSE_ATOMIC_FORM, BARE, LEAF_ATOMIC},
@@ -326,17 +325,6 @@ static void parse_linear(Parser *p, Clause *clause, Span text)
     }
 }
 
-static void parse_allocator(Parser *p, Clause *clause, Span text)
-{
-    const char *colon = token_find(text, ':');
-    if (!colon) return;
-    Spans parts = token_split(p->arena, (Span){text.begin, colon}, ',');
-    LIST_FOR (part, parts) {
-        Span named = argument_of(*part, "allocator");
-        LIST_PUSH(p->arena, clause->words, span_string(p->arena, named.begin ? named : *part));
-    }
-}
-
 static void parse_argument(Parser *p, Clause *clause, Shape shape, Span text)
 {
     switch (shape) {
@@ -351,7 +339,7 @@ static void parse_argument(Parser *p, Clause *clause, Shape shape, Span text)
         if (!clause->value.text) fault(p, "the `%s` clause lacks its value", clause->name);
         break;
     case LINEAR: parse_linear(p, clause, text); break;
-    case ALLOCATOR: parse_allocator(p, clause, text); break;
+    case WORDS_NAMES: parse_items(p, clause, after_modifiers(p, clause, text), false); break;
     case KIND_VALUE: {
         text = after_modifiers(p, clause, text);
         const char *comma = token_find(text, ',');
@@ -471,6 +459,13 @@ Clause *directive_listing(const Directive *directive, ClauseKind kind, const cha
             if (clause->kind == kind && item->base.text && !strcmp(item->base.text, variable))
                 return clause;
     return NULL;
+}
+
+const char *directive_alignment(Arena *arena, const Directive *directive, const char *variable)
+{
+    const Clause *clause = directive_listing(directive, CLAUSE_ALLOCATE, variable);
+    if (!clause || !clause->words.count || !strchr(clause->words.at[0], '(')) return "";
+    return arena_printf(arena, " __attribute__((aligned%s))", strchr(clause->words.at[0], '('));
 }
 
 bool clause_has_word(const Clause *clause, const char *word)

@@ -159,6 +159,10 @@ Clause *directive_condition(const Directive *directive, const char *leaf);
 /* The first clause of this kind that lists the variable, or NULL. */
 Clause *directive_listing(const Directive *directive, ClauseKind kind, const char *variable);
 
+/* The attribute that gives a variable's private copy the alignment of its `allocate` clause, or "".
+ */
+const char *directive_alignment(Arena *arena, const Directive *directive, const char *variable);
+
 bool directive_has_clause(const Directive *directive, const char *name);
 bool directive_asks_for_hardware(const Directive *directive);
 bool clause_has_word(const Clause *clause, const char *word);

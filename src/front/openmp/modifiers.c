@@ -28,12 +28,6 @@ static const struct {
     {CLAUSE_BIND, {"teams parallel thread"}},
     {CLAUSE_FENCE, {"seq_cst acq_rel acquire release relaxed"}},
     {CLAUSE_USE, {"hrw"}},
-
-    /* The predefined allocators are ignored: a variable is equally private and equally aligned with
-     * any of them. */
-    {CLAUSE_ALLOCATE,
-     {"omp_default_mem_alloc omp_large_cap_mem_alloc omp_const_mem_alloc omp_high_bw_mem_alloc "
-      "omp_low_lat_mem_alloc omp_cgroup_mem_alloc omp_pteam_mem_alloc omp_thread_mem_alloc"}},
     {CLAUSE_PRIVATE},
     {CLAUSE_FIRSTPRIVATE},
     {CLAUSE_COPYPRIVATE},
@@ -63,7 +57,7 @@ static const char *word_fault(Arena *arena, const Clause *clause, const char *co
         if (!is_known || (strchr(*word, '(') && !span_is(token_next(*word), "iterator")))
             return arena_printf(arena, "'%s' is not supported in a `%s` clause; %s%s", *word,
                                 clause->name, *allowed ? "use one of:" : "remove it", allowed);
-        if (chosen[set] && clause->kind != CLAUSE_ALLOCATE)
+        if (chosen[set])
             return arena_printf(arena, "this `%s` clause has both '%s' and '%s'; keep one",
                                 clause->name, chosen[set], *word);
         chosen[set] = *word;

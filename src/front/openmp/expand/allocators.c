@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* An `aligned` attribute on a variable could also lower its alignment, so none asks for less. */
+enum { NATURAL_ALIGNMENT = 16 };
+
 static const char predefined[] =
     "omp_default_mem_alloc omp_large_cap_mem_alloc omp_const_mem_alloc omp_high_bw_mem_alloc "
     "omp_low_lat_mem_alloc omp_cgroup_mem_alloc omp_pteam_mem_alloc omp_thread_mem_alloc "
@@ -44,9 +47,10 @@ static const char *alignment_of(Expander *x, const char *at, Span align, Span al
 {
     const char *asked = align.begin ? span_string(x->arena, align) : NULL;
     long trait = allocator.begin && !is_predefined(allocator) ? alignment_of_traits(x, at) : 0;
-    if (!trait) return asked;
-    return asked ? arena_printf(x->arena, "(%s)>%ld?(%s):%ld", asked, trait, asked, trait)
-                 : arena_printf(x->arena, "%ld", trait);
+    if (!asked && !trait) return NULL;
+    long least = trait > NATURAL_ALIGNMENT ? trait : NATURAL_ALIGNMENT;
+    return asked ? arena_printf(x->arena, "(%s)>%ld?(%s):%ld", asked, least, asked, least)
+                 : arena_printf(x->arena, "%ld", least);
 }
 
 static Span argument_of(Terms terms, const char *name)
@@ -67,9 +71,7 @@ static void align_variable(Expander *x, const Pragma *pragma, const char *name,
         return;
     }
     while (span_is(token_next(end), "[")) end = token_group(token_next(end).begin).end;
-    expand_insert(
-        x, end,
-        arena_printf(x->arena, " __attribute__((aligned((%s)>16?(%s):16)))", alignment, alignment));
+    expand_insert(x, end, arena_printf(x->arena, " __attribute__((aligned(%s)))", alignment));
 }
 
 static void expand_directive(Expander *x, const Pragma *pragma)
@@ -79,7 +81,10 @@ static void expand_directive(Expander *x, const Pragma *pragma)
     Span list = pragma->terms.at[0].argument;
     Spans names = list.begin && alignment ? token_split(x->arena, list, ',') : (Spans){0};
     LIST_FOR (name, names) align_variable(x, pragma, span_string(x->arena, *name), alignment);
-    if (pragma_is_in_region(x, pragma)) expand_replace(x, pragma->line, "");
+
+    /* gcc 12 rejects the directive. */
+    bool stays = x->result->input.host_is_clang && !pragma_is_in_region(x, pragma);
+    if (!stays) expand_replace(x, pragma->line, "");
 }
 
 /* Returns the clause as `allocate(align(n): list)`, or nothing. */
@@ -97,64 +102,70 @@ static const char *reduced_clause(Expander *x, const Pragma *pragma, Span argume
                         span_string(x->arena, (Span){colon, argument.end}));
 }
 
-/* Declares the region's own copy of each allocator that is not predefined. The list is either
- * `name(traits), ...` or `traits(t), memspace(m): name`. */
-static void declare_allocators(Expander *x, Text *code, Span argument)
+/* The start of a region that runs where this one does. */
+static const char *on_same_device(Expander *x, const Pragma *pragma)
 {
-    const char *colon = token_find(argument, ':');
+    Text line = {.arena = x->arena};
+    text_printf(&line, "\n#pragma omp target");
+    LIST_FOR (term, pragma->terms) {
+        bool is_condition = span_is(term->name, "if") && term->argument.begin &&
+                            (!token_find(term->argument, ':') ||
+                             span_is(token_next(term->argument.begin), "target"));
+        if (is_condition || span_is(term->name, "device"))
+            text_printf(&line, " %s", span_string(x->arena, term->whole));
+    }
+    return text_string(&line);
+}
+
+/* The text of a directive, and what goes around its construct. */
+typedef struct Rewritten {
+    Text before, line, after;
+} Rewritten;
+
+/* An allocator that is not predefined is made by a region before this one, and destroyed by one
+ * after it. The list is either `name(traits), ...` or `traits(t), memspace(m): name`. */
+static void make_allocators(Expander *x, const Pragma *pragma, Span argument, Rewritten *r)
+{
+    const char *colon = token_find(argument, ':'), *region = on_same_device(x, pragma);
     Terms modifiers = colon ? terms_of(x->arena, (Span){argument.begin, colon}) : (Terms){0};
     Terms allocators = terms_of(x->arena, colon ? (Span){colon + 1, argument.end} : argument);
     Span space = argument_of(modifiers, "memspace");
     LIST_FOR (allocator, allocators) {
         if (is_predefined(allocator->name)) continue;
         Span given = colon ? argument_of(modifiers, "traits") : allocator->argument;
-        const char *traits = given.begin ? span_string(x->arena, given) : NULL;
-        text_printf(code,
-                    "__attribute__((unused))omp_allocator_handle_t %s=omp_init_allocator(%s,%s);",
-                    span_string(x->arena, allocator->name),
-                    space.begin ? span_string(x->arena, space) : "omp_default_mem_space",
-                    traits ? arena_printf(x->arena, "sizeof(%s)/sizeof*(%s),(omp_alloctrait_t*)%s",
-                                          traits, traits, traits)
-                           : "0,0");
+        const char *name = span_string(x->arena, allocator->name), *traits = "0,0";
+        if (given.begin) {
+            traits = span_string(x->arena, given);
+            traits = arena_printf(x->arena, "sizeof(%s)/sizeof*(%s),(omp_alloctrait_t*)%s", traits,
+                                  traits, traits);
+        }
+        text_printf(&r->before, "omp_allocator_handle_t %s;%s map(from:%s)\n", name, region, name);
+        text_printf(&r->before, "%s=omp_init_allocator(%s,%s);\n", name,
+                    space.begin ? span_string(x->arena, space) : "omp_default_mem_space", traits);
+        text_printf(&r->line, " firstprivate(%s)", name);
+        text_printf(&r->after, "%s\nomp_destroy_allocator(%s);", region, name);
     }
-}
-
-/* Nothing may come between `target` and `teams`, or between a directive and its loops. */
-static void begin_region_with(Expander *x, const Pragma *pragma, const char *declarations)
-{
-    const Pragma *last = x->pragmas.at + x->pragmas.count - 1;
-    const char *at = pragma->line.end;
-    for (; pragma < last && !(pragma->leaves & LEAVES_LOOP); at = (++pragma)->line.end) {
-        Span first = token_next(at);
-        const char *start = span_is(first, "{") ? first.end : at;
-        bool opens_teams =
-            pragma[1].leaves & LEAF_TEAMS && token_next(start).begin > pragma[1].line.begin;
-        if (!opens_teams && pragma_before(x, pragma + 1) != pragma) break;
-    }
-    Spans heads = pragma->leaves & LEAVES_LOOP
-                      ? statement_loop_heads(x->arena, at, pragma_loop_count(pragma))
-                      : (Spans){0};
-    if (heads.count) at = heads.at[heads.count - 1].end;
-    expand_insert(x, at, arena_printf(x->arena, "\n{%s", declarations));
-    expand_insert(x, statement_end(at), "}");
 }
 
 static void expand_clauses(Expander *x, const Pragma *pragma)
 {
-    Text line = {.arena = x->arena}, declarations = {.arena = x->arena};
-    text_printf(&line, "#pragma omp");
+    Rewritten r = {{x->arena}, {x->arena}, {x->arena}};
+    text_printf(&r.line, "#pragma omp");
     LIST_FOR (term, pragma->terms) {
         if (span_is(term->name, "uses_allocators") && term->argument.begin)
-            declare_allocators(x, &declarations, term->argument);
+            make_allocators(x, pragma, term->argument, &r);
         else if (span_is(term->name, "allocate") && term->argument.begin)
-            text_printf(&line, " %s", reduced_clause(x, pragma, term->argument));
+            text_printf(&r.line, " %s", reduced_clause(x, pragma, term->argument));
         else
-            text_printf(&line, " %s", span_string(x->arena, term->whole));
+            text_printf(&r.line, " %s", span_string(x->arena, term->whole));
     }
-    expand_by_side(x, pragma->line, text_string(&line),
-                   pragma_is_in_region(x, pragma) ? text_string(&line)
-                                                  : span_string(x->arena, pragma->line));
-    if (declarations.length) begin_region_with(x, pragma, text_string(&declarations));
+    const char *line = text_string(&r.line);
+    if (r.before.length) {
+        expand_insert(x, pragma->line.begin, arena_printf(x->arena, "{%s", text_string(&r.before)));
+        expand_insert(x, pragma->end, arena_printf(x->arena, "%s}", text_string(&r.after)));
+    }
+    expand_by_side(x, pragma->line, line,
+                   pragma_is_in_region(x, pragma) ? line : span_string(x->arena, pragma->line));
 }
 
 void expand_allocators(Expander *x)

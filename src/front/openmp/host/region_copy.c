@@ -20,8 +20,9 @@ typedef struct Copy {
     Unit *unit;
     const Offload *offload;
     bool is_template, may_contract;
-    LIST(Spelling) spellings; /* of variables, innermost last */
-    Nodes rewritten;          /* nodes that were replaced whole, with their variables */
+    const Directive *directive; /* the innermost */
+    LIST(Spelling) spellings;   /* of variables, innermost last */
+    Nodes rewritten;            /* nodes that were replaced whole, with their variables */
     int serial;
     bool is_in_parallel, has_thread_limit, has_teams;
 } Copy;
@@ -60,7 +61,10 @@ static const char *redeclare(Copy *c, Surround *b, Variable variable, const char
     bool keeps_name =
         !c->unit->is_cxx || (variable.decl && variable.decl->is_local) || c->offload->needs_threads;
     const char *name = keeps_name ? variable.name : new_name(c);
-    surround_with(c, b, arena_printf(c->h->arena, "{%s %s%s;", type, name, rest), "}");
+    surround_with(c, b,
+                  arena_printf(c->h->arena, "{%s %s%s%s;", type, name,
+                               directive_alignment(c->h->arena, c->directive, variable.name), rest),
+                  "}");
     LIST_PUSH(c->h->arena, c->spellings, {variable.key, name});
     return name;
 }
@@ -433,6 +437,7 @@ static void walk_construct(Copy *c, Node *probe, Surround *b)
 {
     const Directive *d = source_directive(c->h->source, probe);
     Copy outer = *c;
+    c->directive = d;
     bool has_threads = c->offload->needs_threads;
     if (has_threads) open_teams(c, b, d);
     if (has_threads && d->leaves & LEAF_PARALLEL)
@@ -503,7 +508,7 @@ static void walk(Copy *c, Node *node)
 
 void host_copy_region(Host *h, const Offload *o, bool is_template, Text *before, Text *after)
 {
-    Copy c = {h, &h->source->unit, o, is_template};
+    Copy c = {h, &h->source->unit, o, is_template, .directive = o->directive};
     c.may_contract = host_may_contract(h) && !is_template && !o->needs_threads;
     Surround b = {before, ""};
     int number = 0;

@@ -46,6 +46,7 @@ static void declare_copy(Marker *m, const Copied *copied, bool is_private)
     const char *from = marker_original(m, copied->variable), *type = marker_new_name(m);
     marker_put(m, "typedef __typeof__(%s)%s;", from, type);
     const char *name = marker_redeclare(m, copied->variable, is_private);
+    marker_put(m, "%s", marker_alignment(m, copied->variable));
     if (is_copied_as_bytes(m, copied)) {
         marker_put(m, "%s %s;", type, name);
         put_assignment(m, copied, name, from);
@@ -60,7 +61,8 @@ static void declare_copy(Marker *m, const Copied *copied, bool is_private)
 static void declare_private(Marker *m, Variable variable)
 {
     const char *type = marker_type(m, variable);
-    marker_put(m, "%s %s;", type, marker_redeclare(m, variable, true));
+    marker_put(m, "%s%s %s;", marker_alignment(m, variable), type,
+               marker_redeclare(m, variable, true));
 }
 
 /* ---- Which variables need a copy ---- */
@@ -89,7 +91,7 @@ typedef struct Needs {
 static Needs needs_of(Marker *m, const ListItem *item)
 {
     const Directive *d = m->site->directive;
-    Needs needs = {0};
+    Needs needs = {.own_copy = directive_listing(d, CLAUSE_ALLOCATE, item->base.text)};
     LIST_FOR (probe, d->instances) {
         Node *name = ast_kid(*probe, item->base.kid), *body = ast_kid(*probe, 0);
         const Decl *decl = ast_variable(name);

@@ -95,6 +95,9 @@ const char *marker_type(Marker *m, Variable variable);
 /* Returns the name for a new variable that stands for this one from here on. */
 const char *marker_redeclare(Marker *m, Variable variable, bool is_private);
 
+/* What directive_alignment() gives for the construct that is being written. */
+const char *marker_alignment(Marker *m, Variable variable);
+
 /* Declares a pointer to the variable as it is now, and returns the spelling of what it points to.
  */
 const char *marker_original(Marker *m, Variable variable);

@@ -385,6 +385,7 @@ static void put_reduction(Marker *m, const Listed *r, int index)
     const char *is_declared = put_operator(m, r, index), *copy = "0";
     if (!r->form.is_array) {
         const char *name = marker_redeclare(m, r->variable, true);
+        marker_put(m, "%s", marker_alignment(m, r->variable));
         if (r->is_plain || !m->unit->is_cxx)
             marker_put(m, "%s %s;", r->element, name);
         else
@@ -400,6 +401,12 @@ static void put_reduction(Marker *m, const Listed *r, int index)
 
 static void rebind_array(Marker *m, const Listed *r, int index)
 {
+    if (*marker_alignment(m, r->variable))
+        lower_fail(
+            m->l, m->site->directive->place,
+            "`allocate` cannot align the copies of an array that is reduced into; remove '%s' "
+            "from that clause",
+            r->variable.name);
     const char *type = marker_new_name(m), *moved = marker_new_name(m);
     marker_put(m, "typedef %s %s;void*%s=__troika_reduced_array(%d,%s);",
                marker_type(m, r->variable), type, moved, index, marker_variable(m, r->variable));

@@ -150,6 +150,11 @@ const char *marker_redeclare(Marker *m, Variable variable, bool is_private)
     return name;
 }
 
+const char *marker_alignment(Marker *m, Variable variable)
+{
+    return directive_alignment(m->arena, m->site->directive, variable.name);
+}
+
 const char *marker_original(Marker *m, Variable variable)
 {
     const char *name = marker_new_name(m);
