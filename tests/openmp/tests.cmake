@@ -1,6 +1,6 @@
 # OpenMP's constructs. Each program checks itself.
 set(everywhere DEVICES interp cpu cuda opencl)
-foreach(name copies direct expanded host loops mappers maps narrow_floats on_host reductions schedules trips widths)
+foreach(name copies direct expanded host loops mappers maps narrow_floats on_host reductions scans schedules trips widths)
   add_program_test(openmp/${name} SOURCES ${name}.c ${everywhere})
 endforeach()
 add_program_test(openmp/teams SOURCES teams.c ${everywhere}
@@ -9,6 +9,7 @@ add_program_test(openmp/orphans SOURCES orphans.c orphans_library.c ${everywhere
 add_program_test(openmp/templates SOURCES templates.cpp FLAGS -std=c++17 ${everywhere})
 add_program_test(openmp/mappers-c++ SOURCES mappers.cpp ${everywhere})
 add_program_test(openmp/scopes SOURCES scopes.cpp ${everywhere})
+add_program_test(openmp/classes SOURCES classes.cpp ${everywhere})
 add_program_test(openmp/variants SOURCES variants.cpp FLAGS -std=c++17 ${everywhere})
 
 # Each of these ends the build at once, so each is compiled by itself.

@@ -123,16 +123,26 @@ static Residence noted_residence(const Source *source, const Decl *decl)
     return residence ? *residence : ON_HOST;
 }
 
+static void set_residence(Source *source, Decl *decl, Residence residence)
+{
+    if (noted_residence(source, decl) == ON_HOST) LIST_PUSH(source->arena, source->declared, decl);
+    map_put(source->arena, &source->residences, decl,
+            arena_copy(source->arena, &residence, sizeof residence));
+}
+
+void source_declare(Source *source, Decl *variable)
+{
+    if (noted_residence(source, variable) == ON_HOST) set_residence(source, variable, ON_DEVICE);
+}
+
 static void note_residence(Source *source, CXCursor cursor)
 {
     Residence residence = declared_residence(source, cursor);
     if (residence == ON_HOST) return;
     Decl *decl = ast_decl(&source->unit, cursor);
-    if (noted_residence(source, decl) == ON_HOST) LIST_PUSH(source->arena, source->declared, decl);
     if (decl->is_function && is_declared_indirect(source, decl, cursor_begin(cursor)))
         LIST_PUSH(source->arena, source->indirect, decl);
-    map_put(source->arena, &source->residences, decl,
-            arena_copy(source->arena, &residence, sizeof residence));
+    set_residence(source, decl, residence);
 }
 
 /* The walk never reaches instances of class templates, so their static members are recorded when

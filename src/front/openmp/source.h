@@ -53,6 +53,9 @@ bool closures_share_edits(Source *source, bool *changes_shadow, Error *err);
 Directive *source_directive(const Source *source, const Node *probe);
 Residence source_residence(Source *source, const Decl *decl);
 
+/* Treats a variable as if `declare target` listed it, unless a directive does. */
+void source_declare(Source *source, Decl *variable);
+
 /* A `requires` clause of this kind, or NULL. */
 const Clause *source_requires(const Source *source, ClauseKind kind);
 

@@ -291,21 +291,43 @@ IrType ctype_storage_element(Unit *unit, CType *type)
     return ir_type((IrScalar)(IR_U8 + __builtin_ctz((unsigned)width)));
 }
 
-bool ctype_has_mutable(Unit *unit, CType *type)
+/* Whether the class, one of its bases or the class of one of its fields has such a member. */
+static bool has_member(Unit *unit, CType *type, bool (*is_wanted)(CXCursor))
 {
     type = ctype_innermost(type);
     if (!unit->is_cxx || type->kind != CTYPE_RECORD) return false;
     Fields fields = ctype_fields(unit, type);
     LIST_FOR (field, fields)
-        if (clang_CXXField_isMutable(field->cursor) ||
-            (!field->is_reference && ctype_has_mutable(unit, field->type)))
-            return true;
-    Cursors members = type->has_base ? ctype_members(unit, type) : (Cursors){0};
+        if (!field->is_reference && has_member(unit, field->type, is_wanted)) return true;
+    Cursors members = ctype_members(unit, type);
     LIST_FOR (member, members)
-        if (member->kind == CXCursor_CXXBaseSpecifier &&
-            ctype_has_mutable(unit, ctype_of(unit, clang_getCursorType(*member))))
+        if (is_wanted(*member) ||
+            (member->kind == CXCursor_CXXBaseSpecifier &&
+             has_member(unit, ctype_of(unit, clang_getCursorType(*member)), is_wanted)))
             return true;
     return false;
+}
+
+static bool is_mutable(CXCursor member)
+{
+    return clang_CXXField_isMutable(member);
+}
+
+static bool notices_copies(CXCursor member)
+{
+    bool is_special =
+        member.kind == CXCursor_Destructor || clang_CXXConstructor_isCopyConstructor(member);
+    return is_mutable(member) || (is_special && !clang_CXXMethod_isDefaulted(member));
+}
+
+bool ctype_has_mutable(Unit *unit, CType *type)
+{
+    return has_member(unit, type, is_mutable);
+}
+
+bool ctype_notices_copies(Unit *unit, CType *type)
+{
+    return has_member(unit, type, notices_copies);
 }
 
 bool ctype_is_closure(Unit *unit, const CType *type)

@@ -79,6 +79,10 @@ IrType ctype_storage_element(Unit *unit, CType *type);
 /* Whether a const object of this type may change, since some part of it is `mutable`. */
 bool ctype_has_mutable(Unit *unit, CType *type);
 
+/* Whether code that only reads an object can tell a copy from the original: some part of it is
+ * `mutable`, or has a copy constructor or a destructor of its own. */
+bool ctype_notices_copies(Unit *unit, CType *type);
+
 bool ctype_is_closure(Unit *unit, const CType *type);
 bool ctype_has_variable_length(const CType *type); /* anywhere, behind pointers too */
 CType *ctype_innermost(CType *type);               /* what is left without array dimensions */

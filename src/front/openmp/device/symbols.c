@@ -124,33 +124,59 @@ const char *symbols_name_of(Lower *l, const Decl *variable)
     return arena_printf(l->arena, "%s@%s.%d", variable->name, l->file_tag, variable->begin);
 }
 
-static void find_members(Lower *l, Node *tree, Map *seen)
+static bool holds_address(LLVMTypeRef type)
 {
+    if (LLVMGetTypeKind(type) == LLVMArrayTypeKind) return holds_address(LLVMGetElementType(type));
+    if (LLVMGetTypeKind(type) != LLVMStructTypeKind)
+        return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
+    for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++)
+        if (holds_address(LLVMStructGetTypeAtIndex(type, i))) return true;
+    return false;
+}
+
+/* A constant that the program computes as it starts, such as `const double pi = 4 * atan(1)`. A
+ * copy serves the device as well as the original, so it needs no `declare target`. */
+static bool is_computed_constant(Lower *l, Decl *variable)
+{
+    if (!variable->is_const || variable->is_reference || variable->is_local ||
+        !variable->is_defined)
+        return false;
+    LLVMValueRef global = LLVMGetNamedGlobal(l->code->module, ast_link_name(l->unit, variable));
+    return global && !import_is_table(l, global) && !LLVMIsThreadLocal(global) &&
+           !holds_address(LLVMGlobalGetValueType(global)) &&
+           !ctype_has_mutable(l->unit, variable->type);
+}
+
+static void find_variables(Lower *l, Node *tree, Map *seen)
+{
+    Source *source = openmp_of(l)->source;
     Decl *decl = tree ? tree->decl : NULL;
     if (!tree) return;
-    LIST_FOR (kid, tree->kids) find_members(l, *kid, seen);
+    LIST_FOR (kid, tree->kids) find_variables(l, *kid, seen);
     if (!decl || decl->is_in_system_header || map_get(seen, decl)) return;
     map_put(l->arena, seen, decl, decl);
-    if (decl->is_function)
-        find_members(l, ast_definition(l->unit, decl), seen);
-    else if (decl->is_static && source_residence(openmp_of(l)->source, decl) != ON_HOST)
+    if (decl->is_function) find_variables(l, ast_definition(l->unit, decl), seen);
+    if (decl->is_function || !decl->is_static) return;
+    if (is_computed_constant(l, decl)) source_declare(source, decl);
+    if (source_residence(source, decl) != ON_HOST)
         *ir_name_slot(&openmp_of(l)->declared, ast_link_name(l->unit, decl)) = decl;
 }
 
-/* No cursor leads to the static members of a template's instances, but code that uses one does. */
+/* No directive leads to computed constants, and no cursor to the static members of a template's
+ * instances, but the code that uses them does. */
 static Decl *declared_variable(Lower *l, LLVMValueRef global)
 {
     Openmp *openmp = openmp_of(l);
     Source *source = openmp->source;
     const char *name = llvm_name(global);
-    if (!ir_name_find(&openmp->declared, name) && starts_with(name, "_ZN") &&
-        source->declarations.count && !openmp->has_sought_members) {
+    if (!ir_name_find(&openmp->declared, name) && l->unit->is_cxx &&
+        !openmp->has_sought_variables) {
         Map seen = {0};
-        openmp->has_sought_members = true;
+        openmp->has_sought_variables = true;
         LIST_FOR (d, source->directives)
-            LIST_FOR (probe, (*d)->instances) find_members(l, *probe, &seen);
+            LIST_FOR (probe, (*d)->instances) find_variables(l, *probe, &seen);
         for (int i = 0; i < source->declared.count; i++)
-            find_members(l, &(Node){.decl = source->declared.at[i]}, &seen);
+            find_variables(l, &(Node){.decl = source->declared.at[i]}, &seen);
     }
     return ir_name_find(&openmp->declared, name);
 }

@@ -274,7 +274,9 @@ static void privatise(Copy *c, Surround *b, Node *probe)
                 "}");
     LIST_FOR (clause, d->clauses)
         LIST_FOR (item, clause->items) {
-            if (clause->kind == CLAUSE_REDUCTION && clause->words.count)
+            /* A scan is written so that the loop computes it when it runs in order. */
+            if (clause->kind == CLAUSE_REDUCTION && clause->words.count &&
+                !clause_has_word(clause, "inscan"))
                 reduce(c, b, probe, clause, item);
             if (!item->base.kid || item->sections.count) continue;
             Variable variable = variable_of(c->unit, ast_kid(probe, item->base.kid));

@@ -96,6 +96,8 @@ static Needs needs_of(Marker *m, const ListItem *item)
         Node *name = ast_kid(*probe, item->base.kid), *body = ast_kid(*probe, 0);
         const Decl *decl = ast_variable(name);
         bool is_last = directive_listing(d, CLAUSE_LASTPRIVATE, item->base.text);
+        bool notices = d->leaves != LEAF_TARGET && ctype_notices_copies(m->unit, name->type);
+        needs.own_copy |= notices;
         if (decl && !is_last &&
             ((decl->is_const && !decl->is_reference) || !ast_mentions(body, decl)))
             continue;
@@ -140,7 +142,8 @@ static void copy_for_task(Marker *m)
         bool is_listed = loops_count_with(m, variable);
         LIST_FOR (clause, d->clauses) is_listed |= !!directive_listing(d, clause->kind, decl->name);
         if (!is_listed && is_private_here(m, variable) &&
-            (ast_uses(body, decl) > AST_READ || may_change(m, probe, decl)))
+            (ast_uses(body, decl) > AST_READ || may_change(m, probe, decl) ||
+             ctype_notices_copies(m->unit, variable.type)))
             declare_copy(m, &(Copied){variable, .is_array = variable.type->kind == CTYPE_ARRAY},
                          true);
     }

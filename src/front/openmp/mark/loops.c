@@ -27,6 +27,12 @@ static void read_start(Marker *m, Node *loop, Span init, Level *level)
         Span after = token_next(token_next(name).end);
         level->name = counter->name;
         level->type = (Span){init.begin, name};
+        level->type_end = (Span){after.begin, after.begin};
+        if (*after.begin == ')') { /* as in `int (*row)[3] = a` */
+            while (after.end < init.end && !strchr("={", *after.begin))
+                after = token_next(after.end);
+            level->type_end.end = after.begin;
+        }
         level->first = *after.begin == '=' ? token_next(after.end) : after;
         bool is_bracketed = *level->first.begin == '{' || *after.begin == '(';
         level->first = is_bracketed ? span_inside(token_group(level->first.begin))
@@ -161,7 +167,10 @@ static const char *declared_type(Marker *m, const Level *level)
             return arena_printf(m->arena, "__typeof__(%s(%s))",
                                 m->unit->is_cxx ? "__troika_decayed" : "(void)0,",
                                 marker_spelled(m, level->first));
-    text_printf(&type, "__typeof__%s", marker_spelled(m, level->type));
+    Span start = span_inside(span_of(marker_spelled(m, level->type)));
+    Span end = span_inside(span_of(marker_spelled(m, level->type_end)));
+    text_printf(&type, "__typeof__(%s%s)", span_string(m->arena, start),
+                span_string(m->arena, end));
     return token_replace_name(m->arena, text_string(&type), "register", "");
 }
 

@@ -15,8 +15,8 @@ typedef struct Spelling {
 /* A loop's header, as text. */
 typedef struct Level {
     const char *name;
-    Variable variable; /* without a key if the loop declares its counter */
-    Span type;         /* if it does */
+    Variable variable;   /* without a key if the loop declares its counter */
+    Span type, type_end; /* if it does: what stands before its name, and after */
     Span first, bound, step;
 } Level;
 

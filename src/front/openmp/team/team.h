@@ -78,7 +78,7 @@ typedef struct Openmp {
     IrNames exported;          /* the functions that other files may call */
     IrNames in_system_headers; /* the functions that only those declare */
     IrNames unlinkable; /* those of other files whose parameters cannot be told from LLVM's */
-    bool has_cores, has_sought_members;
+    bool has_cores, has_sought_variables;
 
     /* Of patterns. */
     IrFunc markers[MARKER_COUNT];
