@@ -1,27 +1,27 @@
-/* How rewritten C++ tells the instances of a template apart, each of which has its own kernel. */
+/* What rewritten C++ needs: above all, the means to tell apart the instances of a template, each of
+ * which has its own kernel. */
 #pragma GCC system_header
+
+/* C++98 needs the space in `> >`. */
+// clang-format off
 
 /* ---- Keys: calls whose types identify a template's arguments ---- */
 
 template <class... _Type> struct __troika_type {
-    static __troika_type self;
 };
-template <class... _Type> __troika_type<_Type...> __troika_type<_Type...>::self;
+template <class _Type, _Type _Value> struct __troika_value;
+template <template <class...> class _Template> struct __troika_template;
 
 template <class... _Type> __troika_type<_Type...> *__troika_key()
 {
-    return &__troika_type<_Type...>::self;
+    return 0;
 }
-
-template <template <class...> class _Template> struct __troika_template;
 
 template <template <class...> class _Template>
-__troika_type<__troika_template<_Template>> *__troika_key()
+__troika_type<__troika_template<_Template> > *__troika_key()
 {
-    return &__troika_type<__troika_template<_Template>>::self;
+    return 0;
 }
-
-template <class _Type, _Type _Value> struct __troika_value;
 
 #if __cplusplus >= 201703L
 #define __troika_any auto
@@ -29,12 +29,12 @@ template <class _Type, _Type _Value> struct __troika_value;
 #define __troika_any long
 #endif
 
-template <__troika_any... _Value> struct __troika_values;
-
 template <__troika_any _Value, __troika_any... _More>
-__troika_type<__troika_values<_Value, _More...>> *__troika_key()
+__troika_type<__troika_value<__decltype(_Value), _Value>,
+              __troika_value<__decltype(_More), _More>...> *
+__troika_key()
 {
-    return &__troika_type<__troika_values<_Value, _More...>>::self;
+    return 0;
 }
 
 #undef __troika_any
@@ -59,17 +59,25 @@ template <unsigned long long _First, unsigned long long _Rest> struct __troika_m
     static const unsigned long long value = product ^ product >> 31;
 };
 
-template <long _Shape> struct __troika_hash<__troika_parts<_Shape>> {
+template <long _Shape> struct __troika_hash<__troika_parts<_Shape> > {
     static const unsigned long long value = _Shape;
 };
 
 template <long _Shape, class _First, class... _Rest>
-struct __troika_hash<__troika_parts<_Shape, _First, _Rest...>>
+struct __troika_hash<__troika_parts<_Shape, _First, _Rest...> >
     : __troika_mix<__troika_id<_First>::value,
-                   __troika_hash<__troika_parts<_Shape, _Rest...>>::value> {
+                   __troika_hash<__troika_parts<_Shape, _Rest...> >::value> {
 };
 
 #if __cplusplus >= 201103L
+/* A template argument whose type need not be named, since that may be a private enumeration. */
+template <unsigned long long _Bits> struct __troika_integer {
+    template <class _Type> constexpr operator _Type() const
+    {
+        return static_cast<_Type>(_Bits);
+    }
+};
+
 /* No overload can name a closure or a local type. Instead, its own function instantiates
  * __troika_bind, which defines the friend that is declared here. */
 template <class _Type> struct __troika_local {

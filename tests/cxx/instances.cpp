@@ -212,6 +212,47 @@ static void local_holders()
     EXPECT(generic('a') * 100 + generic(1.0) * 10 + Local::three(), 183);
 }
 
+namespace inner
+{
+constexpr int three = 3;
+template <int> struct Special {
+};
+template <> struct Special<three> {
+};
+} // namespace inner
+
+class Modal
+{
+    enum Mode { slow, fast };
+    template <Mode> struct With {
+    };
+    template <Mode mode> static long number()
+    {
+        long result;
+#pragma omp target map(from : result)
+        result = mode;
+        return result;
+    }
+
+  public:
+    static long all()
+    {
+        return number<fast>() * 100 + number<slow>() * 10 + size_on_device(With<fast>());
+    }
+};
+
+// None of these arguments can be spelled at the end of the file as it is written.
+static void unspellable_arguments()
+{
+    struct Local {
+        int member;
+    };
+    EXPECT(Modal::all(), 101);
+    EXPECT(size_on_device(inner::Special<3>()) + size_on_device(inner::Special<-4>()), 2);
+    EXPECT(size_on_device(&Local::member), sizeof &Local::member);
+    EXPECT(size_on_device((Local(*)(int) noexcept) nullptr), sizeof(void *));
+}
+
 template <bool swaps> static long with_discarded_branch(int a, int b, int c)
 {
     return run([=] {
@@ -265,6 +306,7 @@ int main()
 {
     identities();
     differing_variables();
+    unspellable_arguments();
     local_holders();
     layouts();
     return failures;

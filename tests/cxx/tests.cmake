@@ -1,6 +1,8 @@
 foreach(name language templates classes library half instances objects spellings)
   add_program_test(cxx/${name} SOURCES ${name}.cpp FLAGS -std=c++17 DEVICES interp cpu cuda opencl)
 endforeach()
+add_program_test(cxx/cxx98 SOURCES cxx98.cpp FLAGS -std=c++98 DEVICES interp)
+
 # Without -O, gcc defines some intrinsics as macros.
 add_program_test(cxx/sse SOURCES sse.cpp FLAGS -O1 DEVICES interp cpu cuda opencl)
 add_program_test(cxx/sse-macros SOURCES sse.cpp DEVICES interp)

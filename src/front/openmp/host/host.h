@@ -68,6 +68,7 @@ const char *host_describe(Host *h, Offloads instances);
 /* Whether the host compiler may fuse a product with a sum; `__troika_rounded_TYPE` then stops it.
  */
 bool host_may_contract(const Host *h);
+bool host_is_before_cxx11(const Host *h);
 
 /* Adds the module and its registration, and returns the whole text. */
 const char *host_finish(Host *h, const IrModule *module);

@@ -36,13 +36,6 @@ static void compare_members(Host *h, Text *test, const char *object, const char 
     }
 }
 
-static bool is_before_cxx11(const Host *h)
-{
-    LIST_FOR (flag, h->source->input->flags)
-        if (strstr(*flag, "++98") || strstr(*flag, "++03") || !strcmp(*flag, "-ansi")) return true;
-    return false;
-}
-
 /* libclang parses text that was preprocessed for another compiler, and may silently get a type
  * wrong. `object` is an expression of the item's type; for a pointer, its target is compared. */
 static void assert_layout(Host *h, Text *code, const Offload *o, const Item *item,
@@ -63,7 +56,7 @@ static void assert_layout(Host *h, Text *code, const Offload *o, const Item *ite
         cursor_offset(clang_getTypeDeclaration(type->source)) > o->probe->begin)
         return; /* it is still incomplete */
     compare_members(h, &test, object, "", 0, type);
-    if (is_cxx && is_before_cxx11(h))
+    if (is_cxx && host_is_before_cxx11(h))
         text_printf(code, "typedef char __troika_compilers_differ_on_the_layout_%d[%s?1:-1];",
                     (int)(item - o->items.at), text_string(&test));
     else
@@ -106,7 +99,7 @@ static const char *instance_query(Host *h, const Directive *d)
 static void explain_missing_instances(Host *h, const Directive *d)
 {
     Unit *unit = &h->source->unit;
-    if (!d->keys.count || is_before_cxx11(h)) return;
+    if (!d->keys.count || host_is_before_cxx11(h)) return;
     LIST_FOR (error, unit->errors) {
         if (!error->place.file || error->is_in_system_header) continue;
         const char *message = arena_printf(

@@ -160,6 +160,13 @@ bool host_may_contract(const Host *h)
 #endif
 }
 
+bool host_is_before_cxx11(const Host *h)
+{
+    LIST_FOR (flag, h->source->input->flags)
+        if (strstr(*flag, "++98") || strstr(*flag, "++03") || !strcmp(*flag, "-ansi")) return true;
+    return false;
+}
+
 static void define_rounding(Host *h)
 {
     static const char *const types[][2] = {

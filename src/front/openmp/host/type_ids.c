@@ -158,27 +158,70 @@ static const char *spelling_of(Host *h, CXType type)
     return name;
 }
 
+/* An integer argument, written without any name, since a name may be private or out of scope.
+ * `earlier` is the text of the argument before it. NULL for other values, and for those in a pack.
+ */
+static const char *integer_argument(Host *h, CXCursor instance, int index, const char *earlier)
+{
+    if (clang_Cursor_getTemplateArgumentKind(instance, (unsigned)index) !=
+        CXTemplateArgumentKind_Integral)
+        return NULL;
+    CXCursor pattern = clang_getSpecializedCursorTemplate(instance);
+    if (pattern.kind == CXCursor_ClassTemplatePartialSpecialization)
+        pattern = clang_getSpecializedCursorTemplate(pattern);
+    Cursors parameters = unit_children(&h->source->unit, pattern);
+    if (index >= parameters.count) return NULL;
+    CXType type = clang_getCanonicalType(clang_getCursorType(parameters.at[index]));
+    long long value = clang_Cursor_getTemplateArgumentValue(instance, (unsigned)index);
+    const char *bits = arena_printf(h->arena, "%lluULL", (unsigned long long)value);
+    if (index &&
+        clang_equalTypes(type,
+                         clang_getCanonicalType(clang_getCursorType(parameters.at[index - 1]))) &&
+        parameters.at[index - 1].kind == CXCursor_TemplateTypeParameter)
+        return arena_printf(h->arena, "(%s)%s", earlier, bits);
+    if (type.kind >= CXType_Bool && type.kind <= CXType_Int128)
+        return arena_printf(h->arena, "(%s)%s", spelling_of(h, type), bits);
+    if (type.kind != CXType_Enum || host_is_before_cxx11(h)) return NULL;
+    return arena_printf(h->arena, "(::__troika_integer<%s>{})", bits);
+}
+
 /* Arguments that are values are spelled out. So is a number's type just before one, since it may be
- * the value's type, as in integral_constant<long, 3>, which gcc could not deduce. */
+ * the type of a pack of values, which gcc could not deduce otherwise. */
 static const char *template_arguments(Host *h, Shape *shape, CXType type)
 {
     Spans printed = printed_arguments(h->arena, spelling_of(h, type));
     Text text = {.arena = h->arena};
+    const char *each = NULL;
     int count = clang_Type_getNumTemplateArguments(type);
     for (int i = 0; i < count; i++) {
         CXType argument = clang_Type_getTemplateArgumentAsType(type, (unsigned)i);
         argument = clang_getCanonicalType(argument);
-        bool is_value = argument.kind == CXType_Invalid;
-        if (is_value && i >= printed.count) break;
         bool precedes_value =
             i + 1 < count &&
             clang_Type_getTemplateArgumentAsType(type, (unsigned)i + 1).kind == CXType_Invalid;
-        bool is_number = argument.kind <= CXType_LastBuiltin || argument.kind == CXType_Enum;
-        text_printf(&text, "%s%s", i ? "," : "",
-                    is_value                      ? span_string(h->arena, printed.at[i])
-                    : is_number && precedes_value ? spelling_of(h, argument)
-                                                  : hole(h, shape, argument));
+        bool is_number = argument.kind >= CXType_Bool && argument.kind <= CXType_Int128;
+        if (argument.kind == CXType_Invalid)
+            each = integer_argument(h, clang_getTypeDeclaration(type), i, each);
+        else
+            each =
+                is_number && precedes_value ? spelling_of(h, argument) : hole(h, shape, argument);
+        if (!each && i >= printed.count) break;
+        if (!each) each = span_string(h->arena, printed.at[i]);
+        text_printf(&text, "%s%s", i ? "," : "", each);
     }
+    return text_string(&text);
+}
+
+/* What follows the parameters, such as `noexcept`, is taken from the type's name. */
+static const char *shape_of_function(Host *h, Shape *shape, CXType type)
+{
+    Text text = {.arena = h->arena};
+    text_printf(&text, "%s(", hole(h, shape, clang_getResultType(type)));
+    for (int i = 0; i < clang_getNumArgTypes(type); i++)
+        text_printf(&text, "%s%s", i ? "," : "",
+                    hole(h, shape, clang_getArgType(type, (unsigned)i)));
+    text_printf(&text, "%s%s", clang_isFunctionTypeVariadic(type) ? "..." : "",
+                strrchr(spelling_of(h, type), ')'));
     return text_string(&text);
 }
 
@@ -199,11 +242,14 @@ static const char *shape_of(Host *h, Shape *shape, CXType type)
     const char *qualifiers =
         arena_printf(h->arena, "%s%s", clang_isConstQualifiedType(type) ? "const " : "",
                      clang_isVolatileQualifiedType(type) ? "volatile " : "");
+    if (type.kind == CXType_IncompleteArray)
+        return arena_printf(h->arena, "%s%s[]", qualifiers,
+                            hole(h, shape, clang_getUnqualifiedType(clang_getElementType(type))));
     if (type.kind == CXType_ConstantArray)
         return arena_printf(h->arena, "%s%s[%lld]", qualifiers,
                             hole(h, shape, clang_getUnqualifiedType(clang_getElementType(type))),
                             clang_getArraySize(type));
-    if (*qualifiers && type.kind != CXType_IncompleteArray)
+    if (*qualifiers)
         return arena_printf(h->arena, "%s%s", qualifiers,
                             hole(h, shape, clang_getUnqualifiedType(type)));
     const char *suffix = type.kind == CXType_Pointer           ? "*"
@@ -212,6 +258,12 @@ static const char *shape_of(Host *h, Shape *shape, CXType type)
                                                                : NULL;
     if (suffix && !clang_isRestrictQualifiedType(type))
         return arena_printf(h->arena, "%s%s", hole(h, shape, clang_getPointeeType(type)), suffix);
+    if (type.kind == CXType_MemberPointer) {
+        const char *member = hole(h, shape, clang_getPointeeType(type));
+        return arena_printf(h->arena, "%s %s::*", member,
+                            hole(h, shape, clang_Type_getClassType(type)));
+    }
+    if (type.kind == CXType_FunctionProto) return shape_of_function(h, shape, type);
     if (type.kind == CXType_Record || type.kind == CXType_Enum)
         return shape_of_declared(h, shape, type);
     return type.kind == CXType_NullPtr ? "decltype(nullptr)" : spelling_of(h, type);
