@@ -1,0 +1,1 @@
+add_python_test(import/expected import_test.py)
