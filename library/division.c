@@ -1,5 +1,22 @@
-/* Divides integers of more than 64 bits, by algorithm D of Knuth's section 4.3.1. */
+/* div() and its kin, and the division of integers of more than 64 bits, by algorithm D of Knuth's
+ * section 4.3.1. */
 #include <stdint.h>
+#include <stdlib.h>
+
+div_t div(int x, int y)
+{
+    return (div_t){x / y, x % y};
+}
+
+ldiv_t ldiv(long x, long y)
+{
+    return (ldiv_t){x / y, x % y};
+}
+
+lldiv_t lldiv(long long x, long long y)
+{
+    return (lldiv_t){x / y, x % y};
+}
 
 typedef uint32_t Digit;
 

@@ -43,6 +43,10 @@ int main(int count, char **words)
 {
     int way = count > 1 ? atoi(words[1]) : 0, result = 0;
 #pragma omp target map(from : result)
-    result = checked(way, reinterpret_cast<int (*)(int)>(16L * way));
+    {
+        if (way == 11) fputs("the region is closed", stderr);
+        if (way == 12) std::cerr << "closed";
+        result = checked(way, reinterpret_cast<int (*)(int)>(16L * way));
+    }
     return result == 42 ? 0 : 2;
 }

@@ -1,10 +1,10 @@
 /* A call through a pointer is a choice among the functions whose address is taken. */
-static __device__ float twice(float x)
+__device__ float twice(float x)
 {
     return 2 * x;
 }
 
-static __device__ float square(float x)
+__device__ float square(float x)
 {
     return x * x;
 }

@@ -3,6 +3,7 @@ add_program_test(numerics/integers SOURCES integers.cu DEVICES interp cpu cuda o
 add_program_test(numerics/rounded SOURCES rounded.cu FLAGS -use_fast_math)
 add_program_test(numerics/library SOURCES library.cu)
 add_program_test(numerics/narrowing SOURCES narrowing.c DEVICES cpu)
+add_program_test(numerics/generic SOURCES generic.c FLAGS -lm)
 
 # The check would hold quotients to the host's, which overflow where the true ones do not.
 add_program_test(numerics/complex SOURCES complex.c FLAGS -lm ENVIRONMENT TROIKA_CHECK=0)

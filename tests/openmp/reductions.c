@@ -92,6 +92,24 @@ static void atomics(void)
 #pragma omp atomic write
         flag = 7;
     }
+    int owner = -1, winners = 0, strangers = 0;
+#pragma omp target teams distribute parallel for map(owner) reduction(+ : winners, strangers)
+    for (int i = 0; i < N; i++) {
+        int has_won, other = 0;
+#pragma omp atomic compare capture
+        {
+            has_won = owner == -1;
+            if (has_won) {
+                owner = 7;
+            } else {
+                other = owner;
+            }
+        }
+        winners += has_won;
+        strangers += other;
+    }
+    EXPECT(winners, 1);
+    EXPECT(strangers, 7 * (N - 1));
 #pragma omp target parallel num_threads(8) map(guarded)
 #pragma omp critical
     guarded += 2;

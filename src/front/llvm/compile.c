@@ -174,8 +174,8 @@ static bool compile_in(Bitcode *code, const char *folder, const char *text, Stri
     LIST_FOR (flag, more_flags) PROCESS_ADD(arena, &clang, *flag);
     PROCESS_ADD(arena, &clang, source, "-o", output);
     Mender mender = {code};
-    for (text = mends ? mend_intrinsics(&mender, text) : text; text;
-         text = mend_text(&mender, text, clang.output, err)) {
+    if (mends) text = mend_intrinsics(&mender, tgmath_spell_out(arena, text));
+    for (; text; text = mend_text(&mender, text, clang.output, err)) {
         if (!file_write(source, text, strlen(text), err) || !process_run(arena, &clang, err))
             return false;
         if (!clang.status) return read_bitcode(code, output, err);

@@ -67,12 +67,17 @@ const char *mend_intrinsics(Mender *mender, const char *text);
  * which every line keeps its place. Returns NULL, with the error, if there is no way on. */
 const char *mend_text(Mender *mender, const char *text, const char *messages, Error *err);
 
+/* ---- tgmath.c ---- */
+
+const char *tgmath_spell_out(Arena *arena, const char *text);
+
 /* ---- sse.c ---- */
 
 /* A portable body for the intrinsic that is being defined under this name, or NULL. */
 const char *sse_body(Arena *arena, Span name);
 
-/* Definitions of the builtins that the macros among gcc's intrinsics expand to, and that clang lacks. */
+/* Definitions of the builtins that the macros among gcc's intrinsics expand to, and that clang
+ * lacks. */
 extern const char sse_macros[];
 
 #endif

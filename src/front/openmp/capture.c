@@ -454,12 +454,20 @@ static bool points_at_constants(Unit *unit, Decl *decl)
     return initialiser && !ast_contains(initialiser, NODE_CALL);
 }
 
-/* Device code needs no argument for constants and `declare target` variables. */
+static bool is_error_stream(const Decl *decl)
+{
+    return decl->is_in_system_header &&
+           (!strcmp(decl->name, "stderr") || !strcmp(decl->name, "cerr") ||
+            !strcmp(decl->name, "clog"));
+}
+
+/* Device code needs no argument for constants, for `declare target` variables, or for an error
+ * stream, whose use is a trap. */
 static bool is_known_on_device(const Captures *c, Decl *decl)
 {
     if (!decl || is_core(c)) return false;
     return source_residence(source_of(c->l), decl) != ON_HOST || is_constant(c, decl) ||
-           points_at_constants(c->l->unit, decl);
+           points_at_constants(c->l->unit, decl) || is_error_stream(decl);
 }
 
 /* The body of a core's region (its software twin) may be host code. The C++ streams and containers

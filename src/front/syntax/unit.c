@@ -27,7 +27,7 @@ static const char *const opencl_flags[] = {
 
 /* Words that gcc knows and clang does not. */
 static const char *const gcc_flags[] = {"-D__malloc__(...)=__malloc__", "-D__float80=long double",
-                                        NULL};
+                                        "-D__builtin_tgmath=((double(*)(void*,...))0)", NULL};
 static const char *const gcc_float_flags[] = {"-D_Float32=float",       "-D_Float64=double",
                                               "-D_Float32x=double",     "-D_Float64x=long double",
                                               "-D_Float128=__float128", NULL};

@@ -468,12 +468,22 @@ static void walk_probe(Copy *c, Node *probe)
     host_append(c->h, probe, b.after);
 }
 
+/* libclang takes each function of gcc's <tgmath.h> for a pointer to one that gives a double. */
+static bool has_doubtful_type(const Node *node)
+{
+    if (!node) return false;
+    if (node->kind == NODE_CALL) return !node->decl;
+    LIST_FOR (kid, node->kids)
+        if (has_doubtful_type(*kid)) return true;
+    return false;
+}
+
 /* gcc has no way to turn contraction off for one statement, so each product is made opaque. */
 static bool is_contractible(const Copy *c, Node *node)
 {
     return c->may_contract && ast_is_binary(node, CXBinaryOperator_Mul) &&
            node->type->kind == CTYPE_NUMBER && ir_is_float(node->type->ir) &&
-           !ast_is_plain_data(c->unit, node);
+           !ast_is_plain_data(c->unit, node) && !has_doubtful_type(node);
 }
 
 static void walk(Copy *c, Node *node)

@@ -24,6 +24,18 @@ static Node *captured_by(Node *copy, Node *update)
                                                                                           : NULL;
 }
 
+/* The e of { r = x == e; if (r) x = d; }, or NULL. */
+static Node *expected_by(Node *statement)
+{
+    if (statement->kind != NODE_BLOCK || statement->kids.count != 2) return NULL;
+    Node *first = ast_bare(ast_kid(statement, 0)), *second = ast_kid(statement, 1);
+    if (!is_plain_assignment(first) || second->kind != NODE_IF || !updated_by(second)) return NULL;
+    Node *test = ast_bare(ast_kid(first, 1));
+    bool compares =
+        ast_is_binary(test, CXBinaryOperator_EQ) && ast_equal(ast_kid(test, 0), updated_by(second));
+    return compares && ast_equal(ast_kid(first, 0), ast_kid(second, 0)) ? ast_kid(test, 1) : NULL;
+}
+
 static Node *location_of(const Directive *d, Node *statement)
 {
     statement = ast_bare(ast_unbraced(statement));
@@ -32,7 +44,8 @@ static Node *location_of(const Directive *d, Node *statement)
         return updated_by(statement);
     if (statement->kind == NODE_BLOCK && statement->kids.count == 2) {
         Node *first = ast_kid(statement, 0), *second = ast_kid(statement, 1);
-        return captured_by(first, second) ? updated_by(second) : captured_by(second, first);
+        return captured_by(first, second) || expected_by(statement) ? updated_by(second)
+                                                                    : captured_by(second, first);
     }
     if (!is_plain_assignment(statement)) return NULL;
     Node *value = ast_bare(ast_kid(statement, 1));
@@ -62,6 +75,12 @@ const char *atomic_mark(Marker *m)
     }
     Node *statement = ast_kid(m->site->probe, 0), *location = location_of(d, statement);
     const char *spelled = marker_node(m, location);
+    Node *expected = expected_by(statement);
+    if (expected) { /* r is set only after the update, so the update makes the comparison again */
+        Node *test = ast_kid(ast_kid(statement, 1), 0);
+        marker_replace(m, test->begin, test->end,
+                       arena_printf(m->arena, "__troika_own==%s", marker_node(m, expected)));
+    }
     substitute(m, statement, location);
     marker_go_to_line(m, statement->place.line);
     return arena_printf(m->arena,
