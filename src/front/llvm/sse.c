@@ -153,16 +153,14 @@ static const char *body_of(Arena *arena, Span name, const Intrinsic *row, const 
 {
     Spans parameters =
         token_split(arena, span_inside(token_group(token_next(name.end).begin)), ',');
-    Strings names = {0};
     Text arguments = {.arena = arena};
-    LIST_FOR (each, parameters) {
-        LIST_PUSH(arena, names, parameter_name(arena, *each));
-        text_printf(&arguments, "%s%s", arguments.length ? "," : "", names.at[names.count - 1]);
-    }
-    const char *last = names.at[names.count - 1];
+    LIST_FOR (each, parameters)
+        text_printf(&arguments, "%s%s", arguments.length ? "," : "", parameter_name(arena, *each));
+    const char *last = parameter_name(arena, parameters.at[parameters.count - 1]);
     const char *words[][2] = {
-        {"A", arena_printf(arena, "((__In)%s)", names.at[0])},
-        {"B", arena_printf(arena, "((__In)%s)", names.at[names.count > 1])},
+        {"A", arena_printf(arena, "((__In)%s)", parameter_name(arena, parameters.at[0]))},
+        {"B", arena_printf(arena, "((__In)%s)",
+                           parameter_name(arena, parameters.at[parameters.count > 1]))},
         {"Z", arena_printf(arena, "((__In)%s)", last)},
         {"N", last},
         {"I", suffix->integer},
