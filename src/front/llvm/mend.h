@@ -5,7 +5,7 @@
 #define TROIKA_FRONT_LLVM_MEND_H
 
 #include "front/llvm/bitcode.h"
-#include "front/syntax/token.h"
+#include "front/syntax/outline.h"
 
 /* ---- diagnostics.c ---- */
 
@@ -30,25 +30,6 @@ typedef LIST(Diagnostic) Diagnostics;
 /* The errors that have a position in the text. */
 Diagnostics diagnostics_read(Arena *arena, const char *path, const char *text,
                              const char *messages);
-
-/* ---- outline.c ---- */
-
-/* A declaration outside functions. */
-typedef struct Outline {
-    Span whole;
-    Span body; /* of a function, with the initialisers of a constructor; or empty */
-    Span name; /* of a function, unless that is an operator; or empty */
-    bool has_parameters, is_class_member;
-    LIST(struct Outline) members; /* of a namespace or a class, in order */
-} Outline;
-
-Outline outline_of(Arena *arena, const char *text);
-
-/* The member that holds the position, or NULL. */
-const Outline *outline_member_at(const Outline *scope, const char *at);
-
-/* The innermost statement of a function's body that holds the position, without its labels. */
-Span outline_statement_at(Span body, const char *at);
 
 /* ---- mend.c ---- */
 

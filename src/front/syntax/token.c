@@ -19,6 +19,7 @@ Span span_of(const char *text)
 bool span_is(Span span, const char *text)
 {
     size_t length = (size_t)(span.end - span.begin);
+    if (length && *span.begin != *text) return false; /* which spares most calls of strncmp */
     return !strncmp(span.begin, text, length) && !text[length];
 }
 
@@ -42,14 +43,14 @@ const char *span_string(Arena *arena, Span span)
 }
 
 /* The backslash is that of a universal character name. */
-static bool in_word(char c)
+static inline bool in_word(char c)
 {
-    return isalnum((unsigned char)c) || c == '_' || c == '$' || c == '\\' || (c & 0x80);
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '$' || c == '\\' || (c & 0x80);
 }
 
 static bool starts_word(char c)
 {
-    return in_word(c) && !isdigit((unsigned char)c);
+    return in_word(c) && !(c >= '0' && c <= '9');
 }
 
 bool span_is_identifier(Span span)
@@ -68,7 +69,7 @@ static const char *after(const char *at, const char *closer)
 static const char *skip_space(const char *at)
 {
     for (;;) {
-        if (isspace((unsigned char)*at))
+        if (*at == ' ' || (*at >= '\t' && *at <= '\r'))
             at++;
         else if (at[0] == '/' && at[1] == '*')
             at = after(at + 2, "*/");
@@ -136,12 +137,21 @@ static int depth_change(Span token)
     return (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
 }
 
+/* Skips the tokens that can neither be a bracket nor hide one. */
+static const char *skip_plain_tokens(const char *begin)
+{
+    const char *at = begin + strcspn(begin, "()[]{}\"'#/");
+    bool is_quote = *at == '"' || *at == '\'';
+    while (is_quote && at > begin && in_word(at[-1])) at--; /* as in R"(a)" or 1'000 */
+    return at;
+}
+
 Span token_group(const char *open)
 {
     Span token = {open, open};
     int depth = 0;
     do {
-        token = token_next(token.end);
+        token = token_next(depth ? skip_plain_tokens(token.end) : token.end);
         depth += depth_change(token);
     } while (depth > 0 && *token.begin);
     return (Span){open, token.end};

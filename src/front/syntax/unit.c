@@ -1,7 +1,7 @@
 /* Runs libclang on text that another compiler has preprocessed. */
 #include "front/syntax/unit.h"
 
-#include "front/syntax/chains.h"
+#include "front/syntax/prune.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -215,7 +215,7 @@ bool unit_open(Unit *unit, Arena *arena, const FrontInput *in, const char *text,
                    .is_cuda = in->language == FRONT_CUDA};
     if (!check_types_agree(in, err)) return false;
     unit->index = clang_createIndex(0, 0);
-    if (!chains_check(arena, in->path, text, err)) return false;
+    if (unit->is_cxx) unit->text = text = prune_library(arena, text, in->text);
     Strings flags = unit_flags(arena, in);
     struct CXUnsavedFile file = {file_name, text, strlen(text)};
     enum CXErrorCode code =

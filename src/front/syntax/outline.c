@@ -1,6 +1,5 @@
-/* Finds the extents of declarations and statements from their tokens alone, in text that clang
- * cannot parse. A wrong guess is harmless, since clang then rejects the mended text too. */
-#include "front/llvm/mend.h"
+/* Splits text into declarations and statements; see outline.h. */
+#include "front/syntax/outline.h"
 
 #include <string.h>
 
