@@ -99,8 +99,7 @@ static bool may_have_effect(const Node *expression)
     LIST_FOR (kid, expression->kids)
         if (may_have_effect(*kid)) return true;
     return expression->kind == NODE_ASSIGN || ast_is_increment(expression) ||
-           (expression->kind == NODE_CALL && expression->decl &&
-            !expression->decl->is_in_system_header);
+           (expression->kind == NODE_CALL && !(expression->decl && expression->decl->is_in_system_header));
 }
 
 bool clause_has_effect(const Lower *l, const Node *probe, const Clause *clause)
@@ -117,6 +116,11 @@ static void use(Captures *c, Variable variable)
     if (offload_declares(c->offload, variable.decl) || holds(c->hidden, variable.key) ||
         holds(c->used, variable.key))
         return;
+    if (variable.decl && cursor_is_pack(c->l->unit, variable.decl->cursor))
+        lower_fail(c->l, c->offload->directive->place,
+                   "this region uses the parameter pack '%s'; put it in a tuple before the region, "
+                   "and use std::apply inside",
+                   variable.name);
     if (variable.decl && variable.decl->is_static)
         unsupported_check_threadprivate(c->l, variable.name, variable.decl,
                                         c->offload->directive->place);
@@ -130,6 +134,18 @@ static void hide(Captures *c, Node *node)
     if (!variable.key || offload_declares(c->offload, variable.decl)) return;
     add_lengths(c, variable);
     LIST_PUSH(c->l->arena, c->hidden, variable);
+}
+
+/* The region gets the lengths of a typedef around it, and declares it anew. */
+static void use_type(Captures *c, Decl *decl)
+{
+    if (offload_declares(c->offload, decl)) return;
+    LIST_FOR (known, c->offload->typedefs)
+        if (known->decl == decl) return;
+    const char *object = arena_printf(c->l->arena, "(%s(%s%s)0)", decl->type->kind == CTYPE_ARRAY ? "*" : "", decl->name, decl->type->kind == CTYPE_ARRAY ? "*" : "");
+    Variable variable = {decl, decl->name, object, decl->type, decl};
+    add_lengths(c, variable);
+    LIST_PUSH(c->l->arena, c->offload->typedefs, variable);
 }
 
 static void walk(Captures *c, Node *node);
@@ -180,6 +196,8 @@ static void walk(Captures *c, Node *node)
         walk_probe(c, node);
         return;
     }
+
+    if (node->kind == NODE_TYPE_NAME) use_type(c, node->decl);
 
     /* A lambda reaches members through `this`. */
     Variable variable = variable_of(c->l->unit, node);

@@ -76,6 +76,7 @@ typedef struct Offload {
     Offloads peers;
     Items items, repeated; /* repeated items are those with `loops` */
     LIST(Alias) aliases;
+    LIST(Variable) typedefs; /* of variable length; the text of each is an object of its type */
 
     /* The rest is only for target regions. The first fields are as in TroikaRegion. */
     unsigned flags;

@@ -27,8 +27,7 @@ static void check_jumps(Lower *l, const Node *probe, const Node *node, bool may_
                    "this `%s` leaves the `%s` construct of line %d, which must run "
                    "to its end; set a flag and test it afterwards",
                    keyword, directive_of(l, probe)->name, directive_of(l, probe)->place.line);
-    bool is_loop = node->kind == NODE_FOR || node->kind == NODE_EACH || node->kind == NODE_DO ||
-                   node->kind == NODE_UNSUPPORTED;
+    bool is_loop = node->kind == NODE_FOR || node->kind == NODE_LOOP;
     LIST_FOR (kid, node->kids)
         check_jumps(l, probe, *kid, may_break || is_loop || node->kind == NODE_SWITCH,
                     may_continue || is_loop);

@@ -117,16 +117,6 @@ static void read_hash_line(Scanner *s, Span line)
                       "");
 }
 
-static void hint_generic(Scanner *s, Span keyword)
-{
-    Span inside = span_inside(token_group(token_next(keyword.end).begin));
-    const char *comma = token_find(inside, ','), *before, *after;
-    if (!comma) return;
-    ast_generic_hint(s->source->arena, inside, &before, &after);
-    edits_insert(&s->source->shadow, (int)(inside.begin - s->text), before);
-    edits_insert(&s->source->shadow, (int)(comma - s->text), after);
-}
-
 /* Whether braces after this text hold a type's or a namespace's declarations. Any others are taken
  * for a function's body. */
 static bool opens_scope_of_declarations(Span head)
@@ -159,7 +149,8 @@ void source_scan(Source *source, Arena *arena, const FrontInput *input)
         if (c != '#' && input->language == FRONT_CXX)
             templates_read_token(&s.templates, &source->shadow, (Span){head, t.begin}, t, s.depth,
                                  s.function_depth);
-        if (c == '_' && span_is(t, "_Generic")) hint_generic(&s, t);
+        if (input->language == FRONT_CXX && (span_is(t, "switch") || span_is(t, "for")))
+            ast_reveal_init_statement(&source->shadow, t);
         if (c == '{') s.depth++;
         if (c == '{' && !s.function_depth && !opens_scope_of_declarations((Span){head, t.begin}))
             s.function_depth = s.depth;

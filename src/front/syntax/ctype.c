@@ -36,11 +36,6 @@ CType *ctype_decayed(Unit *unit, CType *type)
     return type->kind == CTYPE_ARRAY ? ctype_pointer(unit, type->element) : type;
 }
 
-CType *ctype_promoted(Unit *unit, CType *type)
-{
-    return type->kind == CTYPE_NUMBER && type->size_bytes < 4 ? ctype_scalar(unit, IR_I32) : type;
-}
-
 static IrScalar integer_of(CXType type, IrScalar narrowest)
 {
     return (IrScalar)((int)narrowest + __builtin_ctzll((uint64_t)clang_Type_getSizeOf(type)));
@@ -171,18 +166,27 @@ typedef struct FieldVisit {
     CType *record;
 } FieldVisit;
 
+Field ctype_field(Unit *unit, CXCursor declaration)
+{
+    CXType type = clang_getCursorType(declaration);
+    return (Field){
+        .name = unit_string(unit, clang_getCursorSpelling(declaration)),
+        .cursor = declaration,
+        .type = ctype_of(unit, type),
+        .is_reference = ctype_is_reference(type),
+        .is_anonymous = clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(type)),
+        .width_bits =
+            clang_Cursor_isBitField(declaration) ? clang_getFieldDeclBitWidth(declaration) : 0};
+}
+
 static enum CXVisitorResult add_field(CXCursor cursor, CXClientData data)
 {
     const FieldVisit *visit = data;
     Unit *unit = visit->unit;
-    Field field = {.name = unit_string(unit, clang_getCursorSpelling(cursor)),
-                   .cursor = cursor,
-                   .type = ctype_of(unit, clang_getCursorType(cursor)),
-                   .is_reference = ctype_is_reference(clang_getCursorType(cursor)),
-                   .offset_bits = clang_Cursor_getOffsetOfField(cursor)};
+    Field field = ctype_field(unit, cursor);
+    field.offset_bits = clang_Cursor_getOffsetOfField(cursor);
     if (clang_Cursor_isBitField(cursor)) {
         visit->record->is_opaque = true;
-        field.width_bits = clang_getFieldDeclBitWidth(cursor);
         if (!*field.name) return CXVisit_Continue; /* padding, which initialisers skip */
     } else if (!field.is_reference && visit->record->align_bytes < field.type->align_bytes) {
         visit->record->is_opaque = true; /* packed */
@@ -200,40 +204,20 @@ Cursors ctype_members(Unit *unit, const CType *record)
     return unit_children(unit, clang_getCursorDefinition(pattern));
 }
 
-static bool does_something(Unit *unit, CXCursor destructor)
-{
-    if (clang_CXXMethod_isDefaulted(destructor)) return false;
-    Cursors parts = unit_children(unit, clang_getCursorDefinition(destructor));
-    return !parts.count || unit_children(unit, parts.at[parts.count - 1]).count;
-}
-
 static void study_class(Unit *unit, CType *record)
 {
     Cursors members = ctype_members(unit, record);
     int bases = 0;
     bool is_virtual = false;
     LIST_FOR (member, members) {
-        if (member->kind == CXCursor_Destructor)
-            record->has_destructor |= does_something(unit, *member);
         if (cursor_is_function(*member)) is_virtual |= clang_CXXMethod_isVirtual(*member);
         if (member->kind != CXCursor_CXXBaseSpecifier) continue;
         bases++;
         is_virtual |= clang_isVirtualBase(*member);
-        CType *base = ctype_of(unit, clang_getCursorType(*member));
-        ctype_fields(unit, base);
-        record->has_shifted_base |= base->has_shifted_base;
-        record->has_destructor |= base->has_destructor;
     }
     record->has_base = bases > 0;
     if (record->fields.count && record->fields.at[0].offset_bits == 0) bases = 0; /* all empty */
     record->is_opaque |= bases || is_virtual;
-    record->has_shifted_base |= bases > 1 || (bases && is_virtual);
-    LIST_FOR (field, record->fields) {
-        CType *part = ctype_innermost(field->type);
-        if (field->is_reference) continue;
-        ctype_fields(unit, part);
-        record->has_destructor |= part->has_destructor;
-    }
 }
 
 Fields ctype_fields(Unit *unit, CType *record)
@@ -247,25 +231,6 @@ Fields ctype_fields(Unit *unit, CType *record)
     clang_Type_visitFields(record->source, add_field, &visit);
     if (unit->is_cxx) study_class(unit, record);
     return record->fields;
-}
-
-bool ctype_find_field(Unit *unit, CType *record, CXCursor declaration, Field *found)
-{
-    Fields fields = ctype_fields(unit, record);
-    LIST_FOR (field, fields) {
-        if (field->cursor.data[0] == declaration.data[0]) {
-            *found = *field;
-            return true;
-        }
-        bool is_anonymous =
-            field->type->kind == CTYPE_RECORD &&
-            clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(field->type->source));
-        if (is_anonymous && ctype_find_field(unit, field->type, declaration, found)) {
-            found->offset_bits += field->offset_bits;
-            return true;
-        }
-    }
-    return false;
 }
 
 /* The one scalar that the whole type is made of, or IR_VOID. */

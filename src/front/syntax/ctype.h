@@ -28,6 +28,7 @@ typedef struct Field {
     CXCursor cursor;
     CType *type; /* for a reference, the type that it refers to */
     bool is_reference;
+    bool is_anonymous; /* a struct or a union whose members count as its owner's */
     int64_t offset_bits;
     int width_bits; /* 0 unless it is a bit-field */
 } Field;
@@ -49,8 +50,6 @@ struct CType {
     /* Its fields do not describe all its bytes: a union, bit-fields, a base class. */
     bool is_opaque;
     bool has_base;
-    bool has_shifted_base; /* a base class may lie elsewhere than at its start */
-    bool has_destructor;
     bool is_closure; /* only debug_type() sets this */
     Fields fields;
 };
@@ -62,16 +61,13 @@ bool ctype_is_reference(CXType type);
 CType *ctype_scalar(Unit *unit, IrScalar scalar);
 CType *ctype_pointer(Unit *unit, CType *to);
 CType *ctype_decayed(Unit *unit, CType *type);
-CType *ctype_promoted(Unit *unit, CType *type);
 const char *ctype_name(Unit *unit, const CType *type);
 
+Field ctype_field(Unit *unit, CXCursor declaration);
 Fields ctype_fields(Unit *unit, CType *record);
 
 /* The declarations inside a class; for an instance of a template, those of the template. */
 Cursors ctype_members(Unit *unit, const CType *record);
-
-/* Finds a field, inside anonymous members too, and gives it with its offset in `record`. */
-bool ctype_find_field(Unit *unit, CType *record, CXCursor declaration, Field *found);
 
 /* The best scalar type for an IR array that stores this type. */
 IrType ctype_storage_element(Unit *unit, CType *type);

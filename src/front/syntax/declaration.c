@@ -1,5 +1,6 @@
 /* Cursors of variables and functions to Decls. Bodies and initialisers are read when asked for. */
 #include "front/syntax/convert.h"
+#include "front/syntax/lambdas.h"
 
 static bool is_inside_function(CXCursor cursor)
 {
@@ -30,8 +31,13 @@ static void describe_variable(Unit *unit, Decl *decl)
     decl->is_const = clang_isConstQualifiedType(type);
     decl->is_volatile = clang_isVolatileQualifiedType(type);
     decl->is_shared = unit->is_cuda && unit_annotation(unit, cursor, "shared");
+    /* A structured binding names a part of another object. */
+    bool is_binding =
+        cursor.kind == CXCursor_UnexposedDecl && clang_Cursor_hasVarDeclGlobalStorage(cursor) < 0;
+    decl->is_reference |= is_binding;
     decl->is_parameter = cursor.kind == CXCursor_ParmDecl;
-    decl->is_static = clang_Cursor_hasVarDeclGlobalStorage(cursor) == 1;
+    decl->is_static = clang_Cursor_hasVarDeclGlobalStorage(cursor) == 1 ||
+(is_binding && !is_inside_function(cursor));
     bool is_extern = clang_Cursor_hasVarDeclExternalStorage(cursor) == 1;
     decl->is_local = !decl->is_static || (is_inside_function(cursor) && !is_extern);
 
@@ -87,52 +93,32 @@ Node *convert_declaration(Unit *unit, CXCursor cursor)
 {
     Node *node = convert_new(unit, NODE_DECLARE, cursor);
     CXCursor initialiser = clang_getNullCursor();
-    if (cursor.kind != CXCursor_TypedefDecl) {
-        node->decl = ast_decl(unit, cursor);
-        if (cursor.kind != CXCursor_ParmDecl)
-            initialiser = clang_Cursor_getVarDeclInitializer(cursor);
-    }
-    bool is_initialised = !clang_Cursor_isNull(initialiser);
-    convert_add(unit, node, is_initialised ? ast_node(unit, initialiser) : NULL);
-    if (!ctype_has_variable_length(node->type)) return node;
-
-    /* The lengths come innermost first, and before the initialiser. */
-    Cursors lengths = convert_operands(unit, cursor);
-    for (int i = lengths.count - 1 - is_initialised; i >= 0; i--)
-        convert_add(unit, node, ast_node(unit, lengths.at[i]));
+    if (cursor_is_variable(cursor)) node->decl = ast_decl(unit, cursor);
+    if (cursor.kind != CXCursor_ParmDecl) initialiser = clang_Cursor_getVarDeclInitializer(cursor);
+    convert_add(unit, node, clang_Cursor_isNull(initialiser) ? NULL : ast_node(unit, initialiser));
+    convert_add_lengths(unit, node, cursor, initialiser);
     return node;
 }
 
-CType *convert_owner(Unit *unit, CXCursor member)
+/* Inside a lambda, `this` is that of the function around it. */
+static CType *type_of_this(Unit *unit, CXCursor function)
 {
-    CXCursor owner = clang_getCursorSemanticParent(member);
-    while (clang_Cursor_isAnonymousRecordDecl(owner)) owner = clang_getCursorSemanticParent(owner);
-    return ctype_of(unit, clang_getCursorType(owner));
+    CXCursor owner = clang_getCursorSemanticParent(function);
+    CXType type = clang_getCursorType(owner);
+    if (type.kind != CXType_Record || clang_CXXMethod_isStatic(function)) return NULL;
+    if (!lambda_is_closure(unit, type)) return ctype_pointer(unit, ctype_of(unit, type));
+    CXCursor outer = clang_getCursorSemanticParent(owner);
+    return type_of_this(unit, cursor_is_function(outer) ? outer : owner);
 }
 
-Field *convert_field(Unit *unit, CType *record, CXCursor declaration)
-{
-    Field *field = NEW(unit->arena, Field);
-    return ctype_find_field(unit, record, declaration, field) ? field : NULL;
-}
-
-/* A constructor's children hold each member followed by its value. A value with no member before it
- * constructs a base class, or the whole object. */
 static Node *function_body(Unit *unit, Decl *decl)
 {
     Cursors children = unit_children(unit, decl->cursor);
     Node *body = NULL;
-    LIST_FOR (child, children) {
+    unit->self = type_of_this(unit, decl->cursor);
+    LIST_FOR (child, children)
         if (child->kind == CXCursor_CompoundStmt || child->kind == CXCursor_CXXTryStmt)
             body = ast_node(unit, *child);
-        if (decl->cursor.kind != CXCursor_Constructor || !clang_isExpression(child->kind)) continue;
-        Node *init = convert_new(unit, NODE_FIELD, *child);
-        if (child > children.at && child[-1].kind == CXCursor_MemberRef)
-            init->field = convert_field(unit, convert_owner(unit, decl->cursor),
-                                        clang_getCursorReferenced(child[-1]));
-        convert_add(unit, init, ast_node(unit, *child));
-        LIST_PUSH(unit->arena, decl->member_inits, init);
-    }
     return body;
 }
 
@@ -143,18 +129,6 @@ Node *ast_definition(Unit *unit, Decl *decl)
     decl->definition =
         decl->is_function ? function_body(unit, decl) : convert_declaration(unit, decl->cursor);
     return decl->definition;
-}
-
-Node *ast_field_default(Unit *unit, const Field *field)
-{
-    Cursors operands = convert_operands(unit, field->cursor);
-    if (!unit->is_cxx || !operands.count) return NULL;
-    CXCursor last = operands.at[operands.count - 1];
-
-    /* The other operands are an array's lengths and a bit-field's width. */
-    const char *at = unit->text + cursor_begin(last), *before = at - 1;
-    while (*before == ' ' || *before == '\n') before--;
-    return *at == '{' || *before == '=' ? ast_node(unit, last) : NULL;
 }
 
 const char *ast_qualified_name(Unit *unit, const Decl *decl)

@@ -106,13 +106,6 @@ static bool is_outer_local(const Uses *uses, CXCursor declaration)
            (is_variable || cursor_is_function(parent) || parent.kind == CXCursor_FunctionTemplate);
 }
 
-static bool is_pack(const Unit *unit, CXCursor variable)
-{
-    const char *before = unit->text + cursor_offset(variable) - 1;
-    while (strchr(" \n&", *before)) before--;
-    return *before == '.';
-}
-
 /* Whether the expression uses the `this` of the function around the lambda. */
 static bool uses_outer_this(const Uses *uses, CXCursor expression)
 {
@@ -146,7 +139,7 @@ static enum CXChildVisitResult note_use(CXCursor cursor, CXCursor parent, CXClie
     if ((cursor.kind == CXCursor_DeclRefExpr || cursor.kind == CXCursor_VariableRef) &&
         is_outer_local(uses, variable))
         use = (Use){unit_string(uses->unit, clang_getCursorSpelling(variable)),
-                    is_pack(uses->unit, variable)};
+                    cursor_is_pack(uses->unit, variable)};
     if (use.name && !use_named(uses, use.name) &&
         cursor_offset(cursor) >= uses->lambda->captures_end &&
         !is_in_unevaluated_operand(uses, cursor))

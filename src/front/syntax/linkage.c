@@ -85,12 +85,6 @@ const char *ast_link_name(Unit *unit, const Decl *decl)
     return link_name(unit, decl->named_by);
 }
 
-bool ast_is_in_every_user(CXCursor function)
-{
-    return clang_Cursor_isFunctionInlined(function) ||
-           !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(function));
-}
-
 bool ast_is_member(const Decl *decl)
 {
     enum CXCursorKind owner = clang_getCursorSemanticParent(decl->cursor).kind;

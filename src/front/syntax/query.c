@@ -1,6 +1,8 @@
 /* Answers the questions of query.h by walking trees of nodes. */
 #include "front/syntax/query.h"
 
+#include "front/syntax/convert.h"
+
 #include <string.h>
 
 void ast_collect(Arena *arena, Node *tree, NodeKind kind, Nodes *found)
@@ -67,7 +69,7 @@ bool ast_equal(Node *a, Node *b)
     b = ast_bare(b);
     if (a->kind != b->kind || a->op != b->op || a->decl != b->decl) return false;
     if (a->kids.count != b->kids.count || a->type != b->type) return false;
-    if (a->kind == NODE_CONSTANT) return ir_same_value(a->type->ir.scalar, a->value, b->value);
+    if (a->kind == NODE_CONSTANT && (a->value.u != b->value.u || !a->text != !b->text)) return false;
     if (a->kind == NODE_MEMBER && a->field->cursor.data[0] != b->field->cursor.data[0])
         return false;
     if (a->text && strcmp(a->text, b->text) != 0) return false;
@@ -139,12 +141,12 @@ static bool may_be_constant(const Decl *variable)
            !variable->is_weak;
 }
 
-bool ast_constant_number(Unit *unit, const Decl *variable, IrValue *value)
+static bool is_constant_number(Unit *unit, const Decl *variable, IrValue *value)
 {
     /* A static member has its value in the class, and may be defined without it elsewhere. */
     return may_be_constant(variable) &&
-           (ast_evaluate(variable->cursor, variable->type, value) ||
-            ast_evaluate(clang_getCanonicalCursor(variable->cursor), variable->type, value));
+           (convert_evaluate(variable->cursor, variable->type, value) ||
+            convert_evaluate(clang_getCanonicalCursor(variable->cursor), variable->type, value));
 }
 
 bool ast_is_plain_data(Unit *unit, Node *initialiser)
@@ -152,25 +154,19 @@ bool ast_is_plain_data(Unit *unit, Node *initialiser)
     if (!initialiser) return true;
     IrValue value;
     switch (initialiser->kind) {
-    case NODE_CONSTANT:
-    case NODE_ZERO:
-    case NODE_STRING:
-    case NODE_FIELD:
-    case NODE_RANGE: return true;
-    case NODE_NAME: return ast_constant_number(unit, initialiser->decl, &value);
+    case NODE_CONSTANT: return true;
+    case NODE_NAME: return is_constant_number(unit, initialiser->decl, &value);
     case NODE_CAST:
     case NODE_UNARY:
     case NODE_BINARY:
     case NODE_CONDITIONAL:
-        if (initialiser->type->kind != CTYPE_NUMBER || ast_contains(initialiser, NODE_STRING))
-            return false;
+        if (initialiser->type->kind != CTYPE_NUMBER) return false;
         break;
-    case NODE_LIST:
-    case NODE_DESIGNATED: break;
+    case NODE_LIST: break;
     default: return false;
     }
-    LIST_FOR (kid, initialiser->kids)
-        if (!ast_is_plain_data(unit, *kid)) return false;
+    for (int i = initialiser->kids.count - 1; i >= 0; i--) /* a long chain leans to the left */
+        if (!ast_is_plain_data(unit, ast_kid(initialiser, i))) return false;
     return true;
 }
 
@@ -179,16 +175,16 @@ static bool holds_only_numbers(Unit *unit, CType *type)
     type = ctype_innermost(type);
     Fields fields = ctype_fields(unit, type);
     LIST_FOR (field, fields)
-        if (field->is_reference || !holds_only_numbers(unit, field->type) ||
-            ast_field_default(unit, field))
+        if (field->is_reference || !holds_only_numbers(unit, field->type))
             return false;
-    return type->kind == CTYPE_NUMBER || type->kind == CTYPE_RECORD || type->kind == CTYPE_VECTOR;
+    return type->kind == CTYPE_NUMBER || type->kind == CTYPE_VECTOR ||
+(type->kind == CTYPE_RECORD && clang_isPODType(type->source));
 }
 
 bool ast_is_constant(Unit *unit, Decl *variable)
 {
     IrValue value;
-    if (ast_constant_number(unit, variable, &value)) return true;
+    if (is_constant_number(unit, variable, &value)) return true;
     if (!may_be_constant(variable) || variable->type->size_bytes <= 0) return false;
     Node *initialiser = ast_kid(ast_definition(unit, variable), 0);
     return initialiser && holds_only_numbers(unit, variable->type) &&
@@ -200,8 +196,8 @@ bool ast_integer(Unit *unit, Node *expression, int64_t *value)
     Node *bare = ast_bare(expression);
     IrValue known = bare->value;
     if (!ctype_is_integer(bare->type)) return false;
-    if (bare->kind == NODE_CONSTANT ||
-        (bare->kind == NODE_NAME && ast_constant_number(unit, bare->decl, &known))) {
+    if ((bare->kind == NODE_CONSTANT && !bare->text) ||
+        (bare->kind == NODE_NAME && is_constant_number(unit, bare->decl, &known))) {
         *value = known.i;
         return true;
     }

@@ -1,4 +1,4 @@
-/* Questions about trees that need no lowering. */
+/* Questions about trees. */
 #ifndef TROIKA_FRONT_SYNTAX_QUERY_H
 #define TROIKA_FRONT_SYNTAX_QUERY_H
 
@@ -32,9 +32,6 @@ unsigned ast_uses(const Node *tree, const Decl *variable);
 /* Whether the function's next use of the variable after the statement is a read. This is a guess,
  * fit only for warnings. */
 bool ast_is_read_after(Node *body, const Node *statement, const Decl *variable);
-
-/* The value of a const number whose initialiser is constant. */
-bool ast_constant_number(Unit *unit, const Decl *variable, IrValue *value);
 
 /* Whether an initialiser is arithmetic on constants, with no address in it. */
 bool ast_is_plain_data(Unit *unit, Node *initialiser);

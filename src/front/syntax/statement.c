@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "front/syntax/convert.h"
 #include "front/syntax/query.h"
-#include "ir/verify.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,17 +17,35 @@ const char *ast_probe_text(Arena *arena, int number, Strings expressions)
     return text_string(&text);
 }
 
-Node *convert_new(Unit *unit, NodeKind kind, CXCursor cursor)
+void ast_reveal_init_statement(Edits *shadow, Span keyword)
+{
+    Span open = token_next(keyword.end);
+    if (*open.begin != '(') return;
+    Span header = span_inside(token_group(open.begin));
+    const char *semicolon = token_find(header, ';'), *text = shadow->source;
+    if (!semicolon || token_find((Span){semicolon + 1, header.end}, ';')) return;
+    edits_replace(shadow, (int)(keyword.begin - text), (int)(keyword.end - text), "if");
+    edits_replace(shadow, (int)(semicolon - text), (int)(semicolon + 1 - text),
+                  arena_printf(shadow->arena, ";0);else %s(", span_string(shadow->arena, keyword)));
+}
+
+static Node *node_at(Unit *unit, NodeKind kind, CXCursor cursor, CXSourceLocation start, int end)
 {
     Node *node = NEW(unit->arena, Node);
-    node->kind = kind;
-    node->type = ctype_of(unit, clang_getCursorType(cursor));
-    node->is_volatile = unit->is_cuda && clang_isVolatileQualifiedType(
-                                             clang_getCanonicalType(clang_getCursorType(cursor)));
-    node->place = unit_place(unit, clang_getRangeStart(clang_getCursorExtent(cursor)));
-    node->begin = cursor_begin(cursor);
-    node->end = cursor_end(cursor);
+    *node = (Node){kind,
+                   kind == NODE_OTHER ? (int)cursor.kind : 0,
+                   ctype_of(unit, clang_getCursorType(cursor)),
+                   unit_place(unit, start),
+                   location_offset(start),
+                   end};
     return node;
+}
+
+Node *convert_new(Unit *unit, NodeKind kind, CXCursor cursor)
+{
+    CXSourceRange extent = clang_getCursorExtent(cursor);
+    return node_at(unit, kind, cursor, clang_getRangeStart(extent),
+                   location_offset(clang_getRangeEnd(extent)));
 }
 
 void convert_add(Unit *unit, Node *parent, Node *kid)
@@ -45,19 +62,51 @@ Cursors convert_operands(Unit *unit, CXCursor cursor)
     return kept;
 }
 
+static bool is_same_statement(CXCursor a, CXCursor b)
+{
+    return a.kind == b.kind && a.data[1] == b.data[1];
+}
+
+static bool declares_value_or_type(CXCursor cursor)
+{
+    return cursor_is_variable(cursor) || cursor.kind == CXCursor_TypedefDecl ||
+           cursor.kind == CXCursor_TypeAliasDecl;
+}
+
+/* The methods of a local class are functions of their own, and are left out. */
+static void add_child(Unit *unit, Node *parent, CXCursor child)
+{
+    if (clang_isExpression(child.kind) || clang_isStatement(child.kind)) {
+        convert_add(unit, parent, ast_node(unit, child));
+    } else if (declares_value_or_type(child)) {
+        convert_add(unit, parent, convert_declaration(unit, child));
+    } else if (child.kind == CXCursor_TypeRef &&
+               ctype_has_variable_length(ctype_of(unit, clang_getCursorType(child)))) {
+        Node *name = convert_new(unit, NODE_TYPE_NAME, child);
+        name->decl = ast_decl(unit, clang_getCursorReferenced(child));
+        convert_add(unit, parent, name);
+    }
+}
+
 Node *convert_with_kids(Unit *unit, NodeKind kind, CXCursor cursor)
 {
     Node *node = convert_new(unit, kind, cursor);
-    Cursors operands = convert_operands(unit, cursor);
-    LIST_FOR (operand, operands) convert_add(unit, node, ast_node(unit, *operand));
+    Cursors children = unit_children(unit, cursor);
+    LIST_FOR (child, children) {
+        bool is_repeated = false; /* as the lengths in `sizeof(int[n][m])` are */
+        for (CXCursor *earlier = children.at; kind == NODE_SIZEOF && earlier < child; earlier++)
+            is_repeated |= is_same_statement(*earlier, *child);
+        if (!is_repeated) add_child(unit, node, *child);
+    }
     return node;
 }
 
-Node *convert_unsupported(Unit *unit, CXCursor cursor, const char *what)
+void convert_add_lengths(Unit *unit, Node *node, CXCursor cursor, CXCursor except)
 {
-    Node *node = convert_with_kids(unit, NODE_UNSUPPORTED, cursor);
-    node->text = what;
-    return node;
+    if (!ctype_has_variable_length(node->type)) return;
+    Cursors children = unit_children(unit, cursor);
+    LIST_FOR (child, children)
+        if (!is_same_statement(*child, except)) add_child(unit, node, *child);
 }
 
 /* The condition is `marker, (void)(a), (void)(b), 0`. */
@@ -74,7 +123,7 @@ static Node *probe(Unit *unit, CXCursor cursor)
 {
     Node *node = convert_new(unit, NODE_PROBE, cursor);
     Cursors parts = convert_operands(unit, cursor);
-    if (parts.count != 3) return convert_unsupported(unit, cursor, "a directive with no statement");
+    if (parts.count != 3) return convert_with_kids(unit, NODE_OTHER, cursor);
     node->op = (int)strtol(unit->text + node->begin + strlen(probe_opening), NULL, 10);
     convert_add(unit, node, ast_node(unit, parts.at[2]));
     add_probed(unit, node, ast_bare(ast_node(unit, parts.at[0])));
@@ -94,29 +143,22 @@ static Span header_of(const Unit *unit, const Node *statement)
     return span_inside(token_group(token.begin));
 }
 
-/* In C++, `if` and `switch` may start with declarations, which go into a block around them. */
-static Node *selection(Unit *unit, NodeKind kind, CXCursor cursor)
+static bool is_plain_if(const Unit *unit, CXCursor cursor)
 {
-    Node *node = convert_new(unit, kind, cursor), *scope = convert_new(unit, NODE_BLOCK, cursor);
-    const char *semicolon = unit->is_cxx ? token_find(header_of(unit, node), ';') : NULL;
+    return cursor.kind == CXCursor_IfStmt &&
+           !starts_with(unit->text + cursor_offset(cursor), probe_opening);
+}
+
+/* libclang walks down a whole chain of `else if` to find where it ends. */
+static Node *selection(Unit *unit, CXCursor cursor)
+{
     Cursors children = unit_children(unit, cursor);
-    Node *variable = NULL;
-    LIST_FOR (child, children) {
-        if (child->kind == CXCursor_VarDecl)
-            variable = convert_declaration(unit, *child);
-        else if (semicolon && unit->text + cursor_begin(*child) <= semicolon)
-            convert_add(unit, scope, ast_node(unit, *child));
-        else
-            convert_add(unit, node, ast_node(unit, *child));
-    }
-    if (semicolon && !scope->kids.count) node->kind = NODE_UNSUPPORTED;
-    if (node->kids.count < 2) node->kind = NODE_UNSUPPORTED;
-    node->text = "this form of `if` or `switch`";
-    if (variable) convert_add(unit, scope, variable);
-    if (kind == NODE_IF && node->kids.count == 2) convert_add(unit, node, NULL);
-    if (!scope->kids.count) return node;
-    convert_add(unit, scope, node);
-    return scope;
+    if (!children.count || !is_plain_if(unit, children.at[children.count - 1]))
+        return convert_with_kids(unit, children.count < 2 ? NODE_OTHER : NODE_IF, cursor);
+    Node *node = node_at(unit, NODE_IF, cursor, clang_getCursorLocation(cursor), 0);
+    LIST_FOR (child, children) add_child(unit, node, *child);
+    node->end = ast_kid(node, node->kids.count - 1)->end;
+    return node;
 }
 
 /* libclang leaves out the clauses that are missing; the semicolons tell which those are. */
@@ -125,77 +167,18 @@ static Node *loop(Unit *unit, CXCursor cursor)
     Node *node = convert_new(unit, NODE_FOR, cursor);
     Spans clauses = token_split(unit->arena, header_of(unit, node), ';');
     Cursors children = unit_children(unit, cursor);
+    LIST_FOR (child, children)
+        if (clang_isDeclaration(child->kind)) return convert_with_kids(unit, NODE_LOOP, cursor);
     for (int i = 0; i < 4; i++) convert_add(unit, node, NULL);
     int first_slot = cursor.kind == CXCursor_WhileStmt ? 1 : 0;
     LIST_FOR (child, children) {
-        if (child->kind == CXCursor_VarDecl)
-            return convert_unsupported(unit, cursor, "a declaration as a loop's condition");
         const char *at = unit->text + cursor_begin(*child);
         int clause = 0;
         while (clause < clauses.count && at > clauses.at[clause].end) clause++;
         int slot = clause < clauses.count && clause < 3 ? first_slot + clause : 3;
         node->kids.at[slot] = ast_node(unit, *child);
     }
-    return ast_kid(node, 3) ? node : convert_unsupported(unit, cursor, "a loop with no body");
-}
-
-/* The declaration of the variable that another's initialiser starts from, or NULL. */
-static Node *declared_from(Unit *unit, Node *declaration)
-{
-    Nodes names = {0};
-    ast_collect(unit->arena, declaration, NODE_NAME, &names);
-    return names.count ? convert_declaration(unit, names.at[0]->decl->cursor) : NULL;
-}
-
-/* The hidden iterator and range can be reached through the variable, but the end cannot. So the
- * type must tell the length. */
-static Node *range_loop(Unit *unit, CXCursor cursor)
-{
-    Node *node = convert_new(unit, NODE_EACH, cursor);
-    Cursors parts = unit_children(unit, cursor);
-    bool is_plain = parts.count == 3 && !token_find(header_of(unit, node), ';') &&
-                    parts.at[0].kind == CXCursor_VarDecl;
-    Node *variable = is_plain ? convert_declaration(unit, parts.at[0]) : NULL;
-    Node *iterator = declared_from(unit, variable), *range = declared_from(unit, iterator);
-    CType *array = range ? range->type : node->type;
-    if (starts_with(ctype_name(unit, array), "std::array<") && ctype_fields(unit, array).count)
-        array = array->fields.at[0].type;
-    if (!range || array->kind != CTYPE_ARRAY || array->count < 0)
-        return convert_unsupported(unit, cursor, "a range-based `for` over anything but an array");
-    node->length = array->count;
-    convert_add(unit, node, range);
-    convert_add(unit, node, iterator);
-    convert_add(unit, node, variable);
-    convert_add(unit, node, ast_node(unit, parts.at[2]));
-    return node;
-}
-
-static Node *case_label(Unit *unit, CXCursor cursor)
-{
-    Node *node = convert_new(unit, NODE_CASE, cursor);
-    Cursors parts = convert_operands(unit, cursor);
-    if (!parts.count) return convert_unsupported(unit, cursor, "this case");
-    convert_add(unit, node, ast_node(unit, parts.at[parts.count - 1]));
-    for (int i = 0; i + 1 < parts.count; i++) {
-        Node *value = convert_new(unit, NODE_CONSTANT, parts.at[i]);
-        if (!ast_evaluate(parts.at[i], value->type, &value->value))
-            return convert_unsupported(unit, cursor, "this case");
-        convert_add(unit, node, value);
-    }
-    return node;
-}
-
-static Node *declarations(Unit *unit, CXCursor cursor)
-{
-    Node *node = convert_new(unit, NODE_SEQUENCE, cursor);
-    Cursors children = unit_children(unit, cursor);
-    LIST_FOR (child, children) {
-        if (child->kind == CXCursor_VarDecl || child->kind == CXCursor_TypedefDecl)
-            convert_add(unit, node, convert_declaration(unit, *child));
-        else if (child->kind == CXCursor_UnexposedDecl && convert_operands(unit, *child).count)
-            convert_add(unit, node, convert_unsupported(unit, *child, "a structured binding"));
-    }
-    return node;
+    return ast_kid(node, 3) ? node : convert_with_kids(unit, NODE_LOOP, cursor);
 }
 
 static Node *labelled(Unit *unit, NodeKind kind, CXCursor cursor, CXCursor label)
@@ -209,27 +192,24 @@ static Node *labelled(Unit *unit, NodeKind kind, CXCursor cursor, CXCursor label
 static Node *attributed(Unit *unit, CXCursor cursor)
 {
     Cursors parts = convert_operands(unit, cursor);
-    if (!parts.count) return convert_unsupported(unit, cursor, "this statement");
+    if (!parts.count) return convert_new(unit, NODE_OTHER, cursor);
     return ast_node(unit, parts.at[parts.count - 1]);
 }
 
-static Node *convert(Unit *unit, CXCursor cursor)
+Node *ast_node(Unit *unit, CXCursor cursor)
 {
     if (clang_isExpression(cursor.kind)) return convert_expression(unit, cursor);
     switch (cursor.kind) {
     case CXCursor_CompoundStmt: return convert_with_kids(unit, NODE_BLOCK, cursor);
-    case CXCursor_NullStmt: return convert_new(unit, NODE_SEQUENCE, cursor);
-    case CXCursor_DeclStmt: return declarations(unit, cursor);
+    case CXCursor_NullStmt:
+    case CXCursor_DeclStmt: return convert_with_kids(unit, NODE_SEQUENCE, cursor);
     case CXCursor_IfStmt:
-        if (starts_with(unit->text + cursor_begin(cursor), probe_opening))
-            return probe(unit, cursor);
-        return selection(unit, NODE_IF, cursor);
-    case CXCursor_SwitchStmt: return selection(unit, NODE_SWITCH, cursor);
+        return is_plain_if(unit, cursor) ? selection(unit, cursor) : probe(unit, cursor);
+    case CXCursor_SwitchStmt: return convert_with_kids(unit, NODE_SWITCH, cursor);
     case CXCursor_ForStmt:
     case CXCursor_WhileStmt: return loop(unit, cursor);
-    case CXCursor_DoStmt: return convert_with_kids(unit, NODE_DO, cursor);
-    case CXCursor_CaseStmt:
-    case CXCursor_DefaultStmt: return case_label(unit, cursor);
+    case CXCursor_DoStmt:
+    case CXCursor_CXXForRangeStmt: return convert_with_kids(unit, NODE_LOOP, cursor);
     case CXCursor_LabelStmt: return labelled(unit, NODE_LABEL, cursor, cursor);
     case CXCursor_GotoStmt:
         return labelled(unit, NODE_GOTO, cursor, clang_getCursorReferenced(cursor));
@@ -237,23 +217,6 @@ static Node *convert(Unit *unit, CXCursor cursor)
     case CXCursor_ContinueStmt: return convert_new(unit, NODE_CONTINUE, cursor);
     case CXCursor_ReturnStmt: return convert_with_kids(unit, NODE_RETURN, cursor);
     case CXCursor_UnexposedStmt: return attributed(unit, cursor);
-    case CXCursor_GCCAsmStmt: return convert_unsupported(unit, cursor, "inline assembly");
-    case CXCursor_IndirectGotoStmt: return convert_unsupported(unit, cursor, "a computed goto");
-    case CXCursor_CXXTryStmt: return convert_unsupported(unit, cursor, "`try`");
-    case CXCursor_CXXForRangeStmt: return range_loop(unit, cursor);
-    default: return convert_unsupported(unit, cursor, "this statement");
+    default: return convert_with_kids(unit, NODE_OTHER, cursor);
     }
-}
-
-/* Brackets and implicit casts count here, and not in the IR, whose own limit usually comes first.
- */
-Node *ast_node(Unit *unit, CXCursor cursor)
-{
-    bool is_too_deep = ++unit->depth > 2 * IR_MAX_DEPTH;
-    Node *node = is_too_deep ? convert_new(unit, NODE_UNSUPPORTED, cursor) : convert(unit, cursor);
-    if (is_too_deep)
-        node->text =
-            arena_printf(unit->arena, "code that is nested more than %d deep", IR_MAX_DEPTH);
-    unit->depth--;
-    return node;
 }

@@ -183,7 +183,7 @@ void unit_mend_library(Edits *shadow)
     }
 }
 
-static int offset_of(CXSourceLocation location)
+int location_offset(CXSourceLocation location)
 {
     unsigned offset;
     clang_getFileLocation(location, NULL, NULL, NULL, &offset);
@@ -199,7 +199,7 @@ static void collect_errors(Unit *unit)
         if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error) {
             CXSourceLocation location = clang_getDiagnosticLocation(diagnostic);
             LIST_PUSH(unit->arena, unit->errors,
-                      {offset_of(location), unit_place(unit, location),
+                      {location_offset(location), unit_place(unit, location),
                        unit_string(unit, clang_getDiagnosticSpelling(diagnostic)),
                        clang_Location_isInSystemHeader(location)});
         }
@@ -317,17 +317,17 @@ const char *unit_annotation(Unit *unit, CXCursor declaration, const char *prefix
 
 int cursor_offset(CXCursor cursor)
 {
-    return offset_of(clang_getCursorLocation(cursor));
+    return location_offset(clang_getCursorLocation(cursor));
 }
 
 int cursor_begin(CXCursor cursor)
 {
-    return offset_of(clang_getRangeStart(clang_getCursorExtent(cursor)));
+    return location_offset(clang_getRangeStart(clang_getCursorExtent(cursor)));
 }
 
 int cursor_end(CXCursor cursor)
 {
-    return offset_of(clang_getRangeEnd(clang_getCursorExtent(cursor)));
+    return location_offset(clang_getRangeEnd(clang_getCursorExtent(cursor)));
 }
 
 bool cursor_is_function(CXCursor cursor)
@@ -335,6 +335,22 @@ bool cursor_is_function(CXCursor cursor)
     return cursor.kind == CXCursor_FunctionDecl || cursor.kind == CXCursor_CXXMethod ||
            cursor.kind == CXCursor_Constructor || cursor.kind == CXCursor_Destructor ||
            cursor.kind == CXCursor_ConversionFunction;
+}
+
+/* Instances of variable templates and bindings have no kind of their own. Of the other such
+ * declarations that an expression can name, none has a type. */
+bool cursor_is_variable(CXCursor cursor)
+{
+    return cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_ParmDecl ||
+           (cursor.kind == CXCursor_UnexposedDecl &&
+            clang_getCursorType(cursor).kind != CXType_Invalid);
+}
+
+bool cursor_is_pack(const Unit *unit, CXCursor variable)
+{
+    const char *before = unit->text + cursor_offset(variable);
+    while (before > unit->text && strchr(" \n&", before[-1])) before--;
+    return before > unit->text && before[-1] == '.';
 }
 
 /* ---- Instances. No cursor leads to them, but the indexer reports the names that they use. ---- */

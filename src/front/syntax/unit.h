@@ -33,7 +33,7 @@ typedef struct Unit {
     Map types, decls; /* by libclang's own pointers */
     struct CType *scalars[IR_SCALAR_COUNT];
     const char *last_file;
-    int depth;              /* of the node that is being converted */
+    struct CType *self; /* the type of `this` in the function that is being converted, or NULL */
 } Unit;
 
 typedef LIST(CXCursor) Cursors;
@@ -65,9 +65,12 @@ const char *unit_annotation(Unit *unit, CXCursor declaration, const char *prefix
  * does not enter the instances of generic lambdas, so each one that is called is listed too. */
 Cursors unit_functions_naming(Unit *unit, const char *name);
 
+int location_offset(CXSourceLocation location);
 int cursor_offset(CXCursor cursor); /* of its name, if it has one */
 int cursor_begin(CXCursor cursor);
 int cursor_end(CXCursor cursor);
 bool cursor_is_function(CXCursor cursor);
+bool cursor_is_variable(CXCursor cursor); /* or a structured binding */
+bool cursor_is_pack(const Unit *unit, CXCursor variable);
 
 #endif

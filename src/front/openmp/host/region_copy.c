@@ -59,7 +59,7 @@ static const char *redeclare(Copy *c, Surround *b, Variable variable, const char
                              const char *rest)
 {
     bool keeps_name =
-        !c->unit->is_cxx || (variable.decl && variable.decl->is_local) || c->offload->needs_threads;
+        !c->unit->is_cxx || (variable.decl && !variable.decl->is_static) || c->offload->needs_threads;
     const char *name = keeps_name ? variable.name : new_name(c);
     surround_with(c, b,
                   arena_printf(c->h->arena, "{%s %s%s%s;", type, name,
@@ -132,7 +132,7 @@ static void bind_parameter(Copy *c, Surround *b, const Item *item, int number)
     const char *pointer = point_at(c, b, variable, slot);
     if (variable.key != variable_this && (item->passing == BY_VALUE || c->offload->needs_threads))
         copy_from(c, b, variable, pointer);
-    else if (c->unit->is_cxx && variable.decl && variable.decl->is_local)
+    else if (c->unit->is_cxx && variable.decl && !variable.decl->is_static)
         redeclare(c, b, variable, arena_printf(arena, "%s&", type_of(c, variable)),
                   arena_printf(arena, "=*%s", pointer));
     else
@@ -486,6 +486,31 @@ static bool is_contractible(const Copy *c, Node *node)
            !ast_is_plain_data(c->unit, node) && !has_doubtful_type(node);
 }
 
+static void collect_new_names(Copy *c, Node *tree, Text *captures)
+{
+    if (!tree) return;
+    Variable variable = variable_of(c->unit, tree);
+    const char *name = variable.key ? strstr(spelling_of(c, variable), "__troika_v") : NULL;
+    if (name) {
+        name = arena_printf(c->h->arena, "&%s,", span_string(c->h->arena, token_next(name)));
+        if (!strstr(text_string(captures), name)) text_printf(captures, "%s", name);
+    }
+    LIST_FOR (kid, tree->kids) collect_new_names(c, *kid, captures);
+}
+
+/* A lambda needs no capture for a global variable, but does for what stands for it here. */
+static void capture_new_names(Copy *c, Node *lambda)
+{
+    Span list = span_inside(token_group(c->unit->text + lambda->begin));
+    Span first = token_next(list.begin);
+    Text names = {.arena = c->h->arena};
+    collect_new_names(c, lambda, &names);
+    if (!names.length || (span_is(first, "&") && !span_is_identifier(token_next(first.end)))) return;
+    edits_insert(&c->h->edits, source_offset(c->h->source, (int)(list.end - c->unit->text)),
+                 arena_printf(c->h->arena, "%s%.*s", span_is_blank(list) ? "" : ",",
+                              (int)names.length - 1, text_string(&names)));
+}
+
 static void walk(Copy *c, Node *node)
 {
     Host *h = c->h;
@@ -497,6 +522,7 @@ static void walk(Copy *c, Node *node)
         walk_probe(c, node);
         return;
     }
+    if (node->kind == NODE_LAMBDA) capture_new_names(c, node);
     const char *answer =
         c->has_teams && node->kind == NODE_CALL ? team_host_replacement(node) : NULL;
     if (answer) host_replace_node(h, node, answer);

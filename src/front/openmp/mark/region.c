@@ -32,7 +32,7 @@ static void declare_parameter(Marker *m, const Item *item, int number)
     }
     marker_put(m, "%s%s%s=%s;", type, item->passing == BY_ADDRESS ? "&" : " ",
                marker_redeclare(m, variable, item->passing == BY_VALUE), value);
-    if (!variable.decl || !variable.decl->is_local)
+    if (!variable.decl || variable.decl->is_static)
         m->spellings.at[m->spellings.count - 1].in_lambda = value;
 }
 
@@ -43,6 +43,8 @@ void region_open(Marker *m)
     marker_go_to_line(m, d->place.line);
     marker_put(m, "{__troika_region(%d);", d->number);
     m->site->open_braces++;
+    LIST_FOR (type, m->region->typedefs)
+        marker_put(m, "typedef %s %s;", marker_type(m, *type), type->name);
     int number = 0;
     LIST_FOR (item, m->region->items) {
         if (!(item->fixed.flags & TROIKA_PARAMETER)) continue;

@@ -20,7 +20,8 @@ typedef struct Occurrence {
 
 const char *marker_id(Marker *m, Variable variable)
 {
-    if (!variable.decl || ast_is_member(variable.decl)) return variable.text;
+    if (!variable.decl || ast_is_member(variable.decl) || strchr(variable.text, '<'))
+        return variable.text;
     return arena_printf(m->arena, "%d", cursor_offset(variable.decl->cursor));
 }
 
@@ -142,10 +143,19 @@ const char *marker_type(Marker *m, Variable variable)
     return arena_printf(m->arena, "__typeof__(%s)", marker_variable(m, variable));
 }
 
+/* Variables of different scopes or instances may have one name. */
+static const char *unused_name(Marker *m, const char *name)
+{
+    name = arena_printf(m->arena, "%s$", name);
+    LIST_FOR (spelling, m->spellings)
+        if (!strcmp(spelling->text, name)) return unused_name(m, name);
+    return name;
+}
+
 const char *marker_redeclare(Marker *m, Variable variable, bool is_private)
 {
-    bool keeps_name = !m->unit->is_cxx || (variable.decl && variable.decl->is_local);
-    const char *name = keeps_name ? variable.name : arena_printf(m->arena, "%s$", variable.name);
+    bool keeps_name = !m->unit->is_cxx || (variable.decl && !variable.decl->is_static);
+    const char *name = keeps_name ? variable.name : unused_name(m, variable.name);
     LIST_PUSH(m->arena, m->spellings, {marker_id(m, variable), name, NULL, is_private});
     return name;
 }

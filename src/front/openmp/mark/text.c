@@ -51,7 +51,7 @@ static bool is_cheap_to_read(Unit *unit, Node *count, bool may_follow_pointers)
         return false;
     LIST_FOR (kid, count->kids)
         if (!is_cheap_to_read(unit, *kid, may_follow_pointers)) return false;
-    return count->kind != NODE_THIS && count->kind != NODE_UNSUPPORTED;
+    return count->kind != NODE_THIS && count->kind != NODE_OTHER;
 }
 
 static bool is_evaluated_here(const Marker *m, const Clause *clause)
