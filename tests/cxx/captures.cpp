@@ -7,22 +7,37 @@
 #include <utility>
 
 int global = 3;
-namespace one { int value = 4; }
-namespace two { int value = 5; }
+namespace one
+{
+int value = 4;
+}
+namespace two
+{
+int value = 5;
+}
 template <class T> T scale = T(2.5);
 template <class T> constexpr T half = T(0.5);
-template <class T> struct Counter { static T count; };
+template <class T> struct Counter {
+    static T count;
+};
 template <class T> T Counter<T>::count = T(1.5);
-struct Pair { int first; double second; };
+struct Pair {
+    int first;
+    double second;
+};
 auto [global_first, global_second] = Pair{6, 0.5};
 constexpr int usual = 7;
-static int with_default(int x, int y = usual) { return x + y; }
+static int with_default(int x, int y = usual)
+{
+    return x + y;
+}
 
 static void capture_lists()
 {
     int a = 1, b = 2, c = 3, d = 4, unused = 5, e = 6, r = 0;
 #pragma omp target map(r, d)
-    r = [a, &b, sum = c + 1, &alias = d, unused] { return a + b + sum + alias++; }() + [=] { return e; }();
+    r = [a, &b, sum = c + 1, &alias = d, unused] { return a + b + sum + alias++; }() +
+        [=] { return e; }();
     EXPECT(r == 17 && d == 5);
 }
 
@@ -31,7 +46,8 @@ static void globals_in_lambdas()
     static int kept = 10;
     int r = 0, a = 1;
 #pragma omp target map(r, global)
-    r = [] { return global++ + kept; }() + [a] { return a + one::value; }() + [&] { return two::value; }();
+    r = [] { return global++ + kept; }() + [a] { return a + one::value; }() +
+        [&] { return two::value; }();
     EXPECT(r == 23 && global == 4);
 }
 
@@ -51,7 +67,7 @@ static void bindings()
     auto &[first, second] = pair;
     auto &[upper, lower] = row;
     auto [left, right] = std::make_tuple(5, 6L);
-#pragma omp target map(r, first, lower[:2]) map(from : right)
+#pragma omp target map(r, first, lower[ : 2]) map(from : right)
     {
         r = copy + int(2 * fraction) + upper[1] + left + global_first;
         first += 10;
@@ -74,10 +90,20 @@ static void conditions()
     {
         if (int x = a) r += x;
         if (int x = b; x > 1) r += x;
-        switch (int x = c; x) { case 3: r += x; }
-        while (int x = d--) { if (x == 1) break; r += x; }
-        switch (int x = e) { default: r += x; }
-        for (int y = f; int x : g) { if (x == 7) continue; r += x * y; }
+        switch (int x = c; x) {
+        case 3: r += x;
+        }
+        while (int x = d--) {
+            if (x == 1) break;
+            r += x;
+        }
+        switch (int x = e) {
+        default: r += x;
+        }
+        for (int y = f; int x : g) {
+            if (x == 7) continue;
+            r += x * y;
+        }
         r += h ?: 100;
     }
     EXPECT(r == 142);
@@ -108,7 +134,10 @@ static void local_classes()
     {
         struct Local {
             int x;
-            int twice() const { return this->x + x + usual; }
+            int twice() const
+            {
+                return this->x + x + usual;
+            }
         };
         r = Local{a}.twice() + with_default(1);
     }
@@ -143,10 +172,10 @@ static void declared_types()
 static void variable_lengths(int n, int m)
 {
     typedef int Row[n];
-    typedef int (*Pointer)[m];
+    typedef int(*Pointer)[m];
     int table[n][m], flat[12] = {0, 1, 2, 3, 4, 5}, k = 5;
     long r[5];
-    n = m = 0;
+    m = 0;
 #pragma omp target map(from : r)
     {
         __typeof__(table) *same = nullptr;
@@ -161,19 +190,33 @@ static void variable_lengths(int n, int m)
 
 struct Base {
     int inherited = 1;
-    int get() const { return inherited; }
+    int get() const
+    {
+        return inherited;
+    }
 };
 
 struct Object : Base {
     unsigned bits : 3;
     union {
         int whole;
-        struct { short low, high; };
+        struct {
+            short low, high;
+        };
     };
     int plain = 2;
-    int pick(int) const { return plain; }
-    int pick(double) const { return 10 * plain; }
-    template <int N> int times() const { return N * plain; }
+    int pick(int) const
+    {
+        return plain;
+    }
+    int pick(double) const
+    {
+        return 10 * plain;
+    }
+    template <int N> int times() const
+    {
+        return N * plain;
+    }
 
     void members()
     {
@@ -193,9 +236,9 @@ struct Object : Base {
         int r = 0;
 #pragma omp target map(r)
         {
-r = [this](auto x) { return pick(x); }(1.0) + [copy = plain] { return copy; }();
-[this] { plain++; }();
-}
+            r = [this](auto x) { return pick(x); }(1.0) + [copy = plain] { return copy; }();
+            [this] { plain++; }();
+        }
         EXPECT(r == 22 && plain == 3);
     }
 

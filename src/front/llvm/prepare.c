@@ -4,6 +4,7 @@
 
 #include "front/syntax/token.h"
 
+#include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
@@ -91,6 +92,9 @@ static void relink(Bitcode *code, LLVMValueRef global, bool is_root)
 {
     LLVMLinkage old = LLVMGetLinkage(global), new = old;
     if (LLVMIsDeclaration(global)) return;
+
+    /* The inliner keeps a dead function that has a comdat, and goes on inlining into it. */
+    LLVMSetComdat(global, NULL);
     if (old == LLVMWeakAnyLinkage || old == LLVMCommonLinkage)
         new = is_root ? LLVMWeakAnyLinkage : LLVMLinkOnceAnyLinkage;
     else if (is_root)

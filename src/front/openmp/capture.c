@@ -99,7 +99,8 @@ static bool may_have_effect(const Node *expression)
     LIST_FOR (kid, expression->kids)
         if (may_have_effect(*kid)) return true;
     return expression->kind == NODE_ASSIGN || ast_is_increment(expression) ||
-           (expression->kind == NODE_CALL && !(expression->decl && expression->decl->is_in_system_header));
+           (expression->kind == NODE_CALL &&
+            !(expression->decl && expression->decl->is_in_system_header));
 }
 
 bool clause_has_effect(const Lower *l, const Node *probe, const Clause *clause)
@@ -142,7 +143,9 @@ static void use_type(Captures *c, Decl *decl)
     if (offload_declares(c->offload, decl)) return;
     LIST_FOR (known, c->offload->typedefs)
         if (known->decl == decl) return;
-    const char *object = arena_printf(c->l->arena, "(%s(%s%s)0)", decl->type->kind == CTYPE_ARRAY ? "*" : "", decl->name, decl->type->kind == CTYPE_ARRAY ? "*" : "");
+    const char *object =
+        arena_printf(c->l->arena, "(%s(%s%s)0)", decl->type->kind == CTYPE_ARRAY ? "*" : "",
+                     decl->name, decl->type->kind == CTYPE_ARRAY ? "*" : "");
     Variable variable = {decl, decl->name, object, decl->type, decl};
     add_lengths(c, variable);
     LIST_PUSH(c->l->arena, c->offload->typedefs, variable);

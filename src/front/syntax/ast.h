@@ -11,10 +11,10 @@
 
 /* The comment on each kind lists its kids, then the other fields of Node that it uses. */
 typedef enum NodeKind {
-    NODE_OTHER,       /* whatever it holds; op is its CXCursorKind */
-    NODE_CONSTANT,    /* value if it is an integer, or else text */
-    NODE_NAME,        /* decl */
-    NODE_TYPE_NAME,   /* decl, a typedef with a variable length */
+    NODE_OTHER,     /* whatever it holds; op is its CXCursorKind */
+    NODE_CONSTANT,  /* value if it is an integer, or else text */
+    NODE_NAME,      /* decl */
+    NODE_TYPE_NAME, /* decl, a typedef with a variable length */
     NODE_THIS,
     NODE_CAST,        /* operand, the type's array lengths; op is a CastKind */
     NODE_UNARY,       /* operand; op is a CXUnaryOperatorKind */

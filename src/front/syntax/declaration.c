@@ -37,7 +37,7 @@ static void describe_variable(Unit *unit, Decl *decl)
     decl->is_reference |= is_binding;
     decl->is_parameter = cursor.kind == CXCursor_ParmDecl;
     decl->is_static = clang_Cursor_hasVarDeclGlobalStorage(cursor) == 1 ||
-(is_binding && !is_inside_function(cursor));
+                      (is_binding && !is_inside_function(cursor));
     bool is_extern = clang_Cursor_hasVarDeclExternalStorage(cursor) == 1;
     decl->is_local = !decl->is_static || (is_inside_function(cursor) && !is_extern);
 

@@ -58,7 +58,8 @@ static Node *self(Unit *unit, CXCursor cursor)
 {
     Node *node = convert_new(unit, NODE_THIS, cursor);
     if (unit->self) node->type = unit->self;
-    if (cursor.kind != CXCursor_CXXThisExpr || !span_is(token_next(unit->text + node->begin), "this"))
+    if (cursor.kind != CXCursor_CXXThisExpr ||
+        !span_is(token_next(unit->text + node->begin), "this"))
         node->end = node->begin;
     return node;
 }
@@ -241,7 +242,8 @@ static Node *call(Unit *unit, CXCursor cursor)
  * for an implicit one, where no such text stands. */
 static Node *lambda(Unit *unit, CXCursor cursor)
 {
-    Node *node = convert_new(unit, NODE_OTHER, cursor), *code = convert_new(unit, NODE_LAMBDA, cursor);
+    Node *node = convert_new(unit, NODE_OTHER, cursor),
+         *code = convert_new(unit, NODE_LAMBDA, cursor);
     Cursors children = unit_children(unit, cursor);
     LIST_FOR (child, children) {
         if (child->kind == CXCursor_CompoundStmt) convert_add(unit, code, ast_node(unit, *child));

@@ -181,9 +181,9 @@ static void read_function(Pruner *p, Candidate *candidate, Span header, Span own
                           Span open)
 {
     Span parameters = token_group(open.begin), next = token_next(parameters.end);
-    bool is_function = (*next.begin && strchr(";{&-=:", *next.begin)) ||
-                       IS_ONE_OF(next, "const", "volatile", "noexcept", "throw", "requires",
-                                 "__attribute__");
+    bool is_function =
+        (*next.begin && strchr(";{&-=:", *next.begin)) ||
+        IS_ONE_OF(next, "const", "volatile", "noexcept", "throw", "requires", "__attribute__");
     if (!is_function || !ends_as_outlined(candidate->outline, next)) return;
     if (!span_is(name, "operator")) wait_for(p, candidate, name);
     if (owner.begin)
@@ -244,7 +244,8 @@ static void consider(Pruner *p, const Outline *outline, Span owner)
     }
 
     Span subject = token_next(t.end);
-    if (is_extern_template && span_is(t, "class") && !IS_ONE_OF(subject, "basic_string", "allocator"))
+    if (is_extern_template && span_is(t, "class") &&
+        !IS_ONE_OF(subject, "basic_string", "allocator"))
         name_of(p, subject)->is_prebuilt = true;
 
     /* `extern template` only saves work, and makes clang instantiate the class. */
@@ -313,7 +314,8 @@ static bool is_in_system_header(Pruner *p, const char *at)
         continue;
     p->markers_read = at;
     if (!marker) return p->is_in_system_header;
-    const char *end = strchrnul(marker, '\n'), *quote = memrchr(marker, '"', (size_t)(end - marker));
+    const char *end = strchrnul(marker, '\n'),
+               *quote = memrchr(marker, '"', (size_t)(end - marker));
     return p->is_in_system_header = quote && memchr(quote, '3', (size_t)(end - quote));
 }
 
@@ -321,8 +323,9 @@ static bool is_in_system_header(Pruner *p, const char *at)
 static bool is_system_prototype(Pruner *p, const Outline *outline)
 {
     Span name = outline->name;
-    return name.begin && !outline->body.begin && span_is(token_next(outline->whole.begin), "extern") &&
-           !holds(name, "troika") && !holds(name, "omp_") && is_in_system_header(p, name.begin);
+    return name.begin && !outline->body.begin &&
+           span_is(token_next(outline->whole.begin), "extern") && !holds(name, "troika") &&
+           !holds(name, "omp_") && is_in_system_header(p, name.begin);
 }
 
 static void read_scope(Pruner *p, const Outline *scope, bool is_library)
@@ -346,7 +349,8 @@ static void read_scope(Pruner *p, const Outline *scope, bool is_library)
 const char *prune_library(Arena *arena, const char *text, const char *original)
 {
     if (!strstr(text, "namespace std")) return text;
-    Pruner p = {arena, text, arena_strdup(arena, text), text, false, NEW_ARRAY(arena, Name *, BUCKETS)};
+    Pruner p = {arena, text,  arena_strdup(arena, text),
+                text,  false, NEW_ARRAY(arena, Name *, BUCKETS)};
     use_names(&p, implicit_names, implicit_names + strlen(implicit_names));
     for (const char *at = original; (at = strstr(at, "\n#pragma omp")); at++)
         use_names(&p, at + strlen("\n#"), strchrnul(at + 1, '\n'));

@@ -69,7 +69,8 @@ bool ast_equal(Node *a, Node *b)
     b = ast_bare(b);
     if (a->kind != b->kind || a->op != b->op || a->decl != b->decl) return false;
     if (a->kids.count != b->kids.count || a->type != b->type) return false;
-    if (a->kind == NODE_CONSTANT && (a->value.u != b->value.u || !a->text != !b->text)) return false;
+    if (a->kind == NODE_CONSTANT && (a->value.u != b->value.u || !a->text != !b->text))
+        return false;
     if (a->kind == NODE_MEMBER && a->field->cursor.data[0] != b->field->cursor.data[0])
         return false;
     if (a->text && strcmp(a->text, b->text) != 0) return false;
@@ -175,10 +176,9 @@ static bool holds_only_numbers(Unit *unit, CType *type)
     type = ctype_innermost(type);
     Fields fields = ctype_fields(unit, type);
     LIST_FOR (field, fields)
-        if (field->is_reference || !holds_only_numbers(unit, field->type))
-            return false;
+        if (field->is_reference || !holds_only_numbers(unit, field->type)) return false;
     return type->kind == CTYPE_NUMBER || type->kind == CTYPE_VECTOR ||
-(type->kind == CTYPE_RECORD && clang_isPODType(type->source));
+           (type->kind == CTYPE_RECORD && clang_isPODType(type->source));
 }
 
 bool ast_is_constant(Unit *unit, Decl *variable)

@@ -45,7 +45,8 @@ const char *span_string(Arena *arena, Span span)
 /* The backslash is that of a universal character name. */
 static inline bool in_word(char c)
 {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '$' || c == '\\' || (c & 0x80);
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+           c == '$' || c == '\\' || (c & 0x80);
 }
 
 static bool starts_word(char c)

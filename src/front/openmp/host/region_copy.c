@@ -58,8 +58,8 @@ static const char *new_name(Copy *c)
 static const char *redeclare(Copy *c, Surround *b, Variable variable, const char *type,
                              const char *rest)
 {
-    bool keeps_name =
-        !c->unit->is_cxx || (variable.decl && !variable.decl->is_static) || c->offload->needs_threads;
+    bool keeps_name = !c->unit->is_cxx || (variable.decl && !variable.decl->is_static) ||
+                      c->offload->needs_threads;
     const char *name = keeps_name ? variable.name : new_name(c);
     surround_with(c, b,
                   arena_printf(c->h->arena, "{%s %s%s%s;", type, name,
@@ -505,7 +505,8 @@ static void capture_new_names(Copy *c, Node *lambda)
     Span first = token_next(list.begin);
     Text names = {.arena = c->h->arena};
     collect_new_names(c, lambda, &names);
-    if (!names.length || (span_is(first, "&") && !span_is_identifier(token_next(first.end)))) return;
+    if (!names.length || (span_is(first, "&") && !span_is_identifier(token_next(first.end))))
+        return;
     edits_insert(&c->h->edits, source_offset(c->h->source, (int)(list.end - c->unit->text)),
                  arena_printf(c->h->arena, "%s%.*s", span_is_blank(list) ? "" : ",",
                               (int)names.length - 1, text_string(&names)));
