@@ -9,9 +9,7 @@ add_program_test(cxx/sse SOURCES sse.cpp FLAGS -O1 DEVICES interp cpu cuda openc
 add_program_test(cxx/sse-macros SOURCES sse.cpp DEVICES interp)
 add_refusal_test(cxx/refused SOURCES refused.cpp EXPECT refused.txt)
 add_program_test(cxx/indirect SOURCES indirect.cpp FLAGS -std=c++17)
-
-# The check would compare the device's vptr with the host's.
-add_program_test(cxx/indirect-across BUILT_BY cxx/indirect ARGS across ENVIRONMENT TROIKA_CHECK=0)
+add_program_test(cxx/indirect-across BUILT_BY cxx/indirect ARGS across)
 add_program_test(cxx/containers SOURCES containers.cpp FLAGS -std=c++17)
 
 add_program_test(cxx/traps SOURCES traps.cpp)

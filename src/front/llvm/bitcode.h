@@ -184,6 +184,9 @@ void extremes_take_by_value(Bitcode *code, LLVMValueRef function);
 /* Notes the slot of each virtual call, while the function is still as clang wrote it. */
 void indirect_mark_virtual_calls(Bitcode *code, LLVMValueRef function);
 
+/* Whether it sets an object's vptr or makes a virtual call, as clang wrote it. */
+bool indirect_uses_vtable(LLVMValueRef instruction);
+
 /* The functions that an instruction may call through a pointer. */
 LlvmValues indirect_candidates(Bitcode *code, LLVMValueRef call);
 

@@ -68,6 +68,13 @@ static long slot_of(Bitcode *code, LLVMValueRef call)
     return strtol(arena_strndup(code->arena, digits, length), NULL, 10);
 }
 
+bool indirect_uses_vtable(LLVMValueRef instruction)
+{
+    if (LLVMIsAStoreInst(instruction))
+        return vtable_is(llvm_base_of(LLVMGetOperand(instruction, 0)));
+    return is_indirect_call(instruction) && slot_as_written(LLVMGetCalledValue(instruction)) >= 0;
+}
+
 /* ---- Candidates ---- */
 
 /* Whether the program can get the value as a pointer, other than from a virtual table. A function

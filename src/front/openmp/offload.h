@@ -22,7 +22,8 @@ typedef enum Feature {
 
     HAS_SCHEDULE = 256,
     CALLS_OTHER_FILE = 512, /* or a function that another file may replace */
-    USES_REGION = 1024      /* it may name variables that only a region's parameters lead to */
+    USES_REGION = 1024,     /* it may name variables that only a region's parameters lead to */
+    USES_VTABLE = 2048      /* whose address differs from the host's */
 } Feature;
 
 /* What a region can name outside itself: a variable, a member of `this`, or `this`. */

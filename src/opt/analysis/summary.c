@@ -193,6 +193,7 @@ static void visit_statement(Summariser *s, const IrNode *node, bool runs_unorder
         if (node->op == IR_PRINT && (*kid)->type.scalar == IR_PTR) s->read |= regions_of(s, *kid);
     }
     if (node->op == IR_STORE) note_write(s, regions_of(s, ir_kid(node, 0)), is_unordered);
+    s->summary.stores_pointers |= node->op == IR_STORE && ir_kid(node, 1)->type.scalar == IR_PTR;
     if (node->var && node->op != IR_ARRAY)
         taint_if(s, &s->unordered_vars[node->var->id], is_unordered);
     if (node->op == IR_RETURN) taint_if(s, &s->unordered_results[s->function], is_unordered);

@@ -16,6 +16,7 @@ typedef struct KernelSummary {
     Access elsewhere; /* through pointers that were loaded or computed; included in `params` */
     bool observes_geometry;  /* it reads ids or counts of groups or items, or has barriers */
     bool observes_addresses; /* it converts pointers to numbers */
+    bool stores_pointers;
     bool prints;
     bool allocates; /* it calls the device heap's allocator */
     bool uses_floats, reduces_floats;

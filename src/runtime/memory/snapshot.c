@@ -231,8 +231,8 @@ bool snapshot_explains_by_shift(const Snapshot *s, Placement at, uint64_t addres
 static bool may_be_pointer(const Snapshot *s, IrScalar scalar)
 {
     const KernelSummary *summary = &s->call.kernel->summary;
-    bool converts =
-        summary->observes_addresses || summary->elsewhere.reads || summary->elsewhere.writes;
+    bool converts = summary->observes_addresses || summary->stores_pointers ||
+                    summary->elsewhere.reads || summary->elsewhere.writes;
     return scalar == IR_PTR || (converts && (scalar == IR_U64 || scalar == IR_I64));
 }
 

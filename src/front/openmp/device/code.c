@@ -39,6 +39,7 @@ unsigned device_features(Lower *l, LLVMValueRef function)
     LlvmValues instructions = llvm_instructions(l->arena, function);
     LIST_FOR (each, instructions) {
         if (llvm_callee(*each)) *features |= features_of_call(l, *each, llvm_callee(*each));
+        if (indirect_uses_vtable(*each)) *features |= USES_VTABLE;
         LlvmValues candidates = indirect_candidates(l->code, *each);
         LIST_FOR (candidate, candidates) *features |= features_of_call(l, *each, *candidate);
         for (int i = 0; openmp_of(l)->has_cores && i < LLVMGetNumOperands(*each); i++)
@@ -63,7 +64,7 @@ static Inlining inlining(void *lower, LLVMValueRef function)
     LLVMLinkage linkage = bitcode_linkage(l->code, function);
     unsigned features = device_features(l, function);
     if (linkage == LLVMWeakAnyLinkage || symbols_stands_in_for(l, function)) return INLINE_NEVER;
-    if (features & ~(unsigned)CALLS_OTHER_FILE) return INLINE_ALWAYS;
+    if (features & ~(unsigned)(CALLS_OTHER_FILE | USES_VTABLE)) return INLINE_ALWAYS;
     return linkage == LLVMExternalLinkage ? INLINE_NEVER : INLINE_IF_CHEAP;
 }
 
@@ -199,7 +200,7 @@ static void declare(Lower *l, Function *function)
     if (library_name) function->name = function->link_name = function->ir->name = library_name;
     function->ir->is_exported = function->is_defined && is_exported(l, function->llvm);
     if (!function->is_defined || library_name || function->ir->is_exported ||
-        device_features(l, function->llvm) & ~(unsigned)USES_REGION)
+        device_features(l, function->llvm) & ~(unsigned)(USES_REGION | USES_VTABLE))
         context_add_parameters(l, function->ir);
 }
 

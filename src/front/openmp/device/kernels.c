@@ -138,7 +138,7 @@ static void analyse_callees(Lower *l, Offload *o, Attempt attempt, IrFunc *kerne
             device_features(l, (*function)->llvm) & (HAS_CONSTRUCT | SEES_GEOMETRY);
         has_state |= body && has_own_state(l, body);
     }
-    if (has_state || o->needs_threads || o->features & CALLS_CONSTRUCT)
+    if (has_state || o->needs_threads || o->features & (CALLS_CONSTRUCT | USES_VTABLE))
         o->flags |= TROIKA_NO_REFERENCE;
 
     /* Only the linker will know whether functions of other files ask for their thread, so the exact
