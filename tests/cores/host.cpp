@@ -1,8 +1,9 @@
-// A C++ host, whose twin uses the standard library.
+// A C++ host, whose twin uses a part of the standard library that no device has.
 #include <algorithm>
 #include <cassert>
 #include <cstdint>
 #include <numeric>
+#include <sstream>
 #include <vector>
 
 static std::vector<uint32_t> add_one(const std::vector<uint32_t> &numbers, int bug)
@@ -14,8 +15,9 @@ static std::vector<uint32_t> add_one(const std::vector<uint32_t> &numbers, int b
 #pragma omp target map(to : in[0 : n]) map(from : out[0 : n])
 #pragma omp parallel use(hrw) module(add_one) check
     {
-        std::vector<uint32_t> copy(in, in + n);
-        std::transform(copy.begin(), copy.end(), out, [](uint32_t x) { return x + 1; });
+        std::stringstream text;
+        std::for_each(in, in + n, [&](uint32_t x) { text << x + 1 << ' '; });
+        for (size_t i = 0; i < n; i++) text >> out[i];
     }
     return results;
 }

@@ -67,7 +67,7 @@ class LatePackages(Make):
     def test_tests_say_what_they_lack_and_come_back_with_it(self) -> None:
         needy = ["boards/vitis", "devices/oclgrind", "devices/oclgrind-races"]
         cache = (BUILD / "CMakeCache.txt").read_text()
-        flags = re.findall(r"(?m)^LIBCLANG_\w+:\w+=.*", cache)
+        flags = re.findall(r"(?m)^(?:LIBCLANG|LLVM)_\w+:\w+=.*", cache)
         flags += [f"CMAKE_FIND_ROOT_PATH_MODE_{kind}=ONLY" for kind in ("INCLUDE", "LIBRARY")]
         flags += [f"CMAKE_FIND_ROOT_PATH={self.folder}/root"]
         self.configure("CMAKE_FLAGS=" + " ".join(f"-D{flag}" for flag in flags))

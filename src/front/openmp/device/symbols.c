@@ -71,7 +71,10 @@ void symbols_classify_functions(Lower *l)
         *ir_name_slot(&openmp->declared, ast_link_name(l->unit, *decl)) = *decl;
     FOR_FUNCTIONS (function, l->code->module) {
         const char *name = llvm_name(function);
-        if (!LLVMIsDeclaration(function) || !LLVMGetFirstUse(function) || is_reserved(name))
+        bool is_from_compiler =
+            is_reserved(name) && (!starts_with(name, "__") || starts_with(name, "__troika") ||
+                                  !ir_name_find(&by_hand, name));
+        if (!LLVMIsDeclaration(function) || !LLVMGetFirstUse(function) || is_from_compiler)
             continue;
         if (starts_with(name, "_Z") ? !is_from_standard_cxx(name) : !library_c_function(name))
             bitcode_mark_programs_own(function);
