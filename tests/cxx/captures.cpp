@@ -49,6 +49,12 @@ static void globals_in_lambdas()
     r = [] { return global++ + kept; }() + [a] { return a + one::value; }() +
         [&] { return two::value; }();
     EXPECT(r == 23 && global == 4);
+#pragma omp target map(r) firstprivate(global)
+    {
+        global = 5;
+        r = [] { return global; }();
+    }
+    EXPECT(r == 5 && global == 4);
 }
 
 static void generic_lambdas()
@@ -205,6 +211,7 @@ struct Object : Base {
         };
     };
     int plain = 2;
+    static inline int shared = 0;
     int pick(int) const
     {
         return plain;
@@ -224,7 +231,7 @@ struct Object : Base {
         bits = 5, whole = 0;
 #pragma omp target map(r)
         {
-            r = get() + Base::inherited + bits++ + times<3>();
+            r = get() + Base::inherited + bits++ + times<3>() + shared - this->shared;
             high = 1;
             this->low = 2;
         }
@@ -259,6 +266,30 @@ template <class... T> static void packs(T... values)
     EXPECT(r == 502);
 }
 
+template <class... T> static double scalar_packs(T... values)
+{
+    double sum = 0;
+#pragma omp target teams distribute parallel for reduction(+ : sum)
+    for (int i = 0; i < 3; i++) {
+        double total = (0 + ... + values);
+        sum += i * total + int(sizeof...(values));
+    }
+#pragma omp target
+    (++values, ...);
+    return sum + (0 + ... + values);
+}
+
+static void add_to(Pair &pair, int amount, const int *more)
+{
+    pair.first += amount + *more;
+}
+
+template <class... T> static void mixed_packs(T &...arguments)
+{
+#pragma omp target
+    add_to(arguments...);
+}
+
 int main()
 {
     Object object;
@@ -276,4 +307,10 @@ int main()
     object.lambdas();
     object.copies();
     packs(1, 'a');
+    EXPECT(scalar_packs(1, 2.5) == 20 && scalar_packs(4L) == 19 && scalar_packs() == 0);
+    Pair pair = {1, 0};
+    int amount = 2, more = 3, *pointer = &more;
+#pragma omp target data map(to : more)
+    mixed_packs(pair, amount, pointer);
+    EXPECT(pair.first == 6);
 }

@@ -1,6 +1,7 @@
 /* Compiles one file's device code: each kernel, each instance of a kernel template, and the
  * variables. */
 #include "front/cuda/cuda.h"
+#include "front/syntax/prune.h"
 
 #include "front/cuda/linkage.h"
 
@@ -210,7 +211,8 @@ static bool open_pass(Pass *p, Arena *arena, const FrontInput *in, const char *t
     if (p->lower.is_whole_program) cuda_make_templates_static(edits);
     cuda_wrap_lambdas(&p->file.source, CUDA_DEVICE, known);
     unit_mend_library(edits);
-    if (!bitcode_compile(&p->code, arena, in, edits_apply(edits), (Strings){0}, err)) return false;
+    const char *pruned = prune_library(arena, edits_apply(edits), "");
+    if (!bitcode_compile(&p->code, arena, in, pruned, (Strings){0}, err)) return false;
     attempt(p, cuda_find_declarations, NULL);
     return has_no_errors(p, err);
 }

@@ -117,11 +117,16 @@ static void use(Captures *c, Variable variable)
     if (offload_declares(c->offload, variable.decl) || holds(c->hidden, variable.key) ||
         holds(c->used, variable.key))
         return;
+    if (!span_is_identifier(span_of(variable.name)))
+        lower_fail(
+            c->l, c->offload->directive->place,
+            "this region uses a member of an anonymous union around it; give the union a name");
     if (variable.decl && cursor_is_pack(c->l->unit, variable.decl->cursor))
-        lower_fail(c->l, c->offload->directive->place,
-                   "this region uses the parameter pack '%s'; put it in a tuple before the region, "
-                   "and use std::apply inside",
-                   variable.name);
+        lower_fail(
+            c->l, c->offload->directive->place,
+            "a region cannot use the parameter pack '%s' in this way; put it in a tuple before "
+            "the region, and use std::apply inside",
+            variable.name);
     if (variable.decl && variable.decl->is_static)
         unsupported_check_threadprivate(c->l, variable.name, variable.decl,
                                         c->offload->directive->place);

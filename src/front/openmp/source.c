@@ -177,6 +177,14 @@ static bool parse_shadow(Source *source, Error *err)
     return true;
 }
 
+void source_share_edit(Source *source, int begin, int end, const char *text)
+{
+    Edit edit = {source_offset(source, begin), source_offset(source, end), text};
+    LIST_FOR (earlier, source->shared_edits)
+        if (earlier->begin == edit.begin) return;
+    LIST_PUSH(source->arena, source->shared_edits, edit);
+}
+
 void source_add_shared_edits(const Source *source, Edits *edits)
 {
     LIST_FOR (edit, source->shared_edits) edits_replace(edits, edit->begin, edit->end, edit->text);

@@ -47,6 +47,12 @@ void source_find_declarations(Source *source);
  * they would make no difference there. */
 void source_add_shared_edits(const Source *source, Edits *edits);
 
+/* Adds a shared edit at these offsets of the shadow, unless another starts there. */
+void source_share_edit(Source *source, int begin, int end, const char *text);
+
+/* In host/meanings.c. Adds the shared edits that a target region's own text needs. */
+bool meanings_keep(Source *source, const Directive *d, Error *err);
+
 /* In host/closures.c. Adds to the shared edits, and says whether the shadow must have them too. */
 bool closures_share_edits(Source *source, bool *changes_shadow, Error *err);
 

@@ -265,6 +265,17 @@ static void list_captures(Unit *unit, Lambda *lambda)
                                     lines_only(arena, brackets));
 }
 
+const char *lambda_more_captures(Arena *arena, const char *bracket, Strings names)
+{
+    Span first = token_next(bracket + 1);
+    if (span_is(first, "&") && !span_is_identifier(token_next(first.end))) return "";
+    Text more = {.arena = arena};
+    for (int i = 0; i < names.count; i++)
+        if (!holds((Strings){names.at, i}, names.at[i]))
+            text_printf(&more, "%s&%s", i || !span_is(first, "]") ? "," : "", names.at[i]);
+    return text_string(&more);
+}
+
 bool lambdas_list_captures(Lambdas *lambdas, Error *err)
 {
     LIST_FOR (lambda, lambdas->list) {

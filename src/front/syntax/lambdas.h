@@ -39,4 +39,8 @@ bool lambda_is_closure(const Unit *unit, CXType type);
 /* The braces of the lambda that starts at this `[`, or a null span if no lambda does. */
 Span lambda_body(const char *bracket);
 
+/* What to put before the `]` of the lambda that starts at this `[`, so that it also captures these
+ * variables by reference. A name may be repeated. */
+const char *lambda_more_captures(Arena *arena, const char *bracket, Strings names);
+
 #endif

@@ -17,6 +17,7 @@ static const char implicit_names[] =
     "get_return_object_on_allocation_failure return_value return_void yield_value "
     "unhandled_exception";
 
+static const char string_suffix[] = "\"\"";   /* stands for the name of any, as in "a"s */
 static const char probe_mark[] = "\"troika:"; /* code with a directive always stays */
 
 /* A declaration that stays once all the names that it waits for are used. */
@@ -66,6 +67,11 @@ static bool is_one_of(Span token, const char *const *words)
 }
 #define IS_ONE_OF(token, ...) is_one_of(token, (const char *const[]){__VA_ARGS__, NULL})
 
+static bool is_attribute(Span token)
+{
+    return IS_ONE_OF(token, "__attribute__", "__attribute");
+}
+
 /* ---- Names ---- */
 
 static Name *name_of(Pruner *p, Span spelling)
@@ -82,7 +88,10 @@ static Name *name_of(Pruner *p, Span spelling)
 static void use_names(Pruner *p, const char *begin, const char *end)
 {
     for (Span t = token_next(begin); t.begin < end; t = token_next(t.end)) {
-        Name *name = is_word(t) ? name_of(p, t) : NULL;
+        bool has_suffix = t.end[-1] == '"' && is_word((Span){t.end, t.end + 1});
+        Name *name = is_word(t)   ? name_of(p, t)
+                     : has_suffix ? name_of(p, span_of(string_suffix))
+                                  : NULL;
         if (!name || name->is_used) continue;
         name->is_used = true;
         LIST_FOR (candidate, name->waiting)
@@ -129,37 +138,42 @@ static bool mentions(Span text, Span word)
 static void wait_for_patterns(Pruner *p, Candidate *candidate, Span header, Span list)
 {
     bool starts = true;
+    if (!*list.begin || token_find(span_inside(list), '=') || token_find(span_inside(list), '.'))
+        return; /* a default argument or a pack needs nothing to match */
     for (Span t = token_next(list.begin + 1); *t.begin && t.begin < list.end; t = after(t)) {
-        if (span_is(t, "const")) continue;
+        if (IS_ONE_OF(t, "const", "std", "::")) continue;
         Span next = token_next(t.end);
-        if (starts && is_word(t) && *next.begin == '<' && strchr("&*,>)", *after(next).begin)) {
+        if (starts && is_word(t) && *next.begin == '<' &&
+            (is_word(after(next)) || strchr("&*,>)", *after(next).begin))) {
             const Name *name = name_of(p, t);
-            if (name->is_class && !name->is_alias && !mentions(header, t))
+            if (name->is_class && !name->is_alias && !mentions(header, t)) {
                 wait_for(p, candidate, t);
+                wait_for_patterns(p, candidate, header, whole_token(next));
+            }
         }
         starts = *t.begin == ',';
     }
 }
 
-static bool read_class(Pruner *p, Candidate *candidate, Span header, Span keyword)
+static void read_class(Pruner *p, Candidate *candidate, Span header, Span keyword)
 {
     Span name = token_next(keyword.end);
-    while (span_is(name, "__attribute__")) name = after(token_next(name.end));
+    while (is_attribute(name)) name = after(token_next(name.end));
+    if (starts_with(name.begin, "__cxx11::")) name = token_next(name.end + strlen("::"));
     Span arguments = token_next(name.end);
     Span next = *arguments.begin == '<' ? after(arguments) : arguments;
-    if (!is_word(name) || !(IS_ONE_OF(next, "{", ";", ":", "final"))) return false;
+    if (!is_word(name) || !(IS_ONE_OF(next, "{", ";", ":", "final"))) return;
     Span last = next;
     while (*last.begin && !strchr("{;", *last.begin)) last = after(last);
     if (*last.begin == '{') last = after(last);
     if (last.end != candidate->outline->whole.end || *last.begin != ';' ||
         (*next.begin == ':' && *next.end == ':'))
-        return false;
+        return;
     candidate->class_name = name;
-    if (candidate->outline->is_class_member) return false;
-    name_of(p, name)->is_class = true;
     wait_for(p, candidate, name);
+    if (candidate->outline->is_class_member) return;
+    name_of(p, name)->is_class = true;
     if (*arguments.begin == '<') wait_for_patterns(p, candidate, header, whole_token(arguments));
-    return true;
 }
 
 /* Confirms the outline's guess, given what follows a declarator's name or parameters. */
@@ -176,6 +190,16 @@ static bool ends_as_outlined(const Outline *outline, Span t)
     return false;
 }
 
+/* An operator for a class that nothing names has no operand to apply to. */
+static void wait_for_operand(Pruner *p, Candidate *candidate, Span parameters)
+{
+    Span type = token_next(parameters.begin + 1);
+    if (span_is(type, "const")) type = token_next(type.end);
+    const Name *name = name_of(p, type);
+    if (name->is_class && !name->is_alias && *token_next(type.end).begin == '&')
+        wait_for(p, candidate, type);
+}
+
 /* `name` is the word `operator` for an operator, which can be called without being spelled. */
 static void read_function(Pruner *p, Candidate *candidate, Span header, Span owner, Span name,
                           Span open)
@@ -185,11 +209,17 @@ static void read_function(Pruner *p, Candidate *candidate, Span header, Span own
         (*next.begin && strchr(";{&-=:", *next.begin)) ||
         IS_ONE_OF(next, "const", "volatile", "noexcept", "throw", "requires", "__attribute__");
     if (!is_function || !ends_as_outlined(candidate->outline, next)) return;
-    if (!span_is(name, "operator")) wait_for(p, candidate, name);
-    if (owner.begin)
-        wait_for(p, candidate, candidate->owner = owner);
-    else if (header.begin < header.end && !candidate->outline->is_class_member)
+    if (!span_is(name, "operator"))
+        wait_for(p, candidate, name);
+    else if (starts_with(token_next(name.end).begin, string_suffix) &&
+             token_find(span_inside(parameters), ','))
+        wait_for(p, candidate, span_of(string_suffix));
+    if (owner.begin) wait_for(p, candidate, candidate->owner = owner);
+    if (owner.begin || candidate->outline->is_class_member) return;
+    if (header.begin < header.end)
         wait_for_patterns(p, candidate, header, parameters);
+    else if (span_is(name, "operator"))
+        wait_for_operand(p, candidate, parameters);
 }
 
 /* Reads a function, a variable, a typedef or an alias. */
@@ -200,7 +230,7 @@ static void read_declarator(Pruner *p, Candidate *candidate, Span header, Span f
     bool is_qualified = false;
     for (; *t.begin && !strchr("(=;,{", *t.begin); t = after(t)) {
         if (IS_ONE_OF(t, "virtual", "enum", "namespace", "requires")) return;
-        if (IS_ONE_OF(t, "__attribute__", "decltype")) {
+        if (is_attribute(t) || span_is(t, "decltype")) {
             t = token_next(t.end);
         } else if (is_word(t)) {
             owner = !is_qualified ? (Span){0} : owner.begin ? owner : name;
@@ -218,16 +248,36 @@ static void read_declarator(Pruner *p, Candidate *candidate, Span header, Span f
         return;
     }
     bool is_alias = span_is(first, "typedef") || (span_is(first, "using") && *t.begin == '=');
-    name_of(p, name)->is_alias |= is_alias;
-    if ((is_alias || !outline->is_class_member) && !span_is(name, "operator") &&
-        (*t.begin == ';' || (*t.begin == '=' && (is_alias || header.begin < header.end))) &&
-        ends_as_outlined(outline, t))
+    Span rest = {t.begin, outline->whole.end};
+    name_of(p, name)->is_alias |= is_alias && !mentions(rest, name); /* unlike pmr::vector */
+    bool declares_one =
+        (header.begin < header.end || span_is(first, "using") || !token_find(rest, ',')) &&
+        token_find(rest, ';') == rest.end - 1;
+    if (owner.begin && name_of(p, owner)->is_class && declares_one && !is_alias &&
+        !outline->is_class_member)
+        wait_for(p, candidate, owner);
+    if (declares_one && (is_alias || !outline->is_class_member) && !span_is(name, "operator"))
         wait_for(p, candidate, name);
 }
 
 static bool holds(Span span, const char *text)
 {
     return memmem(span.begin, (size_t)(span.end - span.begin), text, strlen(text));
+}
+
+/* Returns the token after a `requires` clause that joins only names and parentheses. For any other
+ * clause it returns the keyword, so that the declaration is not recognised. */
+static Span after_constraints(Span keyword)
+{
+    for (Span t = token_next(keyword.end); *t.begin; t = token_next(t.end + 1)) {
+        if (span_is(t, "::")) t = token_next(t.end);
+        if (span_is(t, "requires") || !(is_word(t) || *t.begin == '(')) break;
+        t = after(t);
+        while (*t.begin == '<' || span_is(t, "::"))
+            t = after(*t.begin == '<' ? t : token_next(t.end));
+        if (!starts_with(t.begin, "&&") && !starts_with(t.begin, "||")) return t;
+    }
+    return keyword;
 }
 
 static void consider(Pruner *p, const Outline *outline, Span owner)
@@ -237,9 +287,13 @@ static void consider(Pruner *p, const Outline *outline, Span owner)
     LIST_PUSH(p->arena, p->candidates, candidate);
     Span t = token_next(outline->whole.begin), header = {t.begin, t.begin};
     bool is_extern_template = span_is(t, "extern") && span_is(token_next(t.end), "template");
-    if (is_extern_template) t = token_next(token_next(t.end).end);
+    if (is_extern_template) {
+        t = token_next(token_next(t.end).end);
+        header.end = t.begin;
+    }
     while (span_is(t, "template") && *token_next(t.end).begin == '<') {
         t = after(token_next(t.end));
+        if (span_is(t, "requires")) t = after_constraints(t);
         if (*t.begin) header.end = t.begin;
     }
 

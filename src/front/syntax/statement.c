@@ -128,10 +128,14 @@ static Node *probe(Unit *unit, CXCursor cursor)
     convert_add(unit, node, ast_node(unit, parts.at[2]));
     add_probed(unit, node, ast_bare(ast_node(unit, parts.at[0])));
 
-    /* The extent of a statement that ends with an expression leaves out its semicolon. */
+    /* The extent of a statement that ends with an expression leaves out its semicolon, and in an
+     * instance also what follows the pattern of a fold. */
     Span next = token_next(unit->text + node->end);
-    if (unit->text[node->end - 1] != ';' && span_is(next, ";"))
-        node->end = (int)(next.end - unit->text);
+    char last = unit->text[node->end - 1];
+    if (last == ';' || (last == '}' && !strchr(";,)", *next.begin))) return node;
+    while (*next.begin && *next.begin != ';')
+        next = token_next(strchr("([{", *next.begin) ? token_group(next.begin).end : next.end);
+    node->end = (int)(next.end - unit->text);
     return node;
 }
 

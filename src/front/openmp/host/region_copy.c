@@ -7,6 +7,7 @@
  * compiler. */
 #include "front/openmp/header.h"
 #include "front/openmp/host/host.h"
+#include "front/syntax/lambdas.h"
 
 #include <string.h>
 
@@ -486,30 +487,25 @@ static bool is_contractible(const Copy *c, Node *node)
            !ast_is_plain_data(c->unit, node) && !has_doubtful_type(node);
 }
 
-static void collect_new_names(Copy *c, Node *tree, Text *captures)
+static void collect_new_names(Copy *c, Node *tree, Strings *names)
 {
     if (!tree) return;
     Variable variable = variable_of(c->unit, tree);
     const char *name = variable.key ? strstr(spelling_of(c, variable), "__troika_v") : NULL;
-    if (name) {
-        name = arena_printf(c->h->arena, "&%s,", span_string(c->h->arena, token_next(name)));
-        if (!strstr(text_string(captures), name)) text_printf(captures, "%s", name);
-    }
-    LIST_FOR (kid, tree->kids) collect_new_names(c, *kid, captures);
+    if (name) LIST_PUSH(c->h->arena, *names, span_string(c->h->arena, token_next(name)));
+    LIST_FOR (kid, tree->kids) collect_new_names(c, *kid, names);
 }
 
 /* A lambda needs no capture for a global variable, but does for what stands for it here. */
 static void capture_new_names(Copy *c, Node *lambda)
 {
-    Span list = span_inside(token_group(c->unit->text + lambda->begin));
-    Span first = token_next(list.begin);
-    Text names = {.arena = c->h->arena};
+    const char *text = c->unit->text, *bracket = text + lambda->begin;
+    Strings names = {0};
     collect_new_names(c, lambda, &names);
-    if (!names.length || (span_is(first, "&") && !span_is_identifier(token_next(first.end))))
-        return;
-    edits_insert(&c->h->edits, source_offset(c->h->source, (int)(list.end - c->unit->text)),
-                 arena_printf(c->h->arena, "%s%.*s", span_is_blank(list) ? "" : ",",
-                              (int)names.length - 1, text_string(&names)));
+    if (!names.count) return;
+    edits_insert(&c->h->edits,
+                 source_offset(c->h->source, (int)(token_group(bracket).end - 1 - text)),
+                 lambda_more_captures(c->h->arena, bracket, names));
 }
 
 static void walk(Copy *c, Node *node)

@@ -56,6 +56,7 @@ typedef struct Marker {
     Site *site;
     const Offload *region; /* the first instance of the region being written, or NULL */
     int serial;
+    bool has_one_instance; /* so a variable is one Decl, however the construct spells it */
 } Marker;
 
 /* ---- text.c ---- */

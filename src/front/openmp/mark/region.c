@@ -32,7 +32,7 @@ static void declare_parameter(Marker *m, const Item *item, int number)
     }
     marker_put(m, "%s%s%s=%s;", type, item->passing == BY_ADDRESS ? "&" : " ",
                marker_redeclare(m, variable, item->passing == BY_VALUE), value);
-    if (!variable.decl || variable.decl->is_static)
+    if (!variable.decl || (variable.decl->is_static && item->passing == BY_ADDRESS))
         m->spellings.at[m->spellings.count - 1].in_lambda = value;
 }
 

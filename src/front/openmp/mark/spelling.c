@@ -5,6 +5,7 @@
  * are spelled anew. A name that ends in $ cannot clash with the user's. */
 #include "front/openmp/mark/marker.h"
 
+#include "front/syntax/lambdas.h"
 #include "front/syntax/lines.h"
 
 #include <string.h>
@@ -16,10 +17,13 @@ typedef struct Occurrence {
     int end;
     bool is_in_lambda;
     struct Occurrence *inner;
+    Node *lambda; /* whose capture list ends here */
 } Occurrence;
 
 const char *marker_id(Marker *m, Variable variable)
 {
+    if (variable.decl && m->has_one_instance)
+        return arena_printf(m->arena, "%p", (void *)variable.decl);
     if (!variable.decl || ast_is_member(variable.decl) || strchr(variable.text, '<'))
         return variable.text;
     return arena_printf(m->arena, "%d", cursor_offset(variable.decl->cursor));
@@ -46,6 +50,11 @@ void marker_find_occurrences(Marker *m, Node *tree, bool is_in_lambda)
     if (variable.key && !(tree->kind == NODE_MEMBER && is_in_lambda))
         add_occurrence(m, tree->begin,
                        (Occurrence){marker_id(m, variable), NULL, tree->end, is_in_lambda});
+    if (tree->kind == NODE_LAMBDA) {
+        const char *bracket = token_group(m->unit->text + tree->begin).end - 1;
+        Occurrence list = {.end = (int)(bracket + 1 - m->unit->text), .lambda = tree};
+        if (!map_get(&m->occurrences, bracket)) add_occurrence(m, list.end - 1, list);
+    }
     LIST_FOR (kid, tree->kids)
         marker_find_occurrences(m, *kid, is_in_lambda || tree->kind == NODE_LAMBDA);
 }
@@ -65,10 +74,31 @@ static const Spelling *spelling_of(const Marker *m, const char *id)
     return NULL;
 }
 
+/* A lambda needs no capture for a global variable, but does for a private copy of one. */
+static const char *end_of_captures(Marker *m, Node *lambda)
+{
+    Nodes uses = {0};
+    Strings names = {0};
+    ast_collect(m->arena, lambda, NODE_NAME, &uses);
+    LIST_FOR (use, uses) {
+        Variable variable = variable_of(m->unit, *use);
+        const Spelling *copy = variable.key ? marker_spelling(m, variable) : NULL;
+        if (copy && variable.decl->is_static && !copy->in_lambda &&
+            span_is_identifier(span_of(copy->text)))
+            LIST_PUSH(m->arena, names, copy->text);
+    }
+    return arena_printf(m->arena, "%s]",
+                        lambda_more_captures(m->arena, m->unit->text + lambda->begin, names));
+}
+
 int marker_respell(Marker *m, Text *text, int offset)
 {
     const char *source = m->unit->text;
     for (const Occurrence *o = map_get(&m->occurrences, source + offset); o; o = o->inner) {
+        if (o->lambda) {
+            text_printf(text, "%s", end_of_captures(m, o->lambda));
+            return o->end;
+        }
         const Spelling *spelling = o->id ? spelling_of(m, o->id) : NULL;
         if (o->id && !spelling) continue;
         const char *spelled = !o->id                                   ? o->text

@@ -158,6 +158,7 @@ static int write_construct(Marker *m, Directive *d)
         return refuse(m, d,
                       d->error ? d->error
                                : "stands where troika cannot read it; move it to a function");
+    if (!m->site || region.count) m->has_one_instance = d->instances.count == 1;
     LIST_FOR (probe, d->instances)
         if (!m->site || region.count) marker_find_occurrences(m, *probe, false);
 
