@@ -175,25 +175,6 @@ static void declared_types()
     EXPECT(r == 4 && x == 3);
 }
 
-static void variable_lengths(int n, int m)
-{
-    typedef int Row[n];
-    typedef int(*Pointer)[m];
-    int table[n][m], flat[12] = {0, 1, 2, 3, 4, 5}, k = 5;
-    long r[5];
-    m = 0;
-#pragma omp target map(from : r)
-    {
-        __typeof__(table) *same = nullptr;
-        r[0] = sizeof(Row);
-        r[1] = sizeof *same;
-        r[2] = ((Pointer)flat)[1][1];
-        r[3] = sizeof(char[k]);
-        r[4] = ((Row *)flat)[1][0];
-    }
-    EXPECT(r[0] == 8 && r[1] == 24 && r[2] == 4 && r[3] == 5 && r[4] == 2);
-}
-
 struct Base {
     int inherited = 1;
     int get() const
@@ -302,7 +283,6 @@ int main()
     local_classes();
     variable_templates();
     declared_types();
-    variable_lengths(2, 3);
     object.members();
     object.lambdas();
     object.copies();

@@ -4,6 +4,7 @@ endforeach()
 add_program_test(cxx/cxx98 SOURCES cxx98.cpp FLAGS -std=c++98 DEVICES interp)
 
 add_program_test(cxx/captures SOURCES captures.cpp FLAGS -std=c++20 DEVICES interp cpu)
+add_program_test(cxx/captured-lengths SOURCES captured_lengths.c DEVICES interp cpu)
 add_refusal_test(cxx/uncaptured SOURCES uncaptured.cpp EXPECT uncaptured.txt)
 add_program_test(cxx/unspelled SOURCES unspelled.cpp FLAGS -std=c++17 DEVICES interp)
 # Without -O, gcc defines some intrinsics as macros.

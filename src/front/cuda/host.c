@@ -7,7 +7,7 @@
 #include "front/cuda/linkage.h"
 
 #include "front/lower/linkage.h"
-#include "front/syntax/layout.h"
+#include "front/syntax/ctype.h"
 #include "front/syntax/lines.h"
 
 #include "troika/cuda/cuda_runtime_api.h"
@@ -136,7 +136,8 @@ static void list_name(Text *table, const char *name, int kernel, bool is_guess, 
 
 /* Compilers disagree on which static functions have an L in their mangled names, so both spellings
  * are listed. */
-static void list_kernel(Text *table, const CudaKernel *kernel, const char *name, int index, int *count)
+static void list_kernel(Text *table, const CudaKernel *kernel, const char *name, int index,
+                        int *count)
 {
     Arena *arena = table->arena;
     const char *at = strstr(name, arena_printf(arena, "%zu%s", strlen(kernel->name), kernel->name));
@@ -167,7 +168,8 @@ static int define_kernels(const CudaFile *file, Text *code)
     int count = 0;
     text_printf(&table, ".pushsection .data.rel.ro,\"aw\"\n.balign 8\n__troika_kernels:\n");
     LIST_FOR (kernel, file->kernels)
-        LIST_FOR (name, kernel->host_names) list_kernel(&table, kernel, *name, (int)(kernel - file->kernels.at), &count);
+        LIST_FOR (name, kernel->host_names)
+            list_kernel(&table, kernel, *name, (int)(kernel - file->kernels.at), &count);
     text_printf(&table, ".quad 0\n.popsection\n");
     text_printf(code, "extern \"C\" const TroikaCudaKernel __troika_kernels[] "
                       "__attribute__((visibility(\"hidden\")));\n");

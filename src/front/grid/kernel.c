@@ -1,6 +1,6 @@
 /* The loops around a kernel's body, its parameters, and the arrays that a group shares. */
 #include "front/grid/grid.h"
-#include "front/syntax/layout.h"
+#include "front/syntax/ctype.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 

@@ -4,7 +4,7 @@
 
 #include "front/lower/lower.h"
 #include "front/openmp/source.h"
-#include "front/syntax/layout.h"
+#include "front/syntax/ctype.h"
 
 /* What a piece of code does with OpenMP. */
 typedef enum Feature {

@@ -9,10 +9,6 @@ Node *convert_expression(Unit *unit, CXCursor cursor);
 Node *convert_name(Unit *unit, CXCursor cursor);
 Node *convert_declaration(Unit *unit, CXCursor cursor);
 
-/* Fills in the Decl's linkage. Returns its definition, which for an alias is that of the target, or
- * a null cursor. */
-CXCursor convert_linkage(Unit *unit, Decl *decl, CXCursor declaration);
-
 /* The children that are expressions or statements, without references to types and the like. */
 Cursors convert_operands(Unit *unit, CXCursor cursor);
 

@@ -83,6 +83,10 @@ bool ctype_is_closure(Unit *unit, const CType *type);
 bool ctype_has_variable_length(const CType *type); /* anywhere, behind pointers too */
 CType *ctype_innermost(CType *type);               /* what is left without array dimensions */
 
+/* In layout.c. These write a type's layout in the notation of abi.h. */
+const char *layout_of(Unit *unit, CType *type);
+const char *layout_behind(Unit *unit, CType *pointer);
+
 static inline bool ctype_is_scalar(const CType *type)
 {
     return type->kind == CTYPE_NUMBER || type->kind == CTYPE_POINTER;

@@ -1,5 +1,5 @@
 /* Writes a type's layout in the notation of abi.h, from the outside in. */
-#include "front/syntax/layout.h"
+#include "front/syntax/ctype.h"
 
 #include "base/text.h"
 
