@@ -1,4 +1,5 @@
-// Half floats, packed integers, complex numbers and cooperative groups, against values worked out by hand.
+// Half floats, packed integers, complex numbers and cooperative groups, against values worked out
+// by hand.
 #include <assert.h>
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
@@ -70,6 +71,10 @@ template <class T, class Pair> __global__ void arithmetic()
 __global__ void packed(unsigned a, unsigned b)
 {
     assert(__vadd4(a, b) == 0x8000007f && __vaddss4(a, b) == 0x7f00807f);
+    bool is_a, is_low_a;
+    assert(__vimax3_s32(a, b, -1) == (int)a && __vimin3_u16x2(a, b, 0x0200ffff) == 0x01018005);
+    assert(__viaddmax_s32(a, b, -5) == -5 && __viaddmin_s16x2_relu(a, b, 0x00030900) == 0x007f);
+    assert(__vibmax_s16x2(a, b, &is_a, &is_low_a) == 0x7fff807a && is_a && !is_low_a);
     assert(__vaddus4(a, b) == 0x80ffff7f && __vsubus2(a, b) == 0x7efe0000);
     assert(__vmaxs4(a, b) == 0x7f01807a && __vcmpgtu4(a, b) == 0xffff0000);
     assert(__vsadu4(a, b) == 126 + 254 + 117 && __vabsss4(a) == 0x7f017f05);

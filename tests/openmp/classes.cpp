@@ -71,22 +71,40 @@ struct Range {
 };
 #pragma omp declare reduction(widest:Range : omp_out.take(omp_in))
 #pragma omp declare reduction(+ : std::complex<double> : omp_out += omp_in)
+#pragma omp declare reduction(+ : std::array<long, 2>, std::array<int, 2> : omp_out[1] += \
+                                                           omp_in[1]) initializer(omp_priv = {})
 
 static void declared_reductions()
 {
     Range range;
     std::complex<double> sum = 1;
-#pragma omp target teams distribute parallel for reduction(widest : range) reduction(+ : sum)
+    std::array<int, 2> pair{};
+#pragma omp target teams distribute parallel for reduction(widest : range) reduction(+ : sum, pair)
     for (int i = 0; i < 1000; i++) {
         Range one;
         one.low = one.high = i - 10;
         range.take(one);
+        pair[1]++;
         sum += std::complex<double>(i, 1);
     }
+    EXPECT(pair[1], 1000);
     EXPECT(range.low, -10);
     EXPECT(range.high, 989);
     EXPECT(sum.real(), 499501);
     EXPECT(sum.imag(), 1000);
+}
+
+static void two_elements()
+{
+    long totals[4] = {1, 2, 3, 4};
+#pragma omp target parallel for reduction(+ : totals[0]) reduction(max : totals[2]) map(totals)
+    for (int i = 0; i < 100; i++) {
+        totals[0] += i;
+        totals[2] = i > totals[2] ? i : totals[2];
+    }
+    EXPECT(totals[0], 4951);
+    EXPECT(totals[1], 2);
+    EXPECT(totals[2], 99);
 }
 
 static std::array<int, 4> counted_from(int first)
@@ -118,6 +136,7 @@ int main()
     rows();
     private_copies();
     declared_reductions();
+    two_elements();
     computed_constants();
     return failures;
 }

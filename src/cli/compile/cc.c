@@ -468,7 +468,8 @@ static bool read_command(Driver *d, Strings given, Error *err)
 {
     Strings words = {0};
     if (!arguments_expand(d->arena, given, &words, err)) return false;
-    LIST_FOR (word, words) d->is_nvcc = d->is_nvcc || nvcc_made(*word);
+    for (int i = 0; i < words.count && !d->is_nvcc; i++)
+        d->is_nvcc = (!i || strcmp(words.at[i - 1], "-o") != 0) && nvcc_made(words.at[i]);
     return d->is_nvcc || nvcc_is_meant(words)
                ? read_as_nvcc(d, words, err)
                : arguments_parse(d->arena, words, d->is_cxx, &d->args, err);

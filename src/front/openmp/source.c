@@ -38,7 +38,7 @@ static const char *reduction_probes(Arena *arena, const Directive *d, bool is_in
         text_printf(&text, "__attribute__((used))static void __troika_reduction_%d(void)",
                     d->number);
     text_printf(&text, "{%s", is_in_template && !is_in_function ? "__troika_key<>();" : "");
-    Spans types = token_split(arena, parts.at[1], ',');
+    Spans types = token_split_types(arena, parts.at[1]);
     LIST_FOR (each, types) {
         const char *type = arena_printf(arena, "__typeof__(%s)", span_string(arena, *each));
         text_printf(&text, "{extern %s *__troika_object_%d_%d;", type, d->number,

@@ -184,6 +184,22 @@ Spans token_split(Arena *arena, Span within, char separator)
     return parts;
 }
 
+Spans token_split_types(Arena *arena, Span list)
+{
+    Spans pieces = token_split(arena, list, ','), types = {0};
+    int open_angles = 0;
+    LIST_FOR (piece, pieces) {
+        if (open_angles)
+            types.at[types.count - 1].end = piece->end;
+        else
+            LIST_PUSH(arena, types, *piece);
+        for (Span rest = *piece; (rest.begin = token_find(rest, '<')); rest.begin++) open_angles++;
+        for (Span rest = *piece; (rest.begin = token_find(rest, '>')); rest.begin++)
+            open_angles -= open_angles && rest.begin[-1] != '-';
+    }
+    return types;
+}
+
 const char *token_replace_name(Arena *arena, const char *text, const char *name,
                                const char *replacement)
 {

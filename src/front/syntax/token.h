@@ -33,6 +33,9 @@ Span token_group(const char *open);
 const char *token_find(Span within, char c);
 Spans token_split(Arena *arena, Span within, char separator);
 
+/* Splits a list of types or parameters at the commas outside a template's arguments. */
+Spans token_split_types(Arena *arena, Span list);
+
 static inline Span span_inside(Span group)
 {
     return (Span){group.begin + 1, group.end - 1};

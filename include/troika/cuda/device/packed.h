@@ -43,3 +43,30 @@ TROIKA_PACKED_ORDER(lt, <) TROIKA_PACKED_ORDER(le, <=) TROIKA_PACKED_ORDER(gt, >
     TROIKA_DEVICE unsigned __vabs##lanes(unsigned a) { return __vabsdiffs##lanes(a, 0); } \
     TROIKA_DEVICE unsigned __vabsss##lanes(unsigned a) { return __vmaxs##lanes(a, __vnegss##lanes(a)); }
 TROIKA_PACKED_OF_ONE(2) TROIKA_PACKED_OF_ONE(4)
+
+/* The intrinsics for dynamic programming, on one integer or on two of 16 bits. Sums wrap. */
+#define TROIKA_DYNAMIC(which, kind, Type, pick, add) \
+    TROIKA_DEVICE Type __vi##which##3_##kind(Type a, Type b, Type c) { return pick(pick(a, b), c); } \
+    TROIKA_DEVICE Type __viadd##which##_##kind(Type a, Type b, Type c) { return pick((Type)add(a, b), c); }
+#define TROIKA_RECTIFIED(which, kind, Type, pick, larger) \
+    TROIKA_DEVICE Type __vi##which##_##kind##_relu(Type a, Type b) { return larger(pick(a, b), 0); } \
+    TROIKA_DEVICE Type __vi##which##3_##kind##_relu(Type a, Type b, Type c) { return larger(__vi##which##3_##kind(a, b, c), 0); } \
+    TROIKA_DEVICE Type __viadd##which##_##kind##_relu(Type a, Type b, Type c) { return larger(__viadd##which##_##kind(a, b, c), 0); }
+#define TROIKA_TELLING(which, op, sign, Type, Lane) \
+    TROIKA_DEVICE Type __vib##which##_##sign##32(Type a, Type b, bool *is_a) { return (*is_a = a op b) ? a : b; } \
+    TROIKA_DEVICE unsigned __vib##which##_##sign##16x2(unsigned a, unsigned b, bool *is_high_a, bool *is_low_a) \
+    { \
+        *is_high_a = (Lane)(a >> 16) op (Lane)(b >> 16); \
+        *is_low_a = (Lane)a op (Lane)b; \
+        return __v##which##sign##2(a, b); \
+    }
+#define TROIKA_WRAPPING_SUM(a, b) ((unsigned)(a) + (unsigned)(b))
+#define TROIKA_DYNAMIC_ALL(which, op) \
+    TROIKA_DYNAMIC(which, s32, int, which, TROIKA_WRAPPING_SUM) \
+    TROIKA_DYNAMIC(which, u32, unsigned, which, TROIKA_WRAPPING_SUM) \
+    TROIKA_DYNAMIC(which, s16x2, unsigned, __v##which##s2, __vadd2) \
+    TROIKA_DYNAMIC(which, u16x2, unsigned, __v##which##u2, __vadd2) \
+    TROIKA_RECTIFIED(which, s32, int, which, max) \
+    TROIKA_RECTIFIED(which, s16x2, unsigned, __v##which##s2, __vmaxs2) \
+    TROIKA_TELLING(which, op, s, int, short) TROIKA_TELLING(which, op, u, unsigned, unsigned short)
+TROIKA_DYNAMIC_ALL(max, >=) TROIKA_DYNAMIC_ALL(min, <=)

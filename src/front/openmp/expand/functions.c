@@ -124,7 +124,7 @@ static const char *signature_of(Expander *x, const Declared *function)
     text_printf(&text, "%s", function->scope);
     if (span_is(token_next(function->begin), "template"))
         add_tokens(&text, (Span){function->begin, function->name.begin});
-    Spans parameters = token_split(x->arena, function->parameters, ',');
+    Spans parameters = token_split_types(x->arena, function->parameters);
     LIST_FOR (each, parameters) {
         Span name = functions_parameter_name(*each);
         const char *equals = token_find(*each, '=');

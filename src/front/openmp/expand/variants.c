@@ -275,7 +275,7 @@ static const char *forwarding(Expander *x, const Declared *base, const Variant *
 {
     if (!variant || variant->is_delimited) return "";
     Text arguments = {.arena = x->arena};
-    Spans parameters = token_split(x->arena, base->parameters, ',');
+    Spans parameters = token_split_types(x->arena, base->parameters);
     LIST_FOR (each, parameters) {
         if (span_is_blank(*each) || span_is(*each, "void")) continue;
         Span name = functions_parameter_name(*each);

@@ -436,6 +436,21 @@ static bool stays_as_written(const Copy *c, const Directive *d)
     return c->is_in_parallel || d->leaves & (LEAF_TASKGROUP | LEAF_TASKWAIT);
 }
 
+/* gcc refuses that, so such a `parallel` gets one thread. */
+static bool reduces_parts_of_one_array(Copy *c, Node *probe)
+{
+    Map seen = {0};
+    LIST_FOR (clause, source_directive(c->h->source, probe)->clauses)
+        LIST_FOR (item, clause->items) {
+            if (clause->kind != CLAUSE_REDUCTION) continue;
+            const void *key =
+                variable_of(c->unit, reduction_variable(ast_kid(probe, item->base.kid))).key;
+            if (map_get(&seen, key)) return true;
+            map_put(c->h->arena, &seen, key, item);
+        }
+    return false;
+}
+
 static void walk_construct(Copy *c, Node *probe, Surround *b)
 {
     const Directive *d = source_directive(c->h->source, probe);
@@ -443,7 +458,7 @@ static void walk_construct(Copy *c, Node *probe, Surround *b)
     c->directive = d;
     bool has_threads = c->offload->needs_threads;
     if (has_threads) open_teams(c, b, d);
-    if (has_threads && d->leaves & LEAF_PARALLEL)
+    if (has_threads && d->leaves & LEAF_PARALLEL && !reduces_parts_of_one_array(c, probe))
         keep_parallel(c, b, d);
     else if (has_threads && !c->is_in_parallel && d->leaves & (LEAF_TASK | LEAF_TASKLOOP))
         keep_task(c, b, probe);

@@ -152,7 +152,7 @@ void reductions_define(Marker *m, const Directive *declaration)
     if (is_in_function(m, declaration) || parts.count != 3 || !declaration->instances.count) return;
     LIST_FOR (probe, declaration->instances)
         if (unit_error_within(m->unit, (*probe)->begin, (*probe)->end)) return;
-    Spans types = token_split(m->arena, parts.at[1], ',');
+    Spans types = token_split_types(m->arena, parts.at[1]);
     for (int i = 0; i < types.count; i++)
         for (PieceKind kind = PIECE_START; kind <= PIECE_COMBINE; kind++) {
             const char *type =
@@ -183,7 +183,7 @@ static Use use_of(Marker *m, const Node *probe, const char *element)
     const char *type = element, *scope = "";
     Use use = {"1"};
     if (is_in_function(m, d)) {
-        Span listed = token_split(m->arena, parts_of(m, d).at[1], ',').at[index];
+        Span listed = token_split_types(m->arena, parts_of(m, d).at[1]).at[index];
         type = arena_printf(m->arena, "__typeof__(%s)", span_string(m->arena, listed));
         if (m->unit->is_cxx) use.fits = arena_printf(m->arena, "__is_same(%s,%s)", type, element);
     } else if (!visibility_is_around(m->l, m->site->probe, probe)) {
