@@ -341,6 +341,8 @@ bool front_compile(Arena *arena, const FrontInput *in, FrontOutput *out, Error *
 {
     Front *f = NEW(arena, Front);
     Expansion *expansion = NEW(arena, Expansion);
+    FrontInput whole = *in;
+    whole.keeps_whole_library = true;
     if (!expand_directives(arena, in, expansion, err)) return false;
     in = &expansion->input;
     *out = (FrontOutput){expand_for_host(expansion, &(Edits){arena, in->text})};
@@ -350,5 +352,8 @@ bool front_compile(Arena *arena, const FrontInput *in, FrontOutput *out, Error *
     bool ok = !f->source.concerns_devices || compile(f, arena, in, out, err);
     unit_close(&f->source.unit);
     bitcode_close(&f->code);
-    return ok && is_free_of_targets(out->host_text, in->path, err);
+    if (ok) return is_free_of_targets(out->host_text, in->path, err);
+    if (in->language != FRONT_CXX || in->keeps_whole_library) return false;
+    *err = (Error){0};
+    return front_compile(arena, &whole, out, err);
 }

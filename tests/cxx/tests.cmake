@@ -13,7 +13,7 @@ add_program_test(cxx/sse-macros SOURCES sse.cpp DEVICES interp)
 add_refusal_test(cxx/refused SOURCES refused.cpp EXPECT refused.txt)
 add_program_test(cxx/indirect SOURCES indirect.cpp FLAGS -std=c++17)
 add_program_test(cxx/indirect-across BUILT_BY cxx/indirect ARGS across)
-add_program_test(cxx/containers SOURCES containers.cpp FLAGS -std=c++17)
+add_program_test(cxx/containers SOURCES containers.cpp FLAGS -std=c++20)
 
 add_program_test(cxx/traps SOURCES traps.cpp)
 function(add_trap_test way message)

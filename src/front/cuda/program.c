@@ -211,8 +211,9 @@ static bool open_pass(Pass *p, Arena *arena, const FrontInput *in, const char *t
     if (p->lower.is_whole_program) cuda_make_templates_static(edits);
     cuda_wrap_lambdas(&p->file.source, CUDA_DEVICE, known);
     unit_mend_library(edits);
-    const char *pruned = prune_library(arena, edits_apply(edits), "");
-    if (!bitcode_compile(&p->code, arena, in, pruned, (Strings){0}, err)) return false;
+    text = edits_apply(edits);
+    if (!in->keeps_whole_library) text = prune_library(arena, text, "");
+    if (!bitcode_compile(&p->code, arena, in, text, (Strings){0}, err)) return false;
     attempt(p, cuda_find_declarations, NULL);
     return has_no_errors(p, err);
 }
@@ -250,5 +251,9 @@ const char *cuda_compile(Arena *arena, const FrontInput *in, const char *host_te
     ok = ok && agrees_with_host(&p, in, &host, err) && import_file(&p, err);
     const char *result = ok ? cuda_host_text(&p.file, &host) : NULL;
     close_pass(&p);
-    return result;
+    if (result || in->keeps_whole_library) return result;
+    FrontInput whole = *in;
+    whole.keeps_whole_library = true;
+    *err = (Error){0};
+    return cuda_compile(arena, &whole, host_text, err);
 }

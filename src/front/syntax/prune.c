@@ -229,7 +229,8 @@ static void read_declarator(Pruner *p, Candidate *candidate, Span header, Span f
     Span name = {0}, owner = {0}, t = first;
     bool is_qualified = false;
     for (; *t.begin && !strchr("(=;,{", *t.begin); t = after(t)) {
-        if (IS_ONE_OF(t, "virtual", "enum", "namespace", "requires")) return;
+        if (IS_ONE_OF(t, "virtual", "enum", "struct", "class", "union", "namespace", "requires"))
+            return;
         if (is_attribute(t) || span_is(t, "decltype")) {
             t = token_next(t.end);
         } else if (is_word(t)) {

@@ -2,7 +2,8 @@
  * most of its time on a small file in parsing those.
  *
  * A declaration can only be used if some other code spells its name. All declarations of one name
- * stay or go together, so no lookup has a different result. Whatever is not recognised stays. */
+ * stay or go together, so no lookup has a different result. Whatever is not recognised stays.
+ * A build that fails is made again with the whole library, so no error is owed to this. */
 #ifndef TROIKA_FRONT_SYNTAX_PRUNE_H
 #define TROIKA_FRONT_SYNTAX_PRUNE_H
 

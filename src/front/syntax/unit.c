@@ -215,7 +215,8 @@ bool unit_open(Unit *unit, Arena *arena, const FrontInput *in, const char *text,
                    .is_cuda = in->language == FRONT_CUDA};
     if (!check_types_agree(in, err)) return false;
     unit->index = clang_createIndex(0, 0);
-    if (unit->is_cxx) unit->text = text = prune_library(arena, text, in->text);
+    if (unit->is_cxx && !in->keeps_whole_library)
+        unit->text = text = prune_library(arena, text, in->text);
     Strings flags = unit_flags(arena, in);
     struct CXUnsavedFile file = {file_name, text, strlen(text)};
     enum CXErrorCode code =
