@@ -15,7 +15,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = (
     "examples/basics/vector_add_openmp.c",
-    "examples/gallery/sha512.c",
     "tests/cxx/templates.cpp",
     "tests/cxx/library.cpp",
     "tests/cxx/containers.cpp",
@@ -44,7 +43,9 @@ def terms(count: int) -> str:
 
 
 def branches(count: int) -> str:
-    return function("\nelse ".join(f"if (a[i] % {k + 2} == 1) out[i] += {k};" for k in range(count)))
+    return function(
+        "\nelse ".join(f"if (a[i] % {k + 2} == 1) out[i] += {k};" for k in range(count))
+    )
 
 
 def cases(count: int) -> str:
@@ -72,9 +73,9 @@ SHAPES: dict[str, tuple[Callable[[int], str], str, int]] = {
     "of the C++ library's headers": (headers, "headers.cpp", 1),
     "terms in a sum": (terms, "terms.c", 4000),
     "branches in an `else if` chain": (branches, "branches.c", 200),
-    "cases in a `switch`": (cases, "cases.c", 1000),
-    "statements in a region": (statements, "statements.c", 2000),
-    "regions in a file": (regions, "regions.c", 100),
+    "cases in a `switch`": (cases, "cases.c", 400),
+    "statements in a region": (statements, "statements.c", 500),
+    "regions in a file": (regions, "regions.c", 50),
     "nested instances of a template": (templates, "templates.cpp", 200),
 }
 

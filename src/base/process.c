@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,6 +27,17 @@ Process process_of(Arena *arena, const char *command)
 void process_add(Arena *arena, Process *process, const char *const *args_until_null)
 {
     for (; *args_until_null; args_until_null++) LIST_PUSH(arena, process->args, *args_until_null);
+}
+
+/* A child inherits this limit. Returns the one to restore. */
+static struct rlimit enlarge_stack(void)
+{
+    const rlim_t wanted = 256 << 20;
+    struct rlimit old = {0};
+    getrlimit(RLIMIT_STACK, &old);
+    struct rlimit larger = {old.rlim_max < wanted ? old.rlim_max : wanted, old.rlim_max};
+    if (old.rlim_cur < wanted) setrlimit(RLIMIT_STACK, &larger);
+    return old;
 }
 
 /* Returns 0 or an errno value. */
@@ -52,7 +64,9 @@ static int spawn(Arena *arena, const Process *process, int output_fd, pid_t *chi
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    struct rlimit stack = process->recurses_deeply ? enlarge_stack() : (struct rlimit){0};
     int failure = posix_spawnp(child, argv[0], &actions, &attributes, argv, environ);
+    if (process->recurses_deeply) setrlimit(RLIMIT_STACK, &stack);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;

@@ -6,9 +6,10 @@
 #include "base/error.h"
 
 typedef struct Process {
-    Strings args;       /* the program, looked up on PATH, and its arguments */
-    const char *folder; /* where it runs; NULL for the current folder */
-    bool capture;       /* collect stdout and stderr in `output` instead of passing them on */
+    Strings args;         /* the program, looked up on PATH, and its arguments */
+    const char *folder;   /* where it runs; NULL for the current folder */
+    bool capture;         /* collect stdout and stderr in `output` instead of passing them on */
+    bool recurses_deeply; /* it needs a large stack, as clang does for a long chain of `else if` */
 
     int status; /* the exit status, or 128 plus the signal that ended it */
     int signal; /* the signal that ended it, or 0 */

@@ -1,5 +1,5 @@
-/* A region knows the lengths of the arrays and typedefs around it, as they were when declared. This
- * is in C, since g++ evaluates such a typedef late. */
+/* A region knows the lengths of the arrays and typedefs around it, as they were when declared.
+ */
 #include "expect.h"
 
 int main(int argc, char **argv)

@@ -175,6 +175,16 @@ static void declared_types()
     EXPECT(r == 4 && x == 3);
 }
 
+static void variable_lengths(int n)
+{
+    typedef int Row[n];
+    int flat[4] = {0, 1, 2, 3}, r = 0;
+    n = 0;
+#pragma omp target map(r)
+    r = ((Row *)flat)[1][1];
+    EXPECT(r == 3);
+}
+
 struct Base {
     int inherited = 1;
     int get() const
@@ -283,6 +293,7 @@ int main()
     local_classes();
     variable_templates();
     declared_types();
+    variable_lengths(2);
     object.members();
     object.lambdas();
     object.copies();

@@ -162,7 +162,7 @@ static bool compile_in(Bitcode *code, const char *folder, const char *text, Stri
     Arena *arena = code->arena;
     const char *source = arena_printf(arena, "%s/device", folder);
     const char *output = arena_printf(arena, "%s/device.bc", folder);
-    Process clang = {.capture = true};
+    Process clang = {.capture = true, .recurses_deeply = true};
     PROCESS_ADD(arena, &clang, TROIKA_CLANG);
     Strings flags = unit_flags(arena, code->input);
     LIST_FOR (flag, flags) PROCESS_ADD(arena, &clang, *flag);

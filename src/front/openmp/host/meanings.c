@@ -59,6 +59,29 @@ static bool name_copies_of_this(Source *source, Node *region, Error *err)
     return true;
 }
 
+/* g++ computes the length of an array's typedef where it is first used, and crashes if that is in
+ * one of the branches that the host's text has for a region. */
+static void settle_lengths(Source *source, Node *region)
+{
+    const char *text = source->unit.text;
+    Nodes names = {0};
+    ast_collect(source->arena, region, NODE_TYPE_NAME, &names);
+    LIST_FOR (name, names) {
+        const Decl *decl = (*name)->decl;
+        const char *semicolon = token_find((Span){text + decl->begin, text + region->begin}, ';');
+        if (!semicolon) continue;
+        int end = (int)(semicolon + 1 - text);
+        const char *use = arena_printf(
+            source->arena, "__attribute__((unused))unsigned long __troika_size%d=sizeof(%s);",
+            cursor_offset(decl->cursor), decl->name);
+        bool is_settled = false;
+        LIST_FOR (edit, source->shared_edits) is_settled |= !strcmp(edit->text, use);
+        if (!is_settled)
+            LIST_PUSH(source->arena, source->shared_edits,
+                      {source_offset(source, end), source_offset(source, end), use});
+    }
+}
+
 /* ---- Parameter packs ----
  *
  * The instances of a template share one list of items, so a pack travels as one closure:
@@ -168,6 +191,7 @@ bool meanings_keep(Source *source, const Directive *d, Error *err)
 {
     LIST_FOR (region, d->instances) {
         hide_references(source, *region);
+        settle_lengths(source, *region);
         if (!name_copies_of_this(source, *region, err)) return false;
     }
     pass_pack(source, d);
