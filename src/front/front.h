@@ -16,12 +16,12 @@ typedef struct FrontInput {
     const char *path; /* the user's file, as it was named on the command line */
     FrontLanguage language;
     bool host_is_clang;
-    bool keeps_whole_library; /* see syntax/prune.h */
 
     /* All of the user's flags, one word each. Those that change what the source means are picked
      * out: -std=, -funsigned-char, -fshort-enums, -fwrapv, -ffp-contract=, -ffast-math... */
     Strings flags;
-    const char *root; /* the folder that holds troika's include and lib */
+    const char *root;         /* the folder that holds troika's include and lib */
+    bool keeps_whole_library; /* see syntax/prune.h */
 } FrontInput;
 
 typedef struct FrontOutput {
