@@ -317,6 +317,14 @@ void session_at_exit(void (*exit_handler)(void))
     session.exit_handler = exit_handler;
 }
 
+void session_renew_exit_wait(ExitWait *wait)
+{
+    int64_t compiles = 0;
+    for (const Queue *q = session_runtime.queues; q; q = q->next) compiles += q->device->compiles;
+    if (compiles != wait->compiles) atexit(wait->handler);
+    wait->compiles = compiles;
+}
+
 /* Takes the lock, and waits until no other thread is compiling, unless this one is inside a call.
  * Calls that start meanwhile keep the lock while they compile, so that the wait has an end. */
 static void lock_when_idle(void)

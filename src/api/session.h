@@ -72,6 +72,15 @@ void session_run_or_defer(DeferredCall *call, bool is_locked);
 /* The function is called at exit, under the lock and before the reports are written. */
 void session_at_exit(void (*exit_handler)(void));
 
+/* NVRTC registers exit handlers as it compiles, and crashes if it is used after they have run. So a
+ * handler that may compile delayed launches is registered again after each compile. */
+typedef struct ExitWait {
+    void (*handler)(void);
+    int64_t compiles; /* that had been made when it was last registered */
+} ExitWait;
+
+void session_renew_exit_wait(ExitWait *wait);
+
 _Noreturn void session_fail(const Error *err);
 
 /* When memory runs out in the runtime's own bookkeeping, that is left half done, and the session is

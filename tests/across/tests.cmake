@@ -23,3 +23,5 @@ set_tests_properties(across/reports PROPERTIES TIMEOUT 600 ENVIRONMENT "TROIKA=$
 
 add_program_test(across/random-long BUILT_BY across/random DEVICES cpu opencl cpu+cpu ARGS 100 100
                  LABELS long ${unchecked})
+add_program_test(across/at-exit SOURCES at_exit.c DEVICES cpu cuda opencl ENVIRONMENT TROIKA_CHECK=0
+                 TROIKA_CACHE_DIR=${CMAKE_BINARY_DIR}/at-exit-cache TROIKA_CACHE_LIMIT=1)

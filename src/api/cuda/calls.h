@@ -53,7 +53,7 @@ extern CudaState cuda_state;
     if (cuda_state.fault) return cuda_set_error(cuda_state.fault)
 
 Queue *cuda_enter(void);
-void cuda_leave(Queue *const *unused);
+void cuda_leave(Queue *const *entered);
 
 /* Records the error as this thread's last error, and returns it. */
 cudaError_t cuda_set_error(cudaError_t error);

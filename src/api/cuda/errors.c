@@ -1,6 +1,8 @@
 /* Entering and leaving each CUDA call, and recording and describing its errors. */
 #include "api/cuda/calls.h"
 
+#include "runtime/across/delay.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -34,8 +36,10 @@ Queue *cuda_enter(void)
     return q;
 }
 
-void cuda_leave(Queue *const *unused)
+void cuda_leave(Queue *const *entered)
 {
+    static ExitWait at_exit = {finish_at_exit};
+    if (delay_is_holding(*entered)) session_renew_exit_wait(&at_exit);
     session_unlock();
 }
 

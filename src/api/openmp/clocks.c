@@ -73,6 +73,8 @@ bool clocks_finish_construct(Queue *q, bool may_run_on, Error *err)
 {
     bool has_work = q->device->limits.execution == IR_LOCKSTEP || q->multi || delay_is_holding(q);
     if (!may_run_on || !has_work || !clocks_all_wait()) return queue_finish(q, err);
+    static ExitWait at_exit = {await_at_exit};
+    if (delay_is_holding(q)) session_renew_exit_wait(&at_exit);
     atomic_store_explicit(&openmp.running, q, memory_order_release);
     return true;
 }
