@@ -38,3 +38,10 @@ void TYPED(sincos)(Real x, Real *sine, Real *cosine)
     *sine = sin(x);
     *cosine = cos(x);
 }
+
+/* What the text chooses among the NaNs is the implementation's to define. */
+Real TYPED(nan)(const char *choice)
+{
+    (void)choice;
+    return NAN;
+}

@@ -22,7 +22,7 @@ int main(void)
         values[1] = fabs(z);
         values[2] = cimag(conj(z));
         values[3] = frexp(ldexp(x, 4), &exponent);
-        values[4] = exponent;
+        values[4] = exponent * !!isnan(nan(x > 0 ? "" : "1"));
         values[5] = div((int)x * 5, 4).rem + (double)ldiv(-7, (long)x).quot;
         sizes[0] = sizeof sqrt(x);
         sizes[1] = sizeof pow(x, 2);
