@@ -3,6 +3,7 @@
 #include "front/front.h"
 
 #include "base/host.h"
+#include "front/chains.h"
 #include "front/openmp/device/device.h"
 #include "front/openmp/host/host.h"
 #include "front/openmp/team/team.h"
@@ -349,7 +350,8 @@ bool front_compile(Arena *arena, const FrontInput *in, FrontOutput *out, Error *
     source_scan(&f->source, arena, in);
     f->source.expansion = expansion;
     f->source.warnings = expansion->warnings;
-    bool ok = !f->source.concerns_devices || compile(f, arena, in, out, err);
+    bool ok = !f->source.concerns_devices ||
+              (chains_check(arena, in->path, in->text, err) && compile(f, arena, in, out, err));
     unit_close(&f->source.unit);
     bitcode_close(&f->code);
     if (ok) return is_free_of_targets(out->host_text, in->path, err);

@@ -1,9 +1,10 @@
 /* Compiles one file's device code: each kernel, each instance of a kernel template, and the
  * variables. */
 #include "front/cuda/cuda.h"
-#include "front/syntax/prune.h"
 
+#include "front/chains.h"
 #include "front/cuda/linkage.h"
+#include "front/syntax/prune.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -239,7 +240,9 @@ static bool agrees_with_host(const Pass *device, const FrontInput *in, const Cud
 const char *cuda_compile(Arena *arena, const FrontInput *in, const char *host_text, Error *err)
 {
     CudaSource host;
-    if (!cuda_read_source(arena, in->path, host_text, CUDA_HOST, &host, err)) return NULL;
+    if (!chains_check(arena, in->path, in->text, err) ||
+        !cuda_read_source(arena, in->path, host_text, CUDA_HOST, &host, err))
+        return NULL;
     if (!front_has_flag(in, CUDA_RELOCATABLE)) cuda_make_templates_static(&host.edits);
     Pass p;
     bool ok = open_pass(&p, arena, in, in->text, NULL, err);

@@ -3,6 +3,7 @@
 #include "front/opencl/opencl.h"
 
 #include "base/cache.h"
+#include "front/chains.h"
 #include "front/opencl/dialect.h"
 #include "front/opencl/source.h"
 
@@ -263,7 +264,7 @@ static void add_list(json_t *program, const char *key, json_t *list)
 json_t *opencl_program(Arena *arena, const FrontInput *in, Error *err)
 {
     OpenclSource source = opencl_read_source(arena, in->text);
-    Bitcode code;
+    Bitcode code = {0};
     IrBuilder b = {ir_module_new(arena)};
     Opencl opencl = {{arena}, {arena}, .channels = json_array(), .variables = json_array()};
     Strings text = {&source.text, 1};
@@ -280,7 +281,8 @@ json_t *opencl_program(Arena *arena, const FrontInput *in, Error *err)
                        front_has_flag(in, "-cl-fast-relaxed-math") ||
                            front_has_flag(in, "-cl-unsafe-math-optimizations")};
     File f = {in, &l, .described = json_array(), .offers = json_array(), .imported = json_array()};
-    bool ok = bitcode_compile(&code, arena, in, source.text, flags_for(arena, in), err) &&
+    bool ok = chains_check(arena, in->path, source.text, err) &&
+              bitcode_compile(&code, arena, in, source.text, flags_for(arena, in), err) &&
               import_file(&f, err);
     json_t *program = ok ? grid_program(&l, json_incref(f.imported), err) : NULL;
     json_object_set_new(program, "channels", opencl.channels);
