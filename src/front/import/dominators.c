@@ -53,6 +53,7 @@ static void find_dominators(Graph *g)
         }
     }
     for (int i = g->blocks.count - 1; i > 0; i--)
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the entry reaches each block
         g->blocks.at[i]->dominator->dominated_count += g->blocks.at[i]->dominated_count + 1;
 }
 

@@ -174,6 +174,7 @@ Graph graph_of(Lower *l, LLVMValueRef function)
         LIST_PUSH(l->arena, all, block);
     }
     LIST_FOR (block, all) read_terminator(&g, *block);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a definition has a block
     graph_order(&g, all.at[0]);
     graph_merge_choices(&g);
     graph_make_reducible(&g);

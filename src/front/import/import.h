@@ -109,7 +109,7 @@ IrNode *import_place(Lower *l, LLVMValueRef pointer, IrType type);
 /* ---- functions.c ---- */
 
 /* The IR's function for one of LLVM's. Its body is imported by import_pending(). */
-Function *import_function(Lower *l, LLVMValueRef function);
+Function *import_function(Lower *l, LLVMValueRef llvm);
 
 /* Imports all functions that have been called so far. One that fails gets an `error`. */
 void import_pending(Lower *l);

@@ -190,10 +190,11 @@ IrNodes memory_read(Lower *l, IrNode *address, LLVMTypeRef type, int align_bytes
                       promising(ir_load(l->b, piece->type, address_of(l, address, *piece)), *piece,
                                 align_bytes));
         if (pieces.count > 1) loads = operators_repack(l, loads, pieces, (PartTypes){part, 1, 1});
-        LIST_PUSH(l->arena, parts,
-                  pieces.count > 1
-                      ? loads.at[0]
-                      : import_truncated(l, lower_cast(l, part->type, loads.at[0]), part->bits));
+        LIST_FOR (load, loads)
+            LIST_PUSH(l->arena, parts,
+                      pieces.count > 1
+                          ? *load
+                          : import_truncated(l, lower_cast(l, part->type, *load), part->bits));
     }
     return parts;
 }

@@ -167,7 +167,6 @@ const char *team_host_replacement(const Node *call);
 /* ---- unsupported.c: directives that have no probe, and that device code cannot use ---- */
 
 void unsupported_check_text(Lower *l, int begin, int end); /* offsets in the unit's text */
-void unsupported_check_threadprivate(Lower *l, const char *name, const Decl *decl_or_null,
-                                     Place place);
+void unsupported_check_threadprivate(Lower *l, const char *name, const Decl *variable, Place place);
 
 #endif

@@ -446,9 +446,10 @@ void reductions_open_scope(Marker *m)
                 clause->kind == CLAUSE_TASK_REDUCTION && d->leaves & (LEAF_TASK | LEAF_TASKLOOP);
             if (clause->kind != CLAUSE_REDUCTION && !is_of_task) continue;
             Listed r = read_listed(m, clause, item);
-            while (r.form.first_of_array < all.count &&
-                   all.at[r.form.first_of_array].variable.key != r.variable.key)
+            LIST_FOR (earlier, all) {
+                if (earlier->variable.key == r.variable.key) break;
                 r.form.first_of_array++;
+            }
             if (r.form.first_of_array < all.count && !r.form.is_array)
                 lower_fail(m->l, d->place, "'%s' is reduced into twice here; keep one",
                            r.form.name);

@@ -5,8 +5,7 @@
 static bool is_constant(Lower *l, const Construct *c, const Clause *clause, int64_t wanted)
 {
     int64_t value;
-    return clause && piece_is_constant(l, c, clause->value.kid, &value) &&
-           value == wanted;
+    return clause && piece_is_constant(l, c, clause->value.kid, &value) && value == wanted;
 }
 
 static bool shares_work(const Directive *d, unsigned leaves, unsigned sharing)
@@ -18,7 +17,8 @@ static bool is_outside(IrNode *region, const IrNode *place)
 {
     const IrNode *address = place->op == IR_LOAD ? ir_kid(place, 0) : place;
     while (address->op == IR_INDEX) address = ir_kid(address, 0);
-    bool is_object = address->op == IR_VAR && (address == place || address->var->kind == IR_VAR_ARRAY);
+    bool is_object =
+        address->op == IR_VAR && (address == place || address->var->kind == IR_VAR_ARRAY);
     return !is_object || !ir_declares(region, address->var);
 }
 
@@ -28,10 +28,11 @@ static bool has_replicated_effect(Lower *l, const IrNode *s, IrNode *region, uns
 {
     const CodePiece *piece = marker_piece(l, s);
     if (piece && shares_work(piece->directive, piece->directive->leaves, sharing)) return false;
-    if (piece && piece->directive->leaves != LEAF_PARALLEL && piece->directive->leaves != LEAF_SIMD &&
-        piece->kind == PIECE_CONSTRUCT)
+    if (piece && piece->directive->leaves != LEAF_PARALLEL &&
+        piece->directive->leaves != LEAF_SIMD && piece->kind == PIECE_CONSTRUCT)
         return true;
-    if (marker_kind(l, s) == MARKER_REDUCTION) return is_outside(region, ir_kid(s, REDUCED_ORIGINAL));
+    if (marker_kind(l, s) == MARKER_REDUCTION)
+        return is_outside(region, ir_kid(s, REDUCED_ORIGINAL));
     if (s->op == IR_SET) return !ir_declares(region, s->var);
     if (s->op == IR_STORE) return is_outside(region, &(IrNode){IR_LOAD, .kids = s->kids});
     if (s->op == IR_CALL) return marker_kind(l, s) == MARKER_COUNT;
@@ -85,15 +86,13 @@ void fork_limit_threads(Lower *l, const Construct *c)
 static void open_teams(Lower *l, const Construct *c)
 {
     Team *team = team_of(l);
-    IrNode *count =
-        team_clause_value(l, c, directive_clause(c->directive, CLAUSE_NUM_TEAMS));
+    IrNode *count = team_clause_value(l, c, directive_clause(c->directive, CLAUSE_NUM_TEAMS));
     if (!count)
         count = ir_i64(l->b, construct_features(l, c) & SHARES_AMONG_TEAMS ? DEFAULT_TEAMS
-                                                                          : DEFAULT_IDLE_TEAMS);
+                                                                           : DEFAULT_IDLE_TEAMS);
     IrNode *most = team_known_value(l, team_most_teams);
     if (most)
-        count = ir_select(l->b, lower_cast(l, ir_type(IR_BOOL), lower_again(l, most)),
-                          most, count);
+        count = ir_select(l->b, lower_cast(l, ir_type(IR_BOOL), lower_again(l, most)), most, count);
     team->team_count = clamped(l, count, NULL);
     team->team = open_members(l, IR_GROUP, "team", team->team_count);
 }
@@ -159,8 +158,7 @@ static bool enter_parallel(Lower *l, const Construct *c, unsigned inner_leaves, 
 {
     Team *team = team_of(l);
     const Directive *d = c->directive;
-    bool is_serial =
-        is_one || team->has_one_thread || is_constant(l, c, parallel_condition(d), 0);
+    bool is_serial = is_one || team->has_one_thread || is_constant(l, c, parallel_condition(d), 0);
 
     /* The software twin of a core runs once, not once for each thread. */
     bool is_twin = !inner_leaves && directive_clause(d, CLAUSE_MODULE);
@@ -235,9 +233,8 @@ static IrNode *or_asks_for_one(Lower *l, IrNode *others, const Construct *c, Cla
 {
     const Clause *clause = directive_clause(c->directive, kind);
     if (!reads_count(l, c, clause)) return others;
-    return lower_binary(
-        l, IR_OR, others,
-        lower_binary(l, IR_LE, team_clause_value(l, c, clause), ir_i64(l->b, 1)));
+    return lower_binary(l, IR_OR, others,
+                        lower_binary(l, IR_LE, team_clause_value(l, c, clause), ir_i64(l->b, 1)));
 }
 
 static bool is_never(const IrNode *condition)
@@ -276,8 +273,8 @@ static IrNode *runs_in_order(Lower *l, const Construct *c, Leaf leaf, unsigned i
     }
 
     /* A constant limit needs no branch. It is always valid for one team to do the work of all. */
-    bool has_threads =
-        is_limited->op != IR_CONST && team_features(l, piece_code(c, PIECE_BODY, 0)) & HAS_CONSTRUCT;
+    bool has_threads = is_limited->op != IR_CONST &&
+                       team_features(l, piece_code(c, PIECE_BODY, 0)) & HAS_CONSTRUCT;
     return has_threads ? lower_binary(l, IR_OR, has_one_team, is_limited) : has_one_team;
 }
 

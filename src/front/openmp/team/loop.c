@@ -28,8 +28,8 @@ static IrNodes open_levels(Lower *l, Nest *n, IrRole role)
         LIST_PUSH(l->arena, n->ranges, range);
         lower_enter(l, around);
         if (!n->marking->is_rectangular) lastprivates_keep_counter(l, n, level);
-        IrVar *index = ir_var_new(l->b, range.start ? "trip" : form->name, IR_VAR_FIXED,
-                                  range.first->type);
+        IrVar *index =
+            ir_var_new(l->b, range.start ? "trip" : form->name, IR_VAR_FIXED, range.first->type);
         IrNode *loop =
             ir_for(l->b, role, index, lower_again(l, range.first), lower_again(l, range.end), NULL);
         loop->hints = form->hints;
@@ -117,8 +117,7 @@ static void begin_reductions(Lower *l, Nest *n, LoweredNest *lowered)
 
 static void list_reduction(Lower *l, const LoweredNest *lowered, const Reduction *r)
 {
-    LIST_FOR (loop, lowered->loops)
-        LIST_PUSH(l->arena, (*loop)->reductions, {r->var, r->combine});
+    LIST_FOR (loop, lowered->loops) LIST_PUSH(l->arena, (*loop)->reductions, {r->var, r->combine});
 }
 
 /* Each iteration accumulates in a variable of its own, whose address it may take, and then combines
@@ -261,7 +260,8 @@ static bool has_carried_variable(Lower *l, const Nest *n, const LoweredNest *low
     IrNode rest = *lowered->body;
     if (lowered->first_statement < 0) return true;
     for (int i = 0; i < lowered->first_statement; i++)
-        if (ir_kid(&rest, i)->op != IR_DECLARE || map_get(&openmp_of(l)->addresses, ir_kid(&rest, i)->var))
+        if (ir_kid(&rest, i)->op != IR_DECLARE ||
+            map_get(&openmp_of(l)->addresses, ir_kid(&rest, i)->var))
             return true;
     rest.kids.at += lowered->first_statement;
     rest.kids.count -= lowered->first_statement;
@@ -306,7 +306,9 @@ static void lower_both_versions(Lower *l, Nest *n, const Schedule *schedule)
 static bool needs_order(Lower *l, const Nest *n)
 {
     if (directive_clause(n->directive, CLAUSE_ORDERED)) return true;
-    if (!team_of(l)->is_exact && team_features(l, piece_code(n->construct, PIECE_BODY, 0)) & HAS_CRITICAL) return true;
+    if (!team_of(l)->is_exact &&
+        team_features(l, piece_code(n->construct, PIECE_BODY, 0)) & HAS_CRITICAL)
+        return true;
     return is_scan(n) || n->marking->needs_order ||
            (n->marking->has_last_values && !n->marking->is_rectangular);
 }

@@ -35,7 +35,8 @@ static IrNode *copy_expression(Lower *l, const IrNode *node)
     IrNode *copy = shallow_copy(l, node);
     LIST_FOR (kid, node->kids) ir_append(l->b, copy, copy_expression(l, *kid));
     l->b->place = place;
-    return node->op == IR_CAST ? lower_cast(l, node->type, ir_kid(copy, 0)) : copy;
+    return copy->op == IR_CAST && copy->kids.count ? lower_cast(l, node->type, ir_kid(copy, 0))
+                                                   : copy;
 }
 
 static void declare_anew(Lower *l, IrNode *copy)
@@ -51,8 +52,9 @@ static void declare_anew(Lower *l, IrNode *copy)
 static void copy_marker(Lower *l, const IrNode *marker, MarkerKind kind)
 {
     Openmp *openmp = openmp_of(l);
-    IrNodes kids = {0};
-    LIST_FOR (kid, marker->kids) LIST_PUSH(l->arena, kids, copy_expression(l, *kid));
+    int count = marker->kids.count;
+    IrNodes kids = {NEW_ARRAY(l->arena, IrNode *, count + 1), count, count};
+    for (int i = 0; i < count; i++) kids.at[i] = copy_expression(l, ir_kid(marker, i));
     l->b->place = marker->place;
     IrNode *result = NULL;
     switch (kind) {

@@ -184,8 +184,8 @@ static IrNode *wide_trips(Lower *l, const Test *h, Limits limits, IrNode **is_mo
     *is_moderate =
         lower_pin(l, "is_moderate", also_moderate(l, test, as(l, IR_U64, limits.stride)));
     IrNode *first = lower_again(l, limits.first), *bound = lower_again(l, limits.bound);
-    IrNode *enters = lower_binary(l, is_inclusive(h) ? IR_LE : IR_LT,
-                                  h->rises ? first : bound, h->rises ? bound : first);
+    IrNode *enters = lower_binary(l, is_inclusive(h) ? IR_LE : IR_LT, h->rises ? first : bound,
+                                  h->rises ? bound : first);
     IrNode *any =
         chosen(l, enters, any_trips(l, h, distance_in(l, h, IR_U64, limits), limits.stride),
                ir_i64(l->b, 0));
@@ -241,8 +241,9 @@ static Range range_of_level(Lower *l, const Construct *c, int level)
     const LoopForm *form = &c->marking->loops.at[level];
     IrNode *first = lower_pin(l, "start", piece_value(l, c, PIECE_FIRST, level));
     IrType type = first->type;
-    Test *h = &(Test){type, form->comparison, form->subtracts,
-                      form->comparison == CXBinaryOperator_LT || form->comparison == CXBinaryOperator_LE};
+    Test *h =
+        &(Test){type, form->comparison, form->subtracts,
+                form->comparison == CXBinaryOperator_LT || form->comparison == CXBinaryOperator_LE};
     IrNode *bound = whole_bound(l, h, piece_value(l, c, PIECE_BOUND, level));
     IrNode *step = piece_value(l, c, PIECE_STEP, level);
     IrNode *stride = stride_of(l, h, step ? step : ir_i64(l->b, 1), form->place);
@@ -299,8 +300,7 @@ IrNode *range_index(Lower *l, const Range *range, IrNode *trip)
 static IrNode *counter_in(Lower *l, const Range *range, IrScalar scalar, const IrNode *index)
 {
     IrNode *moved = lower_binary(l, IR_MUL, as(l, scalar, index), as(l, scalar, range->step));
-    return lower_cast(l, range->type,
-                      lower_binary(l, IR_ADD, as(l, scalar, range->start), moved));
+    return lower_cast(l, range->type, lower_binary(l, IR_ADD, as(l, scalar, range->start), moved));
 }
 
 IrNode *range_counter(Lower *l, const Range *range, IrNode *index)
@@ -309,5 +309,6 @@ IrNode *range_counter(Lower *l, const Range *range, IrNode *index)
     if (!range->start) return lower_cast(l, range->type, index);
     IrNode *value = counter_in(l, range, IR_I64, index);
     if (!range->is_moderate) return value;
-    return chosen(l, lower_again(l, range->is_moderate), value, counter_in(l, range, IR_U64, index));
+    return chosen(l, lower_again(l, range->is_moderate), value,
+                  counter_in(l, range, IR_U64, index));
 }
