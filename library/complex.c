@@ -116,7 +116,7 @@ static Complex special_quotient(Complex z, Complex w)
     if ((__real__ result == __real__ result) | (__imag__ result == __imag__ result)) return result;
     if (w == 0) return copysign(INFINITY, __real__ w) * z;
     int vanishes = (z - z == 0) & has_infinity(w), is_infinite = (w - w == 0) & has_infinity(z);
-    return (vanishes ? 0 : is_infinite ? INFINITY : NAN) * direction_of_product(z / 2, ~w);
+    return (vanishes ? 0 : is_infinite ? INFINITY : NAN) * direction_of_product(z * (Real)0.5, ~w);
 }
 
 static Complex quotient(Complex z, Complex w)

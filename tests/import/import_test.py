@@ -15,7 +15,7 @@ HERE = Path(__file__).resolve().parent
 
 
 def ir_of(source):
-    """The IR that the object holds, without the columns."""
+    """The IR that the object holds, without the columns, which vary with LLVM's version."""
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "input.o"
         command = [os.environ["TROIKA"], "cc", "-c", "-o", output, source.name]
@@ -25,6 +25,7 @@ def ir_of(source):
     text = data[start : data.index(b"\0", start)].decode()
     if source.suffix == ".cu":
         text, _ = json.JSONDecoder().raw_decode('"' + text)
+    text = re.sub(r"if \(([^()]*)\)@\d+:\d+ at", r"if \1 at", text)
     return re.sub(r"(at (?:\S+:)?\d+):\d+", r"\1", re.sub(r"@\d+:\d+", "", text))
 
 
