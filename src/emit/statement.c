@@ -255,6 +255,11 @@ static void print_statement(Printer *p, const IrNode *s)
             print_declaration(p, s->var, s->op == IR_LET);
         print(p, "%s", s->kids.count ? " = " : "");
         print_arguments(p, s, 0);
+        /* An integer may be set a few bits at a time, as a struct of bit-fields is. To C, reading
+         * the others is undefined even if they are masked off. */
+        if (!s->kids.count && ir_is_integer(s->var->type) &&
+            (s->var->type.lanes <= 1 || p->dialect == &emit_c))
+            print(p, "%s", s->var->type.lanes <= 1 ? " = 0" : " = {0}");
         print(p, ";");
         break;
     case IR_RETURN:

@@ -4,6 +4,7 @@ add_program_test(compilers/clamps-cuda SOURCES clamps.cu DEVICES cuda opencl)
 add_program_test(compilers/aliases SOURCES aliases.cu DEVICES cpu cuda opencl)
 add_program_test(compilers/narrowed SOURCES narrowed.c DEVICES cpu cuda opencl)
 add_program_test(compilers/counters SOURCES counters.c DEVICES cpu cuda opencl)
+add_program_test(compilers/bit-fields SOURCES bit_fields.c DEVICES cpu cuda opencl)
 add_program_test(compilers/punning SOURCES punning.cu DEVICES cpu cuda opencl)
 
 add_program_test(compilers/wide-bounds SOURCES wide_bounds.c DEVICES cpu cuda opencl)
