@@ -34,14 +34,6 @@ typedef struct Round {
     Map removed; /* by the start of each removal */
 } Round;
 
-static bool holds(Span span, const char *text)
-{
-    size_t length = strlen(text);
-    for (const char *at = span.begin; at + length <= span.end; at++)
-        if (*at == *text && !memcmp(at, text, length)) return true;
-    return false;
-}
-
 /* The error to report. One that follows from an earlier removal is reported as what caused that. */
 static BitcodeError *cause_of(Round *r, const Diagnostic *diagnostic)
 {
@@ -89,13 +81,13 @@ static void remove_body(Round *r, Span body, const BitcodeError *cause)
 static bool mend_function(Round *r, const Outline *function, Position position, BitcodeError *cause)
 {
     Span body = function->body;
-    bool has_region = holds(body, UNIT_REGION_MARK);
+    bool has_region = span_has_text(body, UNIT_REGION_MARK);
     bool keeps_rest =
         has_region || (!position.is_in_system_header && r->mender->rounds <= ROUNDS_OF_STATEMENTS &&
-                       !holds((Span){function->whole.begin, body.begin}, DEVICE_MARK));
+                       !span_has_text((Span){function->whole.begin, body.begin}, DEVICE_MARK));
     Span statement = keeps_rest ? outline_statement_at(body, position.at) : (Span){0};
     if (statement.begin && !starts_with(statement.begin, BITCODE_ERROR)) {
-        if (holds(statement, UNIT_REGION_MARK)) return false;
+        if (span_has_text(statement, UNIT_REGION_MARK)) return false;
         if (!map_get(&r->removed, statement.begin))
             remove_span(r, statement, arena_printf(r->arena, " %s", error_call(r, cause)), cause);
         return true;
@@ -113,7 +105,7 @@ static bool may_go_alone(const Outline *member)
     Span first = token_next(member->whole.begin);
     for (int i = 0; i < COUNT_OF(keywords); i++)
         if (span_is(first, keywords[i])) return true;
-    return member->body.begin && member->name.begin && !holds(member->whole, "virtual");
+    return member->body.begin && member->name.begin && !span_has_text(member->whole, "virtual");
 }
 
 /* In C++ another overload or template could take the place of a removed one. So in the user's code
@@ -122,7 +114,7 @@ static bool mend_declaration(Round *r, const Outline *outline, Position position
                              BitcodeError *cause)
 {
     Span all = outline->whole, first = token_next(all.begin);
-    if (holds(all, UNIT_REGION_MARK) || holds(all, DEVICE_MARK)) return false;
+    if (span_has_text(all, UNIT_REGION_MARK) || span_has_text(all, DEVICE_MARK)) return false;
     const char *replacement = "";
     if (!position.is_in_system_header) {
         /* Only in CUDA does the host's compiler see another text, and so may miss its failure. */
@@ -203,12 +195,13 @@ static void remove_if_intrinsic(Round *r, const Outline *outline)
     LIST_FOR (member, outline->members) remove_if_intrinsic(r, member);
     Span body = outline->body;
     if (!body.begin || !outline->name.begin || *outline->name.begin != '_' ||
-        !(holds(body, X86_BUILTIN) || holds(body, "__builtin_shuffle") ||
-          holds(body, "__builtin_prefetch")))
+        !(span_has_text(body, X86_BUILTIN) || span_has_text(body, "__builtin_shuffle") ||
+          span_has_text(body, "__builtin_prefetch")))
         return;
     const char *portable = sse_body(r->arena, outline->name);
     if (portable) remove_span(r, body, portable, NULL);
-    if (portable || !holds((Span){outline->whole.begin, body.begin}, "__gnu_inline__")) return;
+    if (portable || !span_has_text((Span){outline->whole.begin, body.begin}, "__gnu_inline__"))
+        return;
     const char *message = arena_printf(
         r->arena, "'%s' is an instruction of the host's processor; write it in plain C",
         span_string(r->arena, outline->name));

@@ -3,13 +3,6 @@
 
 #include <string.h>
 
-static bool is_among(Span token, const char *const *words)
-{
-    for (; *words; words++)
-        if (span_is(token, *words)) return true;
-    return false;
-}
-
 static bool opens_group(Span token)
 {
     return *token.begin && strchr("([{", *token.begin);
@@ -30,7 +23,7 @@ static bool starts_parameters(const Head *head)
     static const char *const others[] = {"__attribute__", "__attribute", "alignas",  "_Alignas",
                                          "decltype",      "__typeof__",  "__typeof", "typeof",
                                          "explicit",      "requires",    NULL};
-    return !head->angles && !head->has_value && !is_among(head->before, others);
+    return !head->angles && !head->has_value && !span_is_one_of(head->before, others);
 }
 
 static void read_head_token(Head *head, Outline *outline, Span t)
@@ -86,7 +79,7 @@ static void read_members(Arena *arena, Outline *scope, Span text, bool is_class)
 {
     static const char *const accesses[] = {"public", "protected", "private", NULL};
     for (Span t = token_next(text.begin); *t.begin && t.begin < text.end; t = token_next(t.end)) {
-        if (is_among(t, accesses) || span_is(t, ":")) continue;
+        if (span_is_one_of(t, accesses) || span_is(t, ":")) continue;
         Outline member = read_declaration(arena, t, text.end);
         member.is_class_member = is_class;
         LIST_PUSH(arena, scope->members, member);
@@ -145,7 +138,8 @@ static Span skip_labels(Span t, const char *end)
 static Span read_statement(Span first, const char *end)
 {
     static const char *const compounds[] = {"if", "for", "while", "switch", "try", "{", NULL};
-    bool may_end_with_braces = is_among(first, compounds), awaits_while = span_is(first, "do");
+    bool may_end_with_braces = span_is_one_of(first, compounds),
+         awaits_while = span_is(first, "do");
     Span statement = first;
     for (Span t = first; *t.begin && t.begin < end; t = token_next(t.end)) {
         if (opens_group(t)) t = token_group(t.begin);

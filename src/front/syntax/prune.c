@@ -60,12 +60,7 @@ static bool is_word(Span token)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
 }
 
-static bool is_one_of(Span token, const char *const *words)
-{
-    while (*words && !span_is(token, *words)) words++;
-    return *words;
-}
-#define IS_ONE_OF(token, ...) is_one_of(token, (const char *const[]){__VA_ARGS__, NULL})
+#define IS_ONE_OF(token, ...) span_is_one_of(token, (const char *const[]){__VA_ARGS__, NULL})
 
 static bool is_attribute(Span token)
 {
@@ -261,11 +256,6 @@ static void read_declarator(Pruner *p, Candidate *candidate, Span header, Span f
         wait_for(p, candidate, name);
 }
 
-static bool holds(Span span, const char *text)
-{
-    return memmem(span.begin, (size_t)(span.end - span.begin), text, strlen(text));
-}
-
 /* Returns the token after a `requires` clause that joins only names and parentheses. For any other
  * clause it returns the keyword, so that the declaration is not recognised. */
 static Span after_constraints(Span keyword)
@@ -304,9 +294,9 @@ static void consider(Pruner *p, const Outline *outline, Span owner)
         name_of(p, subject)->is_prebuilt = true;
 
     /* `extern template` only saves work, and makes clang instantiate the class. */
-    if (is_extern_template && holds(outline->whole, "wchar_t"))
+    if (is_extern_template && span_has_text(outline->whole, "wchar_t"))
         candidate->unused_count = 1;
-    else if (holds(outline->whole, probe_mark))
+    else if (span_has_text(outline->whole, probe_mark))
         candidate->unused_count = 0;
     else if (!IS_ONE_OF(t, "struct", "class", "union"))
         read_declarator(p, candidate, header, t);
@@ -330,8 +320,9 @@ static void blank(Pruner *p, Span span)
 static bool drop_definition(Pruner *p, const Outline *outline)
 {
     Span head = {outline->whole.begin, outline->body.begin};
-    if (!head.end || holds(head, "constexpr") || holds(head, "auto") || holds(head, "friend") ||
-        holds(outline->body, probe_mark) || !ends_as_outlined(outline, token_next(head.end)))
+    if (!head.end || span_has_text(head, "constexpr") || span_has_text(head, "auto") ||
+        span_has_text(head, "friend") || span_has_text(outline->body, probe_mark) ||
+        !ends_as_outlined(outline, token_next(head.end)))
         return false;
     blank(p, outline->is_class_member ? outline->body : outline->whole);
     if (!outline->is_class_member) return true;
@@ -379,8 +370,8 @@ static bool is_system_prototype(Pruner *p, const Outline *outline)
 {
     Span name = outline->name;
     return name.begin && !outline->body.begin &&
-           span_is(token_next(outline->whole.begin), "extern") && !holds(name, "troika") &&
-           !holds(name, "omp_") && is_in_system_header(p, name.begin);
+           span_is(token_next(outline->whole.begin), "extern") && !span_has_text(name, "troika") &&
+           !span_has_text(name, "omp_") && is_in_system_header(p, name.begin);
 }
 
 static void read_scope(Pruner *p, const Outline *scope, bool is_library)

@@ -30,6 +30,17 @@ static Span trimmed(Span span)
     return span;
 }
 
+bool span_is_one_of(Span span, const char *const *words_until_null)
+{
+    while (*words_until_null && !span_is(span, *words_until_null)) words_until_null++;
+    return *words_until_null;
+}
+
+bool span_has_text(Span span, const char *text)
+{
+    return span.begin && memmem(span.begin, (size_t)(span.end - span.begin), text, strlen(text));
+}
+
 bool span_is_blank(Span span)
 {
     span = trimmed(span);

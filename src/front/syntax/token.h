@@ -16,6 +16,8 @@ typedef LIST(Span) Spans;
 
 Span span_of(const char *text);
 bool span_is(Span span, const char *text);
+bool span_is_one_of(Span span, const char *const *words_until_null);
+bool span_has_text(Span span, const char *text);
 bool span_is_blank(Span span);
 bool span_is_identifier(Span span);
 const char *span_string(Arena *arena, Span span); /* without the spaces around it */
